@@ -1,0 +1,147 @@
+"""The cache of files named by sha256, and the one fetcher that fills it."""
+
+from __future__ import annotations
+
+import re
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from . import simple_index
+from .files import locked, remove, sha256_of
+from .locked_file import LockedFile
+from .problems import TfrigError
+from .web import Client, InterruptedTransferError, Network, gone, redact
+
+CONNECTIONS = 6
+BLOCK = 1 << 18
+
+
+@dataclass
+class Transfer:
+    """How far one file is. A later call that is given it carries on from there."""
+
+    url: str = ""
+    received: int = 0
+    done: bool = False
+    retried: bool = False
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / "sha256"
+
+    def path(self, file: LockedFile) -> Path:
+        return self.folder / file.sha256
+
+    def partial(self, file: LockedFile) -> Path:
+        return self.folder / f"{file.sha256}.part"
+
+    def received(self, file: LockedFile) -> int:
+        for path in (self.partial(file), self.path(file)):
+            try:
+                return min(path.stat().st_size, file.size)
+            except FileNotFoundError:
+                continue
+        return 0
+
+
+class Fetcher:
+    """Fetches for about `seconds` and then returns, so that the caller can show progress and call again."""
+
+    def __init__(self, cache: Cache, network: Network, seconds: float = float("inf")) -> None:
+        self._cache = cache
+        self._clients = {source: Client(network, source) for source in network.sources}
+        self._deadline = time.monotonic() + seconds
+        self._failed = threading.Event()
+
+    def fetch(self, transfers: dict[LockedFile, Transfer]) -> None:
+        """Advance `transfers`, largest file first. A file that is `done` is in the cache and matches its hash."""
+        waiting = sorted((file for file in transfers if not transfers[file].done), key=lambda file: -file.size)
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            jobs = [
+                pool.submit(self._advance, file, transfers[file], position < CONNECTIONS)
+                for position, file in enumerate(waiting)
+            ]
+        for job in jobs:
+            job.result()
+
+    def _time_is_up(self) -> bool:
+        return self._failed.is_set() or time.monotonic() > self._deadline
+
+    def _advance(self, file: LockedFile, transfer: Transfer, first_in_line: bool) -> None:
+        try:
+            if first_in_line or not self._time_is_up():
+                with locked(self._cache.folder / f"{file.sha256}.lock"):
+                    transfer.done = self._is_cached(file) or self._download(file, transfer)
+            transfer.received = self._cache.received(file)
+        except BaseException:
+            self._failed.set()
+            raise
+
+    def _is_cached(self, file: LockedFile) -> bool:
+        path = self._cache.path(file)
+        if path.exists() and sha256_of(path) == file.sha256:
+            return True
+        remove(path)
+        return False
+
+    def _download(self, file: LockedFile, transfer: Transfer) -> bool:
+        if file.source not in self._clients:
+            return False  # The caller names a source only once it knows that a file is missing.
+        client, partial = self._clients[file.source], self._cache.partial(file)
+        transfer.url = transfer.url or _locate(client, file)
+        while client.retrying(lambda: self._receive(client, file, transfer.url), lambda: self._cache.received(file)):
+            found = sha256_of(partial)
+            if found == file.sha256:
+                partial.chmod(0o444)
+                partial.replace(self._cache.path(file))
+                return True
+            remove(partial)
+            if transfer.retried:
+                raise _wrong_hash(file, transfer.url, f"sha256 {found}")
+            transfer.retried = True
+        return False
+
+    def _receive(self, client: Client, file: LockedFile, url: str) -> bool:
+        """Add to the partial file. True once it has its full size."""
+        offset = self._cache.received(file)
+        if offset == file.size:
+            return True
+        with client.open(url, {"Range": f"bytes={offset}-"}) as response:
+            resumable = response.status == 206
+            total = re.search(r"(\d+)$", response.headers.get("Content-Range" if resumable else "Content-Length", ""))
+            if total and int(total[1]) != file.size:
+                raise _wrong_hash(file, url, f"{total[1]} bytes, not {file.size}")
+            with self._cache.partial(file).open("ab" if resumable else "wb") as stream:
+                while stream.tell() < file.size:
+                    block = client.read(response, min(BLOCK, file.size - stream.tell()))
+                    if not block:
+                        raise InterruptedTransferError(f"the connection closed in the middle of {file.basename}")
+                    stream.write(block)
+                    # A server that cannot resume is never interrupted: the file would start over each time.
+                    if self._failed.is_set() or (resumable and self._time_is_up()):
+                        break
+                return stream.tell() == file.size
+
+
+def _locate(client: Client, file: LockedFile) -> str:
+    if file.source != "pypi":
+        return f"{client.base}/{quote(file.file)}"
+    for link in simple_index.links(client, file.name, only=file.file):
+        if link.sha256 not in (None, file.sha256):
+            raise _wrong_hash(file, link.url, f"sha256 {link.sha256}")
+        return link.url
+    raise gone(file.source, f"The index at {redact(client.base)} does not list {file.file}.")
+
+
+def _wrong_hash(file: LockedFile, url: str, found: str) -> TfrigError:
+    return TfrigError(
+        "hash-mismatch",
+        f"The lock wants {file.basename} with sha256 {file.sha256}, but {redact(url)} has {found}.",
+        "If the lock was edited, restore it or renew it with tfrig_update: true. "
+        f"If not, distrust this source and set tfrig_mirrors.{file.source} to another.",
+    )

@@ -1,0 +1,76 @@
+"""Which store entries a lock consists of, and their names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from .files import digest_of
+from .locked_file import LockedFile, files_of
+
+#: Components whose shared libraries go on LD_LIBRARY_PATH.
+GPU_COMPONENTS = ("cuda", "cudnn", "nccl")
+#: Components that every other needs in order to be installed.
+BASE_COMPONENTS = ("installer", "python")
+
+
+class Kind(Enum):
+    TOOL = "tool"  # One program, which the standard library can unpack.
+    PREFIX = "prefix"  # Conda packages installed together, at their final path.
+    PACKAGE = "package"  # One conda package, unpacked.
+    WHEEL = "wheel"
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    #: The file that gives the entry its name comes first.
+    files: tuple[LockedFile, ...]
+    #: The Python, as `3.12`, whose bytecode it holds. NVIDIA's wheels hold none, so every Python shares them.
+    python: str | None = None
+
+    @property
+    def main(self) -> LockedFile:
+        return self.files[0]
+
+    @property
+    def name(self) -> str:
+        inputs = [self.kind.value, self.python, sorted(file.sha256 for file in self.files)]
+        return f"{digest_of(inputs)}-{self.main.name}-{self.main.version}"
+
+    @property
+    def estimated_size(self) -> int:
+        """Unpacked. GPU libraries grow 2 to 3 times, and Python code with its bytecode up to 5 times."""
+        growth = 5 if self.main.component not in GPU_COMPONENTS else 2 if self.kind is Kind.WHEEL else 3
+        return growth * sum(file.size for file in self.files)
+
+
+def entries_of(lock: dict[str, Any]) -> list[Entry]:
+    python = lock["stack"]["python"]
+    files = files_of(lock)
+    interpreter = sorted((file for file in files if file.component == "python"), key=lambda file: file.name != "python")
+    entries = [Entry(Kind.PREFIX, tuple(interpreter), python)]
+    for file in files:
+        if file.component == "installer":
+            entries.append(Entry(Kind.TOOL, (file,)))
+        elif file.source == "pypi":
+            libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
+            entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else python))
+        elif file.component != "python":
+            entries.append(Entry(Kind.PACKAGE, (file,)))
+    return entries
+
+
+def entries_for(lock: dict[str, Any], component: str | None) -> list[Entry]:
+    """What it takes to install one component, or with None all of them."""
+    entries = entries_of(lock)
+    if component is None:
+        return entries
+    own = any(entry.main.component == component for entry in entries)
+    return [entry for entry in entries if own and entry.main.component in (*BASE_COMPONENTS, component)]
+
+
+def content_id(lock: dict[str, Any]) -> str:
+    """Two locks with the same id give the same generation."""
+    return digest_of([lock["stack"], lock["runtime"], [entry.name for entry in entries_of(lock)]])

@@ -1,0 +1,108 @@
+"""The scripts through which a generation is used: `bin/python` and `bin/activate`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+from .probe import WSL_LIBRARIES
+
+#: The real interpreter. Python finds the generation's pyvenv.cfg one folder above it.
+HIDDEN_PYTHON = "libexec/python"
+#: Laid out like a CUDA toolkit: bin/ptxas, lib64/ and nvvm/libdevice/.
+CUDA_FOLDER = "cuda"
+LONGEST_SHEBANG = 127
+
+#: Child processes that start sys.executable must pass through the wrapper too.
+EXECUTABLE_PTH = (
+    f"import os, sys; sys.executable = os.path.join(sys.prefix, 'bin', 'python') "
+    f"if sys.executable == os.path.join(sys.prefix, '{HIDDEN_PYTHON}') else sys.executable\n"
+)
+
+WRAPPER = """\
+#!/bin/sh
+{settings}
+exec {python} "$@"
+"""
+
+ACTIVATE = """\
+# Source this file to use the environment in a shell. `deactivate` undoes it.
+case "$(command -v deactivate 2>/dev/null)" in deactivate) deactivate ;; esac
+
+for _tfrig_name in {names}; do
+    eval "_tfrig_had_$_tfrig_name=\\${{$_tfrig_name+yes}} _tfrig_old_$_tfrig_name=\\${{$_tfrig_name-}}"
+done
+
+deactivate() {{
+    for _tfrig_name in {names}; do
+        if eval "[ -n \\"\\$_tfrig_had_$_tfrig_name\\" ]"; then
+            eval "$_tfrig_name=\\$_tfrig_old_$_tfrig_name"
+        else
+            unset "$_tfrig_name"
+        fi
+        unset "_tfrig_had_$_tfrig_name" "_tfrig_old_$_tfrig_name"
+    done
+    [ -z "${{PYTHONHOME-}}" ] || export PYTHONHOME
+    unset _tfrig_name
+    unset -f deactivate
+    hash -r 2>/dev/null || true
+}}
+
+{settings}
+export VIRTUAL_ENV={generation}
+[ -n "${{VIRTUAL_ENV_DISABLE_PROMPT-}}" ] || PS1={prompt}"${{PS1-}}"
+unset _tfrig_name
+hash -r 2>/dev/null || true
+"""
+
+
+def wrapper(generation: Path, lock: dict[str, Any]) -> str:
+    """It names the generation, not the link to it, so a process stays where it started."""
+    return WRAPPER.format(settings=_settings(generation, lock), python=quote(str(generation / HIDDEN_PYTHON)))
+
+
+def activate(generation: Path, environment: str, lock: dict[str, Any]) -> str:
+    settings = _settings(generation, lock)
+    names = sorted({*re.findall(r"export (\w+)=", settings), "PYTHONHOME", "VIRTUAL_ENV", "PS1"})
+    return ACTIVATE.format(
+        names=" ".join(names), settings=settings, generation=quote(str(generation)), prompt=quote(f"({environment}) ")
+    )
+
+
+def shebang(generation: Path) -> bytes:
+    """The start of a Python script. The kernel takes neither a space nor a long path there, so sh steps in."""
+    python = str(generation / "bin/python")
+    if " " not in python and len(python.encode()) + 2 <= LONGEST_SHEBANG:
+        return f"#!{python}\n".encode()
+    return f"#!/bin/sh\n'''exec' {quote(python)} \"$0\" \"$@\"\n' '''\n".encode()
+
+
+def _settings(generation: Path, lock: dict[str, Any]) -> str:
+    """Shell lines that put our folders first and keep the user's own. Running them twice changes nothing more."""
+    lines = ["unset PYTHONHOME"]
+    programs = [generation / "bin"]
+    if lock["stack"]["accelerator"] == "cuda":
+        cuda = generation / CUDA_FOLDER
+        programs.append(cuda / "bin")
+        # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
+        flag = quote(f'--xla_gpu_cuda_data_dir="{cuda}"')
+        lines += [
+            _first_in("LD_LIBRARY_PATH", str(cuda / "lib64")),
+            f'[ ! -d {WSL_LIBRARIES} ] || case ":$LD_LIBRARY_PATH:" in *:{WSL_LIBRARIES}:*) ;; '
+            f'*) export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:{WSL_LIBRARIES}" ;; esac',
+            f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; '
+            f'*) export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag} ;; esac',
+        ]
+    lines.append(_first_in("PATH", ":".join(map(str, programs))))
+    for name, value in sorted(lock["runtime"]["variables"].items()):
+        lines.append(f'[ -n "${{{name}+set}}" ] || export {name}={quote(value)}')
+    return "\n".join(lines)
+
+
+def _first_in(variable: str, folders: str) -> str:
+    ours = quote(folders)
+    return (
+        f'case "${{{variable}-}}:" in {ours}:*) ;; *) export {variable}={ours}"${{{variable}:+:${variable}}}" ;; esac'
+    )

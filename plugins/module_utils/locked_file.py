@@ -1,0 +1,30 @@
+"""A file as a lock names it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class LockedFile:
+    """`file` is a bare file name for `pypi`, and `SUBDIR/NAME` for `conda`. `component` is the role that installs it."""
+
+    name: str
+    version: str
+    component: str
+    source: str
+    file: str
+    size: int
+    sha256: str
+
+    @property
+    def basename(self) -> str:
+        return self.file.rpartition("/")[2]
+
+    def to_data(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def files_of(lock: dict[str, Any]) -> list[LockedFile]:
+    return [LockedFile(**file) for file in lock["files"]]

@@ -1,0 +1,84 @@
+"""ROOT: the one folder on a host that tfrig writes to."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+
+from .files import nearest_existing, read_json, write_atomically
+from .problems import TfrigError
+
+STORE_FORMAT = 1
+#: These would split LD_LIBRARY_PATH, expand in it, or break the files in which a conda package records its path.
+UNSAFE = re.compile(r"""[:;$"'`\\\x00-\x1f]""")
+#: A conda package leaves room for a path of 255 bytes, and the store's own names take some.
+LONGEST_PATH = 180
+WINDOWS_DRIVES = ("9p", "drvfs")
+
+
+def newer_format(what: str, found: object, known: int) -> TfrigError:
+    return TfrigError(
+        "format-newer",
+        f"{what} has format {found}, and this tfrig reads formats up to {known}.",
+        "Upgrade the tfrig.stack collection.",
+    )
+
+
+class Root:
+    def __init__(self, setting: str | None) -> None:
+        default = "/opt/tfrig" if os.geteuid() == 0 else "~/.local/share/tfrig"
+        self.path = Path(os.path.realpath(os.path.expanduser(setting or default)))
+        self.store = self.path / "store"
+        self.cache = self.path / "cache"
+        self._marker = self.store / "format.json"
+
+    def link(self, environment: str) -> Path:
+        return self.path / "envs" / environment
+
+    def generations(self, environment: str) -> Path:
+        return self.path / "generations" / environment
+
+    def check(self, mounts: Path = Path("/proc/mounts")) -> None:
+        """Refuse a folder in which an environment could not work."""
+        if unsafe := UNSAFE.search(str(self.path)):
+            raise self._unfit(f"holds {unsafe[0]!r}, which cannot stand in a library path")
+        if len(os.fsencode(self.path)) > LONGEST_PATH:
+            raise self._unfit(f"is longer than {LONGEST_PATH} bytes")
+        if not os.path.isdir(nearest_existing(self.path)):
+            raise self._unfit("is a file, or below one")
+        kind, options = _mount_of(self.path, mounts)
+        if kind in WINDOWS_DRIVES:
+            raise self._unfit("is on a Windows drive, which lacks Linux's links and permissions")
+        if "noexec" in options:
+            raise self._unfit("is on a file system that is mounted noexec")
+        found = (read_json(self._marker) or {}).get("format", STORE_FORMAT)
+        if found != STORE_FORMAT:
+            raise newer_format(f"The store {self.store}", found, STORE_FORMAT)
+
+    def check_writable(self) -> None:
+        place = nearest_existing(self.store)
+        if not os.access(place, os.W_OK | os.X_OK):
+            raise TfrigError(
+                "root-not-writable",
+                f"This user cannot write to {place}.",
+                "Run with -b to install as root, or set tfrig_root to a folder of your own.",
+            )
+
+    def create(self) -> None:
+        if not self._marker.exists():
+            self.store.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._marker, json.dumps({"format": STORE_FORMAT}))
+
+    def _unfit(self, reason: str) -> TfrigError:
+        return TfrigError("root-unfit", f"The folder {str(self.path)!r} {reason}.", "Set tfrig_root to another folder.")
+
+
+def _mount_of(path: Path, mounts: Path) -> tuple[str, list[str]]:
+    """The type and options of the file system that holds `path`."""
+    found = {}
+    for line in mounts.read_text(errors="replace").splitlines() if mounts.exists() else []:
+        point, kind, options = line.split(" ")[1:4]
+        found[Path(point.replace("\\040", " "))] = (kind, options.split(","))
+    return next((found[place] for place in (path, *path.parents) if place in found), ("", []))

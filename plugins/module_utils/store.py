@@ -1,0 +1,92 @@
+"""The store: an immutable folder for each entry, complete or ignored."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from . import manifest
+from .cache import Cache
+from .entries import Entry, Kind, entries_for, entries_of
+from .files import locked, nearest_existing, remove
+from .installers import Installers
+from .locked_file import LockedFile
+from .problems import TfrigError, human_size
+from .root import Root
+
+MOST_WORKERS = 8
+
+
+class Store:
+    def __init__(self, root: Root) -> None:
+        self._root = root
+
+    def path(self, entry: Entry) -> Path:
+        return self._root.store / entry.name
+
+    def interpreter(self, lock: dict[str, Any]) -> Path:
+        return self.path(entries_of(lock)[0]) / "bin" / f"python{lock['stack']['python']}"
+
+    def lacks(self, entry: Entry) -> bool:
+        """Whether the entry is absent, unfinished or damaged."""
+        return bool(manifest.drift(self.path(entry)))
+
+    def check_room(self, entries: list[Entry], cache: Cache) -> None:
+        """Refuse, before the first byte is fetched, an install that will not fit."""
+        download = sum(file.size - cache.received(file) for file in files_in(entries))
+        store_disk, cache_disk = nearest_existing(self._root.store), nearest_existing(cache.folder)
+        needs = {store_disk: ("tfrig_root", sum(entry.estimated_size for entry in entries))}
+        if store_disk.stat().st_dev == cache_disk.stat().st_dev:
+            needs[store_disk] = ("tfrig_root", needs[store_disk][1] + download)
+        else:
+            needs[cache_disk] = ("tfrig_cache_dir", download)
+        for disk, (variable, needed) in needs.items():
+            free = shutil.disk_usage(disk).free
+            if needed > free:
+                raise TfrigError(
+                    "disk-too-small",
+                    f"This install needs about {human_size(needed)} on {disk}, which has {human_size(free)} free.",
+                    f"Free {human_size(needed - free)}, or set {variable} to a larger disk.",
+                )
+
+    def install(self, lock: dict[str, Any], component: str, names: list[str], cache: Cache) -> list[str]:
+        """Install those of the component's entries that are in `names`. Gives the names that had to be installed."""
+        self._root.create()
+        tools = {entry.main.name: self.path(entry) / "bin" for entry in entries_of(lock) if entry.kind is Kind.TOOL}
+        installers = Installers(cache, tools["uv"] / "uv", tools["micromamba"] / "micromamba", self.interpreter(lock))
+        wanted = [entry for entry in entries_for(lock, component) if entry.name in names]
+        wanted.sort(key=lambda entry: -entry.estimated_size)
+        installed = []
+        with ThreadPoolExecutor(min(MOST_WORKERS, len(os.sched_getaffinity(0)) + 1)) as pool:
+            for kinds in ([Kind.TOOL], [Kind.PREFIX], [Kind.PACKAGE, Kind.WHEEL]):
+                stage = [entry for entry in wanted if entry.kind in kinds]
+                changes = pool.map(lambda entry: self._ensure(entry, installers), stage)
+                installed += [entry.name for entry, changed in zip(stage, changes) if changed]
+        return installed
+
+    def _ensure(self, entry: Entry, installers: Installers) -> bool:
+        """Entries are built at their final path, which conda packages record. The manifest marks them complete."""
+        target, scratch = self.path(entry), self._root.store / f"{entry.name}.tmp"
+        with locked(self._root.store / f"{entry.name}.lock"):
+            remove(scratch)
+            if not self.lacks(entry):
+                return False
+            remove(target / manifest.RECORDS)
+            remove(target)
+            scratch.mkdir()
+            try:
+                installers.install(entry, target, scratch)
+                manifest.seal(target)
+            except BaseException:
+                remove(target)
+                raise
+            finally:
+                remove(scratch)
+            return True
+
+
+def files_in(entries: list[Entry]) -> list[LockedFile]:
+    return [file for entry in entries for file in entry.files]

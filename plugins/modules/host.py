@@ -1,0 +1,90 @@
+#!/usr/bin/python
+"""Ansible's entry to the operations on a host's store and generations."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: host
+short_description: Carry out one operation on a host's store (internal)
+description:
+  - The collection's action plugins call this module. Its arguments may change in any release, so use the roles.
+author: tfrig maintainers (@tfrig)
+options:
+  operation:
+    description: What to do.
+    type: str
+    required: true
+    choices: [survey, fetch, install, assemble, verify, switch]
+  arguments:
+    description: The operation's arguments, as JSON.
+    type: str
+    required: true
+  root:
+    description: The folder that holds the store and the environments.
+    type: str
+    required: true
+  cache:
+    description: The folder of fetched files, where it is not the one in O(root).
+    type: str
+  network:
+    description: Sources, proxy and certificates, as JSON. It may hold passwords.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Install through the roles, which call this module
+  ansible.builtin.import_role:
+    name: tfrig.stack.cudnn
+"""
+
+RETURN = r"""
+answer:
+  description: The operation's result.
+  type: dict
+  returned: success
+problem:
+  description: What stood in the way, as C(code), C(message) and C(fix).
+  type: dict
+  returned: when the operation could not be done
+"""
+
+import json
+import os
+from dataclasses import asdict
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.files import explained_os_errors
+from ..module_utils.operations import Operations
+from ..module_utils.problems import TfrigError
+from ..module_utils.root import Root
+from ..module_utils.web import Network
+
+
+def main() -> None:
+    operations = ["survey", "fetch", "install", "assemble", "verify", "switch"]
+    module = AnsibleModule(
+        argument_spec={
+            "operation": {"type": "str", "required": True, "choices": operations},
+            "arguments": {"type": "str", "required": True, "no_log": True},
+            "root": {"type": "str", "required": True},
+            "cache": {"type": "str"},
+            "network": {"type": "str", "no_log": True},
+        },
+        supports_check_mode=True,
+    )
+    params = module.params
+    if module.check_mode and params["operation"] not in ("survey", "verify"):
+        module.exit_json(skipped=True, msg="This operation would change the host.")
+    os.umask(0o022)  # Whoever can reach ROOT can use the environments, and only their owner can change them.
+    host = Operations(Root(params["root"]), params["cache"], Network(**json.loads(params["network"] or "{}")))
+    try:
+        with explained_os_errors("tfrig_root"):
+            answer = getattr(host, params["operation"])(**json.loads(params["arguments"]))
+    except TfrigError as error:
+        module.exit_json(problem=asdict(error.problem))
+    module.exit_json(answer=answer)
+
+
+if __name__ == "__main__":
+    main()
