@@ -1,0 +1,192 @@
+---
+# CUDA toolkits, oldest first. Each is one coherent release of NVIDIA's libraries.
+#   driver:      the driver released with it, which is the oldest that can compile its PTX
+#   runs_on:     the oldest driver that runs its machine code (from CUDA 11, one floor for a major version)
+#   provides:    the sonames that TensorFlow may ask of it
+#   packages:    name -> version; a conda package adds its build
+
+- version: "11.2"
+  driver: "460.27.03"
+  runs_on: "450.80.02"
+  provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.2, libcurand.so.10,
+             libcusolver.so.11, libcusparse.so.11]
+  source: conda
+  packages:
+    cudatoolkit: "11.2.2 hc23eb0c_13"
+
+- version: "11.7"
+  driver: "515.43.04"
+  runs_on: "450.80.02"
+  provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.7, libcurand.so.10,
+             libcusolver.so.11, libcusparse.so.11]
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu11: "11.7.99"
+    nvidia-cublas-cu11: "11.10.3.66"
+    nvidia-cufft-cu11: "10.7.2.91"
+    nvidia-curand-cu11: "10.2.10.91"
+    nvidia-cusolver-cu11: "11.4.0.1"
+    nvidia-cusparse-cu11: "11.7.4.91"
+    nvidia-cuda-cupti-cu11: "11.7.101"
+    nvidia-cuda-nvrtc-cu11: "11.7.99"
+
+- version: "11.8"
+  driver: "520.61.05"
+  runs_on: "450.80.02"
+  provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.8, libcurand.so.10,
+             libcusolver.so.11, libcusparse.so.11]
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu11: "11.8.89"
+    nvidia-cublas-cu11: "11.11.3.6"
+    nvidia-cufft-cu11: "10.9.0.58"
+    nvidia-curand-cu11: "10.3.0.86"
+    nvidia-cusolver-cu11: "11.4.1.48"
+    nvidia-cusparse-cu11: "11.7.5.86"
+    nvidia-cuda-cupti-cu11: "11.8.87"
+    nvidia-cuda-nvrtc-cu11: "11.8.89"
+
+- version: "12.0"
+  driver: "525.60.13"
+  runs_on: "525.60.13"
+  provides: &cuda12 [libcublas.so.12, libcublasLt.so.12, libcudart.so.12, libcufft.so.11, libcupti.so.12,
+                     libcurand.so.10, libcusolver.so.11, libcusparse.so.12, libnvrtc.so.12]
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.0.146"
+    nvidia-cublas-cu12: "12.0.2.224"
+    nvidia-cufft-cu12: "11.0.1.95"
+    nvidia-curand-cu12: "10.3.1.124"
+    nvidia-cusolver-cu12: "11.4.3.1"
+    nvidia-cusparse-cu12: "12.0.1.140"
+    nvidia-cuda-cupti-cu12: "12.0.146"
+    nvidia-cuda-nvrtc-cu12: "12.0.140"
+    nvidia-nvjitlink-cu12: "12.0.140"
+
+- version: "12.1"
+  driver: "530.30.02"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.1.105"
+    nvidia-cublas-cu12: "12.1.3.1"
+    nvidia-cufft-cu12: "11.0.2.54"
+    nvidia-curand-cu12: "10.3.2.106"
+    nvidia-cusolver-cu12: "11.4.5.107"
+    nvidia-cusparse-cu12: "12.1.0.106"
+    nvidia-cuda-cupti-cu12: "12.1.105"
+    nvidia-cuda-nvrtc-cu12: "12.1.105"
+    nvidia-nvjitlink-cu12: "12.1.105"
+
+- version: "12.2"
+  driver: "535.54.03"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.2.140"
+    nvidia-cublas-cu12: "12.2.5.6"
+    nvidia-cufft-cu12: "11.0.8.103"
+    nvidia-curand-cu12: "10.3.3.141"
+    nvidia-cusolver-cu12: "11.5.2.141"
+    nvidia-cusparse-cu12: "12.1.2.141"
+    nvidia-cuda-cupti-cu12: "12.2.142"
+    nvidia-cuda-nvrtc-cu12: "12.2.140"
+    nvidia-nvjitlink-cu12: "12.2.140"
+
+- version: "12.3"
+  driver: "545.23.06"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.3.101"
+    nvidia-cublas-cu12: "12.3.4.1"
+    nvidia-cufft-cu12: "11.0.12.1"
+    nvidia-curand-cu12: "10.3.4.107"
+    nvidia-cusolver-cu12: "11.5.4.101"
+    nvidia-cusparse-cu12: "12.2.0.103"
+    nvidia-cuda-cupti-cu12: "12.3.101"
+    nvidia-cuda-nvrtc-cu12: "12.3.107"
+    nvidia-nvjitlink-cu12: "12.3.101"
+
+- version: "12.4"
+  driver: "550.54.14"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.4.127"
+    nvidia-cublas-cu12: "12.4.5.8"
+    nvidia-cufft-cu12: "11.2.1.3"
+    nvidia-curand-cu12: "10.3.5.147"
+    nvidia-cusolver-cu12: "11.6.1.9"
+    nvidia-cusparse-cu12: "12.3.1.170"
+    nvidia-cuda-cupti-cu12: "12.4.127"
+    nvidia-cuda-nvrtc-cu12: "12.4.127"
+    nvidia-nvjitlink-cu12: "12.4.127"
+
+- version: "12.5"
+  driver: "555.42.02"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.5.82"
+    nvidia-cublas-cu12: "12.5.3.2"
+    nvidia-cufft-cu12: "11.2.3.61"
+    nvidia-curand-cu12: "10.3.6.82"
+    nvidia-cusolver-cu12: "11.6.3.83"
+    nvidia-cusparse-cu12: "12.5.1.3"
+    nvidia-cuda-cupti-cu12: "12.5.82"
+    nvidia-cuda-nvrtc-cu12: "12.5.82"
+    nvidia-nvjitlink-cu12: "12.5.82"
+
+- version: "12.6"
+  driver: "560.28.03"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.6.77"
+    nvidia-cublas-cu12: "12.6.4.1"
+    nvidia-cufft-cu12: "11.3.0.4"
+    nvidia-curand-cu12: "10.3.7.77"
+    nvidia-cusolver-cu12: "11.7.1.2"
+    nvidia-cusparse-cu12: "12.5.4.2"
+    nvidia-cuda-cupti-cu12: "12.6.80"
+    nvidia-cuda-nvrtc-cu12: "12.6.77"
+    nvidia-nvjitlink-cu12: "12.6.85"
+
+- version: "12.8"
+  driver: "570.26"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.8.90"
+    nvidia-cublas-cu12: "12.8.4.1"
+    nvidia-cufft-cu12: "11.3.3.83"
+    nvidia-curand-cu12: "10.3.9.90"
+    nvidia-cusolver-cu12: "11.7.3.90"
+    nvidia-cusparse-cu12: "12.5.8.93"
+    nvidia-cuda-cupti-cu12: "12.8.90"
+    nvidia-cuda-nvrtc-cu12: "12.8.93"
+    nvidia-nvjitlink-cu12: "12.8.93"
+
+- version: "12.9"
+  driver: "575.51.03"
+  runs_on: "525.60.13"
+  provides: *cuda12
+  source: pypi
+  packages:
+    nvidia-cuda-runtime-cu12: "12.9.79"
+    nvidia-cublas-cu12: "12.9.1.4"
+    nvidia-cufft-cu12: "11.4.1.4"
+    nvidia-curand-cu12: "10.3.10.19"
+    nvidia-cusolver-cu12: "11.7.5.82"
+    nvidia-cusparse-cu12: "12.5.10.65"
+    nvidia-cuda-cupti-cu12: "12.9.79"
+    nvidia-cuda-nvrtc-cu12: "12.9.86"
+    nvidia-nvjitlink-cu12: "12.9.86"

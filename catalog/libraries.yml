@@ -1,0 +1,70 @@
+---
+# Where the libraries beside the CUDA toolkit can be had.
+#   cuda:      the toolkits that these builds suit
+#   versions:  a conda package adds its build
+
+builds:
+  - component: cudnn
+    source: conda
+    package: cudnn
+    cuda: ">=11.1,<11.7"
+    versions: ["8.1.0.77 h90431f1_0", "8.2.1.32 h86fa8c9_0", "8.3.2.44 hed8a83a_1", "8.4.1.50 hed8a83a_0",
+               "8.9.7.29 hbc23b4c_3"]
+  - component: cudnn
+    source: pypi
+    package: nvidia-cudnn-cu11
+    cuda: ">=11.7,<12"
+    versions: [8.5.0.96, 8.6.0.163, 8.7.0.84, 8.8.1.3, 8.9.2.26, 8.9.4.25, 8.9.5.30, 8.9.6.50]
+  - component: cudnn
+    source: pypi
+    package: nvidia-cudnn-cu12
+    cuda: ">=12,<13"
+    versions: [8.8.1.3, 8.9.2.26, 8.9.4.25, 8.9.5.30, 8.9.6.50, 8.9.7.29, 9.0.0.312, 9.1.0.70, 9.1.1.17, 9.2.1.18,
+               9.3.0.75, 9.4.0.58, 9.5.1.17, 9.6.0.74, 9.7.1.26, 9.8.0.87, 9.9.0.52, 9.10.2.21, 9.11.1.4, 9.12.0.46,
+               9.13.1.26, 9.14.0.64, 9.15.1.9, 9.16.0.29, 9.17.1.4, 9.18.1.3, 9.19.0.56, 9.20.0.48, 9.21.1.3,
+               9.22.0.52, 9.23.2.1, 9.24.1.1, 9.25.1.1, 9.26.1.1, 9.27.0.42, 9.28.1.4, 9.29.0.40]
+
+  - component: nccl
+    source: conda
+    package: nccl
+    cuda: ">=11.2,<11.7"
+    versions: ["2.14.3.1 h0800d71_0"]
+  - component: nccl
+    source: pypi
+    package: nvidia-nccl-cu11
+    cuda: ">=11.7,<12"
+    versions: [2.16.5, 2.18.3, 2.19.3, 2.20.5, 2.21.5]
+  - component: nccl
+    source: pypi
+    package: nvidia-nccl-cu12
+    cuda: ">=12,<13"
+    versions: [2.16.5, 2.17.1, 2.18.3, 2.19.3, 2.20.5, 2.21.5, 2.22.3, 2.23.4, 2.24.3, 2.25.1, 2.26.2, 2.26.5, 2.27.3,
+               2.27.5, 2.27.7, 2.28.3, 2.28.9, 2.29.7, 2.30.7, 2.31.2, 2.32.7]
+
+  # These wheels hold ptxas and libdevice, which XLA needs and conda's cudatoolkit lacks.
+  - component: ptxas
+    source: pypi
+    package: nvidia-cuda-nvcc-cu11
+    cuda: ">=11,<12"
+    versions: [11.7.99, 11.8.89]
+  - component: ptxas
+    source: pypi
+    package: nvidia-cuda-nvcc-cu12
+    cuda: ">=12,<13"
+    versions: [12.0.140, 12.1.105, 12.2.140, 12.3.107, 12.4.131, 12.5.82, 12.6.85, 12.8.93, 12.9.86]
+
+  - component: nvshmem
+    source: pypi
+    package: nvidia-nvshmem-cu12
+    cuda: ">=12,<13"
+    versions: [3.2.5, 3.3.20, 3.3.24, 3.4.5]
+
+# Versions that are never installed, for any GPU or for those in `gpus`.
+faults:
+  - component: ptxas
+    versions: "==12.3.103"
+    reason: XLA rejects this ptxas because of a known bug
+  - component: ptxas
+    versions: ">=12.0,<12.6.85"
+    gpus: ">=9.0"
+    reason: XLA distrusts this ptxas on Hopper and later, where it can compile wrong code

@@ -1,0 +1,149 @@
+---
+# JSON Schema of the catalog: one property for each of its files.
+$defs:
+  version: {type: string, pattern: '^\d+(\.\d+)*(\.post\d+)?$'}
+  versions: {type: array, items: {$ref: "#/$defs/version"}}
+  build: {type: string, pattern: '^\d+(\.\d+)*( \w+)?$'}
+  range: {type: string, pattern: '^([<>=!]=?[\d.*]+,?)+$'}
+  words: {type: array, items: {type: string}}
+  source: {enum: [pypi, conda]}
+  library: {enum: [cudnn, nccl, ptxas, nvshmem]}
+
+type: object
+additionalProperties: false
+properties:
+  wheels:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [package, arch, versions, glibc, glibcxx, executable_stack, links, optional_links]
+      properties:
+        package: {type: string}
+        arch: {enum: [x86_64, aarch64]}
+        versions:
+          type: object
+          propertyNames: {$ref: "#/$defs/version"}
+          additionalProperties: {$ref: "#/$defs/versions"}
+        glibc: {$ref: "#/$defs/version"}
+        glibcxx: {$ref: "#/$defs/version"}
+        executable_stack: {type: boolean}
+        links: {$ref: "#/$defs/words"}
+        optional_links: {$ref: "#/$defs/words"}
+        cuda:
+          type: object
+          additionalProperties: false
+          required: [version, cudnn, machine_code, ptx, opens, declares]
+          properties:
+            version: {$ref: "#/$defs/version"}
+            cudnn: {$ref: "#/$defs/version"}
+            machine_code: {$ref: "#/$defs/versions"}
+            ptx: {$ref: "#/$defs/versions"}
+            opens: {$ref: "#/$defs/words"}
+            declares: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
+
+  rules:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [releases, reason]
+      minProperties: 3
+      dependentRequired: {gpus: [verdict], verdict: [gpus]}
+      properties:
+        releases: {$ref: "#/$defs/range"}
+        reason: {type: string, minLength: 10}
+        not_built: {const: true}
+        cpu_flags: {$ref: "#/$defs/words"}
+        cudnn: {$ref: "#/$defs/version"}
+        gpus: {$ref: "#/$defs/range"}
+        verdict: {enum: [refuse, warn]}
+        keras2: {type: string}
+        bounds: {$ref: "#/$defs/words"}
+        requires: {$ref: "#/$defs/words"}
+
+  cuda:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [version, driver, runs_on, provides, source, packages]
+      properties:
+        version: {$ref: "#/$defs/version"}
+        driver: {$ref: "#/$defs/version"}
+        runs_on: {$ref: "#/$defs/version"}
+        provides: {$ref: "#/$defs/words"}
+        source: {$ref: "#/$defs/source"}
+        packages: {type: object, additionalProperties: {$ref: "#/$defs/build"}}
+
+  libraries:
+    type: object
+    additionalProperties: false
+    required: [builds, faults]
+    properties:
+      builds:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [component, source, package, cuda, versions]
+          properties:
+            component: {$ref: "#/$defs/library"}
+            source: {$ref: "#/$defs/source"}
+            package: {type: string}
+            cuda: {$ref: "#/$defs/range"}
+            versions: {type: array, items: {$ref: "#/$defs/build"}}
+      faults:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [component, versions, reason]
+          properties:
+            component: {$ref: "#/$defs/library"}
+            versions: {$ref: "#/$defs/range"}
+            gpus: {$ref: "#/$defs/range"}
+            reason: {type: string, minLength: 10}
+
+  gpus:
+    type: object
+    additionalProperties: false
+    required: [nvidia, amd]
+    properties:
+      amd: {$ref: "#/$defs/words"}
+      nvidia:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [capability, name, cuda, cudnn, ptxas, driver, chips]
+          properties:
+            capability: {$ref: "#/$defs/version"}
+            name: {type: string}
+            cuda: {$ref: "#/$defs/range"}
+            cudnn: {$ref: "#/$defs/range"}
+            ptxas: {$ref: "#/$defs/range"}
+            driver: {type: integer}
+            chips: {$ref: "#/$defs/words"}
+
+  pci:
+    type: object
+    propertyNames: {pattern: '^[0-9a-f]{4}-[0-9a-f]{4}$'}
+    additionalProperties: {$ref: "#/$defs/version"}
+
+  platform:
+    type: object
+    additionalProperties: false
+    required: [pythons, installers, glibc]
+    properties:
+      pythons: {$ref: "#/$defs/versions"}
+      glibc: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
+      installers:
+        type: object
+        required: [uv, micromamba]
+        additionalProperties:
+          type: object
+          required: [source, version]
+          properties:
+            source: {$ref: "#/$defs/source"}
+            version: {$ref: "#/$defs/version"}

@@ -1,0 +1,65 @@
+---
+# JSON Schema of a lock, format 1. Names reach paths and shell scripts on hosts, so their patterns are strict.
+$defs:
+  name: {type: string, pattern: '^[A-Za-z0-9_][A-Za-z0-9_.+!~-]*$(?!\n)'}
+  names: {type: array, items: {$ref: "#/$defs/name"}}
+  version: {type: string, pattern: '^\d+(\.\d+)*(\.post\d+)?$(?!\n)'}
+
+type: object
+required: [format, request, stack, needs, runtime, warnings, files, total]
+properties:
+  format: {const: 1}
+  request: {type: object}
+  stack:
+    type: object
+    additionalProperties: false
+    required: [tensorflow, package, python, accelerator, components]
+    properties:
+      tensorflow: {$ref: "#/$defs/version"}
+      package: {$ref: "#/$defs/name"}
+      python: {$ref: "#/$defs/version"}
+      accelerator: {enum: [cpu, cuda]}
+      components: {type: object, additionalProperties: {$ref: "#/$defs/name"}}
+  needs:
+    type: object
+    additionalProperties: false
+    required: [glibc, cpu_flags, nvidia_driver]
+    properties:
+      glibc: {$ref: "#/$defs/version"}
+      cpu_flags: {$ref: "#/$defs/names"}
+      nvidia_driver: {anyOf: [{$ref: "#/$defs/version"}, {type: "null"}]}
+  runtime:
+    type: object
+    additionalProperties: false
+    required: [libraries, variables, checks]
+    properties:
+      libraries: {$ref: "#/$defs/names"}
+      checks: {$ref: "#/$defs/names"}
+      variables:
+        type: object
+        propertyNames: {pattern: '^[A-Z][A-Z0-9_]*$(?!\n)'}
+        additionalProperties: {type: string}
+  warnings:
+    type: array
+    items:
+      type: object
+      required: [code, message, fix]
+      maxProperties: 3
+      additionalProperties: {type: string}
+  files:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [name, version, component, source, file, size, sha256]
+      properties:
+        name: {$ref: "#/$defs/name"}
+        version: {$ref: "#/$defs/name"}
+        component: {enum: [installer, python, cuda, cudnn, nccl, tf_wheel]}
+        source: {enum: [pypi, conda]}
+        file: {type: string, pattern: '^([a-z0-9-]+/)?[A-Za-z0-9_][A-Za-z0-9_.+!~-]*$(?!\n)'}
+        size: {type: integer, minimum: 1}
+        sha256: {type: string, pattern: '^[0-9a-f]{64}$(?!\n)'}
+  total:
+    type: object
+    required: [files]

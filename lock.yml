@@ -1,0 +1,3 @@
+---
+- name: Run playbooks/lock.yml
+  ansible.builtin.import_playbook: playbooks/lock.yml

@@ -1,0 +1,3 @@
+---
+- name: Run playbooks/plan.yml
+  ansible.builtin.import_playbook: playbooks/plan.yml

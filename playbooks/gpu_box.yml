@@ -1,0 +1,52 @@
+---
+- name: Choose the hosts
+  ansible.builtin.import_playbook: targets.yml
+
+- name: Install a locked, verified TensorFlow stack
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Plan and lock
+      ansible.builtin.import_role:
+        name: tfrig.stack.plan
+        tasks_from: install
+        rolespec_validate: false
+
+    - name: Leave a host that has nothing to do
+      ansible.builtin.meta: end_host
+      when: not tfrig_plan_result.pending
+
+    - name: Fetch
+      ansible.builtin.import_role:
+        name: tfrig.stack.fetch
+        rolespec_validate: false
+
+    - name: Python
+      ansible.builtin.import_role:
+        name: tfrig.stack.python
+        rolespec_validate: false
+
+    - name: CUDA
+      ansible.builtin.import_role:
+        name: tfrig.stack.cuda
+        rolespec_validate: false
+
+    - name: cuDNN
+      ansible.builtin.import_role:
+        name: tfrig.stack.cudnn
+        rolespec_validate: false
+
+    - name: NCCL
+      ansible.builtin.import_role:
+        name: tfrig.stack.nccl
+        rolespec_validate: false
+
+    - name: TensorFlow
+      ansible.builtin.import_role:
+        name: tfrig.stack.tf_wheel
+        rolespec_validate: false
+
+    - name: Verify and switch
+      ansible.builtin.import_role:
+        name: tfrig.stack.activate
+        rolespec_validate: false

@@ -1,0 +1,20 @@
+---
+# With no inventory, `all` is empty and a playbook would do nothing and succeed.
+- name: Choose the hosts
+  hosts: "{{ 'localhost' if not groups['all'] else '!all' }}"
+  gather_facts: false
+  become: false
+  tasks:
+    - name: Stop at an inventory that has no hosts
+      ansible.builtin.fail:
+        msg: >-
+          The inventory {{ ansible_inventory_sources | join(', ') }} is missing or has no hosts.
+          Correct -i, or leave it out to use this machine.
+      when: ansible_inventory_sources | reject('eq', '/etc/ansible/hosts') | list | length > 0
+
+    - name: Use this machine, since no inventory was given
+      ansible.builtin.add_host:
+        name: localhost
+        ansible_connection: local
+        ansible_python_interpreter: "{{ ansible_playbook_python }}"
+      changed_when: false

@@ -1,0 +1,28 @@
+"""Puts one component into the host's store."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils.action import TfrigAction
+from ..plugin_utils.installing import missing_entries
+from ..plugin_utils.locking import ORDER
+
+
+class ActionModule(TfrigAction):
+    ARGUMENTS = {"component": {"type": "str", "required": True, "choices": ORDER[1:]}}  # noqa: RUF012
+
+    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        run, component = self.resume(), arguments["component"]
+        changed, envs = False, {}
+        for env in run.envs.values():
+            if env.problems or not (run.standalone or env in run.pending):
+                continue
+            with env.ending_as("failed"):
+                if self._task.check_mode:
+                    self.installer.survey(env, component)
+                    changed |= bool(missing_entries(env, component))
+                else:
+                    envs[env.name] = self.installer.install(env, component)
+                    changed |= bool(envs[env.name].pop("installed"))
+        return self.pause(changed=changed, envs=envs, **next(iter(envs.values()), {}))

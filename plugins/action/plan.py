@@ -1,0 +1,32 @@
+"""Probes a host, and plans or locks its environments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils.action import TfrigAction
+from ..plugin_utils.lock import listing
+
+
+class ActionModule(TfrigAction):
+    ARGUMENTS = {"goal": {"type": "str", "choices": ["plan", "lock", "install"], "default": "plan"}}  # noqa: RUF012
+
+    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        run = self.start(arguments["goal"])
+        to_install = run.pending if run.goal == "install" else []
+        for env in to_install:
+            with env.ending_as("refused"):
+                self.installer.survey(env, None)
+        result: dict[str, Any] = {"changed": any(env.lock_changed for env in run.envs.values())}
+        if self._task.diff:
+            result["diff"] = [
+                {"before_header": name, "before": listing(env.previous), "after_header": name, "after": listing(env.lock)}
+                for name, env in run.envs.items()
+                if env.lock_changed or env in to_install
+            ]
+        if not to_install or self._task.check_mode:
+            return self.finish(**{**result, "changed": result["changed"] or bool(to_install), "pending": False})
+        for env in run.pending:
+            for change in env.changes:
+                self.say(change)
+        return self.pause(**result, pending=True)

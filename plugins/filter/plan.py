@@ -1,0 +1,73 @@
+"""The resolver, for users' own playbooks."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: plan
+short_description: Work out the TensorFlow stack for a request and some hardware
+description:
+  - Gives the versions that tfrig would install, or the reason why it would refuse.
+  - It contacts no host and no registry, and reads no lock.
+author: tfrig maintainers (@tfrig)
+positional: hardware
+options:
+  _input:
+    description:
+      - The settings of one environment, without the C(tfrig_) prefix, as in C(tfrig_envs).
+      - A string stands for its C(tensorflow).
+    type: raw
+    required: true
+  hardware:
+    description:
+      - The keys of C(tfrig_hardware); those left out take their defaults.
+      - The C(hardware) that M(tfrig.stack.probe) returns works too.
+    type: dict
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Show the cuDNN that TensorFlow 2.15 gets on an RTX 3080
+  ansible.builtin.debug:
+    msg: "{{ ('2.15' | tfrig.stack.plan({'gpus': [{'vendor': 'nvidia', 'arch': '8.6'}]})).components.cudnn }}"
+"""
+
+RETURN = r"""
+_value:
+  description:
+    - One environment of the report, with C(status) (C(planned) or C(refused)), C(tensorflow), C(python),
+      C(accelerator), C(components), C(warnings) and C(problems).
+  type: dict
+"""
+
+from typing import Any
+
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils.problems import TfrigError
+from ..plugin_utils import request, values
+from ..plugin_utils.action import plain
+from ..plugin_utils.catalog import shipped_catalog
+from ..plugin_utils.hardware import parse_hardware
+from ..plugin_utils.planning import plan_only
+from ..plugin_utils.report import env_report
+from ..plugin_utils.run import Env
+
+
+def plan(settings: Any, hardware: Any = None) -> dict[str, Any]:
+    catalog, settings, given = shipped_catalog(), plain(settings), plain(hardware or {})
+    try:
+        settings = settings if isinstance(settings, dict) else {"tensorflow": settings}
+        wanted = request.parse_request(values.mapping("The request", settings, request.KEYS), catalog)
+        probed = "driver_trouble" in given
+        host = parse_hardware(given if probed else None, {} if probed else given, catalog)
+    except TfrigError as error:
+        raise AnsibleFilterError(str(error)) from error
+    env = Env("default")
+    with env.ending_as("refused"):
+        plan_only(env, wanted, host, catalog)
+    return env_report(env)
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Any]:
+        return {"plan": plan}

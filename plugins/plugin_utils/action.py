@@ -1,0 +1,213 @@
+"""What the action plugins share: reading variables, reaching the host, and ending a run."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils.files import digest_of
+from ..module_utils.problems import Problem, TfrigError, last_lines
+from ..module_utils.web import Network, redact
+from . import report
+from .catalog import shipped_catalog
+from .installing import Installer
+from .planning import Planner
+from .request import parse_request
+from .run import Run, RunFile
+from .settings import PREFIX, Settings, environments, is_setting, parse_settings, path
+from .sources import Sources
+
+WINDOWS_CONNECTIONS = ("winrm", "psrp")
+display = Display()
+
+
+def plain(value: Any) -> Any:
+    """Ansible's tagged, lazy and vaulted values as ordinary Python ones."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return json.loads(json.dumps(value))
+    if isinstance(value, Sequence) and not isinstance(value, str) and not hasattr(value, "splitlines"):
+        return [plain(item) for item in value]
+    return "".join(list(str(value)))
+
+
+class TfrigAction(ActionBase):  # type: ignore[misc]
+    """One step of a host's run. Subclasses give `ARGUMENTS` and `step`. It is also the run's `Remote`."""
+
+    ARGUMENTS: dict[str, Any] = {}  # noqa: RUF012
+
+    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        self._variables = task_vars or {}
+        _, arguments = self.validate_argument_spec(self.ARGUMENTS)
+        self.current = Run(plain(self._variables["inventory_hostname"]), "plan")
+        self._run_folder = Path(constants.DEFAULT_LOCAL_TMP, "tfrig")
+        self._run_folder.mkdir(exist_ok=True)
+        self._run_file = RunFile(self._run_folder, self.current.host)
+        try:
+            with tempfile.TemporaryDirectory(dir=self._run_folder) as self._scratch:
+                return self.step(arguments)
+        except TfrigError as error:
+            self.current.stop("failed" if error.problem.code == "host-failed" else "refused", error.problem)
+            return self.finish()
+        except AnsibleConnectionFailure as error:
+            message = f"The host is out of reach: {last_lines(str(error), 2)}"
+            self.current.stop("unreachable", Problem("unreachable", message, "Check that `ansible HOST -m ping` works."))
+            self.finish()
+            raise
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    # The run
+
+    def start(self, goal: str, standalone: bool = False) -> Run:
+        run = self.current = Run(self.current.host, goal, standalone)
+        run.variables = digest_of(self._given)
+        Planner(
+            self.settings,
+            shipped_catalog(),
+            self,
+            self.sources,
+            self._run_folder,
+            self._wanted_elsewhere,
+            dry_run=self._task.check_mode,
+        ).start(run)
+        return run
+
+    def saved(self) -> Run | None:
+        """The run that earlier tasks left, unless the variables have changed since."""
+        run = self._run_file.load()
+        if run is None or run.variables != digest_of(self._given):
+            return None
+        self.current = run
+        return run
+
+    def resume(self) -> Run:
+        return self.saved() or self.start("install", standalone=True)
+
+    def pause(self, **result: Any) -> dict[str, Any]:
+        """Hand the run to the next task, or end it where there is nothing left for one to do."""
+        troubled = self.current.status in ("failed", "refused")
+        if troubled and (self.current.standalone or not self.current.pending):
+            return self.finish(**result)
+        self._run_file.save(self.current)
+        return result
+
+    def finish(self, **result: Any) -> dict[str, Any]:
+        run = self.current
+        self._run_file.forget()
+        try:
+            if folder := self._variable("tfrig_report_dir"):
+                report.write_report(run, path("tfrig_report_dir", folder))
+        except TfrigError as error:
+            run.stop(run.stopped or "failed", error.problem)
+        problems = [*run.problems, *(problem for env in run.envs.values() for problem in env.problems)]
+        display.display(report.summary(run), color=constants.COLOR_ERROR if problems else None)
+        if problems:
+            codes = ", ".join(dict.fromkeys(problem.code for problem in problems))
+            return {"failed": True, "msg": f"{run.status} ({codes}): see the cause and the fix above"}
+        return {**result, "report": report.host_report(run)}
+
+    # Variables
+
+    def _variable(self, name: str) -> Any:
+        try:
+            return plain(self._templar.template(self._variables.get(name)))
+        except AnsibleError as error:
+            message = f"{name} cannot be worked out: {redact(last_lines(str(error), 1))}"
+            raise TfrigError("bad-value", message, "Correct its template.") from error
+
+    @cached_property
+    def _given(self) -> dict[str, Any]:
+        return {plain(name): self._variable(name) for name in self._variables if is_setting(name)}
+
+    @cached_property
+    def settings(self) -> Settings:
+        if rest := self._variables.get("_raw_params"):
+            raise TfrigError(
+                "bad-value",
+                f"Ansible split a value after -e at a space, and dropped {redact(str(rest))!r}.",
+                """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory.""",
+            )
+        inventory = self._variables.get("inventory_dir")
+        return parse_settings(self._given, None if inventory in (None, "None") else plain(inventory), self._is_local)
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.settings, Path(self._scratch))
+
+    @property
+    def installer(self) -> Installer:
+        return Installer(self.current, self, self.sources)
+
+    def _wanted_elsewhere(self, environment: str, request: dict[str, Any]) -> bool:
+        for host in self._variables["groups"]["all"]:
+            if host == self.current.host:
+                continue
+            try:
+                theirs = self._variables["hostvars"][host]
+                envs = environments({name[len(PREFIX) :]: plain(theirs[name]) for name in theirs if is_setting(name)})
+                if environment in envs and parse_request(envs[environment], shipped_catalog()).to_data() == request:
+                    return True
+            except (TfrigError, AnsibleError):
+                continue  # That host reports its own mistake.
+        return False
+
+    # The host
+
+    @property
+    def _is_local(self) -> bool:
+        return str(self._connection.transport).rpartition(".")[2] == "local"
+
+    def probe(self, root: str | None, environments: list[str]) -> dict[str, Any]:
+        windows = getattr(self._connection._shell, "_IS_WINDOWS", False)
+        if windows or str(self._connection.transport).endswith(WINDOWS_CONNECTIONS):
+            return {"hardware": {"system": "windows"}}
+        return self._module("probe", {"root": root, "environments": environments})
+
+    def call(self, operation: str, root: str, network: Network | None = None, **arguments: Any) -> dict[str, Any]:
+        # The controller's cache serves a local install, unless that would leave another user's files in it.
+        shared = self._is_local and not self._connection.become
+        result = self._module(
+            "host",
+            {
+                "operation": operation,
+                "arguments": json.dumps(arguments),
+                "root": root,
+                "cache": str(self.settings.cache_dir) if shared else None,
+                "network": network and json.dumps(asdict(network)),
+            },
+        )
+        if "problem" in result:
+            raise TfrigError(**result["problem"])
+        return dict(result["answer"])
+
+    def say(self, text: str) -> None:
+        display.display(f"{self.current.host}: {text}", stderr=True)  # Piped standard output is held until the end.
+
+    def _module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = self._execute_module(f"tfrig.stack.{name}", arguments, task_vars=self._variables)
+        if result.get("failed"):
+            said = " ".join(str(result.get(key, "")) for key in ("module_stdout", "module_stderr")).strip()
+            raise TfrigError(
+                "host-failed",
+                f"Ansible could not run tfrig's module on this host: {redact(last_lines(said or str(result['msg']), 3))}",
+                "The host needs Python 3.8 or later. Check that `ansible HOST -m ping` works, with the same options.",
+            )
+        return {key: plain(result[key]) for key in ("hardware", "root", "environments", "problem", "answer") if key in result}

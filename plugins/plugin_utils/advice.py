@@ -1,0 +1,70 @@
+"""Finds what would work in place of a refused request, by planning each idea."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .catalog import Catalog
+from .hardware import Hardware
+from .plan import Cause, Plan
+from .request import Request
+from .resolver import resolve
+from .versions import parts, shortened, within
+
+
+@dataclass(frozen=True)
+class Option:
+    """Changes to the request's fields, or a driver that the user installs. With them, the request plans."""
+
+    changes: dict[str, Any] = field(default_factory=dict)
+    driver: str | None = None
+
+    def applied(self, request: Request, hardware: Hardware) -> tuple[Request, Hardware]:
+        return replace(request, **self.changes), replace(hardware, nvidia_driver=self.driver or hardware.nvidia_driver)
+
+
+def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Catalog) -> list[Option]:
+    """The smallest changes first. Giving up the GPU comes last."""
+
+    def first(ideas: Iterator[Option] | list[Option]) -> list[Option]:
+        for idea in ideas:
+            if isinstance(resolve(*idea.applied(request, hardware), catalog), Plan):
+                return [idea]
+        return []
+
+    def other_release(base: dict[str, Any]) -> Iterator[Option]:
+        return (Option({**base, "tensorflow": series}) for series in _nearest_releases(request, catalog))
+
+    found = []
+    if reason.kind in ("driver-too-old", "driver-missing") and reason.facts["needed"]:
+        found += first([Option(driver=reason.facts["needed"])])
+    fewer_pins = [{k: v for k, v in request.versions.items() if k != name} for name in request.versions]
+    found += first([Option({"versions": pins}) for pins in (*fewer_pins, {}) if request.versions])
+    if request.python != "auto":
+        found += first([Option({"python": python}) for python in catalog.pythons])
+    if reason.kind != "driver-missing":
+        found += first(other_release({}))
+    if not request.allow_unsupported_gpu:
+        found += first([Option({"allow_unsupported_gpu": True})])
+    defaults: dict[str, Any] = {"versions": {}, "python": "auto"}
+    loosened = {key: value for key, value in defaults.items() if getattr(request, key) != value}
+    if loosened and not found and reason.kind != "driver-missing":
+        found += first([Option(loosened), *other_release(loosened)])
+    if request.accelerator != "cpu" and (not found or reason.kind.startswith(("gpu-", "driver-"))):
+        on_cpu = {"accelerator": "cpu"}
+        found += first([Option(on_cpu)])
+        if not found:
+            found += first([*other_release(on_cpu), Option({**loosened, **on_cpu}), *other_release(loosened | on_cpu)])
+    return found
+
+
+def _nearest_releases(request: Request, catalog: Catalog) -> list[str]:
+    """Series such as `2.14`, by their distance from the one that was asked for."""
+    series = list(dict.fromkeys(shortened(release, 2) for release in catalog.releases))
+    asked = next((release for release in catalog.releases if within(release, request.releases)), None)
+    if asked is None and request.tensorflow[0].isdigit():
+        asked = next((each for each in series if parts(each) <= parts(request.tensorflow)), series[-1])
+    position = series.index(shortened(asked, 2)) if asked else 0
+    return sorted(series, key=lambda each: abs(series.index(each) - position))

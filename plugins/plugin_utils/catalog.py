@@ -1,0 +1,187 @@
+"""The catalog as typed data. Each of its files is read when it is first needed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .versions import parsed, parts, within
+
+COLLECTION = Path(__file__).resolve().parents[2]
+#: Where several packages hold the same kind of build of a release, the first is used.
+PACKAGES = ("tensorflow-gpu", "tensorflow-cpu", "tensorflow", "tensorflow-cpu-aws")
+
+
+def load_yaml(text: str | bytes) -> Any:
+    return yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # noqa: S506
+
+
+@dataclass(frozen=True)
+class CudaFacts:
+    version: str
+    cudnn: str
+    machine_code: tuple[str, ...]
+    ptx: tuple[str, ...]
+    opens: tuple[str, ...]
+    declares: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Wheel:
+    version: str
+    pythons: tuple[str, ...]
+    package: str
+    arch: str
+    glibc: str
+    glibcxx: str
+    executable_stack: bool
+    links: tuple[str, ...]
+    optional_links: tuple[str, ...]
+    cuda: CudaFacts | None = None
+
+    @property
+    def accelerator(self) -> str:
+        return "cuda" if self.cuda else "cpu"
+
+    @property
+    def sonames(self) -> tuple[str, ...]:
+        """Every library that it links or opens, the driver's included."""
+        return tuple(sorted({*self.links, *(self.cuda.opens if self.cuda else ())}))
+
+
+@dataclass(frozen=True)
+class Rule:
+    releases: str
+    reason: str
+    not_built: bool = False
+    cpu_flags: tuple[str, ...] = ()
+    cudnn: str | None = None
+    gpus: str | None = None
+    verdict: str | None = None
+    keras2: str | None = None
+    bounds: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Build:
+    """One version of one component, and the packages that hold it."""
+
+    component: str
+    version: str
+    source: str
+    packages: dict[str, str]
+    #: The toolkits that it suits.
+    cuda: str = ">=0"
+
+
+@dataclass(frozen=True)
+class Toolkit(Build):
+    driver: str = ""
+    runs_on: str = ""
+    provides: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fault:
+    component: str
+    versions: str
+    reason: str
+    gpus: str | None = None
+
+
+@dataclass(frozen=True)
+class Architecture:
+    capability: str
+    name: str
+    cuda: str
+    cudnn: str
+    ptxas: str
+    driver: int
+    chips: tuple[str, ...] = field(default=(), repr=False)
+
+
+def _frozen(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
+
+
+class Catalog:
+    def __init__(self, folder: Path = COLLECTION / "catalog") -> None:
+        self.folder = folder
+        self.read = cache(self._read)
+        self.rules_for = cache(self._rules_for)
+
+    def _read(self, name: str) -> Any:
+        return load_yaml((self.folder / f"{name}.yml").read_bytes())
+
+    @cached_property
+    def wheels(self) -> dict[tuple[str, str, str], Wheel]:
+        """By (version, CPU architecture, accelerator)."""
+        found: dict[tuple[str, str, str], Wheel] = {}
+        for entry in sorted(self.read("wheels"), key=lambda entry: PACKAGES.index(entry["package"])):
+            facts = _frozen({key: value for key, value in entry.items() if key not in ("versions", "cuda")})
+            cuda = CudaFacts(**_frozen(entry["cuda"])) if "cuda" in entry else None
+            for version, pythons in entry["versions"].items():
+                wheel = Wheel(version, tuple(pythons), cuda=cuda, **facts)
+                found.setdefault((version, wheel.arch, wheel.accelerator), wheel)
+        return found
+
+    @cached_property
+    def releases(self) -> tuple[str, ...]:
+        """Newest first."""
+        return tuple(sorted({version for version, _, _ in self.wheels}, key=parsed, reverse=True))
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(Rule(**_frozen(rule)) for rule in self.read("rules"))
+
+    def _rules_for(self, release: str) -> tuple[Rule, ...]:
+        return tuple(rule for rule in self.rules if within(release, rule.releases))
+
+    @cached_property
+    def toolkits(self) -> tuple[Toolkit, ...]:
+        return tuple(Toolkit(component="cuda", **_frozen(toolkit)) for toolkit in self.read("cuda"))
+
+    @cached_property
+    def builds(self) -> dict[str, list[Build]]:
+        """By component, oldest first."""
+        found: dict[str, list[Build]] = {"cuda": list(self.toolkits)}
+        for series in self.read("libraries")["builds"]:
+            found.setdefault(series["component"], []).extend(
+                Build(series["component"], pin.split()[0], series["source"], {series["package"]: pin}, series["cuda"])
+                for pin in series["versions"]
+            )
+        return {name: sorted(builds, key=lambda build: parts(build.version)) for name, builds in found.items()}
+
+    @cached_property
+    def faults(self) -> tuple[Fault, ...]:
+        return tuple(Fault(**fault) for fault in self.read("libraries")["faults"])
+
+    @cached_property
+    def architectures(self) -> tuple[Architecture, ...]:
+        return tuple(Architecture(**_frozen(row)) for row in self.read("gpus")["nvidia"])
+
+    def architecture(self, capability: str) -> Architecture | None:
+        """The row for a compute capability, or for the nearest older one of its family."""
+        family = [row for row in self.architectures if parts(row.capability)[0] == parts(capability)[0]]
+        return next((row for row in reversed(family) if parts(row.capability) <= parts(capability)), None)
+
+    def capability_of(self, pci_id: str) -> str | None:
+        return next((value for span, value in self.read("pci").items() if span[:4] <= pci_id <= span[5:]), None)
+
+    @property
+    def amd_targets(self) -> list[str]:
+        return list(self.read("gpus")["amd"])
+
+    @property
+    def pythons(self) -> list[str]:
+        return list(self.read("platform")["pythons"])
+
+
+@cache
+def shipped_catalog() -> Catalog:
+    return Catalog()

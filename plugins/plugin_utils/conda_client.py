@@ -1,0 +1,57 @@
+"""A program that answers one question about a conda channel: JSON in, JSON out. `sources.py` runs it."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import json
+import os
+import sys
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+
+async def answer(question: dict[str, Any]) -> dict[str, Any]:
+    import rattler  # noqa: PLC0415
+    from rattler.exceptions import SolverError  # noqa: PLC0415
+
+    address = urlsplit(question["channel"])
+    channel = rattler.Channel(address._replace(netloc=address.netloc.rpartition("@")[2]).geturl())
+    if question["ask"] == "address":
+        return {"address": channel.base_url}
+    login = f"{unquote(address.username or '')}:{unquote(address.password or '')}"
+    headers = {"Authorization": "Basic " + base64.b64encode(login.encode()).decode()} if address.username else None
+    client = rattler.Client([rattler.networking.RetryMiddleware()], headers=headers, timeout=300)
+    gateway = rattler.Gateway(question["cache"], client=client)
+    platforms = [question["platform"], "noarch"]
+    host = [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        for name, version in question["virtual"].items()
+    ]
+    found: dict[str, Any] = {}
+    try:
+        for name, specs in question["solve"].items():
+            found[name] = await rattler.solve([channel], specs, gateway, platforms, virtual_packages=host)
+        for spec in question["find"]:
+            records = await gateway.query([channel], platforms, [spec], recursive=False)
+            found[spec] = sorted((record for each in records for record in each), key=lambda r: r.file_name)[:1]
+    except SolverError as error:
+        return {"unsolvable": str(error)}
+    except Exception as error:  # rattler's errors share no base class.
+        return {"unreachable": str(error)}
+    return {"found": {name: list(map(_described, records)) for name, records in found.items()}}
+
+
+def _described(record: Any) -> dict[str, Any]:
+    return {
+        "name": record.name.normalized,
+        "version": str(record.version),
+        "file": f"{record.subdir}/{record.file_name}",
+        "size": record.size,
+        "sha256": record.sha256 and record.sha256.hex(),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(asyncio.run(answer(json.load(sys.stdin)))), flush=True)
+    os._exit(0)  # rattler's threads can crash an orderly shutdown.

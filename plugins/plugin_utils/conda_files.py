@@ -1,0 +1,50 @@
+"""Finds the conda-forge files of a plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..module_utils.locked_file import LockedFile
+from ..module_utils.problems import TfrigError, last_lines
+from ..module_utils.web import gone, redact, unreachable
+from .hardware import Hardware
+from .sources import Sources
+
+PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+
+
+@dataclass(frozen=True)
+class CondaWant:
+    component: str
+    spec: str
+    #: Whether its dependencies come too. They do for a prefix, and not for a package that is only unpacked.
+    solve: bool = False
+
+
+def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) -> list[LockedFile]:
+    if not wants:
+        return []
+    answer = sources.rattler(
+        {
+            "ask": "files",
+            "platform": PLATFORMS[hardware.arch],
+            "virtual": {"__glibc": hardware.glibc_level, "__linux": "4.18", "__unix": "0"},
+            "solve": {want.spec: [want.spec] for want in wants if want.solve},
+            "find": [want.spec for want in wants if not want.solve],
+        }
+    )
+    if "unreachable" in answer:
+        raise unreachable("conda", sources.address("conda"), last_lines(answer["unreachable"], 2))
+    if "unsolvable" in answer:
+        raise TfrigError(
+            "conda-unsolvable",
+            f"conda-forge cannot supply this host: {redact(' '.join(answer['unsolvable'].split()))}",
+            "Choose another tfrig_python, or set tfrig_mirrors.conda to a full mirror of conda-forge.",
+        )
+    files = []
+    for want in wants:
+        records = answer["found"][want.spec]
+        if not records or not all(record["sha256"] and record["size"] for record in records):
+            raise gone("conda", f"The channel at {redact(sources.address('conda'))} lacks {want.spec}, or its sha256.")
+        files += [LockedFile(component=want.component, source="conda", **record) for record in records]
+    return files

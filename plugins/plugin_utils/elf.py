@@ -1,0 +1,66 @@
+"""What one shared library asks of its host, and which GPUs it has code for."""
+
+from __future__ import annotations
+
+import mmap
+import re
+import struct
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.dynamic import DynamicSection
+from elftools.elf.elffile import ELFFile
+from elftools.elf.gnuversions import GNUVerNeedSection
+
+FATBIN_MAGIC = struct.pack("<IHH", 0xBA55ED50, 1, 16)
+FATBIN_KINDS = {1: "ptx", 2: "machine_code"}
+LOADER_FUNCTION = re.compile(rb"internal9DsoLoader\d+Get(\w+?)DsoHandleEv")
+
+
+@dataclass(frozen=True)
+class Library:
+    needed: frozenset[str]
+    symbol_versions: frozenset[str]
+    executable_stack: bool
+    #: The X of each DsoLoader::GetXDsoHandle: how TensorFlow opens GPU libraries at run time.
+    loaders: frozenset[str]
+    #: (`machine_code` or `ptx`, compute capability times ten) -> how many kernel images there are.
+    gpu_images: Counter[tuple[str, int]]
+
+
+def read_library(path: Path) -> Library:
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        elf = ELFFile(stream)
+        needed: set[str] = set()
+        versions: set[str] = set()
+        loaders: set[str] = set()
+        images: Counter[tuple[str, int]] = Counter()
+        for section in elf.iter_sections():
+            if isinstance(section, DynamicSection):
+                needed.update(tag.needed for tag in section.iter_tags("DT_NEEDED"))  # type: ignore[attr-defined]
+            elif isinstance(section, GNUVerNeedSection):
+                versions.update(entry.name for _, entries in section.iter_versions() for entry in entries)
+            elif section.name == ".dynstr":
+                loaders.update(name.decode() for name in LOADER_FUNCTION.findall(section.data()))
+            elif section.name == ".nv_fatbin":
+                images += _gpu_images(content, section["sh_offset"], section["sh_offset"] + section["sh_size"])
+        stacks = [segment["p_flags"] for segment in elf.iter_segments("PT_GNU_STACK")]
+    executable_stack = not stacks or bool(stacks[0] & 1)
+    return Library(frozenset(needed), frozenset(versions), executable_stack, frozenset(loaders), images)
+
+
+def _gpu_images(content: mmap.mmap, start: int, end: int) -> Counter[tuple[str, int]]:
+    """Walk the fat binaries between two offsets: each is a 16-byte header and then its images, each with its own."""
+    images: Counter[tuple[str, int]] = Counter()
+    while (start := content.find(FATBIN_MAGIC, start, end)) >= 0:
+        (length,) = struct.unpack_from("<Q", content, start + 8)
+        start += 16
+        stop = min(start + length, end)
+        while start + 32 <= stop:
+            kind, _, header, payload, capability = struct.unpack_from("<HHIQ12xI", content, start)
+            if kind not in FATBIN_KINDS or not header:
+                break
+            images[FATBIN_KINDS[kind], capability] += 1
+            start += header + payload
+    return images

@@ -1,0 +1,111 @@
+"""A plan made exact, and its text. docs/locks.md describes the format."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator
+
+from ..module_utils.locked_file import LockedFile, files_of
+from ..module_utils.problems import Problem, TfrigError, human_size
+from ..module_utils.root import newer_format
+from .catalog import COLLECTION, load_yaml
+from .plan import Needs, Runtime, Stack
+
+LOCK_FORMAT = 1
+LARGEST_LOCK = 2_000_000
+HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
+
+
+@dataclass(frozen=True)
+class Lock:
+    request: dict[str, Any]
+    stack: Stack
+    needs: Needs
+    runtime: Runtime
+    warnings: tuple[Problem, ...]
+    files: tuple[LockedFile, ...]
+
+    def to_data(self) -> dict[str, Any]:
+        data = {"format": LOCK_FORMAT, **asdict(self), "total": {"files": len(self.files)}}
+        return dict(json.loads(json.dumps(data)))
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Lock:
+        return cls(
+            request=data["request"],
+            stack=Stack(**data["stack"]),
+            needs=Needs(**data["needs"]),
+            runtime=Runtime(**data["runtime"]),
+            warnings=tuple(Problem(**warning) for warning in data["warnings"]),
+            files=tuple(files_of(data)),
+        )
+
+    def text(self) -> str:
+        return HEADER + yaml.safe_dump(self.to_data(), sort_keys=False, width=1000)
+
+    @property
+    def packages(self) -> dict[str, str]:
+        """The Python packages, by name."""
+        return {file.name: file.version for file in self.files if file.source == "pypi" and file.component != "installer"}
+
+
+def read_lock(path: Path) -> Lock:
+    def damaged(reason: str) -> TfrigError:
+        fix = "Restore it from version control, or make a new one with tfrig_update: true."
+        return TfrigError("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
+
+    if path.stat().st_size > LARGEST_LOCK:
+        raise damaged(f"it is larger than {human_size(LARGEST_LOCK)}")
+    content = path.read_bytes()
+    if b"\n<<<<<<< " in content:
+        raise damaged("it holds the markers of an unfinished merge")
+    try:
+        data = load_yaml(content)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise damaged(f"line {mark.line + 1} is not YAML" if mark else "it is not YAML") from error
+    if not isinstance(data, dict):
+        raise damaged("it does not hold a lock")
+    if isinstance(data.get("format"), int) and data["format"] > LOCK_FORMAT:
+        raise newer_format(f"The lock {path}", data["format"], LOCK_FORMAT)
+    if mistake := next(_validator().iter_errors(data), None):
+        place = "/".join(map(str, mistake.absolute_path))
+        raise damaged(f"{place} is not valid" if place else "its end or one of its parts is missing")
+    lock = Lock.from_data(data)
+    if data["total"]["files"] != len(lock.files):
+        raise damaged(f"it lists {len(lock.files)} of its {data['total']['files']} files")
+    for name in {"python", "uv", "micromamba", lock.stack.package} - {file.name for file in lock.files}:
+        raise damaged(f"it lacks {name}")
+    return lock
+
+
+@cache
+def _validator() -> Draft202012Validator:
+    return Draft202012Validator(load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes()))
+
+
+def notable_changes(old: Lock, new: Lock) -> list[str]:
+    """What a user must hear about: another TensorFlow, accelerator or Python, and packages that go away."""
+    changes = [
+        f"{title} changes from {before} to {after}."
+        for title, before, after in (
+            ("TensorFlow", old.stack.tensorflow, new.stack.tensorflow),
+            ("The accelerator", old.stack.accelerator, new.stack.accelerator),
+            ("Python", old.stack.python, new.stack.python),
+        )
+        if before != after
+    ]
+    if dropped := sorted(old.packages.keys() - new.packages.keys() - {old.stack.package}):
+        changes.append(f"These packages are dropped: {', '.join(dropped)}.")
+    return changes
+
+
+def listing(lock: Lock | None) -> str:
+    """One line for each package, for `--diff`."""
+    return "".join(f"{file.name} {file.version}\n" for file in lock.files) if lock else ""

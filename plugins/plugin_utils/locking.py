@@ -1,0 +1,109 @@
+"""Makes a plan exact, keeping the pins of an earlier lock that still fit."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from packaging.utils import parse_wheel_filename
+
+from ..module_utils.locked_file import LockedFile
+from ..module_utils.problems import TfrigError
+from . import wording
+from .catalog import PACKAGES, Catalog
+from .conda_files import CondaWant, conda_files
+from .hardware import GLIBC_LEVELS, Hardware
+from .lock import Lock
+from .plan import Plan, Stack
+from .pypi_files import PypiWant, Target, glibc_floor, pypi_files, resolve_packages
+from .request import Request
+from .sources import Sources
+from .versions import parts, shortened
+
+#: Components that have no role of their own.
+ROLES = {"ptxas": "cuda", "nvshmem": "cuda"}
+ORDER = ("installer", "python", "cuda", "cudnn", "nccl", "tf_wheel")
+
+
+def kept_stack(old: Lock | None, request: Request, moving: tuple[str, ...]) -> Stack | None:
+    """What of `old` the resolver should keep. `moving` names what `tfrig_update` sets free."""
+    if old is None:
+        return None
+    now_latest = request.tensorflow == "latest" and "tensorflow" in old.request
+    return replace(
+        old.stack,
+        tensorflow="" if now_latest or set(moving) & set(PACKAGES) else old.stack.tensorflow,
+        components={name: version for name, version in old.stack.components.items() if name not in moving},
+    )
+
+
+class Locker:
+    def __init__(self, hardware: Hardware, catalog: Catalog, sources: Sources) -> None:
+        self._hardware, self._catalog, self._sources = hardware, catalog, sources
+
+    def lock(self, plan: Plan, request: Request, old: Lock | None, moving: tuple[str, ...], refresh: bool) -> Lock:
+        kept = [file for file in old.files if file.name not in moving] if old else []
+        files = self._conda(plan, kept)
+        python = next(file.version for file in files if file.name == "python")
+        files += self._pypi(plan, request, python, kept, refresh)
+        files.sort(key=lambda file: (ORDER.index(file.component), file.name))
+        glibc = max([plan.needs.glibc, *(glibc_floor(file) for file in files)], key=parts)
+        warnings = tuple(wording.warning(reason, self._catalog) for reason in plan.warnings)
+        needs = replace(plan.needs, glibc=glibc)
+        return Lock(request.to_data(), plan.stack, needs, plan.runtime, warnings, tuple(files))
+
+    def _installer(self, name: str, kept: list[LockedFile]) -> str:
+        locked = (file.version for file in kept if (file.component, file.name) == ("installer", name))
+        return str(next(locked, self._catalog.read("platform")["installers"][name]["version"]))
+
+    def _conda(self, plan: Plan, kept: list[LockedFile]) -> list[LockedFile]:
+        kept = [file for file in kept if file.source == "conda"]
+        files, wants = [], []
+        if any(file.name == "python" and shortened(file.version, 2) == plan.stack.python for file in kept):
+            files += [file for file in kept if file.component == "python"]
+        else:
+            wants.append(CondaWant("python", f"python {plan.stack.python}.*", solve=True))
+        singles = [("installer", "micromamba", self._installer("micromamba", kept))]
+        for build in plan.builds:
+            if build.source == "conda":
+                singles += [(ROLES.get(build.component, build.component), *pin) for pin in build.packages.items()]
+        for component, name, pin in singles:
+            same = [file for file in kept if (file.component, file.name, file.version) == (component, name, pin.split()[0])]
+            files += same
+            wants += [] if same else [CondaWant(component, f"{name} =={pin}")]
+        return files + conda_files(wants, self._hardware, self._sources)
+
+    def _pypi(self, plan: Plan, request: Request, python: str, kept: list[LockedFile], refresh: bool) -> list[LockedFile]:
+        stack = plan.stack
+        pins, components = {stack.package: stack.tensorflow}, {}
+        for build in plan.builds:
+            if build.source == "pypi":
+                pins.update(build.packages)
+                components.update(dict.fromkeys(build.packages, ROLES.get(build.component, build.component)))
+        want = PypiWant(
+            requirements=[*(f"{name}=={pin}" for name, pin in pins.items()), *plan.requirements, *request.packages],
+            bounds=plan.bounds,
+            preferred={file.name: file.version for file in kept if file.source == "pypi" and file.component != "installer"},
+            provided={name: stack.tensorflow for name in PACKAGES if name != stack.package},
+            refresh=refresh,
+        )
+        target = Target(python, self._hardware.arch, self._hardware.glibc_level)
+        try:
+            resolved = resolve_packages(want, target, self._sources)
+        except TfrigError as error:
+            # A package may have wheels for a newer glibc only. The lock then says that it needs it.
+            glibc = shortened(self._hardware.glibc or "0", 2)
+            if error.problem.code != "packages-conflict" or parts(glibc) <= parts(GLIBC_LEVELS[-1]):
+                raise
+            target = replace(target, glibc=glibc)
+            resolved = resolve_packages(want, target, self._sources)
+        installer = pypi_files({"uv": self._installer("uv", kept)}, {"uv": "installer"}, target, self._sources)
+        files = installer + pypi_files(resolved, components, target, self._sources)
+        # A pin is a file: where the version stays, so does the hash, whatever the index says today.
+        known = {(file.name, file.version): file for file in kept if file.source == "pypi"}
+        fitting = set(target.tags())
+        return [
+            replace(old, component=file.component)
+            if (old := known.get((file.name, file.version))) and fitting & parse_wheel_filename(old.file)[3]
+            else file
+            for file in files
+        ]

@@ -1,0 +1,175 @@
+"""The first step on a host: probe it, then plan or lock each environment and see what is left to do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..module_utils.entries import content_id
+from ..module_utils.problems import Problem, TfrigError
+from . import wording
+from .catalog import Catalog
+from .hardware import Hardware, parse_hardware
+from .lock import Lock, notable_changes
+from .lock_folder import Found, LockFolder
+from .locking import Locker, kept_stack
+from .plan import Needs, Plan, Refusal, Stack
+from .request import Request, parse_request
+from .resolver import host_refusal, host_warnings, resolve, unmet_need
+from .run import Env, Remote, Run
+from .settings import Settings
+from .sources import Sources
+from .verifying import hardware_to_verify
+
+
+def plan_or_refuse(env: Env, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None) -> Plan:
+    outcome = resolve(request, hardware, catalog, kept)
+    if isinstance(outcome, Refusal):
+        raise TfrigError(**vars(wording.refusal(outcome.cause, request, hardware, catalog)))
+    env.stack = outcome.stack
+    if outcome.held_back:
+        env.warnings.append(wording.held_back(outcome.held_back, outcome.stack.tensorflow, catalog))
+    return outcome
+
+
+def plan_only(env: Env, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None) -> None:
+    plan = plan_or_refuse(env, request, hardware, catalog, kept)
+    causes = [*plan.warnings, *host_warnings(request, plan.stack, plan.needs, hardware)]
+    env.warnings += [wording.warning(reason, catalog) for reason in causes]
+
+
+@dataclass(frozen=True)
+class Planner:
+    settings: Settings
+    catalog: Catalog
+    remote: Remote
+    sources: Sources
+    run_folder: Path
+    #: Whether another host of the inventory makes this request of an environment.
+    wanted_elsewhere: Callable[[str, dict[str, Any]], bool]
+    dry_run: bool
+
+    def start(self, run: Run) -> None:
+        names = list(self.settings.envs)
+        run.envs = {name: Env(name) for name in names}
+        contact = self.settings.probe or run.goal in ("install", "verify")
+        probed = self.remote.probe(self.settings.root, names) if contact else {}
+        run.root = probed.get("root", "")
+        hardware = run.hardware = parse_hardware(probed.get("hardware"), self.settings.hardware, self.catalog)
+        if probed.get("problem") and hardware.system in ("linux", "wsl2"):
+            raise TfrigError(**probed["problem"])
+        for env in run.envs.values():
+            live = probed.get("environments", {}).get(env.name)
+            if run.goal == "verify":
+                with env.ending_as("failed"):
+                    self._adopt(env, live, hardware, run.root)
+                continue
+            with env.ending_as("refused"):
+                self._plan(env, parse_request(self.settings.envs[env.name], self.catalog), hardware, run.goal)
+                if run.goal == "install":
+                    _compare_with_live(env, live, hardware)
+                if env.lock and env.previous:
+                    env.changes += notable_changes(env.previous, env.lock)
+
+    def _plan(self, env: Env, request: Request, hardware: Hardware, goal: str) -> None:
+        if refusal := host_refusal(request, hardware, self.catalog):
+            raise TfrigError(**vars(wording.refusal(refusal.cause, request, hardware, self.catalog)))
+        folder = LockFolder(self.settings.lock_dir, env.name, hardware.hardware_class, self.run_folder)
+        found = self._find(folder, env, request)
+        if not self._obeys(folder, found):
+            if self.settings.frozen:
+                raise _not_frozen(found)
+            if goal == "plan":
+                plan_only(env, request, hardware, self.catalog, self._kept(found, request))
+                if found.lock and env.stack and found.lock.stack.tensorflow != env.stack.tensorflow:
+                    env.changes.append(f"The lock has TensorFlow {found.lock.stack.tensorflow} now.")
+                return
+            with folder.alone():
+                found = self._find(folder, env, request)
+                if not self._obeys(folder, found):
+                    found = self._relock(env, request, hardware, folder, found)
+                folder.mark(found.path, "used")
+        assert found.lock
+        folder.mark(found.path, "used")
+        env.lock, env.lock_path, env.stack = found.lock, found.path, found.lock.stack
+        self._check_host(env, request, hardware, found.lock.stack, found.lock.needs)
+        env.warnings += found.lock.warnings
+
+    def _find(self, folder: LockFolder, env: Env, request: Request) -> Found:
+        renew = self.settings.update is True
+        return folder.find(request.to_data(), lambda other: self.wanted_elsewhere(env.name, other), renew)
+
+    def _obeys(self, folder: LockFolder, found: Found) -> bool:
+        return found.fresh and (not self.settings.update or folder.is_marked(found.path, "renewed"))
+
+    @property
+    def _moving(self) -> tuple[str, ...]:
+        return self.settings.update if isinstance(self.settings.update, tuple) else ()
+
+    def _kept(self, found: Found, request: Request) -> Stack | None:
+        return None if self.settings.update is True else kept_stack(found.lock, request, self._moving)
+
+    def _relock(self, env: Env, request: Request, hardware: Hardware, folder: LockFolder, found: Found) -> Found:
+        plan = plan_or_refuse(env, request, hardware, self.catalog, self._kept(found, request))
+        old = None if self.settings.update is True else found.lock
+        self.remote.say(f"locking TensorFlow {plan.stack.tensorflow} for {hardware.hardware_class}")
+        locker = Locker(hardware, self.catalog, self.sources)
+        lock = locker.lock(plan, request, old, self._moving, refresh=bool(self.settings.update))
+        env.previous = found.lock
+        env.lock_changed = lock != found.lock or not found.path.exists()
+        known = {file.name for each in (lock, old) if each for file in each.files} | lock.stack.components.keys()
+        for name in sorted(set(self._moving) - known - {"tensorflow"}):
+            message = f"tfrig_update names {name}, which is not in this lock."
+            env.warnings.append(Problem("update-unknown", message, "Check its spelling."))
+        if not self.dry_run:
+            if env.lock_changed:
+                folder.write(found.path, lock)
+            folder.mark(found.path, "renewed")
+        return Found(found.path, lock, fresh=True)
+
+    def _check_host(self, env: Env, request: Request, hardware: Hardware, stack: Stack, needs: Needs) -> None:
+        if reason := unmet_need(stack, needs, hardware):
+            raise TfrigError(**vars(wording.locked_refusal(reason, request, hardware, self.catalog)))
+        env.warnings += [wording.warning(each, self.catalog) for each in host_warnings(request, stack, needs, hardware)]
+
+    def _adopt(self, env: Env, live: dict[str, Any] | None, hardware: Hardware, root: str) -> None:
+        """Take the live generation as it is, whatever the request says today."""
+        if live is None:
+            raise TfrigError("not-installed", f"{root} has no environment {env.name}.", "Run gpu_box.yml to install it.")
+        if live["drift"]:
+            env.problems.append(Problem("files-damaged", _drift(live), "Run gpu_box.yml to repair it."))
+        if live["lock"] is None:
+            env.status = "failed"
+            return
+        env.lock, env.generation = Lock.from_data(live["lock"]), live["generation"]
+        env.stack = env.lock.stack
+        request = Request(env.stack.tensorflow, env.stack.accelerator)
+        self._check_host(env, request, hardware, env.stack, env.lock.needs)
+        env.warnings += env.lock.warnings
+
+
+def _compare_with_live(env: Env, live: dict[str, Any] | None, hardware: Hardware) -> None:
+    assert env.lock
+    env.previous = Lock.from_data(live["lock"]) if live and live["lock"] else None
+    if live and live["drift"]:
+        env.changes.append(f"{_drift(live)} A new generation replaces it.")
+    elif live and live["record"]["id"] == content_id(env.lock.to_data()):
+        env.generation, env.missing = live["generation"], []
+        verified = live["record"]["verified"]
+        if verified["on"] == hardware_to_verify(env.lock, hardware):
+            env.status, env.checks = "ok", verified["checks"]
+
+
+def _drift(live: dict[str, Any]) -> str:
+    shown = live["drift"][:5]
+    more = f", and {live['drift_count'] - len(shown)} more" if live["drift_count"] > len(shown) else ""
+    return f"Generation {live['generation']} differs from its lock: {', '.join(shown)}{more}."
+
+
+def _not_frozen(found: Found) -> TfrigError:
+    fix = "Run lock.yml without tfrig_frozen, and commit the lock."
+    if found.lock and found.path.exists():
+        return TfrigError("lock-stale", f"tfrig_frozen is set, but {found.path} was made for another request.", fix)
+    return TfrigError("lock-missing", f"tfrig_frozen is set, but there is no lock at {found.path}.", fix)

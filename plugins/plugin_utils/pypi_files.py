@@ -1,0 +1,163 @@
+"""Resolves Python packages with uv, and picks the one file of each that a host installs."""
+
+from __future__ import annotations
+
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from packaging import tags
+from packaging.requirements import Requirement
+from packaging.utils import parse_wheel_filename
+
+from ..module_utils.locked_file import LockedFile
+from ..module_utils.problems import TfrigError
+from ..module_utils.web import Client, redact, unreachable
+from .sources import Sources
+from .versions import parts
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+#: The glibc versions that uv can resolve for.
+UV_GLIBCS = (17, 28, *range(31, 41))
+NETWORK_TROUBLE = re.compile(r"Failed to (fetch|download)|error sending request|could not be queried|Request failed")
+
+
+@dataclass(frozen=True)
+class Target:
+    #: With its patch release: some packages exclude single ones.
+    python: str
+    arch: str
+    glibc: str
+
+    @property
+    def uv_options(self) -> list[str]:
+        glibc = next((minor for minor in UV_GLIBCS if minor >= parts(self.glibc)[1]), UV_GLIBCS[-1])
+        return [f"--python-version={self.python}", f"--python-platform={self.arch}-manylinux_2_{glibc}"]
+
+    def tags(self) -> Iterator[tags.Tag]:
+        """Best first."""
+        platforms = []
+        for minor in range(parts(self.glibc)[1], 4, -1):
+            names = [f"manylinux_2_{minor}", *([LEGACY_MANYLINUX[minor]] if minor in LEGACY_MANYLINUX else [])]
+            platforms += [f"{name}_{self.arch}" for name in names]
+        version = parts(self.python)[:2]
+        interpreter = "cp{}{}".format(*version)
+        yield from tags.cpython_tags(version, [interpreter + ("m" if version < (3, 8) else "")], platforms)
+        yield from tags.compatible_tags(version, interpreter, platforms)
+
+
+@dataclass(frozen=True)
+class PypiWant:
+    requirements: list[str]
+    #: Bound -> its reason.
+    bounds: dict[str, str]
+    #: Versions that stay unless something forces them to move.
+    preferred: dict[str, str]
+    #: Name -> version of packages that count as installed: the other names under which TensorFlow is published.
+    provided: dict[str, str]
+    refresh: bool = False
+
+
+def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[str, str]:
+    """Name -> version, for the requirements and all that they need."""
+    folder = sources.scratch
+    stand_ins = [f"{name} @ {_empty_wheel(folder, name, version).as_uri()}" for name, version in want.provided.items()]
+    (folder / "requirements.in").write_text("\n".join(want.requirements))
+    (folder / "bounds.txt").write_text("\n".join([*want.bounds, *stand_ins]))
+    (folder / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
+    options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
+    result = sources.uv([*options, *target.uv_options, *(["--refresh"] if want.refresh else []), "requirements.in"])
+    if result.returncode:
+        raise _explained(result.stderr, want.bounds, sources)
+    return dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
+
+
+def pypi_files(pins: dict[str, str], components: dict[str, str], target: Target, sources: Sources) -> list[LockedFile]:
+    """`components` says which role installs a package, where that is not `tf_wheel`."""
+    (sources.scratch / "exact.in").write_text("".join(f"{name}=={version}\n" for name, version in pins.items()))
+    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, "exact.in"])
+    if result.returncode:
+        raise _explained(result.stderr, {}, sources)
+    ranks = {tag: rank for rank, tag in reversed(list(enumerate(target.tags())))}
+    files = []
+    for package in tomllib.loads(result.stdout)["packages"]:
+        name, version = package["name"], package["version"]
+        file, wheel = _best_wheel(package, ranks, target)
+        if "sha256" not in wheel.get("hashes", {}):
+            message = f"The index at {redact(sources.address('pypi'))} publishes no sha256 for {file}."
+            raise TfrigError("hash-missing", message, "Set tfrig_mirrors.pypi to an index that does.")
+        size = wheel.get("size") or size_of(wheel["url"], sources)
+        component = components.get(name, "tf_wheel")
+        files.append(LockedFile(name, version, component, "pypi", file, size, wheel["hashes"]["sha256"]))
+    return files
+
+
+def glibc_floor(file: LockedFile) -> str:
+    """The oldest glibc that a wheel's name promises to work on."""
+    minors = [int(minor) for minor in re.findall(r"manylinux_2_(\d+)", file.file)]
+    minors += [minor for minor, name in LEGACY_MANYLINUX.items() if f"{name}_" in file.file]
+    return f"2.{min(minors, default=5)}"
+
+
+def _best_wheel(package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target) -> tuple[str, dict[str, Any]]:
+    wheels = {unquote(urlsplit(wheel["url"]).path.rpartition("/")[2]): wheel for wheel in package.get("wheels", [])}
+    fitting = [(ranks[tag], file) for file in wheels for tag in parse_wheel_filename(file)[3] if tag in ranks]
+    if not fitting:
+        raise TfrigError(
+            "packages-conflict",
+            f"{package['name']} {package['version']} has no wheel for Python {target.python} on glibc {target.glibc}.",
+            f"Ask for another version of {package['name']} in tfrig_packages.",
+        )
+    best = min(rank for rank, _ in fitting)
+    file = max((file for rank, file in fitting if rank == best), key=lambda file: parse_wheel_filename(file)[2])
+    return file, wheels[file]
+
+
+def size_of(url: str, sources: Sources) -> int:
+    """For mirrors whose index gives no sizes."""
+    client = Client(sources.network(["pypi"]), "pypi")
+
+    def ask() -> int:
+        with client.open(re.sub(r"://[^/]*@", "://", url), {"Range": "bytes=0-0"}) as response:
+            whole = response.headers.get("Content-Range", "").rpartition("/")[2]
+            length = whole or response.headers.get("Content-Length")
+            return int(length) if length else sum(map(len, iter(lambda: client.read(response, 1 << 20), b"")))
+
+    return client.retrying(ask)
+
+
+def _empty_wheel(folder: Path, name: str, version: str) -> Path:
+    """It satisfies `tf-keras` and others that ask for `tensorflow`, while their bounds on its version still count."""
+    stem = f"{name.replace('-', '_')}-{version}"
+    path = folder / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+    return path
+
+
+def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigError:
+    text = " ".join(re.sub(r"[×╰─▶├│]|^warning:.*", "", output, flags=re.MULTILINE).split())  # noqa: RUF001
+    text = redact(text).removeprefix("error: ")
+    if NETWORK_TROUBLE.search(text):
+        return unreachable("pypi", sources.address("pypi"), re.split(r"Caused by: |cause: |hint: ", text)[-1])
+    text = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", text).partition(" hint: ")[0]
+    reasons = [
+        f" tfrig holds {bound} for this TensorFlow: {reason}."
+        for bound, reason in bounds.items()
+        if re.search(rf"\b{re.escape(Requirement(bound).name)}[<>=!\s]", text)
+    ]
+    return TfrigError(
+        "packages-conflict",
+        f"The Python packages do not resolve. {text}{''.join(reasons)}",
+        "Correct or loosen tfrig_packages, or choose another tfrig_tensorflow or tfrig_python.",
+    )

@@ -1,0 +1,108 @@
+"""What a run tells programs (the report) and people (the summary)."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ..module_utils.files import explained_os_errors, write_atomically
+from ..module_utils.problems import Problem, human_size
+from .installing import bytes_to_fetch
+from .plan import BUILT_IN, Stack
+from .run import Env, Run
+from .versions import shortened
+from .wording import NAMES
+
+REPORT_FORMAT = 1
+COMPONENTS = ("cuda", "cudnn", "nccl")
+
+
+def components(stack: Stack) -> dict[str, str]:
+    return {name: shortened(stack.components[name], 3) for name in COMPONENTS if name in stack.components}
+
+
+def env_report(env: Env, root: str = "") -> dict[str, Any]:
+    return {
+        "status": env.status,
+        "tensorflow": env.stack and env.stack.tensorflow,
+        "python": env.stack and env.stack.python,
+        "accelerator": env.stack and env.stack.accelerator,
+        "components": components(env.stack) if env.stack else {},
+        "package": env.stack and env.stack.package,
+        "exact_versions": dict(env.stack.components) if env.stack else {},
+        "lock": env.lock_path and str(env.lock_path),
+        "path": f"{root}/envs/{env.name}" if env.status == "ok" else None,
+        "generation": env.generation if env.status == "ok" else None,
+        "changes": env.changes,
+        "checks": env.checks,
+        "warnings": list(map(asdict, env.warnings)),
+        "problems": list(map(asdict, env.problems)),
+    }
+
+
+def host_report(run: Run) -> dict[str, Any]:
+    return {
+        "format": REPORT_FORMAT,
+        "host": run.host,
+        "status": run.status,
+        "hardware_class": run.hardware and run.hardware.hardware_class,
+        "problems": list(map(asdict, run.problems)),
+        "envs": {name: env_report(env, run.root) for name, env in run.envs.items()},
+    }
+
+
+def write_report(run: Run, folder: Path) -> None:
+    with explained_os_errors("tfrig_report_dir"):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / f"{quote(run.host, safe=' :@+,=')}.json", json.dumps(host_report(run), indent=2) + "\n")
+
+
+def summary(run: Run) -> str:
+    lines = [line for problem in run.problems for line in _problem(run.host, problem)]
+    for env in run.envs.values():
+        title = run.host if list(run.envs) == ["default"] else f"{run.host} ({env.name})"
+        if env.problems:
+            lines += [line for problem in env.problems for line in _problem(title, problem)]
+        elif env.stack and env.status in ("ok", "planned"):
+            lines.append(f"{title}: {_described(env.stack)} {_state(run, env)}.")
+            lines += [f"  {line}" for line in _details(run, env)]
+    return "\n".join(lines)
+
+
+def _problem(title: str, problem: Problem) -> list[str]:
+    return [f"{title}: {problem.message}", f"  {problem.fix}"]
+
+
+def _described(stack: Stack) -> str:
+    parts = [f"{NAMES[name]} {version}" for name, version in components(stack).items() if version != BUILT_IN]
+    return f"TensorFlow {stack.tensorflow} (Python {stack.python}, {', '.join(parts) or 'CPU'})"
+
+
+def _state(run: Run, env: Env) -> str:
+    if env.status == "ok" and env.switched:
+        return f"is installed and verified, as generation {env.generation}"
+    if env.status == "ok":
+        return "passed verification" if env.verified_now else "is installed already"
+    if run.goal == "install" and env.generation is not None:
+        return "would be verified again"
+    if run.goal == "install":
+        return f"would be installed, with {human_size(bytes_to_fetch(env))} to download"
+    return "is locked" if env.lock else "is the plan"
+
+
+def _details(run: Run, env: Env) -> list[str]:
+    lines = list(env.changes)
+    if passed := [check["name"] for check in env.checks if check["status"] == "passed"]:
+        lines.append(f"Checked{'' if env.verified_now else ' earlier'}: {', '.join(passed)}.")
+    lines += [f"Warning: {warning.message} {warning.fix}" for warning in env.warnings]
+    if env.lock_path and (env.lock_changed or run.goal != "install"):
+        lines.append(f"Lock: {env.lock_path}")
+    if env.status == "ok":
+        programs = f"{run.root}/envs/{env.name}/bin"
+        activate, python = shlex.quote(f"{programs}/activate"), shlex.quote(f"{programs}/python")
+        lines += [f"Use it:  source {activate}", f"Or run:  {python}"]
+    return lines

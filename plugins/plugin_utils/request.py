@@ -1,0 +1,152 @@
+"""What the user asks of one environment."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from ..module_utils.problems import TfrigError
+from ..module_utils.web import redact
+from . import values
+from .catalog import PACKAGES, Catalog
+from .versions import is_version
+
+EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter")
+BUILT_EXTRAS = ("nccl", "keras2")
+PINS = ("cuda", "cudnn", "nccl", "ptxas")
+#: The settings of an environment, as `tfrig_envs` names them. At the top level they start with `tfrig_`.
+KEYS = (
+    *("tensorflow", "accelerator", "python", "with", "versions", "wheel", "wheel_sha256"),
+    *("packages", "requirements", "allow_unsupported_gpu"),
+)
+#: Between the requirements of one string: a comma or space before a name, outside the brackets of extras.
+REQUIREMENT_SEPARATOR = r"(?<![;@,\s])[,\s]+(?=[A-Za-z])(?![^\[]*\])"
+
+
+@dataclass(frozen=True)
+class Request:
+    #: `latest`, a series (`2.15`), a release (`2.15.0`) or a range.
+    tensorflow: str = "latest"
+    accelerator: str = "auto"
+    python: str = "auto"
+    extras: tuple[str, ...] = ()
+    versions: dict[str, str] = field(default_factory=dict)
+    wheel: str = "optimized"
+    packages: tuple[str, ...] = ()
+    allow_unsupported_gpu: bool = False
+
+    @property
+    def releases(self) -> str:
+        """`tensorflow` as a range."""
+        if self.tensorflow == "latest":
+            return ">=0"
+        if not self.tensorflow[0].isdigit():
+            return self.tensorflow
+        return f"=={self.tensorflow}" + (".*" if self.tensorflow.count(".") < 2 else "")
+
+    def to_data(self) -> dict[str, Any]:
+        """Defaults are left out, so that a setting added in a later release makes no lock stale."""
+        default = Request()
+        data = {}
+        for name in (each.name for each in fields(self)):
+            if (value := getattr(self, name)) != getattr(default, name):
+                data["with" if name == "extras" else name] = list(value) if isinstance(value, tuple) else value
+        return data
+
+
+def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
+    given = {key: value for key, value in settings.items() if value not in (None, "", [], {})}
+    wheel = values.text("tfrig_wheel", given.get("wheel", "optimized"))
+    if wheel.lower() not in ("optimized", "official"):
+        fix = f"{values.suggestion(wheel, ('optimized', 'official'))}Use optimized or official."
+        raise values.not_built(f"tfrig_wheel: {redact(wheel)}", fix)
+    if "wheel_sha256" in given:
+        raise values.not_built("tfrig_wheel_sha256", "Remove it.")
+    if "requirements" in given:
+        raise values.not_built("tfrig_requirements", "List the packages in tfrig_packages.")
+    return Request(
+        tensorflow=_tensorflow(given.get("tensorflow", "latest"), catalog),
+        accelerator=values.choice(
+            "tfrig_accelerator", given.get("accelerator", "auto"), ("auto", "cuda", "rocm", "cpu"), {"nvidia": "cuda"}
+        ),
+        python=_python(given.get("python", "auto"), catalog),
+        extras=_extras(given.get("with", [])),
+        versions=_pins(given.get("versions", {}), catalog),
+        wheel=wheel.lower(),
+        packages=_packages(given.get("packages", [])),
+        allow_unsupported_gpu=values.flag("tfrig_allow_unsupported_gpu", given.get("allow_unsupported_gpu", False)),
+    )
+
+
+def _tensorflow(value: Any, catalog: Catalog) -> str:
+    known = catalog.releases if isinstance(value, float) else ()
+    typed = re.sub(r"^(\d+(\.\d+)?)\.[x*]$", r"\1", values.version_text("tfrig_tensorflow", value, known))
+    if typed == "latest" or is_version(re.sub(r"\.post\d+$", "", typed)):
+        return typed
+    try:
+        if re.match(r"[<>=!~]", typed) and "===" not in typed:
+            return ",".join(sorted(map(str, SpecifierSet(typed)), key=lambda bound: (bound[0] != ">", bound)))
+    except InvalidSpecifier:
+        pass
+    fix = f'{values.suggestion(typed, ["latest"])}Use latest, "2.15", "2.15.1" or a range such as ">=2.16,<2.19".'
+    raise values.bad_value("tfrig_tensorflow", value, fix)
+
+
+def _python(value: Any, catalog: Catalog) -> str:
+    known = catalog.pythons if isinstance(value, float) else ()
+    typed = values.version_text("tfrig_python", value, known).removeprefix("python").strip()
+    if typed != "auto" and not re.fullmatch(r"[0-9]\.[0-9]{1,2}", typed):
+        raise values.bad_value("tfrig_python", value, 'Use auto, or a series such as "3.11": the lock pins its patch.')
+    return typed
+
+
+def _extras(value: Any) -> tuple[str, ...]:
+    extras = {values.choice("tfrig_with", item, EXTRAS) for item in values.items("tfrig_with", value)}
+    for extra in sorted(extras - set(BUILT_EXTRAS)):
+        raise values.not_built(f"tfrig_with: {extra}", f"Remove it. These work: {', '.join(BUILT_EXTRAS)}.")
+    return tuple(sorted(extras))
+
+
+def _pins(value: Any, catalog: Catalog) -> dict[str, str]:
+    pins = {}
+    for name, pin in sorted(values.mapping("tfrig_versions", value, (*PINS, "tensorrt", "mpi", "rocm")).items()):
+        if name not in PINS:
+            raise values.not_built(f"tfrig_versions.{name}", "Remove it.")
+        if pin in (None, "", "auto"):
+            continue
+        known = (build.version for build in catalog.builds[name]) if isinstance(pin, float) else ()
+        pins[name] = values.version_text(f"tfrig_versions.{name}", pin, known)
+        if not is_version(pins[name]):
+            raise values.bad_value(f"tfrig_versions.{name}", pin, 'Give a version, such as "12.2".')
+    return pins
+
+
+def _packages(value: Any) -> tuple[str, ...]:
+    separator = r"\n" if isinstance(value, str) and ";" in value else REQUIREMENT_SEPARATOR
+    lines = [values.text("tfrig_packages", item) for item in values.items("tfrig_packages", value, separator)]
+    return tuple(sorted({_requirement(line) for line in lines}))
+
+
+def _requirement(line: str) -> str:
+    if "://" in line:
+        raise values.not_built(f"A package by address ({redact(line)})", "Name a package of the index.")
+    try:
+        requirement = Requirement(line)
+    except InvalidRequirement as error:
+        fix = 'Write each package as pip takes it, such as pandas or "scipy>=1.11,<2".'
+        raise values.bad_value("An entry of tfrig_packages", line, fix) from error
+    if requirement.url:
+        raise values.not_built(f"A package by address ({line})", "Name a package of the index.")
+    requirement.name = canonicalize_name(requirement.name)
+    if requirement.name in PACKAGES:
+        raise TfrigError(
+            "bad-value",
+            f"tfrig_packages names {line}, but tfrig chooses TensorFlow's own package.",
+            "Remove it, and set tfrig_tensorflow to the version.",
+        )
+    return str(requirement)

@@ -1,0 +1,111 @@
+"""The state of one host's run, which passes from role to role."""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from ..module_utils.files import digest_of, remove
+from ..module_utils.problems import Problem, TfrigError
+from ..module_utils.web import Network
+from .hardware import Hardware
+from .lock import Lock
+from .plan import Stack
+
+
+class Remote(Protocol):
+    """A host, as Ansible reaches it."""
+
+    def probe(self, root: str | None, environments: list[str]) -> dict[str, Any]: ...
+
+    def call(self, operation: str, root: str, network: Network | None = None, **arguments: Any) -> dict[str, Any]: ...
+
+    def say(self, text: str) -> None:
+        """Tell whoever is watching, now."""
+
+
+@dataclass
+class Env:
+    name: str
+    #: As in the report. An environment stays `planned` until it is live or has failed.
+    status: str = "planned"
+    stack: Stack | None = None
+    lock: Lock | None = None
+    lock_path: Path | None = None
+    lock_changed: bool = False
+    #: The lock that this one replaces: the live generation's, or else the file's.
+    previous: Lock | None = None
+    warnings: list[Problem] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    #: Names of the entries that the store lacks; None until the host has been asked.
+    missing: list[str] | None = None
+    #: sha256 -> bytes that the cache holds, for the files of those entries that are not yet fetched and checked.
+    unfetched: dict[str, int] = field(default_factory=dict)
+    generation: int | None = None
+    checks: list[dict[str, Any]] = field(default_factory=list)
+    verified_now: bool = False
+    switched: bool = False
+
+    @contextlib.contextmanager
+    def ending_as(self, status: str) -> Iterator[None]:
+        """A problem ends this environment's run, and no other's."""
+        try:
+            yield
+        except TfrigError as error:
+            self.status = status
+            self.problems.append(error.problem)
+
+
+@dataclass
+class Run:
+    host: str
+    #: `plan`, `lock`, `install` or `verify`.
+    goal: str
+    #: Whether a role started it for itself, with no playbook of ours around it.
+    standalone: bool = False
+    #: A digest of the variables that it was planned from.
+    variables: str = ""
+    #: Whether the environments that are pending have their generations.
+    assembled: bool = False
+    root: str = ""
+    hardware: Hardware | None = None
+    envs: dict[str, Env] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    #: Set by a problem of the whole host: `refused`, `failed` or `unreachable`.
+    stopped: str | None = None
+
+    @property
+    def pending(self) -> list[Env]:
+        return [env for env in self.envs.values() if env.status == "planned" and not self.stopped]
+
+    @property
+    def status(self) -> str:
+        found = {env.status for env in self.envs.values()}
+        return self.stopped or next((each for each in ("failed", "refused", "planned") if each in found), "ok")
+
+    def stop(self, status: str, problem: Problem) -> None:
+        for env in self.pending:
+            env.status = "failed" if status == "unreachable" else status
+        self.stopped = status
+        self.problems.append(problem)
+
+
+class RunFile:
+    """Tasks run in processes of their own, so the state waits in Ansible's private folder for this run."""
+
+    def __init__(self, folder: Path, host: str) -> None:
+        self._path = folder / f"{digest_of(host)}.run"
+
+    def load(self) -> Run | None:
+        return pickle.loads(self._path.read_bytes()) if self._path.exists() else None  # noqa: S301
+
+    def save(self, run: Run) -> None:
+        self._path.write_bytes(pickle.dumps(run))
+
+    def forget(self) -> None:
+        remove(self._path)

@@ -1,0 +1,124 @@
+"""All the `tfrig_` variables of one host."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from packaging.utils import canonicalize_name
+
+from ..module_utils.problems import TfrigError
+from ..module_utils.web import redact
+from . import request, values
+
+PREFIX = "tfrig_"
+KEYS = (
+    *request.KEYS,
+    *("envs", "root", "lock_dir", "update", "frozen", "cache_dir", "mirrors", "proxy", "ca_bundle"),
+    *("driver", "reboot", "hardware", "probe", "report_dir"),
+)
+SOURCES = ("pypi", "conda")
+ENVIRONMENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    #: Name -> the settings of that environment, not yet parsed: a mistake in one does not stop the others.
+    envs: dict[str, dict[str, Any]]
+    root: str | None
+    lock_dir: Path
+    #: True to renew everything, or the packages that may move.
+    update: bool | tuple[str, ...]
+    frozen: bool
+    cache_dir: Path
+    ca_bundle: Path | None
+    hardware: dict[str, Any]
+    probe: bool
+    mirrors: dict[str, str] = field(repr=False)
+    proxy: str | None = field(repr=False)
+
+
+def is_setting(name: str) -> bool:
+    """Roles register their results as `tfrig_ROLE_result`."""
+    return name.lower().startswith(PREFIX) and not name.endswith("_result")
+
+
+def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: bool) -> Settings:
+    """`local` says that the host is the controller, so a relative ROOT has a meaning."""
+    known = [PREFIX + key for key in KEYS]
+    for name in sorted(variables.keys() - set(known)):
+        short = name.lower().removeprefix(PREFIX)
+        hint = f'Pin it with tfrig_versions: {{{short}: "..."}}. ' if short in request.PINS else ""
+        fix = f"{hint or values.suggestion(name.lower(), known, 0.75)}docs/variables.md lists the variables."
+        raise TfrigError("unknown-variable", f"{name} is not a variable of tfrig.", fix)
+    given = {name.removeprefix(PREFIX): value for name, value in variables.items() if value not in (None, "")}
+    driver = values.choice("tfrig_driver", given.get("driver", "auto"), ("auto", "upgrade", "keep", "image"))
+    if driver not in ("auto", "keep"):
+        raise values.not_built(f"tfrig_driver: {driver}", "Remove it: the host's driver is kept as it is.")
+    values.flag("tfrig_reboot", given.get("reboot", False))
+    mirrors = values.mapping("tfrig_mirrors", given.get("mirrors", {}), SOURCES)
+    settings = Settings(
+        envs=environments(given),
+        root=_root(given["root"], local) if "root" in given else None,
+        lock_dir=path("tfrig_lock_dir", given.get("lock_dir", os.path.join(inventory_dir or ".", "locks"))),
+        update=_update(given.get("update", False)),
+        frozen=values.flag("tfrig_frozen", given.get("frozen", False)),
+        cache_dir=path("tfrig_cache_dir", given.get("cache_dir", "~/.cache/tfrig")),
+        ca_bundle=path("tfrig_ca_bundle", given["ca_bundle"]) if "ca_bundle" in given else None,
+        hardware=values.mapping("tfrig_hardware", given.get("hardware", {})),
+        probe=values.flag("tfrig_probe", given.get("probe", True)),
+        mirrors={source: _url(f"tfrig_mirrors.{source}", url) for source, url in mirrors.items() if url},
+        proxy=_url("tfrig_proxy", given["proxy"], "http://") if "proxy" in given else None,
+    )
+    if settings.frozen and settings.update:
+        raise TfrigError("bad-value", "tfrig_frozen forbids what tfrig_update asks for.", "Set only one of them.")
+    return settings
+
+
+def environments(given: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each environment's settings, over the shared ones. `given` has its names without the prefix."""
+    shared = {key: given[key] for key in request.KEYS if key in given}
+    found = {}
+    for name, own in (values.mapping("tfrig_envs", given.get("envs") or {}) or {"default": {}}).items():
+        if not ENVIRONMENT_NAME.fullmatch(name):
+            fix = "Use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit."
+            raise values.bad_value("A name in tfrig_envs", name, fix)
+        found[name] = {**shared, **values.mapping(f"tfrig_envs.{name}", own or {}, request.KEYS)}
+    return found
+
+
+def path(variable: str, value: Any) -> Path:
+    """A path on the controller."""
+    return Path(os.path.abspath(os.path.expanduser(values.text(variable, value))))
+
+
+def _root(value: Any, local: bool) -> str:
+    root = values.text("tfrig_root", value)
+    if root.startswith(("/", "~")):
+        return root
+    if not local:
+        raise values.bad_value("tfrig_root", root, "On a remote host, give an absolute path or one that starts with ~.")
+    return os.path.abspath(root)
+
+
+def _update(value: Any) -> bool | tuple[str, ...]:
+    if str(value).strip().lower() in values.TRUE + values.FALSE:
+        return values.flag("tfrig_update", value)
+    return tuple(canonicalize_name(values.text("tfrig_update", name)) for name in values.items("tfrig_update", value))
+
+
+def _url(variable: str, value: Any, assumed_scheme: str = "") -> str:
+    url = values.text(variable, value)
+    url = url if "://" in url else assumed_scheme + url
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url):
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    fix = "Give an http:// or https:// address, with special characters of a password percent-encoded."
+    raise values.bad_value(variable, redact(url).rpartition("@")[2], fix)

@@ -1,0 +1,134 @@
+"""The controller's way to the registries: their addresses, and an environment for the clients that ask them."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..module_utils.problems import TfrigError, last_lines
+from ..module_utils.web import CA_VARIABLES, Network, redact
+from .catalog import COLLECTION
+from .settings import Settings
+
+INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
+CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
+CHANNEL = "conda-forge"
+CLIENT_SECONDS = 900
+
+
+def missing_package(name: str) -> TfrigError:
+    return TfrigError(
+        "controller-package-missing",
+        f"The controller's Python lacks {name}.",
+        f"Run: {sys.executable} -m pip install -r '{COLLECTION / 'requirements.txt'}'",
+    )
+
+
+def _from_environment(names: Iterable[str]) -> str | None:
+    return next(filter(None, map(os.environ.get, names)), None)
+
+
+class Sources:
+    """A mirror from the settings or the usual variables, else the address that the client itself has built in."""
+
+    def __init__(self, settings: Settings, scratch: Path) -> None:
+        self._settings = settings
+        self.scratch = scratch
+        alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
+        usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
+        self._addresses = {source: url for source, url in usual.items() if url} | settings.mirrors
+
+    def address(self, source: str) -> str:
+        if source not in self._addresses and source == "pypi":
+            listed = self.uv(["--emit-index-url", "--offline", "-"]).stdout
+            self._addresses[source] = listed.partition("--index-url ")[2].split()[0]
+        elif source not in self._addresses:
+            self._addresses[source] = self.rattler({"ask": "address"})["address"]
+        return self._addresses[source]
+
+    def network(self, sources: Iterable[str]) -> Network:
+        """For the fetcher. Hosts add these certificates to their own, and use their own proxy unless one is set."""
+        return Network({source: self.address(source) for source in sources}, self._settings.proxy, self._certificates)
+
+    def uv(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
+        """`uv pip compile`, in the scratch folder. The index's address may hold a password, so it is no argument."""
+        command = [_find_uv(), "pip", "compile", "--no-config", "--no-header", "--no-progress", "--color=never"]
+        command += ["--no-python-downloads", f"--python={sys.executable}", "--system-certs"]
+        command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
+        return self._run(command, "", {"UV_DEFAULT_INDEX": self._addresses["pypi"]} if "pypi" in self._addresses else {})
+
+    def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
+        """Ask `conda_client.py`. It reads proxy and certificates from its environment, so it is a process."""
+        channel, cache = self._addresses.get("conda", CHANNEL), str(self._settings.cache_dir / "conda")
+        command = [sys.executable, "-c", Path(__file__).with_name("conda_client.py").read_text()]
+        result = self._run(command, json.dumps({**question, "channel": channel, "cache": cache}), {})
+        if "No module named 'rattler'" in result.stderr:
+            raise missing_package("py-rattler")
+        if not result.stdout:
+            message = f"py-rattler failed: {redact(last_lines(result.stderr, 2))}"
+            raise TfrigError("controller-package-broken", message, missing_package("py-rattler").problem.fix)
+        return dict(json.loads(result.stdout))
+
+    def _run(self, command: list[str], stdin: str, variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")} | variables
+        if proxy := self._settings.proxy:
+            environment.update(dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"), proxy))
+        if self._certificates:
+            system = ssl.get_default_verify_paths().openssl_cafile
+            bundle = self.scratch / "certificates.pem"
+            bundle.write_text(self._certificates + (_pem(Path(system)) if os.path.isfile(system) else ""))
+            environment["SSL_CERT_FILE"] = str(bundle)
+        try:
+            return subprocess.run(
+                command,
+                input=stdin,
+                cwd=self.scratch,
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=CLIENT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            message = f"The registries gave no full answer in {CLIENT_SECONDS} s."
+            raise TfrigError("registry-unreachable", message, "Check the network, or set tfrig_mirrors.") from error
+
+    @cached_property
+    def _certificates(self) -> str | None:
+        usual = next((name for name in map(os.environ.get, CA_VARIABLES) if name and os.path.isfile(name)), None)
+        bundle = self._settings.ca_bundle or (usual and Path(usual))
+        if not bundle:
+            return None
+        try:
+            text = _pem(bundle)
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+        except (OSError, ValueError) as error:
+            fix = "Set tfrig_ca_bundle to a PEM file on the controller."
+            raise TfrigError("bad-value", f"{bundle} is missing or holds no certificate.", fix) from error
+        return text
+
+
+def _pem(path: Path) -> str:
+    """Only the certificates: a bundle may also hold comments, or a private key that must not travel."""
+    begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
+    blocks = path.read_text(encoding="ascii", errors="ignore").split(begin)[1:]
+    return "".join(f"{begin}{block.partition(end)[0]}{end}\n" for block in blocks)
+
+
+def _find_uv() -> str:
+    try:
+        from uv import find_uv_bin  # noqa: PLC0415
+
+        return find_uv_bin()
+    except (ImportError, FileNotFoundError):
+        if program := shutil.which("uv"):
+            return program
+        raise missing_package("uv") from None

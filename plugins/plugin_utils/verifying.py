@@ -1,0 +1,74 @@
+"""Which checks a generation must pass on a host, and what their failure means."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils.problems import Problem
+from .catalog import COLLECTION
+from .hardware import Hardware
+from .lock import Lock
+from .resolver import usable_gpus
+from .run import Env, Remote, Run
+
+PROGRAMS = COLLECTION / "roles/verify/files"
+SECONDS = 900
+#: For a GPU whose driver must first compile all of TensorFlow's PTX.
+SECONDS_THROUGH_PTX = 7200
+
+
+def hardware_to_verify(lock: Lock, hardware: Hardware) -> dict[str, Any]:
+    """What a verification vouches for. When it changes, the live generation is verified again."""
+    gpus = [gpu for gpu in usable_gpus(hardware) if gpu.present] if lock.stack.accelerator == "cuda" else []
+    return {"gpus": [gpu.arch for gpu in gpus], "driver": hardware.nvidia_driver if gpus else None}
+
+
+def task_for(lock: Lock, hardware: Hardware) -> dict[str, Any]:
+    """The instructions for roles/verify/files/runner.py."""
+    on = hardware_to_verify(lock, hardware)
+    on_cuda = lock.stack.accelerator == "cuda"
+    return {
+        "suites": ["tensorflow", "libraries"] if on_cuda else ["tensorflow"],
+        "checks": [*lock.runtime.checks, *(["gpus"] if on_cuda else [])],
+        "stack": lock.to_data()["stack"],
+        "libraries": lock.runtime.libraries,
+        "hardware": on,
+        # A process sees one instance only where any GPU is partitioned.
+        "gpu_count": 1 if on["gpus"] and any(gpu.mig for gpu in hardware.gpus) else len(on["gpus"]),
+        "capabilities": sorted({gpu.arch for gpu in usable_gpus(hardware) if gpu.arch}),
+        "seconds": SECONDS_THROUGH_PTX if "CUDA_CACHE_MAXSIZE" in lock.runtime.variables else SECONDS,
+    }
+
+
+def verify(run: Run, env: Env, remote: Remote) -> None:
+    assert env.lock and run.hardware
+    remote.say(f"verifying generation {env.generation} of {env.name}")
+    env.checks = remote.call(
+        "verify",
+        run.root,
+        environment=env.name,
+        generation=env.generation,
+        programs={path.name: path.read_text(encoding="utf-8") for path in PROGRAMS.glob("*.py")},
+        task=task_for(env.lock, run.hardware),
+        record=run.goal == "install",
+    )["checks"]
+    env.verified_now = True
+    if failed := [check for check in env.checks if check["status"] == "failed"]:
+        message = " ".join(f"The check {check['name']} failed: {check['detail'].rstrip('.')}." for check in failed)
+        env.problems.append(Problem("verification-failed", message, _fix(run, env, failed)))
+    if env.problems:
+        env.status = "failed"
+    elif run.goal == "verify":
+        env.status = "ok"
+
+
+def _fix(run: Run, env: Env, failed: list[dict[str, Any]]) -> str:
+    assert env.lock
+    if env.problems:
+        return env.problems[0].fix
+    kept = "Nothing was switched. " if run.goal == "install" else ""
+    if all(check["name"].startswith("gpu") for check in failed):
+        return f"{kept}Check with nvidia-smi that this user can use the GPU and that it is free, then run again."
+    if "packages" in env.lock.request:
+        return f"{kept}Try without tfrig_packages, to see whether one of them is the cause."
+    return f"{kept}Try tfrig_update: true or another tfrig_tensorflow, and please report this message."

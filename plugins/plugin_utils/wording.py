@@ -1,0 +1,149 @@
+"""The one place where the resolver's causes become sentences."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ..module_utils.problems import Problem
+from .advice import Option, options_for
+from .catalog import Catalog
+from .hardware import Hardware
+from .plan import Cause, Plan
+from .request import Request
+from .resolver import resolve
+from .versions import shortened
+
+NAMES = {"cuda": "CUDA", "cudnn": "cuDNN", "nccl": "NCCL", "nvshmem": "NVSHMEM"}
+TF = "TensorFlow {tensorflow}"
+
+#: Kind -> (the report's code, the message).
+MESSAGES = {
+    "macos": ("unsupported-system", "This host runs macOS, which has neither CUDA nor ROCm."),
+    "windows": ("unsupported-system", "This host runs native Windows, where TensorFlow uses no GPU after 2.10."),
+    "no-glibc": ("unsupported-system", "TensorFlow's wheels need glibc, which this host ({os}) lacks."),
+    "rocm-not-built": ("not-built", "This request needs ROCm, which is not built into tfrig yet."),
+    "release-not-built": ("not-built", TF + " cannot be installed: {reason}."),
+    "unknown-release": ("unknown-version", "No release of TensorFlow in the catalog matches {asked}."),
+    "no-wheel": ("no-wheel", TF + " has no {accelerator} wheel for {arch}."),
+    "no-cuda-wheel": ("no-cuda-wheel", "The {arch} wheel of " + TF + " is built for the CPU only."),
+    "python-unsupported": ("python-unsupported", TF + " has no wheel for Python {python}, only for {has}."),
+    "cpu-flag-missing": ("cpu-flag-missing", TF + " uses {flags}, which this CPU lacks (Illegal instruction)."),
+    "glibc-too-old": ("glibc-too-old", TF + " needs glibc {needed} or newer. This host has {found}."),
+    "driver-too-old": (
+        "driver-too-old",
+        TF + " with CUDA {cuda} needs NVIDIA driver {needed} or newer here. This host has {found}.",
+    ),
+    "driver-missing": ("driver-missing", "This host has an NVIDIA GPU but no working driver{trouble}."),
+    "gpu-unknown": ("gpu-unknown", "Neither the driver nor the catalog knows the GPU with PCI id {ids}."),
+    "gpu-without-code": ("gpu-too-old", TF + " has no code for {gpu}. It was built for {built}."),
+    "gpu-dropped": ("gpu-too-old", "{component} {version}, for " + TF + ", no longer supports {gpu}."),
+    "gpu-too-new": ("gpu-too-new", "{component} {version}, for " + TF + ", predates {gpu}."),
+    "gpu-known-fault": ("gpu-known-fault", TF + " does not work on {gpu}: {reason}."),
+    "gpu-untried": ("gpu-untried", TF + " may not work on {gpu}: {reason}."),
+    "gpu-through-ptx": (
+        "gpu-through-ptx",
+        TF + " has no machine code for {gpu}. The driver compiles its PTX at first use, which can take half an hour.",
+    ),
+    "gpu-ignored": ("gpu-ignored", "TensorFlow cannot use the {vendor} GPU {arch}, so it is left out."),
+    "no-gpu-checked": ("no-gpu-checked", "No GPU is there, so nothing is checked on one."),
+    "needs-cuda": ("needs-cuda", "This environment is for the CPU, so it gets no {components}."),
+    "pin-wrong-soname": ("pin-unusable", TF + " asks for {soname} by name, which {component} {version} lacks."),
+    "pin-not-built-against": (
+        "pin-unusable",
+        TF + " was compiled against {component} {built}. It cannot use {version}: "
+        "only the same major version will do, and no older minor one.",
+    ),
+    "pin-unavailable": ("pin-unavailable", "No source has {component} {pin} for " + TF + ". These exist: {others}."),
+    "component-unavailable": ("component-unavailable", "No source has a {component} for " + TF + " on CUDA {cuda}."),
+    "component-fault": ("pin-unusable", "{component} {version} is never installed here: {reason}."),
+}
+#: For warnings, and for refusals that no setting mends.
+FIXES = {
+    "macos": "Use this Mac as the controller, with a Linux host in the inventory.",
+    "windows": "Install Ubuntu under WSL2, which sees the GPU, and provision that.",
+    "no-glibc": "Use Ubuntu or Debian.",
+    "gpu-unknown": 'Declare its compute capability: tfrig_hardware: {{gpus: [{{vendor: nvidia, arch: "X.Y"}}]}}.',
+    "gpu-untried": "Verification on the GPU decides.",
+    "gpu-known-fault": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
+    "gpu-too-new": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
+    "gpu-through-ptx": "The launcher enlarges the driver's cache, so each user pays once.",
+    "gpu-ignored": "Nothing needs to be done.",
+    "no-gpu-checked": "Run verify.yml where there is one, with NVIDIA driver {needed} or newer.",
+    "needs-cuda": "Set tfrig_accelerator: cuda to get it.",
+}
+DRIVER_FIXES = {
+    "container": "start the container with --gpus all on a host with {driver}",
+    "wsl2": "install {driver} on Windows, not inside WSL2",
+}
+
+
+def warning(reason: Cause, catalog: Catalog) -> Problem:
+    return Problem(MESSAGES[reason.kind][0], message(reason, catalog), FIXES[reason.kind].format(**reason.facts))
+
+
+def held_back(reason: Cause, chosen: str, catalog: Catalog) -> Problem:
+    text = f"latest means {chosen} here. {message(reason, catalog)}"
+    return Problem("latest-held-back", text, "Once that has changed, run with tfrig_update: true.")
+
+
+def refusal(reason: Cause, request: Request, hardware: Hardware, catalog: Catalog) -> Problem:
+    phrases = [_phrase(option, reason, request) for option in options_for(reason, request, hardware, catalog)]
+    if reason.kind == "driver-missing" and not reason.facts["needed"]:
+        phrases.insert(0, _driver_phrase(reason, reason.facts["driver"]))
+    fixes = [FIXES[reason.kind].format()] if MESSAGES[reason.kind][0] in ("unsupported-system", "gpu-unknown") else []
+    if phrases:
+        sentence = ("either " if len(phrases) > 1 else "") + ", or ".join(phrases)
+        fixes.append(f"Or {sentence}." if fixes else _sentence(f"{sentence}."))
+    fix = " ".join(fixes) or "No release that tfrig can install runs on this host. Use another machine."
+    return Problem(MESSAGES[reason.kind][0], message(reason, catalog), fix)
+
+
+def locked_refusal(reason: Cause, request: Request, hardware: Hardware, catalog: Catalog) -> Problem:
+    """A lock that this host cannot use. Where the same request would plan here, renewing the lock is a way out."""
+    outcome = resolve(request, hardware, catalog)
+    if not isinstance(outcome, Plan):
+        return refusal(reason, request, hardware, catalog)
+    fix = f"set tfrig_update: true to lock TensorFlow {outcome.stack.tensorflow} for this host and all of its class."
+    if reason.kind == "driver-too-old":
+        fix = f"either {_driver_phrase(reason, 'that driver')}, or {fix}"
+    return Problem(MESSAGES[reason.kind][0], f"The lock does not fit. {message(reason, catalog)}", _sentence(fix))
+
+
+def message(reason: Cause, catalog: Catalog) -> str:
+    return MESSAGES[reason.kind][1].format(**{key: _shown(key, value, catalog) for key, value in reason.facts.items()})
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _shown(key: str, value: Any, catalog: Catalog) -> Any:
+    if key == "gpu":
+        architecture = catalog.architecture(value)
+        return f"this {architecture.name + ' ' if architecture else ''}GPU (compute capability {value})"
+    if key == "trouble":
+        return f" ({value})" if value else ""
+    if key == "flags":
+        return " and ".join(value).upper()
+    if isinstance(value, list | tuple):
+        return ", ".join(NAMES.get(item, item) for item in value)
+    if key in ("version", "built"):
+        return shortened(value, 3)
+    return NAMES.get(value, value) if key == "component" else value
+
+
+def _phrase(option: Option, reason: Cause, request: Request) -> str:
+    if option.driver:
+        return _driver_phrase(reason, f"NVIDIA driver {option.driver} or newer")
+    phrases = []
+    for name, value in option.changes.items():
+        if name == "versions":
+            phrases.append(f"remove {' and '.join(sorted(request.versions.keys() - value.keys()))} from tfrig_versions")
+        else:
+            phrases.append(f"set tfrig_{name}: {value if value in ('cpu', 'auto') else json.dumps(value)}")
+    return " and ".join(phrases)
+
+
+def _driver_phrase(reason: Cause, driver: str) -> str:
+    return DRIVER_FIXES.get(reason.facts.get("place", ""), "install {driver} yourself").format(driver=driver)

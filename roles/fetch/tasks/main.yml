@@ -1,0 +1,3 @@
+---
+- name: Fetch the files that the store lacks
+  tfrig.stack.fetch:

@@ -1,0 +1,5 @@
+---
+- name: Probe the host, plan, lock and see what it lacks
+  tfrig.stack.plan:
+    goal: install
+  register: tfrig_plan_result

@@ -1,0 +1,5 @@
+---
+- name: Probe the host and plan
+  tfrig.stack.plan:
+    goal: plan
+  register: tfrig_plan_result

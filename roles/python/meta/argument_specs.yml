@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Install the Python that suits the chosen TensorFlow
+    description:
+      - The interpreter comes from conda-forge. The installers that fill the store come with it.
+      - C(tfrig_python_result) gives its C(version), its C(paths) in the store, and its C(library_paths).
+      - It reads every variable of the role C(tfrig.stack.plan).
+    options:
+      tfrig_tensorflow:
+        description: The TensorFlow that it must match.
+        type: raw
+        default: latest
+      tfrig_accelerator:
+        description: C(auto), C(cuda) or C(cpu).
+        type: raw
+        default: auto
+      tfrig_root:
+        description: The folder on the host that holds the store and the environments.
+        type: raw

@@ -1,0 +1,5 @@
+---
+- name: Install the Python that suits the chosen TensorFlow
+  tfrig.stack.install:
+    component: python
+  register: tfrig_python_result

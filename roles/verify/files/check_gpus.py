@@ -1,0 +1,57 @@
+"""cuBLAS, cuDNN and XLA on each GPU, against the CPU's results."""
+
+from functools import partial
+from typing import Any, Callable, Dict, Iterator, List, Tuple
+
+import check_models
+import loaded
+import numpy as np
+import tensorflow as tf
+from runner import NotCheckedError, require
+
+TOLERANCE = 1e-2
+
+
+def convolution(images: Any, filters: Any) -> Any:
+    return tf.nn.conv2d(images, filters, [1, 1, 1, 1], "SAME")
+
+
+#: Name -> the operation, whether XLA compiles it, and the shapes of its inputs.
+OPERATIONS = {
+    "matmul": (tf.matmul, False, [(256, 256), (256, 256)]),
+    "convolution": (convolution, False, [(4, 32, 32, 8), (3, 3, 8, 16)]),
+    "xla": (check_models.training_step, True, [(16, 16), (32, 16)]),
+}
+
+
+def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+    devices: List[str] = []
+    yield "gpus", partial(visible, task, devices)
+    for number, device in enumerate(devices):
+        for name in OPERATIONS:
+            yield f"gpu{number}-{name}", partial(compare, name, device, task["generation"])
+
+
+def visible(task: Dict[str, Any], devices: List[str]) -> str:
+    """A host whose TensorFlow fell back to the CPU has failed."""
+    if not task["gpu_count"]:
+        raise NotCheckedError("this host has no GPU")
+    devices += [device.name for device in tf.config.list_logical_devices("GPU")]
+    require(len(devices) >= task["gpu_count"], f"TensorFlow sees {len(devices)} of {task['gpu_count']} GPUs")
+    return ", ".join(devices)
+
+
+def compare(name: str, device: str, generation: str) -> str:
+    operation, compile_it, shapes = OPERATIONS[name]
+    arrays = check_models.random_arrays(*shapes)
+    tf.config.set_soft_device_placement(False)
+    with tf.device("/device:CPU:0"):
+        expected = operation(*map(tf.constant, arrays)).numpy()
+    with tf.device(device):
+        result = (check_models.compiled(operation) if compile_it else operation)(*map(tf.constant, arrays))
+    require(result.device.endswith(device), f"it ran on {result.device}")
+    difference = np.abs(result.numpy() - expected).max()
+    require(difference < TOLERANCE, f"the result differs from the CPU's by {difference}")
+    foreign = loaded.strangers(generation)
+    require(not foreign, f"it loaded {', '.join(foreign)} in place of our own")
+    return f"within {difference:.1e} of the CPU"

@@ -1,0 +1,90 @@
+"""The GPU libraries and tools, checked without TensorFlow and without a GPU."""
+
+import ctypes
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from functools import partial
+from typing import Any, Callable, Dict, Iterator, List, Tuple
+
+import loaded
+from runner import require
+
+#: cuDNN 8 and 9 are small shims. These calls make them open their real parts, as the first convolution would.
+CUDNN_PART_CHECKS = {
+    "8": ("OpsInfer", "OpsTrain", "CnnInfer", "CnnTrain", "AdvInfer", "AdvTrain"),
+    "9": ("Graph", "Ops", "Cnn", "Adv"),
+}
+EMPTY_KERNEL = ".version 6.0\n.target sm_30\n.address_size 64\n.visible .entry nothing() { ret; }\n"
+BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+
+
+def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+    known = {"libraries": libraries, "cudnn-parts": cudnn_parts, "ptxas": ptxas, "libdevice": libdevice}
+    return ((name, partial(check, task)) for name, check in known.items() if name in task["checks"])
+
+
+def load_all(sonames: List[str], generation: str) -> None:
+    faults = []
+    for soname in sonames:
+        try:
+            ctypes.CDLL(soname)
+        except OSError as error:
+            faults.append(f"{soname} does not load ({error})")
+    faults += [f"{path} was loaded in place of our own" for path in loaded.strangers(generation)]
+    require(not faults, "; ".join(faults))
+
+
+def libraries(task: Dict[str, Any]) -> str:
+    load_all(task["libraries"], task["generation"])
+    return ", ".join(task["libraries"])
+
+
+def cudnn_parts(task: Dict[str, Any]) -> str:
+    """The parts are those that the package held when it was installed, whether or not they are still there."""
+    version = task["stack"]["components"]["cudnn"].split(".")
+    with open(os.path.join(task["generation"], ".tfrig", "manifest.json")) as stream:
+        links = json.load(stream)["links"]
+    pattern = re.compile(rf"cuda/lib64/(libcudnn_\w+\.so\.{version[0]})$")
+    parts = sorted(found.group(1) for found in map(pattern.match, links) if found)
+    load_all(parts, task["generation"])
+    cudnn = ctypes.CDLL(f"libcudnn.so.{version[0]}")
+    for part in CUDNN_PART_CHECKS.get(version[0], ()):
+        status = getattr(cudnn, f"cudnn{part}VersionCheck")()
+        require(status == 0, f"cudnn{part}VersionCheck gave status {status}")
+    major, minor, patch = map(int, version[:3])
+    expected = major * (10000 if major >= 9 else 1000) + minor * 100 + patch
+    require(cudnn.cudnnGetVersion() == expected, f"cuDNN says it is {cudnn.cudnnGetVersion()}, not {expected}")
+    return ", ".join(parts)
+
+
+def xla_folder(task: Dict[str, Any]) -> str:
+    flags = dict(flag.partition("=")[::2] for flag in shlex.split(os.environ.get("XLA_FLAGS", "")))
+    folder = flags.get("--xla_gpu_cuda_data_dir", "")
+    require(loaded.is_inside(folder, task["generation"]), f"XLA_FLAGS sends XLA to {folder or 'no folder'} for CUDA")
+    return folder
+
+
+def ptxas(task: Dict[str, Any]) -> str:
+    """XLA looks on PATH and in its own folder. The program must also compile for each of the host's GPUs."""
+    on_path = shutil.which("ptxas") or "no ptxas"
+    for program in (on_path, os.path.join(xla_folder(task), "bin", "ptxas")):
+        ours = os.path.exists(program) and loaded.is_inside(program, task["generation"])
+        require(ours, f"XLA would run {program}, which is missing or not ours")
+    for capability in task["capabilities"] or ["7.0"]:
+        target = "sm_" + capability.replace(".", "")
+        command = [on_path, f"--gpu-name={target}", "--output-file=empty.cubin", "--input-as-string", EMPTY_KERNEL]
+        result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+        require(result.returncode == 0, f"ptxas cannot compile for {target}: {result.stdout.decode().strip()}")
+    return os.path.realpath(on_path)
+
+
+def libdevice(task: Dict[str, Any]) -> str:
+    path = os.path.join(xla_folder(task), "nvvm", "libdevice", "libdevice.10.bc")
+    require(os.path.exists(path) and loaded.is_inside(path, task["generation"]), f"{path} is missing or not ours")
+    with open(path, "rb") as stream:
+        require(stream.read(4) in BITCODE_MAGIC, f"{path} is not LLVM bitcode")
+    return path

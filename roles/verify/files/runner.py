@@ -1,0 +1,58 @@
+"""Runs one suite of checks inside a generation, as `python runner.py SUITE`.
+
+It reads task.json, and writes each result to SUITE.jsonl as it goes, so that a crash is laid at the right check's door.
+These files run on the environment's own Python, 3.6 or later.
+"""
+
+import importlib
+import json
+import os
+import pwd
+import sys
+import traceback
+from typing import Any, Dict
+
+
+class CheckError(Exception):
+    """A check found a fault, and says which."""
+
+
+class NotCheckedError(Exception):
+    """A check cannot run on this host, and says why."""
+
+
+def require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise CheckError(fault)
+
+
+def main(suite: str) -> None:
+    with open("task.json") as stream:
+        task = json.load(stream)
+    # The driver keeps compiled PTX under HOME, which spares the user's first job. Keras must write nothing there.
+    try:
+        os.environ["HOME"] = pwd.getpwuid(os.getuid()).pw_dir
+    except KeyError:
+        os.environ["HOME"] = os.getcwd()
+    os.environ["KERAS_HOME"] = os.environ["TMPDIR"] = os.getcwd()
+    with open(suite + ".jsonl", "w", buffering=1) as journal:
+        for name, check in importlib.import_module("check_" + suite).checks(task):
+            journal.write(json.dumps({"name": name, "status": "running"}) + "\n")
+            journal.write(json.dumps({"name": name, **outcome(check)}) + "\n")
+
+
+def outcome(check: Any) -> Dict[str, str]:
+    try:
+        return {"status": "passed", "detail": check() or ""}
+    except NotCheckedError as reason:
+        return {"status": "skipped", "detail": str(reason)}
+    except CheckError as fault:
+        return {"status": "failed", "detail": str(fault)}
+    except Exception as error:
+        text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
+        return {"status": "failed", "detail": text if len(text) < 700 else text[:300] + " ... " + text[-400:]}
+
+
+if __name__ == "__main__":
+    importlib.import_module("runner").main(sys.argv[1])  # The suites must see the same exception classes.
+    os._exit(0)  # TensorFlow's own shutdown takes a second, and proves nothing.
