@@ -48,6 +48,9 @@
 - releases: ">=2.18"
   bounds: ["numpy<3"]
   reason: it was compiled against NumPy 2
-- releases: ">=2.16"
+- releases: ">=2.16,<2.18"
+  bounds: ["keras<3.16"]
+  reason: Keras 3.16 needs NumPy 2 to save a model, and does not declare it
+- releases: ">=2.18"
   bounds: ["keras<4"]
   reason: its tf.keras stands for Keras 3

@@ -1,6 +1,6 @@
 """Adds TensorFlow releases to catalog/wheels.yml from their wheels, and shows the diff.
 
-    .venv/bin/python -m tools.add_release 2.23.0
+.venv/bin/python -m tools.add_release 2.23.0
 """
 
 from __future__ import annotations
@@ -94,7 +94,9 @@ def inspected(release: Version, arches: list[str], sources: Sources) -> Iterator
             if arch not in arches:
                 continue
             link = wheels[max(wheels)]
-            file = LockedFile(package, str(release), "", "pypi", link.file, size_of(link.url, sources), link.sha256 or "")
+            file = LockedFile(
+                package, str(release), "", "pypi", link.file, size_of(link.url, sources), link.sha256 or ""
+            )
             if file.size < SMALLEST_WHEEL:
                 continue
             print(f"reading {link.file}", file=sys.stderr)
@@ -118,7 +120,9 @@ def main() -> None:
         for release in arguments.releases:
             found = dict(inspected(release, arguments.arch or list(ARCHES), sources))
             if not found:
-                sys.exit(f"The index has no Linux wheel of TensorFlow {release}. Give its full version, such as 2.22.0.")
+                sys.exit(
+                    f"The index has no Linux wheel of TensorFlow {release}. Give its full version, such as 2.22.0."
+                )
             table.update(found)
             arguments.catalog.write_text(text_of(table))
     after = arguments.catalog.read_text()

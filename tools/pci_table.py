@@ -1,6 +1,6 @@
 """Writes catalog/pci.yml from the PCI ID Repository's list.
 
-    .venv/bin/python -m tools.pci_table /usr/share/misc/pci.ids
+.venv/bin/python -m tools.pci_table /usr/share/misc/pci.ids
 """
 
 from __future__ import annotations

@@ -20,7 +20,12 @@ class ActionModule(TfrigAction):
         result: dict[str, Any] = {"changed": any(env.lock_changed for env in run.envs.values())}
         if self._task.diff:
             result["diff"] = [
-                {"before_header": name, "before": listing(env.previous), "after_header": name, "after": listing(env.lock)}
+                {
+                    "before_header": name,
+                    "before": listing(env.previous),
+                    "after_header": name,
+                    "after": listing(env.lock),
+                }
                 for name, env in run.envs.items()
                 if env.lock_changed or env in to_install
             ]

@@ -16,7 +16,9 @@ from .locked_file import LockedFile
 from .problems import TfrigError
 from .web import Client, InterruptedTransferError, Network, gone, redact
 
-CONNECTIONS = 6
+#: For large files, and again for small ones, whose time is latency and must not wait for the large.
+CONNECTIONS = 5
+LARGE = 30_000_000
 BLOCK = 1 << 18
 
 
@@ -61,10 +63,10 @@ class Fetcher:
     def fetch(self, transfers: dict[LockedFile, Transfer]) -> None:
         """Advance `transfers`, largest file first. A file that is `done` is in the cache and matches its hash."""
         waiting = sorted((file for file in transfers if not transfers[file].done), key=lambda file: -file.size)
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
+        with ThreadPoolExecutor(CONNECTIONS) as large, ThreadPoolExecutor(CONNECTIONS) as small:
             jobs = [
-                pool.submit(self._advance, file, transfers[file], position < CONNECTIONS)
-                for position, file in enumerate(waiting)
+                (large if file.size > LARGE else small).submit(self._advance, file, transfers[file], file is waiting[0])
+                for file in waiting
             ]
         for job in jobs:
             job.result()

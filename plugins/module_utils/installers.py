@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +17,26 @@ from .cache import Cache
 from .entries import Entry, Kind
 from .files import remove
 from .locked_file import LockedFile
+from .manifest import SEALED_AT, walk
 from .problems import TfrigError, last_lines
 
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
 UV_SHEBANG = re.compile(rb"\A#!(/bin/sh\n'''exec' .*/bin/python.*\n' '''|/.*/bin/python.*)\n")
+FILES_IN_A_SHARE = 250
+#: Gives the same bytes on every host: no times and no paths. Python 3.6 knows only times, so it gets the sealed one.
+#: Many packages ship files that are no valid Python, as test data.
+COMPILER = f"""
+import os, py_compile, sys
+modes = getattr(py_compile, "PycInvalidationMode", None)
+for name in sys.argv[2:]:
+    path = os.path.join(sys.argv[1], name)
+    os.utime(path, ({SEALED_AT}, {SEALED_AT}))
+    try:
+        py_compile.compile(path, None, name, True, -1, *([modes.CHECKED_HASH] if modes else []))
+    except py_compile.PyCompileError:
+        pass
+"""
 
 
 @dataclass(frozen=True)
@@ -51,7 +67,7 @@ class Installers:
             else:
                 with tarfile.open(archive, "r|*") as package:
                     member = next(member for member in package if member.name == f"bin/{name}")
-                    shutil.copyfileobj(package.extractfile(member), stream)  # type: ignore[misc]
+                    shutil.copyfileobj(package.extractfile(member), stream)  # type: ignore[arg-type]
         program.chmod(0o755)
 
     def _prefix(self, entry: Entry, target: Path, scratch: Path) -> None:
@@ -59,7 +75,9 @@ class Installers:
         listing = scratch / "explicit.txt"
         listing.write_text("\n".join(["@EXPLICIT", *urls, ""]))
         options = ["--yes", "--quiet", "--offline", "--no-rc", "--no-pyc", "--root-prefix", str(scratch / "mamba")]
-        _run(entry, [str(self.micromamba), "create", *options, "--prefix", str(target), "--file", str(listing)], scratch)
+        _run(
+            entry, [str(self.micromamba), "create", *options, "--prefix", str(target), "--file", str(listing)], scratch
+        )
         remove(target / "conda-meta")  # It holds times and scratch paths, and would make this pass for a conda env.
         self._compile(entry, target / f"lib/python{entry.python}", scratch)
 
@@ -70,12 +88,11 @@ class Installers:
     def _wheel(self, entry: Entry, target: Path, scratch: Path) -> None:
         wheel = entry.main
         folder = self._named(wheel, scratch).parent
-        listing = scratch / "requirements.txt"
-        listing.write_text(f"{wheel.name}=={wheel.version} --hash=sha256:{wheel.sha256}\n")
+        # The fetcher has just checked the hash. Asked to check it again, uv would unpack with one thread.
         command = [str(self.uv), "pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps"]
-        command += ["--require-hashes", "--no-installer-metadata", "--link-mode=hardlink", "--cache-dir=uv"]
-        command += [f"--find-links={folder.name}", f"--python={self.python}", f"--prefix={target}", "-r", listing.name]
-        _run(entry, command, scratch)
+        command += ["--no-installer-metadata", "--link-mode=hardlink", "--cache-dir=uv"]
+        command += [f"--find-links={folder.name}", f"--python={self.python}", f"--prefix={target}"]
+        _run(entry, [*command, f"{wheel.name}=={wheel.version}"], scratch)
         packages = target / "site-packages"
         next(target.glob("lib/python*/site-packages")).rename(packages)
         remove(target / ".lock")
@@ -91,17 +108,25 @@ class Installers:
         return link
 
     def _compile(self, entry: Entry, folder: Path, scratch: Path) -> None:
-        """The same bytes on every host: no times, no paths, no random hashes."""
-        command = [str(self.python), "-B", "-s", "-W", "ignore", "-m", "compileall", "-qq", "-f", "-d", folder.name]
-        # Exit status 1 stands for files that are no valid Python, which many packages ship as test data.
-        _run(entry, [*command, "--invalidation-mode", "checked-hash", str(folder)], scratch, tolerated=1)
+        """Shares of a fixed size, whatever the cores: the bytes of a file can depend on those compiled before it."""
+        sources = sorted(name for name, item in walk(folder) if name.endswith(".py") and not item.is_symlink())
+        command = [str(self.python), "-B", "-s", "-S", "-W", "ignore", "-c", COMPILER, str(folder)]
+        shares = [sources[start : start + FILES_IN_A_SHARE] for start in range(0, len(sources), FILES_IN_A_SHARE)]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            list(pool.map(lambda share: _run(entry, command + share, scratch), shares))
 
 
-def _run(entry: Entry, command: list[str], scratch: Path, tolerated: int = 0) -> None:
+def _run(entry: Entry, command: list[str], scratch: Path) -> None:
     variables = {"HOME": str(scratch), "TMPDIR": str(scratch), "PATH": os.defpath, "PYTHONHASHSEED": "0"}
     variables.update(LANG="C.UTF-8", PYTHONDONTWRITEBYTECODE="1")
     result = subprocess.run(
-        command, cwd=scratch, env=variables, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False
+        command,
+        cwd=scratch,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+        check=False,
     )
     output = result.stdout + result.stderr
     if "No space left on device" in output or not shutil.disk_usage(scratch).free:
@@ -110,7 +135,7 @@ def _run(entry: Entry, command: list[str], scratch: Path, tolerated: int = 0) ->
             f"The disk filled up while {entry.main.basename} was installed.",
             "Free some space, or set tfrig_root to a larger disk.",
         )
-    if result.returncode not in (0, tolerated):
+    if result.returncode:
         raise TfrigError(
             "install-failed",
             f"{Path(command[0]).name} could not install {entry.main.basename}: "

@@ -8,7 +8,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class LockedFile:
-    """`file` is a bare file name for `pypi`, and `SUBDIR/NAME` for `conda`. `component` is the role that installs it."""
+    """`file` is a bare name for `pypi`, and `SUBDIR/NAME` for `conda`. `component` is the role that installs it."""
 
     name: str
     version: str

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator
@@ -14,6 +15,8 @@ from .files import read_json, sha256_of, write_atomically
 RECORDS = ".tfrig"
 #: Every sealed file has this time (1980-01-02, which zip can still hold), so any write shows.
 SEALED_AT = 315_619_200
+#: Worth a thread of its own for hashing.
+LARGE_FILE = 10_000_000
 
 
 @dataclass
@@ -52,12 +55,17 @@ def walk(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.DirEntr
 
 def seal(folder: Path) -> None:
     """Make all of `folder` read-only, and mark it as complete."""
-    manifest = Manifest()
-    for relative, entry in walk(folder):
-        if entry.is_symlink():
-            manifest.links[relative] = os.readlink(entry.path)
-        else:
-            manifest.seal(relative, entry.path)
+    manifest, jobs = Manifest(), []
+    with ThreadPoolExecutor(4) as pool:
+        for relative, entry in walk(folder):
+            if entry.is_symlink():
+                manifest.links[relative] = os.readlink(entry.path)
+            elif entry.stat().st_size > LARGE_FILE:
+                jobs.append(pool.submit(manifest.seal, relative, entry.path))
+            else:
+                manifest.seal(relative, entry.path)
+    for job in jobs:
+        job.result()
     manifest.write(folder)
 
 

@@ -49,10 +49,10 @@ def _run_suite(generation: Path, folder: Path, suite: str, seconds: float) -> li
     journal = folder / f"{suite}.jsonl"
     lines = journal.read_text().splitlines() if journal.exists() else []
     results = {result["name"]: result for result in map(json.loads, lines)}
-    if ending or not results:
-        running = [name for name, result in results.items() if result["status"] == "running"] or [suite]
-        detail = f"Python {ending or 'ran no check'}: {last_lines(log.read_text(errors='replace'), 3)}"
-        results[running[0]] = {"name": running[0], "status": "failed", "detail": detail}
+    unfinished = next((name for name, result in results.items() if result["status"] == "running"), None)
+    if ending or unfinished or not results:
+        detail = f"Python {ending or 'stopped early'}: {last_lines(log.read_text(errors='replace'), 3)}"
+        results[unfinished or suite] = {"name": unfinished or suite, "status": "failed", "detail": detail}
     return list(results.values())
 
 

@@ -7,12 +7,13 @@ DOCUMENTATION = r"""
 module: probe
 short_description: Find a host's hardware and its TensorFlow environments
 description:
-  - Reads the CPU, the OS, glibc, the GPUs and the NVIDIA driver in one round trip. It changes nothing and needs no root.
+  - Reads the CPU, the OS, glibc, the GPUs and the NVIDIA driver in one round trip.
+  - It changes nothing and needs no root.
   - GPUs come from C(nvidia-smi) where a driver works, and from sysfs where none does.
 author: tfrig maintainers (@tfrig)
 options:
   root:
-    description: The folder that holds the environments. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
+    description: The environments' folder. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
     type: str
   environments:
     description: Names of environments whose live generation is reported.

@@ -68,7 +68,9 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
             return self.finish()
         except AnsibleConnectionFailure as error:
             message = f"The host is out of reach: {last_lines(str(error), 2)}"
-            self.current.stop("unreachable", Problem("unreachable", message, "Check that `ansible HOST -m ping` works."))
+            self.current.stop(
+                "unreachable", Problem("unreachable", message, "Check that `ansible HOST -m ping` works.")
+            )
             self.finish()
             raise
         finally:
@@ -205,9 +207,14 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         result = self._execute_module(f"tfrig.stack.{name}", arguments, task_vars=self._variables)
         if result.get("failed"):
             said = " ".join(str(result.get(key, "")) for key in ("module_stdout", "module_stderr")).strip()
+            said = redact(last_lines(said or str(result["msg"]), 3))
             raise TfrigError(
                 "host-failed",
-                f"Ansible could not run tfrig's module on this host: {redact(last_lines(said or str(result['msg']), 3))}",
+                f"Ansible could not run tfrig's module on this host: {said}",
                 "The host needs Python 3.8 or later. Check that `ansible HOST -m ping` works, with the same options.",
             )
-        return {key: plain(result[key]) for key in ("hardware", "root", "environments", "problem", "answer") if key in result}
+        return {
+            key: plain(result[key])
+            for key in ("hardware", "root", "environments", "problem", "answer")
+            if key in result
+        }

@@ -23,7 +23,7 @@ async def answer(question: dict[str, Any]) -> dict[str, Any]:
     headers = {"Authorization": "Basic " + base64.b64encode(login.encode()).decode()} if address.username else None
     client = rattler.Client([rattler.networking.RetryMiddleware()], headers=headers, timeout=300)
     gateway = rattler.Gateway(question["cache"], client=client)
-    platforms = [question["platform"], "noarch"]
+    platforms: list[Any] = [question["platform"], "noarch"]
     host = [
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in question["virtual"].items()

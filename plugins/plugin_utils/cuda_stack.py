@@ -102,7 +102,7 @@ class CudaChooser:
             and not any(self._objections(component, build.version, toolkit))
         ]
         if not suitable:
-            raise RefusedError(self._why_none(component, pin, candidates, toolkit))
+            raise RefusedError(self._why_none(component, pin, toolkit))
         declared = self._facts.declares.get(component, "0")
         suitable.sort(key=lambda b: (b.version != self._kept.get(component), not at_least(b.version, declared)))
         for build in suitable:
@@ -116,11 +116,10 @@ class CudaChooser:
             self._refuse_unless_allowed(objection)
         return newest
 
-    def _why_none(self, component: str, pin: str | None, candidates: Sequence[Build], toolkit: Toolkit | None) -> Cause:
+    def _why_none(self, component: str, pin: str | None, toolkit: Toolkit | None) -> Cause:
         about = {"tensorflow": self._wheel.version, "component": component}
         if pin and (objection := next(self._objections(component, pin, toolkit), None)):
-            if not candidates or all(any(self._objections(component, b.version, toolkit)) for b in candidates):
-                return objection
+            return objection
         others = [
             shortened(build.version, 3)
             for build in self._catalog.builds[component]

@@ -57,7 +57,9 @@ class Installer:
             wanted = [file for file in waiting if not transfers[file].done]
             downloaded = downloaded or bool(wanted)
             seconds = min(2 * seconds, LONGEST_SLICE_SECONDS)
-        env.unfetched = {sha256: size for sha256, size in env.unfetched.items() if sha256 not in {f.sha256 for f in files}}
+        env.unfetched = {
+            sha256: size for sha256, size in env.unfetched.items() if sha256 not in {f.sha256 for f in files}
+        }
         return downloaded
 
     def install(self, env: Env, component: str) -> dict[str, Any]:
@@ -92,7 +94,7 @@ class Installer:
 
     def switch(self, env: Env) -> bool:
         answer = self.remote.call("switch", self.run.root, environment=env.name, generation=env.generation)
-        env.status, env.switched = "ok", answer["switched"]
+        env.status, env.switched = "ok", bool(answer["switched"])
         return env.switched
 
 

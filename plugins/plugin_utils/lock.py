@@ -52,7 +52,9 @@ class Lock:
     @property
     def packages(self) -> dict[str, str]:
         """The Python packages, by name."""
-        return {file.name: file.version for file in self.files if file.source == "pypi" and file.component != "installer"}
+        return {
+            file.name: file.version for file in self.files if file.source == "pypi" and file.component != "installer"
+        }
 
 
 def read_lock(path: Path) -> Lock:

@@ -67,12 +67,16 @@ class Locker:
             if build.source == "conda":
                 singles += [(ROLES.get(build.component, build.component), *pin) for pin in build.packages.items()]
         for component, name, pin in singles:
-            same = [file for file in kept if (file.component, file.name, file.version) == (component, name, pin.split()[0])]
+            same = [
+                file for file in kept if (file.component, file.name, file.version) == (component, name, pin.split()[0])
+            ]
             files += same
             wants += [] if same else [CondaWant(component, f"{name} =={pin}")]
         return files + conda_files(wants, self._hardware, self._sources)
 
-    def _pypi(self, plan: Plan, request: Request, python: str, kept: list[LockedFile], refresh: bool) -> list[LockedFile]:
+    def _pypi(
+        self, plan: Plan, request: Request, python: str, kept: list[LockedFile], refresh: bool
+    ) -> list[LockedFile]:
         stack = plan.stack
         pins, components = {stack.package: stack.tensorflow}, {}
         for build in plan.builds:
@@ -82,7 +86,9 @@ class Locker:
         want = PypiWant(
             requirements=[*(f"{name}=={pin}" for name, pin in pins.items()), *plan.requirements, *request.packages],
             bounds=plan.bounds,
-            preferred={file.name: file.version for file in kept if file.source == "pypi" and file.component != "installer"},
+            preferred={
+                file.name: file.version for file in kept if file.source == "pypi" and file.component != "installer"
+            },
             provided={name: stack.tensorflow for name in PACKAGES if name != stack.package},
             refresh=refresh,
         )

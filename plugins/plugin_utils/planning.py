@@ -137,7 +137,9 @@ class Planner:
     def _adopt(self, env: Env, live: dict[str, Any] | None, hardware: Hardware, root: str) -> None:
         """Take the live generation as it is, whatever the request says today."""
         if live is None:
-            raise TfrigError("not-installed", f"{root} has no environment {env.name}.", "Run gpu_box.yml to install it.")
+            raise TfrigError(
+                "not-installed", f"{root} has no environment {env.name}.", "Run gpu_box.yml to install it."
+            )
         if live["drift"]:
             env.problems.append(Problem("files-damaged", _drift(live), "Run gpu_box.yml to repair it."))
         if live["lock"] is None:

@@ -58,7 +58,9 @@ def host_report(run: Run) -> dict[str, Any]:
 def write_report(run: Run, folder: Path) -> None:
     with explained_os_errors("tfrig_report_dir"):
         folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / f"{quote(run.host, safe=' :@+,=')}.json", json.dumps(host_report(run), indent=2) + "\n")
+        write_atomically(
+            folder / f"{quote(run.host, safe=' :@+,=')}.json", json.dumps(host_report(run), indent=2) + "\n"
+        )
 
 
 def summary(run: Run) -> str:

@@ -115,7 +115,8 @@ def _plan(
     wheel = _wheel(release, accelerator, hardware, catalog)
     python = _python(wheel, request, catalog, kept)
     variables: dict[str, str] = {}
-    checks, warnings = list(CHECKS), []
+    checks = list(CHECKS)
+    warnings: list[Cause] = []
     requirements = [line for rule in rules for line in rule.requires]
     cuda: CudaStack | None = None
     if accelerator == "cuda":

@@ -63,7 +63,9 @@ class Sources:
         command = [_find_uv(), "pip", "compile", "--no-config", "--no-header", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", f"--python={sys.executable}", "--system-certs"]
         command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
-        return self._run(command, "", {"UV_DEFAULT_INDEX": self._addresses["pypi"]} if "pypi" in self._addresses else {})
+        return self._run(
+            command, "", {"UV_DEFAULT_INDEX": self._addresses["pypi"]} if "pypi" in self._addresses else {}
+        )
 
     def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
         """Ask `conda_client.py`. It reads proxy and certificates from its environment, so it is a process."""

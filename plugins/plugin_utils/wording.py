@@ -127,7 +127,7 @@ def _shown(key: str, value: Any, catalog: Catalog) -> Any:
     if key == "flags":
         return " and ".join(value).upper()
     if isinstance(value, list | tuple):
-        return ", ".join(NAMES.get(item, item) for item in value)
+        return ", ".join(NAMES.get(item, str(item)) for item in value)
     if key in ("version", "built"):
         return shortened(value, 3)
     return NAMES.get(value, value) if key == "component" else value

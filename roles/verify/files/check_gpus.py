@@ -17,7 +17,7 @@ def convolution(images: Any, filters: Any) -> Any:
 
 
 #: Name -> the operation, whether XLA compiles it, and the shapes of its inputs.
-OPERATIONS = {
+OPERATIONS: Dict[str, Any] = {
     "matmul": (tf.matmul, False, [(256, 256), (256, 256)]),
     "convolution": (convolution, False, [(4, 32, 32, 8), (3, 3, 8, 16)]),
     "xla": (check_models.training_step, True, [(16, 16), (32, 16)]),

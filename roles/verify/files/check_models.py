@@ -94,7 +94,7 @@ def xla() -> str:
 def keras2() -> str:
     package = tf.keras.Model.__module__.partition(".")[0]
     require(not hasattr(tf.keras, "ops"), f"tf.keras is Keras 3 ({package})")
-    return package
+    return str(package)
 
 
 CHECKS = {"fit": fit, "save-load": save_load, "autograph": autograph, "xla": xla, "keras2": keras2}

@@ -21,7 +21,7 @@ def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
     import check_gpus  # noqa: PLC0415
     import check_models  # noqa: PLC0415
 
-    known = {**check_models.CHECKS, "loader": partial(loader, task)}
+    known: Dict[str, Any] = {**check_models.CHECKS, "loader": partial(loader, task)}
     yield from ((name, known[name]) for name in task["checks"] if name in known)
     if "gpus" in task["checks"]:
         yield from check_gpus.checks(task)

@@ -36,4 +36,6 @@ def mapped() -> List[str]:
 
 def strangers(generation: str) -> List[str]:
     """Loaded GPU libraries that are not the generation's."""
-    return [path for path in mapped() if STACK_LIBRARY.match(os.path.basename(path)) and not is_inside(path, generation)]
+    return [
+        path for path in mapped() if STACK_LIBRARY.match(os.path.basename(path)) and not is_inside(path, generation)
+    ]

@@ -1,0 +1,24 @@
+---
+namespace: tfrig
+name: stack
+version: 0.1.0
+readme: README.md
+description: A locked, verified TensorFlow stack with the Python, CUDA, cuDNN and NCCL that match it
+authors:
+  - tfrig maintainers
+license:
+  - GPL-3.0-or-later
+tags: [linux, tools, tensorflow, cuda, gpu]
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - ansible.cfg
+  - benchmarks
+  - inventory
+  - locks
+  - molecule
+  - playbooks/collections
+  - pyproject.toml
+  - run
+  - tests
+  - tools

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+import testinfra
+
+from tests.support.playbooks import TRAIN
+
+ROOT = "/home/tester/my stacks"
+ENV = f"{ROOT}/envs/default"
+PYTHON = f"{ENV}/bin/python"
+HOSTILE = "PATH=/usr/local/cuda/bin:/usr/bin:/bin LD_LIBRARY_PATH=/usr/local/nvidia/cudnn/lib"
+HOSTILE += " XLA_FLAGS=--xla_gpu_cuda_data_dir=/usr/local/cuda"
+WHERE = """
+import ctypes, json, os, shutil, sys
+ctypes.CDLL(sys.argv[1])
+libraries = {line[line.index("/"):].strip() for line in open("/proc/self/maps") if "libcudnn" in line}
+print(json.dumps([*libraries, shutil.which("ptxas"), os.environ.get("XLA_FLAGS", "").rpartition("=")[2].strip('"')]))
+"""
+
+
+@pytest.fixture(scope="module")
+def host():
+    return testinfra.get_host("docker://tester@tfrig-cuda")
+
+
+@pytest.fixture(scope="module")
+def cudnn(host):
+    version = json.loads(host.file(f"{ENV}/.tfrig/lock.json").content)["stack"]["components"]["cudnn"]
+    return f"libcudnn.so.{version.split('.')[0]}"
+
+
+@pytest.fixture
+def as_root():
+    return testinfra.get_host("docker://root@tfrig-cuda")
+
+
+def test_any_other_python_gets_the_other_cuda(host, cudnn):
+    library, ptxas, _ = json.loads(host.check_output("python3 -c %s %s", WHERE, cudnn))
+    assert library.startswith("/usr/local/nvidia/") and ptxas == "/usr/local/bin/ptxas"
+
+
+def test_e5_ours_wins_even_where_the_caller_points_to_the_other(host, cudnn):
+    found = json.loads(host.check_output(f"env {HOSTILE} %s -c %s %s", PYTHON, WHERE, cudnn))
+    assert len(found) >= 3 and all(path.startswith(f"{ROOT}/generations/") for path in found)
+
+
+def test_e4_it_trains_in_an_empty_environment(host):
+    assert host.check_output("env -i %s -c %s", PYTHON, TRAIN).startswith("trained")
+
+
+def test_only_gpu_libraries_are_on_the_library_path(host):
+    folder = host.check_output("env -i %s -c %s", PYTHON, "import os; print(os.environ['LD_LIBRARY_PATH'])")
+    names = host.file(folder).listdir()
+    assert names and all(
+        name.startswith(("libcu", "libn", "nvshmem", "libcheckpoint", "libpcsampling", "libacc")) for name in names
+    )
+    assert not [name for name in names if name.startswith("libcuda.so")]
+
+
+def test_the_report_says_which_checks_ran(playbook):
+    env = playbook("verify.yml").succeeded().env
+    checks = {check["name"]: check["status"] for check in env["checks"]}
+    assert checks.pop("gpus") == "skipped"
+    assert set(checks.values()) == {"passed"}
+    assert {"xla", "loader", "libraries", "cudnn-parts", "ptxas", "libdevice"} <= set(checks)
+    assert [warning["code"] for warning in env["warnings"]] == ["no-gpu-checked"]
+
+
+def test_a_gpu_host_that_falls_back_to_the_cpu_has_failed(as_root, playbook):
+    """The stand-in for nvidia-smi reports a Tesla T4 that TensorFlow cannot find."""
+    script = '#!/bin/sh\necho "0x1EB810DE, 580.95.05, Tesla T4, [N/A], 7.5"\n'
+    as_root.check_output("printf %s %s > /usr/bin/nvidia-smi && chmod 755 /usr/bin/nvidia-smi", "%s", script)
+    try:
+        assert "TensorFlow sees 0 of 1 GPUs" in playbook("verify.yml").problem()["message"]
+    finally:
+        as_root.check_output("rm /usr/bin/nvidia-smi")
+
+
+def test_a_deleted_part_of_cudnn_is_named_and_then_repaired(host, playbook):
+    path = host.check_output("realpath %s/cuda/lib64/libcudnn_cnn*.so.? | head -n 1", ENV)
+    part = "libcudnn_cnn" + path.rpartition("libcudnn_cnn")[2].partition(".so")[0]
+    host.check_output("rm %s", path)
+    outcome = playbook("verify.yml")
+    assert part in outcome.problem()["message"]
+    failed = {check["name"]: check["detail"] for check in outcome.env["checks"] if check["status"] == "failed"}
+    assert part in failed["cudnn-parts"]
+    repaired = playbook("gpu_box.yml").succeeded()
+    assert repaired.env["generation"] == 2 and "fetch" not in repaired.output.replace("tfrig.stack.fetch", "")

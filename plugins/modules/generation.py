@@ -1,0 +1,32 @@
+"""The documentation of the action plugin of this name."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: generation
+short_description: Assemble, verify or switch to the generation of each environment
+description:
+  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+author: tfrig maintainers (@tfrig)
+options:
+  state:
+    description:
+      - The steps follow in this order.
+      - V(verified) with no V(assembled) before it checks the live generations.
+    type: str
+    required: true
+    choices: [assembled, verified, live]
+"""
+
+EXAMPLES = r"""
+- name: Prove that the live environments work
+  tfrig.stack.generation:
+    state: verified
+"""
+
+RETURN = r"""
+report:
+  description: The host's report.
+  type: dict
+  returned: after the last step
+"""

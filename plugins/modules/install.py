@@ -1,0 +1,44 @@
+"""The documentation of the action plugin of this name."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: install
+short_description: Put one component into a host's store
+description:
+  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+author: tfrig maintainers (@tfrig)
+options:
+  component:
+    description: The component, by the name of its role.
+    type: str
+    required: true
+    choices: [python, cuda, cudnn, nccl, tf_wheel]
+"""
+
+EXAMPLES = r"""
+- name: Install the cuDNN for TensorFlow 2.15
+  tfrig.stack.install:
+    component: cudnn
+  vars:
+    tfrig_tensorflow: "2.15"
+"""
+
+RETURN = r"""
+version:
+  description: The component's version in the first environment, or null where that has no use for it.
+  type: str
+  returned: success
+paths:
+  description: Its folders in the store.
+  type: list
+  returned: success
+library_paths:
+  description: Those of its folders that hold shared libraries.
+  type: list
+  returned: success
+envs:
+  description: The three keys above for each environment.
+  type: dict
+  returned: success
+"""

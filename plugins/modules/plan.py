@@ -1,0 +1,36 @@
+"""The documentation of the action plugin of this name."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: plan
+short_description: Probe a host, and plan or lock its environments
+description:
+  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+author: tfrig maintainers (@tfrig)
+options:
+  goal:
+    description:
+      - V(plan) asks no registry and writes nothing. V(lock) also writes the locks.
+      - V(install) also finds what the host lacks, for the steps that follow.
+    type: str
+    choices: [plan, lock, install]
+    default: plan
+"""
+
+EXAMPLES = r"""
+- name: Write the locks
+  tfrig.stack.plan:
+    goal: lock
+"""
+
+RETURN = r"""
+report:
+  description: The host's report.
+  type: dict
+  returned: when nothing is pending
+pending:
+  description: Whether there is anything to install.
+  type: bool
+  returned: success
+"""

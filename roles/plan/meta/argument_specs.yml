@@ -1,0 +1,116 @@
+---
+# The one list of variables: docs/variables.md is generated from it. Types are raw because tfrig reads the values
+# itself: Ansible would turn an unquoted 2.10 into "2.1" without a word.
+argument_specs:
+  main:
+    short_description: Probe a host and say what would be installed
+    description:
+      - It changes nothing and asks no registry. C(tfrig_plan_result.report) is the report.
+    options: &options
+      tfrig_tensorflow:
+        description: >-
+          C("2.15") for the best patch for this host, C("2.15.0") for exactly that, a range such as C(">=2.16,<2.19"),
+          or C(latest) for the newest that this host can run on its accelerator.
+        type: raw
+        default: latest
+      tfrig_accelerator:
+        description: >-
+          C(cuda), C(cpu) or C(auto), which never picks C(cpu) on a host with a usable kind of GPU.
+          C(cuda) on a host without one builds the stack and warns that no GPU was checked.
+        type: raw
+        default: auto
+      tfrig_python:
+        description: A series such as C("3.11"). C(auto) takes 3.12, or the nearest for which there is a wheel.
+        type: raw
+        default: auto
+      tfrig_with:
+        description: >-
+          Any of C(nccl) and C(keras2), which makes C(tf.keras) Keras 2 on TensorFlow 2.16 and later.
+          What the wheel needs comes without asking.
+        type: raw
+        default: []
+      tfrig_versions:
+        description: >-
+          Pins for C(cuda), C(cudnn), C(nccl) and C(ptxas), checked against the wheel and the GPUs,
+          as in C({cuda: "12.4", cudnn: "8.9"}).
+        type: raw
+        default: {}
+      tfrig_wheel:
+        description: C(optimized) or C(official). Both give the official wheel.
+        type: raw
+        default: optimized
+      tfrig_packages:
+        description: More Python packages, each as pip takes it. They resolve into the same lock.
+        type: raw
+        default: []
+      tfrig_allow_unsupported_gpu:
+        description: >-
+          Plan for a GPU that is newer than the libraries, or on which the release is known to fail,
+          and let verification decide.
+        type: raw
+        default: false
+      tfrig_envs:
+        description: >-
+          Name -> settings, as above without the prefix: C({old: {tensorflow: "2.10"}, main: {}}). Entries inherit the
+          settings above, and a removed entry stays installed. Without it there is one environment, C(default).
+        type: raw
+      tfrig_root:
+        description: The folder on the host. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
+        type: raw
+      tfrig_lock_dir:
+        description: The folder of the locks. By default C(locks/) beside the inventory, else C(./locks).
+        type: raw
+      tfrig_update:
+        description: C(true) renews the lock. A list of packages moves only those and what they force.
+        type: raw
+        default: false
+      tfrig_frozen:
+        description: Fail where a lock is missing or stale.
+        type: raw
+        default: false
+      tfrig_cache_dir:
+        description: The controller's cache. It also holds the downloads of an install on the controller itself.
+        type: raw
+        default: ~/.cache/tfrig
+      tfrig_mirrors:
+        description: >-
+          C({pypi: URL, conda: URL}): a simple index, and the conda-forge channel's own folder. A URL may hold
+          C(user:password@). By default C(UV_DEFAULT_INDEX), C(PIP_INDEX_URL) and C(CONDA_CHANNEL_ALIAS) on the
+          controller, else the public registries.
+        type: raw
+      tfrig_proxy:
+        description: A proxy for the controller and the hosts. By default each follows its own C(HTTPS_PROXY).
+        type: raw
+      tfrig_ca_bundle:
+        description: >-
+          A PEM file on the controller, whose certificates it and the hosts trust beside their own while they fetch.
+          By default C(SSL_CERT_FILE), C(REQUESTS_CA_BUNDLE), C(CURL_CA_BUNDLE) or C(PIP_CERT).
+        type: raw
+      tfrig_driver:
+        description: C(auto) or C(keep). Both leave the NVIDIA driver as it is.
+        type: raw
+        default: auto
+      tfrig_reboot:
+        description: Consent to reboot. No step needs one.
+        type: raw
+        default: false
+      tfrig_hardware:
+        description: Declared hardware, which replaces what the probe finds, key by key.
+        type: raw
+      tfrig_probe:
+        description: With C(false), C(plan.yml) and C(lock.yml) contact no host.
+        type: raw
+        default: true
+      tfrig_report_dir:
+        description: Where the controller writes C(HOST.json).
+        type: raw
+
+  lock:
+    short_description: Probe a host and write the locks that are missing or stale
+    options: *options
+
+  install:
+    short_description: Probe a host, lock, and see what the host lacks
+    description:
+      - C(tfrig_plan_result.pending) says whether the other roles have anything to do.
+    options: *options

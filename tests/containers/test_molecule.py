@@ -1,0 +1,32 @@
+import subprocess
+
+import pytest
+
+from tests.support.playbooks import CHECKOUT
+
+
+def molecule(scenario, environment):
+    result = subprocess.run(
+        ["molecule", "test", "--scenario-name", scenario],
+        cwd=CHECKOUT,
+        env={**environment, "MOLECULE_GLOB": "molecule/*/molecule.yml"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    print(result.stdout)
+    assert result.returncode == 0
+    assert " passed" in result.stdout, "testinfra ran no test"
+
+
+def test_default(container_environment):
+    molecule("default", container_environment)
+
+
+@pytest.mark.parametrize(
+    "release", ["latest", *(pytest.param(release, marks=pytest.mark.long) for release in ("2.10", "2.15", "2.16"))]
+)
+def test_cuda(release, container_environment, x86_64):
+    molecule("cuda", {**container_environment, "TFRIG_TEST_TENSORFLOW": release})

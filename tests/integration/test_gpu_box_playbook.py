@@ -1,0 +1,154 @@
+"""Real installs on the CPU. The tests of one class share an environment, and run in order."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from plugins.module_utils.verification import run_checks
+from plugins.plugin_utils.verifying import PROGRAMS
+from tests.support.playbooks import CHECKOUT, TRAIN
+
+
+def installed(playbook_in, tmp_path_factory, **request):
+    folder = tmp_path_factory.mktemp("box")
+    playbook = playbook_in(folder)
+    first = playbook("gpu_box.yml", **request).succeeded()
+    link = Path(first.env["path"])
+
+    def python(*arguments, program="python"):
+        return subprocess.check_output([link / "bin" / program, *arguments], env={}, text=True, cwd=folder).strip()
+
+    def again(name="gpu_box.yml", *options, **changes):
+        return playbook(name, *options, **{**request, **changes})
+
+    return SimpleNamespace(first=first, link=link, python=python, again=again, folder=folder)
+
+
+class TestAnOldRelease:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def box(playbook_in, tmp_path_factory):
+        return installed(playbook_in, tmp_path_factory, tensorflow="2.10", packages=["pandas", "tabulate"])
+
+    def test_e1_it_trains_beside_a_package_that_would_bring_numpy_2(self, box):
+        assert box.python("-c", "import pandas, numpy; print(numpy.__version__)").startswith("1.")
+        assert box.python("-c", TRAIN) == "trained 2.10.1"
+
+    def test_the_run_shows_progress_and_ends_with_the_command(self, box):
+        assert re.search(r"fetched \d+ MB of \d+ MB \(100%", box.first.output)
+        assert f"source '{box.link}/bin/activate'" in box.first.output
+
+    def test_e4_children_and_scripts_work_in_an_empty_environment(self, box):
+        inner = "import sys, pandas; print(sys.prefix)"
+        child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {inner!r}], env={{}})"
+        assert box.python("-c", child) == str(box.link.resolve())
+        assert "usage" in box.python("--help", program="tabulate").lower()
+
+    def test_bytecode_is_ready_and_the_interpreter_has_its_certificates(self, box):
+        log = subprocess.run(
+            [box.link / "bin/python", "-v", "-c", "import tensorflow"],
+            env={},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert len(re.findall(r"^# code object from '.*\.pyc'", log.stderr, re.MULTILINE)) > 1000
+        assert re.findall(r"^# code object from .*\.py$", log.stderr, re.MULTILINE) == []
+        assert int(box.python("-c", "import ssl; print(len(ssl.create_default_context().get_ca_certs()))")) > 50
+
+    def test_a_second_run_changes_nothing_and_needs_no_network(self, box, dead_address):
+        outcome = box.again(proxy=dead_address).succeeded()
+        assert not outcome.changed and outcome.env["generation"] == 1
+
+    def test_check_mode_tells_and_does_nothing(self, box):
+        before = Path(box.first.env["lock"]).read_text()
+        outcome = box.again("gpu_box.yml", "--check", "--diff", packages=["tomli-w"]).succeeded()
+        assert "+tomli-w" in outcome.output and "to download" in outcome.output
+        assert Path(box.first.env["lock"]).read_text() == before
+        assert os.listdir(box.link.resolve().parent) == ["1"]
+
+    def test_e2_an_import_that_works_is_not_enough(self, box):
+        """This gast is inside the wheel's own bounds, and breaks AutoGraph."""
+        outcome = box.again(packages=["gast==0.3.3"])
+        assert outcome.problem()["code"] == "verification-failed"
+        checks = {check["name"]: check["status"] for check in outcome.env["checks"]}
+        assert (checks["import"], checks["autograph"]) == ("passed", "failed")
+        assert os.listdir(box.link.resolve().parent) == ["1"] and box.python("-c", "import pandas") == ""
+
+    def test_a_wrong_hash_stops_before_anything_is_installed(self, box):
+        path = Path(box.again("lock.yml", packages=["gast==0.4.0", "tomli-w"]).succeeded().env["lock"])
+        path.write_text(re.sub(r"(tomli_w.*\n.*\n  sha256: ).*", r"\g<1>" + "f" * 64, path.read_text()))
+        problem = box.again(packages=["gast==0.4.0", "tomli-w"]).problem()
+        assert problem["code"] == "hash-mismatch" and "tomli_w" in problem["message"]
+        assert box.link.resolve().name == "1"
+
+    def test_dropping_a_package_is_told_and_a_running_job_keeps_it(self, box):
+        late = "import sys; print(flush=True); sys.stdin.read(); import tabulate"
+        with subprocess.Popen(
+            [box.link / "bin/python", "-c", late], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as job:
+            job.stdout.readline()
+            outcome = box.again(packages=["pandas"]).succeeded()
+            job.stdin.close()
+        assert job.returncode == 0
+        assert "These packages are dropped: tabulate." in outcome.output
+        assert outcome.env["generation"] == 2 and not (box.link / "bin/tabulate").exists()
+
+    def test_a_component_role_works_alone_and_tells_where_it_is(self, box):
+        tasks = [
+            {"import_role": {"name": "tfrig.stack.python"}},
+            {"copy": {"content": "{{ tfrig_python_result | to_json }}", "dest": str(box.folder / "told.json")}},
+        ]
+        (box.folder / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+        collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections")}
+        box.again("mine.yml", checkout=box.folder, environment=collections, root=box.folder / "other").succeeded()
+        told = json.loads((box.folder / "told.json").read_text())
+        assert subprocess.check_output([f"{told['paths'][0]}/bin/python", "-V"], text=True).startswith("Python 3.10.")
+        assert told["version"] == "3.10" and not (box.folder / "other/envs").exists()
+
+
+class TestKeras2:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def box(playbook_in, tmp_path_factory):
+        return installed(playbook_in, tmp_path_factory, tensorflow="2.16", **{"with": ["keras2"]})
+
+    def test_e3_tf_keras_is_installed_and_selected(self, box):
+        assert box.python("-c", "import tensorflow as tf; print(tf.keras.Model.__module__)").startswith("tf_keras.")
+        assert "keras2" in [check["name"] for check in box.first.env["checks"] if check["status"] == "passed"]
+        assert len(list(box.link.glob("lib/*/site-packages/tensorflow*2.16*.dist-info"))) == 1
+
+    def test_the_gpu_checks_compare_results_on_each_device(self, box):
+        """Two logical CPUs stand in for GPUs, and the second is made to compute wrongly."""
+        suite = (CHECKOUT / "tests/fixtures/check_stand_in_gpus.py").read_text()
+        programs = {path.name: path.read_text() for path in PROGRAMS.glob("*.py")}
+        task = {"suites": ["stand_in"], "seconds": 300, "gpu_count": 2}
+        results = run_checks(box.link.resolve(), {**programs, "check_stand_in.py": suite}, task)
+        assert {result["name"]: result["status"] for result in results} == {
+            **dict.fromkeys(("gpus", "gpu0-matmul", "gpu0-convolution", "gpu0-xla"), "passed"),
+            **{"gpu1-matmul": "failed", "gpu1-convolution": "passed", "gpu1-xla": "passed"},
+        }
+
+
+def test_too_little_disk_is_found_before_the_download(playbook, tmp_path):
+    path = Path(playbook("lock.yml").succeeded().env["lock"])
+    path.write_text(re.sub(r"(  size: \d+)", r"\g<1>000000", path.read_text()))
+    outcome = playbook("gpu_box.yml")
+    assert outcome.problem()["code"] == "disk-too-small" and "fetching" not in outcome.output
+    assert not (tmp_path / "my root").exists()
+
+
+def test_a_locked_install_with_its_registry_out_of_reach(playbook, tmp_path, dead_address):
+    playbook("lock.yml").succeeded()
+    outcome = playbook("gpu_box.yml", proxy=dead_address, cache_dir=tmp_path / "cache")
+    assert outcome.problem()["code"] == "registry-unreachable"
+    assert not (tmp_path / "my root").exists()
+
+
+def test_verify_says_when_nothing_is_installed(playbook):
+    assert playbook("verify.yml").problem()["code"] == "not-installed"

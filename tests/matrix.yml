@@ -1,0 +1,29 @@
+---
+# Written by `./run matrix`: the plans that passed, and their checks.
+2.18 cpu:
+  plan: 7da931bcbf0e83a7
+  checks: [import, fit, save-load, autograph, xla]
+2.18 cuda:
+  plan: 8fbd4e41e2ed797b
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+2.19 cpu:
+  plan: 7c396ae0233f5e69
+  checks: [import, fit, save-load, autograph, xla]
+2.19 cuda:
+  plan: a4c883c65846df21
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+2.20 cpu:
+  plan: 1d50d88792e22f4e
+  checks: [import, fit, save-load, autograph, xla]
+2.20 cuda:
+  plan: e9f4ff74f9450089
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+2.21 cpu:
+  plan: da9d22f21b32879b
+  checks: [import, fit, save-load, autograph, xla]
+2.21 cuda:
+  plan: ad9a9502ed598ca2
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+2.22 cpu:
+  plan: bb5de0c6b8d14e32
+  checks: [import, fit, save-load, autograph, xla]

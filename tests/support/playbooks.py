@@ -1,0 +1,81 @@
+"""Runs ansible-playbook as a user would."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+TRAIN = """
+import numpy as np, tensorflow as tf
+x = np.linspace(-1, 1, 64, dtype="float32").reshape(-1, 1)
+model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=(1,))])
+model.compile(tf.keras.optimizers.SGD(0.3), "mse")
+assert model.fit(x, 3 * x + 1, epochs=20, verbose=0).history["loss"][-1] < 1e-3
+print("trained", tf.__version__)
+"""
+
+
+@dataclass
+class Outcome:
+    status: int
+    output: str
+    reports: dict
+
+    @property
+    def report(self):
+        (report,) = self.reports.values()
+        return report
+
+    @property
+    def env(self):
+        return self.report["envs"]["default"]
+
+    @property
+    def changed(self):
+        return "changed=0" not in self.output
+
+    def succeeded(self):
+        assert self.status == 0, self.output
+        return self
+
+    def problem(self):
+        """The first problem of a run that must have failed cleanly, and have shown it."""
+        assert self.status != 0 and "Traceback" not in self.output, self.output
+        problem = [*self.report["problems"], *(p for env in self.report["envs"].values() for p in env["problems"])][0]
+        assert problem["message"] in self.output and problem["fix"] in self.output
+        return problem
+
+
+def run_playbook(folder, name, *options, inventory="localhost,", checkout=CHECKOUT, environment=None, **settings):
+    """`settings` are tfrig's variables without their prefix. It starts in `folder`, which has no ansible.cfg."""
+    reports = folder / "reports"
+    shutil.rmtree(reports, ignore_errors=True)
+    variables = {f"tfrig_{key}": value for key, value in {"report_dir": reports, **settings}.items()}
+    if inventory == "localhost,":
+        variables.update(ansible_connection="local", ansible_python_interpreter=sys.executable)
+    command = [str(Path(sys.executable).with_name("ansible-playbook")), str(checkout / name)]
+    command += [*(["-i", str(inventory)] if inventory else []), "-e", json.dumps(variables, default=str), *options]
+    inherited = {key: value for key, value in os.environ.items() if key != "ANSIBLE_CONFIG"}
+    result = subprocess.run(
+        command,
+        cwd=folder,
+        env={**inherited, "ANSIBLE_NOCOLOR": "1", "ANSIBLE_FORCE_COLOR": "0", **(environment or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    found = {path.stem: json.loads(path.read_text()) for path in reports.glob("*.json")}
+    return Outcome(result.returncode, result.stdout, found)
+
+
+def copy_checkout(target):
+    """What a fresh clone would hold."""
+    ignored = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".ansible", ".hypothesis", "__pycache__", "locks")
+    return Path(shutil.copytree(CHECKOUT, target, symlinks=True, ignore=ignored))

@@ -1,0 +1,131 @@
+import random
+from dataclasses import replace
+
+import pytest
+import trustme
+
+from plugins.module_utils import web
+from plugins.module_utils.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.problems import TfrigError
+from plugins.module_utils.web import Network
+from tests.support.mirror import Mirror
+
+CONTENT = random.Random(0).randbytes(2_000_000)
+
+
+@pytest.fixture(autouse=True)
+def _impatient(monkeypatch):
+    monkeypatch.setattr(web, "PAUSES", (0.01,) * 4)
+    monkeypatch.setattr(web, "STALL_SECONDS", 1)
+    for name in ("no_proxy", "http_proxy", "https_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.fixture
+def mirror():
+    with Mirror() as mirror:
+        yield mirror
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path)
+
+
+def fetch(cache, file, address, seconds=float("inf"), transfer=None, **network):
+    transfers = {file: transfer or Transfer()}
+    Fetcher(cache, Network({"pypi": f"{address}/simple"}, **network), seconds).fetch(transfers)
+    return transfers[file]
+
+
+def offsets(mirror):
+    return [int(headers["Range"][6:-1]) for path, headers in mirror.requests if "/files/" in path]
+
+
+@pytest.mark.parametrize("faults", [[], [429, 500, 503], ["flip"], ["stall"], ["cut"] * 8], ids=str)
+def test_passing_faults_are_outlasted(faults, mirror, cache):
+    file, mirror.faults = mirror.add("a", CONTENT), list(faults)
+    assert fetch(cache, file, mirror.address).done
+    assert [path.read_bytes() == CONTENT for path in cache.folder.iterdir()] == [True]
+    assert mirror.faults == []
+
+
+def test_a_cut_connection_resumes(mirror, cache):
+    file, mirror.faults = mirror.add("a", CONTENT), ["cut"]
+    fetch(cache, file, mirror.address)
+    assert offsets(mirror) == [0, 1_000_000]
+
+
+def test_time_slices_show_progress_and_fetch_each_byte_once(mirror, cache):
+    file, transfer, seen = mirror.add("a", CONTENT), Transfer(), []
+    while not fetch(cache, file, mirror.address, 0, transfer).done:
+        seen.append(transfer.received)
+    assert len(seen) > 2 and offsets(mirror) == [0, *seen]
+
+
+def test_a_server_without_ranges_is_not_interrupted(mirror, cache):
+    file, mirror.ranges, mirror.faults = mirror.add("a", CONTENT), False, ["cut"]
+    assert fetch(cache, file, mirror.address, 0).done
+
+
+def test_a_cached_file_needs_no_server_and_a_damaged_one_is_fetched_again(mirror, cache):
+    file = mirror.add("a", CONTENT)
+    fetch(cache, file, mirror.address)
+    mirror.requests.clear()
+    assert fetch(cache, file, mirror.address).done and not mirror.requests
+    cache.path(file).chmod(0o644)
+    cache.path(file).write_bytes(CONTENT[::-1])
+    fetch(cache, file, mirror.address)
+    assert cache.path(file).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("faults", "change", "code"),
+    [
+        (["flip"] * 2, {}, "hash-mismatch"),
+        ([], {"sha256": "0" * 64}, "hash-mismatch"),
+        ([], {"size": 5}, "hash-mismatch"),
+        ([404], {}, "file-gone"),
+        ([], {"file": "other.whl"}, "file-gone"),
+        ([503] * 5, {}, "registry-unreachable"),
+    ],
+)
+def test_lasting_faults_are_named_and_leave_nothing(faults, change, code, mirror, cache):
+    file, mirror.faults = replace(mirror.add("a", CONTENT), **change), faults
+    with pytest.raises(TfrigError) as error:
+        fetch(cache, file, mirror.address)
+    assert error.value.problem.code == code
+    assert list(cache.folder.iterdir()) == []
+
+
+def test_a_password_is_sent_and_never_shown(mirror, cache):
+    file, mirror.login = mirror.add("a", CONTENT), "me:p@ss"
+    with pytest.raises(TfrigError, match="denied") as error:
+        fetch(cache, file, mirror.address.replace("://", "://me:hunter2@"))
+    assert "hunter2" not in str(error.value)
+    transfer = fetch(cache, file, mirror.address.replace("://", "://me:p%40ss@"))
+    assert transfer.done and "@" not in transfer.url
+
+
+def test_a_password_stays_with_its_own_host(mirror, cache):
+    with Mirror() as elsewhere:
+        file = elsewhere.add("a", CONTENT)
+        transfer = Transfer(f"{elsewhere.address}/files/{file.file}")
+        assert fetch(cache, file, mirror.address.replace("://", "://me:hunter2@"), transfer=transfer).done
+        assert [headers.get("Authorization") for _, headers in elsewhere.requests] == [None]
+
+
+def test_the_proxy_carries_the_requests(mirror, cache):
+    with Mirror() as origin:
+        assert fetch(cache, mirror.add("a", CONTENT), origin.address, proxy=mirror.address).done
+        assert not origin.requests and all(path.startswith(origin.address) for path, _ in mirror.requests)
+
+
+def test_a_private_authority_needs_its_bundle(cache):
+    authority = trustme.CA()
+    with Mirror(authority.issue_cert("127.0.0.1")) as mirror:
+        file = mirror.add("a", CONTENT)
+        with pytest.raises(TfrigError, match="tfrig_ca_bundle"):
+            fetch(cache, file, mirror.address)
+        assert fetch(cache, file, mirror.address, certificates=authority.cert_pem.bytes().decode()).done

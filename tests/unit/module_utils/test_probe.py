@@ -1,0 +1,100 @@
+"""The probe on stand-in /sys, /proc and nvidia-smi. The outputs follow those in public bug reports."""
+
+import pytest
+
+from plugins.module_utils import nvidia_smi
+from plugins.module_utils.probe import probe
+from plugins.plugin_utils.hardware import parse_hardware
+
+OLD_SMI = """case "$1" in *compute_cap*) echo 'Field "compute_cap" is not a valid field to query.'; exit 2;; esac
+echo "0x102D10DE, 470.82.01, Tesla K80, [N/A]"
+"""
+
+
+@pytest.fixture
+def system(tmp_path):
+    def write(path, text):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+        (tmp_path / path).chmod(0o755)
+
+    def card(slot, vendor, device, kind="0x030200"):
+        for name, value in (("vendor", vendor), ("device", device), ("class", kind)):
+            write(f"sys/bus/pci/devices/{slot}/{name}", value + "\n")
+
+    write("etc/os-release", 'NAME="Ubuntu"\nVERSION_ID="22.04"\nID=ubuntu\nID_LIKE=debian\n')
+    write("proc/cpuinfo", "vendor_id\t: AuthenticAMD\nflags\t\t: sse4_2 avx avx2\n")
+    return type("System", (), {"path": tmp_path, "write": staticmethod(write), "card": staticmethod(card)})
+
+
+def test_gpus_are_found_without_a_driver(system, catalog):
+    system.card("0000:01:00.0", "0x10de", "0x1eb8")
+    system.card("0000:01:00.1", "0x10de", "0x10f8", "0x040300")  # The card's sound.
+    system.card("0000:02:00.0", "0x10de", "0x22a3", "0x068000")  # An NVSwitch.
+    system.card("0000:03:00.0", "0x1a03", "0x2000", "0x030000")  # The server's own VGA.
+    system.card("0000:04:00.0", "0x10de", "0x2330")
+    (system.path / "sys/bus/pci/devices/0000:04:00.0/driver").symlink_to("../../drivers/vfio-pci")
+    hardware = parse_hardware(probe(system.path), {}, catalog)
+    assert [(gpu.vendor, gpu.arch) for gpu in hardware.gpus] == [("nvidia", "7.5")]
+    assert (hardware.os, hardware.cpu_vendor, hardware.nvidia_driver) == ("ubuntu-22.04", "amd", None)
+    assert hardware.cpu_flags == ("avx", "avx2", "sse4_2")
+
+
+def test_h6_wsl2_has_its_gpu_behind_a_tool_that_is_off_the_path(system):
+    system.write("proc/sys/kernel/osrelease", "4.19.128-microsoft-standard")
+    system.card("2f1a:00:00.0", "0x1414", "0x008e")
+    system.write(
+        "usr/lib/wsl/lib/nvidia-smi", '#!/bin/sh\necho "0x220610DE, 537.13, NVIDIA GeForce RTX 3080, [N/A], 8.6"'
+    )
+    found = probe(system.path)
+    assert (found["system"], found["nvidia_driver"], found["gpus"][0]["arch"]) == ("wsl2", "537.13", "8.6")
+
+
+def test_an_old_tool_is_asked_again_and_the_pci_id_fills_in(system, catalog):
+    system.write("usr/bin/nvidia-smi", "#!/bin/sh\n" + OLD_SMI)
+    hardware = parse_hardware(probe(system.path), {}, catalog)
+    assert (hardware.gpus[0].arch, hardware.nvidia_driver) == ("3.7", "470.82.01")
+
+
+def test_rows_count_even_with_a_warning_and_a_bad_status(system):
+    rows = "0x1D8110DE, 570.86.15, NVIDIA TITAN V, [N/A], 7.0\n0x20B210DE, 570.86.15, NVIDIA A100, Enabled, 8.0"
+    system.write(
+        "usr/bin/nvidia-smi", f'#!/bin/sh\necho "{rows}\nWARNING: infoROM is corrupted at gpu 0000:B3:00.0"; exit 14'
+    )
+    assert [(gpu["arch"], gpu["mig"]) for gpu in probe(system.path)["gpus"]] == [("7.0", False), ("8.0", True)]
+
+
+@pytest.mark.parametrize(
+    ("script", "trouble"),
+    [
+        ('echo "Failed to initialize NVML: Driver/library version mismatch"; exit 18', "mismatch"),
+        ("exec sleep 5", "no answer"),
+    ],
+)
+def test_a_broken_driver_is_no_driver(script, trouble, system, monkeypatch):
+    monkeypatch.setattr(nvidia_smi, "TIMEOUT_SECONDS", 1)
+    system.card("0000:01:00.0", "0x10de", "0x1eb8")
+    system.write("usr/bin/nvidia-smi", f"#!/bin/sh\n{script}")
+    found = probe(system.path)
+    assert found["nvidia_driver"] is None and trouble in found["driver_trouble"] and len(found["gpus"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "version"),
+    [
+        ("NVRM version: NVIDIA UNIX x86_64 Kernel Module  384.98  Thu Oct 26 15:16:01 PDT 2017", "384.98"),
+        ("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  565.57.01  Release Build", "565.57.01"),
+    ],
+)
+def test_without_the_tool_the_module_tells_its_version(line, version, system):
+    system.write("proc/driver/nvidia/version", f"{line}\nGCC version:  gcc version 7.2.0 ")
+    assert probe(system.path)["nvidia_driver"] is None
+    system.write("dev/nvidiactl", "")
+    assert probe(system.path)["nvidia_driver"] == version
+
+
+def test_amd_targets_come_from_the_kernel(system):
+    system.card("0000:05:00.0", "0x1002", "0x740f", "0x038000")
+    system.write("sys/class/kfd/kfd/topology/nodes/0/properties", "gfx_target_version 0\n")
+    system.write("sys/class/kfd/kfd/topology/nodes/4/properties", "gfx_target_version 90010\ndevice_id 29711\n")
+    assert [gpu["arch"] for gpu in probe(system.path)["gpus"]] == ["gfx90a"]

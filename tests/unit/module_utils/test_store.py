@@ -1,0 +1,84 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from plugins.module_utils import manifest
+from plugins.module_utils.cache import Cache
+from plugins.module_utils.entries import content_id, entries_of
+from plugins.module_utils.generations import Environment
+from plugins.module_utils.problems import TfrigError
+from plugins.module_utils.root import Root
+from plugins.module_utils.store import Store
+from tests.support.locks import sample_lock
+
+
+def test_drift_names_missing_changed_and_added_files(tmp_path):
+    for name in ("gone", "edited", "same"):
+        (tmp_path / name).write_text("abc")
+    (tmp_path / "link").symlink_to("same")
+    assert manifest.drift(tmp_path), "an unsealed folder is incomplete"
+    manifest.seal(tmp_path)
+    assert manifest.drift(tmp_path) == []
+    (tmp_path / "gone").rename(tmp_path / "new")
+    (tmp_path / "edited").chmod(0o644)
+    (tmp_path / "edited").write_text("xyz")
+    (tmp_path / "link").unlink()
+    (tmp_path / "link").symlink_to("edited")
+    found = [line.replace(f"{tmp_path}/", "") for line in manifest.drift(tmp_path)]
+    assert found == ["missing gone", "added new", "changed edited", "changed link"]
+
+
+def test_one_changed_file_renames_one_entry():
+    old, new = sample_lock().to_data(), sample_lock().to_data()
+    next(file for file in new["files"] if file["name"] == "six")["sha256"] = "0" * 64
+    assert [entry.main.name for entry in entries_of(new) if entry not in entries_of(old)] == ["six"]
+    assert content_id(new) != content_id(old) == content_id({**old, "request": {"tensorflow": "2.22"}})
+
+
+def test_too_little_disk_is_refused_with_the_figures(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=10**9)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    root = Root(str(tmp_path / "root"))
+    with pytest.raises(TfrigError, match=r"needs about 2\.\d GB .* 1\.0 GB free.*tfrig_root"):
+        Store(root).check_room(entries_of(sample_lock().to_data()), Cache(root.cache))
+    assert not root.path.exists()
+
+
+@pytest.mark.parametrize("name", ["a:b", "a$(id)", "it's", "x" * 200])
+def test_a_root_that_would_break_paths_is_refused(name, tmp_path):
+    with pytest.raises(TfrigError, match="tfrig_root"):
+        Root(str(tmp_path / name)).check()
+
+
+@pytest.mark.parametrize(("mount", "reason"), [("9p rw", "Windows drive"), ("ext4 rw,noexec", "noexec")])
+def test_a_root_on_the_wrong_file_system_is_refused(mount, reason, tmp_path):
+    (tmp_path / "mounts").write_text(f"/dev/sda / ext4 rw 0 0\nC:\\134 {tmp_path}/my\\040c {mount} 0 0\n")
+    Root(str(tmp_path / "elsewhere")).check(tmp_path / "mounts")
+    with pytest.raises(TfrigError, match=reason):
+        Root(str(tmp_path / "my c/tfrig")).check(tmp_path / "mounts")
+
+
+def test_a_newer_store_asks_for_an_upgrade(tmp_path):
+    Root(str(tmp_path)).create()
+    Root(str(tmp_path)).check()
+    Path(tmp_path, "store/format.json").write_text('{"format": 2}')
+    with pytest.raises(TfrigError, match="Upgrade"):
+        Root(str(tmp_path)).check()
+
+
+def test_a_folder_of_the_users_is_never_taken_for_an_environment(tmp_path):
+    (tmp_path / "envs/default").mkdir(parents=True)
+    with pytest.raises(TfrigError, match="did not make it"):
+        Environment(Root(str(tmp_path)), "default").live()
+
+
+def test_an_unverified_generation_cannot_go_live(tmp_path):
+    environment = Environment(Root(str(tmp_path)), "default")
+    generation = environment.generation(1)
+    generation.folder.mkdir(parents=True)
+    generation.finish(sample_lock().to_data(), manifest.Manifest())
+    with pytest.raises(TfrigError, match="has not passed"):
+        environment.switch(generation)
+    generation.note(verified={"checks": []})
+    assert environment.switch(generation) and environment.live().number == 1

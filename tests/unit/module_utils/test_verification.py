@@ -1,0 +1,35 @@
+"""The real runner, on suites that misbehave."""
+
+import sys
+
+import pytest
+
+from plugins.module_utils.verification import run_checks
+from plugins.plugin_utils.verifying import PROGRAMS
+
+SUITE = """
+import os, time
+from runner import require
+def checks(task):
+    yield "first", lambda: str(sorted(set(os.environ) & {"PATH", "LD_LIBRARY_PATH", "PYTEST_VERSION"}))
+    yield "second", lambda: %s
+"""
+
+
+@pytest.mark.parametrize(
+    ("action", "detail"),
+    [
+        ("os.abort()", "killed by SIGABRT"),
+        ("time.sleep(60)", "did not finish"),
+        ("os._exit(0)", "stopped early"),
+        ("1 / 0", "ZeroDivisionError"),
+        ("require(False, 'wrong')", "wrong"),
+    ],
+)
+def test_a_fault_is_laid_at_the_right_check(action, detail, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python").symlink_to(sys.executable)
+    programs = {"runner.py": (PROGRAMS / "runner.py").read_text(), "check_x.py": SUITE % action}
+    first, second = run_checks(tmp_path, programs, {"suites": ["x"], "seconds": 3})
+    assert first == {"name": "first", "status": "passed", "detail": "[]"}
+    assert (second["name"], second["status"]) == ("second", "failed") and detail in second["detail"]

@@ -1,0 +1,47 @@
+import pytest
+from jsonschema import Draft202012Validator
+from packaging.requirements import Requirement
+
+from plugins.plugin_utils.catalog import load_yaml
+from plugins.plugin_utils.hardware import parse_hardware
+from plugins.plugin_utils.plan import Plan
+from plugins.plugin_utils.request import Request
+from plugins.plugin_utils.resolver import resolve
+from plugins.plugin_utils.versions import within
+
+
+def test_every_file_follows_the_schema(catalog):
+    schema = load_yaml((catalog.folder / "schemas/catalog.yml").read_bytes())
+    Draft202012Validator(schema).validate({path.stem: catalog.read(path.stem) for path in catalog.folder.glob("*.yml")})
+
+
+def test_every_rule_concerns_a_release_and_parses(catalog):
+    for rule in catalog.rules:
+        assert any(within(release, rule.releases) for release in catalog.releases), rule
+        assert all(Requirement(line).name for line in (*rule.bounds, *rule.requires))
+
+
+@pytest.mark.parametrize("accelerator", ["cpu", "cuda"])
+def test_every_patch_plans(accelerator, catalog):
+    hardware = parse_hardware(None, {}, catalog)
+    releases = [release for release in catalog.releases if within(release, ">=2.10")]
+    assert len(releases) >= 24
+    for release in releases:
+        plan = resolve(Request(release, accelerator), hardware, catalog)
+        assert isinstance(plan, Plan) and plan.stack.tensorflow == release
+
+
+@pytest.mark.parametrize(
+    ("pci_id", "capability"),
+    [
+        ("102d", "3.7"),
+        ("1db4", "7.0"),
+        ("1eb8", "7.5"),
+        ("20b0", "8.0"),
+        ("2330", "9.0"),
+        ("2b85", "12.0"),
+        ("fffe", None),
+    ],
+)
+def test_pci_ids_give_capabilities(pci_id, capability, catalog):
+    assert catalog.capability_of(pci_id) == capability

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import pytest
+
+from plugins.module_utils.problems import TfrigError
+from plugins.plugin_utils.lock import notable_changes, read_lock
+from plugins.plugin_utils.lock_folder import LockFolder
+from tests.support.locks import SAMPLE, sample_lock
+
+TEXT = SAMPLE.read_text()
+
+
+def test_format_1_reads_and_writes_back_byte_for_byte():
+    assert sample_lock().text() == TEXT
+
+
+def test_a_lock_that_windows_has_touched_still_reads(tmp_path):
+    (tmp_path / "lock").write_bytes(b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").encode())
+    assert read_lock(tmp_path / "lock") == sample_lock()
+
+
+def without_a_file(text):
+    start = text.index("- name: numpy")
+    return text[:start] + text[text.index("- name:", start + 1) :]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "does not hold a lock"),
+        (TEXT[: TEXT.index("- name: numpy")], "its end"),
+        (without_a_file(TEXT), "files"),
+        (TEXT.replace("stack:", "<<<<<<< HEAD\nstack:"), "merge"),
+        (TEXT.replace("needs:", "needs: ["), "is not YAML"),
+        (TEXT.replace("  sha256: ", "  sha256: z", 1), "files/0/sha256"),
+        (TEXT.replace("  file: ", "  file: ../", 1), "files/0/file"),
+        (TEXT.replace("variables: {}", "variables: {'A;B': x}"), "runtime/variables"),
+        (TEXT + "#" * 3_000_000, "larger than"),
+    ],
+    ids=lambda value: value if len(value) < 30 else "",
+)
+def test_damage_is_named(text, reason, tmp_path):
+    (tmp_path / "lock").write_text(text)
+    with pytest.raises(TfrigError, match=reason) as error:
+        read_lock(tmp_path / "lock")
+    assert error.value.problem.code == "lock-damaged"
+
+
+def test_a_newer_format_asks_for_an_upgrade(tmp_path):
+    (tmp_path / "lock").write_text("format: 2\n")
+    with pytest.raises(TfrigError, match="Upgrade"):
+        read_lock(tmp_path / "lock")
+
+
+def test_another_tensorflow_and_dropped_packages_are_told():
+    old = sample_lock()
+    files = tuple(file for file in old.files if file.name != "rich")
+    new = replace(old, stack=replace(old.stack, tensorflow="2.18.1"), files=files)
+    assert notable_changes(old, new) == [
+        "TensorFlow changes from 2.22.0 to 2.18.1.",
+        "These packages are dropped: rich.",
+    ]
+    assert notable_changes(old, old) == []
+
+
+def test_a_lock_that_another_host_wants_is_not_overwritten(tmp_path):
+    folder = LockFolder(tmp_path / "locks", "default", "class", tmp_path)
+    first = folder.find({}, lambda _: False, renew=False)
+    folder.write(first.path, sample_lock())
+    other = {"tensorflow": "2.15"}
+    assert folder.find(other, lambda _: False, renew=False).path == first.path
+    second = folder.find(other, lambda request: request == {}, renew=False)
+    assert second.path.name == "default.class.2.lock.txt"
+    folder.write(second.path, replace(sample_lock(), request=other))
+    assert [folder.find(request, lambda _: False, renew=False).fresh for request in ({}, other)] == [True, True]

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from plugins.plugin_utils.hardware import parse_hardware
+from plugins.plugin_utils.locking import kept_stack
+from plugins.plugin_utils.planning import plan_only
+from plugins.plugin_utils.report import env_report
+from plugins.plugin_utils.request import Request, parse_request
+from plugins.plugin_utils.resolver import resolve
+from plugins.plugin_utils.run import Env
+from tests.support.locks import sample_lock
+from tests.support.playbooks import CHECKOUT
+
+CASES = yaml.safe_load((CHECKOUT / "tests/fixtures/plans.yml").read_text())
+T4 = {"vendor": "nvidia", "arch": None, "pci_id": "1eb8"}
+
+
+def planned(request, hardware, catalog):
+    env = Env("default")
+    with env.ending_as("refused"):
+        plan_only(env, parse_request(request, catalog), hardware, catalog)
+    return env_report(env)
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+def test_case(case, catalog):
+    gpus = [{"vendor": "nvidia", "arch": arch} for arch in case.get("gpus", [])]
+    declared = {"gpus": gpus, "nvidia_driver": case.get("driver"), **case.get("hardware", {})}
+    report = planned(case.get("request", {}), parse_hardware(None, declared, catalog), catalog)
+    if "refuses" in case:
+        (problem,) = report["problems"]
+        assert problem["code"] == case["refuses"]
+        assert [text for text in case.get("says", []) if text not in problem["message"]] == [], problem
+        assert [text for text in case.get("offers", []) if text not in problem["fix"]] == [], problem
+    else:
+        assert report["problems"] == []
+        facts = {**report, **report["exact_versions"]}
+        assert {key: facts[key] for key in case["plans"]} == case["plans"]
+        codes = [warning["code"] for warning in report["warnings"] if warning["code"] != "no-gpu-checked"]
+        assert codes == case.get("warns", [])
+
+
+def test_p6_ptx_gets_a_jit_cache_that_holds_it(catalog):
+    def variables(arch):
+        hardware = parse_hardware(None, {"gpus": [{"arch": arch}]}, catalog)
+        return resolve(Request("2.15"), hardware, catalog).runtime.variables
+
+    assert int(variables("9.0")["CUDA_CACHE_MAXSIZE"]) == 4 << 30
+    assert variables("8.0") == {}
+
+
+@pytest.mark.parametrize(
+    ("probed", "advice"),
+    [
+        ({}, "driver 525.60.13 or newer yourself"),
+        ({"container": True}, "--gpus all"),
+        ({"system": "wsl2"}, "on Windows"),
+    ],
+)
+def test_a_real_gpu_without_a_driver_is_refused(probed, advice, catalog):
+    (problem,) = planned({}, parse_hardware({"gpus": [T4], **probed}, {}, catalog), catalog)["problems"]
+    assert problem["code"] == "driver-missing"
+    assert advice in problem["fix"] and "tfrig_driver" not in problem["fix"]
+
+
+def test_an_unknown_card_can_be_declared(catalog):
+    probed = {"gpus": [{**T4, "pci_id": "fffe"}], "nvidia_driver": "580.95.05"}
+    assert planned({}, parse_hardware(probed, {}, catalog), catalog)["problems"][0]["code"] == "gpu-unknown"
+    report = planned({}, parse_hardware(probed, {"gpus": [{"arch": "8.6"}]}, catalog), catalog)
+    assert (report["accelerator"], report["warnings"]) == ("cuda", [])
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "moving", "expected"),
+    [
+        ({}, Request(packages=("pandas",)), (), "2.18.0"),
+        ({"tensorflow": "2.18.0"}, Request(">=2.17"), (), "2.18.0"),
+        ({"tensorflow": "2.18.0"}, Request(), (), "2.22.0"),
+        ({}, Request("2.19"), (), "2.19.1"),
+        ({}, Request(), ("tensorflow",), "2.22.0"),
+    ],
+)
+def test_a_changed_request_keeps_what_still_fits(was, now, moving, expected, catalog):
+    old = sample_lock()
+    old = replace(old, request=was, stack=replace(old.stack, tensorflow="2.18.0", python="3.10"))
+    stack = resolve(now, parse_hardware(None, {}, catalog), catalog, kept_stack(old, now, moving)).stack
+    assert (stack.tensorflow, stack.python) == (expected, "3.10")

@@ -1,0 +1,171 @@
+"""Every plan obeys the catalog, and every fix plans. The rules come from the raw files, not the resolver."""
+
+from hypothesis import event, given, settings
+from hypothesis import strategies as st
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from plugins.plugin_utils import wording
+from plugins.plugin_utils.advice import options_for
+from plugins.plugin_utils.catalog import shipped_catalog
+from plugins.plugin_utils.hardware import parse_hardware
+from plugins.plugin_utils.plan import Plan
+from plugins.plugin_utils.request import BUILT_EXTRAS, PINS, Request
+from plugins.plugin_utils.resolver import host_warnings, resolve
+
+CATALOG = shipped_catalog()
+RAW = {name: CATALOG.read(name) for name in ("wheels", "rules", "cuda", "libraries", "gpus")}
+SERIES = sorted({".".join(release.split(".")[:2]) for release in CATALOG.releases})
+CAPABILITIES = [row["capability"] for row in RAW["gpus"]["nvidia"]]
+DRIVERS = [None, "390.157", "418.226.00", "450.80.02", "470.256.02", "525.60.13", "535.161.08", "570.26", "580.95.05"]
+
+
+def mostly(usual, others):
+    return st.one_of(st.just(usual), st.just(usual), st.just(usual), others)
+
+
+def pins(name):
+    versions = [build.version for build in CATALOG.builds[name]]
+    return st.sampled_from(sorted({*versions, *(".".join(each.split(".")[:2]) for each in versions), "7", "12.7"}))
+
+
+requests = st.builds(
+    Request,
+    tensorflow=st.sampled_from(["latest", ">=2.12,<2.17", "<2.16", "2.99"])
+    | st.sampled_from([*SERIES, *CATALOG.releases]),
+    accelerator=mostly("auto", st.sampled_from(["cuda", "cuda", "cpu", "rocm"])),
+    python=mostly("auto", st.sampled_from([*CATALOG.pythons, "2.7"])),
+    extras=st.sets(st.sampled_from(BUILT_EXTRAS), max_size=2).map(sorted).map(tuple),
+    versions=mostly({}, st.fixed_dictionaries({}, optional={name: pins(name) for name in PINS})),
+    allow_unsupported_gpu=mostly(False, st.just(True)),
+)
+hosts = st.fixed_dictionaries(
+    {
+        "system": st.sampled_from(["linux"] * 20 + ["wsl2", "macos", "windows"]),
+        "arch": st.sampled_from(["x86_64"] * 15 + ["aarch64", "ppc64le"]),
+        "glibc": mostly("2.35", st.sampled_from(["2.17", "2.23", "2.27", "2.31", "2.43"])),
+        "cpu_flags": mostly(["avx", "avx2"], st.sampled_from([["avx"], ["sse4_2"]])),
+        "gpus": st.lists(st.sampled_from([*CAPABILITIES, "8.7", "13.0"]).map(lambda arch: {"arch": arch}), max_size=2),
+        "nvidia_driver": mostly("580.95.05", st.sampled_from(DRIVERS)),
+    }
+).map(lambda declared: parse_hardware(None, declared, CATALOG))
+
+
+# Most of the rules concern GPUs, and most of the above is refused before it reaches them.
+gpu_requests = st.builds(
+    Request,
+    tensorflow=st.sampled_from([series for series in SERIES if Version(series) >= Version("2.4")]),
+    versions=st.just({}) | st.sampled_from(PINS).flatmap(lambda name: st.fixed_dictionaries({name: pins(name)})),
+    allow_unsupported_gpu=st.booleans(),
+)
+gpu_hosts = st.fixed_dictionaries(
+    {
+        "gpus": st.lists(st.sampled_from(CAPABILITIES).map(lambda arch: {"arch": arch}), min_size=1, max_size=3),
+        "nvidia_driver": mostly(None, st.sampled_from(DRIVERS)),
+    }
+).map(lambda declared: parse_hardware(None, declared, CATALOG))
+situations = st.tuples(requests, hosts) | st.tuples(gpu_requests, gpu_hosts)
+
+
+def holds(version, bounds):
+    return Version(version) in SpecifierSet(bounds)
+
+
+def family(version):
+    return Version(version).release[:2]
+
+
+@settings(max_examples=3000, deadline=None)
+@given(situations)
+def test_every_plan_obeys_the_catalog(situation):
+    request, hardware = situation
+    plan = resolve(request, hardware, CATALOG)
+    if not isinstance(plan, Plan):
+        return event("refused")
+    stack = plan.stack
+    event(stack.accelerator)
+    (wheel,) = [
+        entry
+        for entry in RAW["wheels"]
+        if (entry["package"], entry["arch"]) == (stack.package, hardware.arch) and stack.tensorflow in entry["versions"]
+    ]
+    rules = [rule for rule in RAW["rules"] if holds(stack.tensorflow, rule["releases"])]
+    gpus = [gpu.arch for gpu in hardware.gpus if Version(gpu.arch) >= Version("3")]
+    assert hardware.system in ("linux", "wsl2")
+    assert holds(stack.tensorflow, request.releases)
+    assert stack.python in wheel["versions"][stack.tensorflow] and request.python in ("auto", stack.python)
+    assert Version(wheel["glibc"]) <= Version(hardware.glibc)
+    assert stack.accelerator == {"auto": "cuda" if gpus else "cpu"}.get(request.accelerator, request.accelerator)
+    assert ("cuda" in wheel) == (stack.accelerator == "cuda")
+    for rule in rules:
+        assert not rule.get("not_built")
+        assert hardware.arch != "x86_64" or set(rule.get("cpu_flags", [])) <= set(hardware.cpu_flags)
+        assert set(rule.get("bounds", [])) <= set(plan.bounds)
+        assert set(rule.get("requires", [])) <= set(plan.requirements)
+        if "keras2" in rule and "keras2" in request.extras:
+            assert any(line.startswith(rule["keras2"]) for line in plan.requirements)
+    if stack.accelerator == "cuda":
+        check_libraries(plan, request, wheel, rules)
+        for gpu in gpus:
+            check_gpu(plan, request, wheel["cuda"], rules, gpu, hardware.nvidia_driver)
+        if hardware.nvidia_driver:
+            assert Version(hardware.nvidia_driver) >= Version(toolkit(stack.components["cuda"])["runs_on"])
+    for reason in [*plan.warnings, *host_warnings(request, stack, plan.needs, hardware)]:
+        assert wording.warning(reason, CATALOG).fix
+
+
+def toolkit(version):
+    return next(each for each in RAW["cuda"] if each["version"] == version)
+
+
+def check_libraries(plan, request, wheel, rules):
+    chosen, facts = plan.stack.components, wheel["cuda"]
+    for name, pin in request.versions.items():
+        assert f"{chosen[name]}.".startswith(f"{pin}.")
+    compiled = next((rule["cudnn"] for rule in rules if "cudnn" in rule), facts["cudnn"])
+    for name, built in (("cuda", facts["version"]), ("cudnn", compiled)):
+        assert family(chosen[name])[0] == family(built)[0] and family(chosen[name]) >= family(built)
+    supplied = {"libcuda.so.1", "libnvidia-ml.so.1", *toolkit(chosen["cuda"])["provides"]}
+    for build in plan.builds:
+        assert holds(chosen["cuda"], build.cuda)
+        supplied.add(f"lib{build.component.replace('nvshmem', 'nvshmem_host')}.so.{family(build.version)[0]}")
+    assert {*facts["opens"], *wheel["links"]} <= supplied
+    for fault in RAW["libraries"]["faults"]:
+        assert "gpus" in fault or not holds(chosen[fault["component"]], fault["versions"])
+
+
+def check_gpu(plan, request, facts, rules, gpu, driver):
+    chosen, warned = plan.stack.components, {(each.kind, each.facts.get("gpu")) for each in plan.warnings}
+    native = any(family(code)[0] == family(gpu)[0] and family(code) <= family(gpu) for code in facts["machine_code"])
+    if not native:
+        assert any(family(code) <= family(gpu) for code in facts["ptx"]) and ("gpu-through-ptx", gpu) in warned
+        assert not driver or Version(driver) >= Version(toolkit(facts["version"])["driver"])
+    for rule in rules:
+        if "gpus" in rule and holds(gpu, rule["gpus"]):
+            assert rule["verdict"] == "warn" or request.allow_unsupported_gpu
+            assert ("gpu-untried" if rule["verdict"] == "warn" else "gpu-known-fault", gpu) in warned
+    for fault in RAW["libraries"]["faults"]:
+        assert not (holds(gpu, fault.get("gpus", ">=0")) and holds(chosen[fault["component"]], fault["versions"]))
+    row = next((row for row in RAW["gpus"]["nvidia"] if row["capability"] == {"8.7": "8.6"}.get(gpu, gpu)), None)
+    if not row or not all(holds(chosen[name], row[name]) for name in ("cuda", "cudnn", "ptxas")):
+        assert request.allow_unsupported_gpu and ("gpu-too-new", gpu) in warned
+    assert not (row and driver) or family(driver)[0] >= row["driver"]
+
+
+@settings(max_examples=400, deadline=None)
+@given(situations)
+def test_every_fix_that_a_refusal_offers_plans(situation):
+    request, hardware = situation
+    outcome = resolve(request, hardware, CATALOG)
+    if isinstance(outcome, Plan):
+        return event("planned")
+    problem = wording.refusal(outcome.cause, request, hardware, CATALOG)
+    event(problem.code)
+    options = options_for(outcome.cause, request, hardware, CATALOG)
+    for option in options:
+        assert isinstance(resolve(*option.applied(request, hardware), CATALOG), Plan)
+        for name, value in option.changes.items():
+            assert f"tfrig_{name}" in problem.fix and (not isinstance(value, str) or value in problem.fix)
+    # A host that can run anything at all is told how, and the sentence names no setting that was not tried.
+    assert bool(options) == isinstance(resolve(Request(accelerator="cpu"), hardware, CATALOG), Plan)
+    assert problem.fix.count("tfrig_") == sum(len(option.changes) for option in options)

@@ -1,0 +1,88 @@
+import pytest
+
+from plugins.module_utils.problems import TfrigError
+from plugins.plugin_utils.hardware import parse_hardware
+from plugins.plugin_utils.request import Request, parse_request
+from plugins.plugin_utils.settings import parse_settings
+
+
+def parsed(catalog, **variables):
+    settings = parse_settings({f"tfrig_{key}": value for key, value in variables.items()}, None, local=False)
+    parse_hardware(None, settings.hardware, catalog)
+    return settings, parse_request(next(iter(settings.envs.values())), catalog)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ({"tensorflow": " V2.15.x "}, Request("2.15")),
+        ({"tensorflow": "Latest", "python": None, "with": "", "packages": []}, Request()),
+        ({"tensorflow": "<2.19, >=2.16"}, Request(">=2.16,<2.19")),
+        ({"accelerator": "CUDA", "python": "python3.11"}, Request(accelerator="cuda", python="3.11")),
+        ({"with": "NCCL, keras2"}, Request(extras=("keras2", "nccl"))),
+        ({"with": "[nccl,keras2]"}, Request(extras=("keras2", "nccl"))),
+        ({"versions": "{cuDNN: 9.10}"}, Request(versions={"cudnn": "9.10"})),
+        ({"versions": {"cuda": 12.0}}, Request(versions={"cuda": "12.0"})),
+        (
+            {"packages": "Scikit_Learn,scipy>=1.11,<2 ray[a,b]"},
+            Request(packages=("ray[a,b]", "scikit-learn", "scipy<2,>=1.11")),
+        ),
+        ({"packages": "tomli; python_version < '3.11'"}, Request(packages=('tomli; python_version < "3.11"',))),
+        ({"tensorflow": "2.15", "envs": {"a": {"python": "3.10"}}}, Request("2.15", python="3.10")),
+    ],
+)
+def test_what_people_type(typed, meant, catalog):
+    assert parsed(catalog, **typed)[1] == meant
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("yes", True), (False, False), ("NumPy,keras", ("numpy", "keras"))])
+def test_update(typed, meant, catalog):
+    assert parsed(catalog, update=typed)[0].update == meant
+
+
+@pytest.mark.parametrize(
+    ("typed", "code", "advice"),
+    [
+        ({"tensorfow": "2.15"}, "unknown-variable", "Did you mean tfrig_tensorflow?"),
+        ({"cuda": "12.2"}, "unknown-variable", "tfrig_versions"),
+        ({"accelerator": "cdua"}, "bad-value", "Did you mean cuda?"),
+        ({"tensorflow": "lastest"}, "bad-value", "Did you mean latest?"),
+        ({"tensorflow": ["2.15"]}, "bad-value", "one value"),
+        ({"with": ["ncl"]}, "bad-value", "Did you mean nccl?"),
+        ({"versions": {"cudn": "8"}}, "unknown-variable", "Did you mean cudnn?"),
+        ({"python": "3.11.4"}, "bad-value", '"3.11"'),
+        ({"frozen": "maybe"}, "bad-value", "true or false"),
+        ({"frozen": True, "update": True}, "bad-value", "only one"),
+        ({"packages": ["--index-url=x"]}, "bad-value", "as pip takes it"),
+        ({"packages": ["a\n-r b"]}, "bad-value", "as pip takes it"),
+        ({"packages": ["tensorflow[and-cuda]"]}, "bad-value", "tfrig_tensorflow"),
+        ({"envs": {"../up": {}}}, "bad-value", "letters"),
+        ({"envs": {"a": {"tensorfow": "2"}}}, "unknown-variable", "Did you mean tensorflow?"),
+        ({"root": "relative"}, "bad-value", "absolute"),
+        ({"hardware": {"gpu": []}}, "unknown-variable", "Did you mean gpus?"),
+        ({"hardware": {"gpus": [{"vendor": "nvidia", "arch": "RTX 3080"}]}}, "bad-value", '"8.6"'),
+        ({"mirrors": {"pipy": "https://mirror.example"}}, "unknown-variable", "pypi"),
+        ({"wheel": "build"}, "not-built", "official"),
+        ({"driver": "upgrade"}, "not-built", "kept"),
+    ],
+)
+def test_mistakes_get_advice(typed, code, advice, catalog):
+    with pytest.raises(TfrigError) as error:
+        parsed(catalog, **typed)
+    assert error.value.problem.code == code and advice in error.value.problem.fix
+
+
+@pytest.mark.parametrize("mirrors", ["https://me:hunter2@mirror.example", {"pypi": "me:hunter2@mirror.example/simple"}])
+def test_a_mistaken_mirror_keeps_its_password(mirrors, catalog):
+    with pytest.raises(TfrigError) as error:
+        parsed(catalog, mirrors=mirrors)
+    assert "hunter2" not in str(error.value)
+
+
+def test_the_class_ignores_the_driver_the_os_and_how_many_cards(catalog):
+    def hardware_class(**declared):
+        return parse_hardware(None, declared, catalog).hardware_class
+
+    one = hardware_class(gpus=[{"arch": 8.6}], os="ubuntu-20.04", nvidia_driver="535.161.08")
+    assert one == hardware_class(gpus=[{"arch": "sm_86"}] * 4, os="ubuntu-26.04") == "x86_64-avx2-sm86"
+    assert hardware_class(cpu_flags=["avx"], os="ubuntu-18.04") == "x86_64-avx-glibc2.27-nogpu"

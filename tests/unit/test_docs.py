@@ -1,0 +1,23 @@
+import re
+
+from plugins.plugin_utils.settings import KEYS
+from tests.support.playbooks import CHECKOUT
+from tools import docs
+
+NOT_BUILT = {"tfrig_wheel_sha256", "tfrig_requirements"}
+
+
+def test_the_generated_pages_are_current():
+    stale = [path.name for path, text in docs.pages().items() if path.read_text() != text]
+    assert stale == [], "run: .venv/bin/python -m tools.docs"
+
+
+def test_every_variable_is_documented():
+    assert set(docs.options()) == {f"tfrig_{key}" for key in KEYS} - NOT_BUILT
+
+
+def test_pages_link_to_files_and_name_variables_that_exist():
+    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
+        text = page.read_text()
+        assert [link for link in re.findall(r"]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
+        assert {name for name in re.findall(r"tfrig_\w+", text) if not name.endswith("_result")} <= set(docs.options())

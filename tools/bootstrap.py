@@ -1,0 +1,76 @@
+"""Makes .venv from the hashed requirements in tools/pins, with the standard library alone."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+VENV = CHECKOUT / ".venv"
+PINS = CHECKOUT / "tools/pins"
+
+
+def ensure_venv(pins: str) -> None:
+    """`pins` is `run` or `test`. The second holds the first."""
+    with (PINS / "run.txt").open() as guard:
+        fcntl.flock(guard, fcntl.LOCK_EX)
+        if (VENV / "bin/python").exists() and any(_stamp(name).exists() for name in (pins, "test")):
+            return
+        print(f"Setting up the controller's tools in {VENV} ...", file=sys.stderr)
+        if not ((VENV / "bin/python").exists() and _stamp("run").exists()):
+            venv.create(VENV, clear=True, symlinks=True, with_pip=False)
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [str(VENV / "bin/python"), *_pip(Path(scratch)), "install", "--quiet", "--no-deps", "--no-user"]
+            command += ["--disable-pip-version-check", "--require-hashes", "-r", str(PINS / f"{pins}.txt")]
+            if subprocess.run(command, check=False).returncode:
+                sys.exit(
+                    "pip could not install the controller's tools. Check the network, or set PIP_INDEX_URL, "
+                    "HTTPS_PROXY or PIP_CERT for your site, and run this again."
+                )
+        _stamp(pins).touch()
+
+
+def _stamp(pins: str) -> Path:
+    """Its name changes with the pins and with the checkout's place, which the venv's scripts hold."""
+    digest = hashlib.sha256((PINS / f"{pins}.txt").read_bytes() + os.fsencode(VENV)).hexdigest()
+    return VENV / f"installed-{digest[:16]}"
+
+
+def _pip(scratch: Path) -> list[str]:
+    """Arguments that make the venv's Python run a pip from elsewhere. pip can run from its own wheel."""
+    wheels = sorted(Path(os.__file__).parent.glob("ensurepip/_bundled/pip-*.whl"))
+    wheels += sorted(Path("/usr/share/python-wheels").glob("pip-*.whl"))
+    installed = importlib.util.find_spec("pip")
+    if wheels:
+        return [f"{wheels[0]}/pip"]
+    if installed and installed.origin:
+        return [str(Path(installed.origin).parent)]
+    return [f"{_pip_from_apt(scratch)}/pip"]
+
+
+def _pip_from_apt(scratch: Path) -> Path:
+    """Stock Ubuntu has no pip. Its package is downloaded, checked by apt and unpacked here, not installed."""
+    for folder in ("lists/partial", "cache"):
+        (scratch / folder).mkdir(parents=True)
+    apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}/cache"]
+    apt += ["-o", "Debug::NoLocking=true", "-o", "APT::Sandbox::User=root", "-o", "Acquire::Languages=none"]
+    output = "apt-get is not there."
+    if shutil.which("apt-get"):
+        # One broken repository fails the update, and the others may still have the package.
+        results = [
+            subprocess.run([*apt, *verb], cwd=scratch, capture_output=True, text=True, check=False)
+            for verb in (["update"], ["download", "python3-pip-whl"])
+        ]
+        output = "".join(result.stderr for result in results)
+    for package in scratch.glob("python3-pip-whl*.deb"):
+        subprocess.run(["dpkg-deb", "--extract", str(package), str(scratch)], check=True)
+        return next(scratch.glob("usr/share/python-wheels/pip-*.whl"))
+    sys.exit(f"{output}\nThis Python has no pip, and apt could not fetch one. Check the network, or install pip.")

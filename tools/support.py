@@ -1,0 +1,107 @@
+"""The support table: what the catalog plans for each release, and what the matrix has proven."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import yaml
+
+from plugins.module_utils.files import digest_of
+from plugins.plugin_utils import report, wording
+from plugins.plugin_utils.catalog import COLLECTION, load_yaml, shipped_catalog
+from plugins.plugin_utils.hardware import parse_hardware
+from plugins.plugin_utils.plan import Plan, Refusal
+from plugins.plugin_utils.request import Request
+from plugins.plugin_utils.resolver import resolve
+from plugins.plugin_utils.versions import parts, shortened
+
+RESULTS = COLLECTION / "tests/matrix.yml"
+PAGE = COLLECTION / "docs/releases.md"
+ACCELERATORS = ("cpu", "cuda")
+INTRODUCTION = """\
+# Supported releases
+
+<!-- Generated from the catalog and tests/matrix.yml by `python -m tools.docs`. -->
+
+Each row is the newest patch of a series on x86-64, with the versions that tfrig picks when nothing is pinned. A newer
+GPU can move them up. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
+packages, and that it passed [verification](verification.md). No run has had a GPU.
+
+| TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver | GPU machine code |
+| --- | --- | --- | --- | --- | --- | --- | --- | --- |
+"""
+
+
+@dataclass(frozen=True)
+class Cell:
+    series: str
+    accelerator: str
+    outcome: Plan | Refusal
+
+    @property
+    def key(self) -> str:
+        return f"{self.series} {self.accelerator}"
+
+    @property
+    def provable(self) -> bool:
+        return isinstance(self.outcome, Plan)
+
+    @property
+    def fingerprint(self) -> str:
+        """It changes with anything that the catalog would install differently, and the proof then lapses."""
+        assert isinstance(self.outcome, Plan)
+        plan = self.outcome
+        packages = [build.packages for build in plan.builds]
+        return digest_of([asdict(plan.stack), packages, plan.requirements, sorted(plan.bounds)])
+
+    def is_proven(self, results: dict[str, Any]) -> bool:
+        return self.provable and results.get(self.key, {}).get("plan") == self.fingerprint
+
+
+def cells() -> list[Cell]:
+    catalog = shipped_catalog()
+    hardware = parse_hardware(None, {}, catalog)
+    return [
+        Cell(series, accelerator, resolve(Request(series, accelerator), hardware, catalog))
+        for series in dict.fromkeys(shortened(release, 2) for release in catalog.releases)
+        for accelerator in ACCELERATORS
+    ]
+
+
+def read_results() -> dict[str, Any]:
+    return dict(load_yaml(RESULTS.read_bytes())) if RESULTS.exists() else {}
+
+
+def results_text(results: dict[str, Any]) -> str:
+    ordered = dict(sorted(results.items(), key=lambda item: (parts(item[0].split()[0]), item[0])))
+    header = "---\n# Written by `./run matrix`: the plans that passed, and their checks.\n"
+    return header + yaml.safe_dump(ordered, sort_keys=False, default_flow_style=None, width=120)
+
+
+def page() -> str:
+    results, every = read_results(), cells()
+    rows = [_row(cpu, cuda, results) for cpu, cuda in zip(every[::2], every[1::2], strict=True) if cpu.provable]
+    return INTRODUCTION + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
+    assert isinstance(cpu.outcome, Plan)
+    wheels, stack = shipped_catalog().wheels, cpu.outcome.stack
+    pythons = [
+        f"**{each}**" if each == stack.python else each for each in wheels[stack.tensorflow, "x86_64", "cpu"].pythons
+    ]
+    row = [stack.tensorflow, ", ".join(pythons), _status(cpu, results), _status(cuda, results)]
+    if not isinstance(cuda.outcome, Plan):
+        return row + [""] * 5
+    facts = wheels[cuda.outcome.stack.tensorflow, "x86_64", "cuda"].cuda
+    assert facts
+    versions = report.components(cuda.outcome.stack)
+    row += [versions["cuda"], versions["cudnn"], versions["nccl"], cuda.outcome.needs.nvidia_driver or ""]
+    return [*row, ", ".join(facts.machine_code)]
+
+
+def _status(cell: Cell, results: dict[str, Any]) -> str:
+    if isinstance(cell.outcome, Refusal):
+        return f"refused: {wording.message(cell.outcome.cause, shipped_catalog())}"
+    return "proven" if cell.is_proven(results) else "planned, not yet run"
