@@ -14,6 +14,7 @@ build_ignore:
   - "*.tar.gz"
   - ansible.cfg
   - benchmarks
+  - collections
   - inventory
   - locks
   - molecule

@@ -39,6 +39,10 @@
 - releases: ">=2.16"
   keras2: tf-keras
   reason: tf.keras is Keras 3 from 2.16 on
+- releases: ">=2.16,<2.19"
+  extra: keras2
+  pythons: "<3.12"
+  reason: its tf-keras passes a float to random.randint once a seed is set, which Python 3.12 rejects
 
 # Python dependencies. The bounds hold for the user's own packages too.
 
@@ -48,9 +52,10 @@
 - releases: ">=2.18"
   bounds: ["numpy<3"]
   reason: it was compiled against NumPy 2
-- releases: ">=2.16,<2.18"
+- releases: ">=2.16"
+  beside: "numpy<2"
   bounds: ["keras<3.16"]
   reason: Keras 3.16 needs NumPy 2 to save a model, and does not declare it
-- releases: ">=2.18"
+- releases: ">=2.16"
   bounds: ["keras<4"]
   reason: its tf.keras stands for Keras 3

@@ -21,27 +21,27 @@
         name: tfrig.stack.fetch
         rolespec_validate: false
 
-    - name: Python
+    - name: Install Python
       ansible.builtin.import_role:
         name: tfrig.stack.python
         rolespec_validate: false
 
-    - name: CUDA
+    - name: Install CUDA
       ansible.builtin.import_role:
         name: tfrig.stack.cuda
         rolespec_validate: false
 
-    - name: cuDNN
+    - name: Install cuDNN
       ansible.builtin.import_role:
         name: tfrig.stack.cudnn
         rolespec_validate: false
 
-    - name: NCCL
+    - name: Install NCCL
       ansible.builtin.import_role:
         name: tfrig.stack.nccl
         rolespec_validate: false
 
-    - name: TensorFlow
+    - name: Install TensorFlow
       ansible.builtin.import_role:
         name: tfrig.stack.tf_wheel
         rolespec_validate: false

@@ -1,7 +1,10 @@
 ---
 # With no inventory, `all` is empty and a playbook would do nothing and succeed.
 - name: Choose the hosts
-  hosts: "{{ 'localhost' if not groups['all'] else '!all' }}"
+  hosts: >-
+    {{ '!all' if groups['all']
+       else 'localhost' if 'localhost' in ansible_limit | default('localhost')
+       else undef(hint='--limit matches no host, since there is no inventory. Give one with -i.') }}
   gather_facts: false
   become: false
   tasks:

@@ -17,7 +17,7 @@ def main(options: list[str]) -> None:
         docker.ensure_collections()  # ansible-lint reads the scenarios' playbooks.
     for command in [*([] if options else LINTERS), ["pytest", *options]]:
         print(f"== {' '.join(command)}", flush=True)
-        variables = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
+        variables = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH} if command in LINTERS else None
         if subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, check=False).returncode:
             failed.append(" ".join(command))
     if failed:

@@ -49,7 +49,7 @@ properties:
       additionalProperties: false
       required: [releases, reason]
       minProperties: 3
-      dependentRequired: {gpus: [verdict], verdict: [gpus]}
+      dependentRequired: {gpus: [verdict], verdict: [gpus], beside: [bounds]}
       properties:
         releases: {$ref: "#/$defs/range"}
         reason: {type: string, minLength: 10}
@@ -59,6 +59,9 @@ properties:
         gpus: {$ref: "#/$defs/range"}
         verdict: {enum: [refuse, warn]}
         keras2: {type: string}
+        extra: {type: string}
+        pythons: {$ref: "#/$defs/range"}
+        beside: {type: string}
         bounds: {$ref: "#/$defs/words"}
         requires: {$ref: "#/$defs/words"}
 

@@ -63,6 +63,9 @@ class Rule:
     gpus: str | None = None
     verdict: str | None = None
     keras2: str | None = None
+    extra: str | None = None
+    pythons: str | None = None
+    beside: str | None = None
     bounds: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
 

@@ -41,7 +41,6 @@ class Installer:
         if wanted:
             self.remote.say(f"fetching {_count(wanted)}, {human_size(bytes_to_fetch(env))}")
         started, before, seconds = time.monotonic(), _received(transfers), FIRST_SLICE_SECONDS
-        downloaded = bool(wanted)
         while waiting := [file for file in files if not transfers[file].done]:
             answer = self.remote.call(
                 "fetch",
@@ -52,15 +51,14 @@ class Installer:
                 seconds=seconds,
             )
             transfers.update({file: Transfer(**each) for file, each in zip(waiting, answer["transfers"], strict=True)})
-            if wanted:
-                self.remote.say(_progress(transfers, (_received(transfers) - before) / (time.monotonic() - started)))
-            wanted = [file for file in waiting if not transfers[file].done]
-            downloaded = downloaded or bool(wanted)
+            if shown := {file: transfers[file] for file in files if transfers[file].url or file in wanted}:
+                self.remote.say(_progress(shown, (_received(transfers) - before) / (time.monotonic() - started)))
+            wanted = [file for file in waiting if not transfers[file].done and transfers[file].received < file.size]
             seconds = min(2 * seconds, LONGEST_SLICE_SECONDS)
         env.unfetched = {
             sha256: size for sha256, size in env.unfetched.items() if sha256 not in {f.sha256 for f in files}
         }
-        return downloaded
+        return any(transfer.url for transfer in transfers.values())
 
     def install(self, env: Env, component: str) -> dict[str, Any]:
         """Put one component into the store. Gives its version and where it is."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from packaging.requirements import Requirement
 from packaging.utils import parse_wheel_filename
 
 from ..module_utils.locked_file import LockedFile
@@ -102,6 +103,11 @@ class Locker:
                 raise
             target = replace(target, glibc=glibc)
             resolved = resolve_packages(want, target, self._sources)
+        for rule in plan.conditional:
+            other = Requirement(rule.beside or "")
+            if other.name in resolved and other.specifier.contains(resolved[other.name]):
+                want = replace(want, bounds={**want.bounds, **dict.fromkeys(rule.bounds, rule.reason)})
+                resolved = resolve_packages(want, target, self._sources)
         installer = pypi_files({"uv": self._installer("uv", kept)}, {"uv": "installer"}, target, self._sources)
         files = installer + pypi_files(resolved, components, target, self._sources)
         # A pin is a file: where the version stays, so does the hash, whatever the index says today.

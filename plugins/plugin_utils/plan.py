@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .catalog import Build
+from .catalog import Build, Rule
 
 #: In `Stack.components`: the wheel holds this itself.
 BUILT_IN = "built-in"
@@ -59,6 +59,8 @@ class Plan:
     requirements: tuple[str, ...]
     #: A bound on a Python package -> its reason.
     bounds: dict[str, str]
+    #: Rules whose bounds hold only beside some versions of another package.
+    conditional: tuple[Rule, ...]
     #: These hold for the whole hardware class, and go into the lock.
     warnings: tuple[Cause, ...]
     #: Why `latest` is not the newest release.

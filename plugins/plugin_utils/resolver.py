@@ -111,9 +111,9 @@ def _no_driver(hardware: Hardware, driver: str, needed: str | None = None) -> Ca
 def _plan(
     release: str, accelerator: str, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None
 ) -> Plan:
-    rules = catalog.rules_for(release)
+    rules = tuple(rule for rule in catalog.rules_for(release) if rule.extra in (None, *request.extras))
     wheel = _wheel(release, accelerator, hardware, catalog)
-    python = _python(wheel, request, catalog, kept)
+    python = _python(wheel, rules, request, catalog, kept)
     variables: dict[str, str] = {}
     checks = list(CHECKS)
     warnings: list[Cause] = []
@@ -139,7 +139,8 @@ def _plan(
         runtime=Runtime(cuda.libraries if cuda else [], variables, checks),
         builds=cuda.builds if cuda else (),
         requirements=tuple(requirements),
-        bounds={bound: rule.reason for rule in rules for bound in rule.bounds},
+        bounds={bound: rule.reason for rule in rules if not rule.beside for bound in rule.bounds},
+        conditional=tuple(rule for rule in rules if rule.beside),
         warnings=tuple(warnings),
     )
 
@@ -155,11 +156,14 @@ def _wheel(release: str, accelerator: str, hardware: Hardware, catalog: Catalog)
     return wheel
 
 
-def _python(wheel: Wheel, request: Request, catalog: Catalog, kept: Stack | None) -> str:
+def _python(wheel: Wheel, rules: tuple[Rule, ...], request: Request, catalog: Catalog, kept: Stack | None) -> str:
     choices = [*([kept.python] if kept else []), *catalog.pythons] if request.python == "auto" else [request.python]
     for python in choices:
-        if python in wheel.pythons:
+        rule = next((rule for rule in rules if rule.pythons and not within(python, rule.pythons)), None)
+        if python in wheel.pythons and not rule:
             return python
+        if python in wheel.pythons and rule and python == request.python:
+            raise RefusedError(cause("python-fault", tensorflow=wheel.version, python=python, reason=rule.reason))
     raise RefusedError(cause("python-unsupported", tensorflow=wheel.version, python=request.python, has=wheel.pythons))
 
 

@@ -28,6 +28,7 @@ MESSAGES = {
     "no-wheel": ("no-wheel", TF + " has no {accelerator} wheel for {arch}."),
     "no-cuda-wheel": ("no-cuda-wheel", "The {arch} wheel of " + TF + " is built for the CPU only."),
     "python-unsupported": ("python-unsupported", TF + " has no wheel for Python {python}, only for {has}."),
+    "python-fault": ("python-unsupported", TF + " does not work as asked on Python {python}: {reason}."),
     "cpu-flag-missing": ("cpu-flag-missing", TF + " uses {flags}, which this CPU lacks (Illegal instruction)."),
     "glibc-too-old": ("glibc-too-old", TF + " needs glibc {needed} or newer. This host has {found}."),
     "driver-too-old": (

@@ -11,7 +11,7 @@ import pytest
 
 from plugins.module_utils.verification import run_checks
 from plugins.plugin_utils.verifying import PROGRAMS
-from tests.support.playbooks import CHECKOUT, TRAIN
+from tests.support.playbooks import CHECKOUT, TRAIN, copy_checkout
 
 
 def installed(playbook_in, tmp_path_factory, **request):
@@ -72,18 +72,10 @@ class TestAnOldRelease:
         assert Path(box.first.env["lock"]).read_text() == before
         assert os.listdir(box.link.resolve().parent) == ["1"]
 
-    def test_e2_an_import_that_works_is_not_enough(self, box):
-        """This gast is inside the wheel's own bounds, and breaks AutoGraph."""
-        outcome = box.again(packages=["gast==0.3.3"])
-        assert outcome.problem()["code"] == "verification-failed"
-        checks = {check["name"]: check["status"] for check in outcome.env["checks"]}
-        assert (checks["import"], checks["autograph"]) == ("passed", "failed")
-        assert os.listdir(box.link.resolve().parent) == ["1"] and box.python("-c", "import pandas") == ""
-
     def test_a_wrong_hash_stops_before_anything_is_installed(self, box):
-        path = Path(box.again("lock.yml", packages=["gast==0.4.0", "tomli-w"]).succeeded().env["lock"])
+        path = Path(box.again("lock.yml", packages=["pandas", "tabulate", "tomli-w"]).succeeded().env["lock"])
         path.write_text(re.sub(r"(tomli_w.*\n.*\n  sha256: ).*", r"\g<1>" + "f" * 64, path.read_text()))
-        problem = box.again(packages=["gast==0.4.0", "tomli-w"]).problem()
+        problem = box.again(packages=["pandas", "tabulate", "tomli-w"]).problem()
         assert problem["code"] == "hash-mismatch" and "tomli_w" in problem["message"]
         assert box.link.resolve().name == "1"
 
@@ -116,12 +108,12 @@ class TestKeras2:
     @pytest.fixture(scope="class")
     @staticmethod
     def box(playbook_in, tmp_path_factory):
-        return installed(playbook_in, tmp_path_factory, tensorflow="2.16", **{"with": ["keras2"]})
+        return installed(playbook_in, tmp_path_factory, tensorflow="2.18", **{"with": ["keras2"]})
 
     def test_e3_tf_keras_is_installed_and_selected(self, box):
         assert box.python("-c", "import tensorflow as tf; print(tf.keras.Model.__module__)").startswith("tf_keras.")
         assert "keras2" in [check["name"] for check in box.first.env["checks"] if check["status"] == "passed"]
-        assert len(list(box.link.glob("lib/*/site-packages/tensorflow*2.16*.dist-info"))) == 1
+        assert len(list(box.link.glob("lib/*/site-packages/tensorflow*2.18*.dist-info"))) == 1
 
     def test_the_gpu_checks_compare_results_on_each_device(self, box):
         """Two logical CPUs stand in for GPUs, and the second is made to compute wrongly."""
@@ -133,6 +125,19 @@ class TestKeras2:
             **dict.fromkeys(("gpus", "gpu0-matmul", "gpu0-convolution", "gpu0-xla"), "passed"),
             **{"gpu1-matmul": "failed", "gpu1-convolution": "passed", "gpu1-xla": "passed"},
         }
+
+    def test_e2_an_import_that_works_is_not_enough(self, box):
+        """Keras 3.16 cannot save beside NumPy 1. The catalog knows; without that rule, verification finds it."""
+        request = {"with": [], "packages": ["numpy<2", "keras==3.16.0"]}
+        assert "needs NumPy 2 to save" in box.again(**request).problem()["message"]
+        unaware = copy_checkout(box.folder / "unaware")
+        rules = unaware / "catalog/rules.yml"
+        rules.write_text(rules.read_text().replace("keras<3.16", "keras<4"))
+        outcome = box.again(checkout=unaware, **request)
+        assert outcome.problem()["code"] == "verification-failed"
+        checks = {check["name"]: check["status"] for check in outcome.env["checks"]}
+        assert (checks["import"], checks["save-load"]) == ("passed", "failed")
+        assert os.listdir(box.link.resolve().parent) == ["1"] and box.python("-c", "import tf_keras") == ""
 
 
 def test_too_little_disk_is_found_before_the_download(playbook, tmp_path):

@@ -39,7 +39,7 @@ def save_load() -> str:
         results[name] = tf.keras.models.load_model(name)(images)
     holder = tf.Module()
     holder.model = model
-    holder.serve = tf.function(model, input_signature=[tf.TensorSpec(images.shape)])
+    holder.serve = tf.function(lambda batch: model(batch), input_signature=[tf.TensorSpec(images.shape)])  # noqa: PLW0108
     tf.saved_model.save(holder, "saved")
     restored = tf.saved_model.load("saved")
     results["SavedModel"] = restored.serve(images)

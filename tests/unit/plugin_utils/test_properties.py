@@ -90,6 +90,7 @@ def test_every_plan_obeys_the_catalog(situation):
         if (entry["package"], entry["arch"]) == (stack.package, hardware.arch) and stack.tensorflow in entry["versions"]
     ]
     rules = [rule for rule in RAW["rules"] if holds(stack.tensorflow, rule["releases"])]
+    rules = [rule for rule in rules if rule.get("extra") in (None, *request.extras)]
     gpus = [gpu.arch for gpu in hardware.gpus if Version(gpu.arch) >= Version("3")]
     assert hardware.system in ("linux", "wsl2")
     assert holds(stack.tensorflow, request.releases)
@@ -100,7 +101,8 @@ def test_every_plan_obeys_the_catalog(situation):
     for rule in rules:
         assert not rule.get("not_built")
         assert hardware.arch != "x86_64" or set(rule.get("cpu_flags", [])) <= set(hardware.cpu_flags)
-        assert set(rule.get("bounds", [])) <= set(plan.bounds)
+        assert holds(stack.python, rule.get("pythons", ">=0"))
+        assert set(rule.get("bounds", [])) <= {*plan.bounds, *(b for each in plan.conditional for b in each.bounds)}
         assert set(rule.get("requires", [])) <= set(plan.requirements)
         if "keras2" in rule and "keras2" in request.extras:
             assert any(line.startswith(rule["keras2"]) for line in plan.requirements)
