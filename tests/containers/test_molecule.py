@@ -9,7 +9,7 @@ def molecule(scenario, environment):
     result = subprocess.run(
         ["molecule", "test", "--scenario-name", scenario],
         cwd=CHECKOUT,
-        env={**environment, "MOLECULE_GLOB": "molecule/*/molecule.yml"},
+        env={**environment, "MOLECULE_GLOB": "molecule/*/molecule.yml", "NO_COLOR": "1", "COLUMNS": "200"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
