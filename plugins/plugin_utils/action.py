@@ -79,17 +79,11 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
     # The run
 
     def start(self, goal: str, standalone: bool = False) -> Run:
-        run = self.current = Run(self.current.host, goal, standalone)
+        run = self.current = Run(self.current.host, goal, standalone, self._task.check_mode)
         run.variables = digest_of(self._given)
         Planner(
-            self.settings,
-            shipped_catalog(),
-            self,
-            self.sources,
-            self._run_folder,
-            self._wanted_elsewhere,
-            dry_run=self._task.check_mode,
-        ).start(run)
+            run, self.settings, shipped_catalog(), self, self.sources, self._run_folder, self._wanted_elsewhere
+        ).start()
         return run
 
     def saved(self) -> Run | None:

@@ -37,7 +37,7 @@ class Installer:
         files = [file for file in files_in(missing_entries(env, component)) if file.sha256 in env.unfetched]
         transfers = {file: Transfer(received=env.unfetched[file.sha256]) for file in files}
         # Cached files are only checked, which needs no address. One that fails the check is fetched in the next slice.
-        wanted = [file for file in files if transfers[file].received < file.size]
+        wanted = absent = [file for file in files if transfers[file].received < file.size]
         if wanted:
             self.remote.say(f"fetching {_count(wanted)}, {human_size(bytes_to_fetch(env))}")
         started, before, seconds = time.monotonic(), _received(transfers), FIRST_SLICE_SECONDS
@@ -51,9 +51,9 @@ class Installer:
                 seconds=seconds,
             )
             transfers.update({file: Transfer(**each) for file, each in zip(waiting, answer["transfers"], strict=True)})
-            if shown := {file: transfers[file] for file in files if transfers[file].url or file in wanted}:
+            if shown := {file: transfers[file] for file in files if transfers[file].url or file in absent}:
                 self.remote.say(_progress(shown, (_received(transfers) - before) / (time.monotonic() - started)))
-            wanted = [file for file in waiting if not transfers[file].done and transfers[file].received < file.size]
+            wanted = [file for file in waiting if not transfers[file].done]
             seconds = min(2 * seconds, LONGEST_SLICE_SECONDS)
         env.unfetched = {
             sha256: size for sha256, size in env.unfetched.items() if sha256 not in {f.sha256 for f in files}

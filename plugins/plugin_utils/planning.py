@@ -42,6 +42,7 @@ def plan_only(env: Env, request: Request, hardware: Hardware, catalog: Catalog, 
 
 @dataclass(frozen=True)
 class Planner:
+    run: Run
     settings: Settings
     catalog: Catalog
     remote: Remote
@@ -49,10 +50,9 @@ class Planner:
     run_folder: Path
     #: Whether another host of the inventory makes this request of an environment.
     wanted_elsewhere: Callable[[str, dict[str, Any]], bool]
-    dry_run: bool
 
-    def start(self, run: Run) -> None:
-        names = list(self.settings.envs)
+    def start(self) -> None:
+        run, names = self.run, list(self.settings.envs)
         run.envs = {name: Env(name) for name in names}
         contact = self.settings.probe or run.goal in ("install", "verify")
         probed = self.remote.probe(self.settings.root, names) if contact else {}
@@ -64,16 +64,16 @@ class Planner:
             live = probed.get("environments", {}).get(env.name)
             if run.goal == "verify":
                 with env.ending_as("failed"):
-                    self._adopt(env, live, hardware, run.root)
+                    self._adopt(env, live, hardware)
                 continue
             with env.ending_as("refused"):
-                self._plan(env, parse_request(self.settings.envs[env.name], self.catalog), hardware, run.goal)
+                self._plan(env, parse_request(self.settings.envs[env.name], self.catalog), hardware)
                 if run.goal == "install":
                     _compare_with_live(env, live, hardware)
                 if env.lock and env.previous:
                     env.changes += notable_changes(env.previous, env.lock)
 
-    def _plan(self, env: Env, request: Request, hardware: Hardware, goal: str) -> None:
+    def _plan(self, env: Env, request: Request, hardware: Hardware) -> None:
         if refusal := host_refusal(request, hardware, self.catalog):
             raise TfrigError(**vars(wording.refusal(refusal.cause, request, hardware, self.catalog)))
         folder = LockFolder(self.settings.lock_dir, env.name, hardware.hardware_class, self.run_folder)
@@ -81,7 +81,7 @@ class Planner:
         if not self._obeys(folder, found):
             if self.settings.frozen:
                 raise _not_frozen(found)
-            if goal == "plan":
+            if self.run.goal == "plan":
                 plan_only(env, request, hardware, self.catalog, self._kept(found, request))
                 if found.lock and env.stack and found.lock.stack.tensorflow != env.stack.tensorflow:
                     env.changes.append(f"The lock has TensorFlow {found.lock.stack.tensorflow} now.")
@@ -123,7 +123,7 @@ class Planner:
         for name in sorted(set(self._moving) - known - {"tensorflow"}):
             message = f"tfrig_update names {name}, which is not in this lock."
             env.warnings.append(Problem("update-unknown", message, "Check its spelling."))
-        if not self.dry_run:
+        if not self.run.dry:
             if env.lock_changed:
                 folder.write(found.path, lock)
             folder.mark(found.path, "renewed")
@@ -134,11 +134,11 @@ class Planner:
             raise TfrigError(**vars(wording.locked_refusal(reason, request, hardware, self.catalog)))
         env.warnings += [wording.warning(each, self.catalog) for each in host_warnings(request, stack, needs, hardware)]
 
-    def _adopt(self, env: Env, live: dict[str, Any] | None, hardware: Hardware, root: str) -> None:
+    def _adopt(self, env: Env, live: dict[str, Any] | None, hardware: Hardware) -> None:
         """Take the live generation as it is, whatever the request says today."""
         if live is None:
             raise TfrigError(
-                "not-installed", f"{root} has no environment {env.name}.", "Run gpu_box.yml to install it."
+                "not-installed", f"{self.run.root} has no environment {env.name}.", "Run gpu_box.yml to install it."
             )
         if live["drift"]:
             env.problems.append(Problem("files-damaged", _drift(live), "Run gpu_box.yml to repair it."))

@@ -93,6 +93,8 @@ def _state(run: Run, env: Env) -> str:
         return "would be verified again"
     if run.goal == "install":
         return f"would be installed, with {human_size(bytes_to_fetch(env))} to download"
+    if run.dry and env.lock_changed:
+        return "would be locked"
     return "is locked" if env.lock else "is the plan"
 
 

@@ -68,6 +68,8 @@ class Run:
     goal: str
     #: Whether a role started it for itself, with no playbook of ours around it.
     standalone: bool = False
+    #: Under --check, nothing is written.
+    dry: bool = False
     #: A digest of the variables that it was planned from.
     variables: str = ""
     #: Whether the environments that are pending have their generations.

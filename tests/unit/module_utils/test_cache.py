@@ -69,6 +69,13 @@ def test_a_server_without_ranges_is_not_interrupted(mirror, cache):
     assert fetch(cache, file, mirror.address, 0).done
 
 
+def test_a_whole_file_that_was_killed_before_its_check_is_finished(mirror, cache):
+    file = mirror.add("a", CONTENT)
+    cache.folder.mkdir()
+    cache.partial(file).write_bytes(CONTENT)
+    assert fetch(cache, file, mirror.address).done and offsets(mirror) == []
+
+
 def test_a_cached_file_needs_no_server_and_a_damaged_one_is_fetched_again(mirror, cache):
     file = mirror.add("a", CONTENT)
     fetch(cache, file, mirror.address)
