@@ -5,6 +5,33 @@
 #   provides:    the sonames that TensorFlow may ask of it
 #   packages:    name -> version; a conda package adds its build
 
+- version: "10.0"
+  driver: "410.48"
+  runs_on: "410.48"
+  provides: [libcublas.so.10.0, libcudart.so.10.0, libcufft.so.10.0, libcupti.so.10.0, libcurand.so.10.0,
+             libcusolver.so.10.0, libcusparse.so.10.0]
+  source: conda
+  packages:
+    cudatoolkit: "10.0.130 h9ed11e1_13"
+
+- version: "10.1"
+  driver: "418.39"
+  runs_on: "418.39"
+  provides: [libcublas.so.10, libcudart.so.10.1, libcufft.so.10, libcupti.so.10.1, libcurand.so.10,
+             libcusolver.so.10, libcusparse.so.10]
+  source: conda
+  packages:
+    cudatoolkit: "10.1.243 h6d9799a_13"
+
+- version: "11.0"
+  driver: "450.51.05"
+  runs_on: "450.80.02"
+  provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.0, libcurand.so.10,
+             libcusolver.so.10, libcusparse.so.11]
+  source: conda
+  packages:
+    cudatoolkit: "11.0.3 h7761cd4_13"
+
 - version: "11.2"
   driver: "460.27.03"
   runs_on: "450.80.02"

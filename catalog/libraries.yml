@@ -4,6 +4,9 @@
 #   versions:  a conda package adds its build
 
 builds:
+  - {component: cudnn, source: conda, package: cudnn, cuda: "==10.0", versions: ["7.6.5.32 ha8d7eb6_1"]}
+  - {component: cudnn, source: conda, package: cudnn, cuda: "==10.1", versions: ["7.6.5.32 hc0a50b0_1"]}
+  - {component: cudnn, source: conda, package: cudnn, cuda: "==11.0", versions: ["8.0.5.39 ha5ca753_1"]}
   - component: cudnn
     source: conda
     package: cudnn
@@ -24,6 +27,8 @@ builds:
                9.13.1.26, 9.14.0.64, 9.15.1.9, 9.16.0.29, 9.17.1.4, 9.18.1.3, 9.19.0.56, 9.20.0.48, 9.21.1.3,
                9.22.0.52, 9.23.2.1, 9.24.1.1, 9.25.1.1, 9.26.1.1, 9.27.0.42, 9.28.1.4, 9.29.0.40]
 
+  - {component: nccl, source: conda, package: nccl, cuda: "==10.1", versions: ["2.7.8.1 h51cf6c1_1"]}
+  - {component: nccl, source: conda, package: nccl, cuda: "==11.0", versions: ["2.9.9.1 h96e36e3_0"]}
   - component: nccl
     source: conda
     package: nccl
@@ -42,10 +47,11 @@ builds:
                2.27.5, 2.27.7, 2.28.3, 2.28.9, 2.29.7, 2.30.7, 2.31.2, 2.32.7]
 
   # These wheels hold ptxas and libdevice, which XLA needs and conda's cudatoolkit lacks.
+  # CUDA 10 has none of its own there, and takes 11's, whose output needs the driver of CUDA 11.
   - component: ptxas
     source: pypi
     package: nvidia-cuda-nvcc-cu11
-    cuda: ">=11,<12"
+    cuda: ">=10,<12"
     versions: [11.7.99, 11.8.89]
   - component: ptxas
     source: pypi

@@ -1,24 +1,50 @@
 ---
 # What cannot be read from a wheel. A rule holds for the `releases` that it names; docs/catalog.md explains the keys.
 
-- releases: "<2.10"
-  not_built: true
-  reason: releases before 2.10 are not built into tfrig yet
-
 # CPUs
 
 - releases: ">=1.6"
   cpu_flags: [avx]
   reason: the official wheels use AVX from 1.6 on
+- releases: "==2.4.0"
+  cpu_flags: [avx2]
+  reason: this one patch was built with AVX2
 
 # The cuDNN that a wheel was compiled against. From 2.16 the wheel ships cuDNN's header, which says so.
 
+- releases: "<1.3"
+  cudnn: 5.1.10
+  reason: &compiled the constant in the machine code of CudnnSupport::Init
+- releases: ">=1.3,<1.5"
+  cudnn: 6.0.21
+  reason: *compiled
+- releases: ">=1.5,<1.11"
+  cudnn: 7.0.5
+  reason: *compiled
+- releases: "==1.11.*"
+  cudnn: 7.2.1
+  reason: *compiled
+- releases: "==1.12.*"
+  cudnn: 7.1.4
+  reason: *compiled
+- releases: ">=1.13,<1.15"
+  cudnn: 7.3.0
+  reason: *compiled
+- releases: ">=1.15,<2.1"
+  cudnn: 7.6.0
+  reason: *compiled
+- releases: ">=2.1,<2.4"
+  cudnn: 7.6.4
+  reason: *compiled
+- releases: "==2.4.*"
+  cudnn: 8.0.4
+  reason: *compiled
 - releases: ">=2.5,<2.12"
   cudnn: 8.1.0
-  reason: the constant in the machine code of CudnnSupport::Init
+  reason: *compiled
 - releases: ">=2.12,<2.15"
   cudnn: 8.6.0
-  reason: the constant in the machine code of CudnnSupport::Init
+  reason: *compiled
 - releases: "==2.15.*"
   cudnn: 8.9.4
   reason: the version in the wheel's own and-cuda extra; the published table once said 8.8
@@ -34,6 +60,18 @@
   verdict: warn
   reason: earlier releases fail there with CUDA_ERROR_INVALID_PTX, and this one is untried
 
+# Checks that a release cannot take. Every release trains, saves and loads.
+
+- releases: "<1.4"
+  lacks: [fit]
+  reason: tf.keras came with 1.4
+- releases: "<1.14"
+  lacks: [autograph, xla]
+  reason: tf.function and tf.xla came with 1.14
+- releases: ">=2"
+  lacks: [session]
+  reason: sessions are the way of TensorFlow 1
+
 # Keras 2
 
 - releases: ">=2.16"
@@ -46,6 +84,30 @@
 
 # Python dependencies. The bounds hold for the user's own packages too.
 
+- releases: "<2.10"
+  bounds: ["protobuf<3.21"]
+  reason: its generated code fails at import with protobuf 4
+- releases: "<1.15"
+  bounds: ["numpy<1.17"]
+  reason: NumPy 1.17 warns about its dtypes at every import
+- releases: "<2.5"
+  bounds: ["numpy<1.20"]
+  reason: with NumPy 1.20 its recurrent layers fail on a symbolic tensor
+- releases: "<2.9"
+  bounds: ["numpy<1.24"]
+  reason: it uses np.object and other aliases that NumPy 1.24 removed
+- releases: "<2.5"
+  bounds: ["h5py<3"]
+  reason: it cannot load a Keras model through h5py 3, which gives strings for bytes
+- releases: ">=1.4,<2"
+  requires: [h5py]
+  reason: tf.keras saves with h5py, which the early wheels do not declare
+- releases: "<1.15"
+  bounds: ["gast<0.3"]
+  reason: its AutoGraph uses node types that gast 0.3 removed
+- releases: "==2.6.*"
+  bounds: ["keras<2.7", "tensorflow-estimator<2.7"]
+  reason: 2.6.0 accepts Keras 2.7, with which it fails at import
 - releases: "<2.18"
   bounds: ["numpy<2"]
   reason: it was compiled against NumPy 1, and fails at import with NumPy 2

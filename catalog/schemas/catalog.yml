@@ -53,7 +53,7 @@ properties:
       properties:
         releases: {$ref: "#/$defs/range"}
         reason: {type: string, minLength: 10}
-        not_built: {const: true}
+        lacks: {type: array, items: {enum: [session, fit, autograph, xla]}}
         cpu_flags: {$ref: "#/$defs/words"}
         cudnn: {$ref: "#/$defs/version"}
         gpus: {$ref: "#/$defs/range"}

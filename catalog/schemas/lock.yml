@@ -55,7 +55,7 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         version: {$ref: "#/$defs/name"}
-        component: {enum: [installer, python, cuda, cudnn, nccl, tf_wheel]}
+        component: {enum: [installer, build_tool, python, cuda, cudnn, nccl, tf_wheel]}
         source: {enum: [pypi, conda]}
         file: {type: string, pattern: '^([a-z0-9-]+/)?[A-Za-z0-9_][A-Za-z0-9_.+!~-]*$(?!\n)'}
         size: {type: integer, minimum: 1}

@@ -6,11 +6,12 @@ from typing import Any
 
 from ..plugin_utils.action import TfrigAction
 from ..plugin_utils.installing import missing_entries
+from ..plugin_utils.lock import TOOLS
 from ..plugin_utils.locking import ORDER
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS = {"component": {"type": "str", "required": True, "choices": ORDER[1:]}}  # noqa: RUF012
+    ARGUMENTS = {"component": {"type": "str", "required": True, "choices": ORDER[len(TOOLS) :]}}  # noqa: RUF012
 
     def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
         run, component = self.resume(), arguments["component"]

@@ -51,9 +51,12 @@ def entries_of(lock: dict[str, Any]) -> list[Entry]:
     files = files_of(lock)
     interpreter = sorted((file for file in files if file.component == "python"), key=lambda file: file.name != "python")
     entries = [Entry(Kind.PREFIX, tuple(interpreter), python)]
-    for file in files:
+    build_tools = [file for file in files if file.component == "build_tool"]
+    for file in (file for file in files if file not in build_tools):
         if file.component == "installer":
             entries.append(Entry(Kind.TOOL, (file,)))
+        elif file.is_source:
+            entries.append(Entry(Kind.WHEEL, (file, *build_tools), python))
         elif file.source == "pypi":
             libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
             entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else python))

@@ -87,7 +87,8 @@ class Installers:
 
     def _wheel(self, entry: Entry, target: Path, scratch: Path) -> None:
         wheel = entry.main
-        folder = self._named(wheel, scratch).parent
+        for file in entry.files:
+            folder = self._named(file, scratch).parent
         # The fetcher has just checked the hash. Asked to check it again, uv would unpack with one thread.
         command = [str(self.uv), "pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps"]
         command += ["--no-installer-metadata", "--link-mode=hardlink", "--cache-dir=uv"]
@@ -119,6 +120,8 @@ class Installers:
 def _run(entry: Entry, command: list[str], scratch: Path) -> None:
     variables = {"HOME": str(scratch), "TMPDIR": str(scratch), "PATH": os.defpath, "PYTHONHASHSEED": "0"}
     variables.update(LANG="C.UTF-8", PYTHONDONTWRITEBYTECODE="1")
+    # No compiler, even where the host has one: a package that is built from source must come out the same everywhere.
+    variables.update(CC="false", CXX="false", SOURCE_DATE_EPOCH=str(SEALED_AT))
     result = subprocess.run(
         command,
         cwd=scratch,
@@ -140,7 +143,9 @@ def _run(entry: Entry, command: list[str], scratch: Path) -> None:
             "install-failed",
             f"{Path(command[0]).name} could not install {entry.main.basename}: "
             f"{last_lines(output) or f'exit status {result.returncode}'}",
-            "If this is one of your own packages, ask for another version of it in tfrig_packages.",
+            "It has no wheel, and tfrig uses no compiler. Ask for a version that has one, or for another tfrig_python."
+            if entry.main.is_source
+            else "If this is one of your own packages, ask for another version of it in tfrig_packages.",
         )
 
 

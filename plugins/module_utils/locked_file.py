@@ -22,6 +22,11 @@ class LockedFile:
     def basename(self) -> str:
         return self.file.rpartition("/")[2]
 
+    @property
+    def is_source(self) -> bool:
+        """A Python package that has no wheel. The host builds one, with the lock's build tools."""
+        return self.source == "pypi" and not self.file.endswith(".whl")
+
     def to_data(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -89,4 +89,4 @@ class Store:
 
 
 def files_in(entries: list[Entry]) -> list[LockedFile]:
-    return [file for entry in entries for file in entry.files]
+    return list(dict.fromkeys(file for entry in entries for file in entry.files))

@@ -57,7 +57,7 @@ class Wheel:
 class Rule:
     releases: str
     reason: str
-    not_built: bool = False
+    lacks: tuple[str, ...] = ()
     cpu_flags: tuple[str, ...] = ()
     cudnn: str | None = None
     gpus: str | None = None

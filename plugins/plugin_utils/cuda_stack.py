@@ -14,7 +14,8 @@ from .versions import agree, at_least, parts, shortened, within
 
 B = TypeVar("B", bound=Build)
 
-DRIVER_SONAME = re.compile(r"lib(cuda|nvidia-ml)\.so")
+#: NVIDIA's libraries, less those of the driver.
+NVIDIA_SONAME = re.compile(r"lib(?!cuda\.so|nvidia-ml\.so)(cu|nv|nccl)")
 #: Sonames that come from a component of their own. The toolkit must provide all other CUDA ones.
 OWN_COMPONENT = {"cudnn": "libcudnn.so", "nccl": "libnccl.so", "nvshmem": "libnvshmem_host.so"}
 
@@ -39,6 +40,12 @@ def runs_through_ptx(facts: CudaFacts, capability: str) -> bool:
     return any(parts(code) <= parts(capability) for code in facts.ptx)
 
 
+def _names_another_release(soname: str, cuda: str) -> bool:
+    """Up to CUDA 10.0 every soname holds the toolkit's own version, such as libcublas.so.9.0."""
+    named = soname.partition(".so.")[2]
+    return "." in named and parts(named) < (10, 1) and not agree(named, cuda)
+
+
 class CudaChooser:
     """`kept` holds the versions of an earlier lock, which win wherever they still fit."""
 
@@ -60,11 +67,11 @@ class CudaChooser:
         names = [name for name in ("cudnn", "nccl", "ptxas", "nvshmem") if name in wanted]
         builds = (toolkit, *(self._pick(name, self._catalog.builds[name], toolkit) for name in names))
         components = {build.component: build.version for build in builds}
-        libraries = {soname for soname in self._wheel.sonames if not DRIVER_SONAME.match(soname)}
+        libraries = {soname for soname in self._wheel.sonames if NVIDIA_SONAME.match(soname)}
         if "nccl" in components:
             libraries.add("libnccl.so.2")
         components.setdefault("nccl", BUILT_IN)
-        driver = self._driver(toolkit, bool(through_ptx))
+        driver = self._driver(toolkit, components["ptxas"], bool(through_ptx))
         return CudaStack(builds, components, sorted(libraries), driver, bool(through_ptx), tuple(self._warnings))
 
     def _loads(self, component: str) -> bool:
@@ -126,6 +133,8 @@ class CudaChooser:
             if (toolkit is None or within(toolkit.version, build.cuda))
             and not any(self._objections(component, build.version, toolkit))
         ]
+        if component == "cuda" and not others:
+            return cause("cuda-not-built", cuda=self._facts.version, **about)
         if pin and others:
             return cause("pin-unavailable", pin=pin, others=others, **about)
         return cause("component-unavailable", cuda=toolkit.version if toolkit else self._facts.version, **about)
@@ -133,16 +142,15 @@ class CudaChooser:
     def _objections(self, component: str, version: str, toolkit: Toolkit | None) -> Iterator[Cause]:
         """Why the wheel cannot use this version, whatever the GPU."""
         about = {"tensorflow": self._wheel.version, "component": component, "version": version}
-        floors = {
-            "cuda": self._facts.version,
-            "cudnn": self._cudnn,
-            "ptxas": toolkit.version if toolkit else "0",
-        }
-        floor = floors.get(component) or self._facts.declares.get(component)
+        floor = {"cuda": self._facts.version, "cudnn": self._cudnn}.get(component) or self._facts.declares.get(
+            component
+        )
+        if component == "ptxas" and toolkit and not at_least(version, toolkit.version):
+            yield cause("ptxas-too-old", cuda=toolkit.version, **about)
         if component == "cuda":
             provided = next((each.provides for each in self._catalog.toolkits if each.version == version), None)
-            for soname in self._toolkit_sonames() if provided else ():
-                if soname not in (provided or ()):
+            for soname in self._toolkit_sonames():
+                if soname not in provided if provided else _names_another_release(soname, version):
                     yield cause("pin-wrong-soname", soname=soname, **about)
         if floor and (parts(version)[0] != parts(floor)[0] or not at_least(version, shortened(floor, 2))):
             yield cause("pin-not-built-against", built=floor, **about)
@@ -152,11 +160,7 @@ class CudaChooser:
 
     def _toolkit_sonames(self) -> list[str]:
         own = tuple(OWN_COMPONENT.values())
-        return [
-            soname
-            for soname in self._wheel.sonames
-            if soname.startswith(("libcu", "libnv")) and not soname.startswith(own) and not DRIVER_SONAME.match(soname)
-        ]
+        return [name for name in self._wheel.sonames if NVIDIA_SONAME.match(name) and not name.startswith(own)]
 
     def _gpu_objections(self, component: str, version: str) -> Iterator[Cause]:
         for capability in self._capabilities:
@@ -174,8 +178,8 @@ class CudaChooser:
                 if concerned and within(version, fault.versions):
                     yield cause("component-fault", reason=fault.reason, **about)
 
-    def _driver(self, toolkit: Toolkit, through_ptx: bool) -> str:
-        floors = [toolkit.runs_on]
+    def _driver(self, toolkit: Toolkit, ptxas: str, through_ptx: bool) -> str:
+        floors = [toolkit.runs_on, *(each.runs_on for each in self._catalog.toolkits if agree(each.version, ptxas))]
         if through_ptx:  # A driver cannot compile PTX from a toolkit that is newer than itself.
             floors += [each.driver for each in self._catalog.toolkits if each.version == self._facts.version]
         floors += [str(row.driver) for row in map(self._catalog.architecture, self._capabilities) if row]

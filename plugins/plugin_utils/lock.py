@@ -18,6 +18,8 @@ from .catalog import COLLECTION, load_yaml
 from .plan import Needs, Runtime, Stack
 
 LOCK_FORMAT = 1
+#: Components that serve the install, and are no part of the environment.
+TOOLS = ("installer", "build_tool")
 LARGEST_LOCK = 2_000_000
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
 
@@ -52,9 +54,7 @@ class Lock:
     @property
     def packages(self) -> dict[str, str]:
         """The Python packages, by name."""
-        return {
-            file.name: file.version for file in self.files if file.source == "pypi" and file.component != "installer"
-        }
+        return {file.name: file.version for file in self.files if file.source == "pypi" and file.component not in TOOLS}
 
 
 def read_lock(path: Path) -> Lock:

@@ -10,10 +10,11 @@ from packaging.utils import parse_wheel_filename
 from ..module_utils.locked_file import LockedFile
 from ..module_utils.problems import TfrigError
 from . import wording
+from .build_tools import build_tools
 from .catalog import PACKAGES, Catalog
 from .conda_files import CondaWant, conda_files
 from .hardware import GLIBC_LEVELS, Hardware
-from .lock import Lock
+from .lock import TOOLS, Lock
 from .plan import Plan, Stack
 from .pypi_files import PypiWant, Target, glibc_floor, pypi_files, resolve_packages
 from .request import Request
@@ -22,7 +23,7 @@ from .versions import parts, shortened
 
 #: Components that have no role of their own.
 ROLES = {"ptxas": "cuda", "nvshmem": "cuda"}
-ORDER = ("installer", "python", "cuda", "cudnn", "nccl", "tf_wheel")
+ORDER = (*TOOLS, "python", "cuda", "cudnn", "nccl", "tf_wheel")
 
 
 def kept_stack(old: Lock | None, request: Request, moving: tuple[str, ...]) -> Stack | None:
@@ -78,7 +79,7 @@ class Locker:
     def _pypi(
         self, plan: Plan, request: Request, python: str, kept: list[LockedFile], refresh: bool
     ) -> list[LockedFile]:
-        stack = plan.stack
+        stack, kept = plan.stack, [file for file in kept if file.source == "pypi"]
         pins, components = {stack.package: stack.tensorflow}, {}
         for build in plan.builds:
             if build.source == "pypi":
@@ -87,35 +88,41 @@ class Locker:
         want = PypiWant(
             requirements=[*(f"{name}=={pin}" for name, pin in pins.items()), *plan.requirements, *request.packages],
             bounds=plan.bounds,
-            preferred={
-                file.name: file.version for file in kept if file.source == "pypi" and file.component != "installer"
-            },
+            preferred={file.name: file.version for file in kept if file.component not in TOOLS},
             provided={name: stack.tensorflow for name in PACKAGES if name != stack.package},
             refresh=refresh,
         )
-        target = Target(python, self._hardware.arch, self._hardware.glibc_level)
-        try:
-            resolved = resolve_packages(want, target, self._sources)
-        except TfrigError as error:
-            # A package may have wheels for a newer glibc only. The lock then says that it needs it.
-            glibc = shortened(self._hardware.glibc or "0", 2)
-            if error.problem.code != "packages-conflict" or parts(glibc) <= parts(GLIBC_LEVELS[-1]):
-                raise
-            target = replace(target, glibc=glibc)
-            resolved = resolve_packages(want, target, self._sources)
+        want, target, resolved = self._first_that_resolves(want, python)
         for rule in plan.conditional:
             other = Requirement(rule.beside or "")
             if other.name in resolved and other.specifier.contains(resolved[other.name]):
                 want = replace(want, bounds={**want.bounds, **dict.fromkeys(rule.bounds, rule.reason)})
                 resolved = resolve_packages(want, target, self._sources)
-        installer = pypi_files({"uv": self._installer("uv", kept)}, {"uv": "installer"}, target, self._sources)
-        files = installer + pypi_files(resolved, components, target, self._sources)
-        # A pin is a file: where the version stays, so does the hash, whatever the index says today.
-        known = {(file.name, file.version): file for file in kept if file.source == "pypi"}
-        fitting = set(target.tags())
-        return [
-            replace(old, component=file.component)
-            if (old := known.get((file.name, file.version))) and fitting & parse_wheel_filename(old.file)[3]
-            else file
-            for file in files
-        ]
+        files = pypi_files(resolved, components, target, self._sources)
+        files += pypi_files({"uv": self._installer("uv", kept)}, {"uv": "installer"}, target, self._sources)
+        preferred = {file.name: file.version for file in kept if file.component == "build_tool"}
+        files += build_tools([file for file in files if file.is_source], preferred, target, self._sources)
+        return [_as_locked_before(file, kept, target) for file in files]
+
+    def _first_that_resolves(self, want: PypiWant, python: str) -> tuple[PypiWant, Target, dict[str, str]]:
+        """Wheels that suit the whole class; else wheels for this host's newer glibc; else source where it must be."""
+        shared = Target(python, self._hardware.arch, self._hardware.glibc_level)
+        glibc = shortened(self._hardware.glibc or "0", 2)
+        for target in [shared, replace(shared, glibc=glibc)] if parts(glibc) > parts(GLIBC_LEVELS[-1]) else []:
+            try:
+                return want, target, resolve_packages(want, target, self._sources)
+            except TfrigError as error:
+                if error.problem.code != "packages-conflict":
+                    raise
+        want = replace(want, from_source=True)
+        return want, shared, resolve_packages(want, shared, self._sources)
+
+
+def _as_locked_before(file: LockedFile, kept: list[LockedFile], target: Target) -> LockedFile:
+    """A pin is a file: where the version stays, so does the hash, whatever the index says today."""
+    for old in kept:
+        if (old.name, old.version, old.is_source) == (file.name, file.version, file.is_source) and (
+            old.is_source or not parse_wheel_filename(old.file)[3].isdisjoint(target.tags())
+        ):
+            return replace(old, component=file.component)
+    return file

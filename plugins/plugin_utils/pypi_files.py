@@ -29,7 +29,10 @@ else:
 LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 #: The glibc versions that uv can resolve for.
 UV_GLIBCS = (17, 28, *range(31, 41))
-NETWORK_TROUBLE = re.compile(r"Failed to (fetch|download)|error sending request|could not be queried|Request failed")
+NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
+NETWORK_TROUBLE = re.compile(
+    r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed"
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class PypiWant:
     #: Name -> version of packages that count as installed: the other names under which TensorFlow is published.
     provided: dict[str, str]
     refresh: bool = False
+    from_source: bool = False
 
 
 def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[str, str]:
@@ -76,9 +80,14 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
     (folder / "bounds.txt").write_text("\n".join([*want.bounds, *stand_ins]))
     (folder / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
     options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
-    result = sources.uv([*options, *target.uv_options, *(["--refresh"] if want.refresh else []), "requirements.in"])
-    if result.returncode:
-        raise _explained(result.stderr, want.bounds, sources)
+    options += [*target.uv_options, *(["--refresh"] if want.refresh else [])]
+    # Source is allowed package by package, and only where no wheel will do: else uv would take the newest source
+    # of NumPy over an older wheel.
+    while (result := sources.uv([*options, "requirements.in"])).returncode:
+        more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr)} - set(options)
+        if not (more and want.from_source):
+            raise _explained(result.stderr, want.bounds, sources)
+        options += sorted(more)
     return dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
 
 
@@ -92,7 +101,7 @@ def pypi_files(pins: dict[str, str], components: dict[str, str], target: Target,
     files = []
     for package in tomllib.loads(result.stdout)["packages"]:
         name, version = package["name"], package["version"]
-        file, wheel = _best_wheel(package, ranks, target)
+        file, wheel = _best_file(package, ranks, target)
         if "sha256" not in wheel.get("hashes", {}):
             message = f"The index at {redact(sources.address('pypi'))} publishes no sha256 for {file}."
             raise TfrigError("hash-missing", message, "Set tfrig_mirrors.pypi to an index that does.")
@@ -109,9 +118,11 @@ def glibc_floor(file: LockedFile) -> str:
     return f"2.{min(minors, default=5)}"
 
 
-def _best_wheel(package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target) -> tuple[str, dict[str, Any]]:
-    wheels = {unquote(urlsplit(wheel["url"]).path.rpartition("/")[2]): wheel for wheel in package.get("wheels", [])}
+def _best_file(package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target) -> tuple[str, dict[str, Any]]:
+    wheels = {_file_name(wheel["url"]): wheel for wheel in package.get("wheels", [])}
     fitting = [(ranks[tag], file) for file in wheels for tag in parse_wheel_filename(file)[3] if tag in ranks]
+    if not fitting and "sdist" in package:
+        return _file_name(package["sdist"]["url"]), package["sdist"]
     if not fitting:
         raise TfrigError(
             "packages-conflict",
@@ -121,6 +132,10 @@ def _best_wheel(package: dict[str, Any], ranks: dict[tags.Tag, int], target: Tar
     best = min(rank for rank, _ in fitting)
     file = max((file for rank, file in fitting if rank == best), key=lambda file: parse_wheel_filename(file)[2])
     return file, wheels[file]
+
+
+def _file_name(url: str) -> str:
+    return unquote(urlsplit(url).path.rpartition("/")[2])
 
 
 def size_of(url: str, sources: Sources) -> int:

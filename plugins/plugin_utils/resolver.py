@@ -11,7 +11,7 @@ from .plan import Cause, Needs, Plan, Refusal, RefusedError, Runtime, Stack, cau
 from .request import Request
 from .versions import at_least, parts, shortened, within
 
-CHECKS = ("import", "fit", "save-load", "autograph", "xla")
+CHECKS = ("import", "session", "fit", "save-load", "autograph", "xla")
 CUDA_CHECKS = ("libraries", "cudnn-parts", "ptxas", "libdevice", "loader")
 #: The driver's limit, 4 GiB. Its default is smaller than TensorFlow's kernels, which it would compile at every start.
 JIT_CACHE_BYTES = 4 << 30
@@ -115,22 +115,22 @@ def _plan(
     wheel = _wheel(release, accelerator, hardware, catalog)
     python = _python(wheel, rules, request, catalog, kept)
     variables: dict[str, str] = {}
-    checks = list(CHECKS)
+    checks = [check for check in CHECKS if not any(check in rule.lacks for rule in rules)]
     warnings: list[Cause] = []
     requirements = [line for rule in rules for line in rule.requires]
     cuda: CudaStack | None = None
     if accelerator == "cuda":
         capabilities = sorted({gpu.arch for gpu in usable_gpus(hardware) if gpu.arch}, key=parts)
         cuda = CudaChooser(wheel, request, capabilities, catalog, kept.components if kept else {}).choose()
-        checks += CUDA_CHECKS
+        checks += [check for check in CUDA_CHECKS if check != "loader" or (wheel.cuda and wheel.cuda.opens)]
         warnings += cuda.warnings
         if cuda.through_ptx:
             variables["CUDA_CACHE_MAXSIZE"] = str(JIT_CACHE_BYTES)
     elif unused := sorted({*request.versions, *request.extras} & catalog.builds.keys()):
         warnings.append(cause("needs-cuda", components=unused))
     if "keras2" in request.extras:
-        checks.append("keras2")
         for package in filter(None, (rule.keras2 for rule in rules)):
+            checks.append("keras2")
             requirements.append(f"{package}=={shortened(release, 2)}.*")
             variables["TF_USE_LEGACY_KERAS"] = "1"
     return Plan(
@@ -146,9 +146,6 @@ def _plan(
 
 
 def _wheel(release: str, accelerator: str, hardware: Hardware, catalog: Catalog) -> Wheel:
-    for rule in catalog.rules_for(release):
-        if rule.not_built:
-            raise RefusedError(cause("release-not-built", tensorflow=release, reason=rule.reason))
     wheel = catalog.wheels.get((release, hardware.arch, accelerator))
     if wheel is None:
         kind = "no-cuda-wheel" if (release, hardware.arch, "cpu") in catalog.wheels else "no-wheel"

@@ -13,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..module_utils.cache import Cache
 from ..module_utils.problems import TfrigError, last_lines
 from ..module_utils.web import CA_VARIABLES, Network, redact
 from .catalog import COLLECTION
@@ -45,6 +46,10 @@ class Sources:
         alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
         usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
         self._addresses = {source: url for source, url in usual.items() if url} | settings.mirrors
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self._settings.cache_dir)
 
     def address(self, source: str) -> str:
         if source not in self._addresses and source == "pypi":

@@ -23,7 +23,10 @@ MESSAGES = {
     "windows": ("unsupported-system", "This host runs native Windows, where TensorFlow uses no GPU after 2.10."),
     "no-glibc": ("unsupported-system", "TensorFlow's wheels need glibc, which this host ({os}) lacks."),
     "rocm-not-built": ("not-built", "This request needs ROCm, which is not built into tfrig yet."),
-    "release-not-built": ("not-built", TF + " cannot be installed: {reason}."),
+    "cuda-not-built": (
+        "not-built",
+        TF + " asks for CUDA {cuda}, which only NVIDIA's own repositories have. They are not built into tfrig yet.",
+    ),
     "unknown-release": ("unknown-version", "No release of TensorFlow in the catalog matches {asked}."),
     "no-wheel": ("no-wheel", TF + " has no {accelerator} wheel for {arch}."),
     "no-cuda-wheel": ("no-cuda-wheel", "The {arch} wheel of " + TF + " is built for the CPU only."),
@@ -55,6 +58,7 @@ MESSAGES = {
         TF + " was compiled against {component} {built}. It cannot use {version}: "
         "only the same major version will do, and no older minor one.",
     ),
+    "ptxas-too-old": ("pin-unusable", "ptxas {version} is older than the CUDA {cuda} that " + TF + " gets."),
     "pin-unavailable": ("pin-unavailable", "No source has {component} {pin} for " + TF + ". These exist: {others}."),
     "component-unavailable": ("component-unavailable", "No source has a {component} for " + TF + " on CUDA {cuda}."),
     "component-fault": ("pin-unusable", "{component} {version} is never installed here: {reason}."),

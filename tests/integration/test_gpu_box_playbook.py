@@ -119,7 +119,7 @@ class TestKeras2:
         """Two logical CPUs stand in for GPUs, and the second is made to compute wrongly."""
         suite = (CHECKOUT / "tests/fixtures/check_stand_in_gpus.py").read_text()
         programs = {path.name: path.read_text() for path in PROGRAMS.glob("*.py")}
-        task = {"suites": ["stand_in"], "seconds": 300, "gpu_count": 2}
+        task = {"suites": ["stand_in"], "seconds": 300, "gpu_count": 2, "checks": ["xla"]}
         results = run_checks(box.link.resolve(), {**programs, "check_stand_in.py": suite}, task)
         assert {result["name"]: result["status"] for result in results} == {
             **dict.fromkeys(("gpus", "gpu0-matmul", "gpu0-convolution", "gpu0-xla"), "passed"),

@@ -1,13 +1,17 @@
 """cuBLAS, cuDNN and XLA on each GPU, against the CPU's results."""
 
+import importlib
 from functools import partial
 from typing import Any, Callable, Dict, Iterator, List, Tuple
 
-import check_models
 import loaded
 import numpy as np
 import tensorflow as tf
 from runner import NotCheckedError, require
+from workloads import random_arrays, training_step
+
+#: The module that knows how this TensorFlow computes.
+era = importlib.import_module("check_graphs" if tf.__version__.startswith("1.") else "check_models")
 
 TOLERANCE = 1e-2
 
@@ -20,7 +24,7 @@ def convolution(images: Any, filters: Any) -> Any:
 OPERATIONS: Dict[str, Any] = {
     "matmul": (tf.matmul, False, [(256, 256), (256, 256)]),
     "convolution": (convolution, False, [(4, 32, 32, 8), (3, 3, 8, 16)]),
-    "xla": (check_models.training_step, True, [(16, 16), (32, 16)]),
+    "xla": (training_step, True, [(16, 16), (32, 16)]),
 }
 
 
@@ -28,7 +32,7 @@ def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
     devices: List[str] = []
     yield "gpus", partial(visible, task, devices)
     for number, device in enumerate(devices):
-        for name in OPERATIONS:
+        for name in (name for name in OPERATIONS if name != "xla" or "xla" in task["checks"]):
             yield f"gpu{number}-{name}", partial(compare, name, device, task["generation"])
 
 
@@ -36,21 +40,17 @@ def visible(task: Dict[str, Any], devices: List[str]) -> str:
     """A host whose TensorFlow fell back to the CPU has failed."""
     if not task["gpu_count"]:
         raise NotCheckedError("this host has no GPU")
-    devices += [device.name for device in tf.config.list_logical_devices("GPU")]
+    devices += era.gpus()
     require(len(devices) >= task["gpu_count"], f"TensorFlow sees {len(devices)} of {task['gpu_count']} GPUs")
     return ", ".join(devices)
 
 
 def compare(name: str, device: str, generation: str) -> str:
     operation, compile_it, shapes = OPERATIONS[name]
-    arrays = check_models.random_arrays(*shapes)
-    tf.config.set_soft_device_placement(False)
-    with tf.device("/device:CPU:0"):
-        expected = operation(*map(tf.constant, arrays)).numpy()
-    with tf.device(device):
-        result = (check_models.compiled(operation) if compile_it else operation)(*map(tf.constant, arrays))
-    require(result.device.endswith(device), f"it ran on {result.device}")
-    difference = np.abs(result.numpy() - expected).max()
+    arrays = random_arrays(*shapes)
+    difference = np.abs(
+        era.compute(operation, arrays, device, compile_it) - era.compute(operation, arrays, "CPU:0")
+    ).max()
     require(difference < TOLERANCE, f"the result differs from the CPU's by {difference}")
     foreign = loaded.strangers(generation)
     require(not foreign, f"it loaded {', '.join(foreign)} in place of our own")

@@ -1,40 +1,20 @@
-"""What people do with TensorFlow: train, save, load, and have it convert and compile their code."""
+"""What people do with TensorFlow 2: train, save, load, and have it convert and compile their code."""
 
-from typing import Any, Tuple
+from typing import Any, List
 
 import numpy as np
 import tensorflow as tf
 from runner import require
+from workloads import collatz_steps, convnet, fit, images_and_labels, random_arrays, training_step
 
-
-def images_and_labels() -> Tuple[Any, Any]:
-    """Dark and bright images, which any working network learns to tell apart."""
-    labels = np.arange(64, dtype="int32") % 2
-    noise = np.random.RandomState(0).normal(0, 0.1, (64, 8, 8, 1))
-    return (noise + labels.reshape(-1, 1, 1, 1) - 0.5).astype("float32"), labels
-
-
-def convnet() -> Any:
-    layers = tf.keras.layers
-    tf.keras.utils.set_random_seed(0)
-    images = layers.Input((8, 8, 1))
-    features = layers.Flatten()(layers.Conv2D(4, 3, activation="tanh")(images))
-    return tf.keras.models.Model(images, layers.Dense(2, activation="softmax")(features))
-
-
-def fit() -> str:
-    model = convnet()
-    model.compile(optimizer="adam", loss="sparse_categorical_crossentropy")
-    losses = model.fit(*images_and_labels(), batch_size=8, epochs=4, verbose=0).history["loss"]
-    require(losses[-1] < 0.8 * losses[0], f"the loss went from {losses[0]:.3f} to {losses[-1]:.3f}")
-    return f"the loss fell from {losses[0]:.3f} to {losses[-1]:.3f}"
+VERSION = tuple(map(int, tf.__version__.split(".")[:2]))
 
 
 def save_load() -> str:
     model, images = convnet(), images_and_labels()[0]
     expected = model(images).numpy()
     results = {}
-    for name in ("model.h5", "model.keras"):
+    for name in ["model.h5", *(["model.keras"] if VERSION >= (2, 13) else [])]:
         model.save(name)
         results[name] = tf.keras.models.load_model(name)(images)
     holder = tf.Module()
@@ -48,40 +28,33 @@ def save_load() -> str:
     return ", ".join(results)
 
 
-def collatz_steps(number):  # type: ignore[no-untyped-def]
-    steps = 0
-    while number > 1:
-        if number % 2 > 0:  # noqa: SIM108
-            number = 3 * number + 1
-        else:
-            number = number // 2
-        steps += 1
-    return steps
-
-
 def autograph() -> str:
     """`to_graph` raises where tf.function would only warn, and fall back to plain Python."""
     converted = tf.function(tf.autograph.to_graph(collatz_steps), autograph=False)
     steps = int(converted(tf.constant(27)))
-    require(steps == collatz_steps(27), f"a converted loop ran {steps} times, not {collatz_steps(27)}")  # type: ignore[no-untyped-call]
+    require(steps == collatz_steps(27), f"a converted loop ran {steps} times, not {collatz_steps(27)}")
     return ""
 
 
-def training_step(weights: Any, inputs: Any) -> Any:
-    """On a GPU its sine and exponential come from libdevice."""
-    with tf.GradientTape() as tape:
-        tape.watch(weights)
-        loss = tf.reduce_mean(tf.exp(tf.sin(tf.matmul(inputs, weights))))
-    return weights - 10 * tape.gradient(loss, weights)
-
-
 def compiled(function: Any) -> Any:
-    return tf.function(function, jit_compile=True, autograph=False)
+    if VERSION < (2, 1):
+        return tf.function(lambda *inputs: tf.xla.experimental.compile(function, list(inputs))[0], autograph=False)
+    return tf.function(
+        function, autograph=False, **{"jit_compile" if VERSION >= (2, 5) else "experimental_compile": True}
+    )
 
 
-def random_arrays(*shapes: Tuple[int, ...]) -> Any:
-    generator = np.random.RandomState(0)
-    return [generator.uniform(-1, 1, shape).astype("float32") for shape in shapes]
+def gpus() -> List[str]:
+    return [device.name for device in tf.config.experimental.list_logical_devices("GPU")]
+
+
+def compute(operation: Any, arrays: List[Any], device: str, compile_it: bool = False) -> Any:
+    """The result of `operation` on that device, and on no other."""
+    tf.config.set_soft_device_placement(False)
+    with tf.device(device):
+        result = (compiled(operation) if compile_it else operation)(*map(tf.constant, arrays))
+    require(result.device.endswith(device), f"it ran on {result.device}")
+    return result.numpy()
 
 
 def xla() -> str:

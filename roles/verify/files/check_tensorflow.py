@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
-from runner import require
+from runner import NotCheckedError, require
 
 #: Library -> the X of TensorFlow's DsoLoader::GetXDsoHandle.
 LOADERS = {"cudart": "CudaRuntime", "cublasLt": "CublasLt", "nvshmem_host": "Nvshmem"}
@@ -16,12 +16,11 @@ LOADER_NAMESPACES = ("3tsl", "15stream_executor")
 
 def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
     yield "import", partial(imports, task)
-    if "tensorflow" not in sys.modules:
+    if not hasattr(sys.modules.get("tensorflow"), "__version__"):
         return
     import check_gpus  # noqa: PLC0415
-    import check_models  # noqa: PLC0415
 
-    known: Dict[str, Any] = {**check_models.CHECKS, "loader": partial(loader, task)}
+    known: Dict[str, Any] = {**check_gpus.era.CHECKS, "loader": partial(loader, task)}
     yield from ((name, known[name]) for name in task["checks"] if name in known)
     if "gpus" in task["checks"]:
         yield from check_gpus.checks(task)
@@ -31,7 +30,12 @@ def imports(task: Dict[str, Any]) -> str:
     os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"  # Other jobs may be using the GPUs.
     os.environ["TF_MIN_GPU_MULTIPROCESSOR_COUNT"] = "1"  # TensorFlow hides a small GPU beside a large one.
     os.environ["NVIDIA_TF32_OVERRIDE"] = "0"  # Results are compared with the CPU's.
-    import tensorflow as tf  # noqa: PLC0415
+    try:
+        import tensorflow as tf  # noqa: PLC0415
+    except ImportError as error:
+        if "libcuda.so.1: cannot open" in str(error) and not task["gpu_count"]:
+            raise NotCheckedError("this wheel links the driver's libcuda.so.1, and this host has no driver") from error
+        raise
 
     stack = task["stack"]
     require(loaded.is_inside(tf.__file__, task["generation"]), f"TensorFlow came from {tf.__file__}")

@@ -24,8 +24,8 @@ def test_every_rule_concerns_a_release_and_parses(catalog):
 @pytest.mark.parametrize("accelerator", ["cpu", "cuda"])
 def test_every_patch_plans(accelerator, catalog):
     hardware = parse_hardware(None, {}, catalog)
-    releases = [release for release in catalog.releases if within(release, ">=2.10")]
-    assert len(releases) >= 24
+    releases = [release for release in catalog.releases if accelerator == "cpu" or within(release, ">=1.13")]
+    assert len({tuple(release.split(".")[:2]) for release in releases}) >= (38 if accelerator == "cpu" else 26)
     for release in releases:
         plan = resolve(Request(release, accelerator), hardware, catalog)
         assert isinstance(plan, Plan) and plan.stack.tensorflow == release

@@ -54,7 +54,7 @@ hosts = st.fixed_dictionaries(
 # Most of the rules concern GPUs, and most of the above is refused before it reaches them.
 gpu_requests = st.builds(
     Request,
-    tensorflow=st.sampled_from([series for series in SERIES if Version(series) >= Version("2.4")]),
+    tensorflow=st.sampled_from([series for series in SERIES if Version(series) >= Version("1.13")]),
     versions=st.just({}) | st.sampled_from(PINS).flatmap(lambda name: st.fixed_dictionaries({name: pins(name)})),
     allow_unsupported_gpu=st.booleans(),
 )
@@ -98,8 +98,9 @@ def test_every_plan_obeys_the_catalog(situation):
     assert Version(wheel["glibc"]) <= Version(hardware.glibc)
     assert stack.accelerator == {"auto": "cuda" if gpus else "cpu"}.get(request.accelerator, request.accelerator)
     assert ("cuda" in wheel) == (stack.accelerator == "cuda")
+    assert "save-load" in plan.runtime.checks and {"session", "fit"} & set(plan.runtime.checks)
     for rule in rules:
-        assert not rule.get("not_built")
+        assert set(rule.get("lacks", [])).isdisjoint(plan.runtime.checks)
         assert hardware.arch != "x86_64" or set(rule.get("cpu_flags", [])) <= set(hardware.cpu_flags)
         assert holds(stack.python, rule.get("pythons", ">=0"))
         assert set(rule.get("bounds", [])) <= {*plan.bounds, *(b for each in plan.conditional for b in each.bounds)}
@@ -127,7 +128,7 @@ def check_libraries(plan, request, wheel, rules):
     compiled = next((rule["cudnn"] for rule in rules if "cudnn" in rule), facts["cudnn"])
     for name, built in (("cuda", facts["version"]), ("cudnn", compiled)):
         assert family(chosen[name])[0] == family(built)[0] and family(chosen[name]) >= family(built)
-    supplied = {"libcuda.so.1", "libnvidia-ml.so.1", *toolkit(chosen["cuda"])["provides"]}
+    supplied = {"libgomp.so.1", "libcuda.so.1", "libnvidia-ml.so.1", *toolkit(chosen["cuda"])["provides"]}
     for build in plan.builds:
         assert holds(chosen["cuda"], build.cuda)
         supplied.add(f"lib{build.component.replace('nvshmem', 'nvshmem_host')}.so.{family(build.version)[0]}")
