@@ -16,11 +16,6 @@
       ansible.builtin.meta: end_host
       when: not tfrig_plan_result.pending
 
-    - name: Fetch
-      ansible.builtin.import_role:
-        name: tfrig.stack.fetch
-        rolespec_validate: false
-
     - name: Install Python
       ansible.builtin.import_role:
         name: tfrig.stack.python

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, Collection, Iterator
 from urllib.parse import quote
 
 from . import simple_index
@@ -30,6 +32,14 @@ class Transfer:
     received: int = 0
     done: bool = False
     retried: bool = False
+
+
+def transfers_to_data(transfers: dict[LockedFile, Transfer]) -> list[Any]:
+    return [[asdict(file), asdict(transfer)] for file, transfer in transfers.items()]
+
+
+def transfers_from_data(data: list[Any]) -> dict[LockedFile, Transfer]:
+    return {LockedFile(**file): Transfer(**transfer) for file, transfer in data}
 
 
 class Cache:
@@ -56,33 +66,51 @@ class Fetcher:
 
     def __init__(self, cache: Cache, network: Network, seconds: float = float("inf")) -> None:
         self._cache = cache
-        self._clients = {source: Client(network, source) for source in network.sources}
+        self._stopped = threading.Event()
+        self._clients = {source: Client(network, source, self._stopped) for source in network.sources}
         self._deadline = time.monotonic() + seconds
-        self._failed = threading.Event()
 
-    def fetch(self, transfers: dict[LockedFile, Transfer]) -> None:
-        """Advance `transfers`, largest file first. A file that is `done` is in the cache and matches its hash."""
-        waiting = sorted((file for file in transfers if not transfers[file].done), key=lambda file: -file.size)
+    def fetch(self, transfers: dict[LockedFile, Transfer], later: Collection[LockedFile] = ()) -> None:
+        """Advance `transfers`, in their order. A file that is `done` is in the cache and matches its hash.
+
+        The files in `later` are only looked up, so that one which is gone or differs stops the run at its start.
+        """
+        waiting = [file for file in transfers if not transfers[file].done and file not in later]
         with ThreadPoolExecutor(CONNECTIONS) as large, ThreadPoolExecutor(CONNECTIONS) as small:
             jobs = [
                 (large if file.size > LARGE else small).submit(self._advance, file, transfers[file], file is waiting[0])
                 for file in waiting
             ]
-        for job in jobs:
+            jobs += [small.submit(self._look_up, file, transfers[file]) for file in later]
+            wait(jobs, return_when=FIRST_EXCEPTION)
+            failed = [job for job in jobs if job.done() and job.exception()]
+            self._stopped.set()
+        for job in failed:
             job.result()
 
+    @contextlib.contextmanager
+    def meanwhile(self, transfers: dict[LockedFile, Transfer]) -> Iterator[None]:
+        """Fetch for as long as the block lasts. A fault is left for the `fetch` that needs the file to meet again."""
+        with ThreadPoolExecutor(1) as background:
+            background.submit(self.fetch, transfers)
+            try:
+                yield
+            finally:
+                self._stopped.set()
+
     def _time_is_up(self) -> bool:
-        return self._failed.is_set() or time.monotonic() > self._deadline
+        return self._stopped.is_set() or time.monotonic() > self._deadline
+
+    def _look_up(self, file: LockedFile, transfer: Transfer) -> None:
+        wanted = file.source in self._clients and self._cache.received(file) < file.size
+        if wanted and not transfer.url and not self._stopped.is_set():
+            transfer.url = _locate(self._clients[file.source], file)
 
     def _advance(self, file: LockedFile, transfer: Transfer, first_in_line: bool) -> None:
-        try:
-            if first_in_line or not self._time_is_up():
-                with locked(self._cache.folder / f"{file.sha256}.lock"):
-                    transfer.done = self._is_cached(file) or self._download(file, transfer)
-            transfer.received = self._cache.received(file)
-        except BaseException:
-            self._failed.set()
-            raise
+        if first_in_line or not self._time_is_up():
+            with locked(self._cache.folder / f"{file.sha256}.lock"):
+                transfer.done = self._is_cached(file) or self._download(file, transfer)
+        transfer.received = self._cache.received(file)
 
     def _is_cached(self, file: LockedFile) -> bool:
         path = self._cache.path(file)
@@ -125,7 +153,7 @@ class Fetcher:
                         raise InterruptedTransferError(f"the connection closed in the middle of {file.basename}")
                     stream.write(block)
                     # A server that cannot resume is never interrupted: the file would start over each time.
-                    if self._failed.is_set() or (resumable and self._time_is_up()):
+                    if self._stopped.is_set() or (resumable and self._time_is_up()):
                         break
                 return stream.tell() == file.size
 

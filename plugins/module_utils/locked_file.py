@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -26,9 +26,6 @@ class LockedFile:
     def is_source(self) -> bool:
         """A Python package that has no wheel. The host builds one, with the lock's build tools."""
         return self.source == "pypi" and not self.file.endswith(".whl")
-
-    def to_data(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def files_of(lock: dict[str, Any]) -> list[LockedFile]:

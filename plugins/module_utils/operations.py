@@ -5,15 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Iterator
 
-from .cache import Cache, Fetcher, Transfer
+from .cache import Cache, Fetcher, transfers_from_data, transfers_to_data
 from .entries import entries_for
 from .files import explained_os_errors, nearest_existing, write_atomically
 from .generations import Environment
-from .locked_file import LockedFile
 from .manifest import Manifest
 from .root import Root
 from .store import Store
@@ -38,15 +36,22 @@ class Operations:
         received = {file.sha256: self._cache.received(file) for entry in missing for file in entry.files}
         return {"missing": [entry.name for entry in missing], "received": received}
 
-    def fetch(self, files: list[dict[str, Any]], transfers: list[dict[str, Any]], seconds: float) -> dict[str, Any]:
-        progress = {LockedFile(**file): Transfer(**transfer) for file, transfer in zip(files, transfers)}
+    def fetch(self, now: list[Any], later: list[Any], seconds: float) -> dict[str, Any]:
+        transfers = transfers_from_data(now + later)
         with explained_os_errors(self._cache_variable), _tidy_on_failure(self._cache.folder):
-            Fetcher(self._cache, self._network, seconds).fetch(progress)
-        return {"transfers": [asdict(transfer) for transfer in progress.values()]}
+            Fetcher(self._cache, self._network, seconds).fetch(transfers, transfers_from_data(later))
+        return {"transfers": transfers_to_data(transfers)}
 
-    def install(self, lock: dict[str, Any], component: str, missing: list[str], keep: str | None) -> dict[str, Any]:
-        """With `keep`, the component is used without a generation, and is recorded under that name as in use."""
-        installed = self._store.install(lock, component, missing, self._cache) if missing else []
+    def install(
+        self, lock: dict[str, Any], component: str, missing: list[str], later: list[Any], keep: str | None
+    ) -> dict[str, Any]:
+        """The files in `later` are fetched meanwhile: unpacking leaves the network idle, and often a core.
+
+        With `keep`, the component is used without a generation, and is recorded under that name as in use.
+        """
+        transfers = transfers_from_data(later)
+        with Fetcher(self._cache, self._network).meanwhile(transfers):
+            installed = self._store.install(lock, component, missing, self._cache) if missing else []
         entries = entries_for(lock, component)
         if keep and entries:
             record = self._root.path / "kept" / f"{keep}.json"
@@ -55,7 +60,8 @@ class Operations:
                 record.parent.mkdir(exist_ok=True)
                 write_atomically(record, content)
         paths = [self._store.path(entry) for entry in entries if entry.main.component == component]
-        return {"installed": installed, "paths": list(map(str, paths)), "library_paths": _library_folders(paths)}
+        where = {"paths": list(map(str, paths)), "library_paths": _library_folders(paths)}
+        return {"installed": installed, "transfers": transfers_to_data(transfers), **where}
 
     def assemble(self, environment: str, lock: dict[str, Any]) -> dict[str, Any]:
         self._root.check_writable()

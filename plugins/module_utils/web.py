@@ -8,7 +8,7 @@ import http.client
 import os
 import re
 import ssl
-import time
+import threading
 import urllib.error
 import urllib.request
 from dataclasses import dataclass, field
@@ -50,13 +50,14 @@ class InterruptedTransferError(Exception):
 class Client:
     """Talks to one source. Its password goes to that source's own host only, never along a redirect."""
 
-    def __init__(self, network: Network, source: str) -> None:
+    def __init__(self, network: Network, source: str, stopped: threading.Event | None = None) -> None:
         self.source = source
+        self._stopped = stopped or threading.Event()
         parts = urlsplit(network.sources[source])
         self.base = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
         self._login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
         context = ssl.create_default_context()
-        for bundle in filter(None, map(os.environ.get, CA_VARIABLES)):
+        for bundle in set(filter(None, map(os.environ.get, CA_VARIABLES))):
             with contextlib.suppress(OSError):
                 context.load_verify_locations(bundle)
         if network.certificates:
@@ -105,9 +106,8 @@ class Client:
             except InterruptedTransferError as error:
                 if progress() > furthest:
                     failures, furthest = 0, progress()
-                if failures == len(PAUSES):
+                if failures == len(PAUSES) or self._stopped.wait(max(PAUSES[failures], error.wait)):
                     raise unreachable(self.source, self.base, f"{error}, after {failures + 1} tries") from error
-                time.sleep(max(PAUSES[failures], error.wait))
                 failures += 1
 
     def _refusal(self, url: str, error: urllib.error.HTTPError) -> Exception:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from ..module_utils.cache import Transfer
+from ..module_utils.cache import Transfer, transfers_from_data, transfers_to_data
 from ..module_utils.entries import Entry, entries_for
 from ..module_utils.locked_file import LockedFile
 from ..module_utils.problems import human_size
 from ..module_utils.store import files_in
+from .locking import ORDER
 from .run import Env, Remote, Run
 from .sources import Sources
 
 #: The fetcher reports back after this long: soon at first, then less often, since each call reconnects.
 FIRST_SLICE_SECONDS, LONGEST_SLICE_SECONDS = 3.0, 10.0
+NAMES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -29,54 +30,53 @@ class Installer:
         assert env.lock
         if env.missing is None or self.run.standalone:
             answer = self.remote.call("survey", self.run.root, lock=env.lock.to_data(), component=component)
-            env.missing, env.unfetched = answer["missing"], answer["received"]
+            env.missing = answer["missing"]
+            files = sorted(files_in(missing_entries(env)), key=lambda file: (ORDER.index(file.component), -file.size))
+            env.transfers = {file: Transfer(received=answer["received"][file.sha256]) for file in files}
+            env.downloads = [file for file in files if env.transfers[file].received < file.size]
 
-    def fetch(self, env: Env, component: str | None) -> bool:
-        """Bring into the cache the files of the missing entries. True if any had to be downloaded."""
-        self.survey(env, component)
-        files = [file for file in files_in(missing_entries(env, component)) if file.sha256 in env.unfetched]
-        transfers = {file: Transfer(received=env.unfetched[file.sha256]) for file in files}
-        # Cached files are only checked, which needs no address. One that fails the check is fetched in the next slice.
-        wanted = absent = [file for file in files if transfers[file].received < file.size]
-        if wanted:
-            self.remote.say(f"fetching {_count(wanted)}, {human_size(bytes_to_fetch(env))}")
-        started, before, seconds = time.monotonic(), _received(transfers), FIRST_SLICE_SECONDS
-        while waiting := [file for file in files if not transfers[file].done]:
+    def _fetch(self, env: Env, files: list[LockedFile]) -> None:
+        """Bring `files` into the cache, and check them."""
+        seconds, sources = FIRST_SLICE_SECONDS, _sources_to_ask(env)
+        while now := {file: each for file, each in env.transfers.items() if file in files and not each.done}:
+            if downloads := [file for file in now if file in env.downloads]:
+                self.remote.say(f"fetching {_named(downloads, env)}; {_progress(env)}")
+            later = {file: each for file, each in _unfinished(env).items() if file not in now and not each.url}
             answer = self.remote.call(
                 "fetch",
                 self.run.root,
-                self.sources.network({file.source for file in wanted}),
-                files=[file.to_data() for file in waiting],
-                transfers=[asdict(transfers[file]) for file in waiting],
+                self.sources.network(sources),
+                now=transfers_to_data(now),
+                later=transfers_to_data(later),
                 seconds=seconds,
             )
-            transfers.update({file: Transfer(**each) for file, each in zip(waiting, answer["transfers"], strict=True)})
-            if shown := {file: transfers[file] for file in files if transfers[file].url or file in absent}:
-                self.remote.say(_progress(shown, (_received(transfers) - before) / (time.monotonic() - started)))
-            wanted = [file for file in waiting if not transfers[file].done]
-            seconds = min(2 * seconds, LONGEST_SLICE_SECONDS)
-        env.unfetched = {
-            sha256: size for sha256, size in env.unfetched.items() if sha256 not in {f.sha256 for f in files}
-        }
-        return any(transfer.url for transfer in transfers.values())
+            env.transfers.update(transfers_from_data(answer["transfers"]))
+            # A cached file that failed its check has to be fetched after all.
+            env.downloads += [f for f in now if env.transfers[f].received < f.size and f not in env.downloads]
+            seconds, sources = min(2 * seconds, LONGEST_SLICE_SECONDS), {file.source for file in _unfinished(env)}
 
     def install(self, env: Env, component: str) -> dict[str, Any]:
         """Put one component into the store. Gives its version and where it is."""
         assert env.lock
-        self.fetch(env, component)
+        self.survey(env, component)
         entries = missing_entries(env, component)
+        self._fetch(env, files_in(entries))
         answer: dict[str, Any] = {"installed": [], "paths": [], "library_paths": []}
         if entries:
-            self.remote.say(f"installing {_count(files_in(entries))} for {component}")
+            progress = f"; {_progress(env)}" if env.downloads else ""
+            self.remote.say(f"installing {_named([entry.main for entry in entries], env)}{progress}")
         if entries or self.run.standalone:
             answer = self.remote.call(
                 "install",
                 self.run.root,
+                self.sources.network(_sources_to_ask(env)),
                 lock=env.lock.to_data(),
                 component=component,
                 missing=[entry.name for entry in entries],
+                later=transfers_to_data(_unfinished(env)),
                 keep=f"{env.name}.{component}" if self.run.standalone else None,
             )
+            env.transfers.update(transfers_from_data(answer.pop("transfers")))
         env.missing = [name for name in env.missing or [] if name not in {entry.name for entry in entries}]
         stack = env.lock.stack
         versions = {"python": stack.python, "tf_wheel": stack.tensorflow, **stack.components}
@@ -102,21 +102,29 @@ def missing_entries(env: Env, component: str | None = None) -> list[Entry]:
 
 
 def bytes_to_fetch(env: Env) -> int:
-    files = files_in(missing_entries(env))
-    return sum(file.size - env.unfetched[file.sha256] for file in files if file.sha256 in env.unfetched)
+    return sum(file.size - env.transfers[file].received for file in env.downloads)
 
 
-def _count(files: list[LockedFile]) -> str:
-    return files[0].basename if len(files) == 1 else f"{len(files)} files"
+def _unfinished(env: Env) -> dict[LockedFile, Transfer]:
+    return {file: transfer for file, transfer in env.transfers.items() if not transfer.done}
 
 
-def _received(transfers: dict[LockedFile, Transfer]) -> int:
-    return sum(transfer.received for transfer in transfers.values())
+def _sources_to_ask(env: Env) -> set[str]:
+    """Cached files are only checked, which needs no address."""
+    return {file.source for file in env.downloads if not env.transfers[file].done}
 
 
-def _progress(transfers: dict[LockedFile, Transfer], rate: float) -> str:
-    received, total = _received(transfers), sum(file.size for file in transfers)
-    line = f"fetched {human_size(received)} of {human_size(total)} ({100 * received // total}%, {human_size(rate)}/s)"
-    moving = [file for file, transfer in transfers.items() if transfer.received and not transfer.done]
-    names = [f"{file.name} {100 * transfers[file].received // file.size}%" for file in moving]
-    return f"{line}: {', '.join(names)}" if names else line
+def _named(files: list[LockedFile], env: Env) -> str:
+    """The largest few, each with how far it is."""
+    names = []
+    for file in sorted(files, key=lambda file: -file.size)[:NAMES_SHOWN]:
+        transfer = env.transfers[file]
+        share = f" ({100 * transfer.received // file.size}%)" if transfer.received and not transfer.done else ""
+        names.append(f"{file.name} {file.version}{share}")
+    return ", ".join(names) + (f" and {len(files) - NAMES_SHOWN} more" if len(files) > NAMES_SHOWN else "")
+
+
+def _progress(env: Env) -> str:
+    total = sum(file.size for file in env.downloads)
+    received = total - bytes_to_fetch(env)
+    return f"fetched {human_size(received)} of {human_size(total)} ({100 * received // total}%)"

@@ -99,7 +99,9 @@ class Locker:
                 want = replace(want, bounds={**want.bounds, **dict.fromkeys(rule.bounds, rule.reason)})
                 resolved = resolve_packages(want, target, self._sources)
         files = pypi_files(resolved, components, target, self._sources)
-        files += pypi_files({"uv": self._installer("uv", kept)}, {"uv": "installer"}, target, self._sources)
+        # Only the program is taken from uv's wheel, so the environment's Python has no say.
+        modern = replace(target, python=self._catalog.pythons[0])
+        files += pypi_files({"uv": self._installer("uv", kept)}, {"uv": "installer"}, modern, self._sources)
         preferred = {file.name: file.version for file in kept if file.component == "build_tool"}
         files += build_tools([file for file in files if file.is_source], preferred, target, self._sources)
         return [_as_locked_before(file, kept, target) for file in files]

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from ..module_utils.cache import Transfer
 from ..module_utils.files import digest_of, remove
+from ..module_utils.locked_file import LockedFile
 from ..module_utils.problems import Problem, TfrigError
 from ..module_utils.web import Network
 from .hardware import Hardware
@@ -44,8 +46,10 @@ class Env:
     changes: list[str] = field(default_factory=list)
     #: Names of the entries that the store lacks; None until the host has been asked.
     missing: list[str] | None = None
-    #: sha256 -> bytes that the cache holds, for the files of those entries that are not yet fetched and checked.
-    unfetched: dict[str, int] = field(default_factory=dict)
+    #: The files of those entries, in the order in which they are needed.
+    transfers: dict[LockedFile, Transfer] = field(default_factory=dict)
+    #: Those of them that the cache did not hold at the start.
+    downloads: list[LockedFile] = field(default_factory=list)
     generation: int | None = None
     checks: list[dict[str, Any]] = field(default_factory=list)
     verified_now: bool = False

@@ -61,7 +61,8 @@ class Sources:
 
     def network(self, sources: Iterable[str]) -> Network:
         """For the fetcher. Hosts add these certificates to their own, and use their own proxy unless one is set."""
-        return Network({source: self.address(source) for source in sources}, self._settings.proxy, self._certificates)
+        addresses = {source: self.address(source) for source in sources}
+        return Network(addresses, self._settings.proxy, self._certificates) if addresses else Network()
 
     def uv(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
         """`uv pip compile`, in the scratch folder. The index's address may hold a password, so it is no argument."""

@@ -85,4 +85,4 @@ def test_a_deleted_part_of_cudnn_is_named_and_then_repaired(host, playbook):
     failed = {check["name"]: check["detail"] for check in outcome.env["checks"] if check["status"] == "failed"}
     assert part in failed["cudnn-parts"]
     repaired = playbook("gpu_box.yml").succeeded()
-    assert repaired.env["generation"] == 2 and "fetch" not in repaired.output.replace("tfrig.stack.fetch", "")
+    assert repaired.env["generation"] == 2 and "fetch" not in repaired.output

@@ -1,4 +1,5 @@
 import random
+import time
 from dataclasses import replace
 
 import pytest
@@ -74,6 +75,17 @@ def test_a_whole_file_that_was_killed_before_its_check_is_finished(mirror, cache
     cache.folder.mkdir()
     cache.partial(file).write_bytes(CONTENT)
     assert fetch(cache, file, mirror.address).done and offsets(mirror) == []
+
+
+def test_a_file_for_later_is_looked_up_and_then_fetched_meanwhile(mirror, cache):
+    file, network = mirror.add("a", CONTENT), Network({"pypi": f"{mirror.address}/simple"})
+    transfers, mirror.pause = {file: Transfer()}, 0.05
+    Fetcher(cache, network).fetch(transfers, later=[file])
+    assert transfers[file].url and offsets(mirror) == []
+    with Fetcher(cache, network).meanwhile(transfers):
+        while not cache.received(file):
+            time.sleep(0.01)
+    assert 0 < transfers[file].received < file.size and not transfers[file].done
 
 
 def test_a_cached_file_needs_no_server_and_a_damaged_one_is_fetched_again(mirror, cache):

@@ -1,3 +1,0 @@
----
-- name: Fetch the files that the store lacks
-  tfrig.stack.fetch:
