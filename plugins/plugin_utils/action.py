@@ -141,8 +141,12 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
                 f"Ansible split a value after -e at a space, and dropped {redact(str(rest))!r}.",
                 """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory.""",
             )
-        inventory = self._variables.get("inventory_dir")
-        return parse_settings(self._given, None if inventory in (None, "None") else plain(inventory), self._is_local)
+        return parse_settings(self._given, self._inventory_dir, self._is_local)
+
+    @property
+    def _inventory_dir(self) -> str | None:
+        folder = plain(self._variables.get("inventory_dir"))
+        return None if folder in (None, "None") else str(folder)
 
     @cached_property
     def sources(self) -> Sources:
@@ -158,7 +162,8 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
                 continue
             try:
                 theirs = self._variables["hostvars"][host]
-                envs = environments({name[len(PREFIX) :]: plain(theirs[name]) for name in theirs if is_setting(name)})
+                given = {name[len(PREFIX) :]: plain(theirs[name]) for name in theirs if is_setting(name)}
+                envs = environments(given, self._inventory_dir)
                 if environment in envs and parse_request(envs[environment], shipped_catalog()).to_data() == request:
                     return True
             except (TfrigError, AnsibleError):

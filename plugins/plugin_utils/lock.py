@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator
 
 from ..module_utils.locked_file import LockedFile, files_of
 from ..module_utils.problems import Problem, TfrigError, human_size
 from ..module_utils.root import newer_format
 from .catalog import COLLECTION, load_yaml
 from .plan import Needs, Runtime, Stack
+from .sources import missing_package
+
+try:
+    import jsonschema
+except ImportError:
+    jsonschema = None  # type: ignore[assignment]
 
 LOCK_FORMAT = 1
 #: Components that serve the install, and are no part of the environment.
@@ -88,8 +93,10 @@ def read_lock(path: Path) -> Lock:
 
 
 @cache
-def _validator() -> Draft202012Validator:
-    return Draft202012Validator(load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes()))
+def _validator() -> jsonschema.Draft202012Validator:
+    if jsonschema is None:
+        raise missing_package("jsonschema")
+    return jsonschema.Draft202012Validator(load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes()))
 
 
 def notable_changes(old: Lock, new: Lock) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from packaging.requirements import Requirement
@@ -23,6 +24,7 @@ from .versions import parts, shortened
 
 #: Components that have no role of their own.
 ROLES = {"ptxas": "cuda", "nvshmem": "cuda"}
+CUDA_MAJORS = (11, 12, 13)
 ORDER = (*TOOLS, "python", "cuda", "cudnn", "nccl", "tf_wheel")
 
 
@@ -87,7 +89,7 @@ class Locker:
                 components.update(dict.fromkeys(build.packages, ROLES.get(build.component, build.component)))
         want = PypiWant(
             requirements=[*(f"{name}=={pin}" for name, pin in pins.items()), *plan.requirements, *request.packages],
-            bounds=plan.bounds,
+            bounds={**plan.bounds, **_no_twins(pins)},
             preferred={file.name: file.version for file in kept if file.component not in TOOLS},
             provided={name: stack.tensorflow for name in PACKAGES if name != stack.package},
             refresh=refresh,
@@ -118,6 +120,16 @@ class Locker:
                     raise
         want = replace(want, from_source=True)
         return want, shared, resolve_packages(want, shared, self._sources)
+
+
+def _no_twins(packages: dict[str, str]) -> dict[str, str]:
+    """Bounds that no version meets, on the builds of our cuDNN and NCCL for other CUDAs."""
+    twins = {}
+    for name in packages:
+        if found := re.fullmatch(r"(nvidia-(?:cudnn|nccl))-cu\d+", name):
+            others = {f"{found[1]}-cu{major}" for major in CUDA_MAJORS} - {name}
+            twins.update({f"{other}<0": f"its files have the names of those in {name}" for other in sorted(others)})
+    return twins
 
 
 def _as_locked_before(file: LockedFile, kept: list[LockedFile], target: Target) -> LockedFile:

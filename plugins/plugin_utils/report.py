@@ -102,6 +102,8 @@ def _details(run: Run, env: Env) -> list[str]:
     lines = list(env.changes)
     if passed := [check["name"] for check in env.checks if check["status"] == "passed"]:
         lines.append(f"Checked{'' if env.verified_now else ' earlier'}: {', '.join(passed)}.")
+    if any(check["name"] == "import" and check["status"] == "skipped" for check in env.checks):
+        lines.append("Not checked: TensorFlow itself, which cannot be imported until this host has a driver.")
     lines += [f"Warning: {warning.message} {warning.fix}" for warning in env.warnings]
     if env.lock_path and (env.lock_changed or run.goal != "install"):
         lines.append(f"Lock: {env.lock_path}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -14,7 +15,8 @@ from ..module_utils.problems import TfrigError
 from ..module_utils.web import redact
 from . import values
 from .catalog import PACKAGES, Catalog
-from .versions import is_version
+from .requirements_file import requirement_lines
+from .versions import is_version, within
 
 EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter")
 BUILT_EXTRAS = ("nccl", "keras2")
@@ -67,10 +69,10 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
         raise values.not_built(f"tfrig_wheel: {redact(wheel)}", fix)
     if "wheel_sha256" in given:
         raise values.not_built("tfrig_wheel_sha256", "Remove it.")
-    if "requirements" in given:
-        raise values.not_built("tfrig_requirements", "List the packages in tfrig_packages.")
+    packages = [_requirement(*line) for line in _package_lines(given)]
+    own = [package for package in packages if package.name in PACKAGES]
     return Request(
-        tensorflow=_tensorflow(given.get("tensorflow", "latest"), catalog),
+        tensorflow=_narrowed(_tensorflow(given.get("tensorflow", "latest"), catalog), own, catalog),
         accelerator=values.choice(
             "tfrig_accelerator", given.get("accelerator", "auto"), ("auto", "cuda", "rocm", "cpu"), {"nvidia": "cuda"}
         ),
@@ -78,7 +80,7 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
         extras=_extras(given.get("with", [])),
         versions=_pins(given.get("versions", {}), catalog),
         wheel=wheel.lower(),
-        packages=_packages(given.get("packages", [])),
+        packages=tuple(sorted({str(package) for package in packages if package not in own})),
         allow_unsupported_gpu=values.flag("tfrig_allow_unsupported_gpu", given.get("allow_unsupported_gpu", False)),
     )
 
@@ -90,7 +92,7 @@ def _tensorflow(value: Any, catalog: Catalog) -> str:
         return typed
     try:
         if re.match(r"[<>=!~]", typed) and "===" not in typed:
-            return ",".join(sorted(map(str, SpecifierSet(typed)), key=lambda bound: (bound[0] != ">", bound)))
+            return _range(typed)
     except InvalidSpecifier:
         pass
     fix = f'{values.suggestion(typed, ["latest"])}Use latest, "2.15", "2.15.1" or a range such as ">=2.16,<2.19".'
@@ -126,27 +128,44 @@ def _pins(value: Any, catalog: Catalog) -> dict[str, str]:
     return pins
 
 
-def _packages(value: Any) -> tuple[str, ...]:
-    separator = r"\n" if isinstance(value, str) and ";" in value else REQUIREMENT_SEPARATOR
-    lines = [values.text("tfrig_packages", item) for item in values.items("tfrig_packages", value, separator)]
-    return tuple(sorted({_requirement(line) for line in lines}))
+def _range(bounds: str) -> str:
+    return ",".join(sorted(map(str, SpecifierSet(bounds)), key=lambda bound: (bound[0] != ">", bound)))
 
 
-def _requirement(line: str) -> str:
-    if "://" in line:
-        raise values.not_built(f"A package by address ({redact(line)})", "Name a package of the index.")
+def _narrowed(tensorflow: str, own: list[Requirement], catalog: Catalog) -> str:
+    """A line such as `tensorflow-gpu==1.14` bounds the version. The package and its libraries stay tfrig's choice."""
+    bounds = [str(line.specifier) for line in own if line.specifier and (not line.marker or _holds_on_linux(line))]
+    if not bounds:
+        return tensorflow
+    narrowed = _range(",".join(bounds if tensorflow == "latest" else [Request(tensorflow).releases, *bounds]))
+    if tensorflow != "latest" and not any(within(release, narrowed) for release in catalog.releases):
+        message = f"tfrig_tensorflow is {tensorflow}, but your packages ask for {' and '.join(map(str, own))}."
+        raise TfrigError("bad-value", message, "Remove one of them.")
+    return narrowed
+
+
+def _holds_on_linux(line: Requirement) -> bool:
+    linux = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
+    return bool(line.marker and line.marker.evaluate(linux))
+
+
+def _package_lines(given: dict[str, Any]) -> list[tuple[str, str]]:
+    listed = given.get("packages", [])
+    separator = r"\n" if isinstance(listed, str) and ";" in listed else REQUIREMENT_SEPARATOR
+    place = "An entry of tfrig_packages"
+    lines = [(values.text(place, item), place) for item in values.items("tfrig_packages", listed, separator)]
+    if "requirements" in given:
+        lines += requirement_lines(Path(values.text("tfrig_requirements", given["requirements"])))
+    return lines
+
+
+def _requirement(line: str, place: str) -> Requirement:
+    if "://" in line or re.match(r"[^;]*@", line):
+        raise values.not_built(f"{place}: a package by address ({redact(line)})", "Name a package of the index.")
     try:
         requirement = Requirement(line)
     except InvalidRequirement as error:
         fix = 'Write each package as pip takes it, such as pandas or "scipy>=1.11,<2".'
-        raise values.bad_value("An entry of tfrig_packages", line, fix) from error
-    if requirement.url:
-        raise values.not_built(f"A package by address ({line})", "Name a package of the index.")
+        raise values.bad_value(place, line, fix) from error
     requirement.name = canonicalize_name(requirement.name)
-    if requirement.name in PACKAGES:
-        raise TfrigError(
-            "bad-value",
-            f"tfrig_packages names {line}, but tfrig chooses TensorFlow's own package.",
-            "Remove it, and set tfrig_tensorflow to the version.",
-        )
-    return str(requirement)
+    return requirement

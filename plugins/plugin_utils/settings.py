@@ -62,7 +62,7 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
     values.flag("tfrig_reboot", given.get("reboot", False))
     mirrors = values.mapping("tfrig_mirrors", given.get("mirrors", {}), SOURCES)
     settings = Settings(
-        envs=environments(given),
+        envs=environments(given, inventory_dir),
         root=_root(given["root"], local) if "root" in given else None,
         lock_dir=path("tfrig_lock_dir", given.get("lock_dir", os.path.join(inventory_dir or ".", "locks"))),
         update=_update(given.get("update", False)),
@@ -79,7 +79,7 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
     return settings
 
 
-def environments(given: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def environments(given: dict[str, Any], inventory_dir: str | None) -> dict[str, dict[str, Any]]:
     """Each environment's settings, over the shared ones. `given` has its names without the prefix."""
     shared = {key: given[key] for key in request.KEYS if key in given}
     found = {}
@@ -88,6 +88,9 @@ def environments(given: dict[str, Any]) -> dict[str, dict[str, Any]]:
             fix = "Use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit."
             raise values.bad_value("A name in tfrig_envs", name, fix)
         found[name] = {**shared, **values.mapping(f"tfrig_envs.{name}", own or {}, request.KEYS)}
+        if file := found[name].get("requirements"):
+            beside_inventory = Path(inventory_dir or ".", values.text("tfrig_requirements", file))
+            found[name]["requirements"] = str(beside_inventory if beside_inventory.exists() else path("", file))
     return found
 
 

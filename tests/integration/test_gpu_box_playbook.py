@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -138,6 +139,17 @@ class TestKeras2:
         checks = {check["name"]: check["status"] for check in outcome.env["checks"]}
         assert (checks["import"], checks["save-load"]) == ("passed", "failed")
         assert os.listdir(box.link.resolve().parent) == ["1"] and box.python("-c", "import tf_keras") == ""
+
+
+def test_tensorflow_1_trains_and_its_source_packages_come_out_the_same(playbook_in, tmp_path_factory, x86_64):
+    box = installed(playbook_in, tmp_path_factory, tensorflow="1.15")
+    assert [check["name"] for check in box.first.env["checks"]][:3] == ["import", "session", "fit"]
+    assert box.python("-c", TRAIN) == "trained 1.15.5"
+    (entry,) = box.link.parent.parent.glob("store/*-gast-0.2.2")
+    built = (entry / ".tfrig/manifest.json").read_text()
+    shutil.rmtree(entry)
+    box.again().succeeded()
+    assert (entry / ".tfrig/manifest.json").read_text() == built
 
 
 def test_too_little_disk_is_found_before_the_download(playbook, tmp_path):

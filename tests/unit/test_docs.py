@@ -4,7 +4,7 @@ from plugins.plugin_utils.settings import KEYS
 from tests.support.playbooks import CHECKOUT
 from tools import docs
 
-NOT_BUILT = {"tfrig_wheel_sha256", "tfrig_requirements"}
+NOT_BUILT = {"tfrig_wheel_sha256"}
 
 
 def test_the_generated_pages_are_current():

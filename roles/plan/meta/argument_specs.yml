@@ -43,6 +43,11 @@ argument_specs:
         description: More Python packages, each as pip takes it. They resolve into the same lock.
         type: raw
         default: []
+      tfrig_requirements:
+        description: >-
+          A requirements file on the controller, from the inventory's folder or the current one. Its packages join
+          those of C(tfrig_packages).
+        type: raw
       tfrig_allow_unsupported_gpu:
         description: >-
           Plan for a GPU that is newer than the libraries, or on which the release is known to fail,

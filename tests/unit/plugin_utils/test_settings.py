@@ -55,7 +55,7 @@ def test_update(typed, meant, catalog):
         ({"frozen": True, "update": True}, "bad-value", "only one"),
         ({"packages": ["--index-url=x"]}, "bad-value", "as pip takes it"),
         ({"packages": ["a\n-r b"]}, "bad-value", "as pip takes it"),
-        ({"packages": ["tensorflow[and-cuda]"]}, "bad-value", "tfrig_tensorflow"),
+        ({"packages": ["tensorflow<2"], "tensorflow": "2.15"}, "bad-value", "Remove one"),
         ({"envs": {"../up": {}}}, "bad-value", "letters"),
         ({"envs": {"a": {"tensorfow": "2"}}}, "unknown-variable", "Did you mean tensorflow?"),
         ({"root": "relative"}, "bad-value", "absolute"),

@@ -1,0 +1,52 @@
+import pytest
+
+from plugins.module_utils.problems import TfrigError
+from plugins.plugin_utils.request import Request, parse_request
+
+TEXT = """\
+# Müller's experiment
+tensorflow-gpu==1.14  # as in the paper
+tensorflow>=2 ; sys_platform == "darwin"
+pkg-resources==0.0.0
+
+SciPy == 1.2.1 \\
+    --hash=sha256:aa \\
+    --hash=sha256:bb
+-r "more/base.txt"
+"""
+
+
+def parsed(folder, catalog, content, **settings):
+    (folder / "more").mkdir(exist_ok=True)
+    (folder / "more/base.txt").write_text("tqdm")
+    (folder / "requirements.txt").write_bytes(content)
+    return parse_request({"requirements": str(folder / "requirements.txt"), **settings}, catalog)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_as_people_save_it(encoding, ending, tmp_path, catalog):
+    request = parsed(tmp_path, catalog, TEXT.replace("\n", ending).encode(encoding), packages=["six"])
+    assert request == Request("==1.14", packages=("scipy==1.2.1", "six", "tqdm"))
+
+
+def test_its_own_tensorflow_narrows_the_setting(tmp_path, catalog):
+    assert parsed(tmp_path, catalog, b"tensorflow<2.15.1", tensorflow="2.15").tensorflow == "<2.15.1,==2.15.*"
+    assert parsed(tmp_path, catalog, b"tensorflow[and-cuda]").tensorflow == "latest"
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("-i https://me:hunter2@mirror.example", "line 2 .*tfrig_mirrors.pypi"),
+        ("-e .", "line 2 has a pip option"),
+        ("numpy=1.16", "line 2 cannot be 'numpy=1.16'"),
+        ("git+https://me:hunter2@example.org/a.git", "line 2: a package by address"),
+        ("-r requirements.txt", "includes itself"),
+        ("-r gone.txt", "gone.txt cannot be read"),
+    ],
+)
+def test_a_line_that_cannot_work_is_named(line, said, tmp_path, catalog):
+    with pytest.raises(TfrigError, match=said) as error:
+        parsed(tmp_path, catalog, f"six\n{line}\n".encode())
+    assert "hunter2" not in str(error.value)
