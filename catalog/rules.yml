@@ -18,7 +18,10 @@
 - releases: ">=1.3,<1.5"
   cudnn: 6.0.21
   reason: *compiled
-- releases: ">=1.5,<1.11"
+- releases: "==1.6.*"
+  cudnn: 7.0.4
+  reason: *compiled
+- releases: ">=1.5,<1.11,!=1.6.*"
   cudnn: 7.0.5
   reason: *compiled
 - releases: "==1.11.*"
