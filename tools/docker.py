@@ -13,6 +13,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from plugins.module_utils.files import locked
 from tools.bootstrap import CHECKOUT, PINS, VENV
 
 #: Names another image with a system Python, such as one made from Ubuntu's.
@@ -72,12 +73,9 @@ def ensure_collections() -> None:
 
 def environment() -> dict[str, str]:
     """Variables for an Ansible or Molecule that works on containers."""
-    ensure_collections()
-    return {
-        **os.environ,
-        IMAGE_VARIABLE: ensure_image(),
-        "ANSIBLE_COLLECTIONS_PATH": COLLECTIONS_PATH,
-    }
+    with locked(VENV / "containers.lock"):
+        ensure_collections()
+        return {**os.environ, IMAGE_VARIABLE: ensure_image(), "ANSIBLE_COLLECTIONS_PATH": COLLECTIONS_PATH}
 
 
 if __name__ == "__main__":

@@ -9,13 +9,15 @@ import sys
 from tools import docker
 
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["ansible-lint"])
+#: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
+WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--durations=5"]
 
 
 def main(options: list[str]) -> None:
     failed = []
     if not options:
         docker.ensure_collections()  # ansible-lint reads the scenarios' playbooks.
-    for command in [*([] if options else LINTERS), ["pytest", *options]]:
+    for command in [*([] if options else LINTERS), ["pytest", *(options or WHOLE_SUITE)]]:
         print(f"== {' '.join(command)}", flush=True)
         variables = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH} if command in LINTERS else None
         if subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, check=False).returncode:

@@ -17,7 +17,6 @@ CONTENT = random.Random(0).randbytes(2_000_000)
 @pytest.fixture(autouse=True)
 def _impatient(monkeypatch):
     monkeypatch.setattr(web, "PAUSES", (0.01,) * 4)
-    monkeypatch.setattr(web, "STALL_SECONDS", 1)
     for name in ("no_proxy", "http_proxy", "https_proxy"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
@@ -45,7 +44,8 @@ def offsets(mirror):
 
 
 @pytest.mark.parametrize("faults", [[], [429, 500, 503], ["flip"], ["stall"], ["cut"] * 8], ids=str)
-def test_passing_faults_are_outlasted(faults, mirror, cache):
+def test_passing_faults_are_outlasted(faults, mirror, cache, monkeypatch):
+    monkeypatch.setattr(web, "STALL_SECONDS", 1 if "stall" in faults else 60)
     file, mirror.faults = mirror.add("a", CONTENT), list(faults)
     assert fetch(cache, file, mirror.address).done
     assert [path.read_bytes() == CONTENT for path in cache.folder.iterdir()] == [True]
@@ -79,7 +79,7 @@ def test_a_whole_file_that_was_killed_before_its_check_is_finished(mirror, cache
 
 def test_a_file_for_later_is_looked_up_and_then_fetched_meanwhile(mirror, cache):
     file, network = mirror.add("a", CONTENT), Network({"pypi": f"{mirror.address}/simple"})
-    transfers, mirror.pause = {file: Transfer()}, 0.05
+    transfers, mirror.pause = {file: Transfer()}, 0.3
     Fetcher(cache, network).fetch(transfers, later=[file])
     assert transfers[file].url and offsets(mirror) == []
     with Fetcher(cache, network).meanwhile(transfers):

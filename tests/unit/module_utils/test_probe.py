@@ -72,7 +72,7 @@ def test_rows_count_even_with_a_warning_and_a_bad_status(system):
     ],
 )
 def test_a_broken_driver_is_no_driver(script, trouble, system, monkeypatch):
-    monkeypatch.setattr(nvidia_smi, "TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr(nvidia_smi, "TIMEOUT_SECONDS", 1 if "sleep" in script else 60)
     system.card("0000:01:00.0", "0x10de", "0x1eb8")
     system.write("usr/bin/nvidia-smi", f"#!/bin/sh\n{script}")
     found = probe(system.path)

@@ -30,6 +30,6 @@ def test_a_fault_is_laid_at_the_right_check(action, detail, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/python").symlink_to(sys.executable)
     programs = {"runner.py": (PROGRAMS / "runner.py").read_text(), "check_x.py": SUITE % action}
-    first, second = run_checks(tmp_path, programs, {"suites": ["x"], "seconds": 3})
+    first, second = run_checks(tmp_path, programs, {"suites": ["x"], "seconds": 5 if "sleep" in action else 120})
     assert first == {"name": "first", "status": "passed", "detail": "[]"}
     assert (second["name"], second["status"]) == ("second", "failed") and detail in second["detail"]

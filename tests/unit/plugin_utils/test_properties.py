@@ -1,6 +1,6 @@
 """Every plan obeys the catalog, and every fix plans. The rules come from the raw files, not the resolver."""
 
-from hypothesis import event, given, settings
+from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -75,7 +75,7 @@ def family(version):
     return Version(version).release[:2]
 
 
-@settings(max_examples=3000, deadline=None)
+@settings(max_examples=3000, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(situations)
 def test_every_plan_obeys_the_catalog(situation):
     request, hardware = situation
@@ -155,7 +155,7 @@ def check_gpu(plan, request, facts, rules, gpu, driver):
     assert not (row and driver) or family(driver)[0] >= row["driver"]
 
 
-@settings(max_examples=400, deadline=None)
+@settings(max_examples=400, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(situations)
 def test_every_fix_that_a_refusal_offers_plans(situation):
     request, hardware = situation
