@@ -104,7 +104,5 @@ def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
 def _status(cell: Cell, results: dict[str, Any]) -> str:
     if isinstance(cell.outcome, Refusal):
         cause, short = cell.outcome.cause, {"cuda-not-built": "no source of its CUDA yet"}
-        return (
-            f"refused: {short.get(cause.kind) or wording.message(cause, shipped_catalog())}"
-        )
+        return f"refused: {short.get(cause.kind) or wording.message(cause, shipped_catalog())}"
     return "proven" if cell.is_proven(results) else "planned, not yet run"

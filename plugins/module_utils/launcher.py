@@ -24,7 +24,14 @@ EXECUTABLE_PTH = (
 WRAPPER = """\
 #!/bin/sh
 {settings}
-exec {python} "$@"
+{child_venv}exec {python} "$@"
+"""
+
+#: Before Python 3.8, `python -m venv` links the new venv's Python to this script. It must then start under that name.
+CHILD_VENV = """\
+if [ -f "${{0%/*}}/../pyvenv.cfg" ] && ! [ "${{0%/*}}" -ef {programs} ]; then
+    exec /bin/bash -c 'exec -a "$0" "$@"' "$0" {python} "$@"
+fi
 """
 
 ACTIVATE = """\
@@ -60,7 +67,9 @@ hash -r 2>/dev/null || true
 
 def wrapper(generation: Path, lock: dict[str, Any]) -> str:
     """It names the generation, not the link to it, so a process stays where it started."""
-    return WRAPPER.format(settings=_settings(generation, lock), python=quote(str(generation / HIDDEN_PYTHON)))
+    paths = {"python": quote(str(generation / HIDDEN_PYTHON)), "programs": quote(str(generation / "bin"))}
+    child_venv = CHILD_VENV.format(**paths) if lock["stack"]["python"] in ("3.6", "3.7") else ""
+    return WRAPPER.format(settings=_settings(generation, lock), child_venv=child_venv, **paths)
 
 
 def activate(generation: Path, environment: str, lock: dict[str, Any]) -> str:

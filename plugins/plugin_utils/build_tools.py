@@ -10,7 +10,7 @@ from pathlib import Path
 from ..module_utils.cache import Fetcher, Transfer
 from ..module_utils.files import explained_os_errors
 from ..module_utils.locked_file import LockedFile
-from .pypi_files import PypiWant, Target, pypi_files, resolve_packages, tomllib
+from .pypi_files import PypiWant, Target, pypi_files, read_toml, resolve_packages
 from .sources import Sources
 
 #: For a package that names none. Older setuptools asks for wheel only once the build has begun.
@@ -39,4 +39,4 @@ def _declared(archive: Path) -> list[str]:
         with tarfile.open(archive) as tar:
             streams = (tar.extractfile(member) for member in tar if PYPROJECT.fullmatch(member.name))
             found = [stream.read() for stream in streams if stream]
-    return [line for text in found for line in tomllib.loads(text.decode()).get("build-system", {}).get("requires", [])]
+    return [line for text in found for line in read_toml(text.decode()).get("build-system", {}).get("requires", [])]

@@ -26,6 +26,8 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+read_toml = tomllib.loads
+
 LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 #: The glibc versions that uv can resolve for.
 UV_GLIBCS = (17, 28, *range(31, 41))
@@ -99,7 +101,7 @@ def pypi_files(pins: dict[str, str], components: dict[str, str], target: Target,
         raise _explained(result.stderr, {}, sources)
     ranks = {tag: rank for rank, tag in reversed(list(enumerate(target.tags())))}
     files = []
-    for package in tomllib.loads(result.stdout)["packages"]:
+    for package in read_toml(result.stdout)["packages"]:
         name, version = package["name"], package["version"]
         file, wheel = _best_file(package, ranks, target)
         if "sha256" not in wheel.get("hashes", {}):

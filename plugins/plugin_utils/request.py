@@ -73,9 +73,7 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
     own = [package for package in packages if package.name in PACKAGES]
     return Request(
         tensorflow=_narrowed(_tensorflow(given.get("tensorflow", "latest"), catalog), own, catalog),
-        accelerator=values.choice(
-            "tfrig_accelerator", given.get("accelerator", "auto"), ("auto", "cuda", "rocm", "cpu"), {"nvidia": "cuda"}
-        ),
+        accelerator=_accelerator(given.get("accelerator", "auto")),
         python=_python(given.get("python", "auto"), catalog),
         extras=_extras(given.get("with", [])),
         versions=_pins(given.get("versions", {}), catalog),
@@ -97,6 +95,12 @@ def _tensorflow(value: Any, catalog: Catalog) -> str:
         pass
     fix = f'{values.suggestion(typed, ["latest"])}Use latest, "2.15", "2.15.1" or a range such as ">=2.16,<2.19".'
     raise values.bad_value("tfrig_tensorflow", value, fix)
+
+
+def _accelerator(value: Any) -> str:
+    if str(value).strip().lower() == "gpu":  # The nearest spelling would be cpu.
+        raise values.bad_value("tfrig_accelerator", value, "Use cuda for NVIDIA's GPUs, or auto.")
+    return values.choice("tfrig_accelerator", value, ("auto", "cuda", "rocm", "cpu"), {"nvidia": "cuda"})
 
 
 def _python(value: Any, catalog: Catalog) -> str:

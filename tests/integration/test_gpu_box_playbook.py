@@ -145,6 +145,8 @@ def test_tensorflow_1_trains_and_its_source_packages_come_out_the_same(playbook_
     box = installed(playbook_in, tmp_path_factory, tensorflow="1.15")
     assert [check["name"] for check in box.first.env["checks"]][:3] == ["import", "session", "fit"]
     assert box.python("-c", TRAIN) == "trained 1.15.5"
+    box.python("-m", "venv", "--without-pip", "child")
+    assert box.python("-c", "import sys; print(sys.prefix)", program=box.folder / "child/bin/python").endswith("/child")
     (entry,) = box.link.parent.parent.glob("store/*-gast-0.2.2")
     built = (entry / ".tfrig/manifest.json").read_text()
     shutil.rmtree(entry)

@@ -14,10 +14,10 @@ from plugins.module_utils.locked_file import LockedFile
 class Mirror:
     """`faults` are used up, one for each request for a file: a status, `cut`, `stall` or `flip`."""
 
-    def __init__(self, certificate=None):
+    def __init__(self, certificate=None, handler=None):
         self.files, self.faults, self.requests = {}, [], []
         self.login, self.ranges, self.hashes, self.pause = None, True, True, 0
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (Handler,), {"mirror": self}))
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (handler or Handler,), {"mirror": self}))
         self._server.handle_error = lambda *_: None  # Clients hang up on purpose.
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -53,7 +53,12 @@ class Handler(BaseHTTPRequestHandler):
             and self.headers["Authorization"] != "Basic " + base64.b64encode(mirror.login.encode()).decode()
         ):
             self.send_error(401)
-        elif path.startswith("/simple/"):
+        else:
+            self.answer(path)
+
+    def answer(self, path):
+        mirror = self.mirror
+        if path.startswith("/simple/"):
             self.page()
         elif (name := path.removeprefix("/files/")) in mirror.files:
             self.file(mirror.files[name], mirror.faults.pop(0) if mirror.faults else None)

@@ -13,7 +13,7 @@ def wheel(tmp_path):
     """A wheel with a real library that links a second one, and has an executable stack."""
     if not shutil.which("cc"):
         pytest.skip("needs a C compiler")
-    (tmp_path / "a.c").write_text("#include <stdio.h>\nint f(void) { return puts(\"\"); }")
+    (tmp_path / "a.c").write_text('#include <stdio.h>\nint f(void) { return puts(""); }')
     compile_it = ["cc", "-shared", "-fPIC", "a.c", "-o"]
     subprocess.run([*compile_it, "libmpich.so.12", "-Wl,-soname,libmpich.so.12"], cwd=tmp_path, check=True)
     linking = ["-Wl,--no-as-needed,-z,execstack", "./libmpich.so.12"]

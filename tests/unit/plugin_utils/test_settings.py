@@ -46,6 +46,7 @@ def test_update(typed, meant, catalog):
         ({"tensorfow": "2.15"}, "unknown-variable", "Did you mean tfrig_tensorflow?"),
         ({"cuda": "12.2"}, "unknown-variable", "tfrig_versions"),
         ({"accelerator": "cdua"}, "bad-value", "Did you mean cuda?"),
+        ({"accelerator": "GPU"}, "bad-value", "Use cuda"),
         ({"tensorflow": "lastest"}, "bad-value", "Did you mean latest?"),
         ({"tensorflow": ["2.15"]}, "bad-value", "one value"),
         ({"with": ["ncl"]}, "bad-value", "Did you mean nccl?"),

@@ -1,0 +1,62 @@
+"""A whole install through a site's mirror: private CA, password, and an index in plain HTML with no sizes."""
+
+import json
+import re
+import urllib.error
+import urllib.request
+from urllib.parse import urljoin
+
+import trustme
+
+from plugins.plugin_utils.settings import parse_settings
+from plugins.plugin_utils.sources import Sources
+from tests.support.mirror import Handler, Mirror
+
+
+class Relay(Handler):
+    """Serves the real registries under the mirror's own address."""
+
+    def answer(self, path):
+        upstream = self.mirror.upstream
+        kind, _, rest = path[1:].partition("/")
+        url = upstream[path] if kind == "files" else f"{upstream[kind].rstrip('/')}/{rest}"
+        headers = {"Accept": "text/html", **({"Range": self.headers["Range"]} if "Range" in self.headers else {})}
+        try:
+            response = urllib.request.urlopen(urllib.request.Request(url, headers=headers, method=self.command))
+        except urllib.error.HTTPError as error:
+            self.send_error(error.code)
+            return
+        with response:
+            body = response.read()
+        length = response.headers.get("Content-Length", len(body))
+        if kind == "simple":
+            for link in re.findall(r'href="([^"#]+)', body.decode()):
+                upstream[f"/files/{link.rpartition('/')[2]}"] = urljoin(url, link)
+            body = re.sub(rb' data-(size|core-metadata|dist-info-metadata)="[^"]*"', b"", body)
+            body = re.sub(rb'href="[^"#]*/', b'href="/files/', body)
+            length = len(body)
+        self.send_response(response.status)
+        self.send_header("Content-Length", str(length))
+        for name in {"Content-Type", "Content-Range", "Accept-Ranges"} & set(map(str.title, response.headers)):
+            self.send_header(name, response.headers[name])
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_HEAD = Handler.do_GET
+
+
+def test_everything_comes_from_the_mirror_and_its_password_goes_nowhere(playbook, tmp_path, x86_64):
+    authority, defaults = trustme.CA(), Sources(parse_settings({}, None, local=True), tmp_path)
+    authority.cert_pem.write_to_path(tmp_path / "site.pem")
+    with Mirror(authority.issue_cert("127.0.0.1"), Relay) as mirror:
+        mirror.login = "me:hunter2"
+        mirror.upstream = {"simple": defaults.address("pypi"), "channel": defaults.address("conda")}
+        address = mirror.address.replace("://", f"://{mirror.login}@")
+        mirrors = {"pypi": f"{address}/simple", "conda": f"{address}/channel/"}
+        (tmp_path / "secret.json").write_text(json.dumps({"tfrig_mirrors": mirrors}))
+        settings = {"tensorflow": "1.1", "ca_bundle": tmp_path / "site.pem", "cache_dir": tmp_path / "cache"}
+        outcome = playbook("gpu_box.yml", "-vvv", "-e", "@secret.json", **settings).succeeded()
+    lock = (tmp_path / "my root/envs/default/.tfrig/lock.json").read_text()
+    asked = {path.rpartition("/")[2] for path, _ in mirror.requests}
+    assert {file["file"].rpartition("/")[2] for file in json.loads(lock)["files"]} <= asked
+    assert "hunter2" not in outcome.output + json.dumps(outcome.report) + lock and "127.0.0.1" not in lock
