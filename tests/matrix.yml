@@ -1,5 +1,29 @@
 ---
 # Written by `./run matrix`: the plans that passed, and their checks.
+2.10 cpu:
+  plan: 0c45ce278b28d6f6
+  checks: [import, fit, save-load, autograph, xla]
+2.11 cpu:
+  plan: 14dee9ecc562fcb1
+  checks: [import, fit, save-load, autograph, xla]
+2.12 cpu:
+  plan: 185d4c33b12e8db4
+  checks: [import, fit, save-load, autograph, xla]
+2.13 cpu:
+  plan: a52cc76a63da5b2b
+  checks: [import, fit, save-load, autograph, xla]
+2.14 cpu:
+  plan: fd8740300e6327a9
+  checks: [import, fit, save-load, autograph, xla]
+2.15 cpu:
+  plan: 31de3f284feaf12c
+  checks: [import, fit, save-load, autograph, xla]
+2.16 cpu:
+  plan: 8a6f2795672b9991
+  checks: [import, fit, save-load, autograph, xla]
+2.17 cpu:
+  plan: 6e09d0eaa045e151
+  checks: [import, fit, save-load, autograph, xla]
 2.18 cpu:
   plan: 7da931bcbf0e83a7
   checks: [import, fit, save-load, autograph, xla]
