@@ -1,5 +1,11 @@
 ---
 # Written by `./run matrix`: the plans that passed, and their checks.
+2.0 cpu:
+  plan: cf45c338cded65c9
+  checks: [import, fit, save-load, autograph, xla]
+2.6 cpu:
+  plan: 297adcd98cb80ab9
+  checks: [import, fit, save-load, autograph, xla]
 2.10 cpu:
   plan: 0c45ce278b28d6f6
   checks: [import, fit, save-load, autograph, xla]
@@ -9,12 +15,18 @@
 2.12 cpu:
   plan: 185d4c33b12e8db4
   checks: [import, fit, save-load, autograph, xla]
+2.12 cuda:
+  plan: ceba3911c2bc863c
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.13 cpu:
   plan: a52cc76a63da5b2b
   checks: [import, fit, save-load, autograph, xla]
 2.14 cpu:
   plan: fd8740300e6327a9
   checks: [import, fit, save-load, autograph, xla]
+2.14 cuda:
+  plan: 982d2b21c849ed54
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.15 cpu:
   plan: 31de3f284feaf12c
   checks: [import, fit, save-load, autograph, xla]

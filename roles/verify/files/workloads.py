@@ -45,7 +45,9 @@ def training_step(weights: Any, inputs: Any) -> Any:
     """On a GPU its sine and exponential come from libdevice."""
     with tf.GradientTape() as tape:
         tape.watch(weights)
-        loss = tf.reduce_mean(tf.exp(tf.sin(tf.matmul(inputs, weights))))
+        outputs = tf.matmul(inputs, weights)
+        # Not one inside the other: 1.14 would fuse them into an operation that its XLA lacks.
+        loss = tf.reduce_mean(tf.exp(0.2 * outputs) + tf.sin(outputs))
     return weights - 10 * tape.gradient(loss, weights)
 
 
