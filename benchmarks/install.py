@@ -2,7 +2,7 @@
 
     ./run benchmark [--rounds N]
 
-It takes about 5 minutes for each round, and 10 GB in the temporary folder.
+It takes about 8 minutes for each round, and 10 GB in the temporary folder.
 """
 
 from __future__ import annotations
