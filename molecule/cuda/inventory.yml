@@ -6,7 +6,7 @@ all:
     ansible_user: tester
     ansible_python_interpreter: /usr/bin/python3
     ansible_pipelining: true
-    tfrig_lock_dir: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/work/locks"
+    tfrig_lock_dir: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/scratch/locks"
     tfrig_root: ~/my stacks
     tfrig_accelerator: cuda
     tfrig_tensorflow: "{{ lookup('env', 'TFRIG_TEST_TENSORFLOW') | default('latest', true) }}"
