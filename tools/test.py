@@ -10,7 +10,8 @@ from tools import docker
 
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["ansible-lint"])
 #: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
-WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--durations=5"]
+#: In the order of their folders the long container tests start first, and the others run beside them.
+WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=5"]
 
 
 def main(options: list[str]) -> None:
