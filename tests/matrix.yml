@@ -1,5 +1,8 @@
 ---
 # Written by `./run matrix`: the plans that passed, and their checks.
+1.14 cpu:
+  plan: fcf6f4ea268d7678
+  checks: [import, session, fit, save-load, autograph, xla]
 2.0 cpu:
   plan: cf45c338cded65c9
   checks: [import, fit, save-load, autograph, xla]
