@@ -26,7 +26,8 @@ INTRODUCTION = """\
 
 Each row is the newest patch of a series on x86-64, with the versions that tfrig picks when nothing is pinned. A newer
 GPU can move them up. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
-packages, and that it passed [verification](verification.md). No run has had a GPU.
+packages, and that it passed [verification](verification.md). No run has had a GPU. Apart from the matrix, the
+Molecule scenario `cuda` installs and verifies 2.10, 2.15, 2.16 and the newest release.
 
 | TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver | GPU machine code |
 | --- | --- | --- | --- | --- | --- | --- | --- | --- |
