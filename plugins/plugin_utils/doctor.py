@@ -81,4 +81,4 @@ def _remedy(patient: Patient, hardware: Hardware, catalog: Catalog, notes: list[
 
 
 def _refusal(request: Request, hardware: Hardware, catalog: Catalog) -> Problem:
-    return wording.refusal(cast("Refusal", resolve(request, hardware, catalog)).cause, request, hardware, catalog)
+    return wording.refusal(cast(Refusal, resolve(request, hardware, catalog)).cause, request, hardware, catalog)
