@@ -113,7 +113,7 @@ FIXES = {
     "no-amdgpu": "Run gpu_box.yml -K with tfrig_driver: auto.",
     "kfd-denied": "Run gpu_box.yml -K with tfrig_driver: auto, and with this user in tfrig_gpu_users.",
     "kfd-in-container": "Start it with --device /dev/kfd --device /dev/dri --group-add GID, the group of /dev/kfd.",
-    "build-unknown": "Give tfrig_build its source and source_sha256.",
+    "build-unknown": "Download {archive} and give tfrig_build.source its path.",
     "build-no-bazel": "Give tfrig_build.bazel the path of that Bazel on the controller.",
     "build-option": "Take that option out of tfrig_build.",
     "build-no-toolkit": "Install them on the builder, and name their folders in tfrig_build.toolkit.",

@@ -66,8 +66,10 @@ def wheel_to_build(
             return cause("build-option", option=option, needs=f"TensorFlow {needs}", **about)
         if option in ("tensorrt", "nccl") and request.build.switches.get(option) and accelerator == "cpu":
             return cause("build-option", option=option, needs="a GPU", **about)
-    if not (request.build.source or release in catalog.read("sources")["tensorflow"]["sha256"]):
-        return cause("build-unknown", **about)
+    known = catalog.read("sources")["tensorflow"]
+    if not (request.build.source or release in known["sha256"]):
+        archive = f"{catalog.read('vendors')['sources']['github']}/{known['at'].format(version=release)}"
+        return cause("build-unknown", archive=archive, **about)
     bazel = request.build.bazel or _tools(release, catalog)["bazel"]
     if not knows_bazel(bazel, hardware.arch, catalog):
         return cause("build-no-bazel", bazel=bazel, **about)

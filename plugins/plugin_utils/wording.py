@@ -35,9 +35,9 @@ def refusal(reason: Cause, request: Request, hardware: Hardware, catalog: Catalo
         phrases.insert(0, _driver_phrase(reason, reason.facts["driver"]))
     if reason.kind == "file-unusable":
         phrases.insert(0, "download that version")
-    fixes = [FIXES[reason.kind].format()] if reason.kind.startswith(OWN_FIX) else []
+    fixes = [FIXES[reason.kind].format(**reason.facts)] if reason.kind.startswith(OWN_FIX) else []
     if phrases:
-        sentence = ("either " if len(phrases) > 1 else "") + ", or ".join(phrases)
+        sentence = ("either " if len(phrases) > 1 and not fixes else "") + ", or ".join(phrases)
         fixes.append(f"Or {sentence}." if fixes else _sentence(f"{sentence}."))
     fix = " ".join(fixes) or "No release that tfrig can install runs on this host. Use another machine."
     return Problem(MESSAGES[reason.kind][0], message(reason, catalog), fix)
