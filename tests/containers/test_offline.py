@@ -9,6 +9,7 @@ from tests.support.playbooks import copy_checkout, run_playbook
 from tools.docker import IMAGE_VARIABLE
 
 STEPS = """
+exec 2>&1  # Docker does not keep the order of two streams.
 cp -a /checkout /opt/checkout && cd /opt/checkout && umask 077
 ./run gpu_box.yml -e tfrig_bundle=/bundle.tar
 ./run verify.yml -e tfrig_check_hashes=true
