@@ -14,17 +14,25 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["ansible
 WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=5"]
 
 
+def passes(command: list[str], variables: dict[str, str] | None = None) -> bool:
+    print(f"== {' '.join(command)}", flush=True)
+    return not subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, check=False).returncode
+
+
+def failed_linters() -> list[list[str]]:
+    """They use one core, so the other builds the test image. If that fails, the container tests say why."""
+    docker.ensure_collections()  # ansible-lint reads the scenarios' playbooks.
+    variables = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
+    with subprocess.Popen([sys.executable, "-m", "tools.docker"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+        return [command for command in LINTERS if not passes(command, variables)]
+
+
 def main(options: list[str]) -> None:
-    failed = []
-    if not options:
-        docker.ensure_collections()  # ansible-lint reads the scenarios' playbooks.
-    for command in [*([] if options else LINTERS), ["pytest", *(options or WHOLE_SUITE)]]:
-        print(f"== {' '.join(command)}", flush=True)
-        variables = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH} if command in LINTERS else None
-        if subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, check=False).returncode:
-            failed.append(" ".join(command))
+    failed = [] if options else failed_linters()
+    if not passes(tests := ["pytest", *(options or WHOLE_SUITE)]):
+        failed.append(tests)
     if failed:
-        sys.exit(f"Failed: {', '.join(failed)}")
+        sys.exit(f"Failed: {', '.join(map(' '.join, failed))}")
 
 
 if __name__ == "__main__":

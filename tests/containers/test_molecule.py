@@ -4,12 +4,16 @@ import pytest
 
 from tests.support.playbooks import CHECKOUT
 
+#: Each runs without the scenario's own long tests, or with them.
+QUICK_AND_WHOLE = [pytest.param(False, id="quick"), pytest.param(True, id="whole", marks=pytest.mark.long)]
 
-def molecule(scenario, environment):
+
+def molecule(scenario, environment, whole=True):
+    chosen = {"PYTEST_ADDOPTS": "-m 'long or not long'" if whole else "-m 'not long'"}
     result = subprocess.run(
         ["molecule", "test", "--scenario-name", scenario],
         cwd=CHECKOUT,
-        env={**environment, "MOLECULE_GLOB": "molecule/*/molecule.yml", "NO_COLOR": "1", "COLUMNS": "200"},
+        env={**environment, **chosen, "MOLECULE_GLOB": "molecule/*/molecule.yml", "NO_COLOR": "1", "COLUMNS": "200"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -21,19 +25,21 @@ def molecule(scenario, environment):
     assert " passed" in result.stdout, "testinfra ran no test"
 
 
-def test_default(container_environment):
-    molecule("default", container_environment)
+@pytest.mark.parametrize("whole", QUICK_AND_WHOLE)
+def test_default(whole, container_environment):
+    molecule("default", container_environment, whole)
 
 
-def test_lifecycle(container_environment, x86_64):
-    molecule("lifecycle", container_environment)
+@pytest.mark.parametrize("whole", QUICK_AND_WHOLE)
+def test_lifecycle(whole, container_environment, x86_64):
+    molecule("lifecycle", container_environment, whole)
 
 
 @pytest.mark.parametrize(
     "release", ["latest", *(pytest.param(release, marks=pytest.mark.long) for release in ("2.10", "2.15", "2.16"))]
 )
 def test_cuda(release, container_environment, x86_64):
-    molecule("cuda", {**container_environment, "TFRIG_TEST_TENSORFLOW": release})
+    molecule("cuda", {**container_environment, "TFRIG_TEST_TENSORFLOW": release}, whole=release != "latest")
 
 
 @pytest.mark.parametrize("real_module", ["", pytest.param("yes", marks=pytest.mark.long)], ids=["quick", "real-module"])

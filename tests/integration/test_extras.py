@@ -82,6 +82,7 @@ class TestTensorFlow1WithExtras:
         start = f'module() {{ eval "$(tclsh {shlex.quote(str(program))} bash "$@")"; }}'
         assert prefix_as_a_module(box, start) == str(box.link.resolve())
 
+    @pytest.mark.long
     def test_source_and_the_locked_commit_build_to_the_same_files_again(self, box, cache_dir):
         commit(box.repository, project("paper", 43))
         entries = [next(box.link.parents[1].glob(f"store/*-{name}")) for name in ("paper-1.0", "gast-0.2.2")]
@@ -94,6 +95,7 @@ class TestTensorFlow1WithExtras:
         assert [(entry / ".tfrig/manifest.json").read_text() for entry in entries] == built
         assert self.cell(box, "1") == ["1.15.2", "42"]
 
+    @pytest.mark.long
     def test_the_kernel_follows_an_upgrade_and_without_mkl_dnn_there_is_no_trace(self, box):
         box.again(tensorflow="1.15.5", **{"with": ["jupyter"]}).succeeded()
         assert self.cell(box, "1") == ["1.15.5", "42"]
@@ -101,6 +103,7 @@ class TestTensorFlow1WithExtras:
             "a convolution left no trace of MKL-DNN"
         ]
 
+    @pytest.mark.long
     def test_a_deleted_kernel_comes_back_and_an_unwanted_one_goes(self, box):
         (kernel,) = box.folder.glob("jupyter/kernels/*")
         kernel.unlink()

@@ -48,6 +48,15 @@ class TestAnOldRelease:
         ]
         assert int(box.python("-c", "import ssl; print(len(ssl.create_default_context().get_ca_certs()))")) > 50
 
+    def test_the_gpu_checks_compare_results_on_each_device(self, box):
+        """Two logical CPUs stand in for GPUs, and the second is made to compute wrongly."""
+        suite = (CHECKOUT / "tests/fixtures/check_stand_in_gpus.py").read_text()
+        results = run_suite(box.link, "stand_in", {"check_stand_in.py": suite}, gpu_count=2, checks=["xla"])
+        assert {result["name"]: result["status"] for result in results} == {
+            **dict.fromkeys(("gpus", "gpu0-matmul", "gpu0-convolution", "gpu0-xla"), "passed"),
+            **{"gpu1-matmul": "failed", "gpu1-convolution": "passed", "gpu1-xla": "passed"},
+        }
+
     def test_a_second_run_changes_nothing_and_needs_no_network(self, box, dead_address):
         outcome = box.again(proxy=dead_address).succeeded()
         assert not outcome.changed and outcome.env["generation"] == 1
@@ -92,6 +101,7 @@ class TestAnOldRelease:
         assert told["version"] == "3.10" and not (box.folder / "other/envs").exists()
 
 
+@pytest.mark.long
 class TestKeras2:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -103,16 +113,6 @@ class TestKeras2:
         assert "keras2" in [check["name"] for check in box.first.env["checks"] if check["status"] == "passed"]
         assert len(list(box.link.glob("lib/*/site-packages/tensorflow*2.18*.dist-info"))) == 1
 
-    def test_the_gpu_checks_compare_results_on_each_device(self, box):
-        """Two logical CPUs stand in for GPUs, and the second is made to compute wrongly."""
-        suite = (CHECKOUT / "tests/fixtures/check_stand_in_gpus.py").read_text()
-        results = run_suite(box.link, "stand_in", {"check_stand_in.py": suite}, gpu_count=2, checks=["xla"])
-        assert {result["name"]: result["status"] for result in results} == {
-            **dict.fromkeys(("gpus", "gpu0-matmul", "gpu0-convolution", "gpu0-xla"), "passed"),
-            **{"gpu1-matmul": "failed", "gpu1-convolution": "passed", "gpu1-xla": "passed"},
-        }
-
-    @pytest.mark.long
     def test_e2_an_import_that_works_is_not_enough(self, box):
         """Keras 3.16 cannot save beside NumPy 1. The catalog knows; without that rule, verification finds it."""
         request = {"with": [], "packages": ["numpy<2", "keras==3.16.0"]}

@@ -82,6 +82,7 @@ def test_h12_a_gpu_that_cannot_be_used_is_broken_or_busy(memory, code, said, as_
         as_root.check_output("rm /usr/bin/nvidia-smi")
 
 
+@pytest.mark.long
 def test_a_deleted_part_of_cudnn_is_named_and_then_repaired(host, playbook):
     path = host.check_output("realpath %s/cuda/lib64/libcudnn_cnn*.so.? | head -n 1", ENV)
     part = "libcudnn_cnn" + path.rpartition("libcudnn_cnn")[2].partition(".so")[0]

@@ -38,6 +38,7 @@ def test_verify_passes_and_says_what_it_checked(playbook):
     assert checks == dict.fromkeys(("import", "fit", "save-load", "autograph", "xla", *optimized), "passed")
 
 
+@pytest.mark.long
 def test_a_second_machine_gets_the_same_files_from_the_lock(host, playbook):
     playbook("gpu_box.yml", "-e", "ansible_host=tfrig-default-second", frozen=True).succeeded()
     listing = f"cd {ROOT} && find . -type f -print0 | sort -z | xargs -0 sha256sum"
