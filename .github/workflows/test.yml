@@ -28,7 +28,7 @@ jobs:
       matrix:
         ubuntu: ["20.04", "22.04", "24.04", "26.04"]
         # The scenario `driver` installs Debian's packages.
-        scenario: ["default and whole", "cuda and latest", "lifecycle and whole", components, build, fleet]
+        scenario: ["default and whole", "cuda and whole", "lifecycle and whole", components, build, fleet]
     env:
       CI: "true"
       TFRIG_TEST_IMAGE: tfrig-test:ubuntu

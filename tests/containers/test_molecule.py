@@ -35,11 +35,15 @@ def test_lifecycle(whole, container_environment, x86_64):
     molecule("lifecycle", container_environment, whole)
 
 
-@pytest.mark.parametrize(
-    "release", ["latest", *(pytest.param(release, marks=pytest.mark.long) for release in ("2.10", "2.15", "2.16"))]
-)
-def test_cuda(release, container_environment, x86_64):
-    molecule("cuda", {**container_environment, "TFRIG_TEST_TENSORFLOW": release}, whole=release != "latest")
+@pytest.mark.parametrize("whole", QUICK_AND_WHOLE)
+def test_cuda(whole, container_environment, x86_64):
+    molecule("cuda", container_environment, whole)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("release", ["2.10", "2.15", "2.16"])
+def test_cuda_on_an_older_release(release, container_environment, x86_64):
+    molecule("cuda", {**container_environment, "TFRIG_TEST_TENSORFLOW": release})
 
 
 @pytest.mark.parametrize("real_module", ["", pytest.param("yes", marks=pytest.mark.long)], ids=["quick", "real-module"])
