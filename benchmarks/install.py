@@ -9,7 +9,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from benchmarks.timing import RELEASE, in_turns, output, playbook, seconds
-from plugins.plugin_utils.lock import read_lock
+from plugins.plugin_utils.lockfile.text import read_lock
 
 IMPORT_ROUNDS = 15
 

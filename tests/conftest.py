@@ -3,7 +3,7 @@ import platform
 
 import pytest
 
-from plugins.plugin_utils.catalog import shipped_catalog
+from plugins.plugin_utils.catalog.loader import shipped_catalog
 from tools import docker
 
 

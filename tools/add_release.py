@@ -18,17 +18,17 @@ import yaml
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from plugins.module_utils import simple_index
-from plugins.module_utils.cache import Cache, Fetcher, Transfer
-from plugins.module_utils.locked_file import LockedFile
-from plugins.module_utils.problems import TfrigError
-from plugins.module_utils.web import Client
-from plugins.plugin_utils.catalog import COLLECTION, load_yaml
-from plugins.plugin_utils.inspector import inspect_wheel
-from plugins.plugin_utils.pypi_files import size_of
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
-from plugins.plugin_utils.wheel import OFFICIAL_PACKAGES, PACKAGES
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.lock import LockedFile
+from plugins.module_utils.net import simple_index
+from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.net.client import Client
+from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
+from plugins.plugin_utils.catalog.wheel import OFFICIAL_PACKAGES, PACKAGES
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.sources.clients import Sources
+from plugins.plugin_utils.sources.pypi import size_of
+from plugins.plugin_utils.wheels.inspector import inspect_wheel
 
 HEADER = """\
 ---

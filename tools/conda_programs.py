@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from plugins.module_utils.files import locked
+from plugins.module_utils.common.fs import locked
 from tools.bootstrap import VENV
 
 #: In a process of its own, since rattler's threads can crash an orderly shutdown.

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from plugins.module_utils import archives
-from plugins.module_utils.files import locked
-from plugins.module_utils.locked_file import LockedFile
-from plugins.plugin_utils.apt_files import AptRepository
-from plugins.plugin_utils.catalog import Repository
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.module_utils.common.fs import locked
+from plugins.module_utils.common.lock import LockedFile
+from plugins.module_utils.store import archives
+from plugins.plugin_utils.catalog.loader import Repository
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.sources.apt import AptRepository
+from plugins.plugin_utils.sources.clients import Sources
 from tools import docker
 from tools.bootstrap import VENV
 

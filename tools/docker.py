@@ -13,7 +13,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from plugins.module_utils.files import locked
+from plugins.module_utils.common.fs import locked
 from tools.bootstrap import CHECKOUT, PINS, VENV
 
 #: Names another image with a system Python, such as one made from Ubuntu's.

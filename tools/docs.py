@@ -10,8 +10,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from plugins.plugin_utils.catalog import COLLECTION, load_yaml
-from plugins.plugin_utils.hardware import DEFAULTS
+from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
+from plugins.plugin_utils.config.hardware import DEFAULTS
 from tools import support
 
 VARIABLES = """\

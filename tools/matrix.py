@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from plugins.module_utils.files import write_atomically
+from plugins.module_utils.common.fs import write_atomically
 from tools import debian, docker, support
 from tools.bootstrap import CHECKOUT, VENV
 

@@ -10,7 +10,7 @@ import itertools
 import re
 from pathlib import Path
 
-from plugins.plugin_utils.catalog import Catalog
+from plugins.plugin_utils.catalog.loader import Catalog
 
 HEADER = """\
 ---

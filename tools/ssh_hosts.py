@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from plugins.module_utils.files import digest_of, remove
+from plugins.module_utils.common.fs import digest_of, remove
 from tools import docker
 
 USER = "tester"

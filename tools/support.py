@@ -8,15 +8,17 @@ from typing import Any
 
 import yaml
 
-from plugins.module_utils.files import digest_of
-from plugins.plugin_utils import report, wording
-from plugins.plugin_utils.catalog import COLLECTION, load_yaml, shipped_catalog
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.plan import Plan, Refusal
-from plugins.plugin_utils.request import Request
-from plugins.plugin_utils.resolver import resolve
-from plugins.plugin_utils.versions import parts, shortened
-from plugins.plugin_utils.wheel import PYPI_MAKERS
+from plugins.module_utils.common.fs import digest_of
+from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
+from plugins.plugin_utils.base.versions import parts, shortened
+from plugins.plugin_utils.catalog.loader import shipped_catalog
+from plugins.plugin_utils.catalog.wheel import PYPI_MAKERS
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request
+from plugins.plugin_utils.explain import render
+from plugins.plugin_utils.report import host as report
+from plugins.plugin_utils.resolver.model import Plan, Refusal
+from plugins.plugin_utils.resolver.resolve import resolve
 
 RESULTS = COLLECTION / "tests/matrix.yml"
 PAGE = COLLECTION / "docs/releases.md"
@@ -160,7 +162,7 @@ def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
 
 def _status(cell: Cell, results: dict[str, Any]) -> str:
     if isinstance(cell.outcome, Refusal):
-        return f"refused: {wording.message(cell.outcome.cause, shipped_catalog())}"
+        return f"refused: {render.message(cell.outcome.cause, shipped_catalog())}"
     if cell.is_proven(results):
         return "proven"
     return "planned: only NVIDIA serves its CUDA" if cell.needs_vendor else "planned, not yet run"

@@ -8,7 +8,13 @@ import sys
 
 from tools import docker
 
-LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["ansible-lint"])
+LINTERS = (
+    ["ruff", "check"],
+    ["ruff", "format", "--check"],
+    ["mypy"],
+    ["lint-imports", "--no-cache", "--no-logo"],
+    ["ansible-lint"],
+)
 #: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
 #: In the order of their folders the long container tests start first, and the others run beside them.
 WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=5"]

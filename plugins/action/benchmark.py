@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.benchmark import Benchmark
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.workflow.benchmark import Benchmark
 
 
 class ActionModule(TfrigAction):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils.problems import TfrigError
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.building import Builder
+from ..module_utils.common.errors import TfrigError
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.workflow.build import Builder
 
 
 class ActionModule(TfrigAction):

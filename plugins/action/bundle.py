@@ -5,12 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..module_utils.files import write_atomically
-from ..module_utils.problems import human_size, known
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.bundle import is_current, write_bundle
-from ..plugin_utils.controller_files import bring
-from ..plugin_utils.lock import read_lock
+from ..module_utils.common.errors import known
+from ..module_utils.common.fs import write_atomically
+from ..module_utils.common.text import human_size
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.lockfile.bundle import is_current, write_bundle
+from ..plugin_utils.lockfile.text import read_lock
+from ..plugin_utils.sources.fetch import bring
 
 DEFAULT_NAME = "tfrig-bundle.tar"
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..module_utils.apt_change import needs_root
-from ..module_utils.problems import TfrigError, last_lines
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.ansible_remote import is_local
-from ..plugin_utils.driver_setup import DriverSetup
+from ..module_utils.apt.transaction import needs_root
+from ..module_utils.common.errors import TfrigError
+from ..module_utils.common.text import last_lines
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.adapter.connection import is_local
+from ..plugin_utils.workflow.driver import DriverSetup
 
 STEPS = ["decide", "install", "check", "recheck"]
 

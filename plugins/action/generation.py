@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.verifying import verify
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.workflow.verify import verify
 
 
 class ActionModule(TfrigAction):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.installing import component_of, missing_entries
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.workflow.install import component_of, missing_entries
 
 ROLES = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_wheel", "mkl_dnn")
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.action import TfrigAction
-from ..plugin_utils.report import diff
-from ..plugin_utils.rollback import Rollback
+from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.report.host import diff
+from ..plugin_utils.workflow.rollback import Rollback
 
 
 class ActionModule(TfrigAction):

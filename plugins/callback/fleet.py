@@ -20,12 +20,12 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
-from ..module_utils.files import explained_os_errors, read_json, write_atomically
-from ..module_utils.problems import Problem, TfrigError
-from ..plugin_utils.action import run_folder
-from ..plugin_utils.fleet import REPORT_FORMAT, Fleet, bare_report, differing_latest, named
-from ..plugin_utils.fleet_page import PAGE, fleet_page
-from ..plugin_utils.report import report_path, write_report
+from ..module_utils.common.errors import Problem, TfrigError
+from ..module_utils.common.fs import explained_os_errors, read_json, write_atomically
+from ..plugin_utils.adapter.action_base import run_folder
+from ..plugin_utils.report.fleet import REPORT_FORMAT, Fleet, bare_report, differing_latest, named
+from ..plugin_utils.report.fleet_html import PAGE, fleet_page
+from ..plugin_utils.report.host import report_path, write_report
 
 OUTSIDE = Problem("host-failed", "A task of Ansible's has failed on this host.", "Ansible's output has the cause.")
 AWAY = Problem("unreachable", "The host is out of reach.", "Check that `ansible HOST -m ping` works.")

@@ -34,9 +34,9 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils.problems import TfrigError
-from ..plugin_utils.ansible_remote import plain
-from ..plugin_utils.rollout import KEYS, parse_rollout
+from ..module_utils.common.errors import TfrigError
+from ..plugin_utils.adapter.connection import plain
+from ..plugin_utils.config.rollout import KEYS, parse_rollout
 
 
 def batches(variables: Mapping[str, Any]) -> list[int | str]:

@@ -45,16 +45,16 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils.problems import TfrigError
-from ..plugin_utils import request, values
-from ..plugin_utils.ansible_remote import plain
-from ..plugin_utils.catalog import shipped_catalog
-from ..plugin_utils.driver_plan import as_it_could_be
-from ..plugin_utils.hardware import parse_hardware
-from ..plugin_utils.own_wheel import with_own_wheel
-from ..plugin_utils.planned import plan_only
-from ..plugin_utils.report import env_report
-from ..plugin_utils.run import Env
+from ..module_utils.common.errors import TfrigError
+from ..plugin_utils.adapter.connection import plain
+from ..plugin_utils.catalog.loader import shipped_catalog
+from ..plugin_utils.config import request, values
+from ..plugin_utils.config.hardware import parse_hardware
+from ..plugin_utils.driver.nvidia_plan import as_it_could_be
+from ..plugin_utils.report.host import env_report
+from ..plugin_utils.wheels.custom import with_own_wheel
+from ..plugin_utils.workflow.plan import plan_only
+from ..plugin_utils.workflow.results import Env
 
 
 def plan(settings: Any, hardware: Any = None) -> dict[str, Any]:

@@ -61,11 +61,11 @@ from dataclasses import asdict
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.files import explained_os_errors
-from ..module_utils.operations import DRY_OPERATIONS, OPERATIONS, Operations
-from ..module_utils.problems import TfrigError
-from ..module_utils.root import Root
-from ..module_utils.web import Network
+from ..module_utils.common.errors import TfrigError
+from ..module_utils.common.fs import explained_os_errors
+from ..module_utils.net.client import Network
+from ..module_utils.ops.install import DRY_OPERATIONS, OPERATIONS, Operations
+from ..module_utils.store.root import Root
 
 
 def main() -> None:

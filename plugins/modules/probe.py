@@ -66,7 +66,7 @@ problem:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.live import DETAILS, look
+from ..module_utils.ops.status import DETAILS, look
 
 
 def main() -> None:

@@ -47,7 +47,7 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.revert import revert
+from ..module_utils.ops.quick_rollback import revert
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from plugins.module_utils.driver_facts import SECURE_BOOT
+from plugins.module_utils.driver.nvidia_facts import SECURE_BOOT
 from tests.support import nvidia_stand_in
 from tests.support.apt_repository import FolderServer, Key, build_deb, publish
 from tests.support.containers import container

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils.lock import read_lock
+from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support import amd_stand_in, nvidia_stand_in
 from tests.support.apt_repository import FolderServer, Key, build_deb, publish
 from tests.support.containers import container

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.request import Request
-from plugins.plugin_utils.resolver import resolve
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request
+from plugins.plugin_utils.resolver.resolve import resolve
 from tests.support import nvidia_stand_in
 from tests.support.apt_repository import FolderServer, Key, build_tarball
 from tests.support.containers import container

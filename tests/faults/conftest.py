@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils.lock import read_lock
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.lockfile.text import read_lock
+from plugins.plugin_utils.sources.clients import Sources
 from tests.support.mirror import Mirror
 from tests.support.playbooks import run_playbook
 from tests.support.small_stack import Box

@@ -14,24 +14,24 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from plugins.module_utils import web
-from plugins.module_utils.files import explained_os_errors
-from plugins.module_utils.live import look
-from plugins.module_utils.operations import Operations
-from plugins.module_utils.problems import TfrigError
-from plugins.module_utils.revert import revert
-from plugins.module_utils.root import Root
-from plugins.plugin_utils import report
-from plugins.plugin_utils.catalog import shipped_catalog
-from plugins.plugin_utils.cleaning import clean
-from plugins.plugin_utils.installing import Installer
-from plugins.plugin_utils.lock import ORDER, TOOLS
-from plugins.plugin_utils.planning import Planner
-from plugins.plugin_utils.rollback import Rollback
-from plugins.plugin_utils.run import Run
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
-from plugins.plugin_utils.verifying import verify
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.fs import explained_os_errors
+from plugins.module_utils.net import client as web
+from plugins.module_utils.ops.install import Operations
+from plugins.module_utils.ops.quick_rollback import revert
+from plugins.module_utils.ops.status import look
+from plugins.module_utils.store.root import Root
+from plugins.plugin_utils.catalog.loader import shipped_catalog
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.lockfile.text import ORDER, TOOLS
+from plugins.plugin_utils.report import host as report
+from plugins.plugin_utils.sources.clients import Sources
+from plugins.plugin_utils.workflow.gc import clean
+from plugins.plugin_utils.workflow.install import Installer
+from plugins.plugin_utils.workflow.probe import Planner
+from plugins.plugin_utils.workflow.results import Run
+from plugins.plugin_utils.workflow.rollback import Rollback
+from plugins.plugin_utils.workflow.verify import verify
 
 CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.link", "os.symlink", "os.chmod", "subprocess.Popen"}
 LEARNER_SUITE = "import learner\ndef checks(task):\n    yield 'fit', learner.train\n"

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from plugins.module_utils.manifest import SEALED_AT
+from plugins.module_utils.store.manifest import SEALED_AT
 from tests.support.small_stack import TRAIN, wheel
 
 

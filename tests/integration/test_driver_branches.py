@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from plugins.plugin_utils.driver_choice import CURRENT, branch_range, can_be_open
-from plugins.plugin_utils.hardware import Gpu
+from plugins.plugin_utils.config.hardware import Gpu
+from plugins.plugin_utils.driver.nvidia_packages import CURRENT, branch_range, can_be_open
 from tools import debian
 
 #: Fermi's last. Cards that end before it are too old for any TensorFlow, and get no driver.

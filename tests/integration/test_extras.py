@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils.cache import Cache
-from plugins.plugin_utils.lock import read_lock
+from plugins.module_utils.net.cache import Cache
+from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.boxes import installed, run_suite
 from tests.support.git_projects import commit, project
 from tools import debian

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from plugins.plugin_utils.lock import read_lock
+from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.playbooks import copy_checkout
 
 

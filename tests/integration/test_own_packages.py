@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils.git_files import commit_of
-from plugins.plugin_utils.lock import read_lock
+from plugins.plugin_utils.lockfile.text import read_lock
+from plugins.plugin_utils.sources.git import commit_of
 from tests.support.apt_repository import FolderServer
 from tests.support.git_projects import commit, project
 

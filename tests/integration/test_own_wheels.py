@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from plugins.plugin_utils.lock import read_lock
-from plugins.plugin_utils.pypi_files import Target, pypi_files
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.lockfile.text import read_lock
+from plugins.plugin_utils.sources.clients import Sources
+from plugins.plugin_utils.sources.pypi import Target, pypi_files
 from tests.support.apt_repository import FolderServer
 from tests.support.compiled_wheels import compiled_wheel
 from tests.support.mirror import Mirror

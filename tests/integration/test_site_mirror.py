@@ -11,8 +11,8 @@ from urllib.parse import urljoin
 
 import trustme
 
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.sources.clients import Sources
 from tests.support.mirror import Handler, Mirror
 
 

@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
-from plugins.module_utils.verification import run_checks
-from plugins.plugin_utils.verifying import PROGRAMS
+from plugins.module_utils.generation.checks import run_checks
+from plugins.plugin_utils.workflow.verify import PROGRAMS
 
 
 def installed(playbook_in, tmp_path_factory, **request):

@@ -1,4 +1,4 @@
-from plugins.plugin_utils.lock import read_lock
+from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.playbooks import CHECKOUT
 
 SAMPLE = CHECKOUT / "tests/fixtures/format-1.lock.txt"

@@ -8,7 +8,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from plugins.module_utils.locked_file import LockedFile
+from plugins.module_utils.common.lock import LockedFile
 
 
 class Mirror:

@@ -9,10 +9,10 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from plugins.module_utils import simple_index
-from plugins.module_utils.web import Client
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.module_utils.net import simple_index
+from plugins.module_utils.net.client import Client
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.sources.clients import Sources
 from tests.support.apt_repository import build_deb, publish
 
 SYSTEM = "usr/lib/x86_64-linux-gnu"

@@ -9,9 +9,9 @@ import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plugins.module_utils.locked_file import LockedFile
-from plugins.plugin_utils.lock import Lock
-from plugins.plugin_utils.plan import Runtime
+from plugins.module_utils.common.lock import LockedFile
+from plugins.plugin_utils.lockfile.text import Lock
+from plugins.plugin_utils.resolver.model import Runtime
 from tests.support.mirror import Mirror
 from tests.support.playbooks import CHECKOUT
 

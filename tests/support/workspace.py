@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from plugins.plugin_utils.pypi_files import Target, pypi_files
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.sources.clients import Sources
+from plugins.plugin_utils.sources.pypi import Target, pypi_files
 from tests.support.apt_repository import build_tarball
 from tests.support.playbooks import CHECKOUT
 from tests.support.small_stack import wheel

@@ -1,6 +1,6 @@
 import re
 
-from plugins.plugin_utils.settings import KEYS
+from plugins.plugin_utils.config.settings import KEYS
 from tests.support.playbooks import CHECKOUT
 from tools import docs
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from plugins.module_utils.verification import run_checks
-from plugins.plugin_utils.verifying import PROGRAMS
+from plugins.module_utils.generation.checks import run_checks
+from plugins.plugin_utils.workflow.verify import PROGRAMS
 
 STAND_IN = """
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 import pytest
 import testinfra
 
-from plugins.plugin_utils.catalog import shipped_catalog
+from plugins.plugin_utils.catalog.loader import shipped_catalog
 from tests.support.playbooks import TRAIN
 
 ROOT = "/home/tester/.local/share/tfrig"

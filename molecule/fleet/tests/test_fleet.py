@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import testinfra
 
-from plugins.plugin_utils.lock import read_lock
+from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.playbooks import TRAIN
 
 ROOT = "/home/tester/.local/share/tfrig"

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from plugins.module_utils.apt import Apt
-from plugins.module_utils.apt_sources import AptSources
-from plugins.module_utils.driver_facts import DRIVER_PACKAGE, driver_facts
-from plugins.module_utils.problems import TfrigError
+from plugins.module_utils.apt.client import Apt
+from plugins.module_utils.apt.sources import AptSources
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.driver.nvidia_facts import DRIVER_PACKAGE, driver_facts
 
 HOLD = "import fcntl, sys; f = open(sys.argv[1], 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); input()"
 CUDA = "https://nvidia.example/compute/cuda/repos/ubuntu2404/x86_64"

@@ -1,8 +1,8 @@
 import pytest
 
-from plugins.module_utils import archives
-from plugins.module_utils.manifest import walk
-from plugins.module_utils.problems import TfrigError
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.store import archives
+from plugins.module_utils.store.manifest import walk
 from tests.support.apt_repository import build_deb, build_tarball
 
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 import pytest
 import trustme
 
-from plugins.module_utils import web
-from plugins.module_utils.cache import Cache, Fetcher, Transfer
-from plugins.module_utils.problems import TfrigError
-from plugins.module_utils.web import Network
-from plugins.plugin_utils import parcels
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.net import client as web
+from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.net.client import Network
+from plugins.plugin_utils.workflow import upload as parcels
 from tests.support.mirror import Mirror
 
 CONTENT = random.Random(0).randbytes(2_000_000)

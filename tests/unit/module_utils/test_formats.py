@@ -7,13 +7,13 @@ import time
 
 import pytest
 
-from plugins.module_utils.holds import LIFETIME_SECONDS, Holds
-from plugins.module_utils.live import look
-from plugins.module_utils.operations import Operations
-from plugins.module_utils.problems import TfrigError
-from plugins.module_utils.root import Root
-from plugins.module_utils.web import Network
-from plugins.plugin_utils.lock import Lock
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.net.client import Network
+from plugins.module_utils.ops.install import Operations
+from plugins.module_utils.ops.status import look
+from plugins.module_utils.store.gc_roots import LIFETIME_SECONDS, Holds
+from plugins.module_utils.store.root import Root
+from plugins.plugin_utils.lockfile.text import Lock
 from tests.support.playbooks import CHECKOUT
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from plugins.module_utils import launcher
+from plugins.module_utils.generation import launcher
 
 LOCK = {
     "stack": {"accelerator": "cuda", "python": "3.12", "components": {}},

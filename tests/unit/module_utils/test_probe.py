@@ -2,9 +2,9 @@
 
 import pytest
 
-from plugins.module_utils import nvidia_smi
-from plugins.module_utils.probe import probe
-from plugins.plugin_utils.hardware import parse_hardware
+from plugins.module_utils.hardware import nvidia_smi
+from plugins.module_utils.hardware.probe import probe
+from plugins.plugin_utils.config.hardware import parse_hardware
 
 OLD_SMI = """case "$1" in *compute_cap*) echo 'Field "compute_cap" is not a valid field to query.'; exit 2;; esac
 echo "0x102D10DE, 470.82.01, Tesla K80, [N/A]"

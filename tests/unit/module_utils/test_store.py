@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils import manifest
-from plugins.module_utils.cache import Cache
-from plugins.module_utils.entries import content_id, entries_of
-from plugins.module_utils.generations import Environment
-from plugins.module_utils.problems import TfrigError
-from plugins.module_utils.root import Root
-from plugins.module_utils.store import Store
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.generation.environment import Environment
+from plugins.module_utils.net.cache import Cache
+from plugins.module_utils.store import manifest
+from plugins.module_utils.store.entries import content_id, entries_of
+from plugins.module_utils.store.root import Root
+from plugins.module_utils.store.store import Store
 from tests.support.locks import sample_lock
 
 

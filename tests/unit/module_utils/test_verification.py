@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from plugins.module_utils.verification import busy_gpus, run_checks
-from plugins.plugin_utils.verifying import PROGRAMS
+from plugins.module_utils.generation.checks import busy_gpus, run_checks
+from plugins.plugin_utils.workflow.verify import PROGRAMS
 
 SUITE = """
 import os, time

@@ -1,9 +1,9 @@
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.amdgpu_plan import needs_attention, plan_amdgpu
-from plugins.plugin_utils.driver_plan import as_it_could_be
-from plugins.plugin_utils.hardware import parse_hardware
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.driver.amdgpu_plan import needs_attention, plan_amdgpu
+from plugins.plugin_utils.driver.nvidia_plan import as_it_could_be
 from tests.unit.plugin_utils.test_driver_plan import BARE, KERNEL
 from tests.unit.plugin_utils.test_plans import planned
 

@@ -2,12 +2,12 @@ import gzip
 
 import pytest
 
-from plugins.module_utils.files import sha256_of
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.apt_files import AptRepository
-from plugins.plugin_utils.catalog import Repository
-from plugins.plugin_utils.settings import parse_settings
-from plugins.plugin_utils.sources import Sources
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.fs import sha256_of
+from plugins.plugin_utils.catalog.loader import Repository
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.sources.apt import AptRepository
+from plugins.plugin_utils.sources.clients import Sources
 from tests.support.apt_repository import FolderServer, Key, build_deb, publish
 
 

@@ -4,11 +4,11 @@ import tarfile
 
 import pytest
 
-from plugins.module_utils.cache import Cache
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils import bundle as module
-from plugins.plugin_utils.bundle import Bundle, is_current, write_bundle
-from plugins.plugin_utils.bundled_locks import bundled_lock, environments_in
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.net.cache import Cache
+from plugins.plugin_utils.lockfile import bundle as module
+from plugins.plugin_utils.lockfile.bundle import Bundle, is_current, write_bundle
+from plugins.plugin_utils.lockfile.bundle_lookup import bundled_lock, environments_in
 from tests.support.apt_repository import build_tarball
 from tests.support.playbooks import CHECKOUT
 

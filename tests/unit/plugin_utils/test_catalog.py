@@ -2,12 +2,12 @@ import pytest
 from jsonschema import Draft202012Validator
 from packaging.requirements import Requirement
 
-from plugins.plugin_utils.catalog import load_yaml
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.plan import Plan
-from plugins.plugin_utils.request import Request
-from plugins.plugin_utils.resolver import resolve
-from plugins.plugin_utils.versions import within
+from plugins.plugin_utils.base.collection import load_yaml
+from plugins.plugin_utils.base.versions import within
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request
+from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.resolve import resolve
 
 
 def test_every_file_follows_the_schema(catalog):

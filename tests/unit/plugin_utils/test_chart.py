@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
-from plugins.plugin_utils import chart
-from plugins.plugin_utils.benchmark import compared
+from plugins.plugin_utils.report import chart
+from plugins.plugin_utils.workflow.benchmark import compared
 
 WORKLOADS = {"convnet": compared([400, 200, 330], [200, 100, 150]), "lstm": compared([50, 40, 60], [100, 100, 100])}
 BENCHMARK = {"beside": "tensorflow <2.1>", "on": "CPU", "rounds": 3, "workloads": WORKLOADS}

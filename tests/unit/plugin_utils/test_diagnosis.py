@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from plugins.plugin_utils.diagnosis import diagnose
-from plugins.plugin_utils.evidence import Evidence, identify
-from plugins.plugin_utils.hardware import parse_hardware
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.doctor.diagnose import diagnose
+from plugins.plugin_utils.doctor.evidence import Evidence, identify
 from tests.unit.plugin_utils.test_driver_plan import BARE, NEW, OLD
 
 NEEDS = ["numpy", "six", "h5py", "wrapt"]

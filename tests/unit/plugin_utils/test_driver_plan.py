@@ -1,10 +1,10 @@
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.driver_plan import as_it_could_be, needs_attention, plan_driver
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.request import Request
-from plugins.plugin_utils.resolver import resolve
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request
+from plugins.plugin_utils.driver.nvidia_plan import as_it_could_be, needs_attention, plan_driver
+from plugins.plugin_utils.resolver.resolve import resolve
 
 K80, P100, T4, H100, RTX5090 = "102d", "15f8", "1eb8", "2330", "2b85"
 KERNEL, CUDA_12 = "6.8.0-50-generic", "525.60.13"

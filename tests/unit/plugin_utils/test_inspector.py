@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.inspector import inspect_wheel
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.wheels.inspector import inspect_wheel
 
 
 @pytest.fixture

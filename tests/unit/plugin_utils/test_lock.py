@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.lock import notable_changes, read_lock
-from plugins.plugin_utils.lock_folder import LockFolder
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.lockfile.directory import LockFolder
+from plugins.plugin_utils.lockfile.text import notable_changes, read_lock
 from tests.support.locks import SAMPLE, sample_lock
 
 TEXT = SAMPLE.read_text()

@@ -2,12 +2,12 @@
 
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.own_wheel import with_own_wheel
-from plugins.plugin_utils.planned import plan_or_refuse
-from plugins.plugin_utils.request import parse_request
-from plugins.plugin_utils.run import Env
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import parse_request
+from plugins.plugin_utils.wheels.custom import with_own_wheel
+from plugins.plugin_utils.workflow.plan import plan_or_refuse
+from plugins.plugin_utils.workflow.results import Env
 from tests.support.compiled_wheels import compiled_wheel
 from tests.support.small_stack import wheel
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.locking import kept_stack
-from plugins.plugin_utils.planned import plan_only
-from plugins.plugin_utils.report import env_report
-from plugins.plugin_utils.request import Request, parse_request
-from plugins.plugin_utils.resolver import resolve
-from plugins.plugin_utils.run import Env
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request, parse_request
+from plugins.plugin_utils.locker.create import kept_stack
+from plugins.plugin_utils.report.host import env_report
+from plugins.plugin_utils.resolver.resolve import resolve
+from plugins.plugin_utils.workflow.plan import plan_only
+from plugins.plugin_utils.workflow.results import Env
 from tests.support.locks import sample_lock
 from tests.support.playbooks import CHECKOUT
 

@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from plugins.plugin_utils import wording
-from plugins.plugin_utils.advice import options_for
-from plugins.plugin_utils.catalog import shipped_catalog
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.host_fit import host_warnings
-from plugins.plugin_utils.plan import Plan
-from plugins.plugin_utils.request import EXTRAS, PINS, Request, known_versions
-from plugins.plugin_utils.resolver import resolve
+from plugins.plugin_utils.catalog.loader import shipped_catalog
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import EXTRAS, PINS, Request, known_versions
+from plugins.plugin_utils.explain import render
+from plugins.plugin_utils.explain.suggestions import options_for
+from plugins.plugin_utils.resolver.host_constraints import host_warnings
+from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.resolve import resolve
 
 CATALOG = shipped_catalog()
 RAW = {name: CATALOG.read(name) for name in ("wheels", "rules", "cuda", "libraries", "gpus", "rocm")}
@@ -136,7 +136,7 @@ def test_every_plan_obeys_the_catalog(situation):
         if hardware.nvidia_driver:
             assert Version(hardware.nvidia_driver) >= Version(toolkit(stack.components["cuda"])["runs_on"])
     for reason in [*plan.warnings, *host_warnings(request, stack, plan.needs, hardware)]:
-        assert wording.warning(reason, CATALOG).fix
+        assert render.warning(reason, CATALOG).fix
 
 
 def check_rocm(plan, request, hardware):
@@ -201,7 +201,7 @@ def test_every_fix_that_a_refusal_offers_plans(situation):
     outcome = resolve(request, hardware, CATALOG)
     if isinstance(outcome, Plan):
         return event("planned")
-    problem = wording.refusal(outcome.cause, request, hardware, CATALOG)
+    problem = render.refusal(outcome.cause, request, hardware, CATALOG)
     event(problem.code)
     options = options_for(outcome.cause, request, hardware, CATALOG)
     for option in options:

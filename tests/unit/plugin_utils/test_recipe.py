@@ -1,10 +1,10 @@
 import pytest
 
-from plugins.module_utils.workshop import first_error, usable_memory
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.recipe import recipe_for
-from plugins.plugin_utils.request import parse_request
-from plugins.plugin_utils.resolver import resolve
+from plugins.module_utils.ops.build import first_error, usable_memory
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import parse_request
+from plugins.plugin_utils.resolver.build_recipe import recipe_for
+from plugins.plugin_utils.resolver.resolve import resolve
 
 ALWAYS = "PYTHON_BIN_PATH USE_DEFAULT_PYTHON_LIB_PATH CC_OPT_FLAGS TF_NEED_CUDA"
 OLD = "TF_NEED_JEMALLOC TF_NEED_GCP TF_NEED_HDFS TF_ENABLE_XLA TF_NEED_VERBS TF_NEED_MPI"

@@ -1,7 +1,7 @@
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.request import Request, parse_request
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.config.request import Request, parse_request
 
 TEXT = """\
 # Müller's experiment

@@ -1,9 +1,9 @@
 import pytest
 
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.request import Request, parse_request
-from plugins.plugin_utils.settings import parse_settings
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request, parse_request
+from plugins.plugin_utils.config.settings import parse_settings
 
 
 def parsed(catalog, **variables):

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
-from plugins.module_utils.cache import Cache
-from plugins.module_utils.problems import TfrigError
-from plugins.plugin_utils.hardware import parse_hardware
-from plugins.plugin_utils.planned import plan_only
-from plugins.plugin_utils.request import Request
-from plugins.plugin_utils.run import Env
-from plugins.plugin_utils.supplied import cache_supplied, supplied_file, with_supplied
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.net.cache import Cache
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import Request
+from plugins.plugin_utils.sources.local_archive import cache_supplied, supplied_file, with_supplied
+from plugins.plugin_utils.workflow.plan import plan_only
+from plugins.plugin_utils.workflow.results import Env
 from tests.support.apt_repository import build_deb, build_tarball
 
 OLD_CUDNN = ("cudnn-10.1-linux-x64-v7.6.5.32.tgz", "cuda/lib64/libcudnn.so.7.6.5")

@@ -1,0 +1,1 @@
+"""Errors, file helpers, and the data types that the controller and hosts share."""

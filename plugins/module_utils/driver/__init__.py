@@ -1,0 +1,1 @@
+"""Reading and installing the NVIDIA and AMD kernel drivers."""

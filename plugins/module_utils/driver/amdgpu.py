@@ -1,0 +1,113 @@
+"""AMD's kernel driver on a host: its state, and the steps that give users a working GPU."""
+
+from __future__ import annotations
+
+import grp
+import os
+import pwd
+import re
+from pathlib import Path
+from typing import Any
+
+from ..apt import client as apt
+from ..apt.transaction import AptChange, build_errors, needs_root
+from ..common import commands
+from ..common.errors import TfrigError
+from ..common.fs import write_atomically
+from ..common.text import last_lines
+from ..hardware import kfd
+from .nvidia_facts import changed_since_boot, kernel_facts, newest_kernel
+
+PACKAGE = re.compile(r"amdgpu-dkms")
+RULE_FILE = Path("/etc/udev/rules.d/70-tfrig-amdgpu.rules")
+RULE = 'KERNEL=="kfd", GROUP="render", MODE="0660"\nSUBSYSTEM=="drm", KERNEL=="renderD*", GROUP="render", MODE="0660"\n'
+
+
+def amdgpu_facts(users: list[str]) -> dict[str, Any]:
+    """It changes nothing, and needs no root. With no `users`, this user is meant."""
+    packages = apt.installed()
+    kernel = kernel_facts(packages)
+    module = _module(kernel["boot_kernel"])
+    try:
+        users = [pwd.getpwnam(user).pw_name for user in users] or [pwd.getpwuid(os.geteuid()).pw_name]
+    except KeyError as error:
+        message = f"This host lacks a user of tfrig_gpu_users ({error.args[0]})."
+        raise TfrigError("bad-value", message, "Add that user to the host first, or correct the name.") from error
+    return {
+        **kernel,
+        "loaded": os.path.exists("/sys/module/amdgpu"),
+        "on_disk": bool(module),
+        "dkms": packages.get("amdgpu-dkms"),
+        "changed_since_boot": changed_since_boot([Path(module)], kernel),
+        "users": users,
+        "shut_out": [user for user in users if kfd.groups_lacked(user)],
+    }
+
+
+def set_up_amdgpu(plan: dict[str, Any], packages: apt.Apt) -> dict[str, Any]:
+    """`plan` is an AmdgpuPlan of the controller's, as plain data."""
+    if os.geteuid():
+        raise needs_root("this user is not root")
+    changed = bool(plan["choices"]) and _install(plan, packages)
+    held = sorted(filter(PACKAGE.match, apt.installed())) if plan["dkms"] else []
+    packages.mark("hold", held)
+    if not plan["image"] and not os.path.exists("/sys/module/amdgpu"):
+        changed |= not commands.run("modprobe", "amdgpu", seconds=300)[0]
+    return {"changed": _admit(plan["users"]) or changed, "held": held}
+
+
+def _module(kernel: str) -> str:
+    return commands.output("modinfo", "-k", kernel, "-n", "amdgpu")
+
+
+def _install(plan: dict[str, Any], packages: apt.Apt) -> bool:
+    with AptChange(packages, PACKAGE) as change:
+        change.add_sources(plan["vendor"], plan["needs_non_free"])
+        names = next((names for names in plan["choices"] if change.objection(names) is None), None)
+        if names is None:
+            reasons = "; ".join([change.objection(plan["choices"][0]) or "", *change.troubles])
+            fix = "Upgrade the kernel and reboot, or check apt's sources."
+            raise TfrigError("driver-unavailable", f"apt cannot install the amdgpu driver: {reasons}.", fix)
+        change.download(names)
+        change.install(names)
+        kernel = newest_kernel() or commands.output("uname", "-r")
+        if not re.search(r"/dkms/|/updates/" if plan["dkms"] else ".", _module(kernel)):
+            message = f"The packages gave kernel {kernel} no amdgpu module{build_errors()}."
+            fix = "What was installed has been removed. Use a kernel that has headers and that AMD supports."
+            raise TfrigError("driver-failed", message, fix)
+    return change.changed
+
+
+def _admit(users: list[str]) -> bool:
+    """Before the devices exist, users join the group that udev will give them."""
+    users = [user for user in users if pwd.getpwnam(user).pw_uid]
+    closed = [device for device in kfd.devices() if _is_roots_alone(device.stat())] if users else []
+    if users and (closed or not kfd.devices()):
+        _must("groupadd", "--system", "--force", "render")
+    if closed:
+        RULE_FILE.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(RULE_FILE, RULE)
+    for device in closed:
+        os.chown(device, 0, grp.getgrnam("render").gr_gid)
+        device.chmod(0o660)
+    joined = False
+    for user in users:
+        groups = (
+            kfd.groups_lacked(user) if kfd.devices() else {"render"} - set(commands.output("id", "-nG", user).split())
+        )
+        for group in groups:
+            _must("gpasswd", "--add", user, group)  # Unlike usermod, it also takes users of a directory service.
+            joined = True
+    return bool(closed) or joined
+
+
+def _is_roots_alone(device: os.stat_result) -> bool:
+    return not kfd.is_shared(device) and not device.st_mode & 0o002
+
+
+def _must(*command: str) -> None:
+    status, said = commands.run(*command, seconds=60)
+    if status:
+        raise TfrigError(
+            "driver-failed", f"{' '.join(command)} failed: {last_lines(said, 2)}", "Mend that, and run again."
+        )

@@ -1,0 +1,127 @@
+"""The state of NVIDIA's driver on a host. It changes nothing, and needs no root."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..apt import client as apt
+from ..common import commands
+from ..common.fs import text_of
+from ..hardware.probe import loaded_module
+
+#: The kernel's own drivers for NVIDIA's cards.
+RIVALS = ("nouveau", "nova_core", "nova_drm")
+BLACKLIST = "etc/modprobe.d/tfrig-nvidia.conf"
+#: Debian's names carry the branch.
+MODULES = ("nvidia", "nvidia-current", "nvidia-current-open", "nvidia-tesla-470")
+#: The driver's packages, and not CUDA's or the container toolkit's.
+DRIVER_PACKAGE = re.compile(
+    r"(?!.*(container|cuda-(toolkit|dev|gdb)|cudnn|docker|prime))(.*nvidia|lib(nv)?cu(da|vid)1$|cuda-drivers)"
+)
+SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#: With which Ubuntu's and Debian's DKMS sign.
+OWNER_KEYS = ("var/lib/shim-signed/mok/MOK.der", "var/lib/dkms/mok.pub")
+#: These keep the GPU open, and are no job.
+SERVICES = ("nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "Xorg", "gnome-shell", "nvidia-smi")
+
+
+def kernel_facts(packages: dict[str, str], system: Path = Path("/")) -> dict[str, Any]:
+    """What any driver's install depends on."""
+    kernel = commands.output("uname", "-r")
+    return {
+        "kernel": kernel,
+        "boot_kernel": newest_kernel(system) or kernel,
+        "kernel_lines": sorted(
+            name[len("linux-image-") :] for name in packages if re.match(r"linux-image-(?!unsigned)[a-z]", name)
+        ),
+        "secure_boot": _bytes(system / SECURE_BOOT).endswith(b"\x01"),
+        "key_enrolled": any(_is_enrolled(system / key) for key in OWNER_KEYS),
+        "is_root": os.geteuid() == 0,
+        "boot_id": text_of(system / "proc/sys/kernel/random/boot_id"),
+    }
+
+
+def changed_since_boot(files: list[Path], kernel: dict[str, Any], system: Path = Path("/")) -> bool:
+    booted = re.search(r"^btime (\d+)", text_of(system / "proc/stat"), re.MULTILINE)
+    changed = [path.stat().st_ctime for path in files if path.is_file()]
+    return bool(booted and changed and max(changed) > int(booted[1])) or kernel["boot_kernel"] != kernel["kernel"]
+
+
+def driver_facts(system: Path = Path("/")) -> dict[str, Any]:
+    packages = apt.installed()
+    kernel = kernel_facts(packages, system)
+    module, version = module_on_disk(kernel["boot_kernel"])
+    return {
+        **kernel,
+        "loaded": loaded_module(system),
+        "on_disk": version,
+        "libraries": _libraries(system),
+        "changed_since_boot": changed_since_boot([Path(module), system / BLACKLIST], kernel, system),
+        "rival": rival(system),
+        "blacklisted": (system / BLACKLIST).exists(),
+        "runfile": (system / "usr/bin/nvidia-uninstall").exists(),
+        "packages": {name: apt.upstream(packages[name]) for name in packages if DRIVER_PACKAGE.match(name)},
+        "desktop": (system / "etc/systemd/system/display-manager.service").exists(),
+        "fabric_active": commands.output("systemctl", "is-active", "nvidia-fabricmanager") == "active",
+        "jobs": jobs(system),
+    }
+
+
+def newest_kernel(system: Path = Path("/")) -> str | None:
+    """The one that the next boot starts, unless the boot loader has been told otherwise."""
+    releases = [path.name[len("vmlinuz-") :] for path in system.glob("boot/vmlinuz-[0-9]*")]
+    return max(releases, key=lambda release: list(map(int, re.findall(r"\d+", release))), default=None)
+
+
+def module_on_disk(kernel: str) -> tuple[str, str | None]:
+    """Its file and version."""
+    for name in MODULES:
+        fields = dict(
+            re.findall(r"^(filename|version): +(\S+)", commands.output("modinfo", "-k", kernel, name), re.MULTILINE)
+        )
+        if "version" in fields:
+            return fields["filename"], fields["version"]
+    return "", None
+
+
+def rival(system: Path = Path("/")) -> str | None:
+    for device in system.glob("sys/bus/pci/devices/*"):
+        name = (device / "driver").resolve().name.lower().replace("novacore", "nova_core").replace("-", "_")
+        if name in RIVALS:
+            return name
+    return None
+
+
+def jobs(system: Path = Path("/")) -> list[str]:
+    """Processes that have a GPU open. Only root sees those of other users."""
+    found = []
+    for process in system.glob("proc/[0-9]*"):
+        with contextlib.suppress(OSError):
+            name = text_of(process / "comm")
+            links = (os.readlink(link) for link in (process / "fd").iterdir() if link.is_symlink())
+            if name not in SERVICES and any(re.fullmatch(r"/dev/nvidia(\d+|-uvm)", link) for link in links):
+                found.append(f"{process.name} ({name})")
+    return found
+
+
+def _libraries(system: Path) -> str | None:
+    for name in ("libnvidia-ml.so.1", "libcuda.so.1"):
+        for link in [*system.glob(f"usr/lib/*-linux-gnu/{name}"), *system.glob(f"usr/lib*/{name}")]:
+            if link.exists() and (found := re.search(r"\.so\.(\d{3}(\.\d+)+)$", link.resolve().name)):
+                return found[1]
+    return None
+
+
+def _bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
+def _is_enrolled(key: Path) -> bool:
+    return os.path.exists(key) and "already enrolled" in commands.run("mokutil", "--test-key", str(key), seconds=30)[1]

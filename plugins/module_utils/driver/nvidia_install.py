@@ -1,0 +1,135 @@
+"""Carries out a plan for the driver, as root. If the packages or the module fail, all of it is taken back."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..apt import client as apt
+from ..apt.transaction import AptChange, build_errors, must, needs_root
+from ..common import commands
+from ..common.errors import TfrigError
+from ..common.fs import text_of, write_atomically
+from ..common.text import last_lines
+from ..hardware.probe import loaded_module
+from .nvidia_facts import BLACKLIST, DRIVER_PACKAGE, RIVALS, jobs, module_on_disk, newest_kernel, rival
+
+#: Ubuntu's unit starts the daemon with persistence off.
+PERSISTENCE = "[Service]\nExecStart=\nExecStart=/usr/bin/nvidia-persistenced --user nvidia-persistenced --verbose\n"
+PERSISTENCE_FILE = Path("/etc/systemd/system/nvidia-persistenced.service.d/tfrig.conf")
+
+
+class DriverSteps:
+    """`plan` is a DriverPlan of the controller's, as plain data."""
+
+    def __init__(self, plan: dict[str, Any], packages: apt.Apt) -> None:
+        self._plan, self._apt, self._changed = plan, packages, False
+
+    def carry_out(self) -> dict[str, Any]:
+        if os.geteuid():
+            raise needs_root("this user is not root")
+        if self._plan["replaces"] and (using := jobs()):
+            message = f"The driver is not replaced while jobs use the GPU: {', '.join(using[:5])}."
+            raise TfrigError("gpu-busy", message, "Run again when they have ended.")
+        held = self._install() if self._plan["choices"] else []
+        self._configure()
+        if not self._plan["image"]:
+            self._start()
+        return {"changed": self._changed, "held": held}
+
+    def _install(self) -> list[str]:
+        with AptChange(self._apt, DRIVER_PACKAGE) as change:
+            change.add_sources(self._plan["vendor"], self._plan["needs_non_free"])
+            choice, names = self._choose(change)
+            change.download(names)
+            if self._plan["remove_runfile"]:
+                must("remove the runfile's", commands.run("nvidia-uninstall", "--silent"))
+            change.install(names)
+            self._check_module(choice)
+        self._changed = change.changed
+        held = sorted(name for name in apt.installed() if DRIVER_PACKAGE.match(name) or name in choice["hold"])
+        self._apt.mark("hold", held)
+        return held
+
+    def _choose(self, change: AptChange) -> tuple[dict[str, Any], list[str]]:
+        """The first choice that apt can install, and whose name still stands for its branch."""
+        reasons = []
+        for choice in self._plan["choices"]:
+            names = list(choice["packages"])
+            version = choice["version"] or apt.upstream(self._apt.candidate(names[0]))
+            numbers = list(map(int, re.findall(r"\d+", version)))
+            if numbers[:1] != [choice["branch"]] or numbers < list(map(int, self._plan["floor"].split("."))):
+                reasons.append(f"{' '.join(names[:1]) or 'the driver'} is {version or 'not there'}")
+                continue
+            fabric = self._in_step(choice["fabric"], version)
+            if choice["fabric"] and not fabric:
+                reasons.append(f"no fabric manager has version {version}")
+                continue
+            names += fabric[:1] + self._in_step(choice["in_step"], version)
+            if (objection := change.objection(names)) is None:
+                return choice, names
+            reasons.append(objection)
+        raise TfrigError(
+            "driver-unavailable",
+            f"apt cannot install a driver that fits: {'; '.join(list(dict.fromkeys(reasons))[:4] + change.troubles)}.",
+            "Upgrade the kernel and reboot, check apt's sources, or set tfrig_driver_source to another.",
+        )
+
+    def _in_step(self, names: list[str], version: str) -> list[str]:
+        """Those that exist in the driver's version, each with it."""
+        found = {
+            name: each for name in names for each in self._apt.versions(name)[::-1] if apt.upstream(each) == version
+        }
+        return [f"{name}={each}" for name, each in found.items()]
+
+    def _check_module(self, choice: dict[str, Any]) -> None:
+        """dpkg calls it a success when DKMS had no headers to build with."""
+        kernel = newest_kernel() or commands.output("uname", "-r")
+        if module_on_disk(kernel)[1] is None and shutil.which("dkms", path=commands.SYSTEM_PATH):
+            commands.run("dkms", "autoinstall", "-k", kernel)
+        version = module_on_disk(kernel)[1]
+        if not (version or "").startswith(f"{choice['branch']}."):
+            raise TfrigError(
+                "driver-failed",
+                f"The packages gave kernel {kernel} no module of branch {choice['branch']}{build_errors()}.",
+                "What was installed has been removed. Use a kernel that has headers and that this branch supports.",
+            )
+
+    def _configure(self) -> None:
+        text = "# Written by tfrig: NVIDIA's driver cannot have a card that one of these has taken.\n"
+        if self._write(Path("/", BLACKLIST), text + "".join(f"blacklist {name}\n" for name in RIVALS)):
+            status, said = commands.run("update-initramfs", "-u", "-k", "all")
+            if status not in (0, commands.NOT_FOUND):
+                Path("/", BLACKLIST).unlink()  # So that the next run comes here again.
+                raise TfrigError(
+                    "driver-failed", f"update-initramfs failed: {last_lines(said, 3)}", "Check /boot for room."
+                )
+        if any(name.startswith("nvidia-compute-utils") for name in apt.installed()):
+            self._write(PERSISTENCE_FILE, PERSISTENCE)
+        for service in self._services:
+            commands.run("systemctl", "add-wants", "multi-user.target", f"{service}.service", seconds=60)
+
+    def _start(self) -> None:
+        """With no other driver in the way, no reboot is needed. The controller probes whether it worked."""
+        if not (rival() or loaded_module(Path("/"))):
+            self._changed |= not commands.run("modprobe", "--all", "nvidia", "nvidia-uvm", seconds=120)[0]
+        if loaded_module(Path("/")):
+            commands.run("systemctl", "daemon-reload", seconds=60)
+            for service in self._services:
+                if commands.output("systemctl", "is-active", service) != "active":
+                    self._changed |= not commands.run("systemctl", "restart", service, seconds=300)[0]
+
+    @property
+    def _services(self) -> list[str]:
+        return ["nvidia-persistenced", *(["nvidia-fabricmanager"] if self._plan["fabric"] else [])]
+
+    def _write(self, path: Path, text: str) -> bool:
+        if text_of(path) == text.strip():
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, text)
+        self._changed = True
+        return True

@@ -1,0 +1,1 @@
+"""Assembling, checking and switching the generations of an environment."""

@@ -1,0 +1,67 @@
+"""Builds the tree of one generation: hard links into the store, and the few files that are its own."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from ..store.entries import CUDA_COMPONENTS, Kind, entries_of
+from ..store.manifest import Manifest
+from ..store.store import Store
+from . import cuda_layout, integrations, launcher, pip_support, rocm_layout
+from .link_tree import Tree
+
+MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpicc|mpicxx|mpichversion|ompi_info)")
+MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)")
+
+
+def assemble(folder: Path, link: Path, lock: dict[str, Any], store: Store, programs: dict[str, str]) -> Manifest:
+    """`link` is the environment's own path, under which the generation may go live."""
+    tree = Tree(folder, lock["stack"]["python"])
+    interpreter, *entries = entries_of(lock)
+    program = store.interpreter(lock)
+    tree.symlink(launcher.HIDDEN_PYTHON, str(program))
+    tree.write(
+        "pyvenv.cfg",
+        f"home = {program.parent}\ninclude-system-site-packages = false\n"
+        f"version = {interpreter.main.version}\n".encode(),
+    )
+    tree.write("bin/python", launcher.wrapper(folder, lock).encode(), executable=True)
+    tree.symlink("bin/python3", "python")
+    tree.symlink(f"bin/{program.name}", "python")
+    tree.write("bin/activate", launcher.activate(folder, link, lock).encode())
+    pip_support.add_programs(tree, programs)
+    for name, text in integrations.files(link, lock).items():
+        tree.write(name, text.encode())
+    placed: dict[str, list[str]] = defaultdict(list)
+    for entry in entries:
+        if entry.kind is not Kind.TOOL:
+            placed[entry.main.component] += tree.add(entry, store.path(entry))
+    libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
+    cuda_layout.add_libraries(tree, libraries, lock["runtime"]["libraries"])
+    if "nvcc" in lock["stack"]["components"]:
+        cuda_layout.add_compiler(tree, placed["nvcc"], libraries, lock)
+    rocm_layout.add_rocm(tree, placed["rocm"])
+    _add_mpi(tree, placed["mpi"], lock)
+    _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock["runtime"].get("linked", {}))
+    pip_support.add_limits(tree, lock)
+    return tree.manifest
+
+
+def _add_linked(tree: Tree, paths: list[str], names: dict[str, str]) -> None:
+    """MPI looks for its own libraries beside the name by which it is opened, so the start-up hook opens it first."""
+    for soname, name in names.items():
+        for path in [path for path in paths if path.endswith(f"/lib/{name}")][:1]:
+            tree.alias(f"{launcher.LINKED_FOLDER}/{soname}", path)
+            if path.startswith("opt/mpi/"):
+                tree.alias(f"{launcher.LINKED_FOLDER}/first", path)
+
+
+def _add_mpi(tree: Tree, paths: list[str], lock: dict[str, Any]) -> None:
+    for path in paths:
+        if found := MPI_PROGRAM.fullmatch(path):
+            tree.write(f"bin/{found[1]}", launcher.program(tree.folder, lock, path).encode(), executable=True)
+        elif found := MPI_PACKAGE.match(path):
+            tree.alias(found[1], found[0])

@@ -1,0 +1,115 @@
+"""Runs checks in child processes: of a generation's Python with an empty environment, or of any for the doctor."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from ..common.errors import TfrigError
+from ..common.text import last_lines
+from ..hardware import kfd, nvidia_smi
+from ..hardware.probe import find_nvidia_smi
+
+#: TensorFlow says these when nothing is wrong.
+NOISE = re.compile(
+    r"^.*(Unable to register cu|TF-TRT|Could not load dynamic library 'libnvinfer|Cannot dlopen some TensorRT).*$",
+    re.MULTILINE,
+)
+#: These use no GPU, so no other job can be the cause of their failure.
+WITHOUT_GPU = (
+    "import",
+    "libraries",
+    "cudnn-parts",
+    "ptxas",
+    "libdevice",
+    "nccl",
+    "mpi",
+    "jupyter",
+    "mkl_dnn",
+    "keras2",
+)
+
+
+def run_checks(generation: Path, programs: dict[str, str], task: dict[str, Any]) -> list[dict[str, Any]]:
+    return run_with(str(generation / "bin/python"), {}, programs, {**task, "generation": str(generation)})
+
+
+def examine(python: str, programs: dict[str, str], task: dict[str, Any]) -> list[dict[str, Any]]:
+    """Any Python, or the folder of a venv, with this user's own environment."""
+    path = os.path.expanduser(python)
+    program = shutil.which(os.path.join(path, "bin/python") if os.path.isdir(path) else path)
+    if program is None:
+        raise TfrigError("python-unusable", f"This host has no program {python}.", "Correct tfrig_doctor_python.")
+    return run_with(os.path.abspath(program), dict(os.environ), programs, task)
+
+
+def run_with(
+    python: str, variables: dict[str, str], programs: dict[str, str], task: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """Each result has `name`, `status` (`passed`, `failed` or `skipped`) and `detail`.
+
+    `programs` maps file names to the source of the checks. Each of `task["suites"]` gets a process of its own,
+    since a broken GPU library may abort the one that loads it.
+    """
+    with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as name:
+        folder = Path(name)
+        for file, source in programs.items():
+            (folder / file).write_text(source, encoding="utf-8")
+        (folder / "task.json").write_text(json.dumps(task))
+
+        def run(suite: str) -> list[dict[str, Any]]:
+            command = [python, "-B", "runner.py", suite]
+            command = kfd.as_gpu_user(command, task["gpu_user"], folder) if "gpu_user" in task else command
+            return _run_suite(command, variables, folder, suite, task["seconds"])
+
+        with ThreadPoolExecutor() as pool:
+            suites = pool.map(run, task["suites"])
+            return [result for results in suites for result in results]
+
+
+def busy_gpus(failed: list[str]) -> list[str]:
+    """The GPUs whose other jobs would explain why these checks failed."""
+    program = find_nvidia_smi()
+    return nvidia_smi.busy_gpus(program) if program and failed and set(failed).isdisjoint(WITHOUT_GPU) else []
+
+
+def _run_suite(
+    command: list[str], variables: dict[str, str], folder: Path, suite: str, seconds: float
+) -> list[dict[str, Any]]:
+    log = folder / f"{suite}.log"
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+        try:
+            ending = _ending(process.wait(seconds))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            ending = f"did not finish in {seconds:.0f} s"
+    journal = folder / f"{suite}.jsonl"
+    lines = journal.read_text().splitlines() if journal.exists() else []
+    results = {result["name"]: result for result in map(json.loads, lines)}
+    unfinished = next((name for name, result in results.items() if result["status"] == "running"), None)
+    if ending or unfinished or not results:
+        detail = f"Python {ending or 'stopped early'}: {last_lines(NOISE.sub('', log.read_text(errors='replace')), 3)}"
+        results[unfinished or suite] = {"name": unfinished or suite, "status": "failed", "detail": detail}
+    return list(results.values())
+
+
+def _ending(status: int) -> str:
+    if status < 0:
+        return f"was killed by {signal.Signals(-status).name}"
+    return f"exited with status {status}" if status != os.EX_OK else ""

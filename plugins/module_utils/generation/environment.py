@@ -1,0 +1,223 @@
+"""The numbered generations of one environment, and the link to the live one."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, ContextManager
+
+from ..common.errors import TfrigError, newer_format
+from ..common.fs import flush_to_disk, locked, read_json, remove, write_atomically
+from ..common.names import ENVIRONMENT_NAME
+from ..store import manifest
+from ..store.entries import content_id, entries_of
+from ..store.root import Root
+from ..store.store import Store
+from . import integrations
+
+GENERATION_FORMAT = 1
+
+
+class Generation:
+    """Its folder of records is made first, and marks it as ours. Its record is written last, and marks it finished."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.number = int(folder.name)
+        self._records = folder / manifest.RECORDS
+        self.lock_file = self._records / "lock.json"
+
+    @property
+    def is_ours(self) -> bool:
+        is_folder = self.folder.is_dir() and not self.folder.is_symlink()
+        return is_folder and (self._records.is_dir() or not os.listdir(self.folder))
+
+    @property
+    def record(self) -> dict[str, Any] | None:
+        """`format`, `id`, `parent`, `was_live`, and `verified`: the last verification that it passed."""
+        record = read_json(self._records / "generation.json")
+        if not isinstance(record, dict) or "format" not in record:
+            return None
+        if record["format"] != GENERATION_FORMAT:
+            raise newer_format(f"The generation {self.folder}", record["format"], GENERATION_FORMAT)
+        return record
+
+    @property
+    def lock(self) -> dict[str, Any] | None:
+        lock = read_json(self.lock_file)
+        return lock if isinstance(lock, dict) else None
+
+    def finish(self, lock: dict[str, Any], listed: manifest.Manifest) -> None:
+        listed.write(self.folder)
+        write_atomically(self.lock_file, json.dumps(lock, indent=1))
+        self.note(format=GENERATION_FORMAT, id=content_id(lock), parent=None, was_live=False, verified=None)
+
+    def note(self, **changes: Any) -> None:
+        write_atomically(self._records / "generation.json", json.dumps({**(self.record or {}), **changes}, indent=1))
+
+    def drift(self, store: Store) -> list[str]:
+        lock = self.lock
+        if lock is None or self.record is None:
+            return [f"missing {self._records}"]
+        return store.drift(self.folder, *map(store.path, entries_of(lock)))
+
+    def remove(self) -> bool:
+        """False where files that someone else put there have stayed."""
+        remove(self._records / "generation.json")
+        listed = manifest.Manifest.read(self.folder)
+        for name, entry in list(manifest.walk(self.folder)) if self.folder.is_dir() else ():
+            if listed is None or name in listed.files or name in listed.links or manifest.is_bytecode(name):
+                os.unlink(entry.path)
+        for folder, __, __ in os.walk(self.folder, topdown=False):
+            if folder != str(self._records) and not os.listdir(folder):
+                os.rmdir(folder)
+        if self._records.is_dir() and len(os.listdir(self.folder)) > 1:  # In one step, so no later run takes the rest.
+            remove(self._records.rename(self.folder.with_name(f".{self.number}.{os.getpid()}.tmp")))
+            return False
+        remove(self.folder)
+        return True
+
+
+class Environment:
+    def __init__(self, root: Root, name: str, store: Store | None = None) -> None:
+        self.name = name
+        self.link = root.link(name)
+        self._folder = root.generations(name)
+        self._store = store or Store(root)
+
+    def generation(self, number: int) -> Generation:
+        return Generation(self._folder / str(number))
+
+    def generations(self) -> list[Generation]:
+        return [generation for generation in map(self.generation, self._numbers()) if generation.is_ours]
+
+    def owns_link(self) -> bool:
+        target = Path(os.path.realpath(self.link))
+        return target.parent == Path(os.path.realpath(self._folder)) and target.name.isdecimal()
+
+    def live(self) -> Generation | None:
+        if not os.path.lexists(self.link):
+            return None
+        if not self.owns_link():
+            raise TfrigError(
+                "name-taken",
+                f"{self.link} exists, and tfrig did not make it.",
+                "Move it away, or set tfrig_root to another folder.",
+            )
+        return self.generation(int(os.path.basename(os.path.realpath(self.link)))) if self.link.is_dir() else None
+
+    def recent(self, older: int) -> list[int]:
+        """The live generation and `older` more: first those to which rollbacks would lead, then the newest."""
+        records = {each.number: each.record for each in self.generations()}
+        usable = {number: record for number, record in records.items() if record and record["was_live"]}
+        live = self.live() if self.owns_link() else None
+        line = [live.number] if live else []
+        while line and (parent := usable.get(line[-1], {}).get("parent")) in usable and parent not in line:
+            line.append(parent)
+        return [*line, *sorted(usable.keys() - set(line), reverse=True)][: older + 1]
+
+    def assemble(self, lock: dict[str, Any], programs: dict[str, str]) -> Generation:
+        """A generation of `lock` that is ready for verification: one that another run has made, or a new one."""
+        from .assemble import assemble  # noqa: PLC0415  A run with nothing to do need not compile it.
+
+        with self.locked():
+            for generation in self.generations():
+                record = generation.record
+                if record is None and not self._is_live(generation):
+                    generation.remove()
+                elif (
+                    record
+                    and (not record["was_live"] or self._is_live(generation))
+                    and record["id"] == content_id(lock)
+                    and not generation.drift(self._store)
+                ):
+                    return generation
+            generation = self.generation(max(self._numbers(), default=0) + 1)
+            try:
+                (generation.folder / manifest.RECORDS).mkdir(parents=True)
+                generation.finish(lock, assemble(generation.folder, self.link, lock, self._store, programs))
+            except BaseException:
+                generation.remove()
+                raise
+            return generation
+
+    def note_verified(self, generation: Generation, verified: dict[str, Any]) -> None:
+        with self.locked():
+            if generation.record:
+                generation.note(verified=verified)
+
+    def switch(self, generation: Generation, instead_of: Generation | None = None) -> bool:
+        """Make a verified generation the live one, with one rename. False where it is that already.
+
+        One that has been live keeps its parent. So does a copy `instead_of` it, and a repair of the live one.
+        """
+        with self.locked():
+            record = generation.record or {}
+            if not record.get("verified"):
+                raise TfrigError(
+                    "not-verified",
+                    f"Generation {generation.number} of {self.name} is gone, or has not passed verification.",
+                    "Run gpu_box.yml again.",
+                )
+            integrations.publish(self.link, generation.folder)
+            if self._is_live(generation):
+                return False
+            if not record["was_live"]:
+                live = self.live()
+                before = (instead_of or live or generation).record or {}
+                is_copy = instead_of or before.get("id") == record["id"]
+                generation.note(parent=before.get("parent") if is_copy else live and live.number, was_live=True)
+                if live:  # After a power cut the link must not lead to files that never reached the disk.
+                    flush_to_disk(generation.folder)
+            self.link.parent.mkdir(exist_ok=True)
+            scratch = self.link.with_name(f".{self.name}.new")
+            remove(scratch)
+            scratch.symlink_to(os.path.relpath(generation.folder, os.path.realpath(self.link.parent)))
+            scratch.replace(self.link)
+            integrations.withdraw_unused(self.link)
+            return True
+
+    def return_to(self, generation: Generation, programs: dict[str, str]) -> Generation:
+        """Switch to an earlier generation or, where its own folder is damaged, to a copy made from the store."""
+        lock, record = generation.lock, generation.record
+        if not (drift := generation.drift(self._store)):
+            self.switch(generation)
+            return generation
+        if not (lock and record) or any(map(self._store.lacks, entries_of(lock))):
+            raise TfrigError(
+                "files-damaged",
+                f"Generation {generation.number} of {self.name} is damaged: {drift[0]}.",
+                "Choose another with tfrig_generation, or restore its settings and lock and run gpu_box.yml.",
+            )
+        copy = self.assemble(lock, programs)
+        self.note_verified(copy, record["verified"])
+        self.switch(copy, instead_of=generation)
+        return copy
+
+    def discard(self, generation: Generation) -> None:
+        """Remove a generation that failed verification, unless it has been in use."""
+        with self.locked():
+            if not (generation.record or {}).get("was_live"):
+                generation.remove()
+        with contextlib.suppress(OSError):
+            self._folder.rmdir()
+
+    def locked(self) -> ContextManager[None]:
+        return locked(self._folder.with_name(f".{self.name}.lock"))
+
+    def _numbers(self) -> list[int]:
+        return sorted(int(path.name) for path in self._folder.glob("*") if re.fullmatch(r"[1-9][0-9]*", path.name))
+
+    def _is_live(self, generation: Generation) -> bool:
+        live = self.live()
+        return live is not None and live.number == generation.number
+
+
+def installed(root: Root) -> list[Environment]:
+    """Every environment of which something is left, whether or not the settings still name it."""
+    names = {path.name for folder in ("generations", "envs") for path in (root.path / folder).glob("*")}
+    found = [Environment(root, name) for name in sorted(names) if ENVIRONMENT_NAME.fullmatch(name)]
+    return [each for each in found if each.generations() or each.owns_link() or root.owner_file(each.name).exists()]

@@ -1,0 +1,139 @@
+"""The scripts through which a generation is used: `bin/python` and `bin/activate`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+from ..hardware.probe import WSL_LIBRARIES
+
+#: The real interpreter. Python finds the generation's pyvenv.cfg one folder above it.
+HIDDEN_PYTHON = "libexec/python"
+#: Laid out like a CUDA toolkit: bin/ptxas, lib64/ and nvvm/libdevice/.
+CUDA_FOLDER = "cuda"
+ROCM_FOLDER = "rocm"
+#: What a wheel links beyond the GPU's libraries.
+LINKED_FOLDER = "linked"
+#: It is not on PATH, where it would hide the host's own compiler.
+HOST_COMPILER = "opt/nvcc/bin/x86_64-conda-linux-gnu-g++"
+LONGEST_SHEBANG = 127
+
+WRAPPER = """\
+#!/bin/sh
+{settings}
+{child_venv}exec {python} "$@"
+"""
+
+#: Before Python 3.8, `python -m venv` links the new venv's Python to this script. It must then start under that name.
+CHILD_VENV = """\
+if [ -f "${{0%/*}}/../pyvenv.cfg" ] && ! [ "${{0%/*}}" -ef {programs} ]; then
+    exec /bin/bash -c 'exec -a "$0" "$@"' "$0" {python} "$@"
+fi
+"""
+
+ACTIVATE = """\
+# Source this file to use the environment in a shell. `deactivate` undoes it.
+case "$(command -v deactivate 2>/dev/null)" in deactivate) deactivate ;; esac
+
+for _tfrig_name in {names}; do
+    eval "_tfrig_had_$_tfrig_name=\\${{$_tfrig_name+yes}} _tfrig_old_$_tfrig_name=\\${{$_tfrig_name-}}"
+done
+
+deactivate() {{
+    for _tfrig_name in {names}; do
+        if eval "[ -n \\"\\$_tfrig_had_$_tfrig_name\\" ]"; then
+            eval "$_tfrig_name=\\$_tfrig_old_$_tfrig_name"
+        else
+            unset "$_tfrig_name"
+        fi
+        unset "_tfrig_had_$_tfrig_name" "_tfrig_old_$_tfrig_name"
+    done
+    [ -z "${{PYTHONHOME-}}" ] || export PYTHONHOME
+    unset _tfrig_name
+    unset -f deactivate
+    hash -r 2>/dev/null || true
+}}
+
+{settings}
+export VIRTUAL_ENV={generation}
+[ -n "${{VIRTUAL_ENV_DISABLE_PROMPT-}}" ] || PS1={prompt}"${{PS1-}}"
+unset _tfrig_name
+hash -r 2>/dev/null || true
+"""
+
+
+def wrapper(generation: Path, lock: dict[str, Any]) -> str:
+    """It names the generation, not the link to it, so a process stays where it started."""
+    paths = {"python": quote(str(generation / HIDDEN_PYTHON)), "programs": quote(str(generation / "bin"))}
+    child_venv = CHILD_VENV.format(**paths) if lock["stack"]["python"] in ("3.6", "3.7") else ""
+    return WRAPPER.format(settings=_settings(generation, lock), child_venv=child_venv, **paths)
+
+
+def program(generation: Path, lock: dict[str, Any], real: str, *arguments: str) -> str:
+    """A script that starts another program of the generation with the same settings."""
+    command = " ".join(map(quote, [str(generation / real), *arguments]))
+    return WRAPPER.format(settings=_settings(generation, lock), child_venv="", python=command)
+
+
+def module(generation: Path, name: str) -> str:
+    return f'#!/bin/sh\nexec {quote(str(generation / "bin/python"))} -m {name} "$@"\n'
+
+
+def activate(generation: Path, link: Path, lock: dict[str, Any]) -> str:
+    """gc cannot see an idle shell. If it removes the generation, that shell goes on with the live one."""
+    settings = "\n".join([_first_in("PATH", str(link / "bin")), _settings(generation, lock)])
+    names = sorted({*re.findall(r"export (\w+)=", settings), "PYTHONHOME", "VIRTUAL_ENV", "PS1"})
+    return ACTIVATE.format(
+        names=" ".join(names), settings=settings, generation=quote(str(generation)), prompt=quote(f"({link.name}) ")
+    )
+
+
+def shebang(generation: Path) -> bytes:
+    """The start of a Python script. The kernel takes neither a space nor a long path there, so sh steps in."""
+    python = str(generation / "bin/python")
+    if " " not in python and len(python.encode()) + 2 <= LONGEST_SHEBANG:
+        return f"#!{python}\n".encode()
+    return f"#!/bin/sh\n'''exec' {quote(python)} \"$0\" \"$@\"\n' '''\n".encode()
+
+
+def _settings(generation: Path, lock: dict[str, Any]) -> str:
+    """Shell lines that put our folders first and keep the user's own. Running them twice changes nothing more."""
+    lines = ["unset PYTHONHOME"]
+    programs = [generation / "bin"]
+    accelerator = lock["stack"]["accelerator"]
+    folders = {f"{CUDA_FOLDER}/lib64": accelerator == "cuda", f"{ROCM_FOLDER}/lib": accelerator == "rocm"}
+    folders[LINKED_FOLDER] = "linked" in lock["runtime"]
+    if libraries := ":".join(str(generation / name) for name, is_used in folders.items() if is_used):
+        lines.append(_first_in("LD_LIBRARY_PATH", libraries))
+    if accelerator == "cuda":
+        cuda = generation / CUDA_FOLDER
+        programs.append(cuda / "bin")
+        # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
+        flag = quote(f'--xla_gpu_cuda_data_dir="{cuda}"')
+        lines += [
+            f'[ ! -d {WSL_LIBRARIES} ] || case ":$LD_LIBRARY_PATH:" in *:{WSL_LIBRARIES}:*) ;; '
+            f'*) export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:{WSL_LIBRARIES}" ;; esac',
+            f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; '
+            f'*) export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag} ;; esac',
+        ]
+    if accelerator == "rocm":
+        lines.append(f"export ROCM_PATH={quote(str(generation / ROCM_FOLDER))}")
+    defaults = dict(lock["runtime"]["variables"])
+    if "nvcc" in lock["stack"]["components"]:
+        lines.append(f"export CUDA_HOME={quote(str(generation / CUDA_FOLDER))}")
+        defaults["CUDAHOSTCXX"] = str(generation / HOST_COMPILER)
+    if "mpi" in lock["stack"]["components"]:
+        defaults["MPI4PY_LIBMPI"] = str(generation / "opt/mpi/lib/libmpi.so")
+    lines.append(_first_in("PATH", ":".join(map(str, programs))))
+    for name, value in sorted(defaults.items()):
+        lines.append(f'[ -n "${{{name}+set}}" ] || export {name}={quote(value)}')
+    return "\n".join(lines)
+
+
+def _first_in(variable: str, folders: str) -> str:
+    ours = quote(folders)
+    return (
+        f'case "${{{variable}-}}:" in {ours}:*) ;; *) export {variable}={ours}"${{{variable}:+:${variable}}}" ;; esac'
+    )

@@ -1,0 +1,77 @@
+"""The folder of a generation while it is filled, with the manifest of all that goes into it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..common.errors import TfrigError
+from ..store.entries import Entry, Kind
+from ..store.manifest import Manifest
+from ..store.unpack import NEUTRAL_SHEBANG
+from . import launcher
+
+
+class Tree:
+    """Where two packages bring the same path, the first in the lock keeps it."""
+
+    def __init__(self, folder: Path, python: str) -> None:
+        self.folder = folder
+        self.packages = f"lib/python{python}/site-packages"
+        self.manifest = Manifest()
+        self._folders: set[str] = set()
+
+    def write(self, relative: str, content: bytes, executable: bool = False) -> None:
+        if path := self._claim(relative):
+            Path(path).write_bytes(content)
+            os.chmod(path, 0o755 if executable else 0o644)
+            self.manifest.seal(relative, path)
+
+    def symlink(self, relative: str, target: str) -> None:
+        if path := self._claim(relative):
+            os.symlink(target, path)
+            self.manifest.links[relative] = target
+
+    def alias(self, relative: str, original: str) -> None:
+        """A second name for something of the generation."""
+        self.symlink(relative, os.path.relpath(original, os.path.dirname(relative)))
+
+    def add(self, entry: Entry, source: Path) -> list[str]:
+        """Link a store entry in. Gives the paths that its files have here."""
+        listed = Manifest.read(source)
+        if listed is None:
+            raise TfrigError(
+                "component-missing",
+                f"{entry.main.name} {entry.main.version} is not in the store.",
+                f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate.",
+            )
+        if entry.kind is Kind.PREFIX:  # Its files know their own path, so it is linked as a whole.
+            self.symlink(f"opt/{entry.main.component}", str(source))
+            return [f"opt/{entry.main.component}/{name}" for name in (*listed.files, *listed.links)]
+        placed = []
+        for name in (*listed.files, *listed.links):
+            relative = self._place(entry, name)
+            placed.append(relative)
+            if name in listed.links:
+                self.symlink(relative, listed.links[name])
+            elif relative.startswith("bin/") and (script := (source / name).read_bytes()).startswith(NEUTRAL_SHEBANG):
+                self.write(relative, launcher.shebang(self.folder) + script[len(NEUTRAL_SHEBANG) :], executable=True)
+            elif path := self._claim(relative):
+                os.link(f"{source}/{name}", path)
+                self.manifest.files[relative] = listed.files[name]
+        return placed
+
+    def _place(self, entry: Entry, name: str) -> str:
+        if entry.kind is not Kind.WHEEL:
+            return f"opt/{entry.main.name}/{name}"
+        top, __, rest = name.partition("/")
+        return f"{self.packages}/{rest}" if top == "site-packages" else name
+
+    def _claim(self, relative: str) -> str | None:
+        if relative in self.manifest.files or relative in self.manifest.links:
+            return None
+        parent = relative.rpartition("/")[0]
+        if parent not in self._folders:
+            (self.folder / parent).mkdir(parents=True, exist_ok=True)
+            self._folders.add(parent)
+        return f"{self.folder}/{relative}"

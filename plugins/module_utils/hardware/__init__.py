@@ -1,0 +1,1 @@
+"""The probe: CPU, OS, GPUs and driver, read without root."""

@@ -1,0 +1,91 @@
+"""Asks NVIDIA's driver for its version and its GPUs."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from dataclasses import dataclass
+from typing import Any
+
+from ..common.text import last_lines
+
+TIMEOUT_SECONDS = 30
+#: One unknown field fails the whole query, and older tools know neither of the last two.
+QUERIES = (
+    ("pci.device_id", "driver_version", "name", "mig.mode.current", "compute_cap"),
+    ("pci.device_id", "driver_version", "name", "mig.mode.current"),
+    ("pci.device_id", "driver_version", "name"),
+)
+#: What the checks need of a GPU: a context, cuDNN's kernels and a little room.
+NEEDED_MIB = 2048
+#: More than a desktop's share, so a job is there.
+JOB_MIB = 200
+
+
+@dataclass(frozen=True)
+class Answer:
+    gpus: tuple[dict[str, Any], ...] = ()
+    driver: str | None = None
+    #: What the tool said in place of GPUs.
+    trouble: str | None = None
+
+
+def ask(program: str) -> Answer:
+    output = ""
+    for fields in QUERIES:
+        try:
+            output = _run([program, "--query-gpu=" + ",".join(fields), "--format=csv,noheader"])
+        except subprocess.TimeoutExpired:
+            return Answer(trouble=f"nvidia-smi gave no answer in {TIMEOUT_SECONDS} s")
+        except OSError as error:
+            return Answer(trouble=f"nvidia-smi does not start: {error.strerror}")
+        if "not a valid field" not in output:
+            return parse(output, fields)
+    return Answer(trouble=last_lines(output))
+
+
+def busy_gpus(program: str) -> list[str]:
+    """Those on which other jobs leave no room, each with the reason."""
+    fields = "index,compute_mode,memory.used,memory.free"
+    try:
+        output = _run([program, f"--query-gpu={fields}", "--format=csv,noheader,nounits"])
+    except (subprocess.TimeoutExpired, OSError):
+        return []
+    busy = []
+    for index, mode, used, free in re.findall(r"^(\d+), ([\w ]+), (\d+), (\d+)\s*$", output, re.MULTILINE):
+        if int(used) > JOB_MIB and mode.startswith("Exclusive"):
+            busy.append(f"GPU {index} is held by another job, in exclusive mode")
+        elif int(used) > max(JOB_MIB, int(free)) and int(free) < NEEDED_MIB:
+            busy.append(f"GPU {index} has {used} MiB in use and {free} MiB free")
+    return busy
+
+
+def _run(command: list[str]) -> str:
+    """Errors come on standard output and good rows can come with a bad exit status, so only the text counts."""
+    process = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+    )
+    try:
+        return process.communicate(timeout=TIMEOUT_SECONDS)[0]
+    except subprocess.TimeoutExpired:
+        process.kill()  # No wait follows: a process that is stuck in the driver never dies.
+        raise
+
+
+def parse(output: str, fields: tuple[str, ...]) -> Answer:
+    gpus, driver = [], None
+    for line in output.splitlines():
+        row = {field: value for field, value in zip(fields, line.strip().split(", ")) if not value.startswith("[")}
+        if line.count(", ") != len(fields) - 1 or not re.fullmatch(r"\d+(\.\d+)+", row.get("driver_version", "")):
+            continue
+        driver = row["driver_version"]
+        gpus.append(
+            {
+                "vendor": "nvidia",
+                "arch": row.get("compute_cap"),
+                "pci_id": row.get("pci.device_id", "")[2:6].lower() or None,
+                "name": row.get("name"),
+                "mig": row.get("mig.mode.current") == "Enabled",
+            }
+        )
+    return Answer(tuple(gpus), driver, None if gpus else last_lines(output) or "nvidia-smi printed nothing")

@@ -1,0 +1,104 @@
+"""Finds a host's hardware, with no driver and no root. Every function reads below `system`, normally `/`."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ..common.fs import text_of
+from . import kfd, nvidia_smi
+
+WSL_LIBRARIES = "/usr/lib/wsl/lib"
+PCI_VENDORS = {"0x10de": "nvidia", "0x1002": "amd"}
+#: Display controllers and processing accelerators. NVSwitches and a card's sound function are neither.
+PCI_CLASSES = ("0x03", "0x12")
+CPU_VENDORS = {"GenuineIntel": "intel", "AuthenticAMD": "amd"}
+
+
+def probe(system: Path = Path("/")) -> dict[str, Any]:
+    """The keys of `tfrig_hardware`, and beside them `driver_trouble`, `nvswitch`, `kfd` and `container`."""
+    arch = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
+    if platform.system() != "Linux":
+        return {"system": "macos" if platform.system() == "Darwin" else "windows", "arch": arch}
+    release = dict(re.findall(r'^(\w+)="?([^"\n]*)', text_of(system / "etc/os-release"), re.MULTILINE))
+    cpu = dict(re.findall(r"^(vendor_id|flags|Features)\s*: *(.*)", text_of(system / "proc/cpuinfo"), re.MULTILINE))
+    answer = _ask_driver(system)
+    cards = _pci_gpus(system)
+    # The driver knows which GPUs this container or job may use; sysfs lists all that are plugged in.
+    nvidia = list(answer.gpus) or [card for card in cards if card["vendor"] == "nvidia"]
+    if not nvidia and (system / WSL_LIBRARIES[1:] / "libcuda.so.1").exists():
+        nvidia = [{"vendor": "nvidia", "arch": None}]
+    # For hosts with a driver but no nvidia-smi. A container sees the module even when it was given no GPU.
+    has_device = (system / "dev/nvidiactl").exists()
+    bridges = (
+        device for device in system.glob("sys/bus/pci/devices/*") if text_of(device / "class").startswith("0x0680")
+    )
+    return {
+        "system": "wsl2" if _is_wsl(system) else "linux",
+        "os": "-".join(filter(None, (release.get("ID", "linux"), release.get("VERSION_ID")))),
+        "arch": arch,
+        "glibc": _glibc(),
+        "cpu_vendor": CPU_VENDORS.get(cpu.get("vendor_id", ""), "other"),
+        "cpu_flags": sorted(cpu.get("flags", cpu.get("Features", "")).split()),
+        "gpus": nvidia + _with_gfx_targets(system, [card for card in cards if card["vendor"] == "amd"]),
+        "nvidia_driver": answer.driver or (loaded_module(system) if has_device and not answer.trouble else None),
+        "driver_trouble": answer.trouble,
+        "nvswitch": any(
+            text_of(device / "vendor") == "0x10de" and text_of(device / "device") >= "0x1a00" for device in bridges
+        ),
+        "kfd": kfd.state(system),
+        "container": any((system / marker).exists() for marker in (".dockerenv", "run/.containerenv")),
+    }
+
+
+def _glibc() -> str | None:
+    try:
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").partition(" ")[2] or None
+    except (ValueError, OSError):
+        return None
+
+
+def _is_wsl(system: Path) -> bool:
+    """A custom kernel may not say Microsoft, so its GPU device counts too."""
+    return "microsoft" in text_of(system / "proc/sys/kernel/osrelease").lower() or (system / "dev/dxg").exists()
+
+
+def find_nvidia_smi(system: Path = Path("/")) -> str | None:
+    folders = [WSL_LIBRARIES, *os.get_exec_path(), "/usr/bin"]
+    return shutil.which("nvidia-smi", path=os.pathsep.join(str(system / name.lstrip("/")) for name in folders))
+
+
+def _ask_driver(system: Path) -> nvidia_smi.Answer:
+    program = find_nvidia_smi(system)
+    return nvidia_smi.ask(program) if program else nvidia_smi.Answer()
+
+
+def loaded_module(system: Path) -> str | None:
+    found = re.search(r"^NVRM version:.*?\s(\d+(?:\.\d+)+)\s", text_of(system / "proc/driver/nvidia/version") + "\n")
+    return found[1] if found else None
+
+
+def _pci_gpus(system: Path) -> list[dict[str, Any]]:
+    gpus = []
+    for device in sorted(system.glob("sys/bus/pci/devices/*")):
+        vendor = PCI_VENDORS.get(text_of(device / "vendor"))
+        if vendor and text_of(device / "class").startswith(PCI_CLASSES):
+            lent_to_a_guest = (device / "driver").resolve().name == "vfio-pci"
+            if not lent_to_a_guest:
+                gpus.append({"vendor": vendor, "arch": None, "pci_id": text_of(device / "device")[2:]})
+    return gpus
+
+
+def _with_gfx_targets(system: Path, cards: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The driver's nodes stand for the cards of their kind: it hides those of other jobs, and shows each partition."""
+    nodes = []
+    for node in sorted(system.glob("sys/class/kfd/kfd/topology/nodes/*")):
+        numbers = {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", text_of(node / "properties"))}
+        if version := numbers.get("gfx_target_version"):
+            target = f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}"
+            nodes.append({"vendor": "amd", "arch": target, "pci_id": f"{numbers.get('device_id', 0):04x}"})
+    return nodes + [card for card in cards if all(node["pci_id"] != card["pci_id"] for node in nodes)]

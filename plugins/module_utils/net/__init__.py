@@ -1,0 +1,1 @@
+"""The HTTP client, and the cache of files named by sha256."""

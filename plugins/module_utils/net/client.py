@@ -1,0 +1,134 @@
+"""HTTP with the user's mirrors, proxy and CA bundle, and with retries."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import http.client
+import os
+import ssl
+import threading
+import urllib.error
+import urllib.request
+from dataclasses import dataclass, field
+from typing import Callable, Iterator, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from ..common.errors import TfrigError
+from ..common.text import redact
+from .dns_cache import ResolvingOnce
+
+T = TypeVar("T")
+
+CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT")
+PAUSES = (0.5, 1.0, 2.0, 4.0)
+STALL_SECONDS = 30.0
+LONGEST_RETRY_AFTER = 60.0
+
+
+@dataclass(frozen=True)
+class Network:
+    """Where each source is and how to get there. Addresses may hold passwords: show them through `redact`."""
+
+    sources: dict[str, str] = field(default_factory=dict, repr=False)
+    proxy: str | None = field(default=None, repr=False)
+    certificates: str | None = field(default=None, repr=False)
+
+
+class InterruptedTransferError(Exception):
+    """A transfer failed in a way that another try may mend."""
+
+    def __init__(self, reason: str, wait: float = 0.0) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class Client:
+    """Talks to one source. Its password goes to that source's own host only, never along a redirect."""
+
+    def __init__(self, network: Network, source: str, stopped: threading.Event | None = None) -> None:
+        self.source = source
+        self._stopped = stopped or threading.Event()
+        parts = urlsplit(network.sources[source])
+        self.base = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
+        self._login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
+        context = ssl.create_default_context()
+        for bundle in set(filter(None, map(os.environ.get, CA_VARIABLES))):
+            with contextlib.suppress(OSError):
+                context.load_verify_locations(bundle)
+        if network.certificates:
+            context.load_verify_locations(cadata=network.certificates)
+        proxies = {"http": network.proxy, "https": network.proxy} if network.proxy else None
+        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies), ResolvingOnce(context=context))
+
+    @contextlib.contextmanager
+    def open(self, url: str, headers: dict[str, str], method: str = "GET") -> Iterator[http.client.HTTPResponse]:
+        """One request. Read the answer with `read`, inside `retrying`."""
+        request = urllib.request.Request(url, headers={"User-Agent": "tfrig", **headers}, method=method)
+        if self._login and urlsplit(url)[:2] == urlsplit(self.base)[:2]:
+            request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(self._login.encode()).decode())
+        try:
+            response = self._opener.open(request, timeout=STALL_SECONDS)
+        except urllib.error.HTTPError as error:
+            error.close()
+            raise self._refusal(url, error) from error
+        except (OSError, http.client.HTTPException) as error:
+            reason = getattr(error, "reason", error)
+            if isinstance(reason, ssl.SSLCertVerificationError):
+                raise TfrigError(
+                    "certificate-untrusted",
+                    f"The certificate of {redact(url)} is not trusted ({reason.verify_message}).",
+                    "Set tfrig_ca_bundle to the PEM file of your site's certificate authority.",
+                ) from error
+            raise InterruptedTransferError(str(reason)) from error
+        with response:
+            yield response
+
+    @staticmethod
+    def read(response: http.client.HTTPResponse, size: int | None = None) -> bytes:
+        try:
+            return response.read(size)
+        except (OSError, http.client.HTTPException) as error:
+            raise InterruptedTransferError(str(error) or type(error).__name__) from error
+
+    def retrying(self, attempt: Callable[[], T], progress: Callable[[], int] = int) -> T:
+        """Call `attempt` until it succeeds. A try that took `progress` further than before does not count."""
+        failures, furthest = 0, progress()
+        while True:
+            try:
+                return attempt()
+            except InterruptedTransferError as error:
+                if progress() > furthest:
+                    failures, furthest = 0, progress()
+                if failures == len(PAUSES) or self._stopped.wait(max(PAUSES[failures], error.wait)):
+                    raise unreachable(self.source, self.base, f"{error}, after {failures + 1} tries") from error
+                failures += 1
+
+    def _refusal(self, url: str, error: urllib.error.HTTPError) -> Exception:
+        answer = f"HTTP {error.code}"
+        if error.code in (408, 429) or error.code >= 500:
+            wait = error.headers.get("Retry-After", "")
+            return InterruptedTransferError(answer, min(float(wait), LONGEST_RETRY_AFTER) if wait.isdigit() else 0.0)
+        if error.code in (401, 403, 407):
+            return TfrigError(
+                "registry-denied",
+                f"Access to {redact(url)} was denied ({answer}).",
+                f"Check the user name and password in tfrig_mirrors.{self.source} or tfrig_proxy.",
+            )
+        return gone(self.source, f"{redact(url)} is not there ({answer}).")
+
+
+def unreachable(source: str, address: str, reason: str) -> TfrigError:
+    return TfrigError(
+        "registry-unreachable",
+        f"The {source} source at {redact(address)} is out of reach ({redact(reason)}).",
+        f"Check the network, or set tfrig_mirrors.{source}, tfrig_proxy or tfrig_ca_bundle.",
+    )
+
+
+def gone(source: str, message: str) -> TfrigError:
+    return TfrigError(
+        "file-gone",
+        message,
+        f"Set tfrig_mirrors.{source} to a mirror that has it, or renew the lock with tfrig_update: true.",
+    )

@@ -1,0 +1,200 @@
+"""gc and uninstall. Both first list what goes, and list nothing that does not carry our marks."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any, Iterable, Iterator
+
+from ..common.errors import TfrigError
+from ..common.fs import remove
+from ..generation import integrations
+from ..generation.environment import Environment, Generation, installed
+from ..net.cache import Cache
+from ..store import in_use
+from ..store.entries import entries_of
+from ..store.gc_roots import LIFETIME_SECONDS, Hold, Holds
+from ..store.manifest import RECORDS
+from ..store.root import Root
+from .build import is_running, remove_build_files
+
+STORE_NAME = re.compile(r"([0-9a-f]{16}-[\w.+!~-]+?)(\.lock|\.\w+\.tmp)?")
+CACHE_NAME = re.compile(r"([0-9a-f]{64})(\.part|\.lock)?")
+BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
+#: What a killed run leaves among our own files.
+SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations": r"\..+\.lock"}
+#: Innermost first.
+FOLDERS = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "envs", "generations", "kept")
+
+
+class Cleaner:
+    """`cache` is the controller's where that is this host. It serves other ROOTs too."""
+
+    def __init__(self, root: Root, cache: Cache, dry: bool) -> None:
+        self._root, self._cache, self._dry = root, cache, dry
+        self._staying: list[Generation] = []
+        self._going: list[Generation] = []
+        self._holds: list[Hold] = []
+        self._paths: list[Path] = []
+        self._spared: list[str] = []
+
+    def collect(self, keep: int, keep_cache: bool) -> dict[str, Any]:
+        with self._alone() as (environments, holds):
+            users = in_use.users(self._root)
+            self._holds = [hold for hold in holds if not hold.is_expired]
+            self._paths += [hold.path for hold in holds if hold not in self._holds]
+            self._spared += [
+                f"an install of {hold.environment} that is under way" for hold in self._holds if hold.pending
+            ]
+            for environment in environments:
+                wanted = environment.recent(keep)
+                for generation in environment.generations():
+                    using = _users_of(generation, users) if generation.number not in wanted else None
+                    self._spared += [f"{_title(generation)}, in use by {using}"] if using else []
+                    stays = generation.number in wanted or using or self._is_pending(generation)
+                    (self._staying if stays else self._going).append(generation)
+            return self._sweep(users, keep_cache)
+
+    def uninstall(self, names: list[str], force: bool) -> dict[str, Any]:
+        """With no names, everything."""
+        with self._alone() as (environments, holds):
+            users = in_use.users(self._root)
+            leaving = [each for each in environments if not names or each.name in names]
+            self._holds = [hold for hold in holds if names and hold.environment not in names]
+            self._paths += [hold.path for hold in holds if hold not in self._holds]
+            for environment in environments:
+                (self._going if environment in leaving else self._staying).extend(environment.generations())
+            busy = [f"{_title(each)} by {using}" for each in self._going if (using := _users_of(each, users))]
+            busy += [f"{folder.name} by {', '.join(users[folder])}" for folder in users if not names and not busy]
+            if busy and not force:
+                fix = "Stop those processes, or set tfrig_force: true."
+                raise TfrigError("in-use", f"These are in use: {'; '.join(busy[:5])}.", fix)
+            for environment in leaving:
+                self._paths += [environment.link] if environment.owns_link() else []
+                self._paths += [*integrations.published(environment.link), self._root.owner_file(environment.name)]
+            answer = self._sweep({} if force else users, keep_cache=bool(names))
+        if not self._dry:
+            self._remove_folders(leaving, whole=not names)
+        left = sorted(os.listdir(self._root.path)) if not (names or self._dry) and self._root.path.is_dir() else []
+        return {**answer, "left": answer["left"] or [str(self._root.path / name) for name in left]}
+
+    @contextlib.contextmanager
+    def _alone(self) -> Iterator[tuple[list[Environment], list[Hold]]]:
+        """Holds are read first: one that has just ended has left a generation, which is then seen."""
+        with contextlib.ExitStack() as stack:
+            if not self._root.is_ours:
+                yield [], []
+                return
+            if not self._dry:
+                self._root.check_writable()
+                stack.enter_context(self._root.guard())
+            holds, environments = Holds(self._root).all(), installed(self._root)
+            for environment in [] if self._dry else environments:
+                stack.enter_context(environment.locked())
+            yield environments, holds
+
+    def _is_pending(self, generation: Generation) -> bool:
+        record = generation.record
+        return bool(record and not record["was_live"] and any(hold.pending == record["id"] for hold in self._holds))
+
+    def _sweep(self, users: dict[Path, list[str]], keep_cache: bool) -> dict[str, Any]:
+        entries = {name for hold in self._holds for name in hold.entries} | {folder.name for folder in users}
+        files = {name for hold in self._holds if keep_cache or hold.pending for name in hold.files}
+        for generation in self._staying:
+            lock = generation.lock
+            if lock is None:
+                message = f"{_title(generation)} has lost its lock, so nothing tells which entries it needs."
+                raise TfrigError("files-damaged", message, "Run gpu_box.yml to replace it.")
+            entries.update(entry.name for entry in entries_of(lock))
+            files.update(file["sha256"] for file in lock["files"] if keep_cache)
+        stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
+        paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]
+        builds = self._unwanted_builds(keep_cache)
+        freed = _space([*paths, *builds, *(generation.folder for generation in self._going)])
+        left: list[str] = []
+        if not self._dry:
+            for path in self._paths:  # The links go first, so that nothing new starts.
+                remove(path)
+            left += [str(each.folder) for each in self._going if not each.remove()]
+            for path in builds:
+                remove_build_files(path)
+            for path in paths:
+                if path in stored and path.is_dir():
+                    remove(path / RECORDS / "manifest.json")  # Without it, what a kill leaves is ignored.
+                remove(path)
+        return {
+            "generations": list(map(_title, self._going)),
+            "entries": sum(path.suffix not in (".lock", ".tmp") for path in stored),
+            "freed": freed,
+            "spared": self._spared,
+            "left": left,
+        }
+
+    def _unwanted_downloads(self, wanted: set[str], keep_cache: bool) -> list[Path]:
+        """A recent file that no generation knows may be one that a first install has just fetched."""
+        known = {
+            file["sha256"] for each in (*self._going, *self._staying) for file in (each.lock or {}).get("files", ())
+        }
+        recent = time.time() - (LIFETIME_SECONDS if keep_cache else 0)
+        own = Cache(self._root.cache).folder
+        return [
+            path
+            for folder in dict.fromkeys((own, self._cache.folder))
+            for path, name in self._named(folder, CACHE_NAME)
+            if name not in wanted and (name in known or (folder == own and path.lstat().st_mtime <= recent))
+        ]
+
+    def _unwanted_builds(self, keep_cache: bool) -> list[Path]:
+        """One that has failed can be resumed, so it goes only with the cache. That also holds Bazel's."""
+        folders = [path for path, __ in self._named(self._root.builds, BUILD_NAME)]
+        running = [f"the build in {folder}" for folder in folders if is_running(folder)]
+        self._spared += running
+        return [] if keep_cache or running else folders
+
+    def _named(self, folder: Path, pattern: re.Pattern[str]) -> list[tuple[Path, str]]:
+        names = os.listdir(folder) if self._root.is_ours and folder.is_dir() else []
+        return [(folder / found[0], found[1]) for found in map(pattern.fullmatch, names) if found]
+
+    def _remove_folders(self, leaving: list[Environment], whole: bool) -> None:
+        for folder, pattern in SCRATCH.items() if whole else ():
+            for path, __ in self._named(self._root.path / folder, re.compile(f"({pattern})")):
+                remove(path)
+        folders = [self._root.generations(each.name) for each in leaving]
+        for empty in [*folders, *(self._root.path / name for name in FOLDERS if whole and self._root.is_ours)]:
+            with contextlib.suppress(OSError):
+                empty.rmdir()
+        if whole:
+            self._root.give_up()
+
+
+def _title(generation: Generation) -> str:
+    return f"generation {generation.number} of {generation.folder.parent.name}"
+
+
+def _users_of(generation: Generation, users: dict[Path, list[str]]) -> str | None:
+    if processes := users.get(generation.folder):
+        return ", ".join(processes[:3])
+    return "a process of another user or container" if in_use.is_held(generation.lock_file) else None
+
+
+def _space(paths: Iterable[Path]) -> int:
+    """The bytes that removing them gives back. A file counts only if all of its hard links go."""
+    seen: Counter[tuple[int, int]] = Counter()
+    total = 0
+    for path in (path for top in paths for path in _below(top)):
+        with contextlib.suppress(FileNotFoundError):
+            status = os.lstat(path)
+            seen[status.st_dev, status.st_ino] += 1
+            if os.path.isdir(path) or seen[status.st_dev, status.st_ino] == status.st_nlink:
+                total += status.st_blocks * 512
+    return total
+
+
+def _below(top: Path) -> Iterator[str]:
+    yield str(top)
+    for parent, folders, files in os.walk(top) if not top.is_symlink() else ():
+        yield from (os.path.join(parent, name) for name in (*folders, *files))

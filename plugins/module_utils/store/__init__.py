@@ -1,0 +1,1 @@
+"""ROOT and its store: immutable entries, their manifests, and what keeps them from gc."""

@@ -1,0 +1,103 @@
+"""Which store entries a lock consists of, and their names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from ..common.fs import digest_of
+from ..common.lock import LockedFile, files_of
+
+#: Components whose shared libraries go on LD_LIBRARY_PATH.
+CUDA_COMPONENTS = ("cuda", "cudnn", "nccl", "tensorrt")
+GPU_COMPONENTS = (*CUDA_COMPONENTS, "rocm")
+#: Components that every other needs in order to be installed.
+BASE_COMPONENTS = ("installer", "python")
+#: Components whose conda packages are installed together, and the packages that give such an entry its name.
+PREFIXES: dict[str, tuple[str, ...]] = {
+    "python": ("python",),
+    "mpi": ("mpich", "openmpi"),
+    "nvcc": ("cuda-nvcc-impl", "gxx_impl_linux-64"),
+}
+PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
+#: Raised when generations gain files of their own, so that the next run gives every host a new one.
+LAYOUT = 2
+
+
+class Kind(Enum):
+    TOOL = "tool"  # One program, which the standard library can unpack.
+    PREFIX = "prefix"  # Conda packages installed together, at their final path.
+    PACKAGE = "package"  # One conda package, unpacked.
+    ARCHIVE = "archive"  # The Debian packages or the tarball of one component, unpacked together.
+    WHEEL = "wheel"
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    #: The file that gives the entry its name comes first.
+    files: tuple[LockedFile, ...]
+    #: The Python, as `3.12`, whose bytecode it holds. NVIDIA's wheels hold none, so every Python shares them.
+    python: str | None = None
+
+    @property
+    def main(self) -> LockedFile:
+        return self.files[0]
+
+    @property
+    def name(self) -> str:
+        inputs = [self.kind.value, self.python, sorted(file.sha256 for file in self.files)]
+        return f"{digest_of(inputs)}-{self.main.name}-{self.main.version}"
+
+    @property
+    def estimated_size(self) -> int:
+        """Unpacked. NVIDIA's libraries grow 2 to 3 times; AMD's, and Python code with its bytecode, about 5 times."""
+        growth = 5 if self.main.component not in CUDA_COMPONENTS else 2 if self.kind is Kind.WHEEL else 3
+        return growth * sum(file.size for file in self.files)
+
+
+def entries_of(lock: dict[str, Any]) -> list[Entry]:
+    """The interpreter comes first."""
+    python = lock["stack"]["python"]
+    files = files_of(lock)
+    entries = []
+    for component, names in PREFIXES.items():
+        packages = [file for file in files if (file.component, file.source) == (component, "conda")]
+        packages.sort(key=lambda file: file.name not in names)
+        has_bytecode = any(file.name in ("python", "mpi4py") for file in packages)
+        entries += [Entry(Kind.PREFIX, tuple(packages), python if has_bytecode else None)] if packages else []
+    archives: dict[str, list[LockedFile]] = {}
+    build_tools = [file for file in files if file.component == "build_tool"]
+    for file in (file for file in files if file not in build_tools):
+        if file.component == "installer":
+            entries.append(Entry(Kind.TOOL, (file,)))
+        elif file.is_source:
+            entries.append(Entry(Kind.WHEEL, (file, *build_tools), python))
+        elif file.is_python:
+            libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
+            entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else python))
+        elif file.source != "conda":
+            archives.setdefault(file.component, []).append(file)
+        elif file.component not in PREFIXES:
+            entries.append(Entry(Kind.PACKAGE, (file,)))
+    return entries + [Entry(Kind.ARCHIVE, tuple(together)) for together in archives.values()]
+
+
+def entries_for(lock: dict[str, Any], component: str | None) -> list[Entry]:
+    """What it takes to install one component, or with None all of them."""
+    entries = entries_of(lock)
+    if component is None:
+        return entries
+    own = any(entry.main.component == component for entry in entries)
+    wanted = (
+        *BASE_COMPONENTS,
+        component,
+        *(["linked", "mpi"] if component == "tf_wheel" and "linked" in lock["runtime"] else []),
+    )
+    return [entry for entry in entries if own and entry.main.component in wanted]
+
+
+def content_id(lock: dict[str, Any]) -> str:
+    """Two locks with the same id give the same generation."""
+    return digest_of([LAYOUT, lock["stack"], lock["runtime"], [entry.name for entry in entries_of(lock)]])

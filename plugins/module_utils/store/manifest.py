@@ -1,0 +1,171 @@
+"""The list of a finished folder's files. Writing it completes the folder; comparing with it finds drift."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Iterator
+
+from ..common.errors import known
+from ..common.fs import read_json, remove, sha256_of, write_atomically
+
+#: Our own records inside a store entry or a generation. They are no part of the manifest.
+RECORDS = ".tfrig"
+#: Every sealed file has this time (1980-01-02, which zip can still hold), so any write shows.
+SEALED_AT = 315_619_200
+#: Worth a thread of its own for hashing.
+LARGE_FILE = 10_000_000
+
+
+@dataclass
+class Manifest:
+    #: Relative path -> (size, sha256, mode). The mode may be absent.
+    files: dict[str, tuple[Any, ...]] = field(default_factory=dict)
+    #: Relative path -> the target of the symbolic link.
+    links: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, folder: Path) -> Manifest | None:
+        data = read_json(folder / RECORDS / "manifest.json")
+        return cls(data["files"], data["links"]) if isinstance(data, dict) and {"files", "links"} <= set(data) else None
+
+    def write(self, folder: Path) -> None:
+        (folder / RECORDS).mkdir(exist_ok=True)
+        write_atomically(folder / RECORDS / "manifest.json", json.dumps(vars(self), sort_keys=True))
+
+    def seal(self, relative: str, path: str | Path) -> None:
+        """Make one file read-only, and list it."""
+        status = os.stat(path)
+        mode = 0o555 if status.st_mode & 0o100 else 0o444
+        os.chmod(path, mode)
+        os.utime(path, (SEALED_AT, SEALED_AT))
+        self.files[relative] = (status.st_size, sha256_of(path), mode)
+
+
+class Hashes:
+    """Reads each file once, however many hard links it has."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, int], str] = {}
+
+    def of(self, paths: list[str]) -> Iterator[tuple[str, str]]:
+        with ThreadPoolExecutor(4) as pool:
+            return zip(paths, list(pool.map(self._one, paths)))
+
+    def _one(self, path: str) -> str:
+        status = os.stat(path)
+        key = (status.st_ino, status.st_ctime_ns)
+        if key not in self._known:
+            self._known[key] = sha256_of(path)
+        return self._known[key]
+
+
+def walk(folder: str | Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Every file and symbolic link below `folder`, with its relative path."""
+    waiting = [(str(folder), "")]
+    while waiting:
+        path, prefix = waiting.pop()
+        with os.scandir(path) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    yield prefix + entry.name, entry
+                elif prefix or entry.name != RECORDS:
+                    waiting.append((entry.path, f"{prefix}{entry.name}/"))
+
+
+def seal(folder: Path) -> None:
+    """Make all of `folder` read-only, and mark it as complete."""
+    manifest, jobs = Manifest(), []
+    with ThreadPoolExecutor(4) as pool:
+        for relative, entry in walk(folder):
+            if entry.is_symlink():
+                manifest.links[relative] = os.readlink(entry.path)
+            elif entry.stat().st_size > LARGE_FILE:
+                jobs.append(pool.submit(manifest.seal, relative, entry.path))
+            else:
+                manifest.seal(relative, entry.path)
+    for job in jobs:
+        job.result()
+    manifest.write(folder)
+
+
+def is_bytecode(relative: str) -> bool:
+    """Python adds its own under -O, and for packages that we share between Pythons."""
+    return "__pycache__/" in relative and ".pyc" in relative
+
+
+def drift(folder: Path, hashes: Hashes | None = None, sound: dict[int, str] | None = None) -> list[str]:
+    """How `folder` differs from its manifest: `missing PATH`, `changed PATH` or `added PATH`.
+
+    Files are compared by size, time and mode and, with `hashes`, by content. `sound` has the inode and hash of each
+    that has passed, so that its other hard links need no second look.
+    """
+    manifest = Manifest.read(folder)
+    if manifest is None:
+        return [f"missing {folder / RECORDS / 'manifest.json'}"]
+    found, to_hash, sound = [], {}, {} if sound is None else sound
+    files, links = manifest.files, manifest.links
+    for prefix, descriptor, entries in _folders(str(folder)):
+        for entry in entries:
+            relative = prefix + entry.name
+            if listed := files.pop(relative, None):
+                if sound.get(entry.inode()) == listed[1]:
+                    continue
+                status = entry.stat(follow_symlinks=False)
+                intact = status.st_size == listed[0] and status.st_mtime == SEALED_AT
+                intact = intact and (len(listed) == 2 or listed[2] == status.st_mode & 0o7777)
+                if intact and hashes is None:
+                    sound[entry.inode()] = listed[1]
+                elif intact:
+                    to_hash[f"{folder}/{relative}"] = listed[1]
+            elif entry.is_symlink() and relative in links:
+                intact = os.readlink(entry.name, dir_fd=descriptor) == links.pop(relative)
+            else:
+                found += [] if is_bytecode(relative) else [f"added {folder}/{relative}"]
+                continue
+            if not intact:
+                found.append(f"changed {folder}/{relative}")
+    if hashes is not None:
+        found += [f"changed {path}" for path, digest in hashes.of(list(to_hash)) if digest != to_hash[path]]
+    return sorted(f"missing {folder / relative}" for relative in (*files, *links)) + sorted(found)
+
+
+def _folders(name: str, parent: int | None = None, prefix: str = "") -> Iterator[tuple[str, int, list[Any]]]:
+    """As `walk`, but each folder at once, and open: a whole path for every file is slow on NFS and in containers."""
+    descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
+    try:
+        below, others = [], []
+        with os.scandir(descriptor) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    others.append(entry)
+                elif prefix or entry.name != RECORDS:
+                    below.append(entry.name)
+        yield prefix, descriptor, others
+        for child in below:
+            yield from _folders(child, descriptor, f"{prefix}{child}/")
+    finally:
+        os.close(descriptor)
+
+
+def mend(folder: Path, fresh: Path) -> None:
+    """Make `folder` like the sealed `fresh`, one file at a time. What is in use there keeps working throughout."""
+    wanted = known(Manifest.read(fresh))
+    present = dict(walk(folder))
+    for relative in present.keys() - wanted.files.keys() - wanted.links.keys():
+        os.unlink(present[relative].path)
+    for relative in (*wanted.files, *wanted.links):
+        place, entry = folder / relative, present.get(relative)
+        is_file = relative in wanted.files and entry and entry.is_file(follow_symlinks=False)
+        if is_file and os.access(place, os.R_OK) and sha256_of(place) == wanted.files[relative][1]:
+            shutil.copystat(fresh / relative, place)  # It stays the file that the generations link to.
+            continue
+        if entry is None:
+            remove(place)
+            place.parent.mkdir(parents=True, exist_ok=True)
+        os.replace(fresh / relative, place)
+    wanted.write(folder)

@@ -1,0 +1,130 @@
+"""ROOT: the one folder on a host that tfrig writes to."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import ContextManager, Iterator
+
+from ..common.errors import TfrigError, newer_format
+from ..common.fs import locked, nearest_existing, read_json, remove, write_atomically
+
+STORE_FORMAT = 1
+#: These would split LD_LIBRARY_PATH, expand in it, or break the files in which a conda package records its path.
+UNSAFE = re.compile(r"""[:;$"'`\\\x00-\x1f]""")
+#: A conda package leaves room for a path of 255 bytes, and the store's own names take some.
+LONGEST_PATH = 180
+WINDOWS_DRIVES = ("9p", "drvfs")
+SHARED_FILE_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekafs|panfs|fuse\.(glusterfs|sshfs|ceph.*)")
+
+
+class Root:
+    def __init__(self, setting: str | None) -> None:
+        default = "/opt/tfrig" if os.geteuid() == 0 else "~/.local/share/tfrig"
+        self.path = Path(os.path.realpath(os.path.expanduser(setting or default)))
+        self.store = self.path / "store"
+        self.cache = self.path / "cache"
+        self.builds = self.cache / "builds"
+        self._marker = self.store / "format.json"
+        #: It is there if the folder itself was made by us, and may go with us.
+        self._made = self.path / ".made-by-tfrig"
+
+    def link(self, environment: str) -> Path:
+        return self.path / "envs" / environment
+
+    def generations(self, environment: str) -> Path:
+        return self.path / "generations" / environment
+
+    def owner_file(self, environment: str) -> Path:
+        return self.generations(environment) / "owner.json"
+
+    @property
+    def is_ours(self) -> bool:
+        return self._marker.exists() or self._made.exists()
+
+    def is_shared(self, mounts: Path = Path("/proc/mounts")) -> bool:
+        return bool(SHARED_FILE_SYSTEMS.fullmatch(_mount_of(self.path, mounts)[0]))
+
+    def guard(self) -> ContextManager[None]:
+        """gc holds it from its first look to its last removal."""
+        return locked(self.store / "gc.lock")
+
+    def check(self, mounts: Path = Path("/proc/mounts")) -> None:
+        """Refuse a folder in which an environment could not work."""
+        if unsafe := UNSAFE.search(str(self.path)):
+            raise self._unfit(f"holds {unsafe[0]!r}, which cannot stand in a library path")
+        if len(os.fsencode(self.path)) > LONGEST_PATH:
+            raise self._unfit(f"is longer than {LONGEST_PATH} bytes")
+        if not os.path.isdir(nearest_existing(self.path)):
+            raise self._unfit("is a file, or below one")
+        kind, options = _mount_of(self.path, mounts)
+        if kind in WINDOWS_DRIVES:
+            raise self._unfit("is on a Windows drive, which lacks Linux's links and permissions")
+        if "noexec" in options:
+            raise self._unfit("is on a file system that is mounted noexec")
+        marker = read_json(self._marker)
+        found = marker.get("format", STORE_FORMAT) if isinstance(marker, dict) else STORE_FORMAT
+        if found != STORE_FORMAT:
+            raise newer_format(f"The store {self.store}", found, STORE_FORMAT)
+
+    @property
+    def is_writable(self) -> bool:
+        return os.access(nearest_existing(self.store), os.W_OK | os.X_OK)
+
+    def check_writable(self) -> None:
+        if not self.is_writable:
+            raise TfrigError(
+                "root-not-writable",
+                f"This user cannot write to {nearest_existing(self.store)}.",
+                "Run with -b to install as root, or set tfrig_root to a folder of your own.",
+            )
+
+    def create(self) -> None:
+        if not self.path.exists():
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._made.touch()
+        if not self._marker.exists():
+            self.store.mkdir(exist_ok=True)
+            write_atomically(self._marker, json.dumps({"format": STORE_FORMAT}))
+
+    @contextlib.contextmanager
+    def on_trial(self) -> Iterator[None]:
+        """Create it for a first download. If that gets nowhere, the host stays as it was."""
+        was_ours = self.is_ours
+        self.create()
+        try:
+            yield
+        except BaseException:
+            with contextlib.suppress(OSError):
+                for folder in () if was_ours else (self.cache / "sha256", self.cache):
+                    folder.rmdir()
+                if not was_ours:
+                    self.give_up()
+            raise
+
+    def give_up(self) -> None:
+        """Remove our marks and, where they are empty, our folders."""
+        if not self.is_ours:
+            return
+        remove(self._marker)
+        with contextlib.suppress(OSError):
+            self.store.rmdir()
+        if self._made.exists():
+            remove(self._made)
+            with contextlib.suppress(OSError):
+                self.path.rmdir()
+
+    def _unfit(self, reason: str) -> TfrigError:
+        return TfrigError("root-unfit", f"The folder {str(self.path)!r} {reason}.", "Set tfrig_root to another folder.")
+
+
+def _mount_of(path: Path, mounts: Path) -> tuple[str, list[str]]:
+    """The type and options of the file system that holds `path`."""
+    found = {}
+    for line in mounts.read_text(errors="replace").splitlines() if mounts.exists() else []:
+        point, kind, options = line.split(" ")[1:4]
+        found[Path(point.replace("\\040", " "))] = (kind, options.split(","))
+    return next((found[place] for place in (path, *path.parents) if place in found), ("", []))

@@ -1,0 +1,104 @@
+"""The store: an immutable folder for each entry, complete or ignored."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..common.errors import TfrigError
+from ..common.fs import locked, nearest_existing, remove
+from ..common.lock import LockedFile
+from ..common.text import human_size
+from . import manifest
+from .entries import Entry, Kind, entries_of
+from .root import Root
+
+if TYPE_CHECKING:
+    from ..net.cache import Cache
+    from .unpack import Installers
+
+MOST_WORKERS = 8
+
+
+class Store:
+    def __init__(self, root: Root, check_hashes: bool = False) -> None:
+        self._root = root
+        self._hashes = manifest.Hashes() if check_hashes else None
+
+    def drift(self, *folders: Path) -> list[str]:
+        """Of entries, or of a generation and its entries."""
+        sound: dict[int, str] = {}
+        return [difference for folder in folders for difference in manifest.drift(folder, self._hashes, sound)]
+
+    def path(self, entry: Entry) -> Path:
+        return self._root.store / entry.name
+
+    def interpreter(self, lock: dict[str, Any]) -> Path:
+        return self.path(entries_of(lock)[0]) / "bin" / f"python{lock['stack']['python']}"
+
+    def lacks(self, entry: Entry) -> bool:
+        """Whether the entry is absent, unfinished or damaged."""
+        return bool(self.drift(self.path(entry)))
+
+    def check_room(self, entries: list[Entry], cache: Cache) -> None:
+        """Refuse, before the first byte is fetched, an install that will not fit."""
+        download = sum(file.size - cache.received(file) for file in files_in(entries))
+        store_disk, cache_disk = nearest_existing(self._root.store), nearest_existing(cache.folder)
+        needs = {store_disk: ("tfrig_root", sum(entry.estimated_size for entry in entries))}
+        if store_disk.stat().st_dev == cache_disk.stat().st_dev:
+            needs[store_disk] = ("tfrig_root", needs[store_disk][1] + download)
+        else:
+            needs[cache_disk] = ("tfrig_cache_dir", download)
+        for disk, (variable, needed) in needs.items():
+            free = shutil.disk_usage(disk).free
+            if needed > free:
+                raise TfrigError(
+                    "disk-too-small",
+                    f"This install needs about {human_size(needed)} on {disk}, which has {human_size(free)} free.",
+                    f"Free {human_size(needed - free)}, or set {variable} to a larger disk.",
+                )
+
+    def install(self, lock: dict[str, Any], names: list[str], cache: Cache) -> list[str]:
+        """Gives those of `names` that had to be installed."""
+        from .unpack import Installers  # noqa: PLC0415  A run with nothing to do need not compile it.
+
+        tools = {entry.main.name: self.path(entry) / "bin" for entry in entries_of(lock) if entry.kind is Kind.TOOL}
+        installers = Installers(cache, tools["uv"] / "uv", tools["micromamba"] / "micromamba", self.interpreter(lock))
+        wanted = [entry for entry in entries_of(lock) if entry.name in names]
+        wanted.sort(key=lambda entry: -entry.estimated_size)
+        installed = []
+        with ThreadPoolExecutor(min(MOST_WORKERS, len(os.sched_getaffinity(0)) + 1)) as pool:
+            for kinds in ([Kind.TOOL], [Kind.PREFIX], [Kind.PACKAGE, Kind.ARCHIVE, Kind.WHEEL]):
+                stage = [entry for entry in wanted if entry.kind in kinds]
+                changes = pool.map(lambda entry: self._ensure(entry, installers), stage)
+                installed += [entry.name for entry, changed in zip(stage, changes) if changed]
+        return installed
+
+    def _ensure(self, entry: Entry, installers: Installers) -> bool:
+        """An entry is built aside, and appears whole. One that is damaged may be in use, and is mended in place."""
+        target = self.path(entry)
+        with locked(self._root.store / f"{entry.name}.lock"):
+            # The installer of a run that was killed may still be writing to its own.
+            for stale in self._root.store.glob(f"{glob.escape(entry.name)}.*.tmp"):
+                shutil.rmtree(stale, ignore_errors=True)
+            if not self.lacks(entry):
+                return False
+            with tempfile.TemporaryDirectory(".tmp", f"{entry.name}.", self._root.store) as scratch:
+                fresh = Path(scratch, "entry")
+                installers.install(entry, fresh, target)
+                manifest.seal(fresh)
+                if target.is_dir():
+                    manifest.mend(target, fresh)
+                else:
+                    remove(target)
+                    fresh.rename(target)
+            return True
+
+
+def files_in(entries: list[Entry]) -> list[LockedFile]:
+    return list(dict.fromkeys(file for entry in entries for file in entry.files))

@@ -1,0 +1,1 @@
+"""Code that runs on the controller. Each package imports only those below it, and module_utils."""

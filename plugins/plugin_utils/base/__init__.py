@@ -1,0 +1,1 @@
+"""Versions, the collection's own files, and work that the hosts of a run share."""

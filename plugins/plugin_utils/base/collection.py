@@ -1,0 +1,25 @@
+"""The collection's own files, and the packages that it needs on the controller."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...module_utils.common.errors import TfrigError
+
+COLLECTION = Path(__file__).resolve().parents[3]
+
+
+def load_yaml(text: str | bytes) -> Any:
+    return yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # noqa: S506
+
+
+def missing_package(name: str) -> TfrigError:
+    return TfrigError(
+        "controller-package-missing",
+        f"The controller's Python lacks {name}.",
+        f"Run: {sys.executable} -m pip install -r '{COLLECTION / 'requirements.txt'}'",
+    )

@@ -1,0 +1,24 @@
+"""Work that one host of a run does for all. Hosts are processes of their own, so the result waits in a file."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from ...module_utils.common.fs import locked
+
+T = TypeVar("T")
+
+
+def once(run_folder: Path | None, key: str, work: Callable[[], T]) -> T:
+    """`run_folder` is private to this run of Ansible."""
+    if run_folder is None:
+        return work()
+    path = run_folder / f"{key}.once"
+    with locked(path.with_suffix(".busy")):
+        if not path.exists():
+            path.write_bytes(pickle.dumps(work()))
+        result: T = pickle.loads(path.read_bytes())  # noqa: S301
+    return result

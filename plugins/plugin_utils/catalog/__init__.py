@@ -1,0 +1,1 @@
+"""The files of catalog/ as typed data."""

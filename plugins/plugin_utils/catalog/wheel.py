@@ -1,0 +1,105 @@
+"""What is known of one TensorFlow wheel."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ...module_utils.common.lock import LockedFile
+from ..base.versions import shortened
+
+#: Where several packages hold the same kind of build of a release, the first is used.
+OFFICIAL_PACKAGES = ("tensorflow-gpu", "tensorflow-cpu", "tensorflow", "tensorflow-cpu-aws")
+INTEL_PACKAGE = "intel-tensorflow"
+ROCM_PACKAGE = "tensorflow-rocm"
+#: Every name under which TensorFlow is published.
+PACKAGES = (*OFFICIAL_PACKAGES, INTEL_PACKAGE, f"{INTEL_PACKAGE}-avx512", ROCM_PACKAGE, "nvidia-tensorflow")
+#: What `tfrig_wheel` takes for other makers' packages on PyPI.
+PYPI_MAKERS = {"intel": INTEL_PACKAGE, "intel-avx512": f"{INTEL_PACKAGE}-avx512"}
+
+
+class Place(NamedTuple):
+    """A path below the address of a source."""
+
+    source: str
+    path: str
+
+
+@dataclass(frozen=True)
+class CudaFacts:
+    version: str
+    cudnn: str
+    machine_code: tuple[str, ...]
+    ptx: tuple[str, ...]
+    opens: tuple[str, ...]
+    declares: dict[str, str]
+    tensorrt: str | None = None
+
+
+@dataclass(frozen=True)
+class RocmFacts:
+    version: str
+    targets: tuple[str, ...]
+    #: GPUs that it has code for, and that a typo keeps it from accepting.
+    ignores: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Wheel:
+    version: str
+    pythons: tuple[str, ...]
+    package: str
+    arch: str
+    glibc: str
+    glibcxx: str = "3.4"
+    executable_stack: bool = False
+    links: tuple[str, ...] = ()
+    optional_links: tuple[str, ...] = ()
+    cuda: CudaFacts | None = None
+    rocm: RocmFacts | None = None
+    #: Its path, or the page that lists it, where that is not PyPI's; and what follows the + of its version there.
+    place: Place | None = None
+    local: str | None = None
+    #: For one of which the catalog's rules on builds say nothing: its name in community.yml, its file's, or `build`.
+    origin: str = ""
+    cpu_flags: tuple[str, ...] = ()
+    waives: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    #: The file from which these facts were read.
+    file: LockedFile | None = None
+
+    @classmethod
+    def from_facts(cls, version: str, pythons: list[str], facts: dict[str, Any]) -> Wheel:
+        """`facts` has the keys of an entry of catalog/wheels.yml."""
+        gpus = {key: kind(**frozen(facts[key])) for key, kind in GPU_FACTS.items() if key in facts}
+        return cls(version, tuple(pythons), **frozen(facts) | gpus)
+
+    @property
+    def release(self) -> str:
+        """AMD adds the ROCm to TensorFlow's version, as in 2.13.0.570."""
+        return shortened(self.version, 3) if self.rocm else self.version
+
+    @property
+    def is_official(self) -> bool:
+        return self.package in OFFICIAL_PACKAGES and not self.origin
+
+    @property
+    def accelerator(self) -> str:
+        return "cuda" if self.cuda else "rocm" if self.rocm else "cpu"
+
+    @property
+    def kind(self) -> str:
+        """The accelerator of an official wheel, and the package of any other."""
+        return self.accelerator if self.package in OFFICIAL_PACKAGES else self.package
+
+    @property
+    def sonames(self) -> tuple[str, ...]:
+        """Every library that it links or opens, the driver's included."""
+        return tuple(sorted({*self.links, *(self.cuda.opens if self.cuda else ())}))
+
+
+GPU_FACTS: dict[str, Any] = {"cuda": CudaFacts, "rocm": RocmFacts}
+
+
+def frozen(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}

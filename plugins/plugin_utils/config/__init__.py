@@ -1,0 +1,1 @@
+"""Variables and the user's files -> settings, requests and hardware."""

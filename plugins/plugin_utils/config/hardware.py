@@ -1,0 +1,142 @@
+"""A host's hardware: what the probe found, under what the user declared."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..base.versions import at_least, is_version, parts
+from ..catalog.loader import Catalog
+from . import values
+
+#: With `tfrig_probe: false`, what is not declared.
+DEFAULTS: dict[str, Any] = {
+    "system": "linux",
+    "os": "ubuntu-24.04",
+    "arch": "x86_64",
+    "glibc": "2.39",
+    "cpu_vendor": "intel",
+    "cpu_flags": ["sse4_2", "avx", "avx2", "fma"],
+    "gpus": [],
+    "nvidia_driver": None,
+}
+#: Locks are resolved for the highest of these that a host has. Every supported OS has the last, so they share locks.
+GLIBC_LEVELS = ("2.17", "2.27", "2.28", "2.31")
+CPU_LEVELS = ("avx2", "avx")
+
+
+@dataclass(frozen=True)
+class Gpu:
+    vendor: str
+    #: A compute capability or a gfx target; None where neither the driver nor the catalog knows the card.
+    arch: str | None
+    pci_id: str | None = None
+    name: str | None = None
+    mig: bool = False
+    #: False for a GPU that is only declared.
+    present: bool = True
+    #: False for one of AMD's that the kernel's driver has not taken up.
+    driven: bool = True
+
+
+@dataclass(frozen=True)
+class Hardware:
+    system: str
+    os: str
+    arch: str
+    glibc: str | None
+    cpu_vendor: str
+    cpu_flags: tuple[str, ...]
+    gpus: tuple[Gpu, ...]
+    nvidia_driver: str | None
+    driver_trouble: str | None = None
+    container: bool = False
+    nvswitch: bool = False
+    #: `open` or `denied`: how AMD's /dev/kfd meets this user. None where it is not there.
+    kfd: str | None = None
+
+    @property
+    def nvidia_gpus(self) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in self.gpus if gpu.vendor == "nvidia")
+
+    @property
+    def amd_gpus(self) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in self.gpus if gpu.vendor == "amd")
+
+    @property
+    def glibc_level(self) -> str:
+        return next((level for level in reversed(GLIBC_LEVELS) if at_least(self.glibc or "0", level)), "0")
+
+    @property
+    def hardware_class(self) -> str:
+        """What a plan depends on, as it stands in a lock's name: `x86_64-avx2-sm86`."""
+        words = [self.arch]
+        if self.arch == "x86_64":
+            words.append(next((flag for flag in CPU_LEVELS if flag in self.cpu_flags), "noavx"))
+        if self.glibc_level != GLIBC_LEVELS[-1]:
+            words.append(f"glibc{self.glibc_level}")
+        capabilities = sorted({gpu.arch for gpu in self.nvidia_gpus if gpu.arch}, key=parts)
+        targets = sorted({gpu.arch for gpu in self.amd_gpus if gpu.arch})
+        return "-".join(words + (["sm" + arch.replace(".", "") for arch in capabilities] + targets or ["nogpu"]))
+
+
+def parse_hardware(probed: dict[str, Any] | None, declared: dict[str, Any], catalog: Catalog) -> Hardware:
+    found = {**DEFAULTS, **(probed or {})}
+    real = [_identified(Gpu(**gpu), catalog) for gpu in found["gpus"]]
+    found.update(gpus=tuple(real), cpu_flags=tuple(found["cpu_flags"]))
+    declared = values.mapping("tfrig_hardware", declared, DEFAULTS)
+    for key, value in declared.items():
+        if key == "gpus":
+            found[key] = _declared_gpus(value or [], real)
+        elif key == "nvidia_driver" and str(value).lower() in ("none", "null", "false", ""):
+            found[key] = None
+        elif value is not None:
+            found[key] = _declared(key, value)
+    if probed is None and declared.get("glibc") is None:
+        found["glibc"] = catalog.read("platform")["glibc"].get(found["os"], found["glibc"])
+    return Hardware(**found)
+
+
+def _identified(gpu: Gpu, catalog: Catalog) -> Gpu:
+    if gpu.vendor == "nvidia" and not gpu.arch and gpu.pci_id:
+        return replace(gpu, arch=catalog.capability_of(gpu.pci_id))
+    if gpu.vendor == "amd" and not gpu.arch and gpu.pci_id:
+        return replace(gpu, arch=catalog.rocm.target_of(gpu.pci_id), driven=False)
+    return gpu
+
+
+def _declared(key: str, value: Any) -> Any:
+    variable = f"tfrig_hardware.{key}"
+    if key == "system":
+        return values.choice(variable, value, ("linux", "wsl2", "macos", "windows"), {"wsl": "wsl2", "darwin": "macos"})
+    if key == "cpu_flags":
+        return tuple(values.text(variable, flag).lower() for flag in values.items(variable, value))
+    word = values.text(variable, value).lower()
+    if key == "arch":
+        word = {"amd64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64"}.get(word, word)
+        if not re.fullmatch(r"\w+", word):
+            raise values.bad_value(variable, value, "Use x86_64 or aarch64.")
+    elif key in ("glibc", "nvidia_driver"):
+        if not is_version(word):
+            raise values.bad_value(variable, value, 'Give a version in quotes, such as "2.35" or "535.161.08".')
+        if key == "glibc" and isinstance(value, float) and len(word) == len("2.3"):
+            word += "0"
+    return word
+
+
+def _declared_gpus(value: Any, real: list[Gpu]) -> tuple[Gpu, ...]:
+    """A declared kind stands for the real GPUs of that kind, where there are any."""
+    variable = "tfrig_hardware.gpus"
+    gpus: list[Gpu] = []
+    for item in values.items(variable, value):
+        card = values.mapping(f"An entry of {variable}", item, ("vendor", "arch", "name"))
+        vendor = values.choice(f"A vendor in {variable}", card.get("vendor", "nvidia"), ("nvidia", "amd"))
+        arch = re.sub(r"^(?:sm_?)?(\d+)(\d)$", r"\1.\2", str(card.get("arch")).strip().lower())
+        if not re.fullmatch(r"[1-9][0-9]?\.[0-9]" if vendor == "nvidia" else r"gfx[0-9a-f]+", arch) or arch[:2] == "1.":
+            fix = 'Give a compute capability such as "8.6" for nvidia, or a target such as gfx90a for amd.'
+            raise values.bad_value(f"An arch in {variable}", card.get("arch"), fix)
+        if all(gpu.arch != arch for gpu in gpus):
+            there = [replace(gpu, arch=arch) for gpu in real if gpu.vendor == vendor and gpu.arch in (None, arch)]
+            gpus += there or [Gpu(vendor, arch, present=False)]
+    return tuple(gpus)

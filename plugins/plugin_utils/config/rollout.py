@@ -1,0 +1,61 @@
+"""A canary, then batches. Ansible's `serial` makes the batches, and this says whether the next one may go on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.text import first_few
+from . import values
+
+KEYS = ("canary", "batch", "max_failures")
+NAMES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Rollout:
+    canary: int = 0
+    #: A number of hosts, or a share such as `25%`.
+    batch: str = "100%"
+    #: In percent of the hosts that have had their turn.
+    max_failures: int = 100
+
+    @property
+    def serial(self) -> list[int | str]:
+        return [*([self.canary] if self.canary else []), self.batch]
+
+    def check(self, host: str, hosts: Sequence[str], status_of: Callable[[str], str | None]) -> None:
+        """`hosts` are in the play's order. One that failed before tfrig could report on it has no status."""
+        earlier = {name: status_of(name) for name in hosts[: self._batch_start(hosts.index(host), len(hosts))]}
+        fix = "Mend those hosts, or leave them out with --limit, and run again."
+        if unproven := [name for name in list(earlier)[: self.canary] if earlier[name] not in ("ok", "planned")]:
+            message = (
+                f"This host was left as it is, since the canary {first_few(unproven, NAMES_SHOWN)} has not passed."
+            )
+            raise TfrigError("rollout-stopped", message, fix)
+        failed = [name for name, status in earlier.items() if status not in ("ok", "planned", "pending", "stopped")]
+        if 100 * len(failed) > self.max_failures * len(earlier) or "stopped" in earlier.values():
+            share = f"more than {self.max_failures}% of those before it have failed: {first_few(failed, NAMES_SHOWN)}"
+            raise TfrigError("rollout-stopped", f"This host was left as it is, since {share}.", fix)
+
+    def _batch_start(self, position: int, total: int) -> int:
+        size = max(1, int(int(self.batch[:-1]) / 100 * total)) if self.batch.endswith("%") else int(self.batch)
+        return 0 if position < self.canary else position - (position - self.canary) % size
+
+
+def parse_rollout(given: dict[str, Any]) -> Rollout:
+    """`given` has the variables without their prefix."""
+    batch = values.text("tfrig_batch", given.get("batch", "100%")).replace(" ", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,5}%?", batch):
+        raise values.bad_value("tfrig_batch", given["batch"], "Give a number of hosts, or a share such as 25%.")
+    share = str(given.get("max_failures", 100)).strip().removesuffix("%").strip()
+    if not (share.isdecimal() and int(share) <= 100):
+        raise values.bad_value("tfrig_max_failures", given["max_failures"], "Give a share from 0% to 100%.")
+    canary = given.get("canary", 0)
+    is_flag = str(canary).strip().lower() in values.TRUE + values.FALSE
+    return Rollout(
+        int(values.flag("", canary)) if is_flag else values.count("tfrig_canary", canary, 0), batch, int(share)
+    )

@@ -1,0 +1,228 @@
+"""All the `tfrig_` variables of one host."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.names import ENVIRONMENT_NAME
+from ...module_utils.common.text import redact
+from ..base.packaging_compat import canonicalize_name
+from . import request, rollout, values
+
+PREFIX = "tfrig_"
+KEYS = (
+    *request.KEYS,
+    *("envs", "root", "lock_dir", "update", "frozen", "cache_dir", "mirrors", "proxy", "ca_bundle"),
+    *("driver", "reboot", "hardware", "probe", "report_dir", "only", "bundle", "check_hashes", "shared_root"),
+    *("generation", "restore_lock", "keep", "keep_cache", "force", "driver_source", "apt_timeout"),
+    *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds"),
+    *("builder", "build_cache", "build_jobs", "build_disk", "fetch", *rollout.KEYS),
+)
+SOURCES = ("pypi", "conda", "nvidia", "amd", "amd_packages", "amd_stable", "amd_frameworks", "debian", "github")
+DRIVER_SOURCES = ("auto", "ubuntu", "debian", "nvidia")
+
+
+@dataclass(frozen=True)
+class Settings:
+    #: Name -> the settings of that environment, not yet parsed: a mistake in one does not stop the others.
+    envs: dict[str, dict[str, Any]]
+    #: The environments that this run is limited to. One that is only installed has no settings in `envs`.
+    only: tuple[str, ...]
+    configured: tuple[str, ...]
+    root: str | None
+    #: None leaves it to the type of ROOT's file system.
+    shared_root: bool | None
+    lock_dir: Path
+    #: True to renew everything, or the packages that may move.
+    update: bool | tuple[str, ...]
+    frozen: bool
+    cache_dir: Path
+    ca_bundle: Path | None
+    hardware: dict[str, Any]
+    probe: bool
+    driver: str
+    driver_source: str
+    reboot: bool
+    apt_timeout: int
+    gpu_users: tuple[str, ...]
+    benchmark_rounds: int
+    #: `auto`, `controller` or `hosts`.
+    fetch: str
+    rollout: rollout.Rollout
+    #: A folder on the builder, or an address.
+    build_cache: str | None = field(repr=False)
+    #: None leaves them to the builder's size and to the catalog.
+    build_jobs: int | None
+    build_disk: int | None
+    doctor_python: str
+    doctor_timeout: int
+    bundle: Path | None
+    check_hashes: bool
+    #: For a rollback; None is the parent.
+    generation: int | None
+    restore_lock: bool
+    keep: int
+    keep_cache: bool
+    force: bool
+    mirrors: dict[str, str] = field(repr=False)
+    proxy: str | None = field(repr=False)
+
+
+def is_setting(name: str) -> bool:
+    """Roles register their results as `tfrig_ROLE_result`."""
+    return name.lower().startswith(PREFIX) and not name.endswith("_result")
+
+
+def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: bool) -> Settings:
+    """`local` says that the host is the controller, so a relative ROOT has a meaning."""
+    known = [PREFIX + key for key in KEYS]
+    for name in sorted(variables.keys() - set(known)):
+        short = name.lower().removeprefix(PREFIX)
+        hint = f'Pin it with tfrig_versions: {{{short}: "..."}}. ' if short in request.PINS else ""
+        fix = f"{hint or values.suggestion(name.lower(), known, 0.75)}docs/variables.md lists the variables."
+        raise TfrigError("unknown-variable", f"{name} is not a variable of tfrig.", fix)
+    given = {name.removeprefix(PREFIX): value for name, value in variables.items() if value not in (None, "")}
+    mirrors = values.mapping("tfrig_mirrors", given.get("mirrors", {}), SOURCES)
+    envs = environments(given, inventory_dir)
+    only = tuple(dict.fromkeys(_name("tfrig_only", name) for name in values.items("tfrig_only", given.get("only", []))))
+    shared, generation = (str(given.get(key, "auto")).strip().lower() for key in ("shared_root", "generation"))
+    settings = Settings(
+        envs={name: envs.get(name, {}) for name in only} or envs,
+        only=only,
+        doctor_python=values.text("tfrig_doctor_python", given.get("doctor_python", "")),
+        doctor_timeout=values.count("tfrig_doctor_timeout", given.get("doctor_timeout", 300), 1),
+        driver=values.choice("tfrig_driver", given.get("driver", "auto"), ("auto", "upgrade", "keep", "image")),
+        driver_source=values.choice("tfrig_driver_source", given.get("driver_source", "auto"), DRIVER_SOURCES),
+        reboot=values.flag("tfrig_reboot", given.get("reboot", False)),
+        apt_timeout=values.count("tfrig_apt_timeout", given.get("apt_timeout", 600), 0),
+        gpu_users=tuple(map(_user, values.items("tfrig_gpu_users", given.get("gpu_users", [])))),
+        benchmark_rounds=values.count("tfrig_benchmark_rounds", given.get("benchmark_rounds", 5), 2),
+        build_cache=_build_cache(given["build_cache"]) if "build_cache" in given else None,
+        build_jobs=values.count("tfrig_build_jobs", given["build_jobs"], 1) if "build_jobs" in given else None,
+        build_disk=values.count("tfrig_build_disk", given["build_disk"], 0) if "build_disk" in given else None,
+        fetch=values.choice(
+            "tfrig_fetch", given.get("fetch", "auto"), ("auto", "controller", "hosts"), {"host": "hosts"}
+        ),
+        rollout=rollout.parse_rollout(given),
+        configured=tuple(envs),
+        shared_root=None if shared == "auto" else values.flag("tfrig_shared_root", shared),
+        bundle=input_file("tfrig_bundle", given["bundle"], inventory_dir) if "bundle" in given else None,
+        check_hashes=values.flag("tfrig_check_hashes", given.get("check_hashes", False)),
+        generation=None if generation in ("auto", "parent") else values.count("tfrig_generation", generation, 1),
+        restore_lock=values.flag("tfrig_restore_lock", given.get("restore_lock", False)),
+        keep=values.count("tfrig_keep", given.get("keep", 2), 0),
+        keep_cache=values.flag("tfrig_keep_cache", given.get("keep_cache", True)),
+        force=values.flag("tfrig_force", given.get("force", False)),
+        root=_root(given["root"], local) if "root" in given else None,
+        lock_dir=path("tfrig_lock_dir", given.get("lock_dir", os.path.join(inventory_dir or ".", "locks"))),
+        update=_update(given.get("update", False)),
+        frozen=values.flag("tfrig_frozen", given.get("frozen", False)),
+        cache_dir=path("tfrig_cache_dir", given.get("cache_dir", "~/.cache/tfrig")),
+        ca_bundle=path("tfrig_ca_bundle", given["ca_bundle"]) if "ca_bundle" in given else None,
+        hardware=values.mapping("tfrig_hardware", given.get("hardware", {})),
+        probe=values.flag("tfrig_probe", given.get("probe", True)),
+        mirrors={source: _url(f"tfrig_mirrors.{source}", url) for source, url in mirrors.items() if url},
+        proxy=_url("tfrig_proxy", given["proxy"], "http://") if "proxy" in given else None,
+    )
+    if settings.frozen and settings.update:
+        raise TfrigError("bad-value", "tfrig_frozen forbids what tfrig_update asks for.", "Set only one of them.")
+    return settings
+
+
+def environments(given: dict[str, Any], inventory_dir: str | None) -> dict[str, dict[str, Any]]:
+    """Each environment's settings, over the shared ones. `given` has its names without the prefix."""
+    shared = {key: given[key] for key in request.KEYS if key in given}
+    found = {}
+    for name, own in (values.mapping("tfrig_envs", given.get("envs") or {}) or {"default": {}}).items():
+        name = _name("A name in tfrig_envs", name)
+        found[name] = {**shared, **values.mapping(f"tfrig_envs.{name}", own or {}, request.KEYS)}
+        if file := found[name].get("requirements"):
+            found[name]["requirements"] = str(input_file("tfrig_requirements", file, inventory_dir))
+        if wheel := found[name].get("wheel"):
+            found[name]["wheel"] = _placed("tfrig_wheel", wheel, inventory_dir)
+        if build := found[name].get("build"):
+            options = values.mapping("tfrig_build", build).items()
+            found[name]["build"] = {
+                key: _placed(f"tfrig_build.{key}", value, inventory_dir) if key in ("source", "bazel") else value
+                for key, value in options
+            }
+        if files := found[name].get("files"):
+            found[name]["files"] = {
+                component: file and str(input_file(f"tfrig_files.{component}", file, inventory_dir))
+                for component, file in values.mapping("tfrig_files", files).items()
+            }
+    return found
+
+
+def _placed(variable: str, value: Any, inventory_dir: str | None) -> Any:
+    """For a setting that may be a name, an address or a path."""
+    is_path = isinstance(value, str) and values.is_file(value.strip()) and "://" not in value
+    return str(input_file(variable, value, inventory_dir)) if is_path else value
+
+
+def _name(variable: str, value: Any) -> str:
+    name = values.text(variable, value)
+    if not ENVIRONMENT_NAME.fullmatch(name):
+        fix = "Use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit."
+        raise values.bad_value(variable, value, fix)
+    return name
+
+
+def _user(value: Any) -> str:
+    name = values.text("tfrig_gpu_users", value)
+    if not re.fullmatch(r"\w[\w.@-]*", name):
+        raise values.bad_value("tfrig_gpu_users", value, "Give the names of users of the host.")
+    return name
+
+
+def input_file(variable: str, value: Any, inventory_dir: str | None) -> Path:
+    """A relative path starts at the inventory's folder if the file is there, and else at the current one."""
+    beside_inventory = Path(inventory_dir or ".", values.text(variable, value))
+    return beside_inventory.absolute() if os.path.exists(beside_inventory) else path(variable, value)
+
+
+def path(variable: str, value: Any) -> Path:
+    """A path on the controller."""
+    return Path(os.path.abspath(os.path.expanduser(values.text(variable, value))))
+
+
+def _root(value: Any, local: bool) -> str:
+    root = values.text("tfrig_root", value)
+    if root.startswith(("/", "~")):
+        return root
+    if not local:
+        raise values.bad_value("tfrig_root", root, "On a remote host, give an absolute path or one that starts with ~.")
+    return os.path.abspath(root)
+
+
+def _build_cache(value: Any) -> str:
+    place = values.text("tfrig_build_cache", value)
+    if not re.fullmatch(r"(/|(https?|grpcs?)://)[^\s'\"\\#]+", place):
+        fix = "Give an absolute path on the builder, or an http or grpc address, with no space or quote."
+        raise values.bad_value("tfrig_build_cache", place.rpartition("@")[2], fix)
+    return place
+
+
+def _update(value: Any) -> bool | tuple[str, ...]:
+    if str(value).strip().lower() in values.TRUE + values.FALSE:
+        return values.flag("tfrig_update", value)
+    return tuple(canonicalize_name(values.text("tfrig_update", name)) for name in values.items("tfrig_update", value))
+
+
+def _url(variable: str, value: Any, assumed_scheme: str = "") -> str:
+    url = values.text(variable, value)
+    url = url if "://" in url else assumed_scheme + url
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url):
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    fix = "Give an http:// or https:// address, with special characters of a password percent-encoded."
+    raise values.bad_value(variable, redact(url).rpartition("@")[2], fix)

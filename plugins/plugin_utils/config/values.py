@@ -1,0 +1,129 @@
+"""Reads values as people type them, in YAML or after `-e`."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+from urllib.parse import unquote
+
+import yaml
+
+from ...module_utils.common.errors import TfrigError
+from ..base.versions import agree, is_version
+
+TRUE, FALSE = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
+
+
+def bad_value(variable: str, value: Any, fix: str) -> TfrigError:
+    return TfrigError("bad-value", f"{variable} cannot be {value!r}.", fix)
+
+
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    close = difflib.get_close_matches(word, list(known), n=1, cutoff=cutoff)
+    return f"Did you mean {close[0]}? " if close else ""
+
+
+def text(variable: str, value: Any) -> str:
+    if not isinstance(value, str | int | float) or isinstance(value, bool):
+        raise bad_value(variable, value, "Give it one value, in quotes.")
+    return str(value).strip()
+
+
+def choice(variable: str, value: Any, known: Collection[str], aliases: dict[str, str] | None = None) -> str:
+    word = text(variable, value).lower().replace("-", "_")
+    word = (aliases or {}).get(word, word)
+    if word not in known:
+        raise bad_value(variable, value, f"{suggestion(word, known)}Use one of: {', '.join(known)}.")
+    return word
+
+
+def flag(variable: str, value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in TRUE + FALSE:
+        raise bad_value(variable, value, "Use true or false.")
+    return word in TRUE
+
+
+def count(variable: str, value: Any, least: int) -> int:
+    word = str(value).strip()
+    if not re.fullmatch(r"[0-9]{1,9}", word) or int(word) < least:
+        raise bad_value(variable, value, f"Give a whole number, {least} or more.")
+    return int(word)
+
+
+def sha256(variable: str, value: Any) -> str:
+    digest = text(variable, value).lower().removeprefix("sha256:")
+    if digest and not re.fullmatch(r"[0-9a-f]{64}", digest):
+        raise bad_value(variable, value, "Give the 64 characters that sha256sum prints, in quotes.")
+    return digest
+
+
+def is_file(typed: str) -> bool:
+    """As against a name or a version."""
+    return "/" in typed or typed.endswith((".whl", ".tar.gz"))
+
+
+def path_or_address(variable: str, typed: str) -> str:
+    if re.match(r"https?://[^/\s]+/\S+$", typed):
+        return typed
+    if "://" in typed and not typed.startswith("file://"):
+        raise bad_value(variable, file_name(typed), "Give an http:// or https:// address, or a path on the controller.")
+    return os.path.abspath(os.path.expanduser(unquote(typed[len("file://") :]) if "://" in typed else typed))
+
+
+def file_name(place: str) -> str:
+    """The last part of a path or address. The rest is this machine's own, or may be a secret."""
+    return unquote(re.split(r"[?#]", place)[0].rpartition("/")[2]) if "://" in place else place.rpartition("/")[2]
+
+
+def _structured(variable: str, value: Any) -> Any:
+    """`-e name=[a,b]` gives a string. Its scalars stay strings, so 2.10 keeps its zero."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+        return value
+    try:
+        return yaml.load(value, Loader=yaml.BaseLoader)  # noqa: S506
+    except yaml.YAMLError as error:
+        raise bad_value(variable, value, "Write it in the inventory, or as JSON after -e.") from error
+
+
+def items(variable: str, value: Any, separator: str = r"[,\s]+") -> list[Any]:
+    value = _structured(variable, value)
+    if isinstance(value, str):
+        return [item for item in re.split(separator, value.strip()) if item]
+    if not isinstance(value, list):
+        raise bad_value(variable, value, "Give it a list.")
+    return value
+
+
+def mapping(variable: str, value: Any, known: Collection[str] | None = None) -> dict[str, Any]:
+    """Keys without a value are kept. With `known`, any other key is refused."""
+    value = _structured(variable, value)
+    if not isinstance(value, dict):
+        # The value is not shown: it may hold a password.
+        raise TfrigError("bad-value", f"{variable} is not a mapping.", "Write it as {key: value, ...}.")
+    if known is None:
+        return {str(key): item for key, item in value.items()}
+    result = {str(key).lower(): item for key, item in value.items()}
+    for key in result.keys() - set(known):
+        fix = f"{suggestion(key, known)}Its keys are: {', '.join(known)}."
+        raise TfrigError("unknown-variable", f"{variable} has no key {key!r}.", fix)
+    return result
+
+
+def version_text(variable: str, value: Any, known: Iterable[str]) -> str:
+    """YAML reads an unquoted 2.10 as the number 2.1. Take the one reading that exists, and refuse where two do."""
+    typed = text(variable, value)
+    if not isinstance(value, float) or not is_version(typed) or typed.endswith(".0"):
+        return re.sub(r"^v(?=\d)", "", typed.lower())
+    versions = list(known)
+    readings = [reading for reading in (typed, typed + "0") if any(agree(reading, each) for each in versions)]
+    if len(readings) > 1:
+        raise TfrigError(
+            "ambiguous-version",
+            f"{variable} is the number {typed}, which YAML makes of both {typed} and {typed}0.",
+            f'Quote the one that you mean: "{typed}" or "{typed}0".',
+        )
+    return readings[0] if readings else typed

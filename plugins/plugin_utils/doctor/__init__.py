@@ -1,0 +1,1 @@
+"""Pure: from what was seen of a TensorFlow to the causes of its faults."""

@@ -1,0 +1,1 @@
+"""Pure: what to do about a host's GPU driver."""

@@ -1,0 +1,1 @@
+"""Pure: the resolver's causes as messages, with fixes that are known to plan."""

@@ -1,0 +1,1 @@
+"""Plan -> lock: finds the exact file of everything that a plan names."""

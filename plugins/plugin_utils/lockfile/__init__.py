@@ -1,0 +1,1 @@
+"""Locks and bundles on the controller's disk."""

@@ -1,0 +1,106 @@
+"""Where the locks of one environment and hardware class are, and which of them serves a request."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.fs import digest_of, explained_os_errors, locked, write_atomically
+from .text import Lock, read_lock
+
+#: Ansible skips `.txt` files when it reads a folder as an inventory.
+SUFFIX = ".lock.txt"
+#: Ansible warns of a folder in which it can parse nothing. It reads this as an empty inventory.
+README = "# tfrig's locks: one for each environment and hardware class. Keep them in version control.\n"
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path
+    #: What is in the file now, or the nearest lock from which pins can be kept.
+    lock: Lock | None
+    fresh: bool
+
+
+class LockFolder:
+    """Hosts of one class share `NAME.CLASS.lock.txt`. Where they ask for different things, there is a `.2`, and so on.
+
+    `run_folder` lasts for one run of Ansible, and records which locks its hosts have used and renewed.
+    """
+
+    def __init__(self, folder: Path, environment: str, hardware_class: str, run_folder: Path) -> None:
+        self._folder, self._stem, self._run_folder = folder, f"{environment}.{hardware_class}", run_folder
+        self.hardware_class = hardware_class
+
+    def find(self, request: dict[str, Any], wanted_elsewhere: Callable[[dict[str, Any]], bool], renew: bool) -> Found:
+        """With `renew`, a damaged lock counts as missing."""
+        locks = self._read_all(renew)
+        for path, lock in locks.items():
+            if lock and lock.request == request:
+                return Found(path, lock, fresh=True)
+        for path, lock in locks.items():
+            if lock is None or not (self._marker(path, "used").exists() or wanted_elsewhere(lock.request)):
+                return Found(path, lock, fresh=False)
+        free = next(path for path in map(self._path, itertools.count(1)) if path not in locks)
+        return Found(free, next(iter(locks.values()), None), fresh=False)
+
+    def readable(self) -> list[Lock]:
+        try:
+            return [lock for lock in self._read_all(renew=True).values() if lock]
+        except TfrigError:
+            return []
+
+    @contextlib.contextmanager
+    def alone(self, writes: bool) -> Iterator[None]:
+        """One host of a class resolves. The others wait and then find its lock, as do those of other controllers."""
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(locked(self._run_folder / f"{digest_of([str(self._folder), self._stem])}.busy"))
+            if writes:
+                with explained_os_errors("tfrig_lock_dir"):
+                    if not self._folder.exists():
+                        stack.callback(self._remove_if_empty)
+                    stack.enter_context(locked(self._folder / f".{self._stem}.busy"))
+            yield
+
+    def _remove_if_empty(self) -> None:
+        """A request that is refused leaves no folder behind."""
+        with contextlib.suppress(OSError):
+            self._folder.rmdir()
+
+    def write(self, path: Path, lock: Lock) -> None:
+        with explained_os_errors("tfrig_lock_dir"):
+            if not any(self._folder.glob("[!.]*")):
+                self._folder.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._folder / "README", README)
+            write_atomically(path, lock.text())
+
+    def mark(self, path: Path, what: str) -> None:
+        self._marker(path, what).touch()
+
+    def is_marked(self, path: Path, what: str) -> bool:
+        return self._marker(path, what).exists()
+
+    def _marker(self, path: Path, what: str) -> Path:
+        return self._run_folder / f"{digest_of(str(path))}.{what}"
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{self._stem}{f'.{number}' if number > 1 else ''}{SUFFIX}"
+
+    def _read_all(self, renew: bool) -> dict[Path, Lock | None]:
+        locks: dict[Path, Lock | None] = {}
+        with explained_os_errors("tfrig_lock_dir"):
+            others = sorted(self._folder.glob(f"{glob.escape(self._stem)}.[0-9]*{SUFFIX}"))
+            for path in filter(Path.exists, [self._path(1), *others]):
+                try:
+                    locks[path] = read_lock(path, self._run_folder)
+                except TfrigError as error:
+                    if not renew or error.problem.code != "lock-damaged":
+                        raise
+                    locks[path] = None
+        return locks

@@ -1,0 +1,173 @@
+"""A plan made exact, and its text. docs/locks.md describes the format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ...module_utils.common.errors import Problem, TfrigError, newer_format
+from ...module_utils.common.fs import explained_os_errors, write_atomically
+from ...module_utils.common.lock import LockedFile, files_of
+from ...module_utils.common.text import human_size
+from ..base.collection import COLLECTION, load_yaml, missing_package
+from ..base.run_cache import once
+from ..resolver.model import Needs, Runtime, Stack
+
+LOCK_FORMAT = 1
+#: Components that serve the install, and are no part of the environment.
+TOOLS = ("installer", "build_tool")
+#: Components, in the order in which they are installed.
+ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
+#: Left out where they are empty.
+OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"))
+LARGEST_LOCK, DEEPEST_LOCK = 2_000_000, 10
+HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
+
+
+@dataclass(frozen=True)
+class Lock:
+    request: dict[str, Any]
+    stack: Stack
+    needs: Needs
+    runtime: Runtime
+    warnings: tuple[Problem, ...]
+    files: tuple[LockedFile, ...]
+    optimizations: tuple[str, ...] = ()
+
+    def to_data(self) -> dict[str, Any]:
+        data = {"format": LOCK_FORMAT, **{key: x for key, x in asdict(self).items() if x or key != "optimizations"}}
+        data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
+        data["total"] = {"files": len(self.files)}
+        for part, key in OPTIONAL:
+            if not data[part][key]:
+                del data[part][key]
+        return dict(json.loads(json.dumps(data)))
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Lock:
+        return cls(
+            request=data["request"],
+            stack=Stack(**data["stack"]),
+            needs=Needs(**data["needs"]),
+            runtime=Runtime(**data["runtime"]),
+            warnings=tuple(Problem(**warning) for warning in data["warnings"]),
+            files=tuple(files_of(data)),
+            optimizations=tuple(data.get("optimizations", ())),
+        )
+
+    def text(self) -> str:
+        return HEADER + yaml.safe_dump(self.to_data(), sort_keys=False, width=1000)
+
+    def write(self, path: Path, variable: str) -> None:
+        """`variable` is the setting that names the folder."""
+        with explained_os_errors(variable):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, self.text())
+
+    @property
+    def wheel(self) -> LockedFile:
+        return next(file for file in self.files if file.name == self.stack.package and file.is_python)
+
+    @property
+    def packages(self) -> dict[str, str]:
+        """The Python packages, by name."""
+        return {file.name: file.version for file in self.files if file.is_python and file.component not in TOOLS}
+
+
+def read_lock(path: Path, run_folder: Path | None = None) -> Lock:
+    """Checking a lock is slow beside a run with nothing to do, so the hosts of one run share the result."""
+    with path.open("rb") as stream:
+        content = stream.read(LARGEST_LOCK + 1)
+    return once(run_folder, hashlib.sha256(content).hexdigest(), lambda: parse_lock(content, str(path)))
+
+
+def parse_lock(content: bytes, path: str) -> Lock:
+    def damaged(reason: str) -> TfrigError:
+        fix = "Restore it from version control, or make a new one with tfrig_update: true."
+        return TfrigError("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
+
+    if len(content) > LARGEST_LOCK:
+        raise damaged(f"it is larger than {human_size(LARGEST_LOCK)}")
+    if b"\n<<<<<<< " in content:
+        raise damaged("it holds the markers of an unfinished merge")
+    try:
+        if not _is_plain(content):
+            raise damaged(f"it has YAML aliases, or is nested more than {DEEPEST_LOCK} deep")
+        data = load_yaml(content)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise damaged(f"line {mark.line + 1} is not YAML" if mark else "it is not YAML") from error
+    if not isinstance(data, dict):
+        raise damaged("it does not hold a lock")
+    if isinstance(data.get("format"), int) and data["format"] > LOCK_FORMAT:
+        raise newer_format(f"The lock {path}", data["format"], LOCK_FORMAT)
+    if mistake := next(_validator().iter_errors(data), None):
+        place = "/".join(map(str, mistake.absolute_path))
+        raise damaged(f"{place} is not valid" if place else "its end or one of its parts is missing")
+    lock = Lock.from_data(data)
+    if data["total"]["files"] != len(lock.files):
+        raise damaged(f"it lists {len(lock.files)} of its {data['total']['files']} files")
+    for name in {"python", "uv", "micromamba", lock.stack.package} - {file.name for file in lock.files}:
+        raise damaged(f"it lacks {name}")
+    return lock
+
+
+def _is_plain(content: bytes) -> bool:
+    """Either could make a small file take all of the memory, or of the stack."""
+    depth = 0
+    for event in yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent) or depth > DEEPEST_LOCK:
+            return False
+    return True
+
+
+@cache
+def _validator() -> Any:
+    try:
+        import jsonschema  # noqa: PLC0415
+    except ImportError as error:
+        raise missing_package("jsonschema") from error
+    return jsonschema.Draft202012Validator(load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes()))
+
+
+def notable_changes(old: Lock, new: Lock) -> list[str]:
+    """What a user must hear about: another TensorFlow, accelerator or Python, and packages that go away."""
+    changes = [
+        f"{title} changes from {before} to {after}."
+        for title, before, after in (
+            ("TensorFlow", old.stack.tensorflow, new.stack.tensorflow),
+            ("The accelerator", old.stack.accelerator, new.stack.accelerator),
+            ("Python", old.stack.python, new.stack.python),
+        )
+        if before != after
+    ]
+    if dropped := sorted(old.packages.keys() - new.packages.keys() - {old.stack.package}):
+        changes.append(f"These packages are dropped: {', '.join(dropped)}.")
+    return changes
+
+
+def versions_in(lock: Lock) -> dict[str, str]:
+    """What people would call each file, and its version. TensorFlow comes first."""
+    files = sorted(lock.files, key=lambda file: file.name != lock.stack.package)
+    return {
+        file.name + ("" if file.component == "tf_wheel" or file.name == "python" else f" ({file.component})"): (
+            f"{file.version} at {file.file[:12]}" if file.source == "git" else file.version
+        )
+        for file in files
+    }
+
+
+def differences(old: Lock, new: Lock) -> list[str]:
+    before, after = versions_in(old), versions_in(new)
+    moved = [
+        f"{name} {before[name]} -> {after[name]}" for name in after if before.get(name, after[name]) != after[name]
+    ]
+    added = [f"{name} {version} comes" for name, version in after.items() if name not in before]
+    return moved + added + [f"{name} {version} goes" for name, version in before.items() if name not in after]

@@ -1,0 +1,80 @@
+"""The reports of all hosts of one run, and what only they together can tell."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.common.errors import Problem
+from ...module_utils.common.fs import digest_of, read_json, remove, write_atomically
+from ...module_utils.common.text import first_few
+
+REPORT_FORMAT = 1
+NAMES_SHOWN = 3
+
+
+class Fleet:
+    """`run_folder` lasts for one run of Ansible. Each host notes itself there, from a process of its own."""
+
+    def __init__(self, run_folder: Path) -> None:
+        self._folder = run_folder / "fleet"
+
+    def note_play(self, hosts: list[str], inventory: list[str], report_dir: Path | None) -> None:
+        self._folder.mkdir(exist_ok=True)
+        play = {"hosts": hosts, "inventory": inventory, "report_dir": report_dir and str(report_dir)}
+        write_atomically(self._folder / "play", json.dumps(play))
+
+    @property
+    def play(self) -> dict[str, Any] | None:
+        return read_json(self._folder / "play")  # type: ignore[no-any-return]
+
+    @property
+    def is_noted(self) -> bool:
+        return (self._folder / "play").exists()
+
+    def note(self, report: dict[str, Any]) -> None:
+        self._folder.mkdir(exist_ok=True)
+        (self._folder / digest_of(report["host"])).write_text(json.dumps(report))
+
+    def forget(self) -> None:
+        """The next playbook of the run starts afresh."""
+        remove(self._folder)
+
+    def report_of(self, host: str) -> dict[str, Any] | None:
+        return read_json(self._folder / digest_of(host))  # type: ignore[no-any-return]
+
+    def status_of(self, host: str) -> str | None:
+        """`stopped` for one that the rollout has left alone."""
+        report = self.report_of(host)
+        is_stopped = report and any(problem["code"] == "rollout-stopped" for problem in report["problems"])
+        return "stopped" if is_stopped else report["status"] if report else None
+
+
+def bare_report(host: str, status: str, problem: Problem) -> dict[str, Any]:
+    """For a host whose run has ended outside tfrig's own tasks, or has never begun."""
+    about = {"format": REPORT_FORMAT, "host": host, "status": status, "hardware_class": None}
+    return {**about, "problems": [asdict(problem)], "envs": {}}
+
+
+def differing_latest(reports: list[dict[str, Any]]) -> list[Problem]:
+    releases: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for report in reports:
+        for name, env in report["envs"].items():
+            if env.get("asked") == "latest" and env["tensorflow"] and not env["problems"]:
+                releases[name][env["tensorflow"]].append(report["host"])
+    return [
+        Problem(
+            "latest-differs",
+            f"latest is {'; '.join(f'{x} on {named(hosts)}' for x, hosts in found.items())} (environment {name}).",
+            "For one release on all of them, name it in tfrig_tensorflow.",
+        )
+        for name, found in releases.items()
+        if len(found) > 1
+    ]
+
+
+def named(hosts: list[str]) -> str:
+    return first_few(hosts, NAMES_SHOWN)

@@ -1,0 +1,1 @@
+"""Pure: request + hardware + catalog -> a plan, or a refusal."""

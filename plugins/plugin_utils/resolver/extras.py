@@ -1,0 +1,60 @@
+"""What `tfrig_with` adds to a plan, apart from the libraries around CUDA."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..base.versions import agree, shortened, within
+from ..catalog.loader import Build, Catalog, Rule
+from ..config.request import MPI_LIBRARIES, Request
+from .model import BUILT_IN, RefusedError, cause
+
+JUPYTER = ("jupyterlab", "ipykernel")
+#: The first whose wheels work with both libraries.
+MPI4PY = "mpi4py>=4.1"
+
+
+@dataclass
+class Extras:
+    builds: list[Build] = field(default_factory=list)
+    components: dict[str, str] = field(default_factory=dict)
+    requirements: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    checks: list[str] = field(default_factory=list)
+
+
+def choose_extras(
+    release: str, python: str, rules: tuple[Rule, ...], request: Request, catalog: Catalog, kept: dict[str, str]
+) -> Extras:
+    extras = Extras(variables={name: value for rule in rules for name, value in rule.variables.items()})
+    if "keras2" in request.wanted:
+        for package in filter(None, (rule.keras2 for rule in rules)):
+            extras.checks.append("keras2")
+            extras.requirements.append(f"{package}=={shortened(release, 2)}.*")
+            extras.variables["TF_USE_LEGACY_KERAS"] = "1"
+    if "mkl_dnn" in request.wanted:
+        extras.components["mkl_dnn"] = BUILT_IN
+        extras.checks.append("mkl_dnn")
+    if "mpi" in request.wanted:
+        mpi = _mpi(release, python, request, catalog, kept)
+        extras.builds.append(mpi)
+        extras.components.update({"mpi": mpi.version, mpi.component: mpi.version})
+        extras.requirements += [] if mpi.replaces else [MPI4PY]
+        extras.checks.append("mpi")
+    if "jupyter" in request.wanted:
+        extras.requirements += JUPYTER
+        extras.checks.append("jupyter")
+    return extras
+
+
+def _mpi(release: str, python: str, request: Request, catalog: Catalog, kept: dict[str, str]) -> Build:
+    """The library and version of the earlier lock, else the newest of the first library that there is."""
+    libraries = MPI_LIBRARIES if request.mpi == "auto" else (request.mpi,)
+    builds = [each for name in libraries for each in reversed(catalog.builds[name]) if within(python, each.pythons)]
+    pin = request.versions.get("mpi")
+    if matching := [build for build in builds if not pin or agree(pin, build.version)]:
+        return min(matching, key=lambda build: "mpi" not in kept or build.version != kept.get(build.component))
+    if builds:
+        others = [f"{build.component} {build.version}" for build in builds]
+        raise RefusedError(cause("pin-unavailable", tensorflow=release, component="mpi", pin=pin, others=others))
+    raise RefusedError(cause("mpi-unavailable", tensorflow=release, component=request.mpi, python=python))

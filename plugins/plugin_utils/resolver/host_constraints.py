@@ -1,0 +1,112 @@
+"""What a host is, and whether it can use a plan or a lock."""
+
+from __future__ import annotations
+
+import re
+
+from ..base.versions import at_least
+from ..catalog.loader import Catalog
+from ..config.hardware import Gpu, Hardware
+from ..config.request import Request
+from .model import Cause, Needs, Refusal, Stack, cause
+from .rocm import amd_gpus
+
+#: NVIDIA's first architecture that any release of TensorFlow can use.
+OLDEST_CAPABILITY = "3.0"
+
+
+def usable_gpus(hardware: Hardware) -> list[Gpu]:
+    """NVIDIA's, less those that are older than TensorFlow itself and only drive a screen."""
+    return [gpu for gpu in hardware.nvidia_gpus if not gpu.arch or at_least(gpu.arch, OLDEST_CAPABILITY)]
+
+
+def gpus_of(stack: Stack, needs: Needs, hardware: Hardware) -> list[Gpu]:
+    """Those that an environment uses, declared ones included."""
+    if stack.accelerator == "cuda":
+        return usable_gpus(hardware)
+    return [gpu for gpu in hardware.amd_gpus if gpu.arch in needs.gfx]
+
+
+def accelerator_for(request: Request, hardware: Hardware, catalog: Catalog) -> str:
+    if request.accelerator != "auto":
+        return request.accelerator
+    if usable_gpus(hardware):
+        return "cuda"
+    return "rocm" if hardware.amd_gpus and amd_gpus(hardware, request.gfx_override, catalog) else "cpu"
+
+
+def lock_class(accelerator: str, hardware: Hardware, is_built: bool) -> str:
+    """ROCm's packages differ by OS release, and a wheel that is built uses AVX-512 where it can."""
+    words = [hardware.hardware_class, *(["avx512"] if is_built and "avx512vl" in hardware.cpu_flags else [])]
+    return "-".join(words + ([re.sub(r"\W", "", hardware.os, flags=re.ASCII)] if accelerator == "rocm" else []))
+
+
+def host_refusal(request: Request, hardware: Hardware, catalog: Catalog) -> Refusal | None:
+    """Why no release, and no lock, can work on this host."""
+    if hardware.system in ("macos", "windows"):
+        return Refusal(cause(hardware.system))
+    if hardware.glibc is None:
+        return Refusal(cause("no-glibc", os=hardware.os))
+    accelerator = accelerator_for(request, hardware, catalog)
+    if accelerator == "rocm" and hardware.system == "wsl2":
+        return Refusal(cause("rocm-on-wsl"))
+    if accelerator == "rocm" and hardware.amd_gpus and not any(gpu.arch for gpu in hardware.amd_gpus):
+        return Refusal(cause("gfx-unknown", ids=[gpu.pci_id or "?" for gpu in hardware.amd_gpus]))
+    if accelerator == "cuda" and (unknown := [gpu.pci_id or "?" for gpu in hardware.nvidia_gpus if not gpu.arch]):
+        if hardware.nvidia_driver:
+            return Refusal(cause("gpu-unknown", ids=unknown))
+        return Refusal(_no_driver(hardware, "a current NVIDIA driver"))
+    return None
+
+
+def unmet_need(stack: Stack, needs: Needs, hardware: Hardware) -> Cause | None:
+    """The check of one host against a plan or a lock."""
+    about = {"tensorflow": stack.tensorflow}
+    if missing := [flag for flag in needs.cpu_flags if flag not in hardware.cpu_flags]:
+        return cause("cpu-flag-missing", flags=missing, **about)
+    if not at_least(hardware.glibc or "0", needs.glibc):
+        return cause("glibc-too-old", needed=needs.glibc, found=hardware.glibc, **about)
+    present = [gpu for gpu in gpus_of(stack, needs, hardware) if gpu.present]
+    if stack.accelerator == "rocm" and present:
+        if needs.lacks:
+            return cause("rocm-incomplete", libraries=needs.lacks, rocm=stack.components["rocm"], os=hardware.os)
+        return amdgpu_trouble(present, hardware)
+    if needs.nvidia_driver and hardware.nvidia_driver:
+        if not at_least(hardware.nvidia_driver, needs.nvidia_driver):
+            about.update(cuda=stack.components["cuda"], place=_place(hardware))
+            return cause("driver-too-old", needed=needs.nvidia_driver, found=hardware.nvidia_driver, **about)
+    elif needs.nvidia_driver and present:
+        return _no_driver(hardware, f"NVIDIA driver {needs.nvidia_driver} or newer", needs.nvidia_driver)
+    return None
+
+
+def amdgpu_trouble(gpus: list[Gpu], hardware: Hardware) -> Cause | None:
+    if hardware.kfd == "open" and all(gpu.driven for gpu in gpus):
+        return None
+    return cause(
+        "kfd-in-container" if hardware.container else "kfd-denied" if hardware.kfd == "denied" else "no-amdgpu"
+    )
+
+
+def host_warnings(request: Request, stack: Stack, needs: Needs, hardware: Hardware) -> list[Cause]:
+    """What this one host should hear, beyond the warnings of its class."""
+    warnings = []
+    used = gpus_of(stack, needs, hardware)
+    if stack.accelerator != "cpu" and not any(gpu.present for gpu in used):
+        driver = f"NVIDIA driver {needs.nvidia_driver} or newer" if needs.nvidia_driver else "the amdgpu driver"
+        warnings.append(cause("no-gpu-checked", driver=driver))
+    if request.accelerator != "cpu":
+        for gpu in {"cuda": hardware.nvidia_gpus, "rocm": hardware.amd_gpus}.get(stack.accelerator, hardware.gpus):
+            if gpu not in used:
+                warnings.append(cause("gpu-ignored", vendor=gpu.vendor.upper(), arch=gpu.arch or gpu.pci_id))
+    return warnings
+
+
+def _no_driver(hardware: Hardware, driver: str, needed: str | None = None) -> Cause:
+    return cause(
+        "driver-missing", driver=driver, needed=needed, place=_place(hardware), trouble=hardware.driver_trouble
+    )
+
+
+def _place(hardware: Hardware) -> str:
+    return "container" if hardware.container else hardware.system

@@ -1,0 +1,95 @@
+"""What the resolver gives: a plan, or a refusal with its causes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..catalog.loader import Build, Rule
+from ..catalog.wheel import Wheel
+
+#: In `Stack.components`: the wheel holds this itself.
+BUILT_IN = "built-in"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A reason to refuse or to warn. `wording.py` has the sentence for each `kind`."""
+
+    kind: str
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def cause(kind: str, **facts: Any) -> Cause:
+    return Cause(kind, facts)
+
+
+@dataclass(frozen=True)
+class Stack:
+    tensorflow: str
+    package: str
+    python: str
+    accelerator: str
+    components: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What is checked against each host that uses a lock."""
+
+    glibc: str
+    cpu_flags: list[str]
+    nvidia_driver: str | None
+    #: For ROCm: the targets that it was planned for, and the libraries without which it cannot use them.
+    gfx: list[str] = field(default_factory=list)
+    lacks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    #: Sonames that must load from the generation.
+    libraries: list[str]
+    #: Set by the launcher, unless the user has set them.
+    variables: dict[str, str]
+    checks: list[str]
+    #: On Python packages, for pip in a venv over the environment.
+    bounds: list[str] = field(default_factory=list)
+    #: What a wheel links beyond the GPU's libraries: each soname, and the name of the file that answers to it.
+    linked: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plan:
+    wheel: Wheel
+    stack: Stack
+    needs: Needs
+    runtime: Runtime
+    builds: tuple[Build, ...]
+    requirements: tuple[str, ...]
+    #: A bound on a Python package -> its reason.
+    bounds: dict[str, str]
+    #: Rules whose bounds hold only beside some versions of another package.
+    conditional: tuple[Rule, ...]
+    #: These hold for the whole hardware class, and go into the lock.
+    warnings: tuple[Cause, ...]
+    #: For each of NVIDIA's wheels, the versions that would do as well, should the user's packages need another.
+    leeway: dict[str, str]
+    #: What was chosen for speed, each with its reason.
+    optimizations: tuple[str, ...] = ()
+    #: Why `latest` is not the newest release.
+    held_back: Cause | None = None
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """`cause` is the first thing that stood in the way of the best candidate."""
+
+    cause: Cause
+
+
+class RefusedError(Exception):
+    """Leaves one candidate. It never leaves the resolver."""
+
+    def __init__(self, reason: Cause) -> None:
+        super().__init__(reason.kind)
+        self.cause = reason

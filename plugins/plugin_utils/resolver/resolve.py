@@ -1,0 +1,150 @@
+"""The plan: a pure function of request, hardware and catalog."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..base.versions import parts, within
+from ..catalog.loader import Build, Catalog, Rule
+from ..catalog.wheel import Wheel
+from ..config.hardware import Hardware
+from ..config.request import Request
+from . import rocm as rocm_stack
+from .candidates import candidates
+from .cuda import AROUND_CUDA, CudaChooser, CudaStack
+from .extras import choose_extras
+from .host_constraints import accelerator_for, host_refusal, unmet_need, usable_gpus
+from .model import Cause, Needs, Plan, Refusal, RefusedError, Runtime, Stack, cause
+from .native_libs import choose_linked
+from .tuning import tune
+from .wheel_constraints import compiled_tensorrt
+
+CHECKS = ("import", "session", "fit", "save-load", "autograph", "xla")
+#: Check -> the component with which it comes.
+CUDA_CHECKS = {
+    **{"libraries": "cuda", "cudnn-parts": "cudnn", "ptxas": "ptxas", "libdevice": "ptxas"},
+    **{"nccl": "nccl", "tensorrt": "tensorrt", "nvcc": "nvcc"},
+}
+#: The driver's limit, 4 GiB. Its default is smaller than TensorFlow's kernels, which it would compile at every start.
+JIT_CACHE_BYTES = 4 << 30
+#: What no other release would mend.
+OF_THE_HOST = ("driver-missing", "no-amdgpu", "kfd-denied", "kfd-in-container")
+#: Of the causes against several wheels, the one that says most comes first. Those that are not listed count as 0.
+TELLING = {"extra-without-gpu": -1, "rocm-system": 1, "rocm-other": 2}
+
+
+def resolve(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None) -> Plan | Refusal:
+    """`kept` is the stack of an earlier lock. Each of its versions stays if it still fits."""
+    if refusal := host_refusal(request, hardware, catalog):
+        return refusal
+    offered = candidates(request, accelerator_for(request, hardware, catalog), hardware, catalog)
+    if not offered:
+        return Refusal(cause("unknown-release", asked=request.tensorflow))
+    causes: dict[int, Cause] = {}
+    for rank, candidate in sorted(enumerate(offered), key=lambda each: not (kept and each[1].is_that_of(kept))):
+        try:
+            if isinstance(candidate.wheel, Cause):
+                raise RefusedError(candidate.wheel)
+            plan = _plan(candidate.wheel, request, hardware, catalog, kept)
+            if reason := unmet_need(plan.stack, plan.needs, hardware):
+                raise RefusedError(reason)
+        except RefusedError as refused:
+            if refused.cause.kind in OF_THE_HOST:
+                return Refusal(refused.cause)
+            causes.update({} if candidate.is_extra else {rank: refused.cause})
+        else:
+            is_newest = request.tensorflow != "latest" or candidate.release == offered[0].release
+            return replace(plan, held_back=None if is_newest else causes.get(0))
+    return Refusal(causes[min(causes, key=lambda rank: (TELLING.get(causes[rank].kind, 0), rank))])
+
+
+def _plan(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None) -> Plan:
+    release, rules = wheel.release, tuple(x for x in catalog.rules_of(wheel) if x.extra in (None, *request.wanted))
+    _check_tensorrt(wheel, request, catalog)
+    versions = kept.components if kept else {}
+    checks = [check for check in CHECKS if check not in wheel.lacks and not any(check in rule.lacks for rule in rules)]
+    needs = Needs(max(wheel.glibc, "2.17", key=parts), _cpu_flags(wheel, rules), None)
+    gpu: CudaStack | rocm_stack.RocmStack | None = None
+    variables: dict[str, str] = {}
+    if wheel.cuda:
+        capabilities = sorted({each.arch for each in usable_gpus(hardware) if each.arch}, key=parts)
+        gpu = CudaChooser(wheel, request, capabilities, catalog, versions).choose()
+        checks += _cuda_checks(wheel, gpu)
+        needs = replace(needs, nvidia_driver=gpu.driver)
+        variables = {"CUDA_CACHE_MAXSIZE": str(JIT_CACHE_BYTES)} if gpu.through_ptx else {}
+    elif wheel.rocm:
+        gpu = rocm_stack.choose_rocm(wheel, request, hardware, catalog)
+        checks += rocm_stack.CHECKS
+        needs, variables = replace(needs, gfx=gpu.gfx, lacks=gpu.lacks), gpu.variables
+    python = _python(wheel, rules, gpu.builds if gpu else (), request, catalog, kept)
+    linked, tuned = choose_linked(wheel, request, hardware, catalog), tune(wheel, request, hardware, catalog)
+    implied = replace(
+        request,
+        extras=(*request.extras, *(["mkl_dnn"] if tuned.mkl_dnn else [])),
+        mpi=linked.mpi if linked.mpi and "mpi" in request.wanted else request.mpi,
+    )
+    extras = choose_extras(release, python, rules, implied, catalog, versions)
+    components = (gpu.components if gpu else {}) | linked.components | extras.components
+    variables = tuned.variables | linked.variables | extras.variables | variables
+    return Plan(
+        wheel=wheel,
+        stack=Stack(release, wheel.package, python, wheel.accelerator, components),
+        needs=needs,
+        runtime=Runtime(gpu.libraries if gpu else [], variables, checks + extras.checks, linked=linked.names),
+        builds=(*(gpu.builds if gpu else ()), *linked.builds, *extras.builds),
+        requirements=(*(line for rule in rules for line in rule.requires), *extras.requirements),
+        bounds={bound: rule.reason for rule in rules if not rule.beside for bound in rule.bounds},
+        conditional=tuple(rule for rule in rules if rule.beside),
+        warnings=(*(gpu.warnings if gpu else ()), *_unused(wheel, request)),
+        leeway=gpu.leeway if isinstance(gpu, CudaStack) else {},
+        optimizations=tuned.reasons,
+    )
+
+
+def _unused(wheel: Wheel, request: Request) -> list[Cause]:
+    """What was asked for another accelerator is left out, so that one setting serves a mixed fleet."""
+    return [
+        cause("needs-accelerator", components=sorted(request.wanted & own), accelerator=accelerator)
+        for accelerator, own in (("cuda", {"cuda", *AROUND_CUDA}), ("rocm", {"rocm"}))
+        if accelerator != wheel.accelerator and request.wanted & own
+    ]
+
+
+def _cuda_checks(wheel: Wheel, cuda: CudaStack) -> list[str]:
+    installed = {build.component for build in cuda.builds}
+    checks = [check for check, component in CUDA_CHECKS.items() if component in installed]
+    return [*checks, "loader"] if wheel.cuda and wheel.cuda.opens else checks
+
+
+def _check_tensorrt(wheel: Wheel, request: Request, catalog: Catalog) -> None:
+    """Also for the CPU, so that the hosts of a mixed fleet agree on the release."""
+    for_cuda = wheel if wheel.cuda else catalog.wheels.get((wheel.release, "x86_64", "cuda"))
+    if "tensorrt" in request.wanted and not (for_cuda and compiled_tensorrt(for_cuda, catalog)):
+        raise RefusedError(cause("built-without", tensorflow=wheel.release, component="tensorrt"))
+
+
+def _python(
+    wheel: Wheel,
+    rules: tuple[Rule, ...],
+    builds: tuple[Build, ...],
+    request: Request,
+    catalog: Catalog,
+    kept: Stack | None,
+) -> str:
+    limits = {rule.pythons: rule.reason for rule in rules if rule.pythons}
+    limits.update({b.pythons: f"{' '.join(b.packages)} {b.version} has no wheel for it" for b in builds})
+    choices = [*([kept.python] if kept else []), *catalog.pythons] if request.python == "auto" else [request.python]
+    for python in (python for python in choices if python in wheel.pythons):
+        reason = next((reason for bounds, reason in limits.items() if not within(python, bounds)), None)
+        if reason is None:
+            return python
+        if python == request.python:
+            raise RefusedError(cause("python-fault", tensorflow=wheel.version, python=python, reason=reason))
+    python = request.python.replace("auto", "that tfrig can install")
+    raise RefusedError(cause("python-unsupported", tensorflow=wheel.version, python=python, has=wheel.pythons))
+
+
+def _cpu_flags(wheel: Wheel, rules: tuple[Rule, ...]) -> list[str]:
+    flags = {*wheel.cpu_flags, *(flag for rule in rules for flag in rule.cpu_flags)}
+    flags.update(["avx512f"] if wheel.package.endswith("-avx512") else [])
+    return sorted(flags) if wheel.arch == "x86_64" else []

@@ -1,0 +1,89 @@
+"""Chooses ROCm for one wheel, a host's OS and its GPUs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ...module_utils.common.errors import known
+from ..base.versions import agree
+from ..catalog.loader import Build, Catalog
+from ..catalog.rocm import RocmRelease
+from ..catalog.wheel import Wheel
+from ..config.hardware import Gpu, Hardware
+from ..config.request import Request
+from .model import Cause, RefusedError, cause
+
+CHECKS = ("libraries", "loader", "rocm")
+
+
+@dataclass(frozen=True)
+class RocmStack:
+    builds: tuple[Build, ...]
+    components: dict[str, str]
+    libraries: list[str]
+    #: The host's targets that it serves.
+    gfx: list[str]
+    lacks: list[str]
+    variables: dict[str, str]
+    warnings: tuple[Cause, ...]
+
+
+def amd_gpus(hardware: Hardware, override: bool, catalog: Catalog) -> list[Gpu]:
+    """Those that a plan must serve. An integrated one counts only with the override, and beside no other."""
+    able = [gpu for gpu in hardware.amd_gpus if gpu.arch and catalog.rocm.can_run(gpu.arch)]
+    return [gpu for gpu in able if gpu.arch not in catalog.rocm.integrated] or (able if override else [])
+
+
+def choose_rocm(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog) -> RocmStack:
+    release = _release(wheel, request, hardware, catalog)
+    gpus = amd_gpus(hardware, request.gfx_override, catalog) or hardware.amd_gpus
+    targets = sorted({gpu.arch for gpu in gpus if gpu.arch})
+    stand_in = _override(wheel, release, targets, request, catalog)
+    about = {"tensorflow": wheel.release, "rocm": release.version}
+    warnings = [cause("gfx-overridden", targets=targets, other=stand_in)] if stand_in else []
+    warnings += [cause("rocm-lacks", libraries=release.lacks, os=hardware.os, **about)] if release.lacks else []
+    packages = {name.format(target=target) for name in release.packages for target in targets or [""]}
+    build = Build("rocm", release.version, "rocm", {x: release.version for x in sorted(packages) if x[-1] != "-"})
+    borrowed = [Build("rocm_system", release.version, "conda", release.borrowed)] if release.borrowed else []
+    return RocmStack(
+        builds=(build, *borrowed),
+        components={"rocm": release.version},
+        libraries=[f"lib{name}.so" for name in release.libraries if name not in release.lacks],
+        gfx=targets,
+        lacks=list(release.lacks),
+        variables={"HSA_OVERRIDE_GFX_VERSION": re.sub(r"gfx(\d+)(.)(.)", r"\1.\2.\3", stand_in)} if stand_in else {},
+        warnings=tuple(warnings),
+    )
+
+
+def _release(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog) -> RocmRelease:
+    about = {"tensorflow": wheel.release, "rocm": known(wheel.rocm).version}
+    pin = request.versions.get("rocm")
+    releases = [each for each in catalog.rocm.releases_for(wheel) if not pin or agree(pin, each.version)]
+    if not releases:
+        raise RefusedError(cause("rocm-other", pin=pin, **about) if pin else cause("rocm-unknown", **about))
+    for release in releases:
+        if hardware.os in release.systems:
+            return release
+    systems = sorted({system for release in releases for system in release.systems})
+    raise RefusedError(cause("rocm-system", os=hardware.os, systems=systems, **about))
+
+
+def _override(wheel: Wheel, release: RocmRelease, targets: list[str], request: Request, catalog: Catalog) -> str | None:
+    """The target that every GPU must pass for, if any must. The variable that does it holds for all of them."""
+    facts = known(wheel.rocm)
+    # A wheel whose code is compressed does not tell its targets.
+    built = [target for target in release.targets if target in (facts.targets or release.targets)]
+    accepted = [target for target in built if target not in facts.ignores]
+    for target in (target for target in targets if target not in accepted):
+        stand_in = catalog.rocm.stands_in_for(target)
+        about = {"tensorflow": wheel.version, "rocm": release.version, "target": target, "accepted": accepted}
+        if target in facts.ignores or (request.gfx_override and stand_in in facts.ignores):
+            raise RefusedError(cause("gfx-ignored", **about))
+        if not (request.gfx_override and stand_in in accepted):
+            raise RefusedError(cause("gfx-unsupported", **about))
+        if any(stand_in not in (other, catalog.rocm.stands_in_for(other)) for other in targets):
+            raise RefusedError(cause("gfx-mixed", targets=targets, **about))
+        return stand_in
+    return None

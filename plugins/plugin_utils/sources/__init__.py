@@ -1,0 +1,1 @@
+"""Where files come from: PyPI, conda-forge, apt repositories, git, URLs and local files."""

@@ -1,0 +1,197 @@
+"""The controller's way to the registries: their addresses, and an environment for the clients that ask them."""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.apt.sources import debians_archive
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.fs import explained_os_errors
+from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import human_size, last_lines, redact
+from ...module_utils.net.cache import Cache, Fetcher, Transfer
+from ...module_utils.net.client import CA_VARIABLES, Network
+from ..base.collection import missing_package
+from ..catalog.loader import shipped_catalog
+from ..config.settings import Settings
+from ..lockfile.bundle import Bundle
+
+INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
+CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
+CHANNEL = "conda-forge"
+CLIENT_SECONDS = 900
+PROGRESS_SECONDS = 20
+
+
+def _from_environment(names: Iterable[str]) -> str | None:
+    return next(filter(None, map(os.environ.get, names)), None)
+
+
+class Sources:
+    """A mirror from the settings or the usual variables, else the address that the client itself has built in."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        scratch: Path,
+        bundle: Bundle | None = None,
+        debians_archive: Callable[[], str | None] = debians_archive,
+    ) -> None:
+        self._settings, self._debians_archive = settings, debians_archive
+        self.scratch = scratch
+        #: Where there is one, it is the only source.
+        self.bundle = bundle
+        #: Whether the controller fetches for the host.
+        self.hands_out = False
+        #: Where the hosts of one run note the cached files that have been checked.
+        self.checked = scratch
+        alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
+        usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
+        self._addresses = {source: url for source, url in usual.items() if url} | settings.mirrors
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self._settings.cache_dir)
+
+    def holds(self, file: LockedFile) -> bool:
+        marker = self.checked / f"{file.sha256}.checked"
+        if not marker.exists() and self.cache.holds(file):
+            marker.touch()
+        return marker.exists() and self.cache.path(file).exists()
+
+    def fetch(self, files: Iterable[LockedFile], say: Callable[[str], None] | None = None) -> None:
+        """Into the controller's own cache. Where several hosts need a file, one fetches it and the others wait."""
+        missing = {file: Transfer() for file in files if not self.holds(file)}
+        network, total = self.network({file.source for file in missing}), sum(file.size for file in missing)
+        while waiting := {file: each for file, each in missing.items() if not (each.done or self.holds(file))}:
+            if say:
+                received = sum(map(self.cache.received, missing))
+                say(f"the controller has fetched {human_size(received)} of {human_size(total)}")
+            with explained_os_errors("tfrig_cache_dir"):
+                Fetcher(self.cache, network, PROGRESS_SECONDS).fetch(waiting)
+
+    def with_address(self, source: str, address: str) -> Sources:
+        other = copy.copy(self)
+        other._addresses = {**self._addresses, source: address}
+        return other
+
+    def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
+        with explained_os_errors("tfrig_cache_dir"):
+            return Fetcher(self.cache, self.network([file.source])).fetch_unknown(file, url)
+
+    def address(self, source: str) -> str:
+        if source not in self._addresses and source == "pypi":
+            listed = self.uv(["--emit-index-url", "--offline", "-"]).stdout
+            self._addresses[source] = listed.partition("--index-url ")[2].split()[0]
+        elif source not in self._addresses and source == "conda":
+            self._addresses[source] = self.rattler({"ask": "address"})["address"]
+        elif source not in self._addresses and source == "debian":
+            if not (address := self._debians_archive()):
+                message = "This needs Debian's packages, and apt's sources name no mirror of them."
+                raise TfrigError(
+                    "registry-unreachable", message, "Set tfrig_mirrors.debian to the folder that has dists."
+                )
+            self._addresses[source] = address
+        elif source not in self._addresses:
+            self._addresses[source] = shipped_catalog().read("vendors")["sources"][source]
+        return self._addresses[source]
+
+    def network(self, sources: Iterable[str]) -> Network:
+        """For the fetcher. Hosts add these certificates to their own, and use their own proxy unless one is set."""
+        addresses = {source: self.address(source) for source in sources}
+        return Network(addresses, self._settings.proxy, self._certificates) if addresses else Network()
+
+    def uv(
+        self, arguments: list[str], verb: str = "pip compile --no-header", variables: dict[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """The index's address may hold a password, so it is no argument."""
+        known, config = shipped_catalog().read("platform")["source_packages"], self.scratch / "uv.toml"
+        tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in known)
+        config.write_text("".join(f"[[dependency-metadata]]\n{table}" for table in tables))
+        command = [_find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
+        command += ["--no-python-downloads", f"--python={sys.executable}", "--system-certs"]
+        command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
+        index = {"UV_DEFAULT_INDEX": self._addresses["pypi"]} if "pypi" in self._addresses else {}
+        return self.run(command, variables=index | (variables or {}))
+
+    def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
+        """Ask `conda_worker.py`. It reads proxy and certificates from its environment, so it is a process."""
+        channel, cache = self._addresses.get("conda", CHANNEL), str(self._settings.cache_dir / "conda")
+        command = [sys.executable, "-c", Path(__file__).with_name("conda_worker.py").read_text()]
+        result = self.run(command, json.dumps({**question, "channel": channel, "cache": cache}))
+        if "No module named 'rattler'" in result.stderr:
+            raise missing_package("py-rattler")
+        if not result.stdout:
+            message = f"py-rattler failed: {redact(last_lines(result.stderr, 2))}"
+            raise TfrigError("controller-package-broken", message, missing_package("py-rattler").problem.fix)
+        return dict(json.loads(result.stdout))
+
+    def run(
+        self, command: list[str], stdin: str = "", variables: dict[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """A client, in the scratch folder, with the user's proxy and certificates."""
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
+        environment.update(variables or {})
+        if proxy := self._settings.proxy:
+            environment.update(dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"), proxy))
+        if self._certificates:
+            system = ssl.get_default_verify_paths().openssl_cafile
+            bundle = self.scratch / "certificates.pem"
+            bundle.write_text(self._certificates + (_pem(Path(system)) if os.path.isfile(system) else ""))
+            environment["SSL_CERT_FILE"] = environment["GIT_SSL_CAINFO"] = str(bundle)
+        try:
+            return subprocess.run(
+                command,
+                input=stdin,
+                cwd=self.scratch,
+                env=environment,
+                capture_output=True,
+                errors="replace",
+                timeout=CLIENT_SECONDS,
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            message = f"The registries gave no full answer in {CLIENT_SECONDS} s."
+            raise TfrigError("registry-unreachable", message, "Check the network, or set tfrig_mirrors.") from error
+
+    @cached_property
+    def _certificates(self) -> str | None:
+        usual = next((name for name in map(os.environ.get, CA_VARIABLES) if name and os.path.isfile(name)), None)
+        bundle = self._settings.ca_bundle or (usual and Path(usual))
+        if not bundle:
+            return None
+        try:
+            text = _pem(bundle)
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+        except (OSError, ValueError) as error:
+            fix = "Set tfrig_ca_bundle to a PEM file on the controller."
+            raise TfrigError("bad-value", f"{bundle} is missing or holds no certificate.", fix) from error
+        return text
+
+
+def _pem(path: Path) -> str:
+    """Only the certificates: a bundle may also hold comments, or a private key that must not travel."""
+    begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
+    blocks = path.read_text(encoding="ascii", errors="ignore").split(begin)[1:]
+    return "".join(f"{begin}{block.partition(end)[0]}{end}\n" for block in blocks)
+
+
+def _find_uv() -> str:
+    try:
+        from uv import find_uv_bin  # noqa: PLC0415
+
+        return find_uv_bin()
+    except (ImportError, FileNotFoundError):
+        if program := shutil.which("uv"):
+            return program
+        raise missing_package("uv") from None

@@ -1,0 +1,58 @@
+"""Finds the conda-forge files of a plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import last_lines, redact
+from ...module_utils.net.client import gone, unreachable
+from ..config.hardware import Hardware
+from .clients import Sources
+
+PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+
+
+@dataclass(frozen=True)
+class CondaWant:
+    component: str
+    specs: tuple[str, ...]
+    #: Whether dependencies come too. They do for a prefix, and not for a package that is only unpacked.
+    solve: bool = False
+    #: The one package to take from the solution.
+    only: str | None = None
+
+    @property
+    def title(self) -> str:
+        return ", ".join(self.specs)
+
+
+def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) -> list[LockedFile]:
+    if not wants:
+        return []
+    answer = sources.rattler(
+        {
+            "ask": "files",
+            "platform": PLATFORMS[hardware.arch],
+            "virtual": {"__glibc": hardware.glibc_level, "__linux": "4.18", "__unix": "0"},
+            "solve": {want.title: want.specs for want in wants if want.solve},
+            "find": [want.title for want in wants if not want.solve],
+        }
+    )
+    if "unreachable" in answer:
+        raise unreachable("conda", sources.address("conda"), last_lines(answer["unreachable"], 2))
+    if "unsolvable" in answer:
+        raise TfrigError(
+            "conda-unsolvable",
+            f"conda-forge cannot supply this host: {redact(' '.join(answer['unsolvable'].split()))}",
+            "Choose another tfrig_python, or set tfrig_mirrors.conda to a full mirror of conda-forge.",
+        )
+    files = []
+    for want in wants:
+        records = [record for record in answer["found"][want.title] if want.only in (None, record["name"])]
+        if not records or not all(record["sha256"] and record["size"] for record in records):
+            address = redact(sources.address("conda"))
+            raise gone("conda", f"The channel at {address} lacks {want.title}, or its sha256.")
+        files += [LockedFile(component=want.component, source="conda", **record) for record in records]
+    return files

@@ -1,0 +1,200 @@
+"""Resolves Python packages with uv, and picks the one file of each that a host installs."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import sys
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import redact
+from ...module_utils.net.client import Client, unreachable
+from ..base.collection import missing_package
+from ..base.packaging_compat import Requirement, parse_wheel_filename, tags
+from ..base.versions import parts
+from .clients import Sources
+
+LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+#: The glibc versions that uv can resolve for.
+UV_GLIBCS = (17, 28, *range(31, 41))
+NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
+NEEDS_ADDRESS = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
+NETWORK_TROUBLE = re.compile(
+    r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed"
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    #: With its patch release: some packages exclude single ones.
+    python: str
+    arch: str
+    glibc: str
+
+    @property
+    def uv_options(self) -> list[str]:
+        glibc = next((minor for minor in UV_GLIBCS if minor >= parts(self.glibc)[1]), UV_GLIBCS[-1])
+        return [f"--python-version={self.python}", f"--python-platform={self.arch}-manylinux_2_{glibc}"]
+
+    def tags(self, unportable: bool = False) -> Iterator[tags.Tag]:
+        """Best first. An `unportable` wheel, which PyPI would refuse, says nothing of its glibc."""
+        platforms = [f"linux_{self.arch}"] if unportable else []
+        for minor in range(parts(self.glibc)[1], 4, -1):
+            names = [f"manylinux_2_{minor}", *([LEGACY_MANYLINUX[minor]] if minor in LEGACY_MANYLINUX else [])]
+            platforms += [f"{name}_{self.arch}" for name in names]
+        version = parts(self.python)[:2]
+        interpreter = "cp{}{}".format(*version)
+        yield from tags.cpython_tags(version, [interpreter + ("m" if version < (3, 8) else "")], platforms)
+        yield from tags.compatible_tags(version, interpreter, platforms)
+
+
+@dataclass(frozen=True)
+class PypiWant:
+    requirements: list[str]
+    #: Bound -> its reason.
+    bounds: dict[str, str]
+    #: Versions that stay unless something forces them to move.
+    preferred: dict[str, str]
+    #: Name -> version of packages that count as installed: the other names under which TensorFlow is published.
+    provided: dict[str, str]
+    refresh: bool = False
+    from_source: bool = False
+    #: Name -> its requirement, for packages that uv is not to look up. Each names a wheel on the controller.
+    local: dict[str, str] = field(default_factory=dict)
+
+
+def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[str, str]:
+    """Name -> version, for the requirements and all that they need. A local package has an empty one."""
+    folder = sources.scratch
+    stand_ins = [
+        f"{name} @ {stand_in_wheel(folder, name, version).as_uri()}" for name, version in want.provided.items()
+    ]
+    (folder / "requirements.in").write_text("\n".join([*want.requirements, *want.local.values()]))
+    (folder / "overrides.txt").write_text("\n".join(want.local.values()))
+    (folder / "bounds.txt").write_text("\n".join([*want.bounds, *stand_ins]))
+    (folder / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
+    options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
+    options += [*target.uv_options, *(["--refresh"] if want.refresh else [])]
+    options += ["--overrides=overrides.txt"] if want.local else []
+    # Source is allowed package by package, and only where no wheel will do: else uv would take the newest source
+    # of NumPy over an older wheel.
+    while (result := sources.uv([*options, "requirements.in"])).returncode:
+        if other := NEEDS_ADDRESS.search(" ".join(result.stderr.split())):
+            raise _not_locked(other[1], other[2].replace(" ", ""))
+        more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr)} - set(options)
+        if not (more and want.from_source):
+            raise _explained(result.stderr, want.bounds, sources)
+        options += sorted(more)
+    by_address = dict(re.findall(r"^([\w.-]+) @ (\S+)", result.stdout, re.MULTILINE))
+    for name in sorted(by_address.keys() - want.local.keys() - want.provided.keys()):
+        raise _not_locked(name, by_address[name])
+    pins = dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
+    return pins | dict.fromkeys(by_address.keys() & want.local.keys(), "")
+
+
+def _not_locked(name: str, address: str) -> TfrigError:
+    message = f"One of your packages needs {name} from {redact(address)}."
+    return TfrigError("package-by-address", message, "Add its git+ line to your own packages, so that it is locked.")
+
+
+def pypi_files(pins: dict[str, str], components: dict[str, str], target: Target, sources: Sources) -> list[LockedFile]:
+    """`components` says which role installs a package, where that is not `tf_wheel`."""
+    (sources.scratch / "exact.in").write_text("".join(f"{name}=={version}\n" for name, version in pins.items()))
+    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, "exact.in"])
+    if result.returncode:
+        raise _explained(result.stderr, {}, sources)
+    ranks = {tag: rank for rank, tag in reversed(list(enumerate(target.tags())))}
+    files = []
+    for package in read_toml(result.stdout)["packages"]:
+        name, version = package["name"], package["version"]
+        file, wheel = _best_file(package, ranks, target)
+        if "sha256" not in wheel.get("hashes", {}):
+            message = f"The index at {redact(sources.address('pypi'))} publishes no sha256 for {file}."
+            raise TfrigError("hash-missing", message, "Set tfrig_mirrors.pypi to an index that does.")
+        size = wheel.get("size") or size_of(wheel["url"], sources)
+        component = components.get(name, "tf_wheel")
+        files.append(LockedFile(name, version, component, "pypi", file, size, wheel["hashes"]["sha256"]))
+    return files
+
+
+def glibc_floor(file: LockedFile) -> str:
+    """The oldest glibc that a wheel's name promises to work on."""
+    minors = [int(minor) for minor in re.findall(r"manylinux_2_(\d+)", file.file)]
+    minors += [minor for minor, name in LEGACY_MANYLINUX.items() if f"{name}_" in file.file]
+    return f"2.{min(minors, default=5)}"
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    try:
+        return dict(importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli").loads(text))
+    except ImportError as error:
+        raise missing_package("tomli") from error
+
+
+def _best_file(package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target) -> tuple[str, dict[str, Any]]:
+    wheels = {_file_name(wheel["url"]): wheel for wheel in package.get("wheels", [])}
+    fitting = [(ranks[tag], file) for file in wheels for tag in parse_wheel_filename(file)[3] if tag in ranks]
+    if not fitting and "sdist" in package:
+        return _file_name(package["sdist"]["url"]), package["sdist"]
+    if not fitting:
+        raise TfrigError(
+            "packages-conflict",
+            f"{package['name']} {package['version']} has no wheel for Python {target.python} on glibc {target.glibc}.",
+            f"Ask for another version of {package['name']} in tfrig_packages.",
+        )
+    best = min(rank for rank, __ in fitting)
+    file = max((file for rank, file in fitting if rank == best), key=lambda file: parse_wheel_filename(file)[2])
+    return file, wheels[file]
+
+
+def _file_name(url: str) -> str:
+    return unquote(urlsplit(url).path.rpartition("/")[2])
+
+
+def size_of(url: str, sources: Sources, source: str = "pypi") -> int:
+    """For mirrors whose index gives no sizes."""
+    client = Client(sources.network([source]), source)
+
+    def ask() -> int:
+        with client.open(re.sub(r"://[^/]*@", "://", url), {"Range": "bytes=0-0"}) as response:
+            whole = response.headers.get("Content-Range", "").rpartition("/")[2]
+            length = whole or response.headers.get("Content-Length")
+            return int(length) if length else sum(map(len, iter(lambda: client.read(response, 1 << 20), b"")))
+
+    return client.retrying(ask)
+
+
+def stand_in_wheel(folder: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:
+    """A wheel with no files. It satisfies those who ask for `name`, while their bounds on its version still count."""
+    fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {x}" for x in needs)]
+    stem = f"{name.replace('-', '_')}-{version}"
+    path = folder / f"{stem}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(fields) + "\n")
+    return path
+
+
+def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigError:
+    text = " ".join(re.sub(r"[×╰─▶├│]|^warning:.*", "", output, flags=re.MULTILINE).split())  # noqa: RUF001
+    text = re.sub(r"(?<=\w)\{[^}]*\}", "", text)  # Markers, which hold here in any case.
+    text = redact(text).removeprefix("error: ")
+    if NETWORK_TROUBLE.search(text):
+        return unreachable("pypi", sources.address("pypi"), re.split(r"Caused by: |cause: |hint: ", text)[-1])
+    text = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", text).partition(" hint: ")[0]
+    reasons = [
+        f" tfrig holds {bound} for this TensorFlow: {reason}."
+        for bound, reason in bounds.items()
+        if re.search(rf"\b{re.escape(Requirement(bound).name)}[<>=!\s]", text)
+    ]
+    return TfrigError(
+        "packages-conflict",
+        f"The Python packages do not resolve. {text}{''.join(reasons)}",
+        "Correct or loosen tfrig_packages, or choose another tfrig_tensorflow or tfrig_python.",
+    )

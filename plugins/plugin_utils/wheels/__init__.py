@@ -1,0 +1,1 @@
+"""Reading a TensorFlow wheel, and keeping those that were built."""

@@ -1,0 +1,71 @@
+"""The wheels that have been built, in the controller's cache. Each has a folder that is named by its recipe."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ...module_utils.common.errors import known
+from ...module_utils.common.fs import (
+    digest_of,
+    explained_os_errors,
+    locked,
+    read_json,
+    remove,
+    sha256_of,
+    write_atomically,
+)
+from ...module_utils.common.lock import LockedFile
+from ..catalog.loader import Catalog
+from ..config.request import Request
+from ..resolver.build_recipe import Recipe
+from ..sources.clients import Sources
+from ..sources.url import local_copy
+from .custom import read_wheel
+
+
+def with_hashes(recipe: Recipe, request: Request) -> Recipe:
+    """Files on the controller count by their contents, so that a changed source is built anew."""
+    asked = request.build
+    if asked.source and "://" not in asked.source:
+        path = local_copy("tfrig_build.source", asked.source, asked.source_sha256, None)
+        recipe = replace(recipe, source_sha256=asked.source_sha256 or sha256_of(path))
+    if "/" in asked.bazel:
+        recipe = replace(recipe, bazel=sha256_of(local_copy("tfrig_build.bazel", asked.bazel, "", None)))
+    return recipe
+
+
+class BuiltWheels:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+
+    def folder(self, recipe: Recipe) -> Path:
+        return self._sources.cache.folder.with_name("builds") / digest_of(recipe.to_data())
+
+    def find(self, recipe: Recipe) -> LockedFile | None:
+        record = read_json(self.folder(recipe) / "wheel.json")
+        file = LockedFile(**record["file"]) if isinstance(record, dict) and "file" in record else None
+        return file if file and self._sources.cache.holds(file) else None
+
+    @contextlib.contextmanager
+    def alone(self, recipe: Recipe) -> Iterator[None]:
+        """One host of a class builds. The others wait, and then find its wheel."""
+        with explained_os_errors("tfrig_cache_dir"), locked(self.folder(recipe) / "busy"):
+            yield
+
+    def add(self, recipe: Recipe, path: Path, catalog: Catalog) -> LockedFile:
+        """`path` is in the recipe's folder, where it stays as a second name of the cached file."""
+        file = known(read_wheel(path, path.name, "build", catalog, self._sources).file)
+        cached = self._sources.cache.path(file)
+        with explained_os_errors("tfrig_cache_dir"):
+            cached.parent.mkdir(exist_ok=True)
+            remove(cached)
+            path.chmod(0o444)
+            os.link(path, cached)
+            record = {"file": asdict(file), "recipe": recipe.to_data()}
+            write_atomically(self.folder(recipe) / "wheel.json", json.dumps(record, indent=1))
+        return file
