@@ -1,6 +1,6 @@
 """Measures tfrig beside the plain way of doing the same, in one run, and prints the ratios.
 
-All of it takes about 22 minutes, 12 GB in the temporary folder, Docker and root.
+All of it takes about 22 minutes, 12 GB in the temporary directory, Docker and root.
 """
 
 from __future__ import annotations
@@ -28,8 +28,8 @@ def main() -> None:
     if unknown := set(arguments.names) - MEASUREMENTS.keys():
         parser.error(f"there is no measurement {', '.join(sorted(unknown))}")
     for name in arguments.names or MEASUREMENTS:
-        with tempfile.TemporaryDirectory() as folder:
-            MEASUREMENTS[name](Path(folder, "work"), arguments.rounds)
+        with tempfile.TemporaryDirectory() as directory:
+            MEASUREMENTS[name](Path(directory, "work"), arguments.rounds)
 
 
 main()

@@ -14,7 +14,7 @@ class CountingProxy(socketserver.ThreadingTCPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Tunnel)
-        self.address, self.blocks = f"http://127.0.0.1:{self.server_address[1]}", list[int]()
+        self.url, self.blocks = f"http://127.0.0.1:{self.server_address[1]}", list[int]()
 
     def __enter__(self) -> CountingProxy:
         threading.Thread(target=self.serve_forever, daemon=True).start()

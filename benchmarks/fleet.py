@@ -49,14 +49,16 @@ def upstream(work: Path, _rounds: int) -> None:
     """The hosts have no route out, and the controller has only the proxy."""
 
     def megabytes(count: int) -> float:
-        folder = work / str(count)
+        directory = work / str(count)
         try:
-            hosts = ssh_hosts.start(folder / "ssh", [f"tfrig-benchmark-{number}" for number in range(count)])
+            hosts = ssh_hosts.start(directory / "ssh", [f"tfrig-benchmark-{number}" for number in range(count)])
             with CountingProxy() as proxy:
-                settings = {"tensorflow": SMALL_RELEASE, "proxy": proxy.address}
-                output(playbook("gpu_box.yml", folder, hosts, fetch="auto" if count > 1 else "controller", **settings))
+                settings = {"tensorflow": SMALL_RELEASE, "proxy": proxy.url}
+                output(
+                    playbook("gpu_box.yml", directory, hosts, fetch="auto" if count > 1 else "controller", **settings)
+                )
             return proxy.received / 1e6
         finally:
-            ssh_hosts.stop(folder / "ssh")
+            ssh_hosts.stop(directory / "ssh")
 
     show("Bytes from upstream for 10 hosts beside 1", [megabytes(10)], [megabytes(1)], "MB")

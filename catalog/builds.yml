@@ -53,7 +53,7 @@ helpers: {binutils: "2", patch: "2", patchelf: "0", rsync: "3"}
 #   options:   for `bazel build`
 #   packages:  for the Python that builds
 #   packager:  the program that makes the wheel, where Bazel's target does not
-# @TOOLS@ and @OUT@ are folders on the builder.
+# @TOOLS@ and @OUT@ are directories on the builder.
 steps:
   - releases: ">=1.1"
     packages: [numpy, wheel, setuptools, pip, packaging, requests, six]

@@ -1,5 +1,5 @@
 ---
-# NVIDIA's driver: where each branch can be had. gpus.yml has the first and the last branch of each architecture.
+# the NVIDIA driver: where each branch can be had. gpus.yml has the first and the last branch of each architecture.
 
 # OS -> source -> branches, best first. The distribution's own source comes first. A host takes the first that its
 # apt can install, since a distribution drops a branch, or turns its name into one for a later branch.

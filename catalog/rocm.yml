@@ -36,8 +36,8 @@ forms:
 # Oldest first.
 #   systems:  those for which AMD, or Debian, offers it
 #   targets:  GPUs that its libraries have code for and that TensorFlow's builds for it accept
-#   at:       a source and a folder below it; for `debian`, a repository of vendors.yml
-#   amdgpu:   the folder of AMD's kernel driver that came with it
+#   at:       a source and a directory below it; for `debian`, a repository of vendors.yml
+#   amdgpu:   the directory of AMD's kernel driver that came with it
 #   wheels:   TensorFlow -> Pythons, and `wheels_at` is the source and the page that lists them
 releases:
   - {version: 5.0.2, form: apt, at: [amd, rocm/apt/5.0.2], suite: ubuntu, amdgpu: 21.50.2,

@@ -14,7 +14,7 @@
   cpu_flags: [avx2]
   packages: [intel-tensorflow]
   at_start: [MKL_DEBUG_CPU_TYPE]
-  reason: MKL's AVX2 kernels also on AMD's CPUs, for which it would take its slowest
+  reason: MKL's AVX2 kernels also on AMD CPUs, for which it would take its slowest
 # In 2.5 and 2.6 they die of a division by zero on an AMD EPYC, with or without AVX-512.
 - releases: ">=2.7"
   cpu_flags: [avx2]

@@ -1,7 +1,7 @@
 ---
 # What only a vendor serves, and on which terms.
 
-# `tfrig_mirrors` replaces an address, by the name of its source.
+# `tfrig_mirrors` replaces a URL, by the name of its source.
 sources:
   nvidia: https://developer.download.nvidia.com/compute
   github: https://github.com
@@ -36,7 +36,7 @@ repositories:
     {source: nvidia, path: machine-learning/repos/ubuntu1604/x86_64, key: 7fa2af80.pub, fingerprints: *learning}
   learning-1804:
     {source: nvidia, path: machine-learning/repos/ubuntu1804/x86_64, key: 7fa2af80.pub, fingerprints: *learning}
-  # The address of the source `debian` is that which the host's own apt uses.
+  # The URL of the source `debian` is that which the host's own apt uses.
   debian-13:
     {source: debian, path: "", suite: trixie, area: main, key: "catalog:keys/debian-13.gpg",
      fingerprints: [41587F7DB8C774BCCF131416762F67A0B2C39DE4]}

@@ -57,7 +57,7 @@ def table_of(text: str) -> Table:
     }
 
 
-def text_of(table: Table) -> str:
+def read_text(table: Table) -> str:
     entries: list[dict[str, Any]] = []
     for package, arch, version in sorted(table, key=lambda key: (*key[:2], Version(key[2]))):
         pythons, facts = table[package, arch, version]
@@ -103,10 +103,10 @@ def inspected(
             if file.size < SMALLEST_WHEEL:
                 continue
             print(f"reading {link.file}", file=sys.stderr)
-            with tempfile.TemporaryDirectory() as folder:
-                cache = Cache(Path(folder))
+            with tempfile.TemporaryDirectory() as directory:
+                cache = Cache(Path(directory))
                 Fetcher(cache, network).fetch({file: Transfer(link.url)})
-                facts = inspect_wheel(cache.path(file).rename(Path(folder, link.file)))
+                facts = inspect_wheel(cache.path(file).rename(Path(directory, link.file)))
             del facts["arch"]
             yield (package, arch, str(release)), (list(map(str, sorted(wheels))), facts)
 
@@ -130,7 +130,7 @@ def main() -> None:
                     f"The index has no Linux wheel of TensorFlow {release}. Give its full version, such as 2.22.0."
                 )
             table.update(found)
-            arguments.catalog.write_text(text_of(table))
+            arguments.catalog.write_text(read_text(table))
     after = arguments.catalog.read_text()
     name = arguments.catalog.name
     print("".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True), name, name)) or "No change.")

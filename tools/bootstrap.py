@@ -82,8 +82,8 @@ def _pip(scratch: Path) -> list[str]:
 
 def _pip_from_apt(scratch: Path) -> Path:
     """Stock Ubuntu has no pip. Its package is downloaded, checked by apt and unpacked here, not installed."""
-    for folder in ("lists/partial", "cache"):
-        (scratch / folder).mkdir(parents=True)
+    for directory in ("lists/partial", "cache"):
+        (scratch / directory).mkdir(parents=True)
     apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}/cache"]
     apt += ["-o", "Debug::NoLocking=true", "-o", "APT::Sandbox::User=root", "-o", "Acquire::Languages=none"]
     output = "apt-get is not there."

@@ -1,4 +1,4 @@
-"""Debian's own archive, for the tests: a real signed repository, and the real library of NVIDIA's driver."""
+"""Debian's own archive, for the tests: a real signed repository, and the real library of the NVIDIA driver."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ TENSORFLOW_SOURCE = (
 
 
 @cache
-def address() -> str:
+def url() -> str:
     """The mirror that debootstrap chose for the test image."""
     command = ["docker", "run", "--rm", docker.environment()[docker.IMAGE_VARIABLE], "cat", "/etc/apt/sources.list"]
     return subprocess.check_output(command, text=True).split()[1]
@@ -42,14 +42,14 @@ def unpacked(package: str, area: str = "non-free") -> Path:
     target = VENV / "debian" / package
     with locked(VENV / "debian.lock"), tempfile.TemporaryDirectory(dir=VENV) as name:
         if not target.exists():
-            folder = Path(name)
-            variables = {"tfrig_mirrors": {"nvidia": address()}, "tfrig_cache_dir": name}
-            sources = Sources(parse_settings(variables, None, local=True), folder)
+            directory = Path(name)
+            variables = {"tfrig_mirrors": {"nvidia": url()}, "tfrig_cache_dir": name}
+            sources = Sources(parse_settings(variables, None, local=True), directory)
             file = AptRepository(replace(NON_FREE, area=area), sources).find(package, "*", "cuda")
             sources.fetch([file])
-            archives.unpack(sources.cache.path(file), file.basename, "cuda", folder / "files", folder)
+            archives.unpack(sources.cache.path(file), file.basename, "cuda", directory / "files", directory)
             target.parent.mkdir(exist_ok=True)
-            (folder / "files").rename(target)
+            (directory / "files").rename(target)
     return target
 
 
@@ -58,10 +58,10 @@ def driver_library() -> Path:
     return next(unpacked("libcuda1").rglob("libcuda.so.1")).resolve()
 
 
-def tensorflow_source(folder: Path) -> Path:
+def tensorflow_source(directory: Path) -> Path:
     """TensorFlow 2.14.1, less its files that are not free. Only Debian's unstable suite has it."""
-    variables = {"tfrig_mirrors": {"debian": address()}, "tfrig_cache_dir": str(folder)}
-    sources = Sources(parse_settings(variables, None, local=True), folder)
+    variables = {"tfrig_mirrors": {"debian": url()}, "tfrig_cache_dir": str(directory)}
+    sources = Sources(parse_settings(variables, None, local=True), directory)
     path, size, sha256 = TENSORFLOW_SOURCE
     file = LockedFile("tensorflow", "2.14.1", "", "debian", path, size, sha256)
     sources.fetch([file])

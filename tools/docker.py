@@ -45,8 +45,8 @@ def ensure_image(suite: str = SUITE) -> str:
     """Debian's smallest system, with Python and the CA certificates: no pip, no compiler, no curl."""
     image = f"tfrig-test:{suite}"
     if not _succeeds("docker", "image", "inspect", image):
-        with tempfile.TemporaryDirectory() as folder:
-            tree, archive = Path(folder, "tree"), Path(folder, "image.tar")
+        with tempfile.TemporaryDirectory() as directory:
+            tree, archive = Path(directory, "tree"), Path(directory, "image.tar")
             options = ["--variant=minbase", "--include=python3,ca-certificates"]
             subprocess.run(["debootstrap", *options, suite, str(tree)], stdout=sys.stderr, check=True)
             subprocess.run(
@@ -57,15 +57,15 @@ def ensure_image(suite: str = SUITE) -> str:
 
 
 def ensure_collections() -> None:
-    """From Galaxy, or where that is out of reach from PyPI's `ansible` package."""
+    """From Galaxy, or where that is unreachable from PyPI's `ansible` package."""
     if (COLLECTIONS / "complete").exists():
         return
     galaxy = [str(VENV / "bin/ansible-galaxy"), "collection", "install", "--timeout=10", "-p", str(COLLECTIONS)]
     if not _succeeds(*galaxy, "--force", "-r", str(CHECKOUT / "requirements.yml")):
-        with tempfile.TemporaryDirectory() as folder:
-            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--require-hashes", "-d", folder]
+        with tempfile.TemporaryDirectory() as directory:
+            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--require-hashes", "-d", directory]
             subprocess.run([*pip, "-r", str(PINS / "collections.txt")], check=True)
-            with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
+            with zipfile.ZipFile(next(Path(directory).glob("*.whl"))) as wheel:
                 wheel.extractall(COLLECTIONS, [name for name in wheel.namelist() if name.startswith(FROM_PYPI)])
     (COLLECTIONS / "complete").touch()
 

@@ -30,21 +30,21 @@ def provision(cell: support.Cell, environment: dict[str, str]) -> dict[str, Any]
         start.append(f"--volume={debian.driver_library()}:/usr/lib/x86_64-linux-gnu/libcuda.so.1:ro")
     container = subprocess.check_output([*start, environment[docker.IMAGE_VARIABLE], "sleep", "7200"], text=True)[:12]
     try:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as directory:
             variables = {
                 "ansible_connection": "community.docker.docker",
                 "ansible_python_interpreter": "/usr/bin/python3",
                 "tfrig_tensorflow": cell.series,
                 "tfrig_accelerator": cell.accelerator,
-                "tfrig_lock_dir": folder,
-                "tfrig_report_dir": folder,
+                "tfrig_lock_dir": directory,
+                "tfrig_report_dir": directory,
             }
             command = [str(VENV / "bin/ansible-playbook"), str(CHECKOUT / "gpu_box.yml"), "-i", f"{container},"]
             command += ["-e", json.dumps(variables)]
             output = subprocess.run(
                 command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
             )
-            path = Path(folder, f"{container}.json")
+            path = Path(directory, f"{container}.json")
             if not path.exists():
                 return {"status": "failed", "checks": [], "problems": [{"message": output.stdout + output.stderr}]}
             report = json.loads(path.read_text())

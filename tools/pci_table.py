@@ -46,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pci_ids", type=Path)
     catalog = Catalog()
-    (catalog.folder / "pci.yml").write_text(table(parser.parse_args().pci_ids.read_text(encoding="utf-8"), catalog))
+    (catalog.directory / "pci.yml").write_text(table(parser.parse_args().pci_ids.read_text(encoding="utf-8"), catalog))
 
 
 if __name__ == "__main__":

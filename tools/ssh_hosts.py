@@ -1,6 +1,6 @@
 """Containers that answer SSH, on a network with no route out.
 
-python -m tools.ssh_hosts FOLDER [NAME ...]      starts them; with no names, removes those that FOLDER knows
+python -m tools.ssh_hosts DIRECTORY [NAME ...]      starts them; with no names, removes those that DIRECTORY knows
 """
 
 from __future__ import annotations
@@ -39,10 +39,10 @@ def image() -> str:
     return name
 
 
-def start(folder: Path, names: list[str]) -> dict[str, dict[str, str]]:
-    """Gives each one's variables. In `folder`, NAME has its address, homes/NAME is its /home, and key opens it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    network, key, from_image = _network(folder), folder / "key", image()
+def start(directory: Path, names: list[str]) -> dict[str, dict[str, str]]:
+    """Gives each one's variables. In `directory`, NAME has its IP, homes/NAME is its /home, and key opens it."""
+    directory.mkdir(parents=True, exist_ok=True)
+    network, key, from_image = _network(directory), directory / "key", image()
     if not key.exists():
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(key)], check=True)
         _docker("network", "create", "--internal", network)
@@ -55,26 +55,35 @@ def start(folder: Path, names: list[str]) -> dict[str, dict[str, str]]:
     hosts = {}
     for name in names:
         options = ["--detach", "--init", f"--name={name}", f"--network={network}", f"--label={network}"]
-        options += [f"--volume={folder / 'homes' / name}:/home", from_image]
-        _docker("run", *options, "sh", "-ec", START, "-", (folder / "key.pub").read_text().strip())
-        address = _docker("inspect", "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", name)
-        (folder / name).write_text(address)
-        hosts[name] = {"ansible_host": address, **shared}
+        options += [f"--volume={directory / 'homes' / name}:/home", from_image]
+        _docker("run", *options, "sh", "-ec", START, "-", (directory / "key.pub").read_text().strip())
+        ip = _docker("inspect", "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", name)
+        (directory / name).write_text(ip)
+        hosts[name] = {"ansible_host": ip, **shared}
     return hosts
 
 
-def stop(folder: Path) -> None:
-    network = _network(folder)
+def stop(directory: Path) -> None:
+    network = _network(directory)
     if containers := _docker("ps", "--all", "--quiet", f"--filter=label={network}").split():
         _docker("rm", "--force", "--volumes", *containers)
         # Only root can remove what their user has written.
-        _docker("run", "--rm", "--network=none", f"--volume={folder}:/folder", image(), "rm", "-rf", "/folder/homes")
+        _docker(
+            "run",
+            "--rm",
+            "--network=none",
+            f"--volume={directory}:/directory",
+            image(),
+            "rm",
+            "-rf",
+            "/directory/homes",
+        )
     _docker("network", "rm", "--force", network)
-    remove(folder)
+    remove(directory)
 
 
-def _network(folder: Path) -> str:
-    return f"tfrig-{digest_of(str(folder))}"
+def _network(directory: Path) -> str:
+    return f"tfrig-{digest_of(str(directory))}"
 
 
 if __name__ == "__main__":

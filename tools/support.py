@@ -34,7 +34,7 @@ packages, and that it passed [verification](verification.md). No run has had a G
 library. A proof lapses when the release's plan changes, and not when tfrig's own code does.
 
 Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, the real wheel has trained beside
-stand-ins for it, and `./run matrix --vendor` proves it on a machine that reaches them.
+fakes for it, and `./run matrix --vendor` proves it on a machine that reaches them.
 
 | TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver | GPU machine code |
 | --- | --- | --- | --- | --- | --- | --- | --- | --- |

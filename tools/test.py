@@ -16,7 +16,7 @@ LINTERS = (
     ["ansible-lint"],
 )
 #: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
-#: In the order of their folders the long container tests start first, and the others run beside them.
+#: In the order of their directories the long container tests start first, and the others run beside them.
 WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=5"]
 
 

@@ -14,7 +14,7 @@
         command: sleep infinity
         network_mode: host
         volumes: [/home, /usr/local]
-        tmpfs: "{{ empty_folders | default([]) }}"
+        tmpfs: "{{ empty_dirs | default([]) }}"
       loop: "{{ containers }}"
 
     - name: Add a user who has no way to become root

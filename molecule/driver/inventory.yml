@@ -8,6 +8,6 @@ all:
     ansible_pipelining: true
     tfrig_lock_dir: "{{ lookup('env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}/scratch/locks"
     tfrig_reboot: true
-    empty_folders: [/sys/bus/pci/devices]
+    empty_dirs: [/sys/bus/pci/devices]
   hosts:
     tfrig-driver:

@@ -11,7 +11,7 @@
     - name: Have DKMS build modules that hold only their version
       when: not lookup('env', 'TFRIG_TEST_REAL_MODULE')
       block:
-        - name: Make the folder for DKMS's overrides
+        - name: Make the directory for DKMS's overrides
           ansible.builtin.file:
             path: /etc/dkms
             state: directory
@@ -24,8 +24,8 @@
             mode: "0644"
           loop:
             - name: nvidia-current.conf
-              text: MAKE[0]="sh /etc/dkms/stand-in.sh $module_version"
-            - name: stand-in.sh
+              text: MAKE[0]="sh /etc/dkms/fake.sh $module_version"
+            - name: fake.sh
               text: |
                 echo "const char v[] __attribute__((section(\".modinfo\"))) = \"version=$1\";" > m.c
                 for name in "" -modeset -drm -uvm -peermem; do gcc -c m.c -o "nvidia$name.ko"; done

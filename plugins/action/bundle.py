@@ -11,7 +11,7 @@ from ..module_utils.common.text import human_size
 from ..plugin_utils.adapter.action_base import TfrigAction
 from ..plugin_utils.lockfile.bundle import is_current, write_bundle
 from ..plugin_utils.lockfile.text import read_lock
-from ..plugin_utils.sources.fetch import bring
+from ..plugin_utils.sources.fetch import fill_cache
 
 DEFAULT_NAME = "tfrig-bundle.tar"
 
@@ -20,7 +20,7 @@ class ActionModule(TfrigAction):
     ARGUMENTS = {"state": {"type": "str", "required": True, "choices": ["gathered", "packed"]}}  # noqa: RUF012
 
     def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        gathered = self.run_folder / "bundle"
+        gathered = self.run_dir / "bundle"
         gathered.mkdir(exist_ok=True)
         return self._gather(gathered) if arguments["state"] == "gathered" else self._pack(gathered)
 
@@ -32,7 +32,7 @@ class ActionModule(TfrigAction):
                     self.remote.say(
                         f"gathering {human_size(sum(file.size for file in env.locked.files))} for {env.name}"
                     )
-                    bring(list(env.locked.files), known(env.request), self.sources, self.remote.say)
+                    fill_cache(list(env.locked.files), known(env.request), self.sources, self.remote.say)
                 write_atomically(gathered / known(env.lock_path).name, env.locked.text())
         return self.finish(changed=any(env.lock_changed for env in run.envs.values()))
 

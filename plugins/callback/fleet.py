@@ -22,17 +22,17 @@ from ansible.plugins.callback import CallbackBase
 
 from ..module_utils.common.errors import Problem, TfrigError
 from ..module_utils.common.fs import explained_os_errors, read_json, write_atomically
-from ..plugin_utils.adapter.action_base import run_folder
+from ..plugin_utils.adapter.action_base import run_dir
 from ..plugin_utils.report.fleet import REPORT_FORMAT, Fleet, bare_report, differing_latest, named
 from ..plugin_utils.report.fleet_html import PAGE, fleet_page
 from ..plugin_utils.report.host import report_path, write_report
 
-OUTSIDE = Problem("host-failed", "A task of Ansible's has failed on this host.", "Ansible's output has the cause.")
-AWAY = Problem("unreachable", "The host is out of reach.", "Check that `ansible HOST -m ping` works.")
+OUTSIDE = Problem("host-failed", "An Ansible task has failed on this host.", "Ansible's output has the cause.")
+AWAY = Problem("unreachable", "The host is unreachable.", "Check that `ansible HOST -m ping` works.")
 NOT_REACHED = Problem(
     "rollout-stopped",
     "This host was left as it is, since every host of an earlier batch has failed.",
-    "Mend those hosts, or leave them out with --limit, and run again.",
+    "Repair those hosts, or leave them out with --limit, and run again.",
 )
 
 
@@ -43,7 +43,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     CALLBACK_NEEDS_ENABLED = True
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        fleet = Fleet(run_folder())
+        fleet = Fleet(run_dir())
         if (play := fleet.play) is None:
             return
         reports = {host: fleet.report_of(host) for host in play["hosts"]}
@@ -65,21 +65,23 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def _write(
         self,
-        folder: Path,
+        directory: Path,
         found: list[dict[str, Any]],
         silent: list[dict[str, Any]],
         inventory: list[str],
         warnings: list[Problem],
     ) -> None:
         for report in silent:
-            write_report(report, folder)
+            write_report(report, directory)
         now = {report["host"] for report in found}
         with explained_os_errors("tfrig_report_dir"):
-            kept = (read_json(report_path(host, folder)) for host in inventory if host not in now)
+            kept = (read_json(report_path(host, directory)) for host in inventory if host not in now)
             earlier = [each for each in kept if isinstance(each, dict) and each.get("format") == REPORT_FORMAT]
-            write_atomically(folder / PAGE, fleet_page(found + earlier, {each["host"] for each in earlier}, warnings))
+            write_atomically(
+                directory / PAGE, fleet_page(found + earlier, {each["host"] for each in earlier}, warnings)
+            )
         if len(inventory) > 1:
-            self._display.display(f"The fleet's page: {folder / PAGE}")
+            self._display.display(f"The fleet's page: {directory / PAGE}")
 
 
 def _is_at_work(host: str, stats: Any) -> bool:

@@ -50,7 +50,7 @@ from ..plugin_utils.adapter.connection import plain
 from ..plugin_utils.catalog.loader import shipped_catalog
 from ..plugin_utils.config import request, values
 from ..plugin_utils.config.hardware import parse_hardware
-from ..plugin_utils.driver.nvidia_plan import as_it_could_be
+from ..plugin_utils.driver.nvidia_plan import with_best_driver
 from ..plugin_utils.report.host import env_report
 from ..plugin_utils.wheels.custom import with_own_wheel
 from ..plugin_utils.workflow.plan import plan_only
@@ -69,7 +69,7 @@ def plan(settings: Any, hardware: Any = None) -> dict[str, Any]:
     env = Env("default")
     with env.ending_as("refused"):
         plan_only(
-            env, with_own_wheel(wanted, catalog, None), as_it_could_be(host, "auto", "auto", None, catalog), catalog
+            env, with_own_wheel(wanted, catalog, None), with_best_driver(host, "auto", "auto", None, catalog), catalog
         )
     return env_report(env)
 

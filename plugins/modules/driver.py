@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: driver
-short_description: One step of setting up a GPU's driver (internal)
+short_description: One step of setting up a GPU driver (internal)
 description:
   - Its steps may change in any release, so use the roles C(tfrig.stack.nvidia_driver) and C(tfrig.stack.rocm).
 author: tfrig maintainers (@tfrig)

@@ -17,17 +17,17 @@ options:
     type: str
     required: true
     choices: [survey, fetch, adopt, install, assemble, verify, switch, rollback, collect, uninstall,
-              driver_facts, driver, amdgpu_facts, amdgpu, debians_archive, examine, release, measure, build]
+              driver_facts, driver, amdgpu_facts, amdgpu, debian_mirror, examine, release, measure, build]
   arguments:
     description: The operation's arguments, as JSON.
     type: str
     required: true
   root:
-    description: The folder that holds the store and the environments.
+    description: The directory that holds the store and the environments.
     type: str
     required: true
   cache:
-    description: The folder of fetched files, where it is not the one in O(root).
+    description: The directory of fetched files, where it is not the one in O(root).
     type: str
   check_hashes:
     description: Compare files with their manifests by content too.

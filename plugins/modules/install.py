@@ -32,11 +32,11 @@ version:
   type: str
   returned: success
 paths:
-  description: Its folders in the store.
+  description: Its directories in the store.
   type: list
   returned: success
 library_paths:
-  description: Those of its folders that hold shared libraries.
+  description: Those of its directories that hold shared libraries.
   type: list
   returned: success
 variables:

@@ -15,7 +15,7 @@ description:
 author: tfrig maintainers (@tfrig)
 options:
   root:
-    description: The environments' folder. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
+    description: The environments' directory. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
     type: str
   environments:
     description: Names of environments whose live generation is reported.

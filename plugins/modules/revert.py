@@ -13,7 +13,7 @@ description:
 author: tfrig maintainers (@tfrig)
 options:
   root:
-    description: The environments' folder.
+    description: The environments' directory.
     type: str
   environments:
     description: Their names.

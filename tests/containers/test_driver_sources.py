@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 
 from plugins.module_utils.driver.nvidia_facts import SECURE_BOOT
-from tests.support import nvidia_stand_in
-from tests.support.apt_repository import FolderServer, Key, build_deb, publish
+from tests.support import fake_nvidia
+from tests.support.apt_repository import DirectoryServer, Key, build_deb, publish
 from tests.support.containers import container
 from tests.support.playbooks import CHECKOUT, copy_checkout
 from tools import docker
@@ -23,13 +23,13 @@ def box(container_environment, x86_64, tmp_path):
     empty = [f"--tmpfs=/sys/{name}:mode=755" for name in ("bus/pci/devices", "firmware")]
     empty.append("--security-opt=systempaths=unconfined")  # Docker would cover /sys/firmware.
     image = container_environment[docker.IMAGE_VARIABLE]
-    with Key() as key, FolderServer(tmp_path / "served") as address, container(image, tmp_path, *empty) as box:
+    with Key() as key, DirectoryServer(tmp_path / "served") as url, container(image, tmp_path, *empty) as box:
         box.shell((CHECKOUT / "tests/fixtures/pass_for_a_gpu_host.sh").read_text(), KERNEL)
         box.shell("useradd -m tester; rm /etc/apt/sources.list; printf 'ID=ubuntu\nVERSION_ID=24.04' > /etc/os-release")
-        checkout = nvidia_stand_in.trust(copy_checkout(tmp_path / "checkout"), key)
+        checkout = fake_nvidia.trust(copy_checkout(tmp_path / "checkout"), key)
         (checkout / "mine.yml").write_text(PLAY)
-        box.playbook = partial(box.playbook, "mine.yml", checkout=checkout, mirrors={"nvidia": address})
-        box.key, box.address, box.served = key, address, tmp_path / "served"
+        box.playbook = partial(box.playbook, "mine.yml", checkout=checkout, mirrors={"nvidia": url})
+        box.key, box.url, box.served = key, url, tmp_path / "served"
         yield box
 
 
@@ -48,7 +48,7 @@ def offer_ubuntus(box, more=()):
     box.shell(
         'printf %s "$1" > /key.asc; echo "deb [signed-by=/key.asc] $2/ubuntu /" > /etc/apt/sources.list',
         box.key.public.decode(),
-        box.address,
+        box.url,
     )
     box.shell("apt-get update -qq; apt-get install -qq linux-image-generic")
 
@@ -64,12 +64,12 @@ def test_ubuntus_signed_modules_past_a_branch_whose_name_has_moved_on(box):
     )
 
 
-def test_h8_nvidias_repository_with_an_older_entry_and_a_driver_that_gives_no_module(box):
+def test_nvidias_repository_with_an_older_entry_and_a_driver_that_gives_no_module(box):
     repository = box.served / "cuda/repos/ubuntu2404/x86_64"
     build_deb(repository, "nvidia-open-570", f"{VERSION}-1", LIBRARIES)
     headers = build_deb(repository, f"linux-headers-{KERNEL}", "1", {})
     publish(repository, box.key, "3bf863cc.pub")
-    older = f"deb [signed-by=/usr/share/keyrings/7fa2af80.gpg] {box.address}/cuda/repos/ubuntu2404/x86_64/ /"
+    older = f"deb [signed-by=/usr/share/keyrings/7fa2af80.gpg] {box.url}/cuda/repos/ubuntu2404/x86_64/ /"
     box.shell('echo "$1" > /etc/apt/sources.list.d/cuda.list', older)
     state = "dpkg --get-selections; cat /etc/apt/sources.list.d/*; ls /etc/modprobe.d 2>/dev/null || true"
     before = box.shell(state)
@@ -89,7 +89,7 @@ def test_h8_nvidias_repository_with_an_older_entry_and_a_driver_that_gives_no_mo
 
 
 @pytest.mark.long
-def test_h2_h5_secure_boot_on_a_host_with_an_nvswitch(box):
+def test_secure_boot_on_a_host_with_an_nvswitch(box):
     offer_ubuntus(box, [("nvidia-fabricmanager-570", f"{version}-1") for version in (VERSION, "570.211.01")])
     box.shell(
         f"""cd /sys/bus/pci/devices; mkdir switch; mkdir -p "$(dirname /{SECURE_BOOT})"

@@ -1,4 +1,4 @@
-"""ROCm: Debian 13's real libraries with AMD's real wheel, and stand-ins for what only AMD serves."""
+"""ROCm: Debian 13's real libraries with AMD's real wheel, and fakes for what only AMD serves."""
 
 import json
 from functools import partial
@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from plugins.plugin_utils.lockfile.text import read_lock
-from tests.support import amd_stand_in, nvidia_stand_in
-from tests.support.apt_repository import FolderServer, Key, build_deb, publish
+from tests.support import fake_amd, fake_nvidia
+from tests.support.apt_repository import DirectoryServer, Key, build_deb, publish
 from tests.support.containers import container
 from tests.support.playbooks import CHECKOUT, TRAIN, copy_checkout
 from tools import docker
@@ -44,16 +44,16 @@ print(json.dumps({each["name"]: each for each in run_checks(generation, programs
 def box(container_environment, x86_64, tmp_path):
     empty = [f"--tmpfs=/sys/{name}:mode=755" for name in ("bus/pci/devices", "class", "module")]
     image, served = container_environment[docker.IMAGE_VARIABLE], tmp_path / "served"
-    with Key() as key, FolderServer(served) as address:
-        checkout = nvidia_stand_in.trust(copy_checkout(tmp_path / "checkout"), key)
+    with Key() as key, DirectoryServer(served) as url:
+        checkout = fake_nvidia.trust(copy_checkout(tmp_path / "checkout"), key)
         play = {"hosts": "all", "gather_facts": False, "roles": ROLES, "tasks": [ASSEMBLE]}
         (checkout / "mine.yml").write_text(json.dumps([play]))
         with container(image, tmp_path, *empty, f"--volume={checkout}:/checkout:ro") as box:
             box.shell((CHECKOUT / "tests/fixtures/pass_for_a_gpu_host.sh").read_text(), KERNEL)
             box.shell(PASS_FOR_AN_MI210)
-            mirrors = dict.fromkeys(("amd", "amd_stable", "amd_frameworks"), address)
+            mirrors = dict.fromkeys(("amd", "amd_stable", "amd_frameworks"), url)
             box.playbook = partial(box.playbook, "mine.yml", checkout=checkout, mirrors=mirrors)
-            box.key, box.served, box.address = key, served, address
+            box.key, box.served, box.url = key, served, url
             yield box
 
 
@@ -69,10 +69,10 @@ def assert_the_stack_is_whole(box):
     assert box.shell(kernels) == "kernels"
 
 
-def test_h7_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalog, tmp_path):
+def test_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalog, tmp_path):
     release = catalog.rocm.release("7.2.4")
-    amd_stand_in.fill_apt(box.served, release, "noble", box.key)
-    amd_stand_in.add_tensorflow(box.served, release, "2.20.0.dev0+selfbuilt", ["six"])
+    fake_amd.fill_apt(box.served, release, "noble", box.key)
+    fake_amd.add_tensorflow(box.served, release, "2.20.0.dev0+selfbuilt", ["six"])
     box.shell(LOAD_THE_DRIVER)
     settings = {"tensorflow": "2.20", "versions": {"rocm": "7.2"}, "gpu_users": ["ada"]}
     assert "lacks a user" in box.playbook(**{**settings, "gpu_users": ["eda"]}).problem()["message"]
@@ -93,23 +93,23 @@ def test_h7_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalo
 @pytest.mark.long
 def test_amds_wheels_of_rocm_itself_and_a_wheel_that_has_changed(box, catalog):
     release = catalog.rocm.release("10.1.0")
-    amd_stand_in.fill_indexes(box.served, release, "gfx90a")
+    fake_amd.fill_indexes(box.served, release, "gfx90a")
     for version in ("2.21.0+rocm10.1.0", "2.21.0+rocm10.2.0"):
-        amd_stand_in.add_tensorflow(box.served, release, version, ["rocm[libraries]"])
+        fake_amd.add_tensorflow(box.served, release, version, ["rocm[libraries]"])
     box.shell(LOAD_THE_DRIVER)
     box.playbook(versions={"rocm": "10.1"}).succeeded()
     assert_the_stack_is_whole(box)
     ask = "/opt/tfrig/generations/default/1/bin/python -c 'import tensorflow as tf; print(tf.__version__)'"
     assert box.shell(ask) == "2.21.0+rocm10.1.0\n"
-    amd_stand_in.add_tensorflow(box.served, release, "2.21.0+rocm10.1.0", ["rocm[seirarbil]"])
+    fake_amd.add_tensorflow(box.served, release, "2.21.0+rocm10.1.0", ["rocm[seirarbil]"])
     assert box.playbook(versions={"rocm": "10.1"}, root="/opt/other").problem()["code"] == "hash-mismatch"
 
 
 @pytest.mark.long
 def test_amds_driver_once_the_kernels_own_has_left_the_card_alone(box, catalog):
     release = catalog.rocm.release("7.2.4")
-    amd_stand_in.fill_apt(box.served, release, "noble", box.key)
-    amd_stand_in.add_tensorflow(box.served, release, "2.20.0")
+    fake_amd.fill_apt(box.served, release, "noble", box.key)
+    fake_amd.add_tensorflow(box.served, release, "2.20.0")
     own = {"usr/local/bin/modprobe": b"#!/bin/sh\nmkdir /sys/module/amdgpu"}
     own["usr/local/bin/modinfo"] = b"#!/bin/sh\nls /lib/modules/*/updates/dkms/amdgpu.ko 2>/dev/null || echo /built-in"
     for name, files in {
@@ -123,7 +123,7 @@ def test_amds_driver_once_the_kernels_own_has_left_the_card_alone(box, catalog):
     build_deb(box.served / f"amdgpu/{release.amdgpu}/ubuntu", "amdgpu-dkms", "6.16", module)
     publish(box.served / f"amdgpu/{release.amdgpu}/ubuntu", box.key, "unused.key", suite="noble")
     source = 'printf %s "$1" > /key.asc; echo "deb [signed-by=/key.asc] $2/ubuntu /" > /etc/apt/sources.list'
-    box.shell(source, box.key.public.decode(), box.address)
+    box.shell(source, box.key.public.decode(), box.url)
     settings = {"tensorflow": "2.20", "versions": {"rocm": "7.2"}, "gpu_users": ["ada"]}
     first = box.playbook(**settings).succeeded()
     assert first.report["status"] == "pending" and "and then run: " in first.report["waiting"]["fix"]

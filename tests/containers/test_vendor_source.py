@@ -1,4 +1,4 @@
-"""TensorFlow 1.1 to 1.12 for CUDA: the real wheel and driver library, and a stand-in for NVIDIA's repositories."""
+"""TensorFlow 1.1 to 1.12 for CUDA: the real wheel and driver library, and a fake for NVIDIA's repositories."""
 
 import subprocess
 from functools import partial
@@ -9,8 +9,8 @@ import pytest
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.resolver.resolve import resolve
-from tests.support import nvidia_stand_in
-from tests.support.apt_repository import FolderServer, Key, build_tarball
+from tests.support import fake_nvidia
+from tests.support.apt_repository import DirectoryServer, Key, build_tarball
 from tests.support.containers import container
 from tests.support.playbooks import CHECKOUT, copy_checkout
 from tools import debian, docker
@@ -24,10 +24,10 @@ def site(container_environment, x86_64, catalog, tmp_path):
 
     def prepare(series, extras=()):
         plan = resolve(Request(series, "cuda", extras=extras), parse_hardware(None, {}, catalog), catalog)
-        box.symbols = nvidia_stand_in.linked_symbols(plan.stack)
-        nvidia_stand_in.fill(tmp_path / "nvidia", plan, box.symbols, catalog, key)
-        settings = {"tensorflow": series, "accelerator": "cuda", "with": extras, "mirrors": {"nvidia": address}}
-        checkout = nvidia_stand_in.trust(copy_checkout(tmp_path / "checkout"), key)
+        box.symbols = fake_nvidia.linked_symbols(plan.stack)
+        fake_nvidia.fill(tmp_path / "nvidia", plan, box.symbols, catalog, key)
+        settings = {"tensorflow": series, "accelerator": "cuda", "with": extras, "mirrors": {"nvidia": url}}
+        checkout = fake_nvidia.trust(copy_checkout(tmp_path / "checkout"), key)
         box.playbook = partial(box.playbook, "gpu_box.yml", checkout=checkout, **settings)
         box.add_driver = partial(
             subprocess.check_call, ["docker", "cp", debian.driver_library(), f"{box.name}:{DRIVER}"]
@@ -35,7 +35,7 @@ def site(container_environment, x86_64, catalog, tmp_path):
         return box
 
     image = container_environment[docker.IMAGE_VARIABLE]
-    with Key() as key, FolderServer(tmp_path / "nvidia") as address, container(image, tmp_path) as box:
+    with Key() as key, DirectoryServer(tmp_path / "nvidia") as url, container(image, tmp_path) as box:
         yield prepare
 
 
@@ -53,7 +53,7 @@ def test_a_release_with_tensorrt_and_then_with_the_users_own_cudnn(site, tmp_pat
     assert "cud" not in box.shell("dpkg --list; ls /usr/local /usr/lib/x86_64-linux-gnu")
 
     box.add_driver()
-    files = nvidia_stand_in.files_of("cudnn", "7.6.5", "cuda/lib64", box.symbols)
+    files = fake_nvidia.files_of("cudnn", "7.6.5", "cuda/lib64", box.symbols)
     tarball = build_tarball(tmp_path / "cudnn-9.0-linux-x64-v7.6.5.32 (1).tgz", files)
     second = box.playbook(files={"cudnn": tarball.name})
     assert second.succeeded().env["components"]["cudnn"] == "7.6.5"

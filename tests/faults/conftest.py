@@ -16,12 +16,12 @@ from tests.support.small_stack import Box
 
 @pytest.fixture(scope="session")
 def new_box(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("base")
-    places = {"lock_dir": folder, "cache_dir": folder / "cache", "hardware": {"gpus": []}}
-    path = Path(run_playbook(folder, "lock.yml", **places).succeeded().env["lock"])
+    directory = tmp_path_factory.mktemp("base")
+    places = {"lock_dir": directory, "cache_dir": directory / "cache", "hardware": {"gpus": []}}
+    path = Path(run_playbook(directory, "lock.yml", **places).succeeded().env["lock"])
     base = read_lock(path)
     files = [file for file in base.files if file.component != "tf_wheel"]
-    sources = Sources(parse_settings({"tfrig_cache_dir": str(folder / "cache")}, None, local=True), folder)
+    sources = Sources(parse_settings({"tfrig_cache_dir": str(directory / "cache")}, None, local=True), directory)
     sources.fetch(files)
 
     def make(root=None):

@@ -35,7 +35,7 @@ def test_gc_again_and_again_beside_an_install(box):
     assert box.trains() == 50 and box.run("verify", check_hashes=True)["problems"] == []
 
 
-def test_h11_nodes_that_share_a_root_agree_on_one_lock(box):
+def test_nodes_that_share_a_root_agree_on_one_lock(box):
     def node(name, number, slot="", environment="shared"):
         settings = box.settings(number, slot=slot, environment=environment)
         return box.run("install", {"host": name}, shared_root=True, **settings)["problems"]
@@ -49,6 +49,6 @@ def test_h11_nodes_that_share_a_root_agree_on_one_lock(box):
 
 
 @pytest.mark.parametrize("goal", ["gc", "uninstall"])
-def test_h11_removing_anything_there_takes_consent(goal, box):
+def test_removing_anything_there_takes_consent(goal, box):
     assert box.refuses(goal, shared_root=True, only=["own"])["code"] == "shared-root"
     assert box.must(goal, shared_root=True, force=True, only=["own"], keep=0)["report"]["cleaned"]["generations"]

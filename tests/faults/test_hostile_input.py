@@ -1,4 +1,4 @@
-"""Archives that reach outside their folder, and names that a shell or a template would act on."""
+"""Archives that reach outside their directory, and names that a shell or a template would act on."""
 
 import json
 import subprocess
@@ -15,8 +15,8 @@ TRICKS = {"wheel": ALL[:2], "conda": ALL[:3], "tarball": ALL, "deb": ("link",)}
 CONDA_INFO = {"info/index.json": json.dumps({"name": "evil", "version": "1", "build": "0"}).encode()}
 
 
-def conda_package(files, folder):
-    return build_tarball(folder / "evil.tar.bz2", {**CONDA_INFO, **files}).read_bytes()
+def conda_package(files, directory):
+    return build_tarball(directory / "evil.tar.bz2", {**CONDA_INFO, **files}).read_bytes()
 
 
 @pytest.mark.parametrize(("kind", "trick"), [(kind, trick) for kind in TRICKS for trick in TRICKS[kind]])
@@ -42,7 +42,7 @@ def test_an_archive_that_leads_outside_is_refused(kind, trick, box, tmp_path):
 
 
 def test_micromamba_writes_through_no_link(box, tmp_path):
-    """It puts a folder in the link's place, so nothing is left to refuse."""
+    """It puts a directory in the link's place, so nothing is left to refuse."""
     content = conda_package({"lib": str(tmp_path), "lib/escaped": b"x"}, tmp_path)
     file = box.serve("odd", "1", content, "linux-64/odd-1-0.tar.bz2", "conda", "cuda")
     box.install(1, more=[file], environment="odd")

@@ -109,10 +109,10 @@ def kill_tree(top):
 def test_real_tensorflow(new_box, chance, x86_64):
     """Upgrades go through ansible-playbook, and its whole tree of processes is killed."""
     box, kills = new_box(), Counter()
-    places = {"root": box.root, "cache_dir": box.folder / "cache", "hardware": {"gpus": []}}
+    places = {"root": box.root, "cache_dir": box.directory / "cache", "hardware": {"gpus": []}}
 
     def settings(release):
-        return {**places, "tensorflow": release, "lock_dir": box.folder / f"locks-{release}"}
+        return {**places, "tensorflow": release, "lock_dir": box.directory / f"locks-{release}"}
 
     def trains():
         command = [box.link / "bin/python", "-B", "-c", REAL_TRAINING]
@@ -120,7 +120,7 @@ def test_real_tensorflow(new_box, chance, x86_64):
 
     def upgrade(release):
         started = time.monotonic()
-        run_playbook(box.folder, "gpu_box.yml", **settings(release)).succeeded()
+        run_playbook(box.directory, "gpu_box.yml", **settings(release)).succeeded()
         return time.monotonic() - started
 
     old, new = "1.4.1", "1.5.1"
@@ -156,5 +156,5 @@ def test_real_tensorflow(new_box, chance, x86_64):
             assert trains() in (old, new)
             box.must(goal, **more)
         assert trains() == old
-    run_playbook(box.folder, "verify.yml", check_hashes=True, **places).succeeded()
+    run_playbook(box.directory, "verify.yml", check_hashes=True, **places).succeeded()
     print(f"\n{kills.total()} kills on TensorFlow: {dict(kills)}")

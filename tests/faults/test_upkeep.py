@@ -36,7 +36,7 @@ def test_a_change_of_the_same_size_and_time_is_found_by_hash_and_repaired_offlin
     assert box.run("verify", check_hashes=True)["problems"] == [] and len(box.mirror.requests) == asked
 
 
-def test_the_interpreter_is_mended_in_place(box):
+def test_the_interpreter_is_repaired_in_place(box):
     python = (box.link / "libexec/python").resolve()
     inode = python.stat().st_ino
     (python.parents[1] / "added").touch()
@@ -70,7 +70,7 @@ def test_a_host_goes_back_by_itself_only_to_what_it_has_verified_as_it_is_now(bo
 
 
 def test_a_restored_lock_makes_it_last(box):
-    settings = {**box.settings(2), "lock_dir": str(box.folder / "locks-3")}
+    settings = {**box.settings(2), "lock_dir": str(box.directory / "locks-3")}
     assert box.refuses("install", **settings)["code"] == "lock-stale"
     told = box.must("rollback", generation=3, restore_lock=True, **settings)
     assert told["report"]["envs"]["default"]["warnings"] == []
@@ -90,8 +90,8 @@ def test_gc_spares_a_running_job_and_then_frees_what_it_says(trace, box):
     box.install(10)
     generation = box.link.resolve()
     if trace == "its lock":  # As a job in a container: it has the generation under another path.
-        (box.folder / "elsewhere").symlink_to(generation)
-        command = [box.folder / "elsewhere/libexec/python", "-c"]
+        (box.directory / "elsewhere").symlink_to(generation)
+        command = [box.directory / "elsewhere/libexec/python", "-c"]
     else:  # As a daemon, which closes all of its files.
         command = [box.link / "bin/python", "-c"]
     closing = "" if trace == "its lock" else "os.closerange(3, 99); "
@@ -132,7 +132,7 @@ def test_pip_points_elsewhere_and_a_forced_one_spares_the_store(box, tmp_path):
 
 
 def test_uninstall_leaves_what_is_not_ours(new_box, tmp_path):
-    """As if ROOT were /opt, where others have folders of the same names."""
+    """As if ROOT were /opt, where others have directories of the same names."""
     theirs = ["app/run", "store/products.db", "cache/sha256/notes", "envs/conda/x", "generations/family/1/tree"]
     for name in theirs:
         (tmp_path / name).parent.mkdir(parents=True)

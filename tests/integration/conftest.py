@@ -17,9 +17,9 @@ def cache_dir(tmp_path_factory):
 def playbook_in(cache_dir):
     """The machine's own GPU, if it has one, is declared away."""
 
-    def bound(folder):
-        places = {"root": folder / "my root", "lock_dir": folder / "locks", "cache_dir": cache_dir}
-        return partial(run_playbook, folder, hardware={"gpus": []}, **places)
+    def bound(directory):
+        places = {"root": directory / "my root", "lock_dir": directory / "locks", "cache_dir": cache_dir}
+        return partial(run_playbook, directory, hardware={"gpus": []}, **places)
 
     return bound
 
@@ -30,7 +30,7 @@ def playbook(playbook_in, tmp_path):
 
 
 @pytest.fixture
-def dead_address():
+def dead_url():
     """A port of ours on which nothing listens."""
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))

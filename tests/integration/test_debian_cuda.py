@@ -21,8 +21,8 @@ print(cudart.cudaGetErrorName(100))
 """
 
 
-def with_debians_cuda(folder, packages):
-    checkout = copy_checkout(folder / "checkout")
+def with_debians_cuda(directory, packages):
+    checkout = copy_checkout(directory / "checkout")
     vendors, toolkits = (yaml.safe_load((checkout / f"catalog/{name}.yml").read_text()) for name in ("vendors", "cuda"))
     vendors["repositories"]["debian-12"] = asdict(debian.NON_FREE)
     toolkit = next(each for each in toolkits if each["version"] == "11.8")
@@ -34,7 +34,7 @@ def with_debians_cuda(folder, packages):
 
 @pytest.fixture
 def settings(container_environment, x86_64):
-    return {"tensorflow": "2.13", "accelerator": "cuda", "mirrors": {"nvidia": debian.address()}}
+    return {"tensorflow": "2.13", "accelerator": "cuda", "mirrors": {"nvidia": debian.url()}}
 
 
 def test_the_cuda_role_unpacks_debians_packages(playbook, settings, tmp_path):
@@ -43,9 +43,11 @@ def test_the_cuda_role_unpacks_debians_packages(playbook, settings, tmp_path):
     play = {"hosts": "all", "gather_facts": False, "roles": ["tfrig.stack.cuda"], "tasks": [tell]}
     (checkout / "mine.yml").write_text(json.dumps([play]))
     playbook("mine.yml", checkout=checkout, **settings).succeeded()
-    (folder,) = [path for path in json.loads((tmp_path / "told.json").read_text())["library_paths"] if "cudart" in path]
-    assert folder.startswith(str(tmp_path / "my root/store"))
-    assert "cudaErrorNoDevice" in subprocess.check_output([sys.executable, "-c", ASK, folder], text=True)
+    (directory,) = [
+        path for path in json.loads((tmp_path / "told.json").read_text())["library_paths"] if "cudart" in path
+    ]
+    assert directory.startswith(str(tmp_path / "my root/store"))
+    assert "cudaErrorNoDevice" in subprocess.check_output([sys.executable, "-c", ASK, directory], text=True)
 
 
 @pytest.mark.long

@@ -86,8 +86,8 @@ def test_2_16_1_with_its_cuda_and_no_library_path(pip, doctor):
 @pytest.mark.long
 def test_2_4_with_cuda_11_2(pip, role, doctor):
     pip("3.8", "tensorflow==2.4.4")
-    folders = [role(name, tensorflow="2.5", accelerator="cuda")["library_paths"] for name in ("cuda", "cudnn")]
-    problem = doctor(":".join(folder for each in folders for folder in each)).problem()
+    directories = [role(name, tensorflow="2.5", accelerator="cuda")["library_paths"] for name in ("cuda", "cudnn")]
+    problem = doctor(":".join(directory for each in directories for directory in each)).problem()
     assert problem["code"] == "cuda-mismatch" and "libcusolver.so.10" in problem["message"]
     assert "libcusolver.so.11" in problem["evidence"] and "CUDA 11.0" in problem["fix"]
 

@@ -31,7 +31,7 @@ def prefix_as_a_module(box, start):
         module unload tfrig/default; [ "$PATH" = "$before" ]
     """
     command = ["bash", "-c", steps, "-", box.link.parents[1] / "modules"]
-    return subprocess.check_output(command, env={"PATH": os.defpath, "HOME": str(box.folder)}, text=True).strip()
+    return subprocess.check_output(command, env={"PATH": os.defpath, "HOME": str(box.directory)}, text=True).strip()
 
 
 def passed(outcome):
@@ -53,7 +53,7 @@ class TestTensorFlow1WithExtras:
     def cell(box, generation):
         """The Jupyter of one generation starts the registered kernel."""
         python = box.link.resolve().with_name(generation) / "bin/python"
-        variables = {"HOME": str(box.folder), "JUPYTER_DATA_DIR": str(box.folder / "jupyter")}
+        variables = {"HOME": str(box.directory), "JUPYTER_DATA_DIR": str(box.directory / "jupyter")}
         return subprocess.check_output([python, "-c", CELL], env=variables, text=True).split()
 
     def test_each_is_verified_by_use(self, box):
@@ -62,7 +62,7 @@ class TestTensorFlow1WithExtras:
 
     def test_a_plain_venv_of_it_is_its_own(self, box):
         box.python("-m", "venv", "--without-pip", "child")
-        prefix = box.python("-c", "import sys; print(sys.prefix)", program=box.folder / "child/bin/python")
+        prefix = box.python("-c", "import sys; print(sys.prefix)", program=box.directory / "child/bin/python")
         assert prefix.endswith("/child")
 
     def test_mpirun_starts_the_environments_python_from_an_empty_environment(self, box):
@@ -105,7 +105,7 @@ class TestTensorFlow1WithExtras:
 
     @pytest.mark.long
     def test_a_deleted_kernel_comes_back_and_an_unwanted_one_goes(self, box):
-        (kernel,) = box.folder.glob("jupyter/kernels/*")
+        (kernel,) = box.directory.glob("jupyter/kernels/*")
         kernel.unlink()
         assert box.again(tensorflow="1.15.5", **{"with": ["jupyter"]}).succeeded().changed and kernel.exists()
         box.again(tensorflow="1.15.5", **{"with": []}).succeeded()

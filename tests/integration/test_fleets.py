@@ -22,9 +22,9 @@ HOSTS = {
 }
 
 
-def inventory(folder, hosts, **shared):
-    (folder / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts, "vars": shared}}))
-    return folder / "hosts.json"
+def inventory(directory, hosts, **shared):
+    (directory / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts, "vars": shared}}))
+    return directory / "hosts.json"
 
 
 @pytest.fixture

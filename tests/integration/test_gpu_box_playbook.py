@@ -18,7 +18,7 @@ class TestAnOldRelease:
     def box(playbook_in, tmp_path_factory):
         return installed(playbook_in, tmp_path_factory, tensorflow="2.10", packages=["pandas", "tabulate"])
 
-    def test_e1_it_trains_beside_a_package_that_would_bring_numpy_2(self, box):
+    def test_it_trains_beside_a_package_that_would_bring_numpy_2(self, box):
         assert box.python("-c", "import pandas, numpy; print(numpy.__version__)").startswith("1.")
         assert box.python("-c", TRAIN) == "trained 2.10.1"
 
@@ -26,7 +26,7 @@ class TestAnOldRelease:
         assert re.search(r"fetched \d+ MB of \d+ MB \(100%", box.first.output)
         assert f"source '{box.link}/bin/activate'" in box.first.output
 
-    def test_e4_children_and_scripts_work_in_an_empty_environment(self, box):
+    def test_children_and_scripts_work_in_an_empty_environment(self, box):
         inner = "import sys, pandas; print(sys.prefix)"
         child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {inner!r}], env={{}})"
         assert box.python("-c", child) == str(box.link.resolve())
@@ -50,15 +50,15 @@ class TestAnOldRelease:
 
     def test_the_gpu_checks_compare_results_on_each_device(self, box):
         """Two logical CPUs stand in for GPUs, and the second is made to compute wrongly."""
-        suite = (CHECKOUT / "tests/fixtures/check_stand_in_gpus.py").read_text()
-        results = run_suite(box.link, "stand_in", {"check_stand_in.py": suite}, gpu_count=2, checks=["xla"])
+        suite = (CHECKOUT / "tests/fixtures/check_fake_gpus.py").read_text()
+        results = run_suite(box.link, "fake", {"check_fake.py": suite}, gpu_count=2, checks=["xla"])
         assert {result["name"]: result["status"] for result in results} == {
             **dict.fromkeys(("gpus", "gpu0-matmul", "gpu0-convolution", "gpu0-xla"), "passed"),
             **{"gpu1-matmul": "failed", "gpu1-convolution": "passed", "gpu1-xla": "passed"},
         }
 
-    def test_a_second_run_changes_nothing_and_needs_no_network(self, box, dead_address):
-        outcome = box.again(proxy=dead_address).succeeded()
+    def test_a_second_run_changes_nothing_and_needs_no_network(self, box, dead_url):
+        outcome = box.again(proxy=dead_url).succeeded()
         assert not outcome.changed and outcome.env["generation"] == 1
 
     def test_check_mode_tells_and_does_nothing(self, box):
@@ -91,14 +91,14 @@ class TestAnOldRelease:
     def test_a_component_role_works_alone_and_tells_where_it_is(self, box):
         tasks = [
             {"import_role": {"name": "tfrig.stack.python"}},
-            {"copy": {"content": "{{ tfrig_python_result | to_json }}", "dest": str(box.folder / "told.json")}},
+            {"copy": {"content": "{{ tfrig_python_result | to_json }}", "dest": str(box.directory / "told.json")}},
         ]
-        (box.folder / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+        (box.directory / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
         collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections")}
-        box.again("mine.yml", checkout=box.folder, environment=collections, root=box.folder / "other").succeeded()
-        told = json.loads((box.folder / "told.json").read_text())
+        box.again("mine.yml", checkout=box.directory, environment=collections, root=box.directory / "other").succeeded()
+        told = json.loads((box.directory / "told.json").read_text())
         assert subprocess.check_output([f"{told['paths'][0]}/bin/python", "-V"], text=True).startswith("Python 3.10.")
-        assert told["version"] == "3.10" and not (box.folder / "other/envs").exists()
+        assert told["version"] == "3.10" and not (box.directory / "other/envs").exists()
 
 
 @pytest.mark.long
@@ -108,16 +108,16 @@ class TestKeras2:
     def box(playbook_in, tmp_path_factory):
         return installed(playbook_in, tmp_path_factory, tensorflow="2.18", **{"with": ["keras2"]})
 
-    def test_e3_tf_keras_is_installed_and_selected(self, box):
+    def test_tf_keras_is_installed_and_selected(self, box):
         assert box.python("-c", "import tensorflow as tf; print(tf.keras.Model.__module__)").startswith("tf_keras.")
         assert "keras2" in [check["name"] for check in box.first.env["checks"] if check["status"] == "passed"]
         assert len(list(box.link.glob("lib/*/site-packages/tensorflow*2.18*.dist-info"))) == 1
 
-    def test_e2_an_import_that_works_is_not_enough(self, box):
+    def test_an_import_that_works_is_not_enough(self, box):
         """Keras 3.16 cannot save beside NumPy 1. The catalog knows; without that rule, verification finds it."""
         request = {"with": [], "packages": ["numpy<2", "keras==3.16.0"]}
         assert "needs NumPy 2 to save" in box.again(**request).problem()["message"]
-        unaware = copy_checkout(box.folder / "unaware")
+        unaware = copy_checkout(box.directory / "unaware")
         rules = unaware / "catalog/rules.yml"
         rules.write_text(rules.read_text().replace("keras<3.16", "keras<4"))
         outcome = box.again(checkout=unaware, **request)
@@ -135,9 +135,9 @@ def test_too_little_disk_is_found_before_the_download(playbook, tmp_path):
     assert not (tmp_path / "my root").exists()
 
 
-def test_a_locked_install_with_its_registry_out_of_reach(playbook, tmp_path, dead_address):
+def test_a_locked_install_with_its_registry_out_of_reach(playbook, tmp_path, dead_url):
     playbook("lock.yml").succeeded()
-    outcome = playbook("gpu_box.yml", proxy=dead_address, cache_dir=tmp_path / "cache")
+    outcome = playbook("gpu_box.yml", proxy=dead_url, cache_dir=tmp_path / "cache")
     assert outcome.problem()["code"] == "registry-unreachable"
     assert not (tmp_path / "my root").exists()
 

@@ -13,8 +13,8 @@ def lock_of(outcome):
     return read_lock(Path(outcome.succeeded().env["lock"]))
 
 
-def test_the_same_inputs_give_the_same_bytes_and_no_address(playbook, tmp_path, x86_64):
-    """Also case P4: the wheel's own extra would not resolve."""
+def test_the_same_inputs_give_the_same_bytes_and_no_url(playbook, tmp_path, x86_64):
+    """The wheel's own extra would not resolve."""
     request = {"tensorflow": "2.15.0", "accelerator": "cuda"}
     texts = [
         Path(playbook("lock.yml", lock_dir=tmp_path / name, **request).succeeded().env["lock"]).read_text()
@@ -26,7 +26,7 @@ def test_the_same_inputs_give_the_same_bytes_and_no_address(playbook, tmp_path, 
     assert not (tmp_path / "my root").exists()
 
 
-def test_a_lock_outlives_a_newer_catalog_until_it_is_renewed(playbook, tmp_path, dead_address):
+def test_a_lock_outlives_a_newer_catalog_until_it_is_renewed(playbook, tmp_path, dead_url):
     older = copy_checkout(tmp_path / "older")
     wheels = older / "catalog/wheels.yml"
     wheels.write_text(
@@ -36,7 +36,7 @@ def test_a_lock_outlives_a_newer_catalog_until_it_is_renewed(playbook, tmp_path,
     )
     first = lock_of(playbook("lock.yml", checkout=older))
     assert first.stack.tensorflow.startswith("2.21.")
-    again = playbook("lock.yml", proxy=dead_address)
+    again = playbook("lock.yml", proxy=dead_url)
     assert lock_of(again) == first and not again.changed
     extended = lock_of(playbook("lock.yml", packages=["tomli-w"]))
     assert {file.name for file in set(extended.files) ^ set(first.files)} == {"tomli-w"}
@@ -53,7 +53,7 @@ def test_update_by_name_moves_only_that(playbook):
     assert [name for name in moved if moved[name] != loosened[name]] == ["six"]
 
 
-def test_e1_a_users_package_that_needs_numpy_2_is_explained(playbook, tmp_path):
+def test_a_users_package_that_needs_numpy_2_is_explained(playbook, tmp_path):
     problem = playbook("lock.yml", tensorflow="2.10", packages=["numpy>=2"]).problem()
     assert problem["code"] == "packages-conflict" and "compiled against NumPy 1" in problem["message"]
     assert not (tmp_path / "locks").exists()
@@ -78,7 +78,7 @@ def test_frozen_and_damaged_locks(playbook):
 
 
 def test_hosts_share_a_lock_and_the_driver_is_checked_against_it(playbook, tmp_path, x86_64):
-    """The inventory is a folder, which Ansible reads whole: the locks in it must not disturb that."""
+    """The inventory is a directory, which Ansible reads whole: the locks in it must not disturb that."""
 
     def host(driver, **more):
         return {"tfrig_hardware": {"gpus": [{"arch": "7.5"}], "nvidia_driver": driver}, **more}
@@ -100,8 +100,8 @@ def test_hosts_share_a_lock_and_the_driver_is_checked_against_it(playbook, tmp_p
 
 
 @pytest.mark.parametrize("source", ["pypi", "conda"])
-def test_a_registry_out_of_reach_is_named_and_its_password_is_not(source, playbook, dead_address, tmp_path):
-    mirrors = {source: dead_address.replace("://", "://me:hunter2@") + "/mirror"}
+def test_a_registry_out_of_reach_is_named_and_its_password_is_not(source, playbook, dead_url, tmp_path):
+    mirrors = {source: dead_url.replace("://", "://me:hunter2@") + "/mirror"}
     (tmp_path / "secret.json").write_text(json.dumps({"tfrig_mirrors": mirrors}))
     outcome = playbook("gpu_box.yml", "-vvv", "-e", "@secret.json")
     problem = outcome.problem()

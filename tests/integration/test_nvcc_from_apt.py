@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from tests.support import nvidia_stand_in
-from tests.support.apt_repository import FolderServer, Key, build_deb, publish
+from tests.support import fake_nvidia
+from tests.support.apt_repository import DirectoryServer, Key, build_deb, publish
 from tests.support.boxes import installed
 from tests.support.playbooks import copy_checkout
 
@@ -35,17 +35,17 @@ def test_it_compiles_from_the_store(playbook_in, tmp_path_factory, tmp_path, cat
         "cuda-cudart-dev-12-2": {**packed(prefix, f"{TARGET}/include/**/*", f"{TARGET}/lib/*.a")},
     }
     packages["cuda-cudart-dev-12-2"][f"{HOME}/include"] = f"{TARGET}/include"
-    with Key() as key, FolderServer(tmp_path / "served") as address:
+    with Key() as key, DirectoryServer(tmp_path / "served") as url:
         for name, files in packages.items():
             build_deb(tmp_path / "served" / repository.path, name, "12.2.140-1", files, "none")
         publish(tmp_path / "served" / repository.path, key, repository.key)
-        checkout = nvidia_stand_in.trust(copy_checkout(tmp_path / "checkout"), key)
+        checkout = fake_nvidia.trust(copy_checkout(tmp_path / "checkout"), key)
         tools = [
             each for each in yaml.safe_load((checkout / "catalog/tools.yml").read_text()) if each["component"] != "nvcc"
         ]
         pins = dict.fromkeys(packages, "* cuda-2004")
         tools.append({"component": "nvcc", "source": "apt", "version": "12.2", "cuda": "==12.2", "packages": pins})
         (checkout / "catalog/tools.yml").write_text(json.dumps(tools))
-        outcome = box.again(checkout=checkout, mirrors={"nvidia": address}, update=True).succeeded()
+        outcome = box.again(checkout=checkout, mirrors={"nvidia": url}, update=True).succeeded()
     assert {"name": "nvcc", "status": "passed", "detail": "CUDA 12.2"} in outcome.env["checks"]
     assert f"{HOME}/bin/nvcc" in (box.link / "cuda/bin/nvcc").read_text() and not (prefix / "bin/nvcc").exists()

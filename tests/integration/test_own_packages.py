@@ -7,7 +7,7 @@ import pytest
 
 from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.sources.git import commit_of
-from tests.support.apt_repository import FolderServer
+from tests.support.apt_repository import DirectoryServer
 from tests.support.git_projects import commit, project
 
 
@@ -22,8 +22,8 @@ def commits(outcome):
 def test_a_branch_is_locked_by_commit_until_it_is_named_for_an_update(playbook, tmp_path):
     first = commit(tmp_path / "paper", project("paper", 1, ["tomli-w", "tensorflow-gpu"]))
     subprocess.run(["git", "-C", tmp_path / "paper", "update-server-info"], check=True)
-    with FolderServer(tmp_path) as address:
-        line = f"git+{address.replace('://', '://me:hunter2@')}/paper/.git@main"
+    with DirectoryServer(tmp_path) as url:
+        line = f"git+{url.replace('://', '://me:hunter2@')}/paper/.git@main"
         (tmp_path / "requirements.txt").write_text(f"-e {line}#egg=paper\n")
         outcome = playbook("lock.yml", "-vvv", requirements="requirements.txt")
         assert commits(outcome) == {"paper": first} and "tomli-w" in lock_of(outcome).packages
@@ -46,13 +46,13 @@ def test_what_git_cannot_give_is_named(playbook, tmp_path):
     assert commits(playbook("lock.yml", packages=[f"{line}#subdirectory=python", other])).keys() == {"paper", "other"}
 
 
-def test_e6_pytorch_moves_the_libraries_to_versions_that_suit_both(playbook, x86_64):
+def test_pytorch_moves_the_libraries_to_versions_that_suit_both(playbook, x86_64):
     lock = lock_of(playbook("lock.yml", tensorflow="2.18", accelerator="cuda", packages=["torch==2.7.1"]))
     assert (lock.stack.components["cuda"], lock.stack.components["cudnn"]) == ("12.6", "9.5.1.17")
     assert lock.packages["nvidia-cudnn-cu12"] == "9.5.1.17" and lock.packages["nvidia-cuda-nvcc-cu12"] == "12.6.85"
 
 
-def test_e6_an_unpinned_pytorch_is_the_newest_that_suits(playbook, x86_64):
+def test_an_unpinned_pytorch_is_the_newest_that_suits(playbook, x86_64):
     lock = lock_of(playbook("lock.yml", tensorflow="2.20", accelerator="cuda", packages=["torchvision"]))
     assert tuple(map(int, lock.packages["torch"].split(".")[:2])) >= (2, 9)
     assert not [name for name in lock.packages if name.endswith("-cu13")]
@@ -62,14 +62,14 @@ def test_e6_an_unpinned_pytorch_is_the_newest_that_suits(playbook, x86_64):
     ("release", "package", "named"),
     [("2.15", "torch==2.7.1", "nvidia-"), ("2.10", "torch==1.13.1", "cuDNN 8.1.0.77 for CUDA 11")],
 )
-def test_e6_a_clash_is_named(release, package, named, playbook, x86_64):
+def test_a_clash_is_named(release, package, named, playbook, x86_64):
     problem = playbook("lock.yml", tensorflow=release, accelerator="cuda", packages=[package]).problem()
     assert problem["code"] == "packages-conflict" and package in problem["message"]
     assert named in problem["message"].partition("tfrig holds")[2]
 
 
 @pytest.mark.long
-def test_e6_pytorch_and_jax_compute_beside_tensorflow(playbook, x86_64):
+def test_pytorch_and_jax_compute_beside_tensorflow(playbook, x86_64):
     packages = ["torch==2.8.0", "jax[cuda12]"]
     checks = playbook("gpu_box.yml", tensorflow="2.20", accelerator="cuda", packages=packages).succeeded().env["checks"]
     assert {"torch", "jax", "loader"} <= {check["name"] for check in checks if check["status"] == "passed"}

@@ -11,7 +11,7 @@ from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.sources.clients import Sources
 from plugins.plugin_utils.sources.pypi import Target, pypi_files
-from tests.support.apt_repository import FolderServer
+from tests.support.apt_repository import DirectoryServer
 from tests.support.compiled_wheels import compiled_wheel
 from tests.support.mirror import Mirror
 from tests.support.playbooks import copy_checkout
@@ -25,15 +25,15 @@ print(text.value.split()[0].decode(), tf.core.call_MKL_Get_Max_Threads(None, Non
 """
 
 
-def test_p16_a_community_wheel_gets_the_libraries_that_it_turns_out_to_link(playbook, tmp_path, x86_64):
+def test_a_community_wheel_gets_the_libraries_that_it_turns_out_to_link(playbook, tmp_path, x86_64):
     name = "tensorflow-1.6.0-cp36-cp36m-linux_x86_64.whl"
     compiled_wheel(tmp_path / "served/mind/wheels/releases/download/tf1.6-cpu", name, LINKS)
     checkout = copy_checkout(tmp_path / "checkout")
     play = {"hosts": "all", "gather_facts": False, "roles": ["tfrig.stack.tf_wheel"]}
     play["tasks"] = [{"tfrig.stack.generation": {"state": "assembled"}}]
     (checkout / "mine.yml").write_text(json.dumps([play]))
-    with FolderServer(tmp_path / "served") as address:
-        settings = {"wheel": "mind-tf1.6-cpu", "mirrors": {"github": address}}
+    with DirectoryServer(tmp_path / "served") as url:
+        settings = {"wheel": "mind-tf1.6-cpu", "mirrors": {"github": url}}
         locked = playbook("lock.yml", **settings).succeeded()
         assert "No hash is published" in locked.output and locked.env["exact_versions"].keys() == {"mklml", "mpich"}
         playbook("mine.yml", checkout=checkout, **settings).succeeded()
@@ -42,12 +42,12 @@ def test_p16_a_community_wheel_gets_the_libraries_that_it_turns_out_to_link(play
     assert "avx2" in read_lock(Path(locked.env["lock"])).needs.cpu_flags
 
 
-def test_an_address_keeps_its_secrets_and_a_changed_file_is_refused(playbook, tmp_path, x86_64):
+def test_a_url_keeps_its_secrets_and_a_changed_file_is_refused(playbook, tmp_path, x86_64):
     path = compiled_wheel(tmp_path)
     with Mirror() as mirror:
         mirror.login, mirror.files[path.name] = "me:w4lrus", path.read_bytes()
-        address = f"{mirror.address.replace('//', '//me:w4lrus@')}/files/{path.name}?token=n4rwhal"
-        locked, gone = playbook("lock.yml", "-vvv", wheel=address).succeeded(), address.replace("2.1.0", "2.1.1")
+        url = f"{mirror.url.replace('//', '//me:w4lrus@')}/files/{path.name}?token=n4rwhal"
+        locked, gone = playbook("lock.yml", "-vvv", wheel=url).succeeded(), url.replace("2.1.0", "2.1.1")
         failed = playbook("lock.yml", wheel=gone)
     assert failed.problem()["code"] == "file-gone" and "tfrig_wheel" in failed.problem()["fix"]
     shown = locked.output.partition("PLAY [")[2] + failed.output + Path(locked.env["lock"]).read_text()

@@ -18,7 +18,7 @@ def test_declared_hardware_needs_no_network_and_no_host(playbook, tmp_path):
             inventory=tmp_path / "hosts",
             hardware=RTX_3080,
             probe=False,
-            proxy=witness.address,
+            proxy=witness.url,
         ).succeeded()
     assert witness.requests == [] and not (tmp_path / "locks").exists()
     assert {key: outcome.report[key] for key in ("format", "host", "status", "problems")} == {

@@ -24,39 +24,39 @@ os.execv({python!r}, [{python!r}, "-m", "pip", "--python", sys.executable, "inst
 """
 
 
-def run(*command, folder, **variables):
+def run(*command, directory, **variables):
     outside = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
-    variables = {**outside, "ANSIBLE_COLLECTIONS_PATH": str(folder / "installed"), **variables}
+    variables = {**outside, "ANSIBLE_COLLECTIONS_PATH": str(directory / "installed"), **variables}
     result = subprocess.run(
-        command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        command, cwd=directory, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
 
-def as_repository(folder):
+def as_repository(directory):
     for step in ("init -q -b main", "add -A", "-c user.name=tests -c user.email=tests@example.org commit -qm all"):
-        run("git", *step.split(), folder=folder)
-    return folder
+        run("git", *step.split(), directory=directory)
+    return directory
 
 
-def settings(folder, **more):
-    places = {f"tfrig_{name}": str(folder / name) for name in ("root", "cache_dir", "report_dir")}
+def settings(directory, **more):
+    places = {f"tfrig_{name}": str(directory / name) for name in ("root", "cache_dir", "report_dir")}
     return json.dumps({**SMALL, **places, **more})
 
 
-def controller(folder, python, *packages):
+def controller(directory, python, *packages):
     uv = (find_uv_bin(), "--quiet", "--system-certs", "--no-config")
-    run(*uv, "venv", f"--python={program('python', python)}", "venv", folder=folder)
-    run(*uv, "pip", "install", "--python=venv", *packages, folder=folder)
-    return folder / "venv/bin"
+    run(*uv, "venv", f"--python={program('python', python)}", "venv", directory=directory)
+    run(*uv, "pip", "install", "--python=venv", *packages, directory=directory)
+    return directory / "venv/bin"
 
 
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package")
-    run("ansible-galaxy", "collection", "build", copy_checkout(folder / "checkout"), folder=folder)
-    return next(folder.glob("*.tar.gz"))
+    directory = tmp_path_factory.mktemp("package")
+    run("ansible-galaxy", "collection", "build", copy_checkout(directory / "checkout"), directory=directory)
+    return next(directory.glob("*.tar.gz"))
 
 
 def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_path):
@@ -66,8 +66,8 @@ def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_p
     assert tops - {"MANIFEST.json", "FILES.json", "COPYING", "README.md", "bindep.txt", "requirements.txt"} == {
         *("catalog", "docs", "meta", "playbooks", "plugins", "roles")
     }
-    run("ansible-galaxy", "collection", "install", "--offline", package, folder=tmp_path)
-    documented = json.loads(run("ansible-doc", "--metadata-dump", "tfrig.stack", folder=tmp_path))["all"]
+    run("ansible-galaxy", "collection", "install", "--offline", package, directory=tmp_path)
+    documented = json.loads(run("ansible-doc", "--metadata-dump", "tfrig.stack", directory=tmp_path))["all"]
     for kind, pattern in {"role": "roles/*", "module": "plugins/modules/*.py", "filter": "plugins/filter/*.py"}.items():
         assert {f"tfrig.stack.{path.stem}" for path in CHECKOUT.glob(pattern)} == documented[kind].keys()
     assert {f"tfrig.stack.{path.stem}" for path in CHECKOUT.glob("plugins/action/*.py")} < documented["module"].keys()
@@ -78,9 +78,9 @@ def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_p
 @pytest.mark.parametrize("source", ["package", "git"])
 def test_the_installed_collection_does_the_main_job(source, package, tmp_path, x86_64):
     origin = package if source == "package" else f"git+{as_repository(copy_checkout(tmp_path / 'tfrig')).as_uri()}"
-    run("ansible-galaxy", "collection", "install", origin, folder=tmp_path)
+    run("ansible-galaxy", "collection", "install", origin, directory=tmp_path)
     assert "is installed and verified" in run(
-        "ansible-playbook", "tfrig.stack.gpu_box", "-e", settings(tmp_path), folder=tmp_path
+        "ansible-playbook", "tfrig.stack.gpu_box", "-e", settings(tmp_path), directory=tmp_path
     )
     assert "TensorFlow 1.4" in (tmp_path / "report_dir/fleet.html").read_text()
 
@@ -97,7 +97,7 @@ def test_the_oldest_and_the_newest_ansible(python, core, hosts_python, tmp_path,
     )
     command = [programs / "ansible-playbook", CHECKOUT / "gpu_box.yml", "-i", "hosts", "-e", settings(tmp_path)]
     with pytest.raises(AssertionError, match=f"lacks .*\\s+Run: {programs}/python.* -m pip install -r"):
-        run(*command, folder=tmp_path, PATH=os.defpath)
+        run(*command, directory=tmp_path, PATH=os.defpath)
     run(
         find_uv_bin(),
         "pip",
@@ -106,9 +106,9 @@ def test_the_oldest_and_the_newest_ansible(python, core, hosts_python, tmp_path,
         "--python=venv",
         "-r",
         CHECKOUT / "requirements.txt",
-        folder=tmp_path,
+        directory=tmp_path,
     )
-    output = run(*command, folder=tmp_path)
+    output = run(*command, directory=tmp_path)
     assert "first: TensorFlow 1.4.1 (Python 3.6, CPU) is installed and verified" in output
     assert "second: TensorFlow 1.4.1 (Python 3.6, CPU) is installed already" in output and "The fleet's page" in output
 
@@ -116,18 +116,24 @@ def test_the_oldest_and_the_newest_ansible(python, core, hosts_python, tmp_path,
 @pytest.mark.long
 def test_ansible_pull_obeys_a_frozen_lock(tmp_path, x86_64):
     site = copy_checkout(tmp_path / "site")
-    run("ansible-playbook", "lock.yml", "-e", settings(tmp_path), folder=site)
+    run("ansible-playbook", "lock.yml", "-e", settings(tmp_path), directory=site)
     pull = ["ansible-pull", "-U", as_repository(site).as_uri(), "-d", tmp_path / "pulled", "-i", "inventory/hosts.yml"]
-    output = run(*pull, "gpu_box.yml", "-e", settings(tmp_path, tfrig_frozen=True), folder=tmp_path)
+    output = run(*pull, "gpu_box.yml", "-e", settings(tmp_path, tfrig_frozen=True), directory=tmp_path)
     assert "is installed and verified" in output and "locking" not in output
     with pytest.raises(AssertionError, match="was made for another request"):
-        run(*pull, "gpu_box.yml", "-e", settings(tmp_path, tfrig_frozen=True, tfrig_packages=["six"]), folder=tmp_path)
+        run(
+            *pull,
+            "gpu_box.yml",
+            "-e",
+            settings(tmp_path, tfrig_frozen=True, tfrig_packages=["six"]),
+            directory=tmp_path,
+        )
 
 
 @pytest.mark.long
 def test_sanity(package, tmp_path):
     """ansible-test takes pip from a site of its own, unless its cache has a script for that. Ours asks the index."""
-    run("ansible-galaxy", "collection", "install", "--offline", package, folder=tmp_path)
+    run("ansible-galaxy", "collection", "install", "--offline", package, directory=tmp_path)
     source = Path(ansible_test.__file__).with_name("_internal").joinpath("python_requirements.py").read_text()
     script = (
         tmp_path / ".ansible/test/cache" / "get_pip_{}_{}.py".format(*re.search(r"pip='(\d+)\.(\d+)'", source).groups())
@@ -135,17 +141,17 @@ def test_sanity(package, tmp_path):
     script.parent.mkdir(parents=True)
     script.write_text(GET_PIP.format(python=sys.executable))
     command = ["ansible-test", "sanity", "--local", "--python", "{}.{}".format(*sys.version_info)]
-    run(*command, folder=tmp_path / "installed/ansible_collections/tfrig/stack", HOME=str(tmp_path))
+    run(*command, directory=tmp_path / "installed/ansible_collections/tfrig/stack", HOME=str(tmp_path))
 
 
 @pytest.mark.long
 def test_the_workflow_and_the_execution_environment(package, tmp_path):
-    run(program("actionlint", "1"), CHECKOUT / ".github/workflows/test.yml", folder=tmp_path)
+    run(program("actionlint", "1"), CHECKOUT / ".github/workflows/test.yml", directory=tmp_path)
     programs = controller(tmp_path, "3.10", "ansible-builder")
-    run("ansible-galaxy", "collection", "install", "--offline", package, folder=tmp_path)
-    found = run(programs / "ansible-builder", "introspect", "installed", folder=tmp_path)
+    run("ansible-galaxy", "collection", "install", "--offline", package, directory=tmp_path)
+    found = run(programs / "ansible-builder", "introspect", "installed", directory=tmp_path)
     assert "py-rattler" in found and "gpgv" in found
     for path in (package, CHECKOUT / "execution-environment.yml"):
         Path(tmp_path, path.name).write_bytes(path.read_bytes())
-    run(programs / "ansible-builder", "create", folder=tmp_path)
+    run(programs / "ansible-builder", "create", directory=tmp_path)
     assert (tmp_path / "context/_build/collections" / package.name).exists()

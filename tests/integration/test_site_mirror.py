@@ -17,7 +17,7 @@ from tests.support.mirror import Handler, Mirror
 
 
 class Relay(Handler):
-    """Serves the real registries under the mirror's own address."""
+    """Serves the real registries under the mirror's own URL."""
 
     def answer(self, path):
         upstream = self.mirror.upstream
@@ -61,9 +61,9 @@ def test_everything_comes_from_the_mirror_and_its_password_goes_nowhere(playbook
     authority.cert_pem.write_to_path(tmp_path / "site.pem")
     with Mirror(authority.issue_cert("127.0.0.1"), Relay) as mirror:
         mirror.login = "me:s3same"
-        mirror.upstream = {"simple": defaults.address("pypi"), "channel": defaults.address("conda")}
-        address = mirror.address.replace("://", f"://{mirror.login}@")
-        mirrors = {"pypi": f"{address}/simple", "conda": f"{address}/channel/"}
+        mirror.upstream = {"simple": defaults.url("pypi"), "channel": defaults.url("conda")}
+        url = mirror.url.replace("://", f"://{mirror.login}@")
+        mirrors = {"pypi": f"{url}/simple", "conda": f"{url}/channel/"}
         (tmp_path / "secret.json").write_text(json.dumps({"tfrig_mirrors": mirrors}))
         settings = {"tensorflow": "1.1", "ca_bundle": tmp_path / "site.pem", "cache_dir": tmp_path / "cache"}
         with ThreadPoolExecutor(1) as pool:

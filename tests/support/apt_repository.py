@@ -35,22 +35,22 @@ class Key:
         self._home.cleanup()
 
 
-def _fill(folder, files):
+def _fill(directory, files):
     """Bytes make a file, and a string a link."""
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).symlink_to(content) if isinstance(content, str) else (folder / name).write_bytes(content)
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).symlink_to(content) if isinstance(content, str) else (directory / name).write_bytes(content)
         if isinstance(content, bytes) and content.startswith((b"#!", b"\x7fELF")):
-            (folder / name).chmod(0o755)
+            (directory / name).chmod(0o755)
 
 
-def build_deb(folder, name, version, files, compression="xz", depends=""):
-    folder.mkdir(parents=True, exist_ok=True)
-    control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nMaintainer: tests\nDescription: stand-in\n"
+def build_deb(directory, name, version, files, compression="xz", depends=""):
+    directory.mkdir(parents=True, exist_ok=True)
+    control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nMaintainer: tests\nDescription: fake\n"
     control += f"Depends: {depends}\n" if depends else ""
     with tempfile.TemporaryDirectory() as tree:
         _fill(Path(tree), {"DEBIAN/control": control.encode(), **files})
-        path = folder / f"{name}_{version}_amd64.deb"
+        path = directory / f"{name}_{version}_amd64.deb"
         command = ["dpkg-deb", f"-Z{compression}", "--root-owner-group", "--build", tree, path]
         subprocess.run(command, capture_output=True, check=True)
     return path
@@ -68,13 +68,13 @@ def build_tarball(path, files):
     return path
 
 
-def publish(folder, key, key_file, inline=True, edit=str, suite=None):
-    """Index and sign the packages in `folder`: flat, or as a `suite`. `edit` changes the index before it is signed."""
-    folder.mkdir(parents=True, exist_ok=True)
+def publish(directory, key, key_file, inline=True, edit=str, suite=None):
+    """Index and sign the packages in `directory`: flat, or as a `suite`. `edit` changes the index first."""
+    directory.mkdir(parents=True, exist_ok=True)
     stanzas = [
         subprocess.check_output(["dpkg-deb", "--field", path], text=True)
         + f"Filename: ./{path.name}\nSize: {path.stat().st_size}\nSHA256: {_sha256(path.read_bytes())}\n"
-        for path in sorted(folder.glob("*.deb"))
+        for path in sorted(directory.glob("*.deb"))
     ]
     plain = edit("\n".join(stanzas)).encode()
     index = gzip.compress(plain)
@@ -82,23 +82,23 @@ def publish(folder, key, key_file, inline=True, edit=str, suite=None):
     hashes = "".join(f" {_sha256(x)} {len(x)} {name}{ending}\n" for ending, x in (("", plain), (".gz", index)))
     about = f"Suite: {suite}\nComponents: main\nArchitectures: amd64\n" if suite else ""
     release = f"Origin: tests\n{about}Date: {formatdate(usegmt=True)}\nSHA256:\n{hashes}".encode()
-    _fill(folder, {key_file: key.public})
-    folder = folder / "dists" / suite if suite else folder
-    _fill(folder, {f"{name}.gz": index})
+    _fill(directory, {key_file: key.public})
+    directory = directory / "dists" / suite if suite else directory
+    _fill(directory, {f"{name}.gz": index})
     if inline:
-        _fill(folder, {"InRelease": key.sign(release, "--clearsign")})
+        _fill(directory, {"InRelease": key.sign(release, "--clearsign")})
     else:
-        _fill(folder, {"Release": release, "Release.gpg": key.sign(release, "--detach-sign")})
+        _fill(directory, {"Release": release, "Release.gpg": key.sign(release, "--detach-sign")})
 
 
 def _sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
-class FolderServer:
-    def __init__(self, folder):
+class DirectoryServer:
+    def __init__(self, directory):
         quiet = type("Quiet", (SimpleHTTPRequestHandler,), {"log_message": lambda *_: None})
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(quiet, directory=folder))
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(quiet, directory=directory))
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

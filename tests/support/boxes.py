@@ -9,18 +9,18 @@ from plugins.plugin_utils.workflow.verify import PROGRAMS
 
 
 def installed(playbook_in, tmp_path_factory, **request):
-    folder = tmp_path_factory.mktemp("box")
-    playbook = playbook_in(folder)
+    directory = tmp_path_factory.mktemp("box")
+    playbook = playbook_in(directory)
     first = playbook("gpu_box.yml", **request).succeeded()
     link = Path(first.env["path"])
 
     def python(*arguments, program="python"):
-        return subprocess.check_output([link / "bin" / program, *arguments], env={}, text=True, cwd=folder).strip()
+        return subprocess.check_output([link / "bin" / program, *arguments], env={}, text=True, cwd=directory).strip()
 
     def again(name="gpu_box.yml", *options, **changes):
         return playbook(name, *options, **{**request, **changes})
 
-    return SimpleNamespace(first=first, link=link, python=python, again=again, folder=folder)
+    return SimpleNamespace(first=first, link=link, python=python, again=again, directory=directory)
 
 
 def run_suite(link, suite, more_programs=(), **task):

@@ -12,7 +12,7 @@ core = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "core.so"))
 """
 
 
-def compiled_wheel(folder, name="tensorflow-2.1.0-cp37-cp37m-linux_x86_64.whl", links=(), options=(), machine=None):
+def compiled_wheel(directory, name="tensorflow-2.1.0-cp37-cp37m-linux_x86_64.whl", links=(), options=(), machine=None):
     """`links` maps each soname to a function of it, or to `function@VERSION`. `core.call_FUNCTION` calls that."""
     with tempfile.TemporaryDirectory() as scratch:
 
@@ -30,6 +30,6 @@ def compiled_wheel(folder, name="tensorflow-2.1.0-cp37-cp37m-linux_x86_64.whl", 
         code = bytearray(Path(scratch, "core.so").read_bytes())
     code[18] = machine or code[18]
     files = {"tensorflow/__init__.py": PACKAGE, "tensorflow/core.so": bytes(code)}
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / name).write_bytes(wheel(*name.split("-")[:2], files, ["six", "nvidia-dali-nvtf-plugin==1.0"]))
-    return folder / name
+    directory.mkdir(parents=True, exist_ok=True)
+    (directory / name).write_bytes(wheel(*name.split("-")[:2], files, ["six", "nvidia-dali-nvtf-plugin==1.0"]))
+    return directory / name

@@ -10,7 +10,7 @@ from tools import docker
 
 
 @contextlib.contextmanager
-def container(image, folder, *options):
+def container(image, directory, *options):
     start = ["docker", "run", "--detach", "--rm", "--network=host", "--volume=/opt", "--volume=/home", *options]
     name = subprocess.check_output([*start, image, "sleep", "3600"], text=True)[:12]
 
@@ -22,10 +22,10 @@ def container(image, folder, *options):
         connection = ("-c", "community.docker.docker", "-e", "ansible_python_interpreter=/usr/bin/python3")
         variables = {"ANSIBLE_COLLECTIONS_PATH": str(docker.COLLECTIONS), "ANSIBLE_PIPELINING": "1"}
         return run_playbook(
-            folder, playbook_name, *connection, *more, inventory=f"{name},", environment=variables, **settings
+            directory, playbook_name, *connection, *more, inventory=f"{name},", environment=variables, **settings
         )
 
     try:
-        yield SimpleNamespace(name=name, shell=shell, playbook=partial(playbook, cache_dir=folder / "cache"))
+        yield SimpleNamespace(name=name, shell=shell, playbook=partial(playbook, cache_dir=directory / "cache"))
     finally:
         subprocess.run(["docker", "rm", "--force", "--volumes", name], capture_output=True, check=True)

@@ -8,12 +8,12 @@ setup(name={name!r}, version="1.0", py_modules=[{name!r}], install_requires={nee
 """
 
 
-def commit(folder, files):
+def commit(directory, files):
     """Gives the commit."""
     for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    git = ["git", "-C", folder, "-c", "user.name=tests", "-c", "user.email=tests@example.org"]
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(text)
+    git = ["git", "-C", directory, "-c", "user.name=tests", "-c", "user.email=tests@example.org"]
     for arguments in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=change"]):
         subprocess.run([*git, *arguments], capture_output=True, check=True)
     return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()

@@ -23,7 +23,7 @@ class Mirror:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             certificate.configure_cert(context)
             self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.address = f"{'https' if certificate else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

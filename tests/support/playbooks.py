@@ -51,9 +51,9 @@ class Outcome:
         return problem
 
 
-def run_playbook(folder, name, *options, inventory="localhost,", checkout=CHECKOUT, environment=None, **settings):
-    """`settings` are tfrig's variables without their prefix. It starts in `folder`, which has no ansible.cfg."""
-    reports = folder / "reports"
+def run_playbook(directory, name, *options, inventory="localhost,", checkout=CHECKOUT, environment=None, **settings):
+    """`settings` are tfrig's variables without their prefix. It starts in `directory`, which has no ansible.cfg."""
+    reports = directory / "reports"
     shutil.rmtree(reports, ignore_errors=True)
     variables = {f"tfrig_{key}": value for key, value in {"report_dir": reports, **settings}.items()}
     if inventory == "localhost,":
@@ -61,10 +61,10 @@ def run_playbook(folder, name, *options, inventory="localhost,", checkout=CHECKO
     command = [str(Path(sys.executable).with_name("ansible-playbook")), str(checkout / name)]
     command += [*(["-i", str(inventory)] if inventory else []), "-e", json.dumps(variables, default=str), *options]
     inherited = {key: value for key, value in os.environ.items() if key != "ANSIBLE_CONFIG"}
-    inherited["JUPYTER_DATA_DIR"] = str(folder / "jupyter")
+    inherited["JUPYTER_DATA_DIR"] = str(directory / "jupyter")
     result = subprocess.run(
         command,
-        cwd=folder,
+        cwd=directory,
         env={**inherited, "ANSIBLE_NOCOLOR": "1", "ANSIBLE_FORCE_COLOR": "0", **(environment or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

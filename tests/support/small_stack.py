@@ -53,7 +53,7 @@ def wheel(name, version, files, needs=()):
 class Box:
     """One ROOT. Request `number` is for learner of that version."""
 
-    folder: Path
+    directory: Path
     root: Path
     mirror: Mirror
     #: A real lock, whose interpreter and installers the mirror holds.
@@ -75,7 +75,7 @@ class Box:
         request = {"packages": [f"learner=={number}"]}
         stack = replace(self.base.stack, package="learner")
         lock = replace(self.base, request=request, stack=stack, runtime=Runtime([], {}, []), files=(*files, *more))
-        locks = self.folder / f"locks-{number}"
+        locks = self.directory / f"locks-{number}"
         locks.mkdir(exist_ok=True)
         (locks / self.lock_name.replace("default", environment).replace(".lock", f"{slot}.lock")).write_text(
             lock.text()
@@ -83,15 +83,15 @@ class Box:
         return {"envs": {environment: request}, "lock_dir": str(locks), "frozen": True}
 
     def start(self, goal, task=(), **settings):
-        mirrors = {"pypi": f"{self.mirror.address}/simple", "conda": f"{self.mirror.address}/files"}
+        mirrors = {"pypi": f"{self.mirror.url}/simple", "conda": f"{self.mirror.url}/files"}
         mirrors["nvidia"] = mirrors["conda"]
         places = {
             "root": str(self.root),
-            "cache_dir": str(self.folder / "cache"),
-            "lock_dir": str(self.folder / "locks"),
+            "cache_dir": str(self.directory / "cache"),
+            "lock_dir": str(self.directory / "locks"),
         }
         settings = {**places, "mirrors": mirrors, "hardware": {"gpus": []}, **settings}
-        task = json.dumps({"goal": goal, "settings": settings, "scratch": str(self.folder), **dict(task)})
+        task = json.dumps({"goal": goal, "settings": settings, "scratch": str(self.directory), **dict(task)})
         command = [sys.executable, "-m", "tests.faults.driver", task]
         return subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, start_new_session=True)
 

@@ -14,13 +14,15 @@ from tests.support.apt_repository import build_tarball
 from tests.support.playbooks import CHECKOUT
 from tests.support.small_stack import wheel
 
-FOLDER, PACKAGE = CHECKOUT / "tests/fixtures/workspace", "tensorflow/tools/pip_package"
+DIRECTORY, PACKAGE = CHECKOUT / "tests/fixtures/workspace", "tensorflow/tools/pip_package"
 RELEASE = "2.19.1"
 
 
 def source_archive(path, base=None, marker=None, release=RELEASE):
     """`base` is the name and the bytes of the wheel that the build adds to; by default one that holds nothing."""
-    files = {str(each.relative_to(FOLDER)): each.read_bytes() for each in sorted(FOLDER.rglob("*")) if each.is_file()}
+    files = {
+        str(each.relative_to(DIRECTORY)): each.read_bytes() for each in sorted(DIRECTORY.rglob("*")) if each.is_file()
+    }
     name, content = base or (
         f"tensorflow-{release}-py3-none-any.whl",
         wheel("tensorflow", release, {"tensorflow/__init__.py": ""}),

@@ -1,4 +1,4 @@
-"""The all-reduce check, on a stand-in for NCCL and the CUDA runtime that works in ordinary memory."""
+"""The all-reduce check, on a fake for NCCL and the CUDA runtime that works in ordinary memory."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ import pytest
 from plugins.module_utils.generation.checks import run_checks
 from plugins.plugin_utils.workflow.verify import PROGRAMS
 
-STAND_IN = """
+FAKE = """
 #include <stdlib.h>
 #include <string.h>
 static float *buffers[8]; static size_t ranks, length;
@@ -39,7 +39,7 @@ int ncclGroupEnd(void) {
 def test_it_compares_the_version_and_every_gpus_sum(left_out, locked, expected, tmp_path):
     for name in ("libnccl.so.2", "libcudart.so.12"):
         command = ["cc", "-shared", "-fPIC", f"-DLEFT_OUT={left_out}", "-xc", "-", "-o", tmp_path / name]
-        subprocess.run(command, input=STAND_IN, text=True, check=True)
+        subprocess.run(command, input=FAKE, text=True, check=True)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/python").write_text(f"#!/bin/sh\nLD_LIBRARY_PATH='{tmp_path}' exec '{sys.executable}' \"$@\"")
     (tmp_path / "bin/python").chmod(0o755)

@@ -35,8 +35,8 @@ def build(playbook):
 
 
 def log_of(builder, outcome):
-    folder = Path(outcome.succeeded().env["built"]["path"]).parent.name
-    return builder.file(f"{ROOT}/cache/builds/{folder}/log").content_string
+    directory = Path(outcome.succeeded().env["built"]["path"]).parent.name
+    return builder.file(f"{ROOT}/cache/builds/{directory}/log").content_string
 
 
 @pytest.mark.parametrize("name", ["tfrig-first", "tfrig-second"])

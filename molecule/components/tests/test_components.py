@@ -40,9 +40,9 @@ def test_the_roles_made_no_environment(host):
     [("cudnn", "libcudnn.so.8", "cudnnGetVersion", 8600), ("tensorrt", "libnvinfer.so.8", "getInferLibVersion", 8503)],
 )
 def test_the_libraries_answer_from_where_their_roles_say(role, soname, function, answer, host, told):
-    folders = ":".join(path for each in (role, "cuda", "cudnn") for path in told(each)["library_paths"])
+    directories = ":".join(path for each in (role, "cuda", "cudnn") for path in told(each)["library_paths"])
     python = f"{told('python')['paths'][0]}/bin/python"
-    assert host.check_output("LD_LIBRARY_PATH=%s %s -c %s %s %s", folders, python, CALL, soname, function) == str(
+    assert host.check_output("LD_LIBRARY_PATH=%s %s -c %s %s %s", directories, python, CALL, soname, function) == str(
         answer
     )
 

@@ -39,18 +39,18 @@ def test_any_other_python_gets_the_other_cuda(host, cudnn):
     assert library.startswith("/usr/local/nvidia/") and ptxas == "/usr/local/bin/ptxas"
 
 
-def test_e5_ours_wins_even_where_the_caller_points_to_the_other(host, cudnn):
+def test_ours_wins_even_where_the_caller_points_to_the_other(host, cudnn):
     found = json.loads(host.check_output(f"env {HOSTILE} %s -c %s %s", PYTHON, WHERE, cudnn))
     assert len(found) >= 3 and all(path.startswith(f"{ROOT}/generations/") for path in found)
 
 
-def test_e4_it_trains_in_an_empty_environment(host):
+def test_it_trains_in_an_empty_environment(host):
     assert host.check_output("env -i %s -c %s", PYTHON, TRAIN).startswith("trained")
 
 
 def test_only_gpu_libraries_are_on_the_library_path(host):
-    folder = host.check_output("env -i %s -c %s", PYTHON, "import os; print(os.environ['LD_LIBRARY_PATH'])")
-    names = host.file(folder).listdir()
+    directory = host.check_output("env -i %s -c %s", PYTHON, "import os; print(os.environ['LD_LIBRARY_PATH'])")
+    names = host.file(directory).listdir()
     assert names and all(
         name.startswith(("libcu", "libn", "nvshmem", "libcheckpoint", "libpcsampling", "libacc")) for name in names
     )
@@ -70,8 +70,8 @@ def test_the_report_says_which_checks_ran(playbook):
     ("memory", "code", "said"),
     [("3, 14900", "verification-failed", "sees 0 of 1 GPUs"), ("14800, 103", "gpu-busy", "14800 MiB in use")],
 )
-def test_h12_a_gpu_that_cannot_be_used_is_broken_or_busy(memory, code, said, as_root, playbook):
-    """The stand-in for nvidia-smi reports a Tesla T4 that TensorFlow cannot find."""
+def test_a_gpu_that_cannot_be_used_is_broken_or_busy(memory, code, said, as_root, playbook):
+    """The fake for nvidia-smi reports a Tesla T4 that TensorFlow cannot find."""
     card = "0x1EB810DE, 580.95.05, Tesla T4, [N/A], 7.5"
     script = f'#!/bin/sh\ncase "$1" in *memory*) echo "0, Default, {memory}" ;; *) echo "{card}" ;; esac\n'
     as_root.check_output("printf %s %s > /usr/bin/nvidia-smi && chmod 755 /usr/bin/nvidia-smi", "%s", script)

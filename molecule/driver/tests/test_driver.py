@@ -17,7 +17,7 @@ def test_the_real_packages_are_installed_and_held(host):
     assert host.run("nvidia-smi").rc == 9
 
 
-def test_h10_the_kernel_has_its_headers_and_a_module_of_the_libraries_version(host):
+def test_the_kernel_has_its_headers_and_a_module_of_the_libraries_version(host):
     kernel = host.check_output("uname -r")
     assert host.package(f"linux-headers-{kernel}").is_installed
     version = host.check_output("modinfo -k %s -F version nvidia-current", kernel)
@@ -26,11 +26,11 @@ def test_h10_the_kernel_has_its_headers_and_a_module_of_the_libraries_version(ho
     assert (module.size > 10**7) == bool(os.environ.get("TFRIG_TEST_REAL_MODULE"))
 
 
-def test_h3_nouveau_and_nova_are_blacklisted(host):
+def test_nouveau_and_nova_are_blacklisted(host):
     assert {"blacklist nouveau", "blacklist nova_core"} <= set(host.check_output("modprobe --showconfig").splitlines())
 
 
-def test_h10_it_is_pending_and_the_controllers_kernel_is_not_rebooted(host, playbook):
+def test_it_is_pending_and_the_controllers_kernel_is_not_rebooted(host, playbook):
     outcome = playbook("gpu_box.yml", "-e", "ansible_become_password=sw0rdfish").succeeded()
     assert (outcome.report["status"], outcome.env["status"], outcome.changed) == ("pending", "pending", False)
     fix = outcome.report["waiting"]["fix"]

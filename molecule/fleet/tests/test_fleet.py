@@ -53,7 +53,7 @@ def test_a_transfer_resumes_and_is_checked(playbook):
     host.check_output(
         f"head -c {wheel.size - 10**6} {cached} > /tmp/most; rm -rf {cached} {ROOT}/store/*-{wheel.name}-*"
     )
-    host.check_output(f"(echo spoilt; cat /tmp/most) > {cached}.part")
+    host.check_output(f"(echo broken; cat /tmp/most) > {cached}.part")
     assert playbook("gpu_box.yml", "--limit=tfrig-cpu-2", fetch="controller").problem()["code"] == "hash-mismatch"
     host.check_output(f"cp /tmp/most {cached}.part")
     resumed = playbook("gpu_box.yml", "--limit=tfrig-cpu-2", fetch="controller").succeeded()

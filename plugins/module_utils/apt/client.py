@@ -44,15 +44,15 @@ def lock_holder(locks: tuple[str, ...] = LOCKS) -> str | None:
 @dataclass(frozen=True)
 class Apt:
     #: How long to wait for another user of apt, in seconds.
-    patience: float
+    timeout: float
     proxy: str | None = None
     locks: tuple[str, ...] = LOCKS
 
     def wait(self) -> None:
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.timeout
         while holder := lock_holder(self.locks):
             if time.monotonic() > deadline:
-                message = f"apt is still in use after {self.patience:.0f} s: {holder}."
+                message = f"apt is still in use after {self.timeout:.0f} s: {holder}."
                 raise TfrigError("apt-locked", message, "Let it finish and run again, or raise tfrig_apt_timeout.")
             time.sleep(1)
 

@@ -1,4 +1,4 @@
-"""Adds what the driver needs to apt's sources, and can take every change back."""
+"""Adds what the driver needs to apt's sources, and can undo every change."""
 
 from __future__ import annotations
 
@@ -21,20 +21,20 @@ DEBIAN_SUITES = ("bookworm", "trixie", "stable")
 class Entry:
     path: Path
     text: str
-    addresses: tuple[str, ...]
+    urls: tuple[str, ...]
     suites: tuple[str, ...]
     areas: tuple[str, ...]
     key: str
 
 
 class AptSources:
-    def __init__(self, folder: Path = Path("/etc/apt")) -> None:
-        self._folder = folder
+    def __init__(self, directory: Path = Path("/etc/apt")) -> None:
+        self._directory = directory
         self._before: dict[Path, bytes | None] = {}
 
     def entries(self) -> Iterator[Entry]:
         for path in filter(
-            Path.is_file, [self._folder / "sources.list", *sorted(self._folder.glob("sources.list.d/*"))]
+            Path.is_file, [self._directory / "sources.list", *sorted(self._directory.glob("sources.list.d/*"))]
         ):
             text = path.read_text(errors="surrogateescape")
             for line in ONE_LINE.finditer(text) if path.suffix == ".list" else ():
@@ -44,14 +44,12 @@ class AptSources:
                 pairs = re.findall(r"^([\w-]+):[ \t]*(.*(?:\n[ \t].*)*)", stanza, re.MULTILINE)
                 fields = {name.lower(): value for name, value in pairs}
                 if "deb" in fields.get("types", "").split() and fields.get("enabled", "yes").strip() != "no":
-                    addresses, suites, areas = (
-                        tuple(fields.get(x, "").split()) for x in ("uris", "suites", "components")
-                    )
-                    yield Entry(path, stanza, addresses, suites, areas, fields.get("signed-by", ""))
+                    urls, suites, areas = (tuple(fields.get(x, "").split()) for x in ("uris", "suites", "components"))
+                    yield Entry(path, stanza, urls, suites, areas, fields.get("signed-by", ""))
 
-    def add_debians_areas(self, codename: str) -> None:
+    def add_non_free(self, codename: str) -> None:
         """Beside each entry for Debian's `main`, with its key: apt refuses two keys for one repository."""
-        own = self._folder / "sources.list.d/tfrig-non-free.sources"
+        own = self._directory / "sources.list.d/tfrig-non-free.sources"
         entries = [entry for entry in self.entries() if entry.path != own]
         suites = (
             codename,
@@ -63,29 +61,29 @@ class AptSources:
         )
         stanzas = {}
         for entry in (entry for entry in entries if "main" in entry.areas):
-            for address, suite in ((a, s) for a in entry.addresses for s in entry.suites if s in suites):
-                same = [each for each in entries if address in each.addresses and suite in each.suites]
+            for url, suite in ((a, s) for a in entry.urls for s in entry.suites if s in suites):
+                same = [each for each in entries if url in each.urls and suite in each.suites]
                 lacking = [area for area in DEBIAN_AREAS if not any(area in each.areas for each in same)]
                 if lacking and (not entry.key or "debian-archive" in entry.key):
-                    stanzas[address, suite] = _stanza(address, suite, " ".join(lacking), entry.key)
+                    stanzas[url, suite] = _stanza(url, suite, " ".join(lacking), entry.key)
         if stanzas:
             self._write(own, "\n".join(stanzas.values()).encode())
 
-    def add_vendors(
-        self, address: str, key: bytes, fingerprints: list[str], name: str = "nvidia", suite: str = "/", area: str = ""
+    def add_vendor_repository(
+        self, url: str, key: bytes, fingerprints: list[str], name: str = "nvidia", suite: str = "/", area: str = ""
     ) -> None:
         """As the one entry for that repository. An older one, with another key, would break apt."""
-        own = self._folder / f"sources.list.d/tfrig-{name}.sources"
-        place = "/".join(address.rstrip("/").split("/")[-3:])
+        own = self._directory / f"sources.list.d/tfrig-{name}.sources"
+        place = "/".join(url.rstrip("/").split("/")[-3:])
         for entry in list(self.entries()):
-            if entry.path != own and any(each.rstrip("/").endswith(place) for each in entry.addresses):
+            if entry.path != own and any(each.rstrip("/").endswith(place) for each in entry.urls):
                 disabled = NOTE.format(name=name) + "\n" + re.sub(r"(?m)^(?=.)", "# ", entry.text)
                 text = entry.path.read_text(errors="surrogateescape")
                 text = re.sub(f"(?m)^{re.escape(entry.text)}", disabled.replace("\\", r"\\"), text, count=1)
                 self._write(entry.path, text.encode(errors="surrogateescape"))
-        keyring = self._folder / f"keyrings/tfrig-{name}.gpg"
+        keyring = self._directory / f"keyrings/tfrig-{name}.gpg"
         self._write(keyring, key)
-        self._write(own, _stanza(address, suite, area, " ".join([str(keyring), *fingerprints])).encode())
+        self._write(own, _stanza(url, suite, area, " ".join([str(keyring), *fingerprints])).encode())
 
     def undo(self) -> None:
         for path, content in self._before.items():
@@ -100,19 +98,17 @@ class AptSources:
         write_atomically(path, content)
 
 
-def debians_archive(folder: Path = Path("/etc/apt")) -> str | None:
+def debian_mirror(directory: Path = Path("/etc/apt")) -> str | None:
     """The mirror that this host's apt uses. Cloud images name a file that lists mirrors."""
-    for entry in AptSources(folder).entries():
+    for entry in AptSources(directory).entries():
         is_debians = "main" in entry.areas and (not entry.key or "debian-archive" in entry.key)
-        for address in entry.addresses if is_debians and set(entry.suites) & set(DEBIAN_SUITES) else ():
-            listing = Path(address.partition("mirror+file:")[2])
-            if found := re.search(
-                r"^https?://\S+", listing.read_text() if listing.is_file() else address, re.MULTILINE
-            ):
+        for url in entry.urls if is_debians and set(entry.suites) & set(DEBIAN_SUITES) else ():
+            listing = Path(url.partition("mirror+file:")[2])
+            if found := re.search(r"^https?://\S+", listing.read_text() if listing.is_file() else url, re.MULTILINE):
                 return found[0].rstrip("/")
     return None
 
 
-def _stanza(address: str, suite: str, areas: str, key: str) -> str:
-    fields = {"Types": "deb", "URIs": address, "Suites": suite, "Components": areas, "Signed-By": key}
+def _stanza(url: str, suite: str, areas: str, key: str) -> str:
+    fields = {"Types": "deb", "URIs": url, "Suites": suite, "Components": areas, "Signed-By": key}
     return "".join(f"{name}: {value}\n" for name, value in fields.items() if value)

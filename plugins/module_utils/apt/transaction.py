@@ -1,4 +1,4 @@
-"""One change to a host's packages, which is taken back whole if any of it fails."""
+"""One change to a host's packages, which is undone whole if any of it fails."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from ..common import commands
 from ..common.errors import TfrigError
-from ..common.fs import text_of
+from ..common.fs import read_text
 from ..common.text import last_lines
 from . import client as apt
 from .sources import AptSources
@@ -31,7 +31,7 @@ class AptChange:
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         if isinstance(error, TfrigError):
-            self._take_back()
+            self._undo()
 
     @property
     def changed(self) -> bool:
@@ -42,12 +42,12 @@ class AptChange:
         """Of the last update of apt's lists."""
         return re.findall(r"^[EW]: .*", self._update_said, re.MULTILINE)[:2]
 
-    def add_sources(self, vendor: dict[str, Any] | None, debians_areas: bool) -> None:
+    def add_sources(self, vendor: dict[str, Any] | None, non_free: bool) -> None:
         if vendor:
-            self._sources.add_vendors(**{**vendor, "key": base64.b64decode(vendor["key"])})
-        codename = re.search(r"^VERSION_CODENAME=(\w+)", text_of(Path("/etc/os-release")), re.MULTILINE)
-        if debians_areas and codename:
-            self._sources.add_debians_areas(codename[1])
+            self._sources.add_vendor_repository(**{**vendor, "key": base64.b64decode(vendor["key"])})
+        codename = re.search(r"^VERSION_CODENAME=(\w+)", read_text(Path("/etc/os-release")), re.MULTILINE)
+        if non_free and codename:
+            self._sources.add_non_free(codename[1])
         # One broken repository fails it, and ours may be whole. If ours is not, nothing will resolve.
         self._update_said = self._apt.get("update")[1]
 
@@ -61,7 +61,7 @@ class AptChange:
     def install(self, names: list[str]) -> None:
         must("install the", self._apt.get("install", HELD_TOO, *names))
 
-    def _take_back(self) -> None:
+    def _undo(self) -> None:
         before = self._before
         if not apt.lock_holder() and (now := apt.installed()) != before:
             self._apt.get("purge", HELD_TOO, *(now.keys() - before.keys()))
@@ -77,17 +77,17 @@ def must(verb: str, result: tuple[int, str]) -> None:
     if result[0]:
         errors = re.findall(r"^(?:Error!|E:|dpkg: error) .*", result[1], re.MULTILINE)[:3]
         message = f"Could not {verb} driver: {' | '.join(errors) or last_lines(result[1], 4)}{build_errors()}"
-        raise TfrigError("driver-failed", message, "What was installed has been removed. Mend that, and run again.")
+        raise TfrigError("driver-failed", message, "What was installed has been removed. Repair that, and run again.")
 
 
 def build_errors() -> str:
     logs = "".join(
-        text_of(x) for name in ("nvidia*", "amdgpu") for x in Path("/var/lib/dkms").glob(f"{name}/*/build/make.log")
+        read_text(x) for name in ("nvidia*", "amdgpu") for x in Path("/var/lib/dkms").glob(f"{name}/*/build/make.log")
     )
     error = re.search(r"^.*\b(error:|Error \d).*", logs, re.MULTILINE)
     return f" (DKMS said: {error[0].strip()})" if error else ""
 
 
 def needs_root(reason: str) -> TfrigError:
-    message = f"Setting up the GPU's driver takes root, and {reason}."
+    message = f"Setting up the GPU driver takes root, and {reason}."
     return TfrigError("root-needed", message, "Run with -K as a user who may use sudo. Only this step uses it.")

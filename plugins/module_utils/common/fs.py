@@ -1,4 +1,4 @@
-"""File operations that stay correct when a run is killed or has a twin."""
+"""File operations that stay correct when a run is killed or another runs beside it."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def read_json(path: Path) -> Any:
 
 
 def remove(path: Path) -> None:
-    """Remove a file, a link or a whole folder, if it is there."""
+    """Remove a file, a link or a whole directory, if it is there."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -91,7 +91,7 @@ def nearest_existing(path: Path) -> Path:
 
 @contextlib.contextmanager
 def explained_os_errors(variable: str) -> Iterator[None]:
-    """Turn the file system's errors into messages. `variable` is the setting that names the folder."""
+    """Turn the file system's errors into messages. `variable` is the setting that names the directory."""
     try:
         yield
     except OSError as error:
@@ -103,11 +103,11 @@ def explained_os_errors(variable: str) -> Iterator[None]:
         raise TfrigError(
             "folder-unusable",
             f"The file system answered '{error.strerror or error}'{where}.",
-            f"Set {variable} to a folder that this user may write to.",
+            f"Set {variable} to a directory that this user may write to.",
         ) from error
 
 
-def text_of(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         return path.read_text(errors="replace").strip()
     except OSError:

@@ -26,7 +26,7 @@ class LockedFile:
 
     @property
     def dist_info(self) -> str:
-        """The folder of a wheel's metadata."""
+        """The directory of a wheel's metadata."""
         return "-".join(self.basename.split("-")[:2]) + ".dist-info"
 
     def metadata_in(self, names: Iterable[str]) -> str:

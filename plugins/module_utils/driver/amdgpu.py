@@ -40,7 +40,7 @@ def amdgpu_facts(users: list[str]) -> dict[str, Any]:
         "dkms": packages.get("amdgpu-dkms"),
         "changed_since_boot": changed_since_boot([Path(module)], kernel),
         "users": users,
-        "shut_out": [user for user in users if kfd.groups_lacked(user)],
+        "denied_users": [user for user in users if kfd.groups_lacked(user)],
     }
 
 
@@ -53,7 +53,7 @@ def set_up_amdgpu(plan: dict[str, Any], packages: apt.Apt) -> dict[str, Any]:
     packages.mark("hold", held)
     if not plan["image"] and not os.path.exists("/sys/module/amdgpu"):
         changed |= not commands.run("modprobe", "amdgpu", seconds=300)[0]
-    return {"changed": _admit(plan["users"]) or changed, "held": held}
+    return {"changed": _grant_access(plan["users"]) or changed, "held": held}
 
 
 def _module(kernel: str) -> str:
@@ -78,10 +78,10 @@ def _install(plan: dict[str, Any], packages: apt.Apt) -> bool:
     return change.changed
 
 
-def _admit(users: list[str]) -> bool:
+def _grant_access(users: list[str]) -> bool:
     """Before the devices exist, users join the group that udev will give them."""
     users = [user for user in users if pwd.getpwnam(user).pw_uid]
-    closed = [device for device in kfd.devices() if _is_roots_alone(device.stat())] if users else []
+    closed = [device for device in kfd.devices() if _is_root_only(device.stat())] if users else []
     if users and (closed or not kfd.devices()):
         _must("groupadd", "--system", "--force", "render")
     if closed:
@@ -101,7 +101,7 @@ def _admit(users: list[str]) -> bool:
     return bool(closed) or joined
 
 
-def _is_roots_alone(device: os.stat_result) -> bool:
+def _is_root_only(device: os.stat_result) -> bool:
     return not kfd.is_shared(device) and not device.st_mode & 0o002
 
 
@@ -109,5 +109,5 @@ def _must(*command: str) -> None:
     status, said = commands.run(*command, seconds=60)
     if status:
         raise TfrigError(
-            "driver-failed", f"{' '.join(command)} failed: {last_lines(said, 2)}", "Mend that, and run again."
+            "driver-failed", f"{' '.join(command)} failed: {last_lines(said, 2)}", "Repair that, and run again."
         )

@@ -1,4 +1,4 @@
-"""The state of NVIDIA's driver on a host. It changes nothing, and needs no root."""
+"""The state of the NVIDIA driver on a host. It changes nothing, and needs no root."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import Any
 
 from ..apt import client as apt
 from ..common import commands
-from ..common.fs import text_of
+from ..common.fs import read_text
 from ..hardware.probe import loaded_module
 
 #: The kernel's own drivers for NVIDIA's cards.
-RIVALS = ("nouveau", "nova_core", "nova_drm")
+CONFLICTING_MODULES = ("nouveau", "nova_core", "nova_drm")
 BLACKLIST = "etc/modprobe.d/tfrig-nvidia.conf"
 #: Debian's names carry the branch.
 MODULES = ("nvidia", "nvidia-current", "nvidia-current-open", "nvidia-tesla-470")
@@ -41,12 +41,12 @@ def kernel_facts(packages: dict[str, str], system: Path = Path("/")) -> dict[str
         "secure_boot": _bytes(system / SECURE_BOOT).endswith(b"\x01"),
         "key_enrolled": any(_is_enrolled(system / key) for key in OWNER_KEYS),
         "is_root": os.geteuid() == 0,
-        "boot_id": text_of(system / "proc/sys/kernel/random/boot_id"),
+        "boot_id": read_text(system / "proc/sys/kernel/random/boot_id"),
     }
 
 
 def changed_since_boot(files: list[Path], kernel: dict[str, Any], system: Path = Path("/")) -> bool:
-    booted = re.search(r"^btime (\d+)", text_of(system / "proc/stat"), re.MULTILINE)
+    booted = re.search(r"^btime (\d+)", read_text(system / "proc/stat"), re.MULTILINE)
     changed = [path.stat().st_ctime for path in files if path.is_file()]
     return bool(booted and changed and max(changed) > int(booted[1])) or kernel["boot_kernel"] != kernel["kernel"]
 
@@ -61,7 +61,7 @@ def driver_facts(system: Path = Path("/")) -> dict[str, Any]:
         "on_disk": version,
         "libraries": _libraries(system),
         "changed_since_boot": changed_since_boot([Path(module), system / BLACKLIST], kernel, system),
-        "rival": rival(system),
+        "conflicting": conflicting_module(system),
         "blacklisted": (system / BLACKLIST).exists(),
         "runfile": (system / "usr/bin/nvidia-uninstall").exists(),
         "packages": {name: apt.upstream(packages[name]) for name in packages if DRIVER_PACKAGE.match(name)},
@@ -88,10 +88,10 @@ def module_on_disk(kernel: str) -> tuple[str, str | None]:
     return "", None
 
 
-def rival(system: Path = Path("/")) -> str | None:
+def conflicting_module(system: Path = Path("/")) -> str | None:
     for device in system.glob("sys/bus/pci/devices/*"):
         name = (device / "driver").resolve().name.lower().replace("novacore", "nova_core").replace("-", "_")
-        if name in RIVALS:
+        if name in CONFLICTING_MODULES:
             return name
     return None
 
@@ -101,7 +101,7 @@ def jobs(system: Path = Path("/")) -> list[str]:
     found = []
     for process in system.glob("proc/[0-9]*"):
         with contextlib.suppress(OSError):
-            name = text_of(process / "comm")
+            name = read_text(process / "comm")
             links = (os.readlink(link) for link in (process / "fd").iterdir() if link.is_symlink())
             if name not in SERVICES and any(re.fullmatch(r"/dev/nvidia(\d+|-uvm)", link) for link in links):
                 found.append(f"{process.name} ({name})")

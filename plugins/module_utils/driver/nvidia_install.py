@@ -1,4 +1,4 @@
-"""Carries out a plan for the driver, as root. If the packages or the module fail, all of it is taken back."""
+"""Carries out a plan for the driver, as root. If the packages or the module fail, all of it is undone."""
 
 from __future__ import annotations
 
@@ -12,10 +12,18 @@ from ..apt import client as apt
 from ..apt.transaction import AptChange, build_errors, must, needs_root
 from ..common import commands
 from ..common.errors import TfrigError
-from ..common.fs import text_of, write_atomically
+from ..common.fs import read_text, write_atomically
 from ..common.text import last_lines
 from ..hardware.probe import loaded_module
-from .nvidia_facts import BLACKLIST, DRIVER_PACKAGE, RIVALS, jobs, module_on_disk, newest_kernel, rival
+from .nvidia_facts import (
+    BLACKLIST,
+    CONFLICTING_MODULES,
+    DRIVER_PACKAGE,
+    conflicting_module,
+    jobs,
+    module_on_disk,
+    newest_kernel,
+)
 
 #: Ubuntu's unit starts the daemon with persistence off.
 PERSISTENCE = "[Service]\nExecStart=\nExecStart=/usr/bin/nvidia-persistenced --user nvidia-persistenced --verbose\n"
@@ -100,7 +108,7 @@ class DriverSteps:
 
     def _configure(self) -> None:
         text = "# Written by tfrig: NVIDIA's driver cannot have a card that one of these has taken.\n"
-        if self._write(Path("/", BLACKLIST), text + "".join(f"blacklist {name}\n" for name in RIVALS)):
+        if self._write(Path("/", BLACKLIST), text + "".join(f"blacklist {name}\n" for name in CONFLICTING_MODULES)):
             status, said = commands.run("update-initramfs", "-u", "-k", "all")
             if status not in (0, commands.NOT_FOUND):
                 Path("/", BLACKLIST).unlink()  # So that the next run comes here again.
@@ -114,7 +122,7 @@ class DriverSteps:
 
     def _start(self) -> None:
         """With no other driver in the way, no reboot is needed. The controller probes whether it worked."""
-        if not (rival() or loaded_module(Path("/"))):
+        if not (conflicting_module() or loaded_module(Path("/"))):
             self._changed |= not commands.run("modprobe", "--all", "nvidia", "nvidia-uvm", seconds=120)[0]
         if loaded_module(Path("/")):
             commands.run("systemctl", "daemon-reload", seconds=60)
@@ -127,7 +135,7 @@ class DriverSteps:
         return ["nvidia-persistenced", *(["nvidia-fabricmanager"] if self._plan["fabric"] else [])]
 
     def _write(self, path: Path, text: str) -> bool:
-        if text_of(path) == text.strip():
+        if read_text(path) == text.strip():
             return False
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, text)

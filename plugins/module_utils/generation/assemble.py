@@ -17,9 +17,9 @@ MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpicc|mpicxx|mpichversion
 MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)")
 
 
-def assemble(folder: Path, link: Path, lock: dict[str, Any], store: Store, programs: dict[str, str]) -> Manifest:
+def assemble(directory: Path, link: Path, lock: dict[str, Any], store: Store, programs: dict[str, str]) -> Manifest:
     """`link` is the environment's own path, under which the generation may go live."""
-    tree = Tree(folder, lock["stack"]["python"])
+    tree = Tree(directory, lock["stack"]["python"])
     interpreter, *entries = entries_of(lock)
     program = store.interpreter(lock)
     tree.symlink(launcher.HIDDEN_PYTHON, str(program))
@@ -28,10 +28,10 @@ def assemble(folder: Path, link: Path, lock: dict[str, Any], store: Store, progr
         f"home = {program.parent}\ninclude-system-site-packages = false\n"
         f"version = {interpreter.main.version}\n".encode(),
     )
-    tree.write("bin/python", launcher.wrapper(folder, lock).encode(), executable=True)
+    tree.write("bin/python", launcher.wrapper(directory, lock).encode(), executable=True)
     tree.symlink("bin/python3", "python")
     tree.symlink(f"bin/{program.name}", "python")
-    tree.write("bin/activate", launcher.activate(folder, link, lock).encode())
+    tree.write("bin/activate", launcher.activate(directory, link, lock).encode())
     pip_support.add_programs(tree, programs)
     for name, text in integrations.files(link, lock).items():
         tree.write(name, text.encode())
@@ -54,14 +54,14 @@ def _add_linked(tree: Tree, paths: list[str], names: dict[str, str]) -> None:
     """MPI looks for its own libraries beside the name by which it is opened, so the start-up hook opens it first."""
     for soname, name in names.items():
         for path in [path for path in paths if path.endswith(f"/lib/{name}")][:1]:
-            tree.alias(f"{launcher.LINKED_FOLDER}/{soname}", path)
+            tree.alias(f"{launcher.LINKED_DIR}/{soname}", path)
             if path.startswith("opt/mpi/"):
-                tree.alias(f"{launcher.LINKED_FOLDER}/first", path)
+                tree.alias(f"{launcher.LINKED_DIR}/first", path)
 
 
 def _add_mpi(tree: Tree, paths: list[str], lock: dict[str, Any]) -> None:
     for path in paths:
         if found := MPI_PROGRAM.fullmatch(path):
-            tree.write(f"bin/{found[1]}", launcher.program(tree.folder, lock, path).encode(), executable=True)
+            tree.write(f"bin/{found[1]}", launcher.program(tree.directory, lock, path).encode(), executable=True)
         elif found := MPI_PACKAGE.match(path):
             tree.alias(found[1], found[0])

@@ -43,7 +43,7 @@ def run_checks(generation: Path, programs: dict[str, str], task: dict[str, Any])
 
 
 def examine(python: str, programs: dict[str, str], task: dict[str, Any]) -> list[dict[str, Any]]:
-    """Any Python, or the folder of a venv, with this user's own environment."""
+    """Any Python, or the directory of a venv, with this user's own environment."""
     path = os.path.expanduser(python)
     program = shutil.which(os.path.join(path, "bin/python") if os.path.isdir(path) else path)
     if program is None:
@@ -60,15 +60,15 @@ def run_with(
     since a broken GPU library may abort the one that loads it.
     """
     with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as name:
-        folder = Path(name)
+        directory = Path(name)
         for file, source in programs.items():
-            (folder / file).write_text(source, encoding="utf-8")
-        (folder / "task.json").write_text(json.dumps(task))
+            (directory / file).write_text(source, encoding="utf-8")
+        (directory / "task.json").write_text(json.dumps(task))
 
         def run(suite: str) -> list[dict[str, Any]]:
             command = [python, "-B", "runner.py", suite]
-            command = kfd.as_gpu_user(command, task["gpu_user"], folder) if "gpu_user" in task else command
-            return _run_suite(command, variables, folder, suite, task["seconds"])
+            command = kfd.as_gpu_user(command, task["gpu_user"], directory) if "gpu_user" in task else command
+            return _run_suite(command, variables, directory, suite, task["seconds"])
 
         with ThreadPoolExecutor() as pool:
             suites = pool.map(run, task["suites"])
@@ -82,13 +82,13 @@ def busy_gpus(failed: list[str]) -> list[str]:
 
 
 def _run_suite(
-    command: list[str], variables: dict[str, str], folder: Path, suite: str, seconds: float
+    command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float
 ) -> list[dict[str, Any]]:
-    log = folder / f"{suite}.log"
+    log = directory / f"{suite}.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
             command,
-            cwd=folder,
+            cwd=directory,
             env=variables,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -99,7 +99,7 @@ def _run_suite(
         except subprocess.TimeoutExpired:
             process.kill()
             ending = f"did not finish in {seconds:.0f} s"
-    journal = folder / f"{suite}.jsonl"
+    journal = directory / f"{suite}.jsonl"
     lines = journal.read_text().splitlines() if journal.exists() else []
     results = {result["name"]: result for result in map(json.loads, lines)}
     unfinished = next((name for name, result in results.items() if result["status"] == "running"), None)

@@ -1,4 +1,4 @@
-"""A generation's `cuda` folder, laid out like NVIDIA's toolkit whichever packages its files came in."""
+"""A generation's `cuda` directory, laid out like NVIDIA's toolkit whichever packages its files came in."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..store.unpack import NVRTC
 from . import launcher
 from .link_tree import Tree
 
-CUDA = launcher.CUDA_FOLDER
+CUDA = launcher.CUDA_DIR
 LAYOUT = (
     (SHARED_LIBRARY, "lib64"),
     (re.compile(r"/bin/(ptxas|nvlink)$"), "bin"),
@@ -25,7 +25,7 @@ TENSORFLOW_INCLUDES = "third_party/gpus/cuda/include"
 
 
 def add_libraries(tree: Tree, paths: list[str], sonames: list[str]) -> None:
-    """One folder holds every GPU library and nothing else, so that only they are on LD_LIBRARY_PATH."""
+    """One directory holds every GPU library and nothing else, so that only they are on LD_LIBRARY_PATH."""
     names = {}
     for path in paths:
         name = path.rpartition("/")[2]
@@ -43,9 +43,15 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: dict[
     programs = sorted((path for path in paths if path.endswith("/bin/nvcc")), key=len)
     if not programs:
         raise TfrigError("install-failed", "The packages of nvcc hold no nvcc.", "Please report this message.")
-    folder = tree.folder / CUDA
-    options = [f"--compiler-bindir={tree.folder / launcher.HOST_COMPILER}", f"-I{folder}/include", f"-L{folder}/lib64"]
-    tree.write(f"{CUDA}/bin/nvcc", launcher.program(tree.folder, lock, programs[0], *options).encode(), executable=True)
+    directory = tree.directory / CUDA
+    options = [
+        f"--compiler-bindir={tree.directory / launcher.HOST_COMPILER}",
+        f"-I{directory}/include",
+        f"-L{directory}/lib64",
+    ]
+    tree.write(
+        f"{CUDA}/bin/nvcc", launcher.program(tree.directory, lock, programs[0], *options).encode(), executable=True
+    )
     own = tuple(path.rpartition("/")[0] for path in paths if path.endswith("/cuda_runtime.h"))
     for path in [*(path for path in paths if path.startswith(own)), *libraries]:
         top, is_header, rest = path.partition("/include/")

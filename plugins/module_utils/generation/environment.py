@@ -22,18 +22,18 @@ GENERATION_FORMAT = 1
 
 
 class Generation:
-    """Its folder of records is made first, and marks it as ours. Its record is written last, and marks it finished."""
+    """Its .tfrig directory is made first, and marks it as ours. Its record is written last, and marks it finished."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.number = int(folder.name)
-        self._records = folder / manifest.RECORDS
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.number = int(directory.name)
+        self._records = directory / manifest.RECORDS
         self.lock_file = self._records / "lock.json"
 
     @property
     def is_ours(self) -> bool:
-        is_folder = self.folder.is_dir() and not self.folder.is_symlink()
-        return is_folder and (self._records.is_dir() or not os.listdir(self.folder))
+        is_dir = self.directory.is_dir() and not self.directory.is_symlink()
+        return is_dir and (self._records.is_dir() or not os.listdir(self.directory))
 
     @property
     def record(self) -> dict[str, Any] | None:
@@ -42,7 +42,7 @@ class Generation:
         if not isinstance(record, dict) or "format" not in record:
             return None
         if record["format"] != GENERATION_FORMAT:
-            raise newer_format(f"The generation {self.folder}", record["format"], GENERATION_FORMAT)
+            raise newer_format(f"The generation {self.directory}", record["format"], GENERATION_FORMAT)
         return record
 
     @property
@@ -51,7 +51,7 @@ class Generation:
         return lock if isinstance(lock, dict) else None
 
     def finish(self, lock: dict[str, Any], listed: manifest.Manifest) -> None:
-        listed.write(self.folder)
+        listed.write(self.directory)
         write_atomically(self.lock_file, json.dumps(lock, indent=1))
         self.note(format=GENERATION_FORMAT, id=content_id(lock), parent=None, was_live=False, verified=None)
 
@@ -62,22 +62,24 @@ class Generation:
         lock = self.lock
         if lock is None or self.record is None:
             return [f"missing {self._records}"]
-        return store.drift(self.folder, *map(store.path, entries_of(lock)))
+        return store.drift(self.directory, *map(store.path, entries_of(lock)))
 
     def remove(self) -> bool:
         """False where files that someone else put there have stayed."""
         remove(self._records / "generation.json")
-        listed = manifest.Manifest.read(self.folder)
-        for name, entry in list(manifest.walk(self.folder)) if self.folder.is_dir() else ():
+        listed = manifest.Manifest.read(self.directory)
+        for name, entry in list(manifest.walk(self.directory)) if self.directory.is_dir() else ():
             if listed is None or name in listed.files or name in listed.links or manifest.is_bytecode(name):
                 os.unlink(entry.path)
-        for folder, __, __ in os.walk(self.folder, topdown=False):
-            if folder != str(self._records) and not os.listdir(folder):
-                os.rmdir(folder)
-        if self._records.is_dir() and len(os.listdir(self.folder)) > 1:  # In one step, so no later run takes the rest.
-            remove(self._records.rename(self.folder.with_name(f".{self.number}.{os.getpid()}.tmp")))
+        for directory, __, __ in os.walk(self.directory, topdown=False):
+            if directory != str(self._records) and not os.listdir(directory):
+                os.rmdir(directory)
+        if (
+            self._records.is_dir() and len(os.listdir(self.directory)) > 1
+        ):  # In one step, so no later run takes the rest.
+            remove(self._records.rename(self.directory.with_name(f".{self.number}.{os.getpid()}.tmp")))
             return False
-        remove(self.folder)
+        remove(self.directory)
         return True
 
 
@@ -85,18 +87,18 @@ class Environment:
     def __init__(self, root: Root, name: str, store: Store | None = None) -> None:
         self.name = name
         self.link = root.link(name)
-        self._folder = root.generations(name)
+        self._directory = root.generations(name)
         self._store = store or Store(root)
 
     def generation(self, number: int) -> Generation:
-        return Generation(self._folder / str(number))
+        return Generation(self._directory / str(number))
 
     def generations(self) -> list[Generation]:
         return [generation for generation in map(self.generation, self._numbers()) if generation.is_ours]
 
     def owns_link(self) -> bool:
         target = Path(os.path.realpath(self.link))
-        return target.parent == Path(os.path.realpath(self._folder)) and target.name.isdecimal()
+        return target.parent == Path(os.path.realpath(self._directory)) and target.name.isdecimal()
 
     def live(self) -> Generation | None:
         if not os.path.lexists(self.link):
@@ -105,7 +107,7 @@ class Environment:
             raise TfrigError(
                 "name-taken",
                 f"{self.link} exists, and tfrig did not make it.",
-                "Move it away, or set tfrig_root to another folder.",
+                "Move it away, or set tfrig_root to another directory.",
             )
         return self.generation(int(os.path.basename(os.path.realpath(self.link)))) if self.link.is_dir() else None
 
@@ -137,8 +139,8 @@ class Environment:
                     return generation
             generation = self.generation(max(self._numbers(), default=0) + 1)
             try:
-                (generation.folder / manifest.RECORDS).mkdir(parents=True)
-                generation.finish(lock, assemble(generation.folder, self.link, lock, self._store, programs))
+                (generation.directory / manifest.RECORDS).mkdir(parents=True)
+                generation.finish(lock, assemble(generation.directory, self.link, lock, self._store, programs))
             except BaseException:
                 generation.remove()
                 raise
@@ -162,7 +164,7 @@ class Environment:
                     f"Generation {generation.number} of {self.name} is gone, or has not passed verification.",
                     "Run gpu_box.yml again.",
                 )
-            integrations.publish(self.link, generation.folder)
+            integrations.publish(self.link, generation.directory)
             if self._is_live(generation):
                 return False
             if not record["was_live"]:
@@ -171,17 +173,17 @@ class Environment:
                 is_copy = instead_of or before.get("id") == record["id"]
                 generation.note(parent=before.get("parent") if is_copy else live and live.number, was_live=True)
                 if live:  # After a power cut the link must not lead to files that never reached the disk.
-                    flush_to_disk(generation.folder)
+                    flush_to_disk(generation.directory)
             self.link.parent.mkdir(exist_ok=True)
             scratch = self.link.with_name(f".{self.name}.new")
             remove(scratch)
-            scratch.symlink_to(os.path.relpath(generation.folder, os.path.realpath(self.link.parent)))
+            scratch.symlink_to(os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
             scratch.replace(self.link)
             integrations.withdraw_unused(self.link)
             return True
 
     def return_to(self, generation: Generation, programs: dict[str, str]) -> Generation:
-        """Switch to an earlier generation or, where its own folder is damaged, to a copy made from the store."""
+        """Switch to an earlier generation or, where its own directory is damaged, to a copy made from the store."""
         lock, record = generation.lock, generation.record
         if not (drift := generation.drift(self._store)):
             self.switch(generation)
@@ -203,13 +205,13 @@ class Environment:
             if not (generation.record or {}).get("was_live"):
                 generation.remove()
         with contextlib.suppress(OSError):
-            self._folder.rmdir()
+            self._directory.rmdir()
 
     def locked(self) -> ContextManager[None]:
-        return locked(self._folder.with_name(f".{self.name}.lock"))
+        return locked(self._directory.with_name(f".{self.name}.lock"))
 
     def _numbers(self) -> list[int]:
-        return sorted(int(path.name) for path in self._folder.glob("*") if re.fullmatch(r"[1-9][0-9]*", path.name))
+        return sorted(int(path.name) for path in self._directory.glob("*") if re.fullmatch(r"[1-9][0-9]*", path.name))
 
     def _is_live(self, generation: Generation) -> bool:
         live = self.live()
@@ -218,6 +220,6 @@ class Environment:
 
 def installed(root: Root) -> list[Environment]:
     """Every environment of which something is left, whether or not the settings still name it."""
-    names = {path.name for folder in ("generations", "envs") for path in (root.path / folder).glob("*")}
+    names = {path.name for directory in ("generations", "envs") for path in (root.path / directory).glob("*")}
     found = [Environment(root, name) for name in sorted(names) if ENVIRONMENT_NAME.fullmatch(name)]
     return [each for each in found if each.generations() or each.owns_link() or root.owner_file(each.name).exists()]

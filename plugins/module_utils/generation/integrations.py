@@ -15,7 +15,7 @@ from typing import Any
 
 from ..common.errors import TfrigError
 from ..common.fs import digest_of, remove
-from .launcher import CUDA_FOLDER, ROCM_FOLDER
+from .launcher import CUDA_DIR, ROCM_DIR
 
 KERNEL = "share/tfrig/kernel"
 MODULEFILE = "share/tfrig/modulefile"
@@ -36,13 +36,13 @@ def _modulefiles(link: Path, title: str, stack: dict[str, Any]) -> dict[str, str
     """Lua for Lmod, and Tcl for Environment Modules. They name the link, so they also unload after a switch."""
     commands: list[tuple[object, ...]] = [("whatis", title), ("conflict", "tfrig")]
     if stack["accelerator"] == "cuda":
-        commands.append(("prepend_path", "LD_LIBRARY_PATH", link / CUDA_FOLDER / "lib64"))
-        commands.append(("prepend_path", "PATH", link / CUDA_FOLDER / "bin"))
+        commands.append(("prepend_path", "LD_LIBRARY_PATH", link / CUDA_DIR / "lib64"))
+        commands.append(("prepend_path", "PATH", link / CUDA_DIR / "bin"))
     if stack["accelerator"] == "rocm":
-        commands.append(("prepend_path", "LD_LIBRARY_PATH", link / ROCM_FOLDER / "lib"))
-        commands.append(("setenv", "ROCM_PATH", link / ROCM_FOLDER))
+        commands.append(("prepend_path", "LD_LIBRARY_PATH", link / ROCM_DIR / "lib"))
+        commands.append(("setenv", "ROCM_PATH", link / ROCM_DIR))
     if "nvcc" in stack["components"]:
-        commands.append(("setenv", "CUDA_HOME", link / CUDA_FOLDER))
+        commands.append(("setenv", "CUDA_HOME", link / CUDA_DIR))
     commands.append(("prepend_path", "PATH", link / "bin"))
     lua, tcl = "", "#%Module1.0\n"
     for name, *arguments in commands:
@@ -52,7 +52,7 @@ def _modulefiles(link: Path, title: str, stack: dict[str, Any]) -> dict[str, str
     return {f"{MODULEFILE}.lua": lua, MODULEFILE: tcl}
 
 
-def kernels_folder() -> Path:
+def kernels_dir() -> Path:
     """Root registers a kernel for every user, and anyone else for themselves."""
     own = os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "jupyter")
     usual = "/usr/local/share/jupyter" if os.geteuid() == 0 else own
@@ -61,7 +61,7 @@ def kernels_folder() -> Path:
 
 def _links(link: Path) -> dict[str, Path]:
     """What of a generation -> the link that leads there. Another ROOT may have taken the kernel's plain name."""
-    plain = kernels_folder() / f"tfrig-{link.name.lower()}"
+    plain = kernels_dir() / f"tfrig-{link.name.lower()}"
     longer = plain.with_name(f"{plain.name}-{digest_of(str(link))[:6]}")
     is_free = not os.path.lexists(plain) or _leads_to(plain, link / KERNEL)
     kernel = plain if is_free and not _leads_to(longer, link / KERNEL) else longer
@@ -82,7 +82,7 @@ def is_published(link: Path) -> bool:
 
 
 def publish(link: Path, generation: Path) -> None:
-    """Before the switch, so that a folder which cannot be written leaves the old generation live."""
+    """Before the switch, so that a directory which cannot be written leaves the old generation live."""
     for name, place in _links(link).items():
         if (generation / name).exists() and not _leads_to(place, link / name):
             try:

@@ -9,13 +9,13 @@ from typing import Any
 
 from ..hardware.probe import WSL_LIBRARIES
 
-#: The real interpreter. Python finds the generation's pyvenv.cfg one folder above it.
+#: The real interpreter. Python finds the generation's pyvenv.cfg one directory above it.
 HIDDEN_PYTHON = "libexec/python"
 #: Laid out like a CUDA toolkit: bin/ptxas, lib64/ and nvvm/libdevice/.
-CUDA_FOLDER = "cuda"
-ROCM_FOLDER = "rocm"
+CUDA_DIR = "cuda"
+ROCM_DIR = "rocm"
 #: What a wheel links beyond the GPU's libraries.
-LINKED_FOLDER = "linked"
+LINKED_DIR = "linked"
 #: It is not on PATH, where it would hide the host's own compiler.
 HOST_COMPILER = "opt/nvcc/bin/x86_64-conda-linux-gnu-g++"
 LONGEST_SHEBANG = 127
@@ -99,16 +99,16 @@ def shebang(generation: Path) -> bytes:
 
 
 def _settings(generation: Path, lock: dict[str, Any]) -> str:
-    """Shell lines that put our folders first and keep the user's own. Running them twice changes nothing more."""
+    """Shell lines that put our directories first and keep the user's own. Running them twice changes nothing more."""
     lines = ["unset PYTHONHOME"]
     programs = [generation / "bin"]
     accelerator = lock["stack"]["accelerator"]
-    folders = {f"{CUDA_FOLDER}/lib64": accelerator == "cuda", f"{ROCM_FOLDER}/lib": accelerator == "rocm"}
-    folders[LINKED_FOLDER] = "linked" in lock["runtime"]
-    if libraries := ":".join(str(generation / name) for name, is_used in folders.items() if is_used):
+    directories = {f"{CUDA_DIR}/lib64": accelerator == "cuda", f"{ROCM_DIR}/lib": accelerator == "rocm"}
+    directories[LINKED_DIR] = "linked" in lock["runtime"]
+    if libraries := ":".join(str(generation / name) for name, is_used in directories.items() if is_used):
         lines.append(_first_in("LD_LIBRARY_PATH", libraries))
     if accelerator == "cuda":
-        cuda = generation / CUDA_FOLDER
+        cuda = generation / CUDA_DIR
         programs.append(cuda / "bin")
         # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
         flag = quote(f'--xla_gpu_cuda_data_dir="{cuda}"')
@@ -119,10 +119,10 @@ def _settings(generation: Path, lock: dict[str, Any]) -> str:
             f'*) export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag} ;; esac',
         ]
     if accelerator == "rocm":
-        lines.append(f"export ROCM_PATH={quote(str(generation / ROCM_FOLDER))}")
+        lines.append(f"export ROCM_PATH={quote(str(generation / ROCM_DIR))}")
     defaults = dict(lock["runtime"]["variables"])
     if "nvcc" in lock["stack"]["components"]:
-        lines.append(f"export CUDA_HOME={quote(str(generation / CUDA_FOLDER))}")
+        lines.append(f"export CUDA_HOME={quote(str(generation / CUDA_DIR))}")
         defaults["CUDAHOSTCXX"] = str(generation / HOST_COMPILER)
     if "mpi" in lock["stack"]["components"]:
         defaults["MPI4PY_LIBMPI"] = str(generation / "opt/mpi/lib/libmpi.so")
@@ -132,8 +132,8 @@ def _settings(generation: Path, lock: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _first_in(variable: str, folders: str) -> str:
-    ours = quote(folders)
+def _first_in(variable: str, directories: str) -> str:
+    ours = quote(directories)
     return (
         f'case "${{{variable}-}}:" in {ours}:*) ;; *) export {variable}={ours}"${{{variable}:+:${variable}}}" ;; esac'
     )

@@ -1,4 +1,4 @@
-"""The folder of a generation while it is filled, with the manifest of all that goes into it."""
+"""The directory of a generation while it is filled, with the manifest of all that goes into it."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from . import launcher
 class Tree:
     """Where two packages bring the same path, the first in the lock keeps it."""
 
-    def __init__(self, folder: Path, python: str) -> None:
-        self.folder = folder
+    def __init__(self, directory: Path, python: str) -> None:
+        self.directory = directory
         self.packages = f"lib/python{python}/site-packages"
         self.manifest = Manifest()
-        self._folders: set[str] = set()
+        self._directories: set[str] = set()
 
     def write(self, relative: str, content: bytes, executable: bool = False) -> None:
         if path := self._claim(relative):
@@ -55,7 +55,7 @@ class Tree:
             if name in listed.links:
                 self.symlink(relative, listed.links[name])
             elif relative.startswith("bin/") and (script := (source / name).read_bytes()).startswith(NEUTRAL_SHEBANG):
-                self.write(relative, launcher.shebang(self.folder) + script[len(NEUTRAL_SHEBANG) :], executable=True)
+                self.write(relative, launcher.shebang(self.directory) + script[len(NEUTRAL_SHEBANG) :], executable=True)
             elif path := self._claim(relative):
                 os.link(f"{source}/{name}", path)
                 self.manifest.files[relative] = listed.files[name]
@@ -71,7 +71,7 @@ class Tree:
         if relative in self.manifest.files or relative in self.manifest.links:
             return None
         parent = relative.rpartition("/")[0]
-        if parent not in self._folders:
-            (self.folder / parent).mkdir(parents=True, exist_ok=True)
-            self._folders.add(parent)
-        return f"{self.folder}/{relative}"
+        if parent not in self._directories:
+            (self.directory / parent).mkdir(parents=True, exist_ok=True)
+            self._directories.add(parent)
+        return f"{self.directory}/{relative}"

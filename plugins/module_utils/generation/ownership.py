@@ -8,14 +8,14 @@ from typing import Any
 from ..common.errors import TfrigError
 from ..common.fs import read_json, write_atomically
 from ..store.entries import content_id
-from ..store.gc_roots import Holds
+from ..store.gc_roots import GcRoots
 from ..store.root import Root
 
 
 def check_owner(root: Root, environment: str, lock: dict[str, Any], claim: dict[str, str]) -> bool:
     """`claim` has this `node` and the name of its `lock`. True where that lock is to own the environment."""
     owner = read_json(root.owner_file(environment))
-    under_way = any(hold.environment == environment and not hold.is_expired for hold in Holds(root).all())
+    under_way = any(gc_root.environment == environment and not gc_root.is_expired for gc_root in GcRoots(root).all())
     if not isinstance(owner, dict) or not (under_way or root.link(environment).exists()):
         return True
     if claim["node"] == owner["node"] or claim["lock"] == owner["lock"]:

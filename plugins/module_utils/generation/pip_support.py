@@ -28,8 +28,8 @@ def add_programs(tree: Tree, programs: dict[str, str]) -> None:
     tree.write(f"{tree.packages}/_tfrig_start.py", programs["start.py"].encode())
     tree.write(f"{tree.packages}/_tfrig_cores.py", programs["cores.py"].encode())
     tree.write(f"{tree.packages}/pip/__main__.py", programs["guarded_pip.py"].encode())
-    tree.write("bin/tfrig-venv", launcher.shebang(tree.folder) + programs["make_venv.py"].encode(), executable=True)
-    tree.write("bin/pip", launcher.module(tree.folder, "pip").encode(), executable=True)
+    tree.write("bin/tfrig-venv", launcher.shebang(tree.directory) + programs["make_venv.py"].encode(), executable=True)
+    tree.write("bin/pip", launcher.module(tree.directory, "pip").encode(), executable=True)
     tree.symlink("bin/pip3", "pip")
 
 
@@ -41,13 +41,13 @@ def add_limits(tree: Tree, lock: dict[str, Any]) -> None:
     lines += [f"{f.name}=={f.version}" for f in files if f.is_python and f.component in GPU_COMPONENTS]
     lines += lock["runtime"].get("bounds", [])
     metadata = next(
-        (tree.folder / tree.packages).glob(f"{wheel.name.replace('-', '_')}-*.dist-info/METADATA")
+        (tree.directory / tree.packages).glob(f"{wheel.name.replace('-', '_')}-*.dist-info/METADATA")
     ).read_bytes()
     needs = BytesHeaderParser().parsebytes(metadata).get_all("Requires-Dist", [])
     lines += [line for line in needs if "extra" not in line.partition(";")[2] and not FOREIGN.search(line)]
     tree.write("share/tfrig/constraints.txt", "".join(f"{line}\n" for line in lines).encode())
     for name in (name for name in ALIASES if name != stack["package"]):
-        folder = f"share/tfrig/provided/{name.replace('-', '_')}-{stack['tensorflow']}.dist-info"
+        directory = f"share/tfrig/provided/{name.replace('-', '_')}-{stack['tensorflow']}.dist-info"
         tree.write(
-            f"{folder}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {stack['tensorflow']}\n".encode()
+            f"{directory}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {stack['tensorflow']}\n".encode()
         )

@@ -1,4 +1,4 @@
-"""Who may use AMD's GPUs. ROCm opens /dev/kfd, and a render node for each card."""
+"""Who may use AMD GPUs. ROCm opens /dev/kfd, and a render node for each card."""
 
 from __future__ import annotations
 
@@ -41,11 +41,11 @@ def is_shared(device: os.stat_result) -> bool:
     return device.st_mode & GROUP_MAY_USE == GROUP_MAY_USE and bool(device.st_gid)
 
 
-def as_gpu_user(command: list[str], user: str | None, folder: Path) -> list[str]:
-    """Root hands `folder` to `user`, and runs as that user. Anyone else takes up a group that was only just joined."""
+def as_gpu_user(command: list[str], user: str | None, directory: Path) -> list[str]:
+    """Root hands `directory` to `user`, and runs as that user. Anyone else switches to a group just joined."""
     if user and not os.geteuid():
         entry = pwd.getpwnam(user)
-        os.chown(folder, entry.pw_uid, entry.pw_gid)
+        os.chown(directory, entry.pw_uid, entry.pw_gid)
         return ["setpriv", f"--reuid={entry.pw_uid}", f"--regid={entry.pw_gid}", "--init-groups", *command]
     group, program = next(filter(None, map(_new_group, devices())), None), shutil.which("sg")
     return [program, group, "-c", f"exec {shlex.join(command)}"] if group and program else command

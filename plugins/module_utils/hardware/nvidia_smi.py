@@ -1,4 +1,4 @@
-"""Asks NVIDIA's driver for its version and its GPUs."""
+"""Asks the NVIDIA driver for its version and its GPUs."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..common.fs import text_of
+from ..common.fs import read_text
 from . import kfd, nvidia_smi
 
 WSL_LIBRARIES = "/usr/lib/wsl/lib"
@@ -24,8 +24,8 @@ def probe(system: Path = Path("/")) -> dict[str, Any]:
     arch = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
     if platform.system() != "Linux":
         return {"system": "macos" if platform.system() == "Darwin" else "windows", "arch": arch}
-    release = dict(re.findall(r'^(\w+)="?([^"\n]*)', text_of(system / "etc/os-release"), re.MULTILINE))
-    cpu = dict(re.findall(r"^(vendor_id|flags|Features)\s*: *(.*)", text_of(system / "proc/cpuinfo"), re.MULTILINE))
+    release = dict(re.findall(r'^(\w+)="?([^"\n]*)', read_text(system / "etc/os-release"), re.MULTILINE))
+    cpu = dict(re.findall(r"^(vendor_id|flags|Features)\s*: *(.*)", read_text(system / "proc/cpuinfo"), re.MULTILINE))
     answer = _ask_driver(system)
     cards = _pci_gpus(system)
     # The driver knows which GPUs this container or job may use; sysfs lists all that are plugged in.
@@ -35,7 +35,7 @@ def probe(system: Path = Path("/")) -> dict[str, Any]:
     # For hosts with a driver but no nvidia-smi. A container sees the module even when it was given no GPU.
     has_device = (system / "dev/nvidiactl").exists()
     bridges = (
-        device for device in system.glob("sys/bus/pci/devices/*") if text_of(device / "class").startswith("0x0680")
+        device for device in system.glob("sys/bus/pci/devices/*") if read_text(device / "class").startswith("0x0680")
     )
     return {
         "system": "wsl2" if _is_wsl(system) else "linux",
@@ -48,7 +48,7 @@ def probe(system: Path = Path("/")) -> dict[str, Any]:
         "nvidia_driver": answer.driver or (loaded_module(system) if has_device and not answer.trouble else None),
         "driver_trouble": answer.trouble,
         "nvswitch": any(
-            text_of(device / "vendor") == "0x10de" and text_of(device / "device") >= "0x1a00" for device in bridges
+            read_text(device / "vendor") == "0x10de" and read_text(device / "device") >= "0x1a00" for device in bridges
         ),
         "kfd": kfd.state(system),
         "container": any((system / marker).exists() for marker in (".dockerenv", "run/.containerenv")),
@@ -64,12 +64,12 @@ def _glibc() -> str | None:
 
 def _is_wsl(system: Path) -> bool:
     """A custom kernel may not say Microsoft, so its GPU device counts too."""
-    return "microsoft" in text_of(system / "proc/sys/kernel/osrelease").lower() or (system / "dev/dxg").exists()
+    return "microsoft" in read_text(system / "proc/sys/kernel/osrelease").lower() or (system / "dev/dxg").exists()
 
 
 def find_nvidia_smi(system: Path = Path("/")) -> str | None:
-    folders = [WSL_LIBRARIES, *os.get_exec_path(), "/usr/bin"]
-    return shutil.which("nvidia-smi", path=os.pathsep.join(str(system / name.lstrip("/")) for name in folders))
+    directories = [WSL_LIBRARIES, *os.get_exec_path(), "/usr/bin"]
+    return shutil.which("nvidia-smi", path=os.pathsep.join(str(system / name.lstrip("/")) for name in directories))
 
 
 def _ask_driver(system: Path) -> nvidia_smi.Answer:
@@ -78,18 +78,18 @@ def _ask_driver(system: Path) -> nvidia_smi.Answer:
 
 
 def loaded_module(system: Path) -> str | None:
-    found = re.search(r"^NVRM version:.*?\s(\d+(?:\.\d+)+)\s", text_of(system / "proc/driver/nvidia/version") + "\n")
+    found = re.search(r"^NVRM version:.*?\s(\d+(?:\.\d+)+)\s", read_text(system / "proc/driver/nvidia/version") + "\n")
     return found[1] if found else None
 
 
 def _pci_gpus(system: Path) -> list[dict[str, Any]]:
     gpus = []
     for device in sorted(system.glob("sys/bus/pci/devices/*")):
-        vendor = PCI_VENDORS.get(text_of(device / "vendor"))
-        if vendor and text_of(device / "class").startswith(PCI_CLASSES):
+        vendor = PCI_VENDORS.get(read_text(device / "vendor"))
+        if vendor and read_text(device / "class").startswith(PCI_CLASSES):
             lent_to_a_guest = (device / "driver").resolve().name == "vfio-pci"
             if not lent_to_a_guest:
-                gpus.append({"vendor": vendor, "arch": None, "pci_id": text_of(device / "device")[2:]})
+                gpus.append({"vendor": vendor, "arch": None, "pci_id": read_text(device / "device")[2:]})
     return gpus
 
 
@@ -97,7 +97,7 @@ def _with_gfx_targets(system: Path, cards: list[dict[str, Any]]) -> list[dict[st
     """The driver's nodes stand for the cards of their kind: it hides those of other jobs, and shows each partition."""
     nodes = []
     for node in sorted(system.glob("sys/class/kfd/kfd/topology/nodes/*")):
-        numbers = {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", text_of(node / "properties"))}
+        numbers = {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", read_text(node / "properties"))}
         if version := numbers.get("gfx_target_version"):
             target = f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}"
             nodes.append({"vendor": "amd", "arch": target, "pci_id": f"{numbers.get('device_id', 0):04x}"})

@@ -45,14 +45,14 @@ def transfers_from_data(data: list[Any]) -> dict[LockedFile, Transfer]:
 
 
 class Cache:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder / "sha256"
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory / "sha256"
 
     def path(self, file: LockedFile) -> Path:
-        return self.folder / file.sha256
+        return self.directory / file.sha256
 
     def partial(self, file: LockedFile) -> Path:
-        return self.folder / f"{file.sha256}.part"
+        return self.directory / f"{file.sha256}.part"
 
     def holds(self, file: LockedFile) -> bool:
         return self.path(file).exists() and sha256_of(self.path(file)) == file.sha256
@@ -60,7 +60,7 @@ class Cache:
     def add(self, file: LockedFile, stream: IO[bytes], start: int = 0, end: int | None = None) -> bool:
         """Copy a file or a piece in, from where the stream is. A whole one that is wrong gives False, and goes."""
         end = file.size if end is None else end
-        with locked(self.folder / f"{file.sha256}.lock"):
+        with locked(self.directory / f"{file.sha256}.lock"):
             if not self.partial(file).exists() and self.holds(file):
                 return True  # From another node, where ROOT is shared.
             with open(os.open(self.partial(file), os.O_WRONLY | os.O_CREAT, 0o644), "wb") as copy:
@@ -131,7 +131,7 @@ class Fetcher:
     def fetch_unknown(self, file: LockedFile, url: str) -> LockedFile:
         """A file whose hash is not known yet. Gives it with the hash that it turned out to have."""
         client, unknown = self._clients[file.source], replace(file, sha256=digest_of([url, file.size]))
-        with locked(self._cache.folder / f"{unknown.sha256}.lock"):
+        with locked(self._cache.directory / f"{unknown.sha256}.lock"):
             remove(self._cache.partial(unknown))  # Nothing could tell whether it is of the same file.
             client.retrying(lambda: self._receive(client, unknown, url), lambda: self._cache.received(unknown))
             file = replace(file, sha256=sha256_of(self._cache.partial(unknown)))
@@ -149,7 +149,7 @@ class Fetcher:
 
     def _advance(self, file: LockedFile, transfer: Transfer, first_in_line: bool) -> None:
         if first_in_line or not self._time_is_up():
-            with locked(self._cache.folder / f"{file.sha256}.lock"):
+            with locked(self._cache.directory / f"{file.sha256}.lock"):
                 transfer.done = self._is_cached(file) or self._download(file, transfer)
         transfer.received = self._cache.received(file)
 

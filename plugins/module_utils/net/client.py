@@ -28,7 +28,7 @@ LONGEST_RETRY_AFTER = 60.0
 
 @dataclass(frozen=True)
 class Network:
-    """Where each source is and how to get there. Addresses may hold passwords: show them through `redact`."""
+    """Where each source is and how to get there. URLs may hold passwords: show them through `redact`."""
 
     sources: dict[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
@@ -36,7 +36,7 @@ class Network:
 
 
 class InterruptedTransferError(Exception):
-    """A transfer failed in a way that another try may mend."""
+    """A transfer failed in a way that another try may repair."""
 
     def __init__(self, reason: str, wait: float = 0.0) -> None:
         super().__init__(reason)
@@ -118,10 +118,10 @@ class Client:
         return gone(self.source, f"{redact(url)} is not there ({answer}).")
 
 
-def unreachable(source: str, address: str, reason: str) -> TfrigError:
+def unreachable(source: str, url: str, reason: str) -> TfrigError:
     return TfrigError(
         "registry-unreachable",
-        f"The {source} source at {redact(address)} is out of reach ({redact(reason)}).",
+        f"The {source} source at {redact(url)} is unreachable ({redact(reason)}).",
         f"Check the network, or set tfrig_mirrors.{source}, tfrig_proxy or tfrig_ca_bundle.",
     )
 

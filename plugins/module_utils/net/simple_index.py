@@ -31,12 +31,12 @@ def links(client: Client, project: str, only: str = "") -> list[Link]:
                 body = gzip.decompress(body)
             return response.url, body.decode(errors="replace")
 
-    address, text = client.retrying(page)
+    page_url, text = client.retrying(page)
     found = []
     for anchor in ANCHOR.finditer(text):
         if only and only not in unquote(anchor[1]):
             continue
-        url, fragment = urldefrag(urljoin(address, html.unescape(anchor[1])))
+        url, fragment = urldefrag(urljoin(page_url, html.unescape(anchor[1])))
         name = unquote(urlsplit(url).path.rpartition("/")[2])
         if only in ("", name) and urlsplit(url).scheme in ("http", "https"):
             sha256 = fragment[len("sha256=") :] if fragment.startswith("sha256=") else None

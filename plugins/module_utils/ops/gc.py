@@ -17,7 +17,7 @@ from ..generation.environment import Environment, Generation, installed
 from ..net.cache import Cache
 from ..store import in_use
 from ..store.entries import entries_of
-from ..store.gc_roots import LIFETIME_SECONDS, Hold, Holds
+from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots
 from ..store.manifest import RECORDS
 from ..store.root import Root
 from .build import is_running, remove_build_files
@@ -28,7 +28,7 @@ BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
 #: What a killed run leaves among our own files.
 SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations": r"\..+\.lock"}
 #: Innermost first.
-FOLDERS = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "envs", "generations", "kept")
+DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "envs", "generations", "kept")
 
 
 class Cleaner:
@@ -38,17 +38,19 @@ class Cleaner:
         self._root, self._cache, self._dry = root, cache, dry
         self._staying: list[Generation] = []
         self._going: list[Generation] = []
-        self._holds: list[Hold] = []
+        self._gc_roots: list[GcRoot] = []
         self._paths: list[Path] = []
         self._spared: list[str] = []
 
     def collect(self, keep: int, keep_cache: bool) -> dict[str, Any]:
-        with self._alone() as (environments, holds):
+        with self._exclusive() as (environments, gc_roots):
             users = in_use.users(self._root)
-            self._holds = [hold for hold in holds if not hold.is_expired]
-            self._paths += [hold.path for hold in holds if hold not in self._holds]
+            self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
+            self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
             self._spared += [
-                f"an install of {hold.environment} that is under way" for hold in self._holds if hold.pending
+                f"an install of {gc_root.environment} that is under way"
+                for gc_root in self._gc_roots
+                if gc_root.pending
             ]
             for environment in environments:
                 wanted = environment.recent(keep)
@@ -61,15 +63,17 @@ class Cleaner:
 
     def uninstall(self, names: list[str], force: bool) -> dict[str, Any]:
         """With no names, everything."""
-        with self._alone() as (environments, holds):
+        with self._exclusive() as (environments, gc_roots):
             users = in_use.users(self._root)
             leaving = [each for each in environments if not names or each.name in names]
-            self._holds = [hold for hold in holds if names and hold.environment not in names]
-            self._paths += [hold.path for hold in holds if hold not in self._holds]
+            self._gc_roots = [gc_root for gc_root in gc_roots if names and gc_root.environment not in names]
+            self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
             for environment in environments:
                 (self._going if environment in leaving else self._staying).extend(environment.generations())
             busy = [f"{_title(each)} by {using}" for each in self._going if (using := _users_of(each, users))]
-            busy += [f"{folder.name} by {', '.join(users[folder])}" for folder in users if not names and not busy]
+            busy += [
+                f"{directory.name} by {', '.join(users[directory])}" for directory in users if not names and not busy
+            ]
             if busy and not force:
                 fix = "Stop those processes, or set tfrig_force: true."
                 raise TfrigError("in-use", f"These are in use: {'; '.join(busy[:5])}.", fix)
@@ -78,13 +82,13 @@ class Cleaner:
                 self._paths += [*integrations.published(environment.link), self._root.owner_file(environment.name)]
             answer = self._sweep({} if force else users, keep_cache=bool(names))
         if not self._dry:
-            self._remove_folders(leaving, whole=not names)
+            self._remove_dirs(leaving, whole=not names)
         left = sorted(os.listdir(self._root.path)) if not (names or self._dry) and self._root.path.is_dir() else []
         return {**answer, "left": answer["left"] or [str(self._root.path / name) for name in left]}
 
     @contextlib.contextmanager
-    def _alone(self) -> Iterator[tuple[list[Environment], list[Hold]]]:
-        """Holds are read first: one that has just ended has left a generation, which is then seen."""
+    def _exclusive(self) -> Iterator[tuple[list[Environment], list[GcRoot]]]:
+        """GC roots are read first: one that has just ended has left a generation, which is then seen."""
         with contextlib.ExitStack() as stack:
             if not self._root.is_ours:
                 yield [], []
@@ -92,18 +96,22 @@ class Cleaner:
             if not self._dry:
                 self._root.check_writable()
                 stack.enter_context(self._root.guard())
-            holds, environments = Holds(self._root).all(), installed(self._root)
+            gc_roots, environments = GcRoots(self._root).all(), installed(self._root)
             for environment in [] if self._dry else environments:
                 stack.enter_context(environment.locked())
-            yield environments, holds
+            yield environments, gc_roots
 
     def _is_pending(self, generation: Generation) -> bool:
         record = generation.record
-        return bool(record and not record["was_live"] and any(hold.pending == record["id"] for hold in self._holds))
+        return bool(
+            record and not record["was_live"] and any(gc_root.pending == record["id"] for gc_root in self._gc_roots)
+        )
 
     def _sweep(self, users: dict[Path, list[str]], keep_cache: bool) -> dict[str, Any]:
-        entries = {name for hold in self._holds for name in hold.entries} | {folder.name for folder in users}
-        files = {name for hold in self._holds if keep_cache or hold.pending for name in hold.files}
+        entries = {name for gc_root in self._gc_roots for name in gc_root.entries} | {
+            directory.name for directory in users
+        }
+        files = {name for gc_root in self._gc_roots if keep_cache or gc_root.pending for name in gc_root.files}
         for generation in self._staying:
             lock = generation.lock
             if lock is None:
@@ -114,12 +122,12 @@ class Cleaner:
         stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
         paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]
         builds = self._unwanted_builds(keep_cache)
-        freed = _space([*paths, *builds, *(generation.folder for generation in self._going)])
+        freed = _space([*paths, *builds, *(generation.directory for generation in self._going)])
         left: list[str] = []
         if not self._dry:
             for path in self._paths:  # The links go first, so that nothing new starts.
                 remove(path)
-            left += [str(each.folder) for each in self._going if not each.remove()]
+            left += [str(each.directory) for each in self._going if not each.remove()]
             for path in builds:
                 remove_build_files(path)
             for path in paths:
@@ -140,43 +148,43 @@ class Cleaner:
             file["sha256"] for each in (*self._going, *self._staying) for file in (each.lock or {}).get("files", ())
         }
         recent = time.time() - (LIFETIME_SECONDS if keep_cache else 0)
-        own = Cache(self._root.cache).folder
+        own = Cache(self._root.cache).directory
         return [
             path
-            for folder in dict.fromkeys((own, self._cache.folder))
-            for path, name in self._named(folder, CACHE_NAME)
-            if name not in wanted and (name in known or (folder == own and path.lstat().st_mtime <= recent))
+            for directory in dict.fromkeys((own, self._cache.directory))
+            for path, name in self._named(directory, CACHE_NAME)
+            if name not in wanted and (name in known or (directory == own and path.lstat().st_mtime <= recent))
         ]
 
     def _unwanted_builds(self, keep_cache: bool) -> list[Path]:
         """One that has failed can be resumed, so it goes only with the cache. That also holds Bazel's."""
-        folders = [path for path, __ in self._named(self._root.builds, BUILD_NAME)]
-        running = [f"the build in {folder}" for folder in folders if is_running(folder)]
+        directories = [path for path, __ in self._named(self._root.builds, BUILD_NAME)]
+        running = [f"the build in {directory}" for directory in directories if is_running(directory)]
         self._spared += running
-        return [] if keep_cache or running else folders
+        return [] if keep_cache or running else directories
 
-    def _named(self, folder: Path, pattern: re.Pattern[str]) -> list[tuple[Path, str]]:
-        names = os.listdir(folder) if self._root.is_ours and folder.is_dir() else []
-        return [(folder / found[0], found[1]) for found in map(pattern.fullmatch, names) if found]
+    def _named(self, directory: Path, pattern: re.Pattern[str]) -> list[tuple[Path, str]]:
+        names = os.listdir(directory) if self._root.is_ours and directory.is_dir() else []
+        return [(directory / found[0], found[1]) for found in map(pattern.fullmatch, names) if found]
 
-    def _remove_folders(self, leaving: list[Environment], whole: bool) -> None:
-        for folder, pattern in SCRATCH.items() if whole else ():
-            for path, __ in self._named(self._root.path / folder, re.compile(f"({pattern})")):
+    def _remove_dirs(self, leaving: list[Environment], whole: bool) -> None:
+        for directory, pattern in SCRATCH.items() if whole else ():
+            for path, __ in self._named(self._root.path / directory, re.compile(f"({pattern})")):
                 remove(path)
-        folders = [self._root.generations(each.name) for each in leaving]
-        for empty in [*folders, *(self._root.path / name for name in FOLDERS if whole and self._root.is_ours)]:
+        directories = [self._root.generations(each.name) for each in leaving]
+        for empty in [*directories, *(self._root.path / name for name in DIRECTORIES if whole and self._root.is_ours)]:
             with contextlib.suppress(OSError):
                 empty.rmdir()
         if whole:
-            self._root.give_up()
+            self._root.remove_if_empty()
 
 
 def _title(generation: Generation) -> str:
-    return f"generation {generation.number} of {generation.folder.parent.name}"
+    return f"generation {generation.number} of {generation.directory.parent.name}"
 
 
 def _users_of(generation: Generation, users: dict[Path, list[str]]) -> str | None:
-    if processes := users.get(generation.folder):
+    if processes := users.get(generation.directory):
         return ", ".join(processes[:3])
     return "a process of another user or container" if in_use.is_held(generation.lock_file) else None
 
@@ -196,5 +204,5 @@ def _space(paths: Iterable[Path]) -> int:
 
 def _below(top: Path) -> Iterator[str]:
     yield str(top)
-    for parent, folders, files in os.walk(top) if not top.is_symlink() else ():
-        yield from (os.path.join(parent, name) for name in (*folders, *files))
+    for parent, directories, files in os.walk(top) if not top.is_symlink() else ():
+        yield from (os.path.join(parent, name) for name in (*directories, *files))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from ..apt.client import Apt
-from ..apt.sources import debians_archive
+from ..apt.sources import debian_mirror
 from ..common.errors import TfrigError
 from ..common.fs import digest_of, explained_os_errors
 from ..common.lock import LockedFile
@@ -23,16 +23,16 @@ from ..hardware.probe import probe
 from ..net.cache import Cache, Fetcher, transfers_from_data, transfers_to_data
 from ..net.client import Network
 from ..store.entries import entries_for
-from ..store.gc_roots import Holds
+from ..store.gc_roots import GcRoots
 from ..store.manifest import Manifest
 from ..store.root import Root
 from ..store.store import Store
-from .build import Workshop
+from .build import BuildJob
 from .gc import Cleaner
 
 OPERATIONS = (
     *("survey", "fetch", "adopt", "install", "assemble", "verify", "switch", "rollback", "collect", "uninstall"),
-    *("driver_facts", "driver", "amdgpu_facts", "amdgpu", "debians_archive", "examine"),
+    *("driver_facts", "driver", "amdgpu_facts", "amdgpu", "debian_mirror", "examine"),
     *("release", "measure", "build"),
 )
 #: With `dry`, these change nothing.
@@ -43,7 +43,7 @@ DRY_OPERATIONS = (
     "uninstall",
     "driver_facts",
     "amdgpu_facts",
-    "debians_archive",
+    "debian_mirror",
     "examine",
 )
 
@@ -53,7 +53,7 @@ class Operations:
         self, root: Root, cache: str | None, network: Network, check_hashes: bool = False, dry: bool = False
     ) -> None:
         self._root, self._network, self._dry = root, network, dry
-        self._store, self._holds = Store(root, check_hashes), Holds(root)
+        self._store, self._holds = Store(root, check_hashes), GcRoots(root)
         self._cache = Cache(Path(cache) if cache else root.cache)
         self._cache_variable = "tfrig_cache_dir" if cache else "tfrig_root"
 
@@ -117,7 +117,7 @@ class Operations:
                 self._holds.keep(environment, component, entries)
                 self._holds.end(environment, lock)
         paths = [self._store.path(entry) for entry in entries if entry.main.component == component]
-        where = {"paths": list(map(str, paths)), "library_paths": _library_folders(paths)}
+        where = {"paths": list(map(str, paths)), "library_paths": _library_dirs(paths)}
         return {"installed": installed, "transfers": transfers_to_data(transfers), **where}
 
     def assemble(self, environment: str, lock: dict[str, Any], programs: dict[str, str]) -> dict[str, Any]:
@@ -132,7 +132,7 @@ class Operations:
         owner = self._environment(environment)
         subject = owner.generation(generation)
         lock = subject.lock
-        checks = run_checks(subject.folder, programs, task)
+        checks = run_checks(subject.directory, programs, task)
         failed = [check["name"] for check in checks if check["status"] == "failed"]
         busy = busy_gpus(failed) if task["hardware"]["driver"] else []
         if record and not failed:
@@ -158,10 +158,10 @@ class Operations:
     def measure(
         self, environment: str, generation: int, programs: dict[str, str], task: dict[str, Any]
     ) -> dict[str, Any]:
-        return {"checks": run_checks(self._environment(environment).generation(generation).folder, programs, task)}
+        return {"checks": run_checks(self._environment(environment).generation(generation).directory, programs, task)}
 
     def build(self, step: str, name: str, **arguments: Any) -> dict[str, Any]:
-        return dict(getattr(Workshop(self._root, self._cache, name), step)(**arguments))
+        return dict(getattr(BuildJob(self._root, self._cache, name), step)(**arguments))
 
     def rollback(self, environment: str, generation: int, programs: dict[str, str]) -> dict[str, Any]:
         self._root.check_writable()
@@ -181,17 +181,17 @@ class Operations:
     def driver_facts(self) -> dict[str, Any]:
         return driver_facts()
 
-    def driver(self, plan: dict[str, Any], patience: float, proxy: str | None) -> dict[str, Any]:
-        return DriverSteps(plan, Apt(patience, proxy)).carry_out()
+    def driver(self, plan: dict[str, Any], timeout: float, proxy: str | None) -> dict[str, Any]:
+        return DriverSteps(plan, Apt(timeout, proxy)).carry_out()
 
     def amdgpu_facts(self, users: list[str]) -> dict[str, Any]:
         return amdgpu_facts(users)
 
-    def amdgpu(self, plan: dict[str, Any], patience: float, proxy: str | None) -> dict[str, Any]:
-        return set_up_amdgpu(plan, Apt(patience, proxy))
+    def amdgpu(self, plan: dict[str, Any], timeout: float, proxy: str | None) -> dict[str, Any]:
+        return set_up_amdgpu(plan, Apt(timeout, proxy))
 
-    def debians_archive(self) -> dict[str, Any]:
-        return {"address": debians_archive()}
+    def debian_mirror(self) -> dict[str, Any]:
+        return {"url": debian_mirror()}
 
     def _environment(self, name: str) -> Environment:
         return Environment(self._root, name, self._store)
@@ -206,15 +206,17 @@ class Operations:
     @contextlib.contextmanager
     def _filling_cache(self) -> Iterator[None]:
         in_root = self._cache_variable == "tfrig_root"
-        with explained_os_errors(self._cache_variable), self._root.on_trial() if in_root else contextlib.nullcontext():
+        with explained_os_errors(
+            self._cache_variable
+        ), self._root.provisional() if in_root else contextlib.nullcontext():
             yield
 
 
-def _library_folders(entries: list[Path]) -> list[str]:
-    folders = {
+def _library_dirs(entries: list[Path]) -> list[str]:
+    directories = {
         str((entry / name).parent)
         for entry in entries
         for name in (Manifest.read(entry) or Manifest()).files
         if SHARED_LIBRARY.search(f"/{name}")
     }
-    return sorted(folders)
+    return sorted(directories)

@@ -28,7 +28,7 @@ NEEDLESS = re.compile(r"(^|/)(lib(cudnn|nccl|nvinfer|nvparsers|nvonnx|myelin)[^/
 
 def damaged(name: str, reason: object) -> TfrigError:
     return TfrigError(
-        "archive-damaged", f"{name} is cut short, damaged or no archive ({reason}).", "Download it again."
+        "archive-damaged", f"{name} is cut short, damaged or not an archive ({reason}).", "Download it again."
     )
 
 
@@ -83,8 +83,8 @@ def unpack(path: Path, name: str, component: str, target: Path, scratch: Path) -
                 _extract(archive, member, name, target, rooted=_is_deb(path))
 
 
-def take_mkl(path: Path, name: str, target: Path) -> None:
-    """Of a wheel of Intel's, the two libraries that other wheels link."""
+def extract_mkl(path: Path, name: str, target: Path) -> None:
+    """Of an Intel wheel, the two libraries that other wheels link."""
     (target / "lib").mkdir(parents=True)
     try:
         with zipfile.ZipFile(path) as wheel:
@@ -95,7 +95,7 @@ def take_mkl(path: Path, name: str, target: Path) -> None:
 
 
 def unsafe(archive: str, member: str) -> TfrigError:
-    message = f"{archive} holds {member!r}, which would lead outside its own folder."
+    message = f"{archive} holds {member!r}, which would lead outside its own directory."
     return TfrigError("archive-unsafe", message, "Distrust this file, and get it from its maker.")
 
 
@@ -112,7 +112,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, targe
     place = inside(member.name)
     place.parent.mkdir(parents=True, exist_ok=True)
     if member.issym() and place.is_dir():
-        return  # Another package of the component has filled this folder already.
+        return  # Another package of the component has filled this directory already.
     remove(place)
     if member.issym():
         is_rooted = rooted and member.linkname.startswith("/")
@@ -128,11 +128,11 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, targe
         raise unsafe(name, member.name)
 
 
-def check_links(folder: Path, archive: str) -> None:
+def check_links(directory: Path, archive: str) -> None:
     """Only when all are there can it be told where each leads."""
-    top = Path(os.path.realpath(folder))
-    for parent, folders, files in os.walk(folder):
-        for link in filter(os.path.islink, (os.path.join(parent, name) for name in (*folders, *files))):
+    top = Path(os.path.realpath(directory))
+    for parent, directories, files in os.walk(directory):
+        for link in filter(os.path.islink, (os.path.join(parent, name) for name in (*directories, *files))):
             place = Path(os.path.realpath(link))
             if top not in (place, *place.parents):
-                raise unsafe(archive, os.path.relpath(link, folder))
+                raise unsafe(archive, os.path.relpath(link, directory))

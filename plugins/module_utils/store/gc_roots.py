@@ -13,13 +13,13 @@ from ..common.fs import read_json, remove, write_atomically
 from .entries import Entry, content_id, entries_of
 from .root import Root
 
-HOLD_FORMAT = 1
+GC_ROOT_FORMAT = 1
 #: An install is many separate calls, so no process can hold a lock for it. One that is silent for this long has died.
 LIFETIME_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True)
-class Hold:
+class GcRoot:
     path: Path
     entries: list[str]
     files: list[str]
@@ -35,37 +35,37 @@ class Hold:
         return bool(self.pending) and self.path.exists() and time.time() - self.path.stat().st_mtime > LIFETIME_SECONDS
 
 
-class Holds:
+class GcRoots:
     def __init__(self, root: Root) -> None:
-        self._folder = root.path / "kept"
+        self._directory = root.path / "kept"
 
     def begin(self, environment: str, lock: dict[str, Any]) -> None:
         """Call it under `Root.guard`, and before looking at what the store has."""
         self._write(f"{environment}.{content_id(lock)}", entries_of(lock), content_id(lock))
 
     def end(self, environment: str, lock: dict[str, Any]) -> None:
-        remove(self._folder / f"{environment}.{content_id(lock)}.json")
+        remove(self._directory / f"{environment}.{content_id(lock)}.json")
 
     def keep(self, environment: str, component: str, entries: list[Entry]) -> None:
         self._write(f"{environment}.{component}", entries, None)
 
-    def all(self) -> list[Hold]:
-        holds = []
-        for path in sorted(self._folder.glob("*.*.json")):
+    def all(self) -> list[GcRoot]:
+        gc_roots = []
+        for path in sorted(self._directory.glob("*.*.json")):
             record = read_json(path) if path.is_file() else None
             if isinstance(record, dict) and {"format", "entries"} <= set(record):
-                if record["format"] != HOLD_FORMAT:
-                    raise newer_format(f"The record {path}", record["format"], HOLD_FORMAT)
-                holds.append(Hold(path, record["entries"], record.get("files", []), record.get("pending")))
-        return holds
+                if record["format"] != GC_ROOT_FORMAT:
+                    raise newer_format(f"The record {path}", record["format"], GC_ROOT_FORMAT)
+                gc_roots.append(GcRoot(path, record["entries"], record.get("files", []), record.get("pending")))
+        return gc_roots
 
     def _write(self, name: str, entries: list[Entry], pending: str | None) -> None:
         files = [file.sha256 for entry in entries for file in entry.files]
         record = {
-            "format": HOLD_FORMAT,
+            "format": GC_ROOT_FORMAT,
             "entries": [entry.name for entry in entries],
             "files": files,
             "pending": pending,
         }
-        self._folder.mkdir(exist_ok=True)
-        write_atomically(self._folder / f"{name}.json", json.dumps(record))
+        self._directory.mkdir(exist_ok=True)
+        write_atomically(self._directory / f"{name}.json", json.dumps(record))

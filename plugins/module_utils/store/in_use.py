@@ -12,14 +12,14 @@ from .root import Root
 
 
 def users(root: Root) -> dict[Path, list[str]]:
-    """A folder -> the processes that name it, as `PID (name)`. Without root, others' show only their command."""
+    """A directory -> the processes that name it, as `PID (name)`. Without root, others' show only their command."""
     pattern = re.compile(re.escape(os.fsencode(root.path)) + rb"/(?:generations/[\w.-]+/\d+|store/[\w.+!~-]+)")
     found: dict[Path, list[str]] = {}
     for process in Path("/proc").glob("[0-9]*"):
         if int(process.name) != os.getpid():
-            for folder in set(pattern.findall(_traces(process))):
+            for directory in set(pattern.findall(_traces(process))):
                 name = _read(process / "comm").decode(errors="replace").strip()
-                found.setdefault(Path(os.fsdecode(folder)), []).append(f"{process.name} ({name})")
+                found.setdefault(Path(os.fsdecode(directory)), []).append(f"{process.name} ({name})")
     return found
 
 

@@ -1,4 +1,4 @@
-"""The list of a finished folder's files. Writing it completes the folder; comparing with it finds drift."""
+"""The list of a finished directory's files. Writing it completes the directory; comparing with it finds drift."""
 
 from __future__ import annotations
 
@@ -29,13 +29,13 @@ class Manifest:
     links: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, folder: Path) -> Manifest | None:
-        data = read_json(folder / RECORDS / "manifest.json")
+    def read(cls, directory: Path) -> Manifest | None:
+        data = read_json(directory / RECORDS / "manifest.json")
         return cls(data["files"], data["links"]) if isinstance(data, dict) and {"files", "links"} <= set(data) else None
 
-    def write(self, folder: Path) -> None:
-        (folder / RECORDS).mkdir(exist_ok=True)
-        write_atomically(folder / RECORDS / "manifest.json", json.dumps(vars(self), sort_keys=True))
+    def write(self, directory: Path) -> None:
+        (directory / RECORDS).mkdir(exist_ok=True)
+        write_atomically(directory / RECORDS / "manifest.json", json.dumps(vars(self), sort_keys=True))
 
     def seal(self, relative: str, path: str | Path) -> None:
         """Make one file read-only, and list it."""
@@ -64,9 +64,9 @@ class Hashes:
         return self._known[key]
 
 
-def walk(folder: str | Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Every file and symbolic link below `folder`, with its relative path."""
-    waiting = [(str(folder), "")]
+def walk(directory: str | Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Every file and symbolic link below `directory`, with its relative path."""
+    waiting = [(str(directory), "")]
     while waiting:
         path, prefix = waiting.pop()
         with os.scandir(path) as entries:
@@ -77,11 +77,11 @@ def walk(folder: str | Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
                     waiting.append((entry.path, f"{prefix}{entry.name}/"))
 
 
-def seal(folder: Path) -> None:
-    """Make all of `folder` read-only, and mark it as complete."""
+def seal(directory: Path) -> None:
+    """Make all of `directory` read-only, and mark it as complete."""
     manifest, jobs = Manifest(), []
     with ThreadPoolExecutor(4) as pool:
-        for relative, entry in walk(folder):
+        for relative, entry in walk(directory):
             if entry.is_symlink():
                 manifest.links[relative] = os.readlink(entry.path)
             elif entry.stat().st_size > LARGE_FILE:
@@ -90,7 +90,7 @@ def seal(folder: Path) -> None:
                 manifest.seal(relative, entry.path)
     for job in jobs:
         job.result()
-    manifest.write(folder)
+    manifest.write(directory)
 
 
 def is_bytecode(relative: str) -> bool:
@@ -98,18 +98,18 @@ def is_bytecode(relative: str) -> bool:
     return "__pycache__/" in relative and ".pyc" in relative
 
 
-def drift(folder: Path, hashes: Hashes | None = None, sound: dict[int, str] | None = None) -> list[str]:
-    """How `folder` differs from its manifest: `missing PATH`, `changed PATH` or `added PATH`.
+def drift(directory: Path, hashes: Hashes | None = None, sound: dict[int, str] | None = None) -> list[str]:
+    """How `directory` differs from its manifest: `missing PATH`, `changed PATH` or `added PATH`.
 
     Files are compared by size, time and mode and, with `hashes`, by content. `sound` has the inode and hash of each
     that has passed, so that its other hard links need no second look.
     """
-    manifest = Manifest.read(folder)
+    manifest = Manifest.read(directory)
     if manifest is None:
-        return [f"missing {folder / RECORDS / 'manifest.json'}"]
+        return [f"missing {directory / RECORDS / 'manifest.json'}"]
     found, to_hash, sound = [], {}, {} if sound is None else sound
     files, links = manifest.files, manifest.links
-    for prefix, descriptor, entries in _folders(str(folder)):
+    for prefix, descriptor, entries in _directories(str(directory)):
         for entry in entries:
             relative = prefix + entry.name
             if listed := files.pop(relative, None):
@@ -121,21 +121,21 @@ def drift(folder: Path, hashes: Hashes | None = None, sound: dict[int, str] | No
                 if intact and hashes is None:
                     sound[entry.inode()] = listed[1]
                 elif intact:
-                    to_hash[f"{folder}/{relative}"] = listed[1]
+                    to_hash[f"{directory}/{relative}"] = listed[1]
             elif entry.is_symlink() and relative in links:
                 intact = os.readlink(entry.name, dir_fd=descriptor) == links.pop(relative)
             else:
-                found += [] if is_bytecode(relative) else [f"added {folder}/{relative}"]
+                found += [] if is_bytecode(relative) else [f"added {directory}/{relative}"]
                 continue
             if not intact:
-                found.append(f"changed {folder}/{relative}")
+                found.append(f"changed {directory}/{relative}")
     if hashes is not None:
         found += [f"changed {path}" for path, digest in hashes.of(list(to_hash)) if digest != to_hash[path]]
-    return sorted(f"missing {folder / relative}" for relative in (*files, *links)) + sorted(found)
+    return sorted(f"missing {directory / relative}" for relative in (*files, *links)) + sorted(found)
 
 
-def _folders(name: str, parent: int | None = None, prefix: str = "") -> Iterator[tuple[str, int, list[Any]]]:
-    """As `walk`, but each folder at once, and open: a whole path for every file is slow on NFS and in containers."""
+def _directories(name: str, parent: int | None = None, prefix: str = "") -> Iterator[tuple[str, int, list[Any]]]:
+    """As `walk`, but each directory at once, and open: a whole path for every file is slow on NFS and in containers."""
     descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
     try:
         below, others = [], []
@@ -147,19 +147,19 @@ def _folders(name: str, parent: int | None = None, prefix: str = "") -> Iterator
                     below.append(entry.name)
         yield prefix, descriptor, others
         for child in below:
-            yield from _folders(child, descriptor, f"{prefix}{child}/")
+            yield from _directories(child, descriptor, f"{prefix}{child}/")
     finally:
         os.close(descriptor)
 
 
-def mend(folder: Path, fresh: Path) -> None:
-    """Make `folder` like the sealed `fresh`, one file at a time. What is in use there keeps working throughout."""
+def repair(directory: Path, fresh: Path) -> None:
+    """Make `directory` like the sealed `fresh`, one file at a time. What is in use there keeps working throughout."""
     wanted = known(Manifest.read(fresh))
-    present = dict(walk(folder))
+    present = dict(walk(directory))
     for relative in present.keys() - wanted.files.keys() - wanted.links.keys():
         os.unlink(present[relative].path)
     for relative in (*wanted.files, *wanted.links):
-        place, entry = folder / relative, present.get(relative)
+        place, entry = directory / relative, present.get(relative)
         is_file = relative in wanted.files and entry and entry.is_file(follow_symlinks=False)
         if is_file and os.access(place, os.R_OK) and sha256_of(place) == wanted.files[relative][1]:
             shutil.copystat(fresh / relative, place)  # It stays the file that the generations link to.
@@ -168,4 +168,4 @@ def mend(folder: Path, fresh: Path) -> None:
             remove(place)
             place.parent.mkdir(parents=True, exist_ok=True)
         os.replace(fresh / relative, place)
-    wanted.write(folder)
+    wanted.write(directory)

@@ -1,4 +1,4 @@
-"""ROOT: the one folder on a host that tfrig writes to."""
+"""ROOT: the one directory on a host that tfrig writes to."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Root:
         self.cache = self.path / "cache"
         self.builds = self.cache / "builds"
         self._marker = self.store / "format.json"
-        #: It is there if the folder itself was made by us, and may go with us.
+        #: It is there if the directory itself was made by us, and may go with us.
         self._made = self.path / ".made-by-tfrig"
 
     def link(self, environment: str) -> Path:
@@ -53,9 +53,9 @@ class Root:
         return locked(self.store / "gc.lock")
 
     def check(self, mounts: Path = Path("/proc/mounts")) -> None:
-        """Refuse a folder in which an environment could not work."""
+        """Refuse a directory in which an environment could not work."""
         if unsafe := UNSAFE.search(str(self.path)):
-            raise self._unfit(f"holds {unsafe[0]!r}, which cannot stand in a library path")
+            raise self._unfit(f"holds {unsafe[0]!r}, which is not allowed in a library path")
         if len(os.fsencode(self.path)) > LONGEST_PATH:
             raise self._unfit(f"is longer than {LONGEST_PATH} bytes")
         if not os.path.isdir(nearest_existing(self.path)):
@@ -79,7 +79,7 @@ class Root:
             raise TfrigError(
                 "root-not-writable",
                 f"This user cannot write to {nearest_existing(self.store)}.",
-                "Run with -b to install as root, or set tfrig_root to a folder of your own.",
+                "Run with -b to install as root, or set tfrig_root to a directory of your own.",
             )
 
     def create(self) -> None:
@@ -91,7 +91,7 @@ class Root:
             write_atomically(self._marker, json.dumps({"format": STORE_FORMAT}))
 
     @contextlib.contextmanager
-    def on_trial(self) -> Iterator[None]:
+    def provisional(self) -> Iterator[None]:
         """Create it for a first download. If that gets nowhere, the host stays as it was."""
         was_ours = self.is_ours
         self.create()
@@ -99,14 +99,14 @@ class Root:
             yield
         except BaseException:
             with contextlib.suppress(OSError):
-                for folder in () if was_ours else (self.cache / "sha256", self.cache):
-                    folder.rmdir()
+                for directory in () if was_ours else (self.cache / "sha256", self.cache):
+                    directory.rmdir()
                 if not was_ours:
-                    self.give_up()
+                    self.remove_if_empty()
             raise
 
-    def give_up(self) -> None:
-        """Remove our marks and, where they are empty, our folders."""
+    def remove_if_empty(self) -> None:
+        """Remove our marks and, where they are empty, our directories."""
         if not self.is_ours:
             return
         remove(self._marker)
@@ -118,7 +118,9 @@ class Root:
                 self.path.rmdir()
 
     def _unfit(self, reason: str) -> TfrigError:
-        return TfrigError("root-unfit", f"The folder {str(self.path)!r} {reason}.", "Set tfrig_root to another folder.")
+        return TfrigError(
+            "root-unfit", f"The directory {str(self.path)!r} {reason}.", "Set tfrig_root to another directory."
+        )
 
 
 def _mount_of(path: Path, mounts: Path) -> tuple[str, list[str]]:

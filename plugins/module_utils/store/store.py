@@ -1,4 +1,4 @@
-"""The store: an immutable folder for each entry, complete or ignored."""
+"""The store: an immutable directory for each entry, complete or ignored."""
 
 from __future__ import annotations
 
@@ -30,10 +30,12 @@ class Store:
         self._root = root
         self._hashes = manifest.Hashes() if check_hashes else None
 
-    def drift(self, *folders: Path) -> list[str]:
+    def drift(self, *directories: Path) -> list[str]:
         """Of entries, or of a generation and its entries."""
         sound: dict[int, str] = {}
-        return [difference for folder in folders for difference in manifest.drift(folder, self._hashes, sound)]
+        return [
+            difference for directory in directories for difference in manifest.drift(directory, self._hashes, sound)
+        ]
 
     def path(self, entry: Entry) -> Path:
         return self._root.store / entry.name
@@ -48,7 +50,7 @@ class Store:
     def check_room(self, entries: list[Entry], cache: Cache) -> None:
         """Refuse, before the first byte is fetched, an install that will not fit."""
         download = sum(file.size - cache.received(file) for file in files_in(entries))
-        store_disk, cache_disk = nearest_existing(self._root.store), nearest_existing(cache.folder)
+        store_disk, cache_disk = nearest_existing(self._root.store), nearest_existing(cache.directory)
         needs = {store_disk: ("tfrig_root", sum(entry.estimated_size for entry in entries))}
         if store_disk.stat().st_dev == cache_disk.stat().st_dev:
             needs[store_disk] = ("tfrig_root", needs[store_disk][1] + download)
@@ -80,7 +82,7 @@ class Store:
         return installed
 
     def _ensure(self, entry: Entry, installers: Installers) -> bool:
-        """An entry is built aside, and appears whole. One that is damaged may be in use, and is mended in place."""
+        """An entry is built aside, and appears whole. One that is damaged may be in use, and is repaired in place."""
         target = self.path(entry)
         with locked(self._root.store / f"{entry.name}.lock"):
             # The installer of a run that was killed may still be writing to its own.
@@ -93,7 +95,7 @@ class Store:
                 installers.install(entry, fresh, target)
                 manifest.seal(fresh)
                 if target.is_dir():
-                    manifest.mend(target, fresh)
+                    manifest.repair(target, fresh)
                 else:
                     remove(target)
                     fresh.rename(target)

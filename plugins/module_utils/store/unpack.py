@@ -53,7 +53,7 @@ class Installers:
     python: Path
 
     def install(self, entry: Entry, target: Path, final: Path) -> None:
-        """Fill `target`, which will be moved to `final`. The folder that holds it is free for other use."""
+        """Fill `target`, which will be moved to `final`. The directory that holds it is free for other use."""
         scratch = target.parent
         methods: dict[Kind, Callable[[Entry, Path, Path], None]] = {
             Kind.TOOL: self._tool,
@@ -100,7 +100,7 @@ class Installers:
     def _archive(self, entry: Entry, target: Path, scratch: Path) -> None:
         for file in entry.files:
             if file.file.endswith(".whl"):
-                archives.take_mkl(self.cache.path(file), file.basename, target)
+                archives.extract_mkl(self.cache.path(file), file.basename, target)
             else:
                 archives.unpack(self.cache.path(file), file.basename, file.component, target, scratch)
 
@@ -109,7 +109,7 @@ class Installers:
         links = [self._named(file, scratch) for file in entry.files]
         if not wheel.is_source:
             try:
-                _mend(links[0], wheel)
+                _repair(links[0], wheel)
             except zipfile.BadZipFile as error:
                 raise archives.damaged(wheel.basename, error) from error
         # Without its repository, a package may give itself another version than the lock has.
@@ -138,10 +138,10 @@ class Installers:
         return link
 
 
-def _compile(python: Path, entry: Entry, folder: Path, scratch: Path) -> None:
+def _compile(python: Path, entry: Entry, directory: Path, scratch: Path) -> None:
     """Shares of a fixed size, whatever the cores: the bytes of a file can depend on those compiled before it."""
-    sources = sorted(name for name, item in walk(folder) if name.endswith(".py") and not item.is_symlink())
-    command = [str(python), "-B", "-s", "-S", "-W", "ignore", "-c", COMPILER, str(folder)]
+    sources = sorted(name for name, item in walk(directory) if name.endswith(".py") and not item.is_symlink())
+    command = [str(python), "-B", "-s", "-S", "-W", "ignore", "-c", COMPILER, str(directory)]
     shares = [sources[start : start + FILES_IN_A_SHARE] for start in range(0, len(sources), FILES_IN_A_SHARE)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         list(pool.map(lambda share: _run(entry, command + share, scratch), shares))
@@ -181,25 +181,25 @@ def _run(entry: Entry, command: list[str], scratch: Path) -> None:
         )
 
 
-def _mend(link: Path, file: LockedFile) -> None:
+def _repair(link: Path, file: LockedFile) -> None:
     """Intel's older wheels are the official ones with a second set of metadata, for which uv would refuse them."""
     with zipfile.ZipFile(link) as wheel:
         for name in (name for name in wheel.namelist() if name.startswith("/") or ".." in name.split("/")):
             raise archives.unsafe(file.basename, name)
-        folders = {name.partition("/")[0] for name in wheel.namelist() if re.match(r"[^/]+\.dist-info/", name)}
-        if len(folders) != 2 or file.dist_info not in folders:
+        directories = {name.partition("/")[0] for name in wheel.namelist() if re.match(r"[^/]+\.dist-info/", name)}
+        if len(directories) != 2 or file.dist_info not in directories:
             return
-        (other,) = folders - {file.dist_info}
+        (other,) = directories - {file.dist_info}
         theirs, ours = (name.replace(".dist-info", ".data/") for name in (other, file.dist_info))
         link.unlink()
-        with zipfile.ZipFile(link, "w") as mended:
+        with zipfile.ZipFile(link, "w") as repaired:
             for member in (member for member in wheel.infolist() if not member.filename.startswith(other)):
                 content = wheel.read(member)
                 if member.filename.startswith(theirs):
                     member.filename = member.filename.replace(theirs, ours, 1)
                 elif member.filename == f"{file.dist_info}/RECORD":
                     content = re.sub(rb"(?m)^" + re.escape(theirs.encode()), ours.encode(), content)
-                mended.writestr(member, content, zipfile.ZIP_STORED)
+                repaired.writestr(member, content, zipfile.ZIP_STORED)
 
 
 def _neutralise_scripts(target: Path, python: Path) -> None:

@@ -12,7 +12,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ...module_utils.apt.sources import debians_archive
+from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.text import last_lines, redact
@@ -32,7 +32,7 @@ display = Display()
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
-def run_folder() -> Path:
+def run_dir() -> Path:
     """Ansible removes it when it ends."""
     return Path(constants.DEFAULT_LOCAL_TMP, "tfrig")
 
@@ -50,17 +50,17 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         self._variables = task_vars or {}
         __, arguments = self.validate_argument_spec(self.ARGUMENTS)
         self.current = Run(plain(self._variables["inventory_hostname"]), "plan")
-        self.run_folder = run_folder()
-        self.run_folder.mkdir(exist_ok=True)
-        self._run_file = RunFile(self.run_folder, self.current.host)
+        self.run_dir = run_dir()
+        self.run_dir.mkdir(exist_ok=True)
+        self._run_file = RunFile(self.run_dir, self.current.host)
         try:
-            with tempfile.TemporaryDirectory(dir=self.run_folder) as self._scratch:
+            with tempfile.TemporaryDirectory(dir=self.run_dir) as self._scratch:
                 return self.step(arguments)
         except TfrigError as error:
             self.current.stop("failed" if error.problem.code == "host-failed" else "refused", error.problem)
             return self.finish()
         except AnsibleConnectionFailure as error:
-            message = f"The host is out of reach: {last_lines(str(error), 2)}"
+            message = f"The host is unreachable: {last_lines(str(error), 2)}"
             self.current.stop(
                 "unreachable", Problem("unreachable", message, "Check that `ansible HOST -m ping` works.")
             )
@@ -80,7 +80,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
 
     def _check_rollout(self) -> None:
         """In a play with no `serial`, the canary is still at work, and nothing waits for it."""
-        rollout, fleet = self.settings.rollout, Fleet(self.run_folder)
+        rollout, fleet = self.settings.rollout, Fleet(self.run_dir)
         if rollout.canary or rollout.max_failures < 100:
             at_work = set(plain(self._variables["ansible_play_batch"]))
             hosts = plain(self._variables["ansible_play_hosts_all"])
@@ -88,7 +88,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
 
     def planner_of(self, run: Run) -> Planner:
         return Planner(
-            run, self.settings, shipped_catalog(), self.remote, self.sources, self.run_folder, self._wanted_elsewhere
+            run, self.settings, shipped_catalog(), self.remote, self.sources, self.run_dir, self._wanted_elsewhere
         )
 
     def start(self, goal: str, standalone: bool = False, implied: frozenset[str] = frozenset()) -> Run:
@@ -124,16 +124,16 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         return result
 
     def finish(self, **result: Any) -> dict[str, Any]:
-        run, fleet = self.current, Fleet(self.run_folder)
+        run, fleet = self.current, Fleet(self.run_dir)
         self._run_file.forget()
         try:
             given = self._variable("tfrig_report_dir")
-            folder = path("tfrig_report_dir", given) if given else None
+            directory = path("tfrig_report_dir", given) if given else None
             if not fleet.is_noted:
                 hosts, inventory = self._variables["ansible_play_hosts_all"], self._variables["groups"]["all"]
-                fleet.note_play(plain(hosts), plain(inventory), folder)
-            if folder:
-                report.write_report(report.host_report(run), folder)
+                fleet.note_play(plain(hosts), plain(inventory), directory)
+            if directory:
+                report.write_report(report.host_report(run), directory)
         except TfrigError as error:
             run.stop(run.stopped or "failed", error.problem)
         fleet.note(report.host_report(run))
@@ -176,23 +176,25 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
 
     @property
     def _inventory_dir(self) -> str | None:
-        folder = plain(self._variables.get("inventory_dir"))
-        return None if folder in (None, "None") else str(folder)
+        directory = plain(self._variables.get("inventory_dir"))
+        return None if directory in (None, "None") else str(directory)
 
     @cached_property
     def sources(self) -> Sources:
         """For bundle.yml the bundle is what is to be written."""
         path = self.settings.bundle if self.current.goal in ("plan", "lock", "install") else None
-        sources = Sources(self.settings, Path(self._scratch), Bundle(path) if path else None, self._debians_archive)
-        sources.checked, fetch = self.run_folder, self.settings.fetch
+        sources = Sources(self.settings, Path(self._scratch), Bundle(path) if path else None, self._debian_mirror)
+        sources.checked, fetch = self.run_dir, self.settings.fetch
         remote = [host for host in self._variables["ansible_play_hosts_all"][:5] if host not in LOCAL_NAMES]
-        sources.hands_out = fetch == "controller" or (fetch == "auto" and len(remote) > 1 and not is_local(self))
+        sources.fetches_for_hosts = fetch == "controller" or (
+            fetch == "auto" and len(remote) > 1 and not is_local(self)
+        )
         return sources
 
-    def _debians_archive(self) -> str | None:
+    def _debian_mirror(self) -> str | None:
         """The host's own mirror or, for a host that is not contacted, the controller's."""
         root = self.current.root
-        return self.remote.call("debians_archive", root)["address"] if root else debians_archive()
+        return self.remote.call("debian_mirror", root)["url"] if root else debian_mirror()
 
     @cached_property
     def remote(self) -> AnsibleRemote:

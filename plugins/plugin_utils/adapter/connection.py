@@ -74,15 +74,15 @@ class AnsibleRemote:
             raise TfrigError(**result["problem"])
         return dict(result["answer"])
 
-    def send(self, root: str, parcel: list[Piece]) -> None:
-        shell, packed = self._connection._shell, self._scratch / "parcel"
-        folder = shell.tmpdir or self._action._make_tmp_path()
-        copy = shell.join_path(folder, f"{parcel[0].file.sha256}.{parcel[0].start}")
-        pack(parcel, Cache(self._settings.cache_dir), packed)
+    def send(self, root: str, chunk: list[Piece]) -> None:
+        shell, packed = self._connection._shell, self._scratch / "chunk"
+        directory = shell.tmpdir or self._action._make_tmp_path()
+        copy = shell.join_path(directory, f"{chunk[0].file.sha256}.{chunk[0].start}")
+        pack(chunk, Cache(self._settings.cache_dir), packed)
         self._action._transfer_file(str(packed), copy)
         if self._connection.become:
-            self._action._fixup_perms2((folder, copy), execute=True)
-        self.call("adopt", root, pieces=[[asdict(file), start, end] for file, start, end in parcel], path=copy)
+            self._action._fixup_perms2((directory, copy), execute=True)
+        self.call("adopt", root, pieces=[[asdict(file), start, end] for file, start, end in chunk], path=copy)
 
     def receive(self, path: str, target: Path) -> None:
         self._connection.fetch_file(path, str(target))

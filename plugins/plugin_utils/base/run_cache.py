@@ -12,11 +12,11 @@ from ...module_utils.common.fs import locked
 T = TypeVar("T")
 
 
-def once(run_folder: Path | None, key: str, work: Callable[[], T]) -> T:
-    """`run_folder` is private to this run of Ansible."""
-    if run_folder is None:
+def once(run_dir: Path | None, key: str, work: Callable[[], T]) -> T:
+    """`run_dir` is private to this run of Ansible."""
+    if run_dir is None:
         return work()
-    path = run_folder / f"{key}.once"
+    path = run_dir / f"{key}.once"
     with locked(path.with_suffix(".busy")):
         if not path.exists():
             path.write_bytes(pickle.dumps(work()))

@@ -73,7 +73,7 @@ class Build:
     #: The toolkits that it suits.
     cuda: str = ">=0"
     pythons: str = ">=0"
-    #: A Python package whose presence in the lock it stands in for.
+    #: A Python package that it provides.
     replaces: str | None = None
 
     @property
@@ -90,7 +90,7 @@ class Toolkit(Build):
 
 @dataclass(frozen=True)
 class Repository:
-    """A signed apt repository, at `path` below the address of its source."""
+    """A signed apt repository, at `path` below the URL of its source."""
 
     source: str
     path: str
@@ -132,13 +132,13 @@ def _builds_of(series: dict[str, Any]) -> Iterator[Build]:
 
 
 class Catalog:
-    def __init__(self, folder: Path = COLLECTION / "catalog") -> None:
-        self.folder = folder
+    def __init__(self, directory: Path = COLLECTION / "catalog") -> None:
+        self.directory = directory
         self.read = cache(self._read)
         self.rules_for = cache(self._rules_for)
 
     def _read(self, name: str) -> Any:
-        return load_yaml((self.folder / f"{name}.yml").read_bytes())
+        return load_yaml((self.directory / f"{name}.yml").read_bytes())
 
     @cached_property
     def wheels(self) -> dict[tuple[str, str, str], Wheel]:

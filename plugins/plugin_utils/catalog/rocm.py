@@ -64,13 +64,13 @@ class RocmCatalog:
             ]
         return sorted(found, key=lambda x: (parsed(x.release), parsed(x.rocm.version if x.rocm else "0")), reverse=True)
 
-    def stands_in_for(self, target: str) -> str | None:
+    def override_for(self, target: str) -> str | None:
         """The target whose code `target` can run with HSA_OVERRIDE_GFX_VERSION."""
         return next((name for name, others in self._data["overrides"].items() if target in others), None)
 
     def can_run(self, target: str) -> bool:
         """With some release, if need be through an override."""
-        return bool(self.stands_in_for(target)) or any(target in release.targets for release in self.releases)
+        return bool(self.override_for(target)) or any(target in release.targets for release in self.releases)
 
     def target_of(self, pci_id: str) -> str | None:
         table = self._data["pci"]

@@ -19,7 +19,7 @@ PYPI_MAKERS = {"intel": INTEL_PACKAGE, "intel-avx512": f"{INTEL_PACKAGE}-avx512"
 
 
 class Place(NamedTuple):
-    """A path below the address of a source."""
+    """A path below the URL of a source."""
 
     source: str
     path: str

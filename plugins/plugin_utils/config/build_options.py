@@ -17,12 +17,12 @@ KEYS = (*SWITCHES, "source", "source_sha256", "bazel", "toolkit", "options")
 class BuildOptions:
     #: Only those that the user has set.
     switches: dict[str, bool] = field(default_factory=dict)
-    #: A path on the controller, or an address.
+    #: A path on the controller, or a URL.
     source: str = field(default="", repr=False)
     source_sha256: str = ""
     #: A version, or a path on the controller.
     bazel: str = ""
-    #: Folders on the builder.
+    #: Directories on the builder.
     toolkit: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
 
@@ -37,9 +37,9 @@ def parse_build_options(value: Any) -> BuildOptions:
     source, bazel = (values.text(f"tfrig_build.{key}", given.get(key, "")) for key in ("source", "bazel"))
     options = BuildOptions(
         switches={key: values.flag(f"tfrig_build.{key}", given[key]) for key in SWITCHES if key in given},
-        source=source and values.path_or_address("tfrig_build.source", source),
+        source=source and values.path_or_url("tfrig_build.source", source),
         source_sha256=values.sha256("tfrig_build.source_sha256", given.get("source_sha256", "")),
-        bazel=bazel if not bazel or is_version(bazel) else values.path_or_address("tfrig_build.bazel", bazel),
+        bazel=bazel if not bazel or is_version(bazel) else values.path_or_url("tfrig_build.bazel", bazel),
         toolkit=_each("toolkit", given, r"/[^\s,]*", "Give absolute paths on the builder, with no space or comma."),
         options=_each("options", given, r"--\w[^\n]*", "Give options of `bazel build`, such as --copt=-O3."),
     )

@@ -36,7 +36,7 @@ class Gpu:
     mig: bool = False
     #: False for a GPU that is only declared.
     present: bool = True
-    #: False for one of AMD's that the kernel's driver has not taken up.
+    #: False for an AMD GPU that the kernel's driver is not bound to.
     driven: bool = True
 
 

@@ -40,7 +40,7 @@ class Request:
     python: str = "auto"
     extras: tuple[str, ...] = ()
     versions: dict[str, str] = field(default_factory=dict)
-    #: `optimized`, `official`, `build`, a name of the catalog, or a path or address, which may hold a password.
+    #: `optimized`, `official`, `build`, a name of the catalog, or a path or URL, which may hold a password.
     wheel: str = field(default="optimized", repr=False)
     wheel_sha256: str = ""
     build: BuildOptions = field(default_factory=BuildOptions)
@@ -72,7 +72,7 @@ class Request:
     def wheel_name(self) -> str:
         return values.file_name(self.wheel)
 
-    def having_read(self, wheel: Wheel) -> Request:
+    def with_inspected(self, wheel: Wheel) -> Request:
         return replace(self, inspected=wheel, inspected_for=self.wheel)
 
     @property
@@ -153,7 +153,7 @@ def _tensorflow(value: Any, catalog: Catalog) -> str:
 def _wheel(value: Any, catalog: Catalog) -> str:
     typed = values.text("tfrig_wheel", value)
     if values.is_file(typed):
-        return values.path_or_address("tfrig_wheel", typed)
+        return values.path_or_url("tfrig_wheel", typed)
     if typed.lower() in WHEELS:
         return typed.lower()
     names = [
@@ -161,14 +161,14 @@ def _wheel(value: Any, catalog: Catalog) -> str:
         *(name for wheel in catalog.community for name in (wheel.origin, wheel.origin.split("-")[0])),
     ]
     if typed.lower() not in names:
-        fix = "Use optimized, official, build, a name from docs/releases.md, or a wheel's path or address."
+        fix = "Use optimized, official, build, a name from docs/releases.md, or a wheel's path or URL."
         raise values.bad_value("tfrig_wheel", value, values.suggestion(typed.lower(), [*WHEELS, *names]) + fix)
     return typed.lower()
 
 
 def _accelerator(value: Any) -> str:
     if str(value).strip().lower() == "gpu":  # The nearest spelling would be cpu.
-        raise values.bad_value("tfrig_accelerator", value, "Use cuda for NVIDIA's GPUs, rocm for AMD's, or auto.")
+        raise values.bad_value("tfrig_accelerator", value, "Use cuda for NVIDIA GPUs, rocm for AMD's, or auto.")
     return values.choice("tfrig_accelerator", value, ("auto", "cuda", "rocm", "cpu"), {"nvidia": "cuda", "amd": "rocm"})
 
 
@@ -210,7 +210,7 @@ def _narrowed(tensorflow: str, own: list[Requirement], catalog: Catalog) -> str:
         return tensorflow
     narrowed = _range(",".join(bounds if tensorflow == "latest" else [Request(tensorflow).releases, *bounds]))
     if any(line.name == ROCM_PACKAGE and re.fullmatch(r"==\d+(\.\d+){3}", str(line.specifier)) for line in own):
-        return bounds[0].removeprefix("==")  # It names one wheel of AMD's.
+        return bounds[0].removeprefix("==")  # It names one AMD wheel.
     if tensorflow != "latest" and not any(within(release, narrowed) for release in catalog.releases):
         message = f"tfrig_tensorflow is {tensorflow}, but your packages ask for {' and '.join(map(str, own))}."
         raise TfrigError("bad-value", message, "Remove one of them.")
@@ -234,7 +234,7 @@ def _package_lines(given: dict[str, Any]) -> list[tuple[str, str]]:
 
 def _requirement(line: str, place: str) -> Requirement:
     if "://" in line or re.match(r"[^;]*@", line):
-        message = f"{place} names a package by an address that is not git's: {redact(line)}."
+        message = f"{place} names a package by a URL that is not git's: {redact(line)}."
         raise TfrigError("bad-value", message, "Name a package of the index, or a repository as git+https://...")
     try:
         requirement = Requirement(line)

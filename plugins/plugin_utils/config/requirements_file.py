@@ -46,7 +46,7 @@ def _text(path: Path) -> str:
     try:
         content = path.read_bytes()
     except OSError as error:
-        fix = "Give tfrig_requirements a path on the controller: absolute, or from the inventory's folder."
+        fix = "Give tfrig_requirements a path on the controller: absolute, or from the inventory's directory."
         raise TfrigError("bad-value", f"The requirements file {path} cannot be read: {error.strerror}.", fix) from error
     # PowerShell's `pip freeze > requirements.txt` writes UTF-16. Any other odd byte can only be in a comment.
     utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -30,7 +30,7 @@ class Rollout:
     def check(self, host: str, hosts: Sequence[str], status_of: Callable[[str], str | None]) -> None:
         """`hosts` are in the play's order. One that failed before tfrig could report on it has no status."""
         earlier = {name: status_of(name) for name in hosts[: self._batch_start(hosts.index(host), len(hosts))]}
-        fix = "Mend those hosts, or leave them out with --limit, and run again."
+        fix = "Repair those hosts, or leave them out with --limit, and run again."
         if unproven := [name for name in list(earlier)[: self.canary] if earlier[name] not in ("ok", "planned")]:
             message = (
                 f"This host was left as it is, since the canary {first_few(unproven, NAMES_SHOWN)} has not passed."

@@ -55,7 +55,7 @@ class Settings:
     #: `auto`, `controller` or `hosts`.
     fetch: str
     rollout: rollout.Rollout
-    #: A folder on the builder, or an address.
+    #: A directory on the builder, or a URL.
     build_cache: str | None = field(repr=False)
     #: None leaves them to the builder's size and to the catalog.
     build_jobs: int | None
@@ -161,7 +161,7 @@ def environments(given: dict[str, Any], inventory_dir: str | None) -> dict[str, 
 
 
 def _placed(variable: str, value: Any, inventory_dir: str | None) -> Any:
-    """For a setting that may be a name, an address or a path."""
+    """For a setting that may be a name, a URL or a path."""
     is_path = isinstance(value, str) and values.is_file(value.strip()) and "://" not in value
     return str(input_file(variable, value, inventory_dir)) if is_path else value
 
@@ -182,7 +182,7 @@ def _user(value: Any) -> str:
 
 
 def input_file(variable: str, value: Any, inventory_dir: str | None) -> Path:
-    """A relative path starts at the inventory's folder if the file is there, and else at the current one."""
+    """A relative path starts at the inventory's directory if the file is there, and else at the current one."""
     beside_inventory = Path(inventory_dir or ".", values.text(variable, value))
     return beside_inventory.absolute() if os.path.exists(beside_inventory) else path(variable, value)
 
@@ -204,7 +204,7 @@ def _root(value: Any, local: bool) -> str:
 def _build_cache(value: Any) -> str:
     place = values.text("tfrig_build_cache", value)
     if not re.fullmatch(r"(/|(https?|grpcs?)://)[^\s'\"\\#]+", place):
-        fix = "Give an absolute path on the builder, or an http or grpc address, with no space or quote."
+        fix = "Give an absolute path on the builder, or an http or grpc URL, with no space or quote."
         raise values.bad_value("tfrig_build_cache", place.rpartition("@")[2], fix)
     return place
 
@@ -224,5 +224,5 @@ def _url(variable: str, value: Any, assumed_scheme: str = "") -> str:
             return url.rstrip("/")
     except ValueError:
         pass
-    fix = "Give an http:// or https:// address, with special characters of a password percent-encoded."
+    fix = "Give an http:// or https:// URL, with special characters of a password percent-encoded."
     raise values.bad_value(variable, redact(url).rpartition("@")[2], fix)

@@ -66,16 +66,16 @@ def is_file(typed: str) -> bool:
     return "/" in typed or typed.endswith((".whl", ".tar.gz"))
 
 
-def path_or_address(variable: str, typed: str) -> str:
+def path_or_url(variable: str, typed: str) -> str:
     if re.match(r"https?://[^/\s]+/\S+$", typed):
         return typed
     if "://" in typed and not typed.startswith("file://"):
-        raise bad_value(variable, file_name(typed), "Give an http:// or https:// address, or a path on the controller.")
+        raise bad_value(variable, file_name(typed), "Give an http:// or https:// URL, or a path on the controller.")
     return os.path.abspath(os.path.expanduser(unquote(typed[len("file://") :]) if "://" in typed else typed))
 
 
 def file_name(place: str) -> str:
-    """The last part of a path or address. The rest is this machine's own, or may be a secret."""
+    """The last part of a path or URL. The rest is this machine's own, or may be a secret."""
     return unquote(re.split(r"[?#]", place)[0].rpartition("/")[2]) if "://" in place else place.rpartition("/")[2]
 
 

@@ -21,7 +21,7 @@ SCHEMES = ("https", "http", "ssh", "git", "file")
 @dataclass(frozen=True)
 class GitLine:
     #: It may hold a password.
-    address: str = field(repr=False)
+    url: str = field(repr=False)
     revision: str = ""
     subdirectory: str = ""
     extras: str = ""
@@ -32,7 +32,7 @@ class GitLine:
         """What a lock knows it by."""
         revision = f"@{self.revision}" if self.revision else ""
         subdirectory = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
-        return f"git+{redact(self.address)}{revision}{subdirectory}"
+        return f"git+{redact(self.url)}{revision}{subdirectory}"
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.origin, self.extras, self.marker and f"; {self.marker}")))
@@ -53,13 +53,13 @@ def parse_git_line(line: str, place: str) -> GitLine | None:
     if url.scheme not in SCHEMES or not path or revision.startswith("-") or url.netloc.startswith("-") or leaves:
         raise TfrigError(
             "bad-value",
-            f"{place} is no address of a git repository: {redact(line)}.",
+            f"{place} is not the URL of a git repository: {redact(line)}.",
             "Write it as git+https://HOST/PATH@REVISION, or with git+ssh://.",
         )
     egg = re.search(r"\[[\w\s.,-]*\]", options.get("egg", ""))
     extras = found["extras"] or (egg[0] if egg else "")
     return GitLine(
-        address=f"{url.scheme}://{url.netloc}{url.path.partition('@')[0]}",
+        url=f"{url.scheme}://{url.netloc}{url.path.partition('@')[0]}",
         revision=revision,
         subdirectory="/".join(subdirectory.parts),
         extras=re.sub(r"\s", "", extras),

@@ -9,7 +9,7 @@ from ...module_utils.common.errors import Problem
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
-from .evidence import OTHER_PACKAGES, STAND_IN_NEEDS, Evidence, Finding, Patient
+from .evidence import METAPACKAGE_NEEDS, OTHER_PACKAGES, Evidence, Finding, InstalledTensorFlow
 from .nvidia import gpu_findings, unseen_gpus
 from .rocm import rocm_findings
 
@@ -23,18 +23,22 @@ def diagnose(evidence: Evidence, catalog: Catalog) -> tuple[list[Problem], list[
     gpu = [*gpu_findings(evidence, catalog), *rocm_findings(evidence, catalog)]
     if "import" in failures:
         linked = gpu if "cannot open shared object" in said else []
-        causes = [*_processor(evidence), *blamed, *linked, *_twins(evidence)] or others
-        if any(_twins(evidence)):  # Nothing tells which of them it would be.
+        causes = [*_processor(evidence), *blamed, *linked, *_duplicates(evidence)] or others
+        if any(_duplicates(evidence)):  # Nothing tells which of them it would be.
             gpu = [finding for finding in gpu if finding.code != "cpu-only-build"]
         problems = list(dict.fromkeys([*(causes or [_unexplained(evidence, "import")]), *gpu]))
     else:
-        problems = [*gpu, *(_twins(evidence) if gpu or failures else []), *(blamed or (others if failures else []))]
+        problems = [
+            *gpu,
+            *(_duplicates(evidence) if gpu or failures else []),
+            *(blamed or (others if failures else [])),
+        ]
         problems = problems or [_unexplained(evidence, name) for name in failures][:1] or [*unseen_gpus(evidence)]
     return [*problems], [finding for __, finding in bounds if finding not in problems]
 
 
 def _unexplained(evidence: Evidence, check: str) -> Finding:
-    message = f"TensorFlow {evidence.patient.version} fails at `{check}`, for no cause that tfrig knows."
+    message = f"TensorFlow {evidence.tf.version} fails at `{check}`, for no cause that tfrig knows."
     hint = (
         "Raise tfrig_doctor_timeout" if "did not finish" in evidence.failures[check] else "Reinstall it in a new venv"
     )
@@ -42,7 +46,7 @@ def _unexplained(evidence: Evidence, check: str) -> Finding:
 
 
 def _processor(evidence: Evidence) -> Iterator[Finding]:
-    flags = {flag for rule in evidence.patient.rules for flag in rule.cpu_flags} - set(evidence.hardware.cpu_flags)
+    flags = {flag for rule in evidence.tf.rules for flag in rule.cpu_flags} - set(evidence.hardware.cpu_flags)
     if "SIGILL" in evidence.failures["import"]:
         message = f"This TensorFlow uses {' and '.join(sorted(flags)).upper() or 'instructions'} that the CPU lacks."
         yield Finding(
@@ -52,37 +56,39 @@ def _processor(evidence: Evidence) -> Iterator[Finding]:
 
 def _broken_bounds(evidence: Evidence) -> Iterator[tuple[str, Finding]]:
     """The catalog's bounds, and then those that the wheel declares."""
-    patient, seen = evidence.patient, set()
-    limits = [(bound, rule.reason) for rule in patient.rules if _holds(rule.beside, patient) for bound in rule.bounds]
-    declared = patient.inventory["packages"][patient.package]["needs"]
+    tf, seen = evidence.tf, set()
+    limits = [(bound, rule.reason) for rule in tf.rules if _holds(rule.beside, tf) for bound in rule.bounds]
+    declared = tf.inventory["packages"][tf.package]["needs"]
     limits += [(line, "its own metadata says so") for line in declared if ";" not in line]
     for line, reason in limits:
         try:
             bound = Requirement(line)
         except InvalidRequirement:
             continue
-        name, version = canonicalize_name(bound.name), patient.version_of(bound.name)
-        if version and name not in seen and not _holds(line, patient):
+        name, version = canonicalize_name(bound.name), tf.version_of(bound.name)
+        if version and name not in seen and not _holds(line, tf):
             seen.add(name)
             wanted = f"{name}{bound.specifier}"
-            message = f"TensorFlow {patient.version} needs {wanted}, and this has {version}: {reason}."
-            fix = f"Run: {shlex.join([patient.inventory['executable'], '-m', 'pip', 'install', wanted])}"
+            message = f"TensorFlow {tf.version} needs {wanted}, and this has {version}: {reason}."
+            fix = f"Run: {shlex.join([tf.inventory['executable'], '-m', 'pip', 'install', wanted])}"
             said = next(iter(evidence.failures.values()), f"{name} {version} is installed")
             yield name, Finding("package-incompatible", message, fix, said)
 
 
-def _holds(line: str | None, patient: Patient) -> bool:
+def _holds(line: str | None, tf: InstalledTensorFlow) -> bool:
     if line is None:
         return True
     bound = Requirement(line)
-    version = patient.version_of(bound.name) or ""
+    version = tf.version_of(bound.name) or ""
     return bool(version) and bound.specifier.contains(version, prereleases=True)
 
 
-def _twins(evidence: Evidence) -> Iterator[Finding]:
-    packages = evidence.patient.inventory["packages"]
+def _duplicates(evidence: Evidence) -> Iterator[Finding]:
+    packages = evidence.tf.inventory["packages"]
     names = [
-        name for name in (*PACKAGES, *OTHER_PACKAGES) if len(packages.get(name, {}).get("needs", ())) > STAND_IN_NEEDS
+        name
+        for name in (*PACKAGES, *OTHER_PACKAGES)
+        if len(packages.get(name, {}).get("needs", ())) > METAPACKAGE_NEEDS
     ]
     if len(names) > 1:
         listed = ", ".join(f"{name} {packages[name]['version']}" for name in names)

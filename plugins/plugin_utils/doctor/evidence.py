@@ -16,10 +16,10 @@ from ..resolver.host_constraints import usable_gpus
 from ..resolver.wheel_constraints import NVIDIA_SONAME
 
 OTHER_PACKAGES = ("tf-nightly", "tf-nightly-cpu")
-#: TensorFlow uses no GPU of AMD's unless it can open all of these.
+#: TensorFlow uses no AMD GPU unless it can open all of these.
 ROCM_SONAMES = ["libamdhip64.so", "librocblas.so", "libMIOpen.so", "libhipfft.so", "librocrand.so"]
 #: A package with no more requirements than this only points to another.
-STAND_IN_NEEDS = 3
+METAPACKAGE_NEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Finding(Problem):
 
 
 @dataclass(frozen=True)
-class Patient:
+class InstalledTensorFlow:
     inventory: dict[str, Any]
     package: str
     version: str
@@ -53,8 +53,8 @@ class Patient:
 
 @dataclass(frozen=True)
 class Evidence:
-    patient: Patient
-    #: By name, from roles/doctor/files/check_patient.py.
+    tf: InstalledTensorFlow
+    #: By name, from roles/doctor/files/check_installation.py.
     checks: dict[str, dict[str, Any]]
     hardware: Hardware
     driver_facts: dict[str, Any] | None = None
@@ -73,27 +73,27 @@ class Evidence:
 
     @property
     def accelerator(self) -> str:
-        if self.patient.is_rocm_build:
+        if self.tf.is_rocm_build:
             return "rocm"
         return "cuda" if self.is_cuda_build and (usable_gpus(self.hardware) or self.has_cuda) else "cpu"
 
     @property
     def is_cuda_build(self) -> bool:
-        imported, wheel = self.answer("import"), self.patient.wheel
+        imported, wheel = self.answer("import"), self.tf.wheel
         return bool(imported["cuda"] if imported else wheel and wheel.cuda)
 
     @property
     def has_cuda(self) -> bool:
         """Someone meant it to use a GPU. The default wheel with no CUDA, on a host with no GPU, is as it should be."""
-        inventory = self.patient.inventory
+        inventory = self.tf.inventory
         from_wheels = any(name.startswith("nvidia-cudnn") for name in inventory["packages"])
         return from_wheels or any("path" in each for name, each in self.libraries.items() if "cudnn" in name)
 
 
-def identify(inventory: dict[str, Any], hardware: Hardware, catalog: Catalog) -> Patient:
+def identify(inventory: dict[str, Any], hardware: Hardware, catalog: Catalog) -> InstalledTensorFlow:
     packages = inventory["packages"]
     names = [name for name in (*PACKAGES, *OTHER_PACKAGES) if name in packages]
-    names.sort(key=lambda name: len(packages[name]["needs"]) <= STAND_IN_NEEDS)  # Some only stand in for the real one.
+    names.sort(key=lambda name: len(packages[name]["needs"]) <= METAPACKAGE_NEEDS)  # Some are only metapackages.
     if not names:
         fix = "Set tfrig_doctor_python to the Python that you use, or install one with gpu_box.yml."
         raise TfrigError("tensorflow-missing", f"{inventory['executable']} has no TensorFlow.", fix)
@@ -101,4 +101,4 @@ def identify(inventory: dict[str, Any], hardware: Hardware, catalog: Catalog) ->
     wheel = None if packages[names[0]]["installer"] == "conda" else catalog.wheel_of(names[0], version, hardware.arch)
     release = re.match(r"\d+\.\d+(\.\d+)?", version)
     rules = tuple(rule for rule in catalog.rules_for(release[0]) if not rule.extra) if release else ()
-    return Patient(inventory, names[0], version, wheel, rules)
+    return InstalledTensorFlow(inventory, names[0], version, wheel, rules)

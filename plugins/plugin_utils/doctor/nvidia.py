@@ -34,13 +34,13 @@ def gpu_findings(evidence: Evidence, catalog: Catalog) -> list[Finding]:
 
 
 def _wrong_package(evidence: Evidence) -> Iterator[Finding]:
-    patient, gpus = evidence.patient, usable_gpus(evidence.hardware)
-    if gpus and not evidence.is_cuda_build and (evidence.answer("import") or patient.wheel):
-        other = "tensorflow-gpu" if re.match(r"1\.|2\.0\.", patient.version) else "tensorflow"
-        fix = f"Uninstall it, and install {other}=={patient.version} and the CUDA that goes with it."
+    tf, gpus = evidence.tf, usable_gpus(evidence.hardware)
+    if gpus and not evidence.is_cuda_build and (evidence.answer("import") or tf.wheel):
+        other = "tensorflow-gpu" if re.match(r"1\.|2\.0\.", tf.version) else "tensorflow"
+        fix = f"Uninstall it, and install {other}=={tf.version} and the CUDA that goes with it."
         yield Finding(
             "cpu-only-build",
-            f"{patient.package} {patient.version} is built for the CPU only, and this host has a GPU.",
+            f"{tf.package} {tf.version} is built for the CPU only, and this host has a GPU.",
             fix if evidence.hardware.arch == "x86_64" else "PyPI has no CUDA wheel for this architecture.",
             f"it was built without CUDA; the host has {gpus[0].name or f'compute capability {gpus[0].arch}'}",
         )
@@ -67,14 +67,11 @@ def _driver(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
 
 def _gpus(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
     """What the plan would refuse: a GPU that the release cannot use, or a driver that is too old for it."""
-    patient, hardware = evidence.patient, evidence.hardware
+    tf, hardware = evidence.tf, evidence.hardware
     works = evidence.answer("gpus") and not evidence.failures
-    if works or not (patient.wheel and patient.wheel.cuda and usable_gpus(hardware)):
+    if works or not (tf.wheel and tf.wheel.cuda and usable_gpus(hardware)):
         return
-    request, hardware = (
-        Request(patient.version, "cuda"),
-        replace(hardware, nvidia_driver=hardware.nvidia_driver or "9999"),
-    )
+    request, hardware = (Request(tf.version, "cuda"), replace(hardware, nvidia_driver=hardware.nvidia_driver or "9999"))
     outcome = resolve(request, hardware, catalog)
     if not isinstance(outcome, Plan) and outcome.cause.kind.startswith(("gpu-", "driver-")):
         problem = render.refusal(outcome.cause, request, hardware, catalog)
@@ -83,8 +80,8 @@ def _gpus(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
 
 
 def _libraries(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
-    patient, on_disk = evidence.patient, evidence.patient.inventory["libraries"]
-    if not (patient.wheel and patient.wheel.cuda) or (evidence.accelerator != "cuda" and not patient.wheel.links):
+    tf, on_disk = evidence.tf, evidence.tf.inventory["libraries"]
+    if not (tf.wheel and tf.wheel.cuda) or (evidence.accelerator != "cuda" and not tf.wheel.links):
         return
     errors = {
         name: each["error"]
@@ -93,21 +90,20 @@ def _libraries(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
     }
     # The loader names the file that it could not find, which may be one that the library needs.
     missing = {error.partition(":")[0]: error for error in errors.values()}
-    path = f"LD_LIBRARY_PATH is {patient.inventory['library_path'] or 'not set'}"
-    built = WheelFit(patient.wheel, catalog).built
+    path = f"LD_LIBRARY_PATH is {tf.inventory['library_path'] or 'not set'}"
+    built = WheelFit(tf.wheel, catalog).built
     if hidden := sorted(name for name in missing if name in on_disk):
-        wheels = {folder for folders in on_disk.values() for folder in folders if "/nvidia/" in folder}
-        folders = {on_disk[name][0] for name in hidden}
-        folders |= wheels if folders & wheels else set()
+        wheels = {directory for directories in on_disk.values() for directory in directories if "/nvidia/" in directory}
+        directories = {on_disk[name][0] for name in hidden}
+        directories |= wheels if directories & wheels else set()
         message = f"TensorFlow does not find {', '.join(hidden)}, although they are installed."
-        fix = (
-            f'Before Python starts: export LD_LIBRARY_PATH={shlex.quote(":".join(sorted(folders)))}:"$LD_LIBRARY_PATH"'
-        )
+        joined = shlex.quote(":".join(sorted(directories)))
+        fix = f'Before Python starts: export LD_LIBRARY_PATH={joined}:"$LD_LIBRARY_PATH"'
         yield Finding("library-path", message, fix, f"{missing[hidden[0]]}; {path}")
     if absent := sorted(missing.keys() - on_disk.keys()):
         stems = tuple(f"{name.partition('.so')[0]}.so." for name in absent)
         others = [f"{on_disk[name][0]}/{name}" for name in sorted(on_disk, key=len) if name.startswith(stems)][:3]
-        message = f"TensorFlow {patient.version} asks for {', '.join(absent)}, and this host has "
+        message = f"TensorFlow {tf.version} asks for {', '.join(absent)}, and this host has "
         fix = f"Install CUDA {built['cuda']} with cuDNN {shortened(built['cudnn'], 2)}, for which it was built."
         if others:
             yield Finding(
@@ -115,7 +111,7 @@ def _libraries(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
             )
         else:
             yield Finding("library-missing", f"{message}none.", fix, f"{missing[absent[0]]}; {path}")
-    yield from _cudnn(evidence, WheelFit(patient.wheel, catalog), catalog)
+    yield from _cudnn(evidence, WheelFit(tf.wheel, catalog), catalog)
 
 
 def _cudnn(evidence: Evidence, fit: WheelFit, catalog: Catalog) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Why a TensorFlow does not use a GPU of AMD's."""
+"""Why a TensorFlow does not use an AMD GPU."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ NOT_FOUND = re.compile(r"(lib[\w.+-]+): cannot open shared object file")
 
 
 def rocm_findings(evidence: Evidence, catalog: Catalog) -> list[Finding]:
-    patient, hardware = evidence.patient, evidence.hardware
-    gpus = [gpu for gpu in amd_gpus(hardware, patient.is_rocm_build, catalog) if gpu.present]
-    if not patient.is_rocm_build:
-        message = f"{patient.package} {patient.version} is not built for ROCm, and this host's GPU is AMD's."
+    tf, hardware = evidence.tf, evidence.hardware
+    gpus = [gpu for gpu in amd_gpus(hardware, tf.is_rocm_build, catalog) if gpu.present]
+    if not tf.is_rocm_build:
+        message = f"{tf.package} {tf.version} is not built for ROCm, and this host has an AMD GPU."
         fix = "Uninstall it, and install tensorflow-rocm and the ROCm that goes with it."
         has_only_amd = gpus and not usable_gpus(hardware)
         return [Finding("cpu-only-build", message, fix, f"the host has {gpus[0].arch}")] if has_only_amd else []
@@ -40,25 +40,25 @@ def _driver(gpus: list[Gpu], evidence: Evidence, catalog: Catalog) -> Iterator[F
 
 
 def _targets(gpus: list[Gpu], evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
-    patient = evidence.patient
-    facts = patient.wheel.rocm if patient.wheel else None
-    release = next((x for x in catalog.rocm.releases if x.version.startswith(f"{patient.inventory['rocm']}.")), None)
+    tf = evidence.tf
+    facts = tf.wheel.rocm if tf.wheel else None
+    release = next((x for x in catalog.rocm.releases if x.version.startswith(f"{tf.inventory['rocm']}.")), None)
     built = facts.targets if facts else release.targets if release else ()
     for target in sorted({gpu.arch or "" for gpu in gpus}) if built and not evidence.answer("gpus") else ():
-        said, other = f"it accepts {', '.join(built)}", catalog.rocm.stands_in_for(target)
+        said, other = f"it accepts {', '.join(built)}", catalog.rocm.override_for(target)
         if facts and {target, other} & set(facts.ignores):
-            message = f"tensorflow-rocm {patient.version} ignores {target}: its list of GPUs has a typo."
+            message = f"tensorflow-rocm {tf.version} ignores {target}: its list of GPUs has a typo."
             yield Finding("gpu-known-fault", message, "Install another release.", f"it has {''.join(facts.ignores)}")
-        elif target not in built and not patient.inventory["gfx_override"]:
+        elif target not in built and not tf.inventory["gfx_override"]:
             fix = (
                 f"With tfrig_gfx_override: true, it runs as {other}." if other in built else "Install another release."
             )
-            yield Finding("gfx-unsupported", f"tensorflow-rocm {patient.version} does not accept {target}.", fix, said)
+            yield Finding("gfx-unsupported", f"tensorflow-rocm {tf.version} does not accept {target}.", fix, said)
 
 
 def _libraries(evidence: Evidence, has_gpu: bool) -> Iterator[Finding]:
     """Without a GPU it needs only what it links, and HIP, for want of which it aborts at its first operation."""
-    inventory = evidence.patient.inventory
+    inventory = evidence.tf.inventory
     errors = [
         each["error"] for name, each in evidence.libraries.items() if "error" in each and (has_gpu or "amdhip" in name)
     ]
@@ -66,12 +66,12 @@ def _libraries(evidence: Evidence, has_gpu: bool) -> Iterator[Finding]:
     missing = list(dict.fromkeys(name for text in said for name in NOT_FOUND.findall(text)))
     path = f"LD_LIBRARY_PATH is {inventory['library_path'] or 'not set'}"
     if hidden := [name for name in missing if name in inventory["libraries"]]:
-        folders = shlex.quote(":".join(sorted({inventory["libraries"][name][0] for name in hidden})))
+        directories = shlex.quote(":".join(sorted({inventory["libraries"][name][0] for name in hidden})))
         message = f"TensorFlow does not find {', '.join(hidden)}, although they are installed."
-        fix = f'Before Python starts: export LD_LIBRARY_PATH={folders}:"$LD_LIBRARY_PATH"'
+        fix = f'Before Python starts: export LD_LIBRARY_PATH={directories}:"$LD_LIBRARY_PATH"'
         yield Finding("library-path", message, fix, f"{said[0]}; {path}")
     if absent := [name for name in missing if name not in hidden]:
         rocm = f"ROCm {inventory['rocm']}" if inventory["rocm"] else "the ROCm"
-        message = f"TensorFlow {evidence.patient.version} asks for {', '.join(absent)}, and this host has none."
+        message = f"TensorFlow {evidence.tf.version} asks for {', '.join(absent)}, and this host has none."
         fix = f"Install {rocm} for which it was built. A name with no version comes in the package for developers."
         yield Finding("library-missing", message, fix, f"{said[0]}; {path}")

@@ -18,7 +18,7 @@ class AmdgpuPlan:
     users: list[str]
     #: Lists of packages, of which the first that apt can install is taken.
     choices: list[list[str]] = field(default_factory=list)
-    #: The folder of AMD's own driver, where the kernel's will not do.
+    #: The directory of AMD's own driver, where the kernel's will not do.
     dkms: str | None = None
     image: bool = False
     has_steps: bool = True
@@ -49,8 +49,8 @@ def plan_amdgpu(
     if plan.image:  # Nothing can show whether the kernel's would do.
         return None if facts["dkms"] else _dkms(plan, hardware, rocm, facts, catalog)
     if hardware.kfd and all(gpu.driven for gpu in gpus if gpu.present):
-        if facts["shut_out"]:
-            return replace(plan, reason=f"/dev/kfd gets opened to {', '.join(facts['shut_out'])}")
+        if facts["denied_users"]:
+            return replace(plan, reason=f"/dev/kfd gets opened to {', '.join(facts['denied_users'])}")
         if hardware.kfd == "denied":
             message = "This user cannot open /dev/kfd, through which ROCm reaches the GPU."
             raise TfrigError("gpu-denied", message, "Add this user to tfrig_gpu_users, or run in a job that has a GPU.")
@@ -58,7 +58,7 @@ def plan_amdgpu(
     if facts["on_disk"] and facts["changed_since_boot"]:
         return replace(plan, reason="The amdgpu driver is installed, and not in use yet", has_steps=False)
     if facts["dkms"] and facts["on_disk"] and facts["loaded"]:
-        message = f"AMD's driver {facts['dkms']} is loaded, and has not taken up the GPU."
+        message = f"AMD's driver {facts['dkms']} is loaded, and is not bound to the GPU."
         raise TfrigError("driver-broken", message, "`sudo dmesg | grep -i amdgpu` shows what it has against the card.")
     if facts["loaded"] or facts["dkms"]:
         return _dkms(plan, hardware, rocm, facts, catalog)

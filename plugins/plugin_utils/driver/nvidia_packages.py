@@ -1,4 +1,4 @@
-"""Which branch, module flavour and packages of NVIDIA's driver suit a host. Pure, as the resolver is."""
+"""Which branch, module flavour and packages of the NVIDIA driver suit a host. Pure, as the resolver is."""
 
 from __future__ import annotations
 

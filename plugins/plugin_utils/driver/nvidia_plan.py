@@ -37,7 +37,7 @@ def is_managed(hardware: Hardware, mode: str) -> bool:
     return bool(gpus) and mode != "keep" and hardware.system == "linux" and not hardware.container
 
 
-def as_it_could_be(hardware: Hardware, mode: str, source: str, installed: str | None, catalog: Catalog) -> Hardware:
+def with_best_driver(hardware: Hardware, mode: str, source: str, installed: str | None, catalog: Catalog) -> Hardware:
     """The hardware that environments are planned for: with the best driver that `mode` allows it to get."""
     hardware = with_amdgpu(hardware, mode)
     if not is_managed(hardware, mode):
@@ -67,7 +67,7 @@ def plan_driver(
         return _fabric(hardware.nvidia_driver, floor, facts) if hardware.nvswitch else None
     is_broken_runfile = facts["runfile"] and facts["on_disk"] != have
     if have and at_least(have, floor) and not is_broken_runfile:
-        return _mend(have, floor, hardware, image, facts)
+        return _repair(have, floor, hardware, image, facts)
     if have and mode == "auto":
         what = f"driver {have} from NVIDIA's runfile, which does not work" if is_broken_runfile else f"driver {have}"
         message = f"This host has {what}, and needs {floor} or newer."
@@ -82,7 +82,7 @@ def plan_driver(
     return DriverPlan(reason, floor, ways, name, bool(have), facts["runfile"], hardware.nvswitch, image)
 
 
-def _mend(have: str, floor: str, hardware: Hardware, image: bool, facts: dict[str, Any]) -> DriverPlan | None:
+def _repair(have: str, floor: str, hardware: Hardware, image: bool, facts: dict[str, Any]) -> DriverPlan | None:
     """The libraries are new enough. A reboot is named only where it would change something."""
     plan = DriverPlan("", floor, fabric=hardware.nvswitch, image=image)
     if facts["on_disk"] != have:
@@ -93,8 +93,8 @@ def _mend(have: str, floor: str, hardware: Hardware, image: bool, facts: dict[st
         )
     if image:
         return None
-    if facts["rival"] and not facts["blacklisted"]:
-        return replace(plan, reason=f"{facts['rival']} has the card, and gets blacklisted")
+    if facts["conflicting"] and not facts["blacklisted"]:
+        return replace(plan, reason=f"{facts['conflicting']} has the card, and gets blacklisted")
     if facts["loaded"] not in (None, have):
         return replace(
             plan, reason=f"Driver {have} is installed, and the kernel still runs {facts['loaded']}", has_steps=False
@@ -103,7 +103,7 @@ def _mend(have: str, floor: str, hardware: Hardware, image: bool, facts: dict[st
         return replace(plan, reason=f"Driver {have} is installed, and not loaded yet", has_steps=False)
     if facts["secure_boot"] and not (facts["loaded"] or facts["key_enrolled"] or _signed_modules(facts)):
         raise secure_boot_refusal(f"the module of driver {have} was built on this host")
-    absence = f"is kept out by {facts['rival']}" if facts["rival"] else "did not load at boot"
+    absence = f"is kept out by {facts['conflicting']}" if facts["conflicting"] else "did not load at boot"
     said = f" nvidia-smi says: {hardware.driver_trouble}" if hardware.driver_trouble else ""
     raise TfrigError(
         "driver-broken",

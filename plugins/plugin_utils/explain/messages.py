@@ -18,14 +18,14 @@ MESSAGES = {
         "{libraries} is missing: {os} has none for ROCm {rocm}, so only the CPU is used.",
     ),
     "rocm-incomplete": ("library-missing", "{os} has no {libraries} for ROCm {rocm}, so the GPU could not be used."),
-    "gfx-unknown": ("gfx-unknown", "Neither the driver nor the catalog knows AMD's GPU with PCI id {ids}."),
+    "gfx-unknown": ("gfx-unknown", "Neither the driver nor the catalog knows AMD GPU with PCI id {ids}."),
     "gfx-unsupported": ("gfx-unsupported", TF + " with ROCm {rocm} does not accept {target}, only {accepted}."),
     "gfx-ignored": ("gpu-known-fault", "tensorflow-rocm {tensorflow} ignores {target}: its list of GPUs has a typo."),
     "gfx-mixed": ("gfx-unsupported", "The override for {target} would hold for all of {targets}, of two families."),
     "gfx-overridden": ("gfx-overridden", "HSA_OVERRIDE_GFX_VERSION runs {targets} as {other}, without AMD's support."),
-    "no-amdgpu": ("driver-missing", "This host has a GPU of AMD's, and no amdgpu driver has taken it up."),
+    "no-amdgpu": ("driver-missing", "This host has an AMD GPU, and no amdgpu driver is bound to it."),
     "kfd-denied": ("gpu-denied", "This user cannot open /dev/kfd, through which ROCm reaches the GPU."),
-    "kfd-in-container": ("driver-missing", "This container cannot reach its host's GPU of AMD's."),
+    "kfd-in-container": ("driver-missing", "This container cannot reach its host's AMD GPU."),
     "unknown-release": ("unknown-version", "No release of TensorFlow in the catalog matches {asked}."),
     "no-wheel": ("no-wheel", TF + " has no {accelerator} wheel for {arch}."),
     "no-cuda-wheel": ("no-cuda-wheel", "The {arch} wheel of " + TF + " is built for the CPU only."),
@@ -94,7 +94,7 @@ MESSAGES = {
     ),
     "component-fault": ("pin-unusable", "{component} {version} is never installed here: {reason}."),
 }
-#: For warnings, and for refusals that no setting mends.
+#: For warnings, and for refusals that no setting repairs.
 FIXES = {
     "macos": "Use this Mac as the controller, with a Linux host in the inventory.",
     "windows": "Install Ubuntu under WSL2, which sees the GPU, and provision that.",
@@ -116,7 +116,7 @@ FIXES = {
     "build-unknown": "Download {archive} and give tfrig_build.source its path.",
     "build-no-bazel": "Give tfrig_build.bazel the path of that Bazel on the controller.",
     "build-option": "Take that option out of tfrig_build.",
-    "build-no-toolkit": "Install them on the builder, and name their folders in tfrig_build.toolkit.",
+    "build-no-toolkit": "Install them on the builder, and name their directories in tfrig_build.toolkit.",
 }
 #: Refusals whose entry in FIXES comes before the settings that would work.
 OWN_FIX = ("macos", "windows", "no-glibc", "gpu-unknown", "gfx-unknown", "no-amdgpu", "kfd-", "build-")

@@ -11,7 +11,7 @@ from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..resolver.model import Cause, Plan
-from ..resolver.resolve import OF_THE_HOST, resolve
+from ..resolver.resolve import HOST_CAUSES, resolve
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Ca
         found += first([Option({"mpi": "auto"})])
     if request.python != "auto":
         found += first([Option({"python": python}) for python in catalog.pythons])
-    if reason.kind not in OF_THE_HOST and not request.inspected:
+    if reason.kind not in HOST_CAUSES and not request.inspected:
         found += first(other_release({}))
     found += first(_with_less(request, "extras")) + first(_other_wheels(reason, request))
     if not request.allow_unsupported_gpu:
@@ -61,7 +61,7 @@ def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Ca
     defaults: dict[str, Any] = {"versions": {}, "files": {}, "python": "auto", "mpi": "auto", "extras": ()}
     defaults |= {} if request.wheel == "official" else {"wheel": "optimized"}
     loosened = {key: value for key, value in defaults.items() if getattr(request, key) != value}
-    if loosened and not found and reason.kind not in OF_THE_HOST:
+    if loosened and not found and reason.kind not in HOST_CAUSES:
         found += first([Option(loosened), *other_release(loosened)])
     if request.accelerator != "cpu" and (not found or reason.kind.startswith(("gpu-", "gfx-", "driver-", "extra-"))):
         on_cpu = {"accelerator": "cpu"}

@@ -25,7 +25,7 @@ from ..sources.local_archive import supplied_file
 from ..sources.pypi import Target, glibc_floor
 from ..sources.rocm import rocm_files
 from ..sources.wheel_index import OutsideWheels
-from ..wheels.custom import as_it_is
+from ..wheels.custom import inspected_wheel
 from .python_packages import PackageLocker
 
 
@@ -75,7 +75,7 @@ class Locker:
             elif build.source == "rocm":
                 files += self._rocm(build, old if old and "rocm" not in moving else None, outside)
             elif build.source == "wheel":
-                files += [file for pin in build.packages.items() for file in packages.taken_apart(*pin)]
+                files += [file for pin in build.packages.items() for file in packages.library_wheel(*pin)]
             elif build.source == "file":
                 files.append(supplied_file(build, request.files[build.component], self._sources.cache))
         files.sort(key=lambda file: (ORDER.index(file.component), file.name))
@@ -92,7 +92,7 @@ class Locker:
         if not plan.wheel.origin:
             return replace(plan, wheel=replace(plan.wheel, file=file)), request
         self._sources.fetch([file])
-        request = request.having_read(as_it_is(plan.wheel, file, self._catalog, self._sources))
+        request = request.with_inspected(inspected_wheel(plan.wheel, file, self._catalog, self._sources))
         outcome = resolve(request, self._hardware, self._catalog, plan.stack)
         if isinstance(outcome, Refusal):
             raise TfrigError.of(render.refusal(outcome.cause, request, self._hardware, self._catalog))

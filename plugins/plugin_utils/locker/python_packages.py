@@ -19,14 +19,14 @@ from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.build_requires import build_tools
 from ..sources.clients import Sources
-from ..sources.fetch import bring
+from ..sources.fetch import fill_cache
 from ..sources.git import GitPackage, git_package
-from ..sources.pypi import PypiWant, Target, pypi_files, resolve_packages, stand_in_wheel
+from ..sources.pypi import PypiWant, Target, metadata_only_wheel, pypi_files, resolve_packages
 from ..sources.wheel_index import requirements_of
 
 CUDA_MAJORS = (11, 12, 13)
 #: Their builds for different CUDAs have files of the same names.
-TWINS = ("cudnn", "nccl")
+ONE_PER_PROCESS = ("cudnn", "nccl")
 
 
 class PackageLocker:
@@ -57,10 +57,10 @@ class PackageLocker:
             file = self._unofficial_wheel(plan.wheel)
             read_here.append(file)
             needs = requirements_of(file, self._sources)
-            stand_in = stand_in_wheel(self._sources.scratch, file.name, plan.stack.tensorflow, needs)
-            want = replace(want, local={**want.local, file.name: f"{file.name} @ {stand_in.as_uri()}"})
+            placeholder = metadata_only_wheel(self._sources.scratch, file.name, plan.stack.tensorflow, needs)
+            want = replace(want, local={**want.local, file.name: f"{file.name} @ {placeholder.as_uri()}"})
         if plan.leeway and (self._request.packages or git):
-            plan, want = self._give_way(plan, want)
+            plan, want = self._reconcile_gpu_wheels(plan, want)
         wheels = _wheels_of(plan)
         want = replace(want, requirements=[*want.requirements, *(f"{name}=={pin}" for name, pin in wheels.items())])
         want, target, resolved = self._first_that_resolves(want)
@@ -83,14 +83,14 @@ class PackageLocker:
         files = pypi_files({"uv": version}, {"uv": "installer"}, target, self._sources)
         return [self._as_locked_before(file, target) for file in files]
 
-    def taken_apart(self, name: str, version: str) -> list[LockedFile]:
+    def library_wheel(self, name: str, version: str) -> list[LockedFile]:
         """A wheel of which only some libraries are used. Those are the same for each Python that it was built for."""
         python = self._catalog.wheels[version, self._hardware.arch, name].pythons[-1]
         return pypi_files({name: version}, {name: "linked"}, replace(self._shared, python=python), self._sources)
 
     def _unofficial_wheel(self, wheel: Wheel) -> LockedFile:
         if wheel.file:
-            bring([wheel.file], self._request, self._sources)
+            fill_cache([wheel.file], self._request, self._sources)
             return wheel.file
         (file,) = pypi_files({wheel.package: wheel.version}, {}, self._shared, self._sources)
         return self._as_locked_before(file, self._shared)
@@ -105,14 +105,14 @@ class PackageLocker:
         provided.update({build.replaces: self._conda[build.replaces] for build in plan.builds if build.replaces})
         return PypiWant(
             requirements=[f"{stack.package}=={stack.tensorflow}", *plan.requirements, *self._request.packages],
-            bounds={**plan.bounds, **_no_twins(plan)},
+            bounds={**plan.bounds, **_no_second_copies(plan)},
             preferred={file.name: file.version for file in self._kept if file.component not in TOOLS},
             provided=provided,
             refresh=refresh,
             local={name: _local_requirement(package) for name, package in git.items()},
         )
 
-    def _give_way(self, plan: Plan, want: PypiWant) -> tuple[Plan, PypiWant]:
+    def _reconcile_gpu_wheels(self, plan: Plan, want: PypiWant) -> tuple[Plan, PypiWant]:
         """PyTorch and JAX ask for NVIDIA's wheels too. Take their versions, where TensorFlow and the GPUs can."""
         reason = f"TensorFlow {plan.stack.tensorflow}, these GPUs and tfrig_versions allow no other"
         bounds = want.bounds | {f"{name}{versions}": reason for name, versions in plan.leeway.items()}
@@ -168,12 +168,12 @@ def _local_requirement(package: GitPackage) -> str:
     return f"{package.file.name}{line.extras} @ {package.wheel.as_uri()}" + (f" ; {line.marker}" if line.marker else "")
 
 
-def _no_twins(plan: Plan) -> dict[str, str]:
+def _no_second_copies(plan: Plan) -> dict[str, str]:
     """Bounds that no version meets, on wheels that would put a second cuDNN or NCCL beside ours."""
-    twins = {}
-    for build in (build for build in plan.builds if build.component in TWINS):
+    bounds = {}
+    for build in (build for build in plan.builds if build.component in ONE_PER_PROCESS):
         others = {f"nvidia-{build.component}-cu{major}" for major in CUDA_MAJORS} - build.packages.keys()
         cuda = re.sub(r"\..*", "", plan.stack.components["cuda"])
         reason = f"it has {render.NAMES[build.component]} {build.version} for CUDA {cuda}, and a process loads only one"
-        twins.update({f"{other}<0": reason for other in sorted(others)})
-    return twins
+        bounds.update({f"{other}<0": reason for other in sorted(others)})
+    return bounds

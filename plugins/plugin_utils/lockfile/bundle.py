@@ -103,7 +103,7 @@ class Bundle:
             try:
                 member = tarfile.TarInfo.frombuf(block, "utf-8", "replace")
             except tarfile.HeaderError as error:
-                raise self._damaged("it is cut short, compressed or no bundle") from error
+                raise self._damaged("it is cut short, compressed or not a bundle") from error
             start = offset + tarfile.BLOCKSIZE
             offset = start + -(-member.size // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
             if member.size < 0 or offset > length:
@@ -111,7 +111,7 @@ class Bundle:
             if member.isreg():
                 yield member.name.removeprefix("./"), start, member.size
             elif not member.isdir():
-                raise self._damaged(f"it holds {member.name!r}, which is no plain file")
+                raise self._damaged(f"it holds {member.name!r}, which is not a plain file")
         raise self._damaged(f"it holds more than {MOST_MEMBERS} files")
 
     def _small(self, name: str) -> bytes:
@@ -140,7 +140,7 @@ def is_current(path: Path, locks: dict[str, Lock]) -> bool:
         return False
     with explained_os_errors("tfrig_bundle"), path.open("rb") as stream:
         if stream.read(len(INDEX)) not in (INDEX.encode(), b""):
-            raise TfrigError("bad-value", f"{path} exists, and is no bundle.", "Set tfrig_bundle to another file.")
+            raise TfrigError("bad-value", f"{path} exists, and is not a bundle.", "Set tfrig_bundle to another file.")
     try:
         return Bundle(path).locks == locks and Bundle(path).is_intact()
     except TfrigError:

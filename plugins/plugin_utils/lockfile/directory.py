@@ -14,9 +14,9 @@ from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.fs import digest_of, explained_os_errors, locked, write_atomically
 from .text import Lock, read_lock
 
-#: Ansible skips `.txt` files when it reads a folder as an inventory.
+#: Ansible skips `.txt` files when it reads a directory as an inventory.
 SUFFIX = ".lock.txt"
-#: Ansible warns of a folder in which it can parse nothing. It reads this as an empty inventory.
+#: Ansible warns of a directory in which it can parse nothing. It reads this as an empty inventory.
 README = "# tfrig's locks: one for each environment and hardware class. Keep them in version control.\n"
 
 
@@ -28,14 +28,14 @@ class Found:
     fresh: bool
 
 
-class LockFolder:
+class LockDirectory:
     """Hosts of one class share `NAME.CLASS.lock.txt`. Where they ask for different things, there is a `.2`, and so on.
 
-    `run_folder` lasts for one run of Ansible, and records which locks its hosts have used and renewed.
+    `run_dir` lasts for one run of Ansible, and records which locks its hosts have used and renewed.
     """
 
-    def __init__(self, folder: Path, environment: str, hardware_class: str, run_folder: Path) -> None:
-        self._folder, self._stem, self._run_folder = folder, f"{environment}.{hardware_class}", run_folder
+    def __init__(self, directory: Path, environment: str, hardware_class: str, run_dir: Path) -> None:
+        self._directory, self._stem, self._run_dir = directory, f"{environment}.{hardware_class}", run_dir
         self.hardware_class = hardware_class
 
     def find(self, request: dict[str, Any], wanted_elsewhere: Callable[[dict[str, Any]], bool], renew: bool) -> Found:
@@ -57,27 +57,27 @@ class LockFolder:
             return []
 
     @contextlib.contextmanager
-    def alone(self, writes: bool) -> Iterator[None]:
+    def exclusive(self, writes: bool) -> Iterator[None]:
         """One host of a class resolves. The others wait and then find its lock, as do those of other controllers."""
         with contextlib.ExitStack() as stack:
-            stack.enter_context(locked(self._run_folder / f"{digest_of([str(self._folder), self._stem])}.busy"))
+            stack.enter_context(locked(self._run_dir / f"{digest_of([str(self._directory), self._stem])}.busy"))
             if writes:
                 with explained_os_errors("tfrig_lock_dir"):
-                    if not self._folder.exists():
+                    if not self._directory.exists():
                         stack.callback(self._remove_if_empty)
-                    stack.enter_context(locked(self._folder / f".{self._stem}.busy"))
+                    stack.enter_context(locked(self._directory / f".{self._stem}.busy"))
             yield
 
     def _remove_if_empty(self) -> None:
-        """A request that is refused leaves no folder behind."""
+        """A request that is refused leaves no directory behind."""
         with contextlib.suppress(OSError):
-            self._folder.rmdir()
+            self._directory.rmdir()
 
     def write(self, path: Path, lock: Lock) -> None:
         with explained_os_errors("tfrig_lock_dir"):
-            if not any(self._folder.glob("[!.]*")):
-                self._folder.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._folder / "README", README)
+            if not any(self._directory.glob("[!.]*")):
+                self._directory.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._directory / "README", README)
             write_atomically(path, lock.text())
 
     def mark(self, path: Path, what: str) -> None:
@@ -87,18 +87,18 @@ class LockFolder:
         return self._marker(path, what).exists()
 
     def _marker(self, path: Path, what: str) -> Path:
-        return self._run_folder / f"{digest_of(str(path))}.{what}"
+        return self._run_dir / f"{digest_of(str(path))}.{what}"
 
     def _path(self, number: int) -> Path:
-        return self._folder / f"{self._stem}{f'.{number}' if number > 1 else ''}{SUFFIX}"
+        return self._directory / f"{self._stem}{f'.{number}' if number > 1 else ''}{SUFFIX}"
 
     def _read_all(self, renew: bool) -> dict[Path, Lock | None]:
         locks: dict[Path, Lock | None] = {}
         with explained_os_errors("tfrig_lock_dir"):
-            others = sorted(self._folder.glob(f"{glob.escape(self._stem)}.[0-9]*{SUFFIX}"))
+            others = sorted(self._directory.glob(f"{glob.escape(self._stem)}.[0-9]*{SUFFIX}"))
             for path in filter(Path.exists, [self._path(1), *others]):
                 try:
-                    locks[path] = read_lock(path, self._run_folder)
+                    locks[path] = read_lock(path, self._run_dir)
                 except TfrigError as error:
                     if not renew or error.problem.code != "lock-damaged":
                         raise

@@ -65,7 +65,7 @@ class Lock:
         return HEADER + yaml.safe_dump(self.to_data(), sort_keys=False, width=1000)
 
     def write(self, path: Path, variable: str) -> None:
-        """`variable` is the setting that names the folder."""
+        """`variable` is the setting that names the directory."""
         with explained_os_errors(variable):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, self.text())
@@ -80,11 +80,11 @@ class Lock:
         return {file.name: file.version for file in self.files if file.is_python and file.component not in TOOLS}
 
 
-def read_lock(path: Path, run_folder: Path | None = None) -> Lock:
+def read_lock(path: Path, run_dir: Path | None = None) -> Lock:
     """Checking a lock is slow beside a run with nothing to do, so the hosts of one run share the result."""
     with path.open("rb") as stream:
         content = stream.read(LARGEST_LOCK + 1)
-    return once(run_folder, hashlib.sha256(content).hexdigest(), lambda: parse_lock(content, str(path)))
+    return once(run_dir, hashlib.sha256(content).hexdigest(), lambda: parse_lock(content, str(path)))
 
 
 def parse_lock(content: bytes, path: str) -> Lock:

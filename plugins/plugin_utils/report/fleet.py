@@ -17,34 +17,34 @@ NAMES_SHOWN = 3
 
 
 class Fleet:
-    """`run_folder` lasts for one run of Ansible. Each host notes itself there, from a process of its own."""
+    """`run_dir` lasts for one run of Ansible. Each host notes itself there, from a process of its own."""
 
-    def __init__(self, run_folder: Path) -> None:
-        self._folder = run_folder / "fleet"
+    def __init__(self, run_dir: Path) -> None:
+        self._directory = run_dir / "fleet"
 
     def note_play(self, hosts: list[str], inventory: list[str], report_dir: Path | None) -> None:
-        self._folder.mkdir(exist_ok=True)
+        self._directory.mkdir(exist_ok=True)
         play = {"hosts": hosts, "inventory": inventory, "report_dir": report_dir and str(report_dir)}
-        write_atomically(self._folder / "play", json.dumps(play))
+        write_atomically(self._directory / "play", json.dumps(play))
 
     @property
     def play(self) -> dict[str, Any] | None:
-        return read_json(self._folder / "play")  # type: ignore[no-any-return]
+        return read_json(self._directory / "play")  # type: ignore[no-any-return]
 
     @property
     def is_noted(self) -> bool:
-        return (self._folder / "play").exists()
+        return (self._directory / "play").exists()
 
     def note(self, report: dict[str, Any]) -> None:
-        self._folder.mkdir(exist_ok=True)
-        (self._folder / digest_of(report["host"])).write_text(json.dumps(report))
+        self._directory.mkdir(exist_ok=True)
+        (self._directory / digest_of(report["host"])).write_text(json.dumps(report))
 
     def forget(self) -> None:
         """The next playbook of the run starts afresh."""
-        remove(self._folder)
+        remove(self._directory)
 
     def report_of(self, host: str) -> dict[str, Any] | None:
-        return read_json(self._folder / digest_of(host))  # type: ignore[no-any-return]
+        return read_json(self._directory / digest_of(host))  # type: ignore[no-any-return]
 
     def status_of(self, host: str) -> str | None:
         """`stopped` for one that the rollout has left alone."""

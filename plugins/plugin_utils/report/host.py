@@ -92,14 +92,14 @@ def _driver(run: Run) -> dict[str, Any]:
     return {"version": version, "planned": planned, "held": run.driver_held}
 
 
-def report_path(host: str, folder: Path) -> Path:
-    return folder / f"{quote(host, safe=' :@+,=')}.json"
+def report_path(host: str, directory: Path) -> Path:
+    return directory / f"{quote(host, safe=' :@+,=')}.json"
 
 
-def write_report(report: dict[str, Any], folder: Path) -> None:
+def write_report(report: dict[str, Any], directory: Path) -> None:
     with explained_os_errors("tfrig_report_dir"):
-        folder.mkdir(parents=True, exist_ok=True)
-        path = report_path(report["host"], folder)
+        directory.mkdir(parents=True, exist_ok=True)
+        path = report_path(report["host"], directory)
         write_atomically(path, json.dumps(report, indent=2) + "\n")
         for name, env in report["envs"].items():
             if "benchmark" in env:

@@ -27,10 +27,10 @@ CUDA_CHECKS = {
 }
 #: The driver's limit, 4 GiB. Its default is smaller than TensorFlow's kernels, which it would compile at every start.
 JIT_CACHE_BYTES = 4 << 30
-#: What no other release would mend.
-OF_THE_HOST = ("driver-missing", "no-amdgpu", "kfd-denied", "kfd-in-container")
+#: What no other release would repair.
+HOST_CAUSES = ("driver-missing", "no-amdgpu", "kfd-denied", "kfd-in-container")
 #: Of the causes against several wheels, the one that says most comes first. Those that are not listed count as 0.
-TELLING = {"extra-without-gpu": -1, "rocm-system": 1, "rocm-other": 2}
+RELEVANCE = {"extra-without-gpu": -1, "rocm-system": 1, "rocm-other": 2}
 
 
 def resolve(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None) -> Plan | Refusal:
@@ -49,13 +49,13 @@ def resolve(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack 
             if reason := unmet_need(plan.stack, plan.needs, hardware):
                 raise RefusedError(reason)
         except RefusedError as refused:
-            if refused.cause.kind in OF_THE_HOST:
+            if refused.cause.kind in HOST_CAUSES:
                 return Refusal(refused.cause)
             causes.update({} if candidate.is_extra else {rank: refused.cause})
         else:
             is_newest = request.tensorflow != "latest" or candidate.release == offered[0].release
             return replace(plan, held_back=None if is_newest else causes.get(0))
-    return Refusal(causes[min(causes, key=lambda rank: (TELLING.get(causes[rank].kind, 0), rank))])
+    return Refusal(causes[min(causes, key=lambda rank: (RELEVANCE.get(causes[rank].kind, 0), rank))])
 
 
 def _plan(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None) -> Plan:

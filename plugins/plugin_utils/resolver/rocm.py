@@ -39,9 +39,9 @@ def choose_rocm(wheel: Wheel, request: Request, hardware: Hardware, catalog: Cat
     release = _release(wheel, request, hardware, catalog)
     gpus = amd_gpus(hardware, request.gfx_override, catalog) or hardware.amd_gpus
     targets = sorted({gpu.arch for gpu in gpus if gpu.arch})
-    stand_in = _override(wheel, release, targets, request, catalog)
+    override = _override(wheel, release, targets, request, catalog)
     about = {"tensorflow": wheel.release, "rocm": release.version}
-    warnings = [cause("gfx-overridden", targets=targets, other=stand_in)] if stand_in else []
+    warnings = [cause("gfx-overridden", targets=targets, other=override)] if override else []
     warnings += [cause("rocm-lacks", libraries=release.lacks, os=hardware.os, **about)] if release.lacks else []
     packages = {name.format(target=target) for name in release.packages for target in targets or [""]}
     build = Build("rocm", release.version, "rocm", {x: release.version for x in sorted(packages) if x[-1] != "-"})
@@ -52,7 +52,7 @@ def choose_rocm(wheel: Wheel, request: Request, hardware: Hardware, catalog: Cat
         libraries=[f"lib{name}.so" for name in release.libraries if name not in release.lacks],
         gfx=targets,
         lacks=list(release.lacks),
-        variables={"HSA_OVERRIDE_GFX_VERSION": re.sub(r"gfx(\d+)(.)(.)", r"\1.\2.\3", stand_in)} if stand_in else {},
+        variables={"HSA_OVERRIDE_GFX_VERSION": re.sub(r"gfx(\d+)(.)(.)", r"\1.\2.\3", override)} if override else {},
         warnings=tuple(warnings),
     )
 
@@ -77,13 +77,13 @@ def _override(wheel: Wheel, release: RocmRelease, targets: list[str], request: R
     built = [target for target in release.targets if target in (facts.targets or release.targets)]
     accepted = [target for target in built if target not in facts.ignores]
     for target in (target for target in targets if target not in accepted):
-        stand_in = catalog.rocm.stands_in_for(target)
+        override = catalog.rocm.override_for(target)
         about = {"tensorflow": wheel.version, "rocm": release.version, "target": target, "accepted": accepted}
-        if target in facts.ignores or (request.gfx_override and stand_in in facts.ignores):
+        if target in facts.ignores or (request.gfx_override and override in facts.ignores):
             raise RefusedError(cause("gfx-ignored", **about))
-        if not (request.gfx_override and stand_in in accepted):
+        if not (request.gfx_override and override in accepted):
             raise RefusedError(cause("gfx-unsupported", **about))
-        if any(stand_in not in (other, catalog.rocm.stands_in_for(other)) for other in targets):
+        if any(override not in (other, catalog.rocm.override_for(other)) for other in targets):
             raise RefusedError(cause("gfx-mixed", targets=targets, **about))
-        return stand_in
+        return override
     return None

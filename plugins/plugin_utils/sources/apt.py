@@ -33,9 +33,9 @@ class AptRepository:
     def __init__(self, repository: Repository, sources: Sources) -> None:
         self._repository, self._scratch = repository, sources.scratch
         self._client = Client(sources.network([repository.source]), repository.source)
-        self.address = f"{self._client.base}/{repository.path}".rstrip("/")
-        self._folder = f"{self.address}/dists/{repository.suite}" if repository.suite else self.address
-        self._shown = redact(self._folder)
+        self.url = f"{self._client.base}/{repository.path}".rstrip("/")
+        self._directory = f"{self.url}/dists/{repository.suite}" if repository.suite else self.url
+        self._shown = redact(self._directory)
 
     def find(self, name: str, pattern: str, component: str) -> LockedFile:
         """The newest version of a package that matches `pattern`."""
@@ -137,9 +137,9 @@ class AptRepository:
             return (COLLECTION / "catalog" / name).read_bytes()
         return self._get(name, self._client.base if place == "source" else None)
 
-    def _get(self, name: str, folder: str | None = None) -> bytes:
+    def _get(self, name: str, directory: str | None = None) -> bytes:
         def attempt() -> bytes:
-            with self._client.open(f"{folder or self._folder}/{name}", {}) as response:
+            with self._client.open(f"{directory or self._directory}/{name}", {}) as response:
                 return self._client.read(response)
 
         return self._client.retrying(attempt)

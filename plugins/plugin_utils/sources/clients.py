@@ -1,4 +1,4 @@
-"""The controller's way to the registries: their addresses, and an environment for the clients that ask them."""
+"""The controller's way to the registries: their URLs, and an environment for the clients that ask them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.apt.sources import debians_archive
+from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import LockedFile
@@ -38,26 +38,26 @@ def _from_environment(names: Iterable[str]) -> str | None:
 
 
 class Sources:
-    """A mirror from the settings or the usual variables, else the address that the client itself has built in."""
+    """A mirror from the settings or the usual variables, else the URL that the client itself has built in."""
 
     def __init__(
         self,
         settings: Settings,
         scratch: Path,
         bundle: Bundle | None = None,
-        debians_archive: Callable[[], str | None] = debians_archive,
+        debian_mirror: Callable[[], str | None] = debian_mirror,
     ) -> None:
-        self._settings, self._debians_archive = settings, debians_archive
+        self._settings, self._debian_mirror = settings, debian_mirror
         self.scratch = scratch
         #: Where there is one, it is the only source.
         self.bundle = bundle
         #: Whether the controller fetches for the host.
-        self.hands_out = False
+        self.fetches_for_hosts = False
         #: Where the hosts of one run note the cached files that have been checked.
         self.checked = scratch
         alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
         usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
-        self._addresses = {source: url for source, url in usual.items() if url} | settings.mirrors
+        self._urls = {source: url for source, url in usual.items() if url} | settings.mirrors
 
     @property
     def cache(self) -> Cache:
@@ -80,53 +80,53 @@ class Sources:
             with explained_os_errors("tfrig_cache_dir"):
                 Fetcher(self.cache, network, PROGRESS_SECONDS).fetch(waiting)
 
-    def with_address(self, source: str, address: str) -> Sources:
+    def with_url(self, source: str, url: str) -> Sources:
         other = copy.copy(self)
-        other._addresses = {**self._addresses, source: address}
+        other._urls = {**self._urls, source: url}
         return other
 
     def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
         with explained_os_errors("tfrig_cache_dir"):
             return Fetcher(self.cache, self.network([file.source])).fetch_unknown(file, url)
 
-    def address(self, source: str) -> str:
-        if source not in self._addresses and source == "pypi":
+    def url(self, source: str) -> str:
+        if source not in self._urls and source == "pypi":
             listed = self.uv(["--emit-index-url", "--offline", "-"]).stdout
-            self._addresses[source] = listed.partition("--index-url ")[2].split()[0]
-        elif source not in self._addresses and source == "conda":
-            self._addresses[source] = self.rattler({"ask": "address"})["address"]
-        elif source not in self._addresses and source == "debian":
-            if not (address := self._debians_archive()):
+            self._urls[source] = listed.partition("--index-url ")[2].split()[0]
+        elif source not in self._urls and source == "conda":
+            self._urls[source] = self.rattler({"ask": "url"})["url"]
+        elif source not in self._urls and source == "debian":
+            if not (url := self._debian_mirror()):
                 message = "This needs Debian's packages, and apt's sources name no mirror of them."
                 raise TfrigError(
-                    "registry-unreachable", message, "Set tfrig_mirrors.debian to the folder that has dists."
+                    "registry-unreachable", message, "Set tfrig_mirrors.debian to the directory that has dists."
                 )
-            self._addresses[source] = address
-        elif source not in self._addresses:
-            self._addresses[source] = shipped_catalog().read("vendors")["sources"][source]
-        return self._addresses[source]
+            self._urls[source] = url
+        elif source not in self._urls:
+            self._urls[source] = shipped_catalog().read("vendors")["sources"][source]
+        return self._urls[source]
 
     def network(self, sources: Iterable[str]) -> Network:
         """For the fetcher. Hosts add these certificates to their own, and use their own proxy unless one is set."""
-        addresses = {source: self.address(source) for source in sources}
-        return Network(addresses, self._settings.proxy, self._certificates) if addresses else Network()
+        urls = {source: self.url(source) for source in sources}
+        return Network(urls, self._settings.proxy, self._certificates) if urls else Network()
 
     def uv(
         self, arguments: list[str], verb: str = "pip compile --no-header", variables: dict[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
-        """The index's address may hold a password, so it is no argument."""
+        """The index's URL may hold a password, so it is no argument."""
         known, config = shipped_catalog().read("platform")["source_packages"], self.scratch / "uv.toml"
         tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in known)
         config.write_text("".join(f"[[dependency-metadata]]\n{table}" for table in tables))
         command = [_find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", f"--python={sys.executable}", "--system-certs"]
         command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
-        index = {"UV_DEFAULT_INDEX": self._addresses["pypi"]} if "pypi" in self._addresses else {}
+        index = {"UV_DEFAULT_INDEX": self._urls["pypi"]} if "pypi" in self._urls else {}
         return self.run(command, variables=index | (variables or {}))
 
     def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
         """Ask `conda_worker.py`. It reads proxy and certificates from its environment, so it is a process."""
-        channel, cache = self._addresses.get("conda", CHANNEL), str(self._settings.cache_dir / "conda")
+        channel, cache = self._urls.get("conda", CHANNEL), str(self._settings.cache_dir / "conda")
         command = [sys.executable, "-c", Path(__file__).with_name("conda_worker.py").read_text()]
         result = self.run(command, json.dumps({**question, "channel": channel, "cache": cache}))
         if "No module named 'rattler'" in result.stderr:
@@ -139,7 +139,7 @@ class Sources:
     def run(
         self, command: list[str], stdin: str = "", variables: dict[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
-        """A client, in the scratch folder, with the user's proxy and certificates."""
+        """A client, in the scratch directory, with the user's proxy and certificates."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
         environment.update(variables or {})
         if proxy := self._settings.proxy:

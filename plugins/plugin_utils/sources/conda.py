@@ -41,7 +41,7 @@ def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) ->
         }
     )
     if "unreachable" in answer:
-        raise unreachable("conda", sources.address("conda"), last_lines(answer["unreachable"], 2))
+        raise unreachable("conda", sources.url("conda"), last_lines(answer["unreachable"], 2))
     if "unsolvable" in answer:
         raise TfrigError(
             "conda-unsolvable",
@@ -52,7 +52,7 @@ def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) ->
     for want in wants:
         records = [record for record in answer["found"][want.title] if want.only in (None, record["name"])]
         if not records or not all(record["sha256"] and record["size"] for record in records):
-            address = redact(sources.address("conda"))
-            raise gone("conda", f"The channel at {address} lacks {want.title}, or its sha256.")
+            url = redact(sources.url("conda"))
+            raise gone("conda", f"The channel at {url} lacks {want.title}, or its sha256.")
         files += [LockedFile(component=want.component, source="conda", **record) for record in records]
     return files

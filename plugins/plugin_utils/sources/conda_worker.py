@@ -15,12 +15,12 @@ async def answer(question: dict[str, Any]) -> dict[str, Any]:
     import rattler  # noqa: PLC0415
     from rattler.exceptions import SolverError  # noqa: PLC0415
 
-    address = urlsplit(question["channel"])
-    channel = rattler.Channel(address._replace(netloc=address.netloc.rpartition("@")[2]).geturl())
-    if question["ask"] == "address":
-        return {"address": channel.base_url}
-    login = f"{unquote(address.username or '')}:{unquote(address.password or '')}"
-    headers = {"Authorization": "Basic " + base64.b64encode(login.encode()).decode()} if address.username else None
+    url = urlsplit(question["channel"])
+    channel = rattler.Channel(url._replace(netloc=url.netloc.rpartition("@")[2]).geturl())
+    if question["ask"] == "url":
+        return {"url": channel.base_url}
+    login = f"{unquote(url.username or '')}:{unquote(url.password or '')}"
+    headers = {"Authorization": "Basic " + base64.b64encode(login.encode()).decode()} if url.username else None
     client = rattler.Client([rattler.networking.RetryMiddleware()], headers=headers, timeout=300)
     gateway = rattler.Gateway(question["cache"], client=client)
     platforms: list[Any] = [question["platform"], "noarch"]

@@ -18,14 +18,14 @@ ON_THE_CONTROLLER = ("file", "git", "build")
 
 def is_sent(file: LockedFile, sources: Sources) -> bool:
     """Whether hosts get it from the controller."""
-    return sources.hands_out or _is_own(file, sources)
+    return sources.fetches_for_hosts or _is_own(file, sources)
 
 
 def _is_own(file: LockedFile, sources: Sources) -> bool:
     return sources.bundle is not None or file.source in ON_THE_CONTROLLER
 
 
-def bring(
+def fill_cache(
     files: list[LockedFile], request: Request, sources: Sources, say: Callable[[str], None] | None = None
 ) -> None:
     for file in (file for file in files if _is_own(file, sources) and not sources.holds(file)):
@@ -34,7 +34,9 @@ def bring(
         elif file.source == "git":
             cache_commit(file, request.git, sources)
         elif file.source == "build":
-            message = f"The lock wants {file.basename}, which was built, and {sources.cache.folder} does not have it."
+            message = (
+                f"The lock wants {file.basename}, which was built, and {sources.cache.directory} does not have it."
+            )
             fix = "Use the cache or a bundle of the controller that built it, or build anew with tfrig_update: true."
             raise TfrigError("file-gone", message, fix)
         elif file.component == "tf_wheel":

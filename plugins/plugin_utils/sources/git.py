@@ -62,15 +62,15 @@ def commit_of(file: LockedFile) -> str:
 
 
 def _checked_out(line: GitLine, revision: str, sources: Sources) -> tuple[Path, str]:
-    """The project's folder, and its commit."""
+    """The project's directory, and its commit."""
     if not shutil.which("git"):
         raise TfrigError("controller-package-missing", f"The controller lacks git, for {line.origin}.", "Install git.")
     clone = Path(tempfile.mkdtemp(dir=sources.scratch), "clone")
     clone.mkdir()
 
     def git(*arguments: str) -> subprocess.CompletedProcess[str]:
-        # The address may hold a password, so it is no argument. Files must come out the same on every controller.
-        settings = {"remote.origin.url": line.address, "core.autocrlf": "false", "core.hooksPath": os.devnull}
+        # The URL may hold a password, so it is no argument. Files must come out the same on every controller.
+        settings = {"remote.origin.url": line.url, "core.autocrlf": "false", "core.hooksPath": os.devnull}
         variables = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(settings))}
         for number, (key, value) in enumerate(settings.items()):
             variables.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
@@ -79,7 +79,7 @@ def _checked_out(line: GitLine, revision: str, sources: Sources) -> tuple[Path, 
     def require(result: subprocess.CompletedProcess[str]) -> None:
         if result.returncode:
             message = f"git cannot fetch {line.origin}: {redact(last_lines(result.stderr, 2))}"
-            raise TfrigError("git-failed", message, "Check its address, and that git on the controller can reach it.")
+            raise TfrigError("git-failed", message, "Check its URL, and that git on the controller can reach it.")
 
     require(git("init", "--quiet"))
     require(git("fetch", "--quiet", "--tags", "origin", "+refs/heads/*:refs/remotes/origin/*", "+HEAD:refs/default"))
@@ -89,22 +89,22 @@ def _checked_out(line: GitLine, revision: str, sources: Sources) -> tuple[Path, 
     else:  # A pull request's head, or a commit that no branch holds.
         if git("fetch", "--quiet", "origin", revision).returncode:
             fix = "Correct the revision. If it was locked and has been deleted since, run with tfrig_update: true."
-            raise TfrigError("git-failed", f"{redact(line.address)} has no branch, tag or commit {revision}.", fix)
+            raise TfrigError("git-failed", f"{redact(line.url)} has no branch, tag or commit {revision}.", fix)
         commit = git("rev-parse", "FETCH_HEAD^{commit}").stdout.strip()
     require(git("checkout", "--quiet", "--detach", commit))
     if (clone / ".gitmodules").exists():
-        require(git("config", "remote.origin.url", redact(line.address)))  # Relative submodules start from it.
+        require(git("config", "remote.origin.url", redact(line.url)))  # Relative submodules start from it.
         require(sources.run(["git", "-C", str(clone), "submodule", "update", "--quiet", "--init", "--recursive"]))
     project = clone / line.subdirectory
     if not any((project / name).is_file() for name in ("pyproject.toml", "setup.py")):
-        fix = "If the package is in a folder of the repository, add #subdirectory=FOLDER to its address."
+        fix = "If the package is in a directory of the repository, add #subdirectory=DIRECTORY to its URL."
         raise TfrigError("git-failed", f"{line.origin} has neither a pyproject.toml nor a setup.py.", fix)
     return project, commit
 
 
 def _contents(project: Path) -> dict[str, tuple[bytes, bool]]:
     """Path -> its bytes, and whether it is a program. A link counts only if it leads to a file of the repository."""
-    clone = next(folder for folder in (project, *project.parents) if (folder / ".git").is_dir()).resolve()
+    clone = next(directory for directory in (project, *project.parents) if (directory / ".git").is_dir()).resolve()
     paths = {name: Path(entry.path).resolve() for name, entry in walk(project) if ".git" not in name.split("/")}
     return {
         name: (path.read_bytes(), bool(path.stat().st_mode & stat.S_IXUSR))
@@ -123,9 +123,9 @@ def _pack(files: dict[str, tuple[bytes, bool]], top: str, archive: Path) -> None
 
 
 def _built(line: GitLine, project: Path, sources: Sources) -> Path:
-    folder = Path(tempfile.mkdtemp(dir=sources.scratch))
+    directory = Path(tempfile.mkdtemp(dir=sources.scratch))
     result = sources.uv(
-        ["--wheel", f"--out-dir={folder}", str(project)], "build --no-sources", {"CC": "false", "CXX": "false"}
+        ["--wheel", f"--out-dir={directory}", str(project)], "build --no-sources", {"CC": "false", "CXX": "false"}
     )
     if result.returncode:
         raise TfrigError(
@@ -133,9 +133,9 @@ def _built(line: GitLine, project: Path, sources: Sources) -> Path:
             f"{line.origin} does not build: {redact(last_lines(result.stderr, 8))}",
             "tfrig builds with no compiler. If it needs one, install it into a venv made with tfrig-venv.",
         )
-    (built,) = folder.glob("*.whl")
+    (built,) = directory.glob("*.whl")
     # It is built for the controller's Python, and must pass for one of any.
-    return built.rename(folder / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))
+    return built.rename(directory / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))
 
 
 def _add_to_cache(file: LockedFile, archive: Path, sources: Sources) -> None:

@@ -50,7 +50,7 @@ def _toolkits(cuda: str) -> str:
 
 def _names(component: str, path: Path) -> Iterator[str]:
     if not path.is_file():
-        fix = f"Give tfrig_files.{component} a path on the controller: absolute, or from the inventory's folder."
+        fix = f"Give tfrig_files.{component} a path on the controller: absolute, or from the inventory's directory."
         raise TfrigError("bad-value", f"There is no file {path}.", fix)
     with explained_os_errors(f"tfrig_files.{component}"), archives.opened(path, path.name) as archive:
         yield from (member.name for member in archive)

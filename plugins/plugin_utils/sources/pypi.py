@@ -25,7 +25,7 @@ LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 #: The glibc versions that uv can resolve for.
 UV_GLIBCS = (17, 28, *range(31, 41))
 NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
-NEEDS_ADDRESS = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
+NEEDS_URL = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
 NETWORK_TROUBLE = re.compile(
     r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed"
 )
@@ -72,35 +72,35 @@ class PypiWant:
 
 def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[str, str]:
     """Name -> version, for the requirements and all that they need. A local package has an empty one."""
-    folder = sources.scratch
-    stand_ins = [
-        f"{name} @ {stand_in_wheel(folder, name, version).as_uri()}" for name, version in want.provided.items()
+    directory = sources.scratch
+    provided = [
+        f"{name} @ {metadata_only_wheel(directory, name, version).as_uri()}" for name, version in want.provided.items()
     ]
-    (folder / "requirements.in").write_text("\n".join([*want.requirements, *want.local.values()]))
-    (folder / "overrides.txt").write_text("\n".join(want.local.values()))
-    (folder / "bounds.txt").write_text("\n".join([*want.bounds, *stand_ins]))
-    (folder / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
+    (directory / "requirements.in").write_text("\n".join([*want.requirements, *want.local.values()]))
+    (directory / "overrides.txt").write_text("\n".join(want.local.values()))
+    (directory / "bounds.txt").write_text("\n".join([*want.bounds, *provided]))
+    (directory / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
     options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
     options += [*target.uv_options, *(["--refresh"] if want.refresh else [])]
     options += ["--overrides=overrides.txt"] if want.local else []
     # Source is allowed package by package, and only where no wheel will do: else uv would take the newest source
     # of NumPy over an older wheel.
     while (result := sources.uv([*options, "requirements.in"])).returncode:
-        if other := NEEDS_ADDRESS.search(" ".join(result.stderr.split())):
+        if other := NEEDS_URL.search(" ".join(result.stderr.split())):
             raise _not_locked(other[1], other[2].replace(" ", ""))
         more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr)} - set(options)
         if not (more and want.from_source):
             raise _explained(result.stderr, want.bounds, sources)
         options += sorted(more)
-    by_address = dict(re.findall(r"^([\w.-]+) @ (\S+)", result.stdout, re.MULTILINE))
-    for name in sorted(by_address.keys() - want.local.keys() - want.provided.keys()):
-        raise _not_locked(name, by_address[name])
+    by_url = dict(re.findall(r"^([\w.-]+) @ (\S+)", result.stdout, re.MULTILINE))
+    for name in sorted(by_url.keys() - want.local.keys() - want.provided.keys()):
+        raise _not_locked(name, by_url[name])
     pins = dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
-    return pins | dict.fromkeys(by_address.keys() & want.local.keys(), "")
+    return pins | dict.fromkeys(by_url.keys() & want.local.keys(), "")
 
 
-def _not_locked(name: str, address: str) -> TfrigError:
-    message = f"One of your packages needs {name} from {redact(address)}."
+def _not_locked(name: str, url: str) -> TfrigError:
+    message = f"One of your packages needs {name} from {redact(url)}."
     return TfrigError("package-by-address", message, "Add its git+ line to your own packages, so that it is locked.")
 
 
@@ -116,7 +116,7 @@ def pypi_files(pins: dict[str, str], components: dict[str, str], target: Target,
         name, version = package["name"], package["version"]
         file, wheel = _best_file(package, ranks, target)
         if "sha256" not in wheel.get("hashes", {}):
-            message = f"The index at {redact(sources.address('pypi'))} publishes no sha256 for {file}."
+            message = f"The index at {redact(sources.url('pypi'))} publishes no sha256 for {file}."
             raise TfrigError("hash-missing", message, "Set tfrig_mirrors.pypi to an index that does.")
         size = wheel.get("size") or size_of(wheel["url"], sources)
         component = components.get(name, "tf_wheel")
@@ -171,11 +171,11 @@ def size_of(url: str, sources: Sources, source: str = "pypi") -> int:
     return client.retrying(ask)
 
 
-def stand_in_wheel(folder: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:
+def metadata_only_wheel(directory: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:
     """A wheel with no files. It satisfies those who ask for `name`, while their bounds on its version still count."""
     fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {x}" for x in needs)]
     stem = f"{name.replace('-', '_')}-{version}"
-    path = folder / f"{stem}-py3-none-any.whl"
+    path = directory / f"{stem}-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(fields) + "\n")
     return path
@@ -186,7 +186,7 @@ def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigEr
     text = re.sub(r"(?<=\w)\{[^}]*\}", "", text)  # Markers, which hold here in any case.
     text = redact(text).removeprefix("error: ")
     if NETWORK_TROUBLE.search(text):
-        return unreachable("pypi", sources.address("pypi"), re.split(r"Caused by: |cause: |hint: ", text)[-1])
+        return unreachable("pypi", sources.url("pypi"), re.split(r"Caused by: |cause: |hint: ", text)[-1])
     text = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", text).partition(" hint: ")[0]
     reasons = [
         f" tfrig holds {bound} for this TensorFlow: {reason}."

@@ -1,4 +1,4 @@
-"""A file that the user names by a path on the controller, or by an address."""
+"""A file that the user names by a path on the controller, or by a URL."""
 
 from __future__ import annotations
 
@@ -13,19 +13,19 @@ from ..config.values import file_name
 from .clients import Sources
 from .pypi import size_of
 
-SOURCE = "address"
+SOURCE = "url"
 
 
 def local_copy(variable: str, place: str, sha256: str, sources: Sources | None) -> Path:
-    """What has an address goes into the cache, under its hash. With `sha256`, no other file passes."""
+    """What has a URL goes into the cache, under its hash. With `sha256`, no other file passes."""
     if "://" not in place:
         path = Path(place)
         if not path.is_file():
-            fix = f"Give {variable} a path on the controller: absolute, or from the inventory's folder."
+            fix = f"Give {variable} a path on the controller: absolute, or from the inventory's directory."
             raise TfrigError("bad-value", f"There is no file {path}.", fix)
     elif sources is None:
-        raise TfrigError("bad-value", f"{variable} is an address, and nothing is fetched here.", "Give it a path.")
-    elif not (sha256 and (path := sources.cache.folder / sha256).is_file() and sha256_of(path) == sha256):
+        raise TfrigError("bad-value", f"{variable} is a URL, and nothing is fetched here.", "Give it a path.")
+    elif not (sha256 and (path := sources.cache.directory / sha256).is_file() and sha256_of(path) == sha256):
         path = _download(variable, place, sources)
     with explained_os_errors(variable):
         if sha256 and (found := sha256_of(path)) != sha256:
@@ -43,14 +43,14 @@ def cached_copy(variable: str, place: str, sha256: str, sources: Sources) -> Loc
     return file
 
 
-def _download(variable: str, address: str, sources: Sources) -> Path:
-    own = sources.with_address(SOURCE, address)
-    parts = urlsplit(address)
+def _download(variable: str, given: str, sources: Sources) -> Path:
+    own = sources.with_url(SOURCE, given)
+    parts = urlsplit(given)
     url = parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
     try:
-        file = LockedFile(variable, "0", "", SOURCE, file_name(address), size_of(url, own, SOURCE), "")
+        file = LockedFile(variable, "0", "", SOURCE, file_name(given), size_of(url, own, SOURCE), "")
         return sources.cache.path(own.first_fetch(file, url))
-    except TfrigError as error:  # A signed address has its secret after the question mark.
+    except TfrigError as error:  # A signed URL has its secret after the question mark.
         message = redact(error.problem.message.replace(f"?{parts.query}", "").replace(f"{SOURCE} source", "file"))
         fix = error.problem.fix if "tfrig_mirrors" not in error.problem.fix else f"Check {variable}, and the network."
         raise TfrigError(error.problem.code, message, fix) from None

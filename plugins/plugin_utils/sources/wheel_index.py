@@ -59,8 +59,8 @@ class OutsideWheels:
         client = self._client(page.source)
         links = [link for link in simple_index.links(client, page.path) if fits(link.file)]
         if not links:
-            address = redact(f"{client.base}/{page.path}/")
-            raise gone(page.source, f"{address} lists no fitting wheel of {name} for Python {self._target.python}.")
+            url = redact(f"{client.base}/{page.path}/")
+            raise gone(page.source, f"{url} lists no fitting wheel of {name} for Python {self._target.python}.")
         link = max(links, key=lambda link: _parsed(link.file)[1])
         return self._locked(Place(page.source, f"{page.path}/{link.file}"), link.url, link.sha256, component)
 

@@ -1,4 +1,4 @@
-"""The wheels that have been built, in the controller's cache. Each has a folder that is named by its recipe."""
+"""The wheels that have been built, in the controller's cache. Each has a directory that is named by its recipe."""
 
 from __future__ import annotations
 
@@ -43,22 +43,22 @@ class BuiltWheels:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
 
-    def folder(self, recipe: Recipe) -> Path:
-        return self._sources.cache.folder.with_name("builds") / digest_of(recipe.to_data())
+    def directory(self, recipe: Recipe) -> Path:
+        return self._sources.cache.directory.with_name("builds") / digest_of(recipe.to_data())
 
     def find(self, recipe: Recipe) -> LockedFile | None:
-        record = read_json(self.folder(recipe) / "wheel.json")
+        record = read_json(self.directory(recipe) / "wheel.json")
         file = LockedFile(**record["file"]) if isinstance(record, dict) and "file" in record else None
         return file if file and self._sources.cache.holds(file) else None
 
     @contextlib.contextmanager
-    def alone(self, recipe: Recipe) -> Iterator[None]:
+    def exclusive(self, recipe: Recipe) -> Iterator[None]:
         """One host of a class builds. The others wait, and then find its wheel."""
-        with explained_os_errors("tfrig_cache_dir"), locked(self.folder(recipe) / "busy"):
+        with explained_os_errors("tfrig_cache_dir"), locked(self.directory(recipe) / "busy"):
             yield
 
     def add(self, recipe: Recipe, path: Path, catalog: Catalog) -> LockedFile:
-        """`path` is in the recipe's folder, where it stays as a second name of the cached file."""
+        """`path` is in the recipe's directory, where it stays as a second name of the cached file."""
         file = known(read_wheel(path, path.name, "build", catalog, self._sources).file)
         cached = self._sources.cache.path(file)
         with explained_os_errors("tfrig_cache_dir"):
@@ -67,5 +67,5 @@ class BuiltWheels:
             path.chmod(0o444)
             os.link(path, cached)
             record = {"file": asdict(file), "recipe": recipe.to_data()}
-            write_atomically(self.folder(recipe) / "wheel.json", json.dumps(record, indent=1))
+            write_atomically(self.directory(recipe) / "wheel.json", json.dumps(record, indent=1))
         return file

@@ -30,7 +30,7 @@ def with_own_wheel(request: Request, catalog: Catalog, sources: Sources | None) 
     if not request.has_own_wheel:
         return request
     path = local_copy("tfrig_wheel", request.wheel, request.wheel_sha256, sources)
-    return request.having_read(read_wheel(path, request.wheel_name, "file", catalog, sources))
+    return request.with_inspected(read_wheel(path, request.wheel_name, "file", catalog, sources))
 
 
 def check_unchanged(file: LockedFile, request: Request) -> None:
@@ -41,7 +41,7 @@ def check_unchanged(file: LockedFile, request: Request) -> None:
         raise TfrigError("hash-mismatch", message, "If you have replaced it, run with tfrig_update: true.")
 
 
-def as_it_is(described: Wheel, file: LockedFile, catalog: Catalog, sources: Sources) -> Wheel:
+def inspected_wheel(described: Wheel, file: LockedFile, catalog: Catalog, sources: Sources) -> Wheel:
     """The wheel's own facts, and of its description what a wheel does not tell."""
     wheel = read_wheel(sources.cache.path(file), file.basename, file.source, catalog, sources)
     if wheel.cuda and described.cuda and agree(wheel.cuda.cudnn, described.cuda.cudnn):
@@ -68,7 +68,7 @@ def read_wheel(path: Path, name: str, source: str, catalog: Catalog, sources: So
 
 def _facts(path: Path, name: str, digest: str, sources: Sources | None) -> dict[str, Any]:
     """Reading gigabytes takes a while, so the answer is kept."""
-    memo = sources.cache.folder.with_name("wheels") / f"{digest}.{FACTS_VERSION}.json" if sources else None
+    memo = sources.cache.directory.with_name("wheels") / f"{digest}.{FACTS_VERSION}.json" if sources else None
     if memo and isinstance(known := read_json(memo), dict):
         return known
     from .inspector import inspect_wheel  # noqa: PLC0415  Few runs need pyelftools, which is slow to import.
@@ -82,7 +82,7 @@ def _facts(path: Path, name: str, digest: str, sources: Sources | None) -> dict[
 
 
 def _file_name(path: Path, name: str) -> str:
-    """Installers go by a wheel's name. One that a browser has spoilt is made again from the metadata."""
+    """Installers go by a wheel's name. One that a browser has renamed is made again from the metadata."""
     with zipfile.ZipFile(path) as wheel:
         if not any(map(TENSORFLOW.fullmatch, wheel.namelist())):
             raise _unusable(name, "does not hold TensorFlow")

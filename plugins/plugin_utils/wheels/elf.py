@@ -48,7 +48,7 @@ class Library:
     loaders: frozenset[str]
     #: (`machine_code` or `ptx`, compute capability times ten) -> how many kernel images there are.
     gpu_images: Counter[tuple[str, int]]
-    #: AMD's GPUs for which it has code, and those whose names it has garbled.
+    #: AMD GPUs for which it has code, and those whose names it has garbled.
     gfx_targets: frozenset[str]
     gfx_garbled: frozenset[str]
     machine: str

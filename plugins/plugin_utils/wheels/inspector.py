@@ -58,7 +58,7 @@ def inspect_wheel(path: Path, name: str = "") -> dict[str, Any]:
     except faults as error:
         raise TfrigError(
             "wheel-damaged",
-            f"{name or path.name} is cut short, damaged or no wheel ({error}).",
+            f"{name or path.name} is cut short, damaged or not a wheel ({error}).",
             "Download or build it again.",
         ) from error
 
@@ -121,8 +121,8 @@ def tensorrt_of(archive: zipfile.ZipFile) -> str | None:
 
 def _read_libraries(archive: zipfile.ZipFile, members: list[PurePosixPath]) -> dict[PurePosixPath, Library]:
     libraries = {}
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "library")
+    with tempfile.TemporaryDirectory() as directory:
+        copy = Path(directory, "library")
         for name in members:
             if not re.search(r"\.so(\.\d+)*$", name.name) or "local_config_rocm" in name.parts:  # A copy of RCCL.
                 continue

@@ -35,35 +35,35 @@ class Builder:
     def provide(self, env: Env) -> bool:
         """False where another host's run has built it meanwhile."""
         recipe, wheels = known(env.to_build), BuiltWheels(self.planner.sources)
-        folder = wheels.folder(recipe)
-        failure = self.planner.run_folder / f"{folder.name}.failed"
-        with wheels.alone(recipe):
+        directory = wheels.directory(recipe)
+        failure = self.planner.run_dir / f"{directory.name}.failed"
+        with wheels.exclusive(recipe):
             if problem := read_json(failure):  # The next host of the class would only fail in the same way.
                 raise TfrigError(**problem)
             found = wheels.find(recipe)
             try:
                 file = found or wheels.add(
-                    recipe, self._build(recipe, known(env.request), folder), self.planner.catalog
+                    recipe, self._build(recipe, known(env.request), directory), self.planner.catalog
                 )
             except TfrigError as error:
                 if error.problem.code == "build-failed":
                     write_atomically(failure, json.dumps(asdict(error.problem)))
                 raise
-        env.to_build, env.built = None, {"path": str(folder / file.file), "sha256": file.sha256}
+        env.to_build, env.built = None, {"path": str(directory / file.file), "sha256": file.sha256}
         return not found
 
-    def _build(self, recipe: Recipe, request: Request, folder: Path) -> Path:
+    def _build(self, recipe: Recipe, request: Request, directory: Path) -> Path:
         planner, remote = self.planner, self.planner.remote
         root = self._checked_root(recipe)
 
         def ask(step: str, **arguments: Any) -> dict[str, Any]:
-            return remote.call("build", root, step=step, name=folder.name, **arguments)
+            return remote.call("build", root, step=step, name=directory.name, **arguments)
 
         needs = planner.catalog.read("builds")["needs"]
         disk = needs["disk"] if planner.settings.build_disk is None else planner.settings.build_disk
         state = ask("prepare", needs={**needs, "disk": disk}, jobs=planner.settings.build_jobs)
         if state["state"] == "idle":
-            self._start(recipe, request, folder, root, state["limits"])
+            self._start(recipe, request, directory, root, state["limits"])
         seconds = FIRST_WAIT_SECONDS
         while (state := ask("watch", seconds=seconds))["state"] == "running":
             remote.say(f"building TensorFlow {recipe.release}: {state['progress']}")
@@ -71,7 +71,7 @@ class Builder:
         if state["state"] != "done":
             fix = f"The whole log is {state['log']}, on the builder. The next run goes on where this one stopped."
             raise TfrigError("build-failed", f"The build of TensorFlow {recipe.release} failed: {state['error']}", fix)
-        path = folder / Path(state["wheel"]).name
+        path = directory / Path(state["wheel"]).name
         remove(path)
         remote.receive(state["wheel"], path)
         if sha256_of(path) != state["sha256"]:
@@ -91,14 +91,14 @@ class Builder:
             raise TfrigError(**probed["problem"])
         if " " in probed["root"]:
             message = f"Bazel cannot build below {probed['root']!r}, which has a space in it."
-            raise TfrigError("root-unfit", message, "Set tfrig_root to another folder.")
+            raise TfrigError("root-unfit", message, "Set tfrig_root to another directory.")
         return str(probed["root"])
 
-    def _start(self, recipe: Recipe, request: Request, folder: Path, root: str, limits: dict[str, int]) -> None:
+    def _start(self, recipe: Recipe, request: Request, directory: Path, root: str, limits: dict[str, int]) -> None:
         planner, remote = self.planner, self.planner.remote
         remote.say(f"gathering the source and the tools, to build with {limits['jobs']} jobs")
         target = planner.driver.hardware_to_plan_for(known(planner.run.hardware))
-        toolchain = toolchain_for(recipe, request, target, folder, planner.catalog, planner.sources)
+        toolchain = toolchain_for(recipe, request, target, directory, planner.catalog, planner.sources)
         tools = Env(TOOLS, request=Request(), lock=toolchain.lock)
         installer = Installer(Run(planner.run.host, "install", root=root), remote, planner.sources)
         installer.provide(tools)
@@ -107,5 +107,5 @@ class Builder:
         job |= {"source": toolchain.source.sha256, "own_bazel": toolchain.bazel and toolchain.bazel.sha256}
         program = (COLLECTION / "roles/tf_build/files/build.py").read_text("utf-8")
         arguments = {"job": job, "program": program, "environment": TOOLS, "generation": tools.generation}
-        remote.call("build", root, None, step="start", name=folder.name, **arguments)
+        remote.call("build", root, None, step="start", name=directory.name, **arguments)
         installer.release(tools)  # The running build keeps gc from them.

@@ -33,9 +33,9 @@ class Toolchain:
 
 
 def toolchain_for(
-    recipe: Recipe, request: Request, target: Hardware, folder: Path, catalog: Catalog, sources: Sources
+    recipe: Recipe, request: Request, target: Hardware, directory: Path, catalog: Catalog, sources: Sources
 ) -> Toolchain:
-    """The files are in the controller's cache. The lock is kept in `folder`, so that a build resumes with its tools."""
+    """The files are in the controller's cache. The lock stays in `directory`, so a build resumes with its tools."""
     asked = request.build
     if asked.source:
         source = cached_copy("tfrig_build.source", asked.source, recipe.source_sha256, sources)
@@ -46,7 +46,7 @@ def toolchain_for(
         message = f"The source asks for Bazel {version}, of which the catalog has no hash."
         raise TfrigError("build-unavailable", message, "Give tfrig_build.bazel its path on the controller.")
     in_conda = version in catalog.read("sources")["bazel"]["conda"]
-    path = folder / "toolchain.lock.txt"
+    path = directory / "toolchain.lock.txt"
     if not path.exists():
         plan = _plan(recipe, {"bazel": version} if in_conda else {}, request, target, catalog)
         Locker(target, catalog, sources).lock(plan, Request(), None, (), False, with_tensorflow=False).write(
@@ -85,9 +85,7 @@ def _from_github(name: str, version: str, catalog: Catalog, sources: Sources) ->
     file = LockedFile(name, version, "", "github", known["at"].format(version=version), 0, known["sha256"][version])
     cached = sources.cache.path(file)
     size = (
-        cached.stat().st_size
-        if cached.exists()
-        else size_of(f"{sources.address('github')}/{file.file}", sources, "github")
+        cached.stat().st_size if cached.exists() else size_of(f"{sources.url('github')}/{file.file}", sources, "github")
     )
     sources.fetch([replace(file, size=size)])
     return replace(file, size=size)

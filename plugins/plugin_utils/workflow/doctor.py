@@ -12,8 +12,8 @@ from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..doctor.diagnose import diagnose
-from ..doctor.evidence import Evidence, Patient, identify
-from ..driver.nvidia_plan import as_it_could_be, is_managed
+from ..doctor.evidence import Evidence, InstalledTensorFlow, identify
+from ..driver.nvidia_plan import is_managed, with_best_driver
 from ..explain import render
 from ..resolver.model import Plan, Refusal, Stack
 from ..resolver.resolve import resolve
@@ -44,36 +44,34 @@ def examine(planner: Planner) -> None:
         if listed["status"] != "passed":
             fix = "Set tfrig_doctor_python to a Python that starts, 3.6 or later."
             raise TfrigError("python-unusable", f"{python} cannot be examined. {listed['detail']}", fix)
-        patient = identify(json.loads(listed["detail"]), hardware, catalog)
-        planner.remote.say(f"running {patient.package} {patient.version} in {patient.inventory['executable']}")
-        checks = [name for name in WORKLOADS if not any(name in rule.lacks for rule in patient.rules)]
+        tf = identify(json.loads(listed["detail"]), hardware, catalog)
+        planner.remote.say(f"running {tf.package} {tf.version} in {tf.inventory['executable']}")
+        checks = [name for name in WORKLOADS if not any(name in rule.lacks for rule in tf.rules)]
         # Without a GPU, cuDNN may abort for want of the driver.
         has_gpu = any(gpu.present for gpu in hardware.nvidia_gpus) and bool(hardware.nvidia_driver)
-        results = ask("patient", libraries=patient.sonames, checks=checks, ask_cudnn=has_gpu)
+        results = ask("installation", libraries=tf.sonames, checks=checks, ask_cudnn=has_gpu)
         lacks_driver = is_managed(hardware, "auto") and not hardware.nvidia_driver
         facts = planner.remote.call("driver_facts", run.root) if lacks_driver else None
-        evidence = Evidence(patient, results, hardware, facts)
+        evidence = Evidence(tf, results, hardware, facts)
         env.problems, env.warnings = diagnose(evidence, catalog)
-        env.stack = Stack(patient.version, patient.package, patient.inventory["python"], evidence.accelerator, {})
+        env.stack = Stack(tf.version, tf.package, tf.inventory["python"], evidence.accelerator, {})
         env.checks = [
             {**each, "detail": "" if each["status"] == "passed" else each["detail"]} for each in results.values()
         ]
         env.status, env.verified_now = "failed" if env.problems else "ok", True
-        env.examined = {"python": patient.inventory["executable"], "libraries": evidence.libraries}
+        env.examined = {"python": tf.inventory["executable"], "libraries": evidence.libraries}
         if env.problems:
-            env.examined["remedy"] = _remedy(patient, hardware, catalog, run.notes)
+            env.examined["remedy"] = _remedy(tf, hardware, catalog, run.notes)
 
 
-def _remedy(patient: Patient, hardware: Hardware, catalog: Catalog, notes: list[str]) -> dict[str, str] | None:
+def _remedy(tf: InstalledTensorFlow, hardware: Hardware, catalog: Catalog, notes: list[str]) -> dict[str, str] | None:
     """The settings with which gpu_box.yml gives this series, or the newest if it has no such series."""
-    is_listed = any(each.startswith(f"{shortened(patient.version, 2)}.") for each in catalog.releases)
-    request = Request(
-        shortened(patient.version, 2) if is_listed else "latest", "rocm" if patient.is_rocm_build else "auto"
-    )
+    is_listed = any(each.startswith(f"{shortened(tf.version, 2)}.") for each in catalog.releases)
+    request = Request(shortened(tf.version, 2) if is_listed else "latest", "rocm" if tf.is_rocm_build else "auto")
     for mode in ("auto", "upgrade"):
-        if isinstance(resolve(request, as_it_could_be(hardware, mode, "auto", None, catalog), catalog), Plan):
+        if isinstance(resolve(request, with_best_driver(hardware, mode, "auto", None, catalog), catalog), Plan):
             settings = {"tfrig_tensorflow": request.tensorflow, **({"tfrig_driver": mode} if mode != "auto" else {})}
-            settings |= {"tfrig_accelerator": "rocm"} if patient.is_rocm_build else {}
+            settings |= {"tfrig_accelerator": "rocm"} if tf.is_rocm_build else {}
             options = " ".join(f"-e {name}={value}" for name, value in settings.items())
             notes.append(f"For a working stack beside this one, run: gpu_box.yml {options}")
             return settings

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.errors import Problem, TfrigError, known
-from ...module_utils.common.fs import text_of
+from ...module_utils.common.fs import read_text
 from ...module_utils.common.text import redact
 from ..driver.amdgpu_plan import AmdgpuPlan
 from ..driver.nvidia_plan import DriverPlan
@@ -59,8 +59,8 @@ class DriverSetup:
         if plan.has_steps or rebooted:
             message = f"The driver does not work {'after the reboot' if rebooted else 'yet'}. {plan.reason}."
             raise TfrigError("driver-failed", message, "`sudo dmesg` and `journalctl -b` say why.")
-        # Containers share the controller's boot, and so does a connection to the controller's own address.
-        is_controller = self.is_local or self.facts["boot_id"] == text_of(Path("/proc/sys/kernel/random/boot_id"))
+        # Containers share the controller's boot, and so does a connection to the controller's own URL.
+        is_controller = self.is_local or self.facts["boot_id"] == read_text(Path("/proc/sys/kernel/random/boot_id"))
         if settings.reboot and not is_controller:
             return True
         consent = (
@@ -81,14 +81,14 @@ class DriverSetup:
         self.planner.remote.say(plan.reason)
         steps = {**asdict(plan), "vendor": self._vendor(plan, system)}
         steps["needs_non_free"] = system.startswith("debian")
-        arguments = {"plan": steps, "patience": settings.apt_timeout, "proxy": settings.proxy}
+        arguments = {"plan": steps, "timeout": settings.apt_timeout, "proxy": settings.proxy}
         answer = self.planner.remote.call(
             "amdgpu" if run.driver_vendor == "amd" else "driver", run.root, None, **arguments
         )
         run.driver_held += answer["held"]
         if kernels := [name for name in answer["held"] if name.startswith("linux-image")]:
             run.notes.append(f"{', '.join(kernels)} is held with the driver, so that no kernel comes without a module.")
-        if isinstance(plan, AmdgpuPlan) and (users := self.facts["shut_out"]):
+        if isinstance(plan, AmdgpuPlan) and (users := self.facts["denied_users"]):
             run.notes.append(f"{', '.join(users)} may use the GPU from the next login on.")
         return bool(answer["changed"])
 
@@ -103,7 +103,7 @@ class DriverSetup:
         else:
             return None
         checked = AptRepository(repository, self.planner.sources)
-        place = {"address": checked.address, "suite": repository.suite or "/", "area": repository.area or ""}
+        place = {"url": checked.url, "suite": repository.suite or "/", "area": repository.area or ""}
         key = base64.b64encode(checked.trusted_key()).decode()
         return {"name": repository.source, **place, "key": key, "fingerprints": list(repository.fingerprints)}
 

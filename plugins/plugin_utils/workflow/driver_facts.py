@@ -11,7 +11,7 @@ from ..catalog.loader import Catalog
 from ..config.hardware import Hardware, parse_hardware
 from ..config.settings import Settings
 from ..driver import amdgpu_plan
-from ..driver.nvidia_plan import as_it_could_be, is_managed, needs_attention, plan_driver
+from ..driver.nvidia_plan import is_managed, needs_attention, plan_driver, with_best_driver
 from .results import Remote, Run
 
 
@@ -59,4 +59,4 @@ class DriverState:
         mode, is_there = self.settings.driver, bool(self.run.root)
         asks = is_there and is_managed(hardware, mode) and not hardware.nvidia_driver
         installed = self._facts()["libraries"] if asks else None
-        return as_it_could_be(hardware, mode, self.settings.driver_source, installed, self.catalog)
+        return with_best_driver(hardware, mode, self.settings.driver_source, installed, self.catalog)

@@ -16,9 +16,9 @@ from ...module_utils.store.store import files_in
 from ..base.collection import COLLECTION
 from ..lockfile.text import ORDER, TOOLS
 from ..sources.clients import Sources
-from ..sources.fetch import bring, is_sent
+from ..sources.fetch import fill_cache, is_sent
 from .results import Env, Remote, Run
-from .upload import parcels
+from .upload import chunks
 
 #: The fetcher reports back after this long: soon at first, then less often, since each call reconnects.
 FIRST_SLICE_SECONDS, LONGEST_SLICE_SECONDS = 3.0, 10.0
@@ -52,19 +52,19 @@ class Installer:
                 self._bring(env, [file for file in env.downloads if is_sent(file, self.sources)])
 
     def _bring(self, env: Env, files: list[LockedFile]) -> None:
-        bring(files, known(env.request), self.sources, self.remote.say)
+        fill_cache(files, known(env.request), self.sources, self.remote.say)
 
     def send(self, transfers: dict[LockedFile, Transfer], progress: Callable[[], str]) -> None:
         """From the controller's cache, which has them."""
         received = {file: transfer.received for file, transfer in transfers.items()}
-        for parcel in [] if self.remote.shares_cache else parcels(received):
+        for chunk in [] if self.remote.shares_cache else chunks(received):
             self.remote.say(progress())
-            self.remote.send(self.run.root, parcel)
-            for file, __, end in parcel:
+            self.remote.send(self.run.root, chunk)
+            for file, __, end in chunk:
                 transfers[file].received, transfers[file].done = end, end == file.size
 
     def _network(self, env: Env) -> Network:
-        """Cached files are only checked, which needs no address."""
+        """Cached files are only checked, which needs no URL."""
         fetched = (file for file in env.downloads if not env.transfers[file].done and not is_sent(file, self.sources))
         return self.sources.network({file.source for file in fetched})
 

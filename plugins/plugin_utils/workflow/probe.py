@@ -78,7 +78,7 @@ class Planner(LockChooser):
             return
         lock, env.generation = Lock.from_data(live["lock"]), live["generation"]
         take_lock(env, lock, Request(lock.stack.tensorflow, lock.stack.accelerator), hardware, self.catalog)
-        folder = self.lock_folder(env, lock.stack.accelerator, lock.request)
-        if (locks := folder.readable()) and content_id(live["lock"]) not in [content_id(x.to_data()) for x in locks]:
+        directory = self.lock_dir(env, lock.stack.accelerator, lock.request)
+        if (locks := directory.readable()) and content_id(live["lock"]) not in [content_id(x.to_data()) for x in locks]:
             message = f"Generation {env.generation} was made from another lock than those in {self.settings.lock_dir}."
             env.warnings.append(Problem("lock-differs", message, "The next gpu_box.yml replaces it."))

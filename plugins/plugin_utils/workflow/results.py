@@ -37,7 +37,7 @@ class Remote(Protocol):
 
     def call(self, operation: str, root: str, network: Network | None = None, **arguments: Any) -> dict[str, Any]: ...
 
-    def send(self, root: str, parcel: list[Piece]) -> None:
+    def send(self, root: str, chunk: list[Piece]) -> None:
         """Copy from the controller's cache into the host's, which checks each file once it is whole."""
 
     def receive(self, path: str, target: Path) -> None:
@@ -55,7 +55,7 @@ class Env:
     request: Request | None = None
     #: The oldest NVIDIA driver that it can use.
     driver_floor: str | None = None
-    #: The GPUs of AMD's that it uses.
+    #: The AMD GPUs that it uses.
     gfx: list[str] = field(default_factory=list)
     stack: Stack | None = None
     lock: Lock | None = None
@@ -166,10 +166,10 @@ class Run:
 
 
 class RunFile:
-    """Tasks run in processes of their own, so the state waits in Ansible's private folder for this run."""
+    """Tasks run in processes of their own, so the state waits in Ansible's private directory for this run."""
 
-    def __init__(self, folder: Path, host: str) -> None:
-        self._path = folder / f"{digest_of(host)}.run"
+    def __init__(self, directory: Path, host: str) -> None:
+        self._path = directory / f"{digest_of(host)}.run"
 
     def load(self) -> Run | None:
         return pickle.loads(self._path.read_bytes()) if self._path.exists() else None  # noqa: S301

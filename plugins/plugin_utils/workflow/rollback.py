@@ -92,13 +92,13 @@ class Rollback:
             asked = {}  # A mistake in the settings must not stand in the way of a rollback.
         if asked != lock.request:
             steps.append(f"{render.settings_to_change(asked, lock.request)} in the inventory")
-        folder = planner.lock_folder(env, lock.stack.accelerator, lock.request)
-        with folder.alone(writes=planner.settings.restore_lock and not planner.run.dry):
-            found = folder.find(lock.request, lambda other: planner.wanted_elsewhere(env.name, other), renew=True)
+        directory = planner.lock_dir(env, lock.stack.accelerator, lock.request)
+        with directory.exclusive(writes=planner.settings.restore_lock and not planner.run.dry):
+            found = directory.find(lock.request, lambda other: planner.wanted_elsewhere(env.name, other), renew=True)
             if planner.settings.restore_lock and not (found.fresh and found.lock == lock):
                 env.lock_path, env.lock_changed = found.path, True
                 if not planner.run.dry:
-                    folder.write(found.path, lock)
+                    directory.write(found.path, lock)
             elif not (found.fresh and found.lock == lock):
                 again = f"-e tfrig_only={env.name} -e tfrig_generation={env.generation} -e tfrig_restore_lock=true"
                 file = found.path if found.path.exists() else "the lock"

@@ -11,7 +11,7 @@ from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.cache import BLOCK, Cache
 
 #: Each transfer costs several round trips, and this much of the controller's disk for each fork.
-PARCEL_BYTES = 200_000_000
+CHUNK_BYTES = 200_000_000
 
 
 class Piece(NamedTuple):
@@ -20,23 +20,23 @@ class Piece(NamedTuple):
     end: int
 
 
-def parcels(received: dict[LockedFile, int]) -> Iterator[list[Piece]]:
+def chunks(received: dict[LockedFile, int]) -> Iterator[list[Piece]]:
     """`received` says how many bytes of each file the host has."""
-    parcel, room = [], PARCEL_BYTES
+    chunk, room = [], CHUNK_BYTES
     for file, start in received.items():
         while start < file.size:
-            parcel.append(Piece(file, start, min(file.size, start + room)))
-            room, start = room - (parcel[-1].end - start), parcel[-1].end
+            chunk.append(Piece(file, start, min(file.size, start + room)))
+            room, start = room - (chunk[-1].end - start), chunk[-1].end
             if not room:
-                yield parcel
-                parcel, room = [], PARCEL_BYTES
-    if parcel:
-        yield parcel
+                yield chunk
+                chunk, room = [], CHUNK_BYTES
+    if chunk:
+        yield chunk
 
 
-def pack(parcel: list[Piece], cache: Cache, path: Path) -> None:
+def pack(chunk: list[Piece], cache: Cache, path: Path) -> None:
     with explained_os_errors("Ansible's local_tmp"), path.open("wb") as packed:
-        for file, start, end in parcel:
+        for file, start, end in chunk:
             with cache.path(file).open("rb") as stream:
                 stream.seek(start)
                 while block := stream.read(min(BLOCK, end - stream.tell())):

@@ -16,7 +16,7 @@ PROGRAMS = COLLECTION / "roles/verify/files"
 #: Checks that get a process of their own, since they can abort it, hang it or need its output.
 SUITES = ("libraries", "nccl", "nvcc", "mkl_dnn", "mpi", "jupyter", "rocm")
 #: Package -> module, for those that load GPU libraries of their own into the same process.
-NEIGHBOURS = {"torch": "torch", "jaxlib": "jax"}
+FRAMEWORKS = {"torch": "torch", "jaxlib": "jax"}
 CPU_FAULT = re.compile(r"SIGILL|compiled to use \w+ instructions")
 SECONDS = 900
 #: For a GPU whose driver must first compile all of TensorFlow's PTX.
@@ -33,11 +33,11 @@ def hardware_to_verify(lock: Lock, hardware: Hardware) -> dict[str, Any]:
 def task_for(lock: Lock, hardware: Hardware, gpu_users: tuple[str, ...] = ()) -> dict[str, Any]:
     """The instructions for roles/verify/files/runner.py."""
     on = hardware_to_verify(lock, hardware)
-    neighbours = [module for package, module in NEIGHBOURS.items() if package in lock.packages]
+    frameworks = [module for package, module in FRAMEWORKS.items() if package in lock.packages]
     suites = ["tensorflow", *(check for check in lock.runtime.checks if check in SUITES)]
     return {
-        "suites": [*suites, *(["neighbours"] if neighbours else [])],
-        "neighbours": neighbours,
+        "suites": [*suites, *(["frameworks"] if frameworks else [])],
+        "frameworks": frameworks,
         "checks": [*lock.runtime.checks, *(["gpus"] if lock.stack.accelerator != "cpu" else [])],
         "stack": lock.to_data()["stack"],
         "libraries": lock.runtime.libraries,

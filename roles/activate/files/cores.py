@@ -41,9 +41,9 @@ def quota(system: str) -> int:
         __, controllers, path = line.split(":", 2)
         steps = path.rstrip("/").split("/") if not controllers or "cpu" in controllers.split(",") else []
         for depth in range(len(steps)):
-            folder = f"{system}/sys/fs/cgroup/{controllers}{'/'.join(steps[: depth + 1])}"
+            directory = f"{system}/sys/fs/cgroup/{controllers}{'/'.join(steps[: depth + 1])}"
             names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
-            numbers = " ".join(_text(f"{folder}/{name}") for name in names).split()
+            numbers = " ".join(_text(f"{directory}/{name}") for name in names).split()
             if len(numbers) == 2 and numbers[0].isdigit():
                 limits.append(-(-int(numbers[0]) // int(numbers[1])))
     return min(limits, default=0)

@@ -34,11 +34,13 @@ def make(venv: Path, generation: Path) -> None:
     marker, version = f"tfrig = {link}\n", "{}.{}".format(*sys.version_info)
     settings = venv / "pyvenv.cfg"
     if venv.exists() and any(venv.iterdir()) and not (settings.exists() and marker in settings.read_text("utf-8")):
-        sys.exit(f"{venv} holds other files. Name a new or empty folder.")
+        sys.exit(f"{venv} holds other files. Name a new or empty directory.")
     if ":" in str(venv) or generation.parents[1] in venv.parents:
-        sys.exit(f"{venv} is inside the environment, or has a colon, which cannot stand in PATH. Name another folder.")
-    for folder in ("bin", "lib/python3/site-packages"):
-        (venv / folder).mkdir(parents=True, exist_ok=True)
+        sys.exit(
+            f"{venv} is inside the environment, or has a colon, which is not allowed in PATH. Name another directory."
+        )
+    for directory in ("bin", "lib/python3/site-packages"):
+        (venv / directory).mkdir(parents=True, exist_ok=True)
     settings.write_text(f"home = {link}/bin\ninclude-system-site-packages = false\n{marker}", "utf-8")
     places = {"venv": quote(str(venv)), "link": quote(str(link)), "generations": quote(str(generation.parent))}
     for name, template in (("python", PYTHON), ("pip", PIP), ("pip3", PIP), ("activate", ACTIVATE)):
@@ -47,19 +49,19 @@ def make(venv: Path, generation: Path) -> None:
     for name, target in (("bin/python3", "python"), (f"lib/python{version}", "python3")):
         if not (venv / name).is_symlink():
             (venv / name).symlink_to(target)
-    if not (venv / "pip.conf").exists():  # As an address, since pip would split a path at a space.
+    if not (venv / "pip.conf").exists():  # As a URL, since pip would split a path at a space.
         (venv / "pip.conf").write_text(f"[install]\nconstraint = {(link / 'share/tfrig/constraints.txt').as_uri()}\n")
     print(f"Use it:  source {quote(str(venv / 'bin/activate'))}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tfrig-venv", description=__doc__)
-    parser.add_argument("folder", metavar="DIR")
-    venv = Path(os.path.realpath(parser.parse_args().folder))
+    parser.add_argument("directory", metavar="DIR")
+    venv = Path(os.path.realpath(parser.parse_args().directory))
     try:
         make(venv, Path(os.path.realpath(__file__)).parents[1])
     except OSError as error:
-        sys.exit(f"{error.filename or venv}: {error.strerror}. Name a folder that you may write to.")
+        sys.exit(f"{error.filename or venv}: {error.strerror}. Name a directory that you may write to.")
 
 
 if __name__ == "__main__":

@@ -21,17 +21,17 @@ def packages_of(prefix: str) -> str:
 
 
 def enter(venv: str) -> None:
-    """Become the Python of a folder that tfrig-venv made: its packages first, and then the generation's."""
+    """Become the Python of a directory that tfrig-venv made: its packages first, and then the generation's."""
     sys.prefix = sys.exec_prefix = venv
     sys.executable = os.path.join(venv, "bin/python")
     os.environ["TFRIG_GENERATION"] = GENERATION  # Children stay in it.
     programs = os.path.join(venv, "bin")
-    others = [folder for folder in os.environ["PATH"].split(os.pathsep) if folder != programs]
+    others = [directory for directory in os.environ["PATH"].split(os.pathsep) if directory != programs]
     os.environ["PATH"] = os.pathsep.join([programs, *others])
     own, below = _own_packages(venv), [packages_of(GENERATION), os.path.join(GENERATION, "share/tfrig/provided")]
     before = list(sys.path)
     site.addsitedir(own)
-    added, place = [folder for folder in sys.path if folder not in before], before.index(below[0])
+    added, place = [directory for directory in sys.path if directory not in before], before.index(below[0])
     sys.path[:] = [*before[:place], *added, *before[place:], below[1]]
     # TensorFlow finds its plugins through the first, and pip hides what it names from a build.
     vars(site).update(getsitepackages=lambda *__: [own, *below], addsitepackages=lambda known, *__: known)

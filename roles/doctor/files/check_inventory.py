@@ -9,14 +9,14 @@ from email.parser import HeaderParser
 from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 GPU_LIBRARY = re.compile(r"lib((cu|nccl|nv)\w*\.so\.[\d.]+|(amd|hsa|hip|roc|rccl|MIOpen)[\w-]*\.so[\d.]*)$")
-USUAL_FOLDERS = (
+USUAL_DIRS = (
     "/usr/local/cuda*/lib64",
     "/usr/local/cuda*/extras/CUPTI/lib64",
     "/usr/lib/*-linux-gnu",
     "/opt/rocm*/lib",
 )
-#: Below a folder of packages.
-WHEEL_FOLDERS = ("nvidia/*/lib", "_rocm_sdk_*/lib", "_rocm_sdk_core/lib/rocm_sysdeps/lib")
+#: Below a directory of packages.
+WHEEL_DIRS = ("nvidia/*/lib", "_rocm_sdk_*/lib", "_rocm_sdk_core/lib/rocm_sysdeps/lib")
 ROCM_HEADER = "tensorflow/include/external/local_config_rocm/rocm/rocm/rocm_config.h"
 
 
@@ -26,15 +26,19 @@ def checks(_task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
 
 def inventory() -> str:
     library_path = os.environ.get("LD_LIBRARY_PATH", "")
-    patterns = [glob.escape(folder) for folder in (*library_path.split(":"), os.path.join(sys.prefix, "lib")) if folder]
-    patterns += [os.path.join(glob.escape(folder), inner) for folder in sys.path for inner in WHEEL_FOLDERS]
+    patterns = [
+        glob.escape(directory) for directory in (*library_path.split(":"), os.path.join(sys.prefix, "lib")) if directory
+    ]
+    patterns += [os.path.join(glob.escape(directory), inner) for directory in sys.path for inner in WHEEL_DIRS]
     libraries: Dict[str, List[str]] = {}
-    for folder in (folder for pattern in (*patterns, *USUAL_FOLDERS) for folder in sorted(glob.glob(pattern))):
-        for path in sorted(glob.glob(os.path.join(glob.escape(folder), "lib*.so*"))):
+    for directory in (directory for pattern in (*patterns, *USUAL_DIRS) for directory in sorted(glob.glob(pattern))):
+        for path in sorted(glob.glob(os.path.join(glob.escape(directory), "lib*.so*"))):
             if GPU_LIBRARY.match(os.path.basename(path)):
-                libraries.setdefault(os.path.basename(path), []).append(folder)
+                libraries.setdefault(os.path.basename(path), []).append(directory)
     found = {"python": "{}.{}".format(*sys.version_info), "executable": sys.executable, "library_path": library_path}
-    rocm = re.search(r"TF_ROCM_VERSION (\d+)", "".join(_text(os.path.join(folder, ROCM_HEADER)) for folder in sys.path))
+    rocm = re.search(
+        r"TF_ROCM_VERSION (\d+)", "".join(_text(os.path.join(directory, ROCM_HEADER)) for directory in sys.path)
+    )
     found["rocm"] = f"{int(rocm.group(1)) // 10000}.{int(rocm.group(1)) // 100 % 100}" if rocm else ""
     found["gfx_override"] = os.environ.get("HSA_OVERRIDE_GFX_VERSION", "")
     return json.dumps({**found, "packages": packages(), "libraries": libraries})
@@ -43,9 +47,9 @@ def inventory() -> str:
 def packages() -> Dict[str, Dict[str, Any]]:
     """The first of each name on the path, as an import would find it."""
     found: Dict[str, Dict[str, Any]] = {}
-    for folder in sys.path:
+    for directory in sys.path:
         for name in ("*.dist-info/METADATA", "*.egg-info/PKG-INFO"):
-            for path in glob.glob(os.path.join(glob.escape(folder), name)):
+            for path in glob.glob(os.path.join(glob.escape(directory), name)):
                 metadata = HeaderParser().parsestr(_text(path))
                 package = re.sub(r"[-_.]+", "-", metadata.get("Name", "")).lower()
                 needs = metadata.get_all("Requires-Dist", []) if "tensorflow" in package else []

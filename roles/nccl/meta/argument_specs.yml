@@ -17,5 +17,5 @@ argument_specs:
         type: raw
         default: auto
       tfrig_root:
-        description: The folder on the host that holds the store and the environments.
+        description: The directory on the host that holds the store and the environments.
         type: raw

@@ -48,7 +48,7 @@ argument_specs:
       tfrig_wheel:
         description: >-
           C(optimized) for the fastest wheel and settings that fit, C(official) for the stock wheel with stock
-          settings, C(build), a name of the catalog such as C(nvidia), or a wheel's path on the controller or address.
+          settings, C(build), a name of the catalog such as C(nvidia), or a wheel's path on the controller or URL.
         type: raw
         default: optimized
       tfrig_wheel_sha256:
@@ -66,7 +66,7 @@ argument_specs:
         default: []
       tfrig_requirements:
         description: >-
-          A requirements file on the controller, from the inventory's folder or the current one. Its packages join
+          A requirements file on the controller, from the inventory's directory or the current one. Its packages join
           those of C(tfrig_packages).
         type: raw
       tfrig_allow_unsupported_gpu:
@@ -86,10 +86,10 @@ argument_specs:
           settings above, and a removed entry stays installed. Without it there is one environment, C(default).
         type: raw
       tfrig_root:
-        description: The folder on the host. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
+        description: The directory on the host. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
         type: raw
       tfrig_lock_dir:
-        description: The folder of the locks. By default C(locks/) beside the inventory, else C(./locks).
+        description: The directory of the locks. By default C(locks/) beside the inventory, else C(./locks).
         type: raw
       tfrig_update:
         description: C(true) renews the lock. A list of packages moves only those and what they force.
@@ -105,7 +105,7 @@ argument_specs:
         default: ~/.cache/tfrig
       tfrig_mirrors:
         description: >-
-          C({pypi: URL, conda: URL, nvidia: URL}): a simple index, the conda-forge channel's own folder, and the folder
+          C({pypi: URL, conda: URL, nvidia: URL}): a simple index, the conda-forge channel's own directory, and the directory
           that holds NVIDIA's C(cuda/repos) and C(machine-learning/repos). Any other source of C(catalog/vendors.yml),
           and C(debian), can be named too. A URL may hold C(user:password@).
           By default C(UV_DEFAULT_INDEX), C(PIP_INDEX_URL) and C(CONDA_CHANNEL_ALIAS) on the
@@ -149,7 +149,7 @@ argument_specs:
         default: auto
       tfrig_gpu_users:
         description: >-
-          Users who must be able to use AMD's GPUs. They join the group of C(/dev/kfd), and root verifies as the first.
+          Users who must be able to use AMD GPUs. They join the group of C(/dev/kfd), and root verifies as the first.
           By default the user who connects.
         type: raw
       tfrig_apt_timeout:
@@ -210,7 +210,7 @@ argument_specs:
         description: The host of the inventory that builds. By default one of those that need the wheel.
         type: raw
       tfrig_build_cache:
-        description: Bazel's cache, as a folder on the builder or an address. By default a folder in ROOT.
+        description: Bazel's cache, as a directory on the builder or a URL. By default a directory in ROOT.
         type: raw
       tfrig_build_jobs:
         description: How many compilers run at once. By default one for each core, and for each 2 GB of free memory.
@@ -225,7 +225,7 @@ argument_specs:
         default: 5
       tfrig_doctor_python:
         description: >-
-          The Python that C(doctor.yml) examines: a path, a name on C(PATH), or a venv's folder. By default that of the
+          The Python that C(doctor.yml) examines: a path, a name on C(PATH), or a venv's directory. By default that of the
           environment C(default), else C(python3).
         type: raw
       tfrig_doctor_timeout:

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Install the ROCm that matches the chosen TensorFlow, and let users at AMD's GPUs
+    short_description: Install the ROCm that matches the chosen TensorFlow, and let users at AMD GPUs
     description:
       - HIP, MIOpen, rocBLAS, RCCL and the rest go into the store. Only a missing driver or group takes root.
       - C(tfrig_rocm_result) gives its C(version), its C(paths) in the store, and its C(library_paths).

@@ -1,4 +1,4 @@
-"""Unpacks, configures, compiles and packs TensorFlow, in the folder of one build. Its job comes on standard input.
+"""Unpacks, configures, compiles and packs TensorFlow, in the directory of one build. Its job comes on standard input.
 
 It runs on the Python of the build's tools, 3.6 or later. Run again, it goes on from where it stopped.
 """
@@ -18,7 +18,7 @@ SOURCE, OUT, PROGRAMS = (os.path.join(HERE, name) for name in ("source", "out", 
 CONDA_SETTINGS = (
     'export JAVA_HOME={prefix}/lib/jvm LD_LIBRARY_PATH={prefix}/lib"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
 )
-#: With --batch, its options would stand in the list of processes, a cache's password among them.
+#: With --batch, its options would show in the process list, a cache's password among them.
 BAZEL = """#!/bin/sh
 {settings}
 exec {program} --output_user_root={outputs} --bazelrc={rc} --max_idle_secs=60 "$@"
@@ -51,9 +51,9 @@ class Build:
     def placed(self, text: str) -> str:
         return text.replace("@TOOLS@", self.job["tools"]).replace("@OUT@", OUT)
 
-    def run(self, step: str, command: List[str], folder: str = SOURCE) -> None:
+    def run(self, step: str, command: List[str], directory: str = SOURCE) -> None:
         print(f"== {step}")
-        status = subprocess.call(command, cwd=folder, env=self.variables, stdin=subprocess.DEVNULL)
+        status = subprocess.call(command, cwd=directory, env=self.variables, stdin=subprocess.DEVNULL)
         if status:
             sys.exit(f"== failed: {step} ended with status {status}")
 
@@ -68,7 +68,7 @@ class Build:
             os.rename(os.path.dirname(scripts[0]), SOURCE)
 
     def set_up_bazel(self) -> None:
-        """Its options are in a file, since the address of a cache may hold a password."""
+        """Its options are in a file, since the URL of a cache may hold a password."""
         job, program, settings = self.job, os.path.join(self.prefix, "bin/bazel-real"), ""
         os.makedirs(PROGRAMS, exist_ok=True)
         if job["own_bazel"]:

@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Remove what tfrig installed
     description:
-      - Files that tfrig did not install stay, also inside its folder.
+      - Files that tfrig did not install stay, also inside its directory.
       - It reads every variable of the role C(tfrig.stack.plan).
     options:
       tfrig_only:

@@ -52,6 +52,6 @@ def compare(name: str, device: str, generation: str) -> str:
         era.compute(operation, arrays, device, compile_it) - era.compute(operation, arrays, "CPU:0")
     ).max()
     require(difference < TOLERANCE, f"the result differs from the CPU's by {difference}")
-    foreign = loaded.strangers(generation)
+    foreign = loaded.foreign_libraries(generation)
     require(not foreign, f"it loaded {', '.join(foreign)} in place of our own")
     return f"within {difference:.1e} of the CPU"

@@ -60,17 +60,20 @@ def cudnn_parts(task: Dict[str, Any]) -> str:
     return ", ".join(parts)
 
 
-def xla_folder(task: Dict[str, Any]) -> str:
+def xla_dir(task: Dict[str, Any]) -> str:
     flags = dict(flag.partition("=")[::2] for flag in shlex.split(os.environ.get("XLA_FLAGS", "")))
-    folder = flags.get("--xla_gpu_cuda_data_dir", "")
-    require(loaded.is_inside(folder, task["generation"]), f"XLA_FLAGS sends XLA to {folder or 'no folder'} for CUDA")
-    return folder
+    directory = flags.get("--xla_gpu_cuda_data_dir", "")
+    require(
+        loaded.is_inside(directory, task["generation"]),
+        f"XLA_FLAGS sends XLA to {directory or 'no directory'} for CUDA",
+    )
+    return directory
 
 
 def ptxas(task: Dict[str, Any]) -> str:
-    """XLA looks on PATH and in its own folder. The program must also compile for each of the host's GPUs."""
+    """XLA looks on PATH and in its own directory. The program must also compile for each of the host's GPUs."""
     on_path = shutil.which("ptxas") or "no ptxas"
-    for program in (on_path, os.path.join(xla_folder(task), "bin", "ptxas")):
+    for program in (on_path, os.path.join(xla_dir(task), "bin", "ptxas")):
         ours = os.path.exists(program) and loaded.is_inside(program, task["generation"])
         require(ours, f"XLA would run {program}, which is missing or not ours")
     for capability in task["capabilities"] or ["7.0"]:
@@ -82,7 +85,7 @@ def ptxas(task: Dict[str, Any]) -> str:
 
 
 def libdevice(task: Dict[str, Any]) -> str:
-    path = os.path.join(xla_folder(task), "nvvm", "libdevice", "libdevice.10.bc")
+    path = os.path.join(xla_dir(task), "nvvm", "libdevice", "libdevice.10.bc")
     require(os.path.exists(path) and loaded.is_inside(path, task["generation"]), f"{path} is missing or not ours")
     with open(path, "rb") as stream:
         require(stream.read(4) in BITCODE_MAGIC, f"{path} is not LLVM bitcode")

@@ -33,7 +33,7 @@ def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
 
 
 def compiles(task: Dict[str, Any]) -> str:
-    home = os.environ.get("CUDA_HOME", "no folder")
+    home = os.environ.get("CUDA_HOME", "no directory")
     require(loaded.is_inside(home, task["generation"]), f"CUDA_HOME is {home}")
     nvcc = os.path.join(home, "bin", "nvcc")
     require(shutil.which("nvcc") == nvcc, f"the nvcc on PATH is {shutil.which('nvcc')}")

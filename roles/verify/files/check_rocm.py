@@ -36,7 +36,7 @@ def library(name: str, task: Dict[str, Any]) -> str:
 
 
 def xla_tools(task: Dict[str, Any]) -> str:
-    rocm = os.environ.get("ROCM_PATH", "no folder")
+    rocm = os.environ.get("ROCM_PATH", "no directory")
     require(loaded.is_inside(rocm, task["generation"]), f"ROCM_PATH is {rocm}")
     with open(os.path.join(rocm, "amdgcn", "bitcode", "ocml.bc"), "rb") as stream:
         require(stream.read(4) in BITCODE_MAGIC, "ocml.bc is not LLVM bitcode")

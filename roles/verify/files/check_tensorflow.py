@@ -70,7 +70,7 @@ def loader(task: Dict[str, Any]) -> str:
         )
     found = [soname for soname in task["libraries"] if loaded.path_of(soname)]
     require(found, "TensorFlow's loader opened no GPU library")
-    foreign = loaded.strangers(task["generation"])
+    foreign = loaded.foreign_libraries(task["generation"])
     require(not foreign, f"TensorFlow loaded {', '.join(foreign)} in place of our own")
     return ", ".join(found)
 

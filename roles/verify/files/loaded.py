@@ -31,8 +31,8 @@ def path_of(soname: str) -> Optional[str]:
     return os.fsdecode(link.contents.name)
 
 
-def is_inside(path: str, folder: str) -> bool:
-    return os.path.realpath(path).startswith(os.path.realpath(folder) + os.sep)
+def is_inside(path: str, directory: str) -> bool:
+    return os.path.realpath(path).startswith(os.path.realpath(directory) + os.sep)
 
 
 def mapped() -> List[str]:
@@ -65,12 +65,12 @@ def load_all(sonames: List[str], task: Dict[str, Any]) -> List[str]:
                 waiting.append(soname)
             else:
                 faults.append(f"{soname} does not load ({error})")
-    faults += [f"{path} was loaded in place of our own" for path in strangers(task["generation"])]
+    faults += [f"{path} was loaded in place of our own" for path in foreign_libraries(task["generation"])]
     require(not faults, "; ".join(faults))
     return waiting
 
 
-def strangers(generation: str) -> List[str]:
+def foreign_libraries(generation: str) -> List[str]:
     """Loaded GPU libraries that are not the generation's."""
     return [
         path for path in mapped() if STACK_LIBRARY.match(os.path.basename(path)) and not is_inside(path, generation)

@@ -7,5 +7,5 @@ argument_specs:
       - It reads every variable of the role C(tfrig.stack.plan).
     options:
       tfrig_root:
-        description: The folder on the host that holds the store and the environments.
+        description: The directory on the host that holds the store and the environments.
         type: raw

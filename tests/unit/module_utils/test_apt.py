@@ -14,7 +14,7 @@ KEY = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="hosts run Linux")
-def test_h9_apts_lock_is_waited_for_and_its_holder_is_named(tmp_path):
+def test_apts_lock_is_waited_for_and_its_holder_is_named(tmp_path):
     locks = (str(tmp_path / "lock"),)
     with subprocess.Popen(
         [sys.executable, "-c", HOLD, *locks], stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -28,33 +28,35 @@ def test_h9_apts_lock_is_waited_for_and_its_holder_is_named(tmp_path):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def directory(tmp_path):
     (tmp_path / "sources.list.d").mkdir()
     return tmp_path
 
 
-def test_h8_older_entries_in_either_form_give_way_and_come_back(folder):
+def test_older_entries_in_either_form_give_way_and_come_back(directory):
     files = {
         "sources.list": f"# deb {CUDA} /\ndeb {CUDA.replace('https', 'http')}/ /\ndeb http://a.test stable main\n",
         "sources.list.d/a.sources": "\n".join(f"Types: deb\nURIs: {x}\nSuites: /\n" for x in (CUDA, "http://b.test")),
     }
     for name, text in files.items():
-        (folder / name).write_text(text)
-    sources = AptSources(folder)
-    sources.add_vendors(CUDA, b"key", ["A" * 40])
-    assert [entry.addresses[0] for entry in sources.entries()] == ["http://a.test", "http://b.test", CUDA]
+        (directory / name).write_text(text)
+    sources = AptSources(directory)
+    sources.add_vendor_repository(CUDA, b"key", ["A" * 40])
+    assert [entry.urls[0] for entry in sources.entries()] == ["http://a.test", "http://b.test", CUDA]
     sources.undo()
-    assert {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()} == files
+    assert {
+        str(path.relative_to(directory)): path.read_text() for path in directory.rglob("*") if path.is_file()
+    } == files
 
 
-def test_debians_areas_are_added_once_with_the_same_key(folder):
+def test_debians_areas_are_added_once_with_the_same_key(directory):
     debian = "Types: deb\nURIs: http://c.test\nSuites: trixie trixie-backports\n"
     debian += f"Components: main contrib\nSigned-By: {KEY}\n"
-    (folder / "sources.list.d/debian.sources").write_text(debian)
-    (folder / "sources.list").write_text("deb [signed-by=/etc/docker.gpg] http://docker.example trixie main\n")
+    (directory / "sources.list.d/debian.sources").write_text(debian)
+    (directory / "sources.list").write_text("deb [signed-by=/etc/docker.gpg] http://docker.example trixie main\n")
     for _ in range(2):
-        AptSources(folder).add_debians_areas("trixie")
-    (added,) = [entry for entry in AptSources(folder).entries() if "tfrig" in entry.path.name]
+        AptSources(directory).add_non_free("trixie")
+    (added,) = [entry for entry in AptSources(directory).entries() if "tfrig" in entry.path.name]
     assert (added.suites, added.areas, added.key) == (("trixie",), ("non-free", "non-free-firmware"), KEY)
 
 
@@ -91,6 +93,6 @@ def test_the_facts_of_a_host_after_an_unattended_upgrade(tmp_path):
         "loaded": "550.90.07",
         "libraries": "550.107.02",
         "boot_kernel": "6.8.0-50-generic",
-        "rival": "nova_core",
+        "conflicting": "nova_core",
     }
     assert {**expected, "secure_boot": True, "jobs": ["7 (python)"]}.items() <= driver_facts(tmp_path).items()

@@ -6,10 +6,10 @@ from plugins.module_utils.store.manifest import walk
 from tests.support.apt_repository import build_deb, build_tarball
 
 
-def unpacked(path, folder):
-    archives.unpack(path, path.name, "tensorrt", folder / "entry", folder)
-    archives.check_links(folder / "entry", path.name)
-    return {name: (folder / "entry" / name).read_bytes() for name, _ in walk(folder / "entry")}
+def unpacked(path, directory):
+    archives.unpack(path, path.name, "tensorrt", directory / "entry", directory)
+    archives.check_links(directory / "entry", path.name)
+    return {name: (directory / "entry" / name).read_bytes() for name, _ in walk(directory / "entry")}
 
 
 @pytest.mark.parametrize("compression", ["xz", "gzip", "zstd", "none"])
@@ -30,17 +30,17 @@ def test_of_a_whole_repository_only_the_libraries_are_taken(tmp_path):
     [
         {"../escaped": b"x"},
         {"lib/../../escaped": b"x"},
-        {"{folder}/escaped": b"x"},
+        {"{directory}/escaped": b"x"},
         {"lib": "..", "lib/escaped": b"x"},
-        {"lib": "{folder}", "lib/escaped": b"x"},
+        {"lib": "{directory}", "lib/escaped": b"x"},
         {"lib/libx.so": "../../escaped"},
-        {"lib/libx.so": "{folder}/escaped"},
+        {"lib/libx.so": "{directory}/escaped"},
         {"a/up": "..", "out": "a/up/../escaped"},
     ],
 )
 def test_nothing_leads_outside(files, tmp_path):
     def placed(item):
-        return item.format(folder=tmp_path) if isinstance(item, str) else item
+        return item.format(directory=tmp_path) if isinstance(item, str) else item
 
     tarball = build_tarball(tmp_path / "x.tgz", {placed(name): placed(content) for name, content in files.items()})
     with pytest.raises(TfrigError, match="would lead outside"):

@@ -12,14 +12,14 @@ from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.net import client as web
 from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
 from plugins.module_utils.net.client import Network
-from plugins.plugin_utils.workflow import upload as parcels
+from plugins.plugin_utils.workflow import upload as chunks
 from tests.support.mirror import Mirror
 
 CONTENT = random.Random(0).randbytes(2_000_000)
 
 
 @pytest.fixture(autouse=True)
-def _impatient(monkeypatch):
+def _short_waits(monkeypatch):
     monkeypatch.setattr(web, "PAUSES", (0.01,) * 4)
     for name in ("no_proxy", "http_proxy", "https_proxy"):
         monkeypatch.delenv(name, raising=False)
@@ -37,9 +37,9 @@ def cache(tmp_path):
     return Cache(tmp_path)
 
 
-def fetch(cache, file, address, seconds=float("inf"), transfer=None, **network):
+def fetch(cache, file, url, seconds=float("inf"), transfer=None, **network):
     transfers = {file: transfer or Transfer()}
-    Fetcher(cache, Network({"pypi": f"{address}/simple"}, **network), seconds).fetch(transfers)
+    Fetcher(cache, Network({"pypi": f"{url}/simple"}, **network), seconds).fetch(transfers)
     return transfers[file]
 
 
@@ -51,38 +51,38 @@ def offsets(mirror):
 def test_passing_faults_are_outlasted(faults, mirror, cache, monkeypatch):
     monkeypatch.setattr(web, "STALL_SECONDS", 1 if "stall" in faults else 60)
     file, mirror.faults = mirror.add("a", CONTENT), list(faults)
-    assert fetch(cache, file, mirror.address).done
-    assert [path.read_bytes() == CONTENT for path in cache.folder.iterdir()] == [True]
+    assert fetch(cache, file, mirror.url).done
+    assert [path.read_bytes() == CONTENT for path in cache.directory.iterdir()] == [True]
     assert mirror.faults == []
 
 
 def test_a_cut_connection_resumes(mirror, cache):
     file, mirror.faults = mirror.add("a", CONTENT), ["cut"]
-    fetch(cache, file, mirror.address)
+    fetch(cache, file, mirror.url)
     assert offsets(mirror) == [0, 1_000_000]
 
 
 def test_time_slices_show_progress_and_fetch_each_byte_once(mirror, cache):
     file, transfer, seen = mirror.add("a", CONTENT), Transfer(), []
-    while not fetch(cache, file, mirror.address, 0, transfer).done:
+    while not fetch(cache, file, mirror.url, 0, transfer).done:
         seen.append(transfer.received)
     assert len(seen) > 2 and offsets(mirror) == [0, *seen]
 
 
 def test_a_server_without_ranges_is_not_interrupted(mirror, cache):
     file, mirror.ranges, mirror.faults = mirror.add("a", CONTENT), False, ["cut"]
-    assert fetch(cache, file, mirror.address, 0).done
+    assert fetch(cache, file, mirror.url, 0).done
 
 
 def test_a_whole_file_that_was_killed_before_its_check_is_finished(mirror, cache):
     file = mirror.add("a", CONTENT)
-    cache.folder.mkdir()
+    cache.directory.mkdir()
     cache.partial(file).write_bytes(CONTENT)
-    assert fetch(cache, file, mirror.address).done and offsets(mirror) == []
+    assert fetch(cache, file, mirror.url).done and offsets(mirror) == []
 
 
 def test_a_file_for_later_is_looked_up_and_then_fetched_meanwhile(mirror, cache):
-    file, network = mirror.add("a", CONTENT), Network({"pypi": f"{mirror.address}/simple"})
+    file, network = mirror.add("a", CONTENT), Network({"pypi": f"{mirror.url}/simple"})
     transfers, mirror.pause = {file: Transfer()}, 0.3
     Fetcher(cache, network).fetch(transfers, later=[file])
     assert transfers[file].url and offsets(mirror) == []
@@ -94,12 +94,12 @@ def test_a_file_for_later_is_looked_up_and_then_fetched_meanwhile(mirror, cache)
 
 def test_a_cached_file_needs_no_server_and_a_damaged_one_is_fetched_again(mirror, cache):
     file = mirror.add("a", CONTENT)
-    fetch(cache, file, mirror.address)
+    fetch(cache, file, mirror.url)
     mirror.requests.clear()
-    assert fetch(cache, file, mirror.address).done and not mirror.requests
+    assert fetch(cache, file, mirror.url).done and not mirror.requests
     cache.path(file).chmod(0o644)
     cache.path(file).write_bytes(CONTENT[::-1])
-    fetch(cache, file, mirror.address)
+    fetch(cache, file, mirror.url)
     assert cache.path(file).read_bytes() == CONTENT
 
 
@@ -117,32 +117,32 @@ def test_a_cached_file_needs_no_server_and_a_damaged_one_is_fetched_again(mirror
 def test_lasting_faults_are_named_and_leave_nothing(faults, change, code, mirror, cache):
     file, mirror.faults = replace(mirror.add("a", CONTENT), **change), faults
     with pytest.raises(TfrigError) as error:
-        fetch(cache, file, mirror.address)
+        fetch(cache, file, mirror.url)
     assert error.value.problem.code == code
-    assert list(cache.folder.iterdir()) == []
+    assert list(cache.directory.iterdir()) == []
 
 
 def test_a_password_is_sent_and_never_shown(mirror, cache):
     file, mirror.login = mirror.add("a", CONTENT), "me:p@ss"
     with pytest.raises(TfrigError, match="denied") as error:
-        fetch(cache, file, mirror.address.replace("://", "://me:hunter2@"))
+        fetch(cache, file, mirror.url.replace("://", "://me:hunter2@"))
     assert "hunter2" not in str(error.value)
-    transfer = fetch(cache, file, mirror.address.replace("://", "://me:p%40ss@"))
+    transfer = fetch(cache, file, mirror.url.replace("://", "://me:p%40ss@"))
     assert transfer.done and "@" not in transfer.url
 
 
 def test_a_password_stays_with_its_own_host(mirror, cache):
     with Mirror() as elsewhere:
         file = elsewhere.add("a", CONTENT)
-        transfer = Transfer(f"{elsewhere.address}/files/{file.file}")
-        assert fetch(cache, file, mirror.address.replace("://", "://me:hunter2@"), transfer=transfer).done
+        transfer = Transfer(f"{elsewhere.url}/files/{file.file}")
+        assert fetch(cache, file, mirror.url.replace("://", "://me:hunter2@"), transfer=transfer).done
         assert [headers.get("Authorization") for _, headers in elsewhere.requests] == [None]
 
 
 def test_the_proxy_carries_the_requests(mirror, cache):
     with Mirror() as origin:
-        assert fetch(cache, mirror.add("a", CONTENT), origin.address, proxy=mirror.address).done
-        assert not origin.requests and all(path.startswith(origin.address) for path, _ in mirror.requests)
+        assert fetch(cache, mirror.add("a", CONTENT), origin.url, proxy=mirror.url).done
+        assert not origin.requests and all(path.startswith(origin.url) for path, _ in mirror.requests)
 
 
 def test_a_private_authority_needs_its_bundle(cache):
@@ -150,8 +150,8 @@ def test_a_private_authority_needs_its_bundle(cache):
     with Mirror(authority.issue_cert("127.0.0.1")) as mirror:
         file = mirror.add("a", CONTENT)
         with pytest.raises(TfrigError, match="tfrig_ca_bundle"):
-            fetch(cache, file, mirror.address)
-        assert fetch(cache, file, mirror.address, certificates=authority.cert_pem.bytes().decode()).done
+            fetch(cache, file, mirror.url)
+        assert fetch(cache, file, mirror.url, certificates=authority.cert_pem.bytes().decode()).done
 
 
 def test_a_server_is_looked_up_once_and_its_next_address_is_tried(cache, monkeypatch):
@@ -167,24 +167,24 @@ def test_a_server_is_looked_up_once_and_its_next_address_is_tried(cache, monkeyp
     with Mirror(authority.issue_cert("mirror.test")) as mirror, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         transfers = {mirror.add(name, name.encode()): Transfer() for name in "abcdef"}
-        sources = {"pypi": mirror.address.replace("127.0.0.1", "mirror.test") + "/simple"}
+        sources = {"pypi": mirror.url.replace("127.0.0.1", "mirror.test") + "/simple"}
         Fetcher(cache, Network(sources, certificates=authority.cert_pem.bytes().decode())).fetch(transfers)
     assert all(each.done for each in transfers.values()) and asked == ["mirror.test"]
 
 
 def test_pieces_from_the_controller_add_up_also_after_a_kill_at_the_last_byte(mirror, tmp_path, monkeypatch):
-    monkeypatch.setattr(parcels, "PARCEL_BYTES", 700)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 700)
     ours, theirs = Cache(tmp_path / "controller"), Cache(tmp_path / "host")
     files = [mirror.add(name, os.urandom(size)) for name, size in {"large": 1600, "small": 100, "cut": 90}.items()]
     for file in files:
         ours.add(file, io.BytesIO(mirror.files[file.file]))
-    theirs.folder.mkdir(parents=True)
+    theirs.directory.mkdir(parents=True)
     theirs.partial(files[2]).write_bytes(mirror.files[files[2].file])
-    sent = list(parcels.parcels({file: theirs.received(file) for file in files}))
-    assert [sum(end - start for _, start, end in parcel) for parcel in sent] == [700, 700, 300]
-    for parcel in sent:
-        parcels.pack(parcel, ours, tmp_path / "parcel")
-        with (tmp_path / "parcel").open("rb") as stream:
-            assert all(theirs.add(file, stream, start, end) for file, start, end in parcel)
+    sent = list(chunks.chunks({file: theirs.received(file) for file in files}))
+    assert [sum(end - start for _, start, end in chunk) for chunk in sent] == [700, 700, 300]
+    for chunk in sent:
+        chunks.pack(chunk, ours, tmp_path / "chunk")
+        with (tmp_path / "chunk").open("rb") as stream:
+            assert all(theirs.add(file, stream, start, end) for file, start, end in chunk)
     Fetcher(theirs, Network()).fetch({files[2]: Transfer()})
     assert all(map(theirs.holds, files))

@@ -11,7 +11,7 @@ from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.net.client import Network
 from plugins.module_utils.ops.install import Operations
 from plugins.module_utils.ops.status import look
-from plugins.module_utils.store.gc_roots import LIFETIME_SECONDS, Holds
+from plugins.module_utils.store.gc_roots import LIFETIME_SECONDS, GcRoots
 from plugins.module_utils.store.root import Root
 from plugins.plugin_utils.lockfile.text import Lock
 from tests.support.playbooks import CHECKOUT
@@ -40,9 +40,9 @@ def test_what_a_role_installed_alone_stays_and_a_dead_install_does_not(root):
     lock = live(root)["lock"]
     host = Operations(root, None, Network())
     host.rollback("default", 1, {})
-    Holds(root).begin("default", lock)
+    GcRoots(root).begin("default", lock)
     assert host.collect(keep=0, keep_cache=True)["entries"] == 0
-    (hold,) = [hold for hold in Holds(root).all() if hold.pending]
+    (hold,) = [hold for hold in GcRoots(root).all() if hold.pending]
     os.utime(hold.path, (time.time() - LIFETIME_SECONDS - 1,) * 2)
     assert host.collect(keep=0, keep_cache=True)["entries"] == 1
     assert list(root.store.glob("*-cudnn-*"))

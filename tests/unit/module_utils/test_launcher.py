@@ -15,14 +15,14 @@ SHOW = "import json, os; print(json.dumps(dict(os.environ)))"
 
 @pytest.fixture
 def generation(tmp_path):
-    folder = tmp_path / "my (1) stack*"
+    directory = tmp_path / "my (1) stack*"
     for name in ("bin", "libexec"):
-        (folder / name).mkdir(parents=True)
-    (folder / launcher.HIDDEN_PYTHON).symlink_to(sys.executable)
-    (folder / "bin/python").write_text(launcher.wrapper(folder, LOCK))
-    (folder / "bin/python").chmod(0o755)
-    (folder / "bin/activate").write_text(launcher.activate(folder, tmp_path / "envs/default", LOCK))
-    return folder
+        (directory / name).mkdir(parents=True)
+    (directory / launcher.HIDDEN_PYTHON).symlink_to(sys.executable)
+    (directory / "bin/python").write_text(launcher.wrapper(directory, LOCK))
+    (directory / "bin/python").chmod(0o755)
+    (directory / "bin/activate").write_text(launcher.activate(directory, tmp_path / "envs/default", LOCK))
+    return directory
 
 
 def variables_inside(generation, **outside):

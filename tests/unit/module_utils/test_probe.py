@@ -1,4 +1,4 @@
-"""The probe on stand-in /sys, /proc and nvidia-smi. The outputs follow those in public bug reports."""
+"""The probe on fake /sys, /proc and nvidia-smi. The outputs follow those in public bug reports."""
 
 import pytest
 
@@ -40,7 +40,7 @@ def test_gpus_are_found_without_a_driver(system, catalog):
     assert hardware.cpu_flags == ("avx", "avx2", "sse4_2")
 
 
-def test_h6_wsl2_has_its_gpu_behind_a_tool_that_is_off_the_path(system):
+def test_wsl2_has_its_gpu_behind_a_tool_that_is_off_the_path(system):
     system.write("proc/sys/kernel/osrelease", "4.19.128-microsoft-standard")
     system.card("2f1a:00:00.0", "0x1414", "0x008e")
     system.write(

@@ -17,7 +17,7 @@ def test_drift_names_missing_changed_and_added_files(tmp_path):
     for name in ("gone", "edited", "same"):
         (tmp_path / name).write_text("abc")
     (tmp_path / "link").symlink_to("same")
-    assert manifest.drift(tmp_path), "an unsealed folder is incomplete"
+    assert manifest.drift(tmp_path), "an unsealed directory is incomplete"
     manifest.seal(tmp_path)
     assert manifest.drift(tmp_path) == []
     (tmp_path / "gone").rename(tmp_path / "new")
@@ -60,7 +60,7 @@ def test_a_root_on_the_wrong_file_system_is_refused(mount, reason, tmp_path):
 
 
 @pytest.mark.parametrize(("kind", "shared"), [("nfs4", True), ("lustre", True), ("ext4", False)])
-def test_h11_a_shared_root_is_known_by_its_file_system(kind, shared, tmp_path):
+def test_a_shared_root_is_known_by_its_file_system(kind, shared, tmp_path):
     (tmp_path / "mounts").write_text(f"/dev/sda / ext4 rw 0 0\nserver:/stacks {tmp_path} {kind} rw 0 0\n")
     assert Root(str(tmp_path / "tfrig")).is_shared(tmp_path / "mounts") == shared
 
@@ -73,7 +73,7 @@ def test_a_newer_store_asks_for_an_upgrade(tmp_path):
         Root(str(tmp_path)).check()
 
 
-def test_a_folder_of_the_users_is_never_taken_for_an_environment(tmp_path):
+def test_a_directory_of_the_users_is_never_taken_for_an_environment(tmp_path):
     (tmp_path / "envs/default").mkdir(parents=True)
     with pytest.raises(TfrigError, match="did not make it"):
         Environment(Root(str(tmp_path)), "default").live()
@@ -82,7 +82,7 @@ def test_a_folder_of_the_users_is_never_taken_for_an_environment(tmp_path):
 def test_an_unverified_generation_cannot_go_live(tmp_path):
     environment = Environment(Root(str(tmp_path)), "default")
     generation = environment.generation(1)
-    generation.folder.mkdir(parents=True)
+    generation.directory.mkdir(parents=True)
     generation.finish(sample_lock().to_data(), manifest.Manifest())
     with pytest.raises(TfrigError, match="has not passed"):
         environment.switch(generation)

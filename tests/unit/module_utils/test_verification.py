@@ -45,7 +45,7 @@ def test_a_fault_is_laid_at_the_right_check(action, detail, tmp_path):
         ("0, Default, [N/A], [N/A]", ["fit"], []),
     ],
 )
-def test_h12_other_jobs_explain_only_what_they_can(rows, failed, busy, tmp_path, monkeypatch):
+def test_other_jobs_explain_only_what_they_can(rows, failed, busy, tmp_path, monkeypatch):
     (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho '{rows}'")
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -3,11 +3,11 @@ import pytest
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.driver.amdgpu_plan import needs_attention, plan_amdgpu
-from plugins.plugin_utils.driver.nvidia_plan import as_it_could_be
+from plugins.plugin_utils.driver.nvidia_plan import with_best_driver
 from tests.unit.plugin_utils.test_driver_plan import BARE, KERNEL
 from tests.unit.plugin_utils.test_plans import planned
 
-FACTS = {**BARE, "loaded": False, "on_disk": False, "dkms": None, "users": ["ada"], "shut_out": []}
+FACTS = {**BARE, "loaded": False, "on_disk": False, "dkms": None, "users": ["ada"], "denied_users": []}
 MI210 = {"vendor": "amd", "arch": None, "pci_id": "740f"}
 WORKING = {"gpus": [{**MI210, "arch": "gfx90a"}], "kfd": "open"}
 
@@ -41,7 +41,7 @@ def test_amds_driver_where_the_kernels_has_left_the_card_alone_and_for_images(se
 def test_a_reboot_is_named_only_where_it_would_help(plan):
     installed = {"loaded": True, "on_disk": True, "dkms": "6.16"}
     assert not plan({}, changed_since_boot=True, **installed).has_steps
-    with pytest.raises(TfrigError, match="has not taken up the GPU"):
+    with pytest.raises(TfrigError, match="is not bound to the GPU"):
         plan({}, **installed)
 
 
@@ -50,8 +50,8 @@ def test_secure_boot_stops_a_module_that_is_built_on_the_host(plan):
         plan({}, loaded=True, secure_boot=True)
 
 
-def test_h7_users_who_are_shut_out_are_let_in_with_no_package(plan):
-    made = plan({**WORKING, "kfd": "denied"}, shut_out=["ada"])
+def test_users_who_are_shut_out_are_let_in_with_no_package(plan):
+    made = plan({**WORKING, "kfd": "denied"}, denied_users=["ada"])
     assert (made.users, made.choices, made.has_steps) == (["ada"], [], True)
 
 
@@ -64,7 +64,7 @@ def test_h7_users_who_are_shut_out_are_let_in_with_no_package(plan):
     ],
 )
 def test_a_gpu_that_stays_out_of_reach_is_refused(probed, mode, fix, catalog):
-    hardware = as_it_could_be(parse_hardware({"gpus": [MI210], **probed}, {}, catalog), mode, "auto", None, catalog)
+    hardware = with_best_driver(parse_hardware({"gpus": [MI210], **probed}, {}, catalog), mode, "auto", None, catalog)
     assert fix in planned({}, hardware, catalog)["problems"][0]["fix"]
 
 

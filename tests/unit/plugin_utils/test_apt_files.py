@@ -8,7 +8,7 @@ from plugins.plugin_utils.catalog.loader import Repository
 from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.sources.apt import AptRepository
 from plugins.plugin_utils.sources.clients import Sources
-from tests.support.apt_repository import FolderServer, Key, build_deb, publish
+from tests.support.apt_repository import DirectoryServer, Key, build_deb, publish
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def key():
 
 
 @pytest.fixture
-def folder(tmp_path):
+def directory(tmp_path):
     for version in ("7.6.5.9-1+cuda9.0", "7.6.5.32-1+cuda9.0", "7.6.5.40-1+cuda10.0"):
         build_deb(tmp_path / "top/repo", "libcudnn7", version, {"usr/lib/libcudnn.so.7": version.encode()})
     return tmp_path / "top/repo"
@@ -27,11 +27,11 @@ def folder(tmp_path):
 @pytest.fixture
 def find(key, tmp_path):
     def attempt(name="libcudnn7"):
-        sources = Sources(parse_settings({"tfrig_mirrors": {"nvidia": address}}, None, local=True), tmp_path)
+        sources = Sources(parse_settings({"tfrig_mirrors": {"nvidia": url}}, None, local=True), tmp_path)
         repository = AptRepository(Repository("nvidia", "repo", "key.pub", (key.fingerprint,)), sources)
         return repository.find(name, "7.6.*+cuda9.0", "cudnn")
 
-    with FolderServer(tmp_path / "top") as address:
+    with DirectoryServer(tmp_path / "top") as url:
         yield attempt
 
 
@@ -42,47 +42,47 @@ def refusal(find, *arguments):
 
 
 @pytest.mark.parametrize("inline", [True, False])
-def test_the_newest_that_matches_is_locked(inline, folder, key, find):
-    publish(folder, key, "key.pub", inline)
+def test_the_newest_that_matches_is_locked(inline, directory, key, find):
+    publish(directory, key, "key.pub", inline)
     file = find()
     assert (file.source, file.file) == ("nvidia", "repo/libcudnn7_7.6.5.32-1+cuda9.0_amd64.deb")
-    assert file.sha256 == sha256_of(folder.parent / file.file)
+    assert file.sha256 == sha256_of(directory.parent / file.file)
     assert "lacks libcudnn " in refusal(find, "libcudnn").message
 
 
 @pytest.mark.parametrize("name", ["InRelease", "Release"])
-def test_an_edited_release_is_refused(name, folder, key, find):
-    publish(folder, key, "key.pub", name == "InRelease")
-    (folder / name).write_text((folder / name).read_text().replace("Origin: tests", "Origin: other"))
+def test_an_edited_release_is_refused(name, directory, key, find):
+    publish(directory, key, "key.pub", name == "InRelease")
+    (directory / name).write_text((directory / name).read_text().replace("Origin: tests", "Origin: other"))
     assert refusal(find).code == "bad-signature"
 
 
-def test_an_unsigned_repository_is_refused(folder, key, find):
-    publish(folder, key, "key.pub", inline=False)
-    (folder / "Release.gpg").unlink()
+def test_an_unsigned_repository_is_refused(directory, key, find):
+    publish(directory, key, "key.pub", inline=False)
+    (directory / "Release.gpg").unlink()
     assert refusal(find).code == "bad-signature"
 
 
-def test_another_index_is_refused_even_if_unsigned_text_vouches_for_it(folder, key, find):
-    publish(folder, key, "key.pub")
-    index = folder / "Packages.gz"
+def test_another_index_is_refused_even_if_unsigned_text_vouches_for_it(directory, key, find):
+    publish(directory, key, "key.pub")
+    index = directory / "Packages.gz"
     index.write_bytes(gzip.compress(gzip.decompress(index.read_bytes()) + b"\n"))
-    signed = (folder / "InRelease").read_text()
-    (folder / "InRelease").write_text(f"SHA256:\n {sha256_of(index)} 1 Packages.gz\n\n{signed}")
+    signed = (directory / "InRelease").read_text()
+    (directory / "InRelease").write_text(f"SHA256:\n {sha256_of(index)} 1 Packages.gz\n\n{signed}")
     assert refusal(find).code == "bad-signature"
 
 
 @pytest.mark.parametrize("served", ["the new key", "the old key", "both"])
-def test_a_changed_key_is_named(served, folder, key, find):
+def test_a_changed_key_is_named(served, directory, key, find):
     with Key() as other:
-        publish(folder, other, "key.pub")
+        publish(directory, other, "key.pub")
     keys = {"the new key": other.public, "the old key": key.public, "both": key.public + other.public}
-    (folder / "key.pub").write_bytes(keys[served])
+    (directory / "key.pub").write_bytes(keys[served])
     problem = refusal(find)
     assert problem.code == "key-changed"
     assert other.fingerprint[-16:] in problem.message and key.fingerprint in problem.message
 
 
-def test_a_signed_path_outside_the_source_is_refused(folder, key, find):
-    publish(folder, key, "key.pub", edit=lambda index: index.replace("Filename: ./", "Filename: ../../"))
+def test_a_signed_path_outside_the_source_is_refused(directory, key, find):
+    publish(directory, key, "key.pub", edit=lambda index: index.replace("Filename: ./", "Filename: ../../"))
     assert refusal(find).code == "repository-damaged"

@@ -16,22 +16,22 @@ SAMPLE = CHECKOUT / "tests/fixtures/format-1.bundle.tar"
 CLASS = "x86_64-avx2-nogpu"
 
 
-def repacked(folder, change):
+def repacked(directory, change):
     """`change` edits the mapping of names to contents. A string makes a link."""
     with tarfile.open(SAMPLE) as archive:
         members = {member.name: archive.extractfile(member).read() for member in archive}
     change(members)
-    return Bundle(build_tarball(folder / "b.tar", members))
+    return Bundle(build_tarball(directory / "b.tar", members))
 
 
 def named(members, start):
     return next(name for name in members if name.startswith(start))
 
 
-def read_whole(bundle, folder):
+def read_whole(bundle, directory):
     for lock in bundle.locks.values():
         for file in lock.files:
-            bundle.copy_to(Cache(folder), file)
+            bundle.copy_to(Cache(directory), file)
 
 
 def test_format_1_opens_whole_and_is_written_back_byte_for_byte(tmp_path):
@@ -51,7 +51,7 @@ def test_format_1_opens_whole_and_is_written_back_byte_for_byte(tmp_path):
         (lambda m: m.update({named(m, "locks/"): m[named(m, "locks/")] + b"#"}), "has been changed"),
         (lambda m: m.update({"../../escaped": b""}), "no place in a bundle"),
         (lambda m: m.update({"/etc/escaped": b""}), "no place in a bundle"),
-        (lambda m: m.update({named(m, "sha256/"): "/etc/passwd"}), "no plain file"),
+        (lambda m: m.update({named(m, "sha256/"): "/etc/passwd"}), "not a plain file"),
     ],
 )
 def test_it_is_checked_when_it_is_read(change, said, tmp_path):
@@ -78,7 +78,7 @@ def test_the_limits_hold_before_anything_is_read(tmp_path, monkeypatch):
 
 def test_a_file_that_is_no_bundle_is_never_replaced(tmp_path):
     (tmp_path / "thesis.tar").write_text("years of work")
-    with pytest.raises(TfrigError, match="is no bundle"):
+    with pytest.raises(TfrigError, match="is not a bundle"):
         is_current(tmp_path / "thesis.tar", {})
 
 

@@ -11,8 +11,10 @@ from plugins.plugin_utils.resolver.resolve import resolve
 
 
 def test_every_file_follows_the_schema(catalog):
-    schema = load_yaml((catalog.folder / "schemas/catalog.yml").read_bytes())
-    Draft202012Validator(schema).validate({path.stem: catalog.read(path.stem) for path in catalog.folder.glob("*.yml")})
+    schema = load_yaml((catalog.directory / "schemas/catalog.yml").read_bytes())
+    Draft202012Validator(schema).validate(
+        {path.stem: catalog.read(path.stem) for path in catalog.directory.glob("*.yml")}
+    )
 
 
 def test_every_rule_concerns_a_release_and_parses(catalog):

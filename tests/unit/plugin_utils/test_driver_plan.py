@@ -3,13 +3,13 @@ import pytest
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
-from plugins.plugin_utils.driver.nvidia_plan import as_it_could_be, needs_attention, plan_driver
+from plugins.plugin_utils.driver.nvidia_plan import needs_attention, plan_driver, with_best_driver
 from plugins.plugin_utils.resolver.resolve import resolve
 
 K80, P100, T4, H100, RTX5090 = "102d", "15f8", "1eb8", "2330", "2b85"
 KERNEL, CUDA_12 = "6.8.0-50-generic", "525.60.13"
 BARE = {
-    **dict.fromkeys(("loaded", "on_disk", "libraries", "rival")),
+    **dict.fromkeys(("loaded", "on_disk", "libraries", "conflicting")),
     **dict.fromkeys(("changed_since_boot", "blacklisted", "secure_boot", "key_enrolled", "runfile", "desktop"), False),
     **{"kernel": KERNEL, "boot_kernel": KERNEL, "kernel_lines": ["generic"], "packages": {}, "jobs": []},
     "fabric_active": False,
@@ -48,7 +48,7 @@ def plan(catalog):
         ([RTX5090], "debian-12", "570", "nvidia-open-580"),
     ],
 )
-def test_h4_branch_and_flavour_follow_the_pci_id(ids, system, floor, package, host, plan):
+def test_branch_and_flavour_follow_the_pci_id(ids, system, floor, package, host, plan):
     assert package in plan(host(*ids, os=system), floor).choices[0].packages
 
 
@@ -68,7 +68,7 @@ def test_cards_that_no_one_driver_serves(ids, host, plan):
     ],
 )
 def test_latest_follows_the_driver_that_the_host_can_get(ids, driver, mode, release, host, catalog):
-    hardware = as_it_could_be(host(*ids, driver=driver), mode, "auto", None, catalog)
+    hardware = with_best_driver(host(*ids, driver=driver), mode, "auto", None, catalog)
     assert resolve(Request(), hardware, catalog).stack.tensorflow.startswith(release)
 
 
@@ -79,7 +79,7 @@ def test_a_working_driver_is_left_alone(mode, host, plan):
 
 @pytest.mark.parametrize("place", [{"container": True}, {"system": "wsl2"}])
 @pytest.mark.parametrize("mode", ["auto", "upgrade", "image"])
-def test_h6_containers_and_wsl2_get_no_driver(place, mode, host, plan):
+def test_containers_and_wsl2_get_no_driver(place, mode, host, plan):
     assert plan(host(T4, **place), mode=mode) is None
 
 
@@ -91,7 +91,7 @@ def test_a_declared_card_gets_one_only_for_an_image_and_not_for_the_builders_ker
     assert plan(declared, mode="image", libraries=NEW, on_disk=NEW) is None
 
 
-def test_h1_a_reboot_is_named_only_where_it_helps(host, plan):
+def test_a_reboot_is_named_only_where_it_helps(host, plan):
     mismatch = host(T4, driver_trouble="Driver/library version mismatch")
     helps = plan(mismatch, loaded=OLD, libraries=NEW, on_disk=NEW)
     assert not helps.has_steps and f"still runs {OLD}" in helps.reason
@@ -103,7 +103,7 @@ def test_h1_a_reboot_is_named_only_where_it_helps(host, plan):
     assert "reboot" not in str(error.value)
 
 
-def test_h2_secure_boot_takes_signed_modules_or_an_enrolled_key(host, plan):
+def test_secure_boot_takes_signed_modules_or_an_enrolled_key(host, plan):
     assert all(way.signed for way in plan(host(T4), secure_boot=True).choices)
     for system, source in (("debian-12", "auto"), ("ubuntu-24.04", "nvidia")):
         with pytest.raises(TfrigError, match="Enroll MOK"):
@@ -113,14 +113,14 @@ def test_h2_secure_boot_takes_signed_modules_or_an_enrolled_key(host, plan):
         plan(host(T4), secure_boot=True, libraries=NEW, on_disk=NEW)
 
 
-@pytest.mark.parametrize("rival", ["nouveau", "nova_core"])
-def test_h3_the_kernels_own_driver_is_blacklisted_and_then_a_reboot_is_due(rival, host, plan):
-    installed = {"libraries": NEW, "on_disk": NEW, "rival": rival}
+@pytest.mark.parametrize("conflicting", ["nouveau", "nova_core"])
+def test_the_kernels_own_driver_is_blacklisted_and_then_a_reboot_is_due(conflicting, host, plan):
+    installed = {"libraries": NEW, "on_disk": NEW, "conflicting": conflicting}
     assert plan(host(T4), **installed).has_steps
     assert not plan(host(T4), **installed, blacklisted=True, changed_since_boot=True).has_steps
 
 
-def test_h5_the_fabric_manager_has_the_drivers_version(host, plan):
+def test_the_fabric_manager_has_the_drivers_version(host, plan):
     assert plan(host(H100, nvswitch=True)).choices[0].fabric == ["nvidia-fabricmanager-580"]
     working = host(H100, nvswitch=True, driver=NEW)
     assert plan(working, packages={"nvidia-fabricmanager-535": OLD}).choices[0].version == NEW

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
-from plugins.plugin_utils.lockfile.directory import LockFolder
+from plugins.plugin_utils.lockfile.directory import LockDirectory
 from plugins.plugin_utils.lockfile.text import notable_changes, read_lock
 from tests.support.locks import SAMPLE, sample_lock
 
@@ -64,15 +64,15 @@ def test_another_tensorflow_and_dropped_packages_are_told():
 
 
 def test_a_lock_that_another_host_wants_is_not_overwritten(tmp_path):
-    folder = LockFolder(tmp_path / "locks", "default", "class", tmp_path)
-    first = folder.find({}, lambda _: False, renew=False)
-    folder.write(first.path, sample_lock())
+    directory = LockDirectory(tmp_path / "locks", "default", "class", tmp_path)
+    first = directory.find({}, lambda _: False, renew=False)
+    directory.write(first.path, sample_lock())
     other = {"tensorflow": "2.15"}
-    assert folder.find(other, lambda _: False, renew=False).path == first.path
-    second = folder.find(other, lambda request: request == {}, renew=False)
+    assert directory.find(other, lambda _: False, renew=False).path == first.path
+    second = directory.find(other, lambda request: request == {}, renew=False)
     assert second.path.name == "default.class.2.lock.txt"
-    folder.write(second.path, replace(sample_lock(), request=other))
-    assert [folder.find(request, lambda _: False, renew=False).fresh for request in ({}, other)] == [True, True]
+    directory.write(second.path, replace(sample_lock(), request=other))
+    assert [directory.find(request, lambda _: False, renew=False).fresh for request in ({}, other)] == [True, True]
 
 
 @pytest.mark.parametrize(

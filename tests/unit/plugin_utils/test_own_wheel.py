@@ -1,4 +1,4 @@
-"""P16 and its kin: what is wrong with a wheel is read from it, before anything is installed."""
+"""What is wrong with a wheel is read from it, before anything is installed."""
 
 import pytest
 
@@ -39,14 +39,14 @@ def plan(catalog, x86_64):
         ({"name": "tensorflow-2.1.0-cp37-cp37m-macosx_10_9_x86_64.whl"}, {}, "not for Linux"),
     ],
 )
-def test_p16_a_wheel_that_cannot_work_is_refused(built, settings, says, plan, tmp_path):
+def test_a_wheel_that_cannot_work_is_refused(built, settings, says, plan, tmp_path):
     with pytest.raises(TfrigError, match=says):
         plan(compiled_wheel(tmp_path, **built), **settings)
 
 
 @pytest.mark.parametrize(
     ("content", "says"),
-    [(b"<html>Not Found</html>", "no wheel"), (wheel("six", "1.0", {"six.py": ""}), "does not hold TensorFlow")],
+    [(b"<html>Not Found</html>", "not a wheel"), (wheel("six", "1.0", {"six.py": ""}), "does not hold TensorFlow")],
 )
 def test_a_file_that_is_no_wheel_of_tensorflow(content, says, plan, tmp_path):
     (tmp_path / "tensorflow.whl").write_bytes(content)
@@ -54,7 +54,7 @@ def test_a_file_that_is_no_wheel_of_tensorflow(content, says, plan, tmp_path):
         plan(tmp_path / "tensorflow.whl")
 
 
-def test_p16_the_plan_follows_from_the_wheel_and_not_from_the_official_one(plan, tmp_path):
+def test_the_plan_follows_from_the_wheel_and_not_from_the_official_one(plan, tmp_path):
     links = {"libmklml_intel.so": "f", "libmpich.so.12": "g", "libstdc++.so.6": "h@GLIBCXX_3.4.32"}
     made = plan(compiled_wheel(tmp_path, links=links, options=["-Wl,-z,execstack"]), {"cpu_flags": ["sse4_2"]})
     assert made.stack.components.keys() == {"mklml", "mpich", "libstdcxx"} and made.stack.python == "3.7"

@@ -42,7 +42,7 @@ def test_case(case, catalog):
         assert codes == case.get("warns", [])
 
 
-def test_p6_ptx_gets_a_jit_cache_that_holds_it(catalog):
+def test_ptx_gets_a_jit_cache_that_holds_it(catalog):
     def variables(arch):
         hardware = parse_hardware(None, {"gpus": [{"arch": arch}]}, catalog)
         return resolve(Request("2.15"), hardware, catalog).runtime.variables

@@ -16,11 +16,11 @@ SciPy == 1.2.1 \\
 """
 
 
-def parsed(folder, catalog, content, **settings):
-    (folder / "more").mkdir(exist_ok=True)
-    (folder / "more/base.txt").write_text("tqdm")
-    (folder / "requirements.txt").write_bytes(content)
-    return parse_request({"requirements": str(folder / "requirements.txt"), **settings}, catalog)
+def parsed(directory, catalog, content, **settings):
+    (directory / "more").mkdir(exist_ok=True)
+    (directory / "more/base.txt").write_text("tqdm")
+    (directory / "requirements.txt").write_bytes(content)
+    return parse_request({"requirements": str(directory / "requirements.txt"), **settings}, catalog)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -41,11 +41,11 @@ def test_its_own_tensorflow_narrows_the_setting(tmp_path, catalog):
         ("-i https://me:hunter2@mirror.example", "line 2 .*tfrig_mirrors.pypi"),
         ("-e .", "line 2 has a pip option"),
         ("numpy=1.16", "line 2 cannot be 'numpy=1.16'"),
-        ("a @ https://me:hunter2@example.org/a.whl", "line 2 names a package by an address"),
+        ("a @ https://me:hunter2@example.org/a.whl", "line 2 names a package by a URL"),
         ("git+ext::sh -c hunter", "line 2 cannot be"),
-        ("git+ftp://me:hunter2@example.org/a.git", "line 2 is no address of a git repository"),
-        ("git+https://me:hunter2@example.org/a.git@--upload-pack=x", "line 2 is no address"),
-        ("git+https://example.org/a.git#subdirectory=../b", "line 2 is no address"),
+        ("git+ftp://me:hunter2@example.org/a.git", "line 2 is not the URL of a git repository"),
+        ("git+https://me:hunter2@example.org/a.git@--upload-pack=x", "line 2 is not the URL"),
+        ("git+https://example.org/a.git#subdirectory=../b", "line 2 is not the URL"),
         ("-r requirements.txt", "includes itself"),
         ("-r gone.txt", "gone.txt cannot be read"),
     ],

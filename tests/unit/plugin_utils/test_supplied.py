@@ -59,7 +59,7 @@ def test_the_wrong_version_is_refused_with_the_right_one(release, said, tmp_path
 def test_files_that_are_something_else(tmp_path, catalog):
     (tmp_path / "login.tgz").write_text("<html>Please log in</html>")
     build_tarball(tmp_path / "samples.tgz", {"README": b""})
-    for name, said in (("login.tgz", "no archive"), ("samples.tgz", "holds no libcudnn"), ("gone", "no file")):
+    for name, said in (("login.tgz", "not an archive"), ("samples.tgz", "holds no libcudnn"), ("gone", "no file")):
         with pytest.raises(TfrigError, match=said):
             planned("2.10", "cudnn", tmp_path / name, catalog)
 
@@ -73,4 +73,4 @@ def test_a_cut_download_reaches_no_lock_and_a_changed_one_no_cache(tmp_path):
         supplied_file(build, path, Cache(tmp_path / "one"))
     with pytest.raises(TfrigError, match="is not the file"):
         cache_supplied(file, path, Cache(tmp_path / "two"))
-    assert Cache(tmp_path / "one").holds(file) and not list(Cache(tmp_path / "two").folder.iterdir())
+    assert Cache(tmp_path / "one").holds(file) and not list(Cache(tmp_path / "two").directory.iterdir())

@@ -1,7 +1,7 @@
 """Stands in for AMD's repositories and indexes: their layouts and names, with libraries that compute nothing."""
 
 from tests.support.apt_repository import build_deb, publish
-from tests.support.nvidia_stand_in import library
+from tests.support.fake_nvidia import library
 from tests.support.small_stack import wheel
 
 #: Package -> its library and a function of it.
@@ -14,7 +14,7 @@ LIBRARIES = {
     **{name: (name, "version") for name in ("hipfft", "rocrand", "hipsolver", "rocsolver", "hipsparse")},
 }
 DEPENDS = {"hip-runtime-amd": "hsa-rocr (>= 1.3), rocminfo, libc6", "hipsolver": "other-solver | rocsolver"}
-LINKER, BITCODE = b"#!/bin/sh\necho LLD stand-in\n", b"BC\xc0\xde"
+LINKER, BITCODE = b"#!/bin/sh\necho LLD fake\n", b"BC\xc0\xde"
 
 
 def _library(package):
@@ -23,7 +23,7 @@ def _library(package):
 
 
 def fill_apt(top, release, suite, key):
-    folder, home = top / release.at.path, f"opt/rocm-{release.version}"
+    directory, home = top / release.at.path, f"opt/rocm-{release.version}"
     packages = {name: {f"{home}/lib/{soname}": code} for name in LIBRARIES for soname, code in [_library(name)]}
     packages["rocblas"][f"{home}/lib/rocblas/library/TensileLibrary.dat"] = b"kernels"
     packages["miopen-hip"][f"{home}/share/miopen/db/gfx90a.db"] = b"tunings"
@@ -31,8 +31,8 @@ def fill_apt(top, release, suite, key):
     packages["rocm-device-libs"] = {f"{home}/lib/llvm/lib/clang/19/lib/amdgcn/bitcode/ocml.bc": BITCODE}
     packages["rocminfo"] = {}
     for name, files in packages.items():
-        build_deb(folder, name, "1.3-1~24.04", files, depends=DEPENDS.get(name, ""))
-    publish(folder, key, "../../rocm.gpg.key", suite=suite)
+        build_deb(directory, name, "1.3-1~24.04", files, depends=DEPENDS.get(name, ""))
+    publish(directory, key, "../../rocm.gpg.key", suite=suite)
 
 
 def fill_indexes(top, release, target):

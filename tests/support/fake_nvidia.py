@@ -23,27 +23,36 @@ NO_DEVICE = 38
 def library(soname, answers):
     """`answers` maps the names of its functions to what they return."""
     source = "".join(f"long {name}(void) {{ return {value}; }}\n" for name, value in answers.items())
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["cc", "-shared", "-fPIC", "-xc", "-", f"-Wl,-soname,{soname},--default-symver", "-o", f"{folder}/so"]
+    with tempfile.TemporaryDirectory() as directory:
+        command = [
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-xc",
+            "-",
+            f"-Wl,-soname,{soname},--default-symver",
+            "-o",
+            f"{directory}/so",
+        ]
         subprocess.run(command, input=source, text=True, check=True)
-        return Path(folder, "so").read_bytes()
+        return Path(directory, "so").read_bytes()
 
 
 def linked_symbols(stack):
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        client = Client(Sources(parse_settings({}, None, local=True), folder).network(["pypi"]), "pypi")
+        directory = Path(name)
+        client = Client(Sources(parse_settings({}, None, local=True), directory).network(["pypi"]), "pypi")
         wanted = re.compile(rf".*-{re.escape(stack.tensorflow)}-cp36-.*linux.*")
         url = next(link.url for link in simple_index.links(client, stack.package) if wanted.fullmatch(link.file))
         with client.open(url, {}) as response:
-            (folder / "wheel").write_bytes(response.read())
-        with zipfile.ZipFile(folder / "wheel") as wheel:
-            wheel.extractall(folder, [name for name in wheel.namelist() if name.endswith(".so")])
-        listing = subprocess.check_output(["nm", "--dynamic", "--undefined-only", *folder.rglob("*.so")], text=True)
+            (directory / "wheel").write_bytes(response.read())
+        with zipfile.ZipFile(directory / "wheel") as wheel:
+            wheel.extractall(directory, [name for name in wheel.namelist() if name.endswith(".so")])
+        listing = subprocess.check_output(["nm", "--dynamic", "--undefined-only", *directory.rglob("*.so")], text=True)
     return set(re.findall(r" U (\w+)", listing))
 
 
-def files_of(name, version, folder, symbols):
+def files_of(name, version, directory, symbols):
     """libNAME as NVIDIA packs it: the file under its full version, and a link under its soname."""
     major, minor, patch = [*map(int, version.split(".")), 0][:3]
     prefixes = ("cuda", "__cuda") if name == "cudart" else (name,)
@@ -52,7 +61,7 @@ def files_of(name, version, folder, symbols):
     answers.update({telling[name]: major * 1000 + minor * 100 + patch} if name in telling else {})
     soname = f"lib{name}.so.{major if name in (*telling, 'nccl') else version}"
     real = f"lib{name}.so.{major}.{minor}.{patch}"
-    return {f"{folder}/{real}": library(soname, answers), f"{folder}/{soname}": real}
+    return {f"{directory}/{real}": library(soname, answers), f"{directory}/{soname}": real}
 
 
 def fill(top, plan, symbols, catalog, key):
@@ -69,9 +78,9 @@ def fill(top, plan, symbols, catalog, key):
 
 def _contents(build, package, symbols):
     if build.component == "tensorrt":
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as directory:
             files = files_of("nvinfer", build.version, SYSTEM, symbols)
-            inner = build_deb(Path(folder), "libnvinfer4", f"{build.version}-1+cuda9.0", files)
+            inner = build_deb(Path(directory), "libnvinfer4", f"{build.version}-1+cuda9.0", files)
             return {f"var/{package}/{inner.name}": inner.read_bytes()}
     if build.component != "cuda":
         return files_of(build.component, build.version, SYSTEM, symbols)

@@ -10,7 +10,7 @@ from runner import require
 
 
 def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
-    return ((name, partial(beside_tensorflow, name, task)) for name in task["neighbours"])
+    return ((name, partial(beside_tensorflow, name, task)) for name in task["frameworks"])
 
 
 def beside_tensorflow(name: str, task: Dict[str, Any]) -> str:
@@ -22,6 +22,6 @@ def beside_tensorflow(name: str, task: Dict[str, Any]) -> str:
     else:
         ones = importlib.import_module("jax.numpy").ones((4, 4))
     require(float((ones @ ones).sum()) == 64, "a product of matrices came out wrong")
-    foreign = loaded.strangers(task["generation"])
+    foreign = loaded.foreign_libraries(task["generation"])
     require(not foreign, f"it loaded {', '.join(foreign)} in place of our own")
     return str(module.__version__)
