@@ -5,8 +5,5 @@
 - name: Pack the locks and all of their files
   hosts: all
   gather_facts: false
-  tasks:
-    - name: Run the role bundle
-      ansible.builtin.import_role:
-        name: tfrig.stack.bundle
-        rolespec_validate: false
+  roles:
+    - tfrig.stack.bundle

@@ -5,8 +5,5 @@
 - name: Find out why TensorFlow does not work
   hosts: all
   gather_facts: false
-  tasks:
-    - name: Examine
-      ansible.builtin.import_role:
-        name: tfrig.stack.doctor
-        rolespec_validate: false
+  roles:
+    - tfrig.stack.doctor

@@ -6,8 +6,8 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: Lock
-      ansible.builtin.import_role:
-        name: tfrig.stack.plan
-        tasks_from: lock
-        rolespec_validate: false
+    - name: Probe the host, plan and lock
+      tfrig.stack.plan:
+        goal: lock
+      register: tfrig_plan_result
+      tags: [plan]

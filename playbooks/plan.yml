@@ -6,7 +6,7 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: Plan
-      ansible.builtin.import_role:
-        name: tfrig.stack.plan
-        rolespec_validate: false
+    - name: Probe the host and plan
+      tfrig.stack.plan:
+      register: tfrig_plan_result
+      tags: [plan]

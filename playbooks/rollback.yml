@@ -5,9 +5,11 @@
 - name: Go back to an earlier generation
   hosts: all
   gather_facts: false
-  serial: "{{ hostvars[groups['all'] | first] | tfrig.stack.batches if hostvars is defined and groups['all'] else [] }}"
+  serial: >-
+    {{ hostvars[ansible_play_hosts_all | first] | tfrig.stack.batches
+       if hostvars is defined and ansible_play_hosts_all | default([]) else [] }}
   tasks:
-    - name: Run the role rollback
-      ansible.builtin.import_role:
-        name: tfrig.stack.rollback
-        rolespec_validate: false
+    - name: Switch back
+      tfrig.stack.rollback:
+      register: tfrig_rollback_result
+      tags: [rollback]

@@ -7,6 +7,7 @@
        else undef(hint='--limit matches no host, since there is no inventory. Give one with -i.') }}
   gather_facts: false
   become: false
+  tags: [always]
   tasks:
     - name: Stop at an inventory that has no hosts
       ansible.builtin.fail:

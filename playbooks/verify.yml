@@ -5,8 +5,5 @@
 - name: Prove that the live environments work
   hosts: all
   gather_facts: false
-  tasks:
-    - name: Verify
-      ansible.builtin.import_role:
-        name: tfrig.stack.verify
-        rolespec_validate: false
+  roles:
+    - tfrig.stack.verify

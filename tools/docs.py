@@ -1,4 +1,4 @@
-"""Writes the generated pages of docs/.
+"""Writes the generated pages of docs/, and the roles' defaults.
 
 .venv/bin/python -m tools.docs
 """
@@ -10,18 +10,21 @@ import re
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
 from plugins.plugin_utils.config.hardware import DEFAULTS
 from tools import support
 
+DEFAULTS_HEADER = "--- # Generated from the argument specs by `python -m tools.docs`.\n"
 VARIABLES = """\
 # Variables
 
 <!-- Generated from roles/plan/meta/argument_specs.yml by `python -m tools.docs`. -->
 
 Set them in the inventory or in `group_vars`. `-e` works too, but holds for one run only: the next run without it goes
-back to the inventory's settings. Quote versions, since YAML reads `2.10` as the number 2.1. Any other variable that
-starts with `tfrig_` is refused as a misspelling, unless it ends in `_result`.
+back to the inventory's settings. Quote versions, since YAML reads `2.10` as the number 2.1. A near miss of a
+name below, such as a misspelling, is refused. Any other variable that starts with `tfrig_` is yours.
 
 | Variable | Default | Meaning |
 | --- | --- | --- |
@@ -49,9 +52,20 @@ With `tfrig_probe: false`, a key that is not declared takes its default. `glibc`
 {defaults}"""
 
 
-def options() -> dict[str, Any]:
-    specs = load_yaml((COLLECTION / "roles/plan/meta/argument_specs.yml").read_bytes())
+def options(role: str = "plan") -> dict[str, Any]:
+    specs = load_yaml((COLLECTION / f"roles/{role}/meta/argument_specs.yml").read_bytes())
     return dict(specs["argument_specs"]["main"]["options"])
+
+
+def role_defaults() -> dict[Path, str]:
+    """Of the variables that each role's argument spec names. The role gpu_box has them all."""
+    found = {}
+    for role in sorted(COLLECTION.glob("roles/*")):
+        named = options("plan" if role.name == "gpu_box" else role.name)
+        values = {name: each["default"] for name, each in options().items() if name in named and "default" in each}
+        if values:
+            found[role / "defaults/main.yml"] = DEFAULTS_HEADER + yaml.safe_dump(values, sort_keys=False)
+    return found
 
 
 def _code(value: Any) -> str:
@@ -71,9 +85,11 @@ def pages() -> dict[Path, str]:
     return {
         COLLECTION / "docs/variables.md": VARIABLES.format(rows=rows, defaults=defaults),
         support.PAGE: support.page(),
+        **role_defaults(),
     }
 
 
 if __name__ == "__main__":
     for path, text in pages().items():
+        path.parent.mkdir(exist_ok=True)
         path.write_text(text)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
 
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.workflow.benchmark import Benchmark
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow.benchmark import measure
+from ..plugin_utils.workflow.results import Assembled
 
 
 class ActionModule(TfrigAction):
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def step(self, arguments: TaskData) -> TaskData:
         if self._task.check_mode:
             return {"skipped": True, "msg": "It would install the official wheel, to measure beside it."}
-        run = self.start("verify")
-        for env in run.pending:
-            with env.ending_as("failed"):
-                Benchmark(self.planner_of(run)).measure(env)
-        return self.finish(changed=False)
+        session = self.session("verify")
+        return self.finish(pipeline.find_live(session).each(Assembled, partial(measure, session)), changed=False)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import ClassVar
 
 from ..module_utils.common.errors import TfrigError
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.workflow.build import Builder
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.workflow.build import NewlyBuilt, build
+from ..plugin_utils.workflow.results import Unbuilt
 
 
 class ActionModule(TfrigAction):
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        run = self.saved()
-        if run is None:
+    ARGUMENTS: ClassVar[TaskData] = {"checkpoint": {"type": "str"}}
+
+    def step(self, arguments: TaskData) -> TaskData:
+        if (host := self.checkpoint.host) is None:
             raise TfrigError(
                 "bad-value", "Nothing has been planned for this task.", "Use the role tfrig.stack.tf_build."
             )
-        changed = False
-        for env in (env for env in run.pending if env.to_build):
-            with env.ending_as("failed"):
-                changed |= Builder(self.planner_of(run)).provide(env)
-        return self.finish(changed=changed) if run.goal == "build" else self.pause(changed=changed)
+        if not host.dry:
+            host = host.each(Unbuilt, partial(build, self.session(host.goal)))
+        changed = any(isinstance(env, NewlyBuilt) for env in host.envs)
+        return (self.finish if host.goal == "build" else self.pause)(host, changed=changed)

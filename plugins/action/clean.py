@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import ClassVar
 
-from ..plugin_utils.adapter.action_base import TfrigAction
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow.gc import clean
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS = {"goal": {"type": "str", "required": True, "choices": ["gc", "uninstall"]}}  # noqa: RUF012
+    ARGUMENTS: ClassVar[TaskData] = {"goal": {"type": "str", "required": True, "choices": ["gc", "uninstall"]}}
 
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        changed = clean(self.planner(arguments["goal"]))
-        return self.finish(changed=changed)
+    def step(self, arguments: TaskData) -> TaskData:
+        host = clean(self.session(arguments["goal"]))
+        return self.finish(host, changed=bool(host.cleaned and host.cleaned.changed))

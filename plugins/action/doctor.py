@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.workflow.doctor import examine
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.workflow.doctor import examine_host
 
 
 class ActionModule(TfrigAction):
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        examine(self.planner("doctor"))
-        return self.finish(changed=False)
+    def step(self, arguments: TaskData) -> TaskData:
+        return self.finish(examine_host(self.session("doctor")), changed=False)

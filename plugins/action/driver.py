@@ -2,57 +2,48 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ansible.errors import AnsibleError
+from functools import partial
+from typing import ClassVar
 
 from ..module_utils.apt.transaction import needs_root
-from ..module_utils.common.errors import TfrigError
-from ..module_utils.common.text import last_lines
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.adapter.connection import is_local
-from ..plugin_utils.workflow.driver import DriverSetup
-
-STEPS = ["decide", "install", "check", "recheck"]
+from ..module_utils.common.errors import known
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.workflow.driver import check_driver, facts_of, install_driver, plan_of
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS = {  # noqa: RUF012
-        "step": {"type": "str", "required": True, "choices": STEPS},
+    ARGUMENTS: ClassVar[TaskData] = {
+        "step": {"type": "str", "required": True, "choices": ["decide", "install", "check", "recheck"]},
         "vendor": {"type": "str", "choices": ["nvidia", "amd"], "default": "nvidia"},
+        "checkpoint": {"type": "str"},
     }
 
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        run = self.resume()
-        setup = DriverSetup(self.planner_of(run), is_local(self))
-        if arguments["step"] == "decide":
-            run.driver_vendor = arguments["vendor"]
-            has_steps, needed = bool(setup.plan and setup.plan.has_steps), bool(setup.plan) and not run.dry
-            escalate = not setup.facts.get("is_root")
-            return self.pause(changed=run.dry and has_steps, needed=needed, has_steps=has_steps, escalate=escalate)
-        try:
-            if arguments["step"] == "install":
-                return self.pause(changed=self._install(setup))
-            reboot = setup.check(rebooted=arguments["step"] == "recheck")
-        except TfrigError as error:
-            run.stop(
-                "refused" if error.problem.code in ("root-needed", "dpkg-broken", "gpu-busy") else "failed",
-                error.problem,
-            )
-            return self.finish()
-        result = {"changed": False, "reboot": reboot, "waiting": run.status == "pending"}
-        return self.finish(**result) if run.status == "pending" else self.pause(**result)
+    def step(self, arguments: TaskData) -> TaskData:
+        step, vendor = arguments["step"], arguments["vendor"]
+        if step == "decide":
+            return self._decide(vendor)
+        host, session = known(self.checkpoint.host), self.session("install")
+        if step == "install":
+            host, changed = install_driver(session, vendor, host)
+            if host.stop and host.stop.problem.code == "host-failed" and "sudo" in host.stop.problem.fix:
+                reason = host.stop.problem.message.partition(": ")[2]
+                host = host.stopped(needs_root(f"becoming root failed ({reason})").problem)
+            result = {"changed": changed}
+        else:
+            host = host.then(partial(check_driver, session, vendor, step == "recheck"), "failed")
+            result = {"changed": False, "reboot": bool(plan_of(host, vendor)), "waiting": host.status == "pending"}
+        if not host.problems:
+            self.file.note_driver(host)
+        if host.status == "pending":
+            self.finish(host)  # The roles that follow skip this host, and the play goes on.
+        return self.pause(host, **result)
 
-    def _install(self, setup: DriverSetup) -> bool:
-        try:
-            return setup.install()
-        except (AnsibleError, TfrigError) as error:
-            said = error.problem.message.partition(": ")[2] if isinstance(error, TfrigError) else str(error)
-            is_ours = isinstance(error, TfrigError) and error.problem.code != "host-failed"
-            if (
-                self._connection.become
-                and not is_ours
-                and any(word in said for word in ("sudo", "password", "escalation"))
-            ):
-                raise needs_root(f"becoming root failed ({last_lines(said, 1)})") from error
-            raise
+    def _decide(self, vendor: str) -> TaskData:
+        host = self.resume()
+        plan, facts = plan_of(host, vendor), facts_of(host, vendor)
+        has_steps, escalate = (
+            bool(plan and plan.has_steps),
+            bool(self._connection.become) or not (facts and facts.is_root),
+        )
+        result = {"has_steps": has_steps, "escalate": escalate, "checkpoint": self.file.key}
+        return self.pause(host, changed=host.dry and has_steps, needed=bool(plan) and not host.dry, **result)

@@ -2,35 +2,59 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
 
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.workflow.verify import verify
+from ansible.utils.display import Display
+
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.config.rollout import Rollout
+from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow.install import COMPONENTS, install
+from ..plugin_utils.workflow.results import HostResult, Installing, Live, Locked
+from ..plugin_utils.workflow.session import Session
+
+STATES = ["assembled", "verified", "live"]
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS = {  # noqa: RUF012
-        "state": {"type": "str", "required": True, "choices": ["assembled", "verified", "live"]}
-    }
+    ARGUMENTS: ClassVar[TaskData] = {"state": {"type": "str", "required": True, "choices": STATES}}
 
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        if arguments["state"] == "verified":
-            return self._verify()
-        run = self.resume()
-        changed = self._task.check_mode and bool(run.pending)
-        advance = self.installer.assemble if arguments["state"] == "assembled" else self.installer.switch
-        for env in [] if self._task.check_mode else run.pending:
-            with env.ending_as("failed"):
-                changed |= advance(env)
-        run.assembled = True
-        return self.pause(changed=changed) if arguments["state"] == "assembled" else self.finish(changed=changed)
+    def step(self, arguments: TaskData) -> TaskData:
+        state, was_assembled = arguments["state"], self.checkpoint.assembled
+        if state == "verified" and not was_assembled and self._next_state() != "live":
+            return self.finish(pipeline.verify_live(self.session("verify")), changed=False)
+        host = self.resume()
+        session, was_assembled = self.session("install"), self.checkpoint.assembled
+        changed = any(isinstance(env, Locked | Installing) for env in host.unfinished)
+        if session.dry:
+            self.checkpoint = replace(self.checkpoint, assembled=True)
+            host = pipeline.find_work(session, host)
+            return (self.finish if state == "live" else self.pause)(
+                host, changed=bool(host.unfinished) and state != "verified"
+            )
+        if not was_assembled:  # After --start-at-task, a later step does the earlier ones too.
+            host = self._assemble(session, host)
+        if state == "verified" or (state == "live" and not was_assembled):
+            host = pipeline.verify_all(session, host)
+        if state != "live":
+            return self.pause(host, changed=changed)
+        host = pipeline.switch_all(session, host)
+        return self.finish(host, changed=any(isinstance(x, Live) and (x.switched or x.published) for x in host.envs))
 
-    def _verify(self) -> dict[str, Any]:
-        """The generations that were just assembled or, where none were, the live ones."""
-        run = self.saved()
-        if run is None or not run.assembled:
-            run = self.start("verify")
-        for env in [] if self._task.check_mode and run.goal == "install" else run.pending:
-            with env.ending_as("failed"):
-                verify(run, env, self.remote, self.settings.gpu_users)
-        return self.pause(changed=False) if run.goal == "install" else self.finish(changed=False)
+    def _next_state(self) -> str | None:
+        return next((step for step in self.outline.ahead if step in STATES), None)
+
+    def _assemble(self, session: Session, host: HostResult) -> HostResult:
+        checkpoint = self.checkpoint = replace(self.checkpoint, assembled=True)
+        if not checkpoint.whole and self.settings.rollout != Rollout():
+            Display().warning(
+                "Only the roles gpu_box and rollback follow tfrig_canary, tfrig_batch and tfrig_max_failures."
+            )
+        # A role that could not be foreseen has changed the request since these ran.
+        for role in (
+            role for role in COMPONENTS if checkpoint.installed.get(role, checkpoint.inputs) != checkpoint.inputs
+        ):
+            host = pipeline.find_work(session, host).each(Installing, partial(install, session, component=role))
+        return pipeline.assemble_all(session, host)

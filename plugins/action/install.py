@@ -2,29 +2,62 @@
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import replace
+from typing import ClassVar
 
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.workflow.install import component_of, missing_entries
-
-ROLES = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_wheel", "mkl_dnn")
+from ..module_utils.common.errors import known
+from ..module_utils.store.entries import entries_of
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow.install import COMPONENTS, ComponentInstalled
+from ..plugin_utils.workflow.results import Failed, HostResult, Installing, Locked, Stage
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS = {"component": {"type": "str", "required": True, "choices": ROLES}}  # noqa: RUF012
+    ARGUMENTS: ClassVar[TaskData] = {
+        "component": {"type": "str", "required": True, "choices": [*COMPONENTS, "mkl_dnn"]}
+    }
 
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def step(self, arguments: TaskData) -> TaskData:
         role = arguments["component"]
-        run = self.resume(role)
-        changed, envs = False, {}
-        for env in run.envs.values():
-            if env.problems or not (run.standalone or env in run.pending):
-                continue
-            with env.ending_as("failed"):
-                if self._task.check_mode:
-                    self.installer.survey(env, component_of(role, env))
-                    changed |= bool(missing_entries(env, component_of(role, env)))
-                else:
-                    envs[env.name] = self.installer.install(env, role)
-                    changed |= bool(envs[env.name].pop("installed"))
-        return self.pause(changed=changed, envs=envs, **next(iter(envs.values()), {}))
+        host, whole = self.resume(role), self.checkpoint.whole
+        # MKL-DNN is inside TensorFlow's wheel, which is the work of tf_wheel if the play has that role.
+        component = "tf_wheel" if role == "mkl_dnn" else role
+        session = self.session("install")
+        if role == "mkl_dnn" and (whole or component in self.outline.ahead):
+            done = host
+        else:
+            done = pipeline.install_component(session, host, component, keep=not whole)
+        envs = {
+            env.name: _described(env, role, component, done)
+            for env in done.envs
+            if not isinstance(env, Failed) and env.find(Locked)
+        }
+        result: TaskData = {**next(iter(envs.values()), {}), "envs": envs}
+        result["changed"] = done is not host and any(
+            isinstance(env, ComponentInstalled) and env.changed for env in done.envs
+        )
+        if host.stop or not any(each["version"] for each in envs.values()):
+            result |= {
+                "skipped": True,
+                "msg": "The host waits for a reboot." if host.stop else f"This host gets no {role}.",
+            }
+        if not whole:
+            self.checkpoint = replace(
+                self.checkpoint, installed={**self.checkpoint.installed, role: self.checkpoint.inputs}
+            )
+        # Only an install that is under way moves on. Any other environment stays as it is, unless it has failed.
+        pairs = zip(host.envs, done.envs, strict=True)
+        kept = tuple(new if isinstance(old, Installing) or isinstance(new, Failed) else old for old, new in pairs)
+        return self.pause(replace(done, envs=kept), **result)
+
+
+def _described(env: Stage, role: str, component: str, host: HostResult) -> TaskData:
+    lock, store = env.locked.lock, f"{known(host.machine).root}/store"
+    version = {"python": lock.stack.python, "tf_wheel": lock.stack.tensorflow, **lock.stack.components}.get(role)
+    return {
+        "version": version,
+        "variables": lock.runtime.variables,
+        "paths": [f"{store}/{x.name}" for x in entries_of(lock) if x.main.component == component and not host.stop],
+        "library_paths": env.library_paths if isinstance(env, ComponentInstalled) else [],
+    }

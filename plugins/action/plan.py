@@ -2,35 +2,84 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import ClassVar
 
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.report.host import diff
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.adapter.checkpoint import Checkpoint
+from ..plugin_utils.adapter.outline import is_selected
+from ..plugin_utils.report.host import env_report
+from ..plugin_utils.report.summary import diff
+from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow.install import COMPONENTS
+from ..plugin_utils.workflow.results import Failed, HostResult, Locked, Unbuilt
 
-GOALS = ["plan", "lock", "install", "build"]
+GOALS = ["plan", "lock", "install", "build", "gpu_box"]
+#: The roles of the whole job that have a tag beside their name.
+MORE_TAGS = {"tf_build": "build", "nvidia_driver": "driver", "rocm": "driver"}
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS = {"goal": {"type": "str", "choices": GOALS, "default": "plan"}}  # noqa: RUF012
+    ARGUMENTS: ClassVar[TaskData] = {"goal": {"type": "str", "choices": GOALS, "default": "plan"}}
 
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        earlier = self.saved()
-        run = self.start(arguments["goal"])
-        for env in (env for env in run.pending if env.to_build and earlier and env.name in earlier.envs):
-            if earlier and (problems := earlier.envs[env.name].problems):  # Its build has just failed.
-                env.status, env.problems = "failed", problems
-        to_install = [env for env in run.pending if env.lock and run.goal == "install"]
-        for env in to_install:
-            with env.ending_as("refused"):
-                self.installer.survey(env, None)
-        builds = any(env.to_build for env in run.pending)
-        result: dict[str, Any] = {"changed": any(env.lock_changed for env in run.envs.values())}
-        if self._task.diff:
-            result["diff"] = diff([env for env in run.envs.values() if env.lock_changed or env in to_install])
-        has_work = bool(to_install) or builds or (run.goal == "install" and bool(run.driver_plans))
-        if not has_work or self._task.check_mode:
-            return self.finish(**{**result, "changed": result["changed"] or has_work}, pending=False, builds=False)
-        for env in [] if builds else run.pending:
-            for change in env.changes:
-                self.remote.say(change)
-        return self.pause(**result, pending=True, builds=builds)
+    def step(self, arguments: TaskData) -> TaskData:
+        goal = arguments["goal"]
+        if goal in ("install", "gpu_box"):
+            return self._install(is_role=goal == "gpu_box")
+        if goal == "build":
+            self.checkpoint = Checkpoint(whole=True, installed=self.checkpoint.installed)
+            host = pipeline.plan_builds(self.session(goal))
+            builds = any(isinstance(env, Unbuilt) for env in host.unfinished)
+            return self.pause(host, changed=builds and host.dry, pending=builds, builds=builds, **self._for_the_builder)
+        host = (pipeline.plan_all if goal == "plan" else pipeline.lock_all)(self.session(goal))
+        return self.finish(host, **self._changes(host), pending=False, builds=False)
+
+    def _install(self, is_role: bool) -> TaskData:
+        """The role gpu_box runs this task whatever the tags, and then includes the `roles` that it names."""
+        roles = [role for role in ("tf_build", "nvidia_driver", *COMPONENTS, "activate") if self._is_selected(role)]
+        if is_role and not (roles or is_selected(self._task, "plan")):
+            verifies = is_selected(self._task, "verify")
+            return {"skipped": True, "pending": verifies, "roles": ["verify"] * verifies}
+        self.check_rollout()
+        earlier = self.checkpoint.host.envs if self.checkpoint.host else ()
+        unbuilt = {env.name: env for env in earlier if isinstance(env, Failed) and env.find(Unbuilt)}
+        host = self.plan_install(whole=True).each(Unbuilt, lambda _machine, env: unbuilt.get(env.name, env))
+        builds, has_work = any(isinstance(env, Unbuilt) for env in host.unfinished), bool(host.unfinished)
+        has_work |= bool(host.drivers.plans) and not host.stop
+        result = self._changes(host)
+        if host.dry or not has_work or (is_role and not roles):
+            result = self.finish(host, **result | {"changed": result["changed"] or (has_work and host.dry)})
+            if not is_role and not host.problems:
+                self.pause(host)  # Roles that follow have nothing to do, and add nothing to the request.
+            return {**result, "pending": False, "builds": False, "roles": []}
+        for change in (x for env in host.unfinished for x in env_report(env)["changes"] if not builds):
+            self.session("install").remote.say(change)
+        gets = {file.component for env in host.unfinished if env.find(Locked) for file in env.locked.lock.files}
+        needed = {
+            "tf_build": builds,
+            "nvidia_driver": host.drivers.nvidia,
+            "rocm": host.drivers.amdgpu,
+            "activate": True,
+        }
+        roles = [role for role in roles if role in gets or needed.get(role)]
+        return self.pause(host, **result, pending=True, builds=builds, roles=roles, **self._for_the_builder)
+
+    def _is_selected(self, role: str) -> bool:
+        tagged = is_selected(self._task, role, MORE_TAGS.get(role, role))
+        return tagged or (role in COMPONENTS and is_selected(self._task, role))
+
+    @property
+    def _for_the_builder(self) -> TaskData:
+        return {"checkpoint": self.file.key, "target": self._task.delegate_to or self.variables.host}
+
+    def _changes(self, host: HostResult) -> TaskData:
+        locked = {env.name: each for env in host.envs if (each := env.find(Locked))}
+        installs = {env.name for env in host.unfinished if host.goal == "install"}
+        shown = [
+            diff(name, x.previous, x.lock)
+            for name, x in locked.items()
+            if self._task.diff and (x.written or name in installs)
+        ]
+        return {
+            "changed": any(each.written for each in locked.values()),
+            **({"diff": shown} if self._task.diff else {}),
+        }

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ..plugin_utils.adapter.action_base import TfrigAction
-from ..plugin_utils.report.host import diff
-from ..plugin_utils.workflow.rollback import Rollback
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.report.summary import diff
+from ..plugin_utils.workflow.rollback import RolledBack, roll_back_all
 
 
 class ActionModule(TfrigAction):
-    def step(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        Rollback(self.planner("rollback")).start()
-        moved = [env for env in self.current.envs.values() if not env.problems and (env.switched or env.lock_changed)]
-        return self.finish(changed=bool(moved), **({"diff": diff(moved)} if self._task.diff else {}))
+    def step(self, arguments: TaskData) -> TaskData:
+        self.check_rollout()
+        host = roll_back_all(self.session("rollback"))
+        moved = [env for env in host.envs if isinstance(env, RolledBack) and (env.switched or env.locked.written)]
+        shown = {"diff": [diff(env.name, env.previous, env.locked.lock) for env in moved]} if self._task.diff else {}
+        return self.finish(host, changed=bool(moved), **shown)

@@ -22,10 +22,10 @@ from ansible.plugins.callback import CallbackBase
 
 from ..module_utils.common.errors import Problem, TfrigError
 from ..module_utils.common.fs import explained_os_errors, read_json, write_atomically
-from ..plugin_utils.adapter.action_base import run_dir
-from ..plugin_utils.report.fleet import REPORT_FORMAT, Fleet, bare_report, differing_latest, named
+from ..plugin_utils.adapter.checkpoint import run_directory
+from ..plugin_utils.report.fleet import Fleet, bare_report, differing_latest, named
 from ..plugin_utils.report.fleet_html import PAGE, fleet_page
-from ..plugin_utils.report.host import report_path, write_report
+from ..plugin_utils.report.host import REPORT_FORMAT, Report, report_path, write_report
 
 OUTSIDE = Problem("host-failed", "An Ansible task has failed on this host.", "Ansible's output has the cause.")
 AWAY = Problem("unreachable", "The host is unreachable.", "Check that `ansible HOST -m ping` works.")
@@ -43,10 +43,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     CALLBACK_NEEDS_ENABLED = True
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
-        fleet = Fleet(run_dir())
+        fleet = Fleet(run_directory())
         if (play := fleet.play) is None:
             return
-        reports = {host: fleet.report_of(host) for host in play["hosts"]}
+        reports = {host: fleet.report_of(host) for host in play.hosts}
         fleet.forget()
         silent = [
             _bare(host, stats) for host, report in reports.items() if report is None and not _is_at_work(host, stats)
@@ -58,16 +58,16 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         if left := [report["host"] for report in silent if report["status"] == "refused"]:
             self._display.warning(f"The rollout has stopped, and has left {named(left)} alone.")
         try:
-            if play["report_dir"]:
-                self._write(Path(play["report_dir"]), found, silent, play["inventory"], warnings)
+            if play.report_dir:
+                self._write(Path(play.report_dir), found, silent, play.inventory, warnings)
         except TfrigError as error:
             self._display.warning(str(error))
 
     def _write(
         self,
         directory: Path,
-        found: list[dict[str, Any]],
-        silent: list[dict[str, Any]],
+        found: list[Report],
+        silent: list[Report],
         inventory: list[str],
         warnings: list[Problem],
     ) -> None:
@@ -89,7 +89,7 @@ def _is_at_work(host: str, stats: Any) -> bool:
     return host in stats.processed and host not in stats.failures and host not in stats.dark
 
 
-def _bare(host: str, stats: Any) -> dict[str, Any]:
+def _bare(host: str, stats: Any) -> Report:
     if host in stats.dark:
         return bare_report(host, "unreachable", AWAY)
     return bare_report(host, "failed", OUTSIDE) if host in stats.failures else bare_report(host, "refused", NOT_REACHED)

@@ -35,7 +35,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils.common.errors import TfrigError
-from ..plugin_utils.adapter.connection import plain
+from ..plugin_utils.adapter.variables import plain
 from ..plugin_utils.config.rollout import KEYS, parse_rollout
 
 

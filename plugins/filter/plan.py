@@ -46,18 +46,17 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils.common.errors import TfrigError
-from ..plugin_utils.adapter.connection import plain
+from ..plugin_utils.adapter.variables import plain
 from ..plugin_utils.catalog.loader import shipped_catalog
 from ..plugin_utils.config import request, values
 from ..plugin_utils.config.hardware import parse_hardware
 from ..plugin_utils.driver.nvidia_plan import with_best_driver
-from ..plugin_utils.report.host import env_report
-from ..plugin_utils.wheels.custom import with_own_wheel
+from ..plugin_utils.report.host import Report, env_report
 from ..plugin_utils.workflow.plan import plan_only
-from ..plugin_utils.workflow.results import Env
+from ..plugin_utils.workflow.results import Named
 
 
-def plan(settings: Any, hardware: Any = None) -> dict[str, Any]:
+def plan(settings: Any, hardware: Any = None) -> Report:
     catalog, settings, given = shipped_catalog(), plain(settings), plain(hardware or {})
     try:
         settings = settings if isinstance(settings, dict) else {"tensorflow": settings}
@@ -66,12 +65,8 @@ def plan(settings: Any, hardware: Any = None) -> dict[str, Any]:
         host = parse_hardware(given if probed else None, {} if probed else given, catalog)
     except TfrigError as error:
         raise AnsibleFilterError(str(error)) from error
-    env = Env("default")
-    with env.ending_as("refused"):
-        plan_only(
-            env, with_own_wheel(wanted, catalog, None), with_best_driver(host, "auto", "auto", None, catalog), catalog
-        )
-    return env_report(env)
+    host = with_best_driver(host, "auto", "auto", None, catalog)
+    return env_report(plan_only(Named(None, "default"), wanted, host, catalog))
 
 
 class FilterModule:

@@ -24,5 +24,5 @@ RETURN = r"""
 report:
   description: The host's report. Each environment has its C(benchmark).
   type: dict
-  returned: success
+  returned: always
 """

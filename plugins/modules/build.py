@@ -11,6 +11,10 @@ description:
   - It runs on the host that it is delegated to. Use the role C(tfrig.stack.tf_build).
   - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
 author: tfrig maintainers (@tfrig)
+options:
+  checkpoint:
+    description: From the task that planned, where that ran as another user or on another host.
+    type: str
 """
 
 EXAMPLES = r"""
@@ -23,5 +27,5 @@ RETURN = r"""
 report:
   description: The host's report. Each environment has the C(path) and C(sha256) of what was C(built).
   type: dict
-  returned: success
+  returned: always
 """

@@ -30,5 +30,5 @@ RETURN = r"""
 report:
   description: The host's report.
   type: dict
-  returned: success
+  returned: always
 """

@@ -24,5 +24,5 @@ RETURN = r"""
 report:
   description: The host's report.
   type: dict
-  returned: success
+  returned: always
 """

@@ -17,10 +17,13 @@ options:
     required: true
     choices: [decide, install, check, recheck]
   vendor:
-    description: For V(decide), whose driver the steps concern.
+    description: Whose driver the steps concern.
     type: str
     choices: [nvidia, amd]
     default: nvidia
+  checkpoint:
+    description: From the task that planned, where that ran as another user or on another host.
+    type: str
 """
 
 EXAMPLES = r"""

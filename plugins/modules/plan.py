@@ -15,8 +15,9 @@ options:
     description:
       - V(plan) asks no registry and writes nothing. V(lock) also writes the locks.
       - V(install) also finds what the host lacks, for the steps that follow.
+      - V(build) and V(gpu_box) are for the roles C(tfrig.stack.tf_build) and C(tfrig.stack.gpu_box).
     type: str
-    choices: [plan, lock, install, build]
+    choices: [plan, lock, install, build, gpu_box]
     default: plan
 """
 
@@ -30,7 +31,7 @@ RETURN = r"""
 report:
   description: The host's report.
   type: dict
-  returned: when nothing is pending
+  returned: always
 pending:
   description: Whether there is anything to install.
   type: bool

@@ -64,9 +64,13 @@ problem:
   returned: always
 """
 
+import json
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.ops.status import DETAILS, look
+from ..module_utils.common.lock import Lock
+from ..module_utils.ops.base import Host
+from ..module_utils.ops.status import Probe
 
 
 def main() -> None:
@@ -74,11 +78,16 @@ def main() -> None:
         argument_spec={
             "root": {"type": "str"},
             "environments": {"type": "list", "elements": "str", "default": []},
-            "detail": {"type": "str", "choices": list(DETAILS), "default": "drift"},
+            "detail": {"type": "str", "choices": ["drift", "hashes", "history"], "default": "drift"},
         },
         supports_check_mode=True,
     )
-    module.exit_json(changed=False, **look(**module.params))
+    names, detail = tuple(module.params["environments"]), module.params["detail"]
+    status = Probe(names, detail == "history").run(Host(module.params["root"], check_hashes=detail == "hashes"))
+    found = {key: getattr(status, key) for key in ("hardware", "root", "shared", "installed", "problem")}
+    found["environments"] = status.history or status.live
+    text = json.dumps(found, default=lambda each: each.to_data() if isinstance(each, Lock) else vars(each))
+    module.exit_json(changed=False, **json.loads(text))
 
 
 if __name__ == "__main__":

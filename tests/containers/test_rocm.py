@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.plugin_utils.lockfile.text import read_lock
+from plugins.plugin_utils.lockfile.text import lock_text, read_lock
 from tests.support import fake_amd, fake_nvidia
 from tests.support.apt_repository import DirectoryServer, Key, build_deb, publish
 from tests.support.containers import container
@@ -30,13 +30,15 @@ printf 'gfx_target_version 90010\ndevice_id 29711\n' > /sys/class/kfd/kfd/topolo
 CHECK = """
 import json, sys; from pathlib import Path
 sys.path.insert(0, "/checkout")
-from plugins.module_utils.verification import run_checks
+from plugins.module_utils.common.checks import CheckTask
+from plugins.module_utils.generation.checks import run_checks
 generation = max(Path(sys.argv[1]).glob("generations/default/[0-9]*"))
 lock = json.loads((generation / ".tfrig/lock.json").read_text())
 programs = {path.name: path.read_text() for path in Path("/checkout/roles/verify/files").glob("*.py")}
 programs["check_kfd.py"] = "import os\\ndef checks(_): yield 'kfd', lambda: open('/dev/kfd', 'w') and str(os.getuid())"
-task = {**lock["runtime"], "lacks": [], "gpu_count": 1, "seconds": 60, **json.loads(sys.argv[2])}
-print(json.dumps({each["name"]: each for each in run_checks(generation, programs, task)}))
+more = {"checks": lock["runtime"]["checks"], "libraries": lock["runtime"]["libraries"], **json.loads(sys.argv[2])}
+task = CheckTask(seconds=60, gpu_count=1, needs_kfd="gpu_user" in more, **more)
+print(json.dumps({each.name: vars(each) for each in run_checks(generation, programs, task)}))
 """
 
 
@@ -85,8 +87,8 @@ def test_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalog, 
     lock = read_lock(path)
     assert {"hsa-rocr", "rocsolver", "libdrm", "six"} <= {
         file.name for file in lock.files
-    } and "rocminfo" not in lock.text()
-    assert [warning.code for warning in lock.warnings] == ["hash-recorded"] and "://" not in lock.text()
+    } and "rocminfo" not in lock_text(lock)
+    assert [warning.code for warning in lock.warnings] == ["hash-recorded"] and "://" not in lock_text(lock)
     assert "rocm" not in box.shell("dpkg --list")
 
 

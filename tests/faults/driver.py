@@ -1,4 +1,4 @@
-"""One run of tfrig's own planner and host operations in this process, with a fault at a chosen file operation.
+"""One run of tfrig's own workflow and host operations in this process, with a fault at a chosen file operation.
 
 Without Ansible's start-up, a random moment falls into the real work. It reads its task as JSON, and prints the report.
 """
@@ -11,49 +11,46 @@ import sys
 import tempfile
 import threading
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from plugins.module_utils.common.errors import TfrigError
-from plugins.module_utils.common.fs import explained_os_errors
-from plugins.module_utils.net import client as web
-from plugins.module_utils.ops.install import Operations
-from plugins.module_utils.ops.quick_rollback import revert
-from plugins.module_utils.ops.status import look
-from plugins.module_utils.store.root import Root
-from plugins.plugin_utils.catalog.loader import shipped_catalog
+from plugins.module_utils.common.data import dumps, loads
+from plugins.module_utils.common.errors import Problem, TfrigError
+from plugins.module_utils.net import client
+from plugins.module_utils.ops.base import Host, serve
+from plugins.module_utils.ops.gc import CollectGarbage
+from plugins.module_utils.ops.generation import RunChecks
+from plugins.module_utils.ops.install import FindMissing
+from plugins.module_utils.ops.status import QuickRollback
 from plugins.plugin_utils.config.settings import parse_settings
-from plugins.plugin_utils.lockfile.text import ORDER, TOOLS
-from plugins.plugin_utils.report import host as report
-from plugins.plugin_utils.sources.clients import Sources
+from plugins.plugin_utils.report.host import host_report
+from plugins.plugin_utils.report.summary import summary
+from plugins.plugin_utils.workflow import pipeline
 from plugins.plugin_utils.workflow.gc import clean
-from plugins.plugin_utils.workflow.install import Installer
-from plugins.plugin_utils.workflow.probe import Planner
-from plugins.plugin_utils.workflow.results import Run
-from plugins.plugin_utils.workflow.rollback import Rollback
-from plugins.plugin_utils.workflow.verify import verify
+from plugins.plugin_utils.workflow.rollback import roll_back_all
+from plugins.plugin_utils.workflow.session import Session
 
 CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.link", "os.symlink", "os.chmod", "subprocess.Popen"}
 LEARNER_SUITE = "import learner\ndef checks(task):\n    yield 'fit', learner.train\n"
+#: The names by which the tests choose an operation, where that is not its own in lower case.
+STEPS = {FindMissing: "survey", RunChecks: "verify", CollectGarbage: "collect", QuickRollback: "rollback"}
 
 
-class Host:
+class FaultyHost:
     """`fault` has the `kind` (`kill`, `kill-alone` or `fill`), the `operation`, and at `which` of its changes."""
 
-    shares_cache = True
+    is_local = shares_cache = True
 
     def __init__(self, task, settings):
-        self._task, self._settings, self._fault = task, settings, task.get("fault") or {}
+        self._task, self._fault = task, task.get("fault") or {}
+        self._host = Host(settings.root, None, settings.check_hashes)
         self._operation, self.changes, self.calls = None, Counter(), []
         sys.addaudithook(self._audit)
 
     def _audit(self, event, arguments):
         if self._operation and (event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))):
             self.changes[self._operation] += 1
-            if (self._operation, self.changes[self._operation]) == (
-                self._fault.get("operation"),
-                self._fault.get("which"),
-            ):
+            if [self._operation, self.changes[self._operation]] == [self._fault.get(x) for x in ("operation", "which")]:
                 delay = self._fault.get("delay")
                 threading.Timer(delay, self._strike).start() if delay else self._strike()
 
@@ -64,65 +61,33 @@ class Host:
         else:  # Alone, it leaves its installers running.
             os.kill(os.getpid() if self._fault["kind"] == "kill-alone" else 0, signal.SIGKILL)
 
-    def probe(self, root, environments, detail, revert_to=None):
-        if revert_to is None:
-            return json.loads(json.dumps(look(root, environments, detail)))
-        self._operation = "rollback"
-        try:
-            return json.loads(json.dumps(revert(root, environments, revert_to, self._settings.check_hashes)))
-        finally:
-            self._operation = None
-
-    def call(self, operation, root, network=None, **arguments):
-        self.calls.append(operation)
+    def call(self, operation):
+        self.calls.append(type(operation).__name__)
         if self._task.get("gc_before_each"):
-            Operations(Root(root), None, web.Network()).collect(keep=0, keep_cache=False)
-        if operation == "verify" and arguments["task"]["stack"]["package"] == "learner":
-            arguments["programs"]["check_learner.py"], arguments["task"]["suites"] = LEARNER_SUITE, ["learner"]
-        host = Operations(Root(root), None, network or web.Network(), self._settings.check_hashes)
-        self._operation = operation
-        try:
-            with explained_os_errors("tfrig_root"):
-                return json.loads(json.dumps(getattr(host, operation)(**json.loads(json.dumps(arguments)))))
-        finally:
-            self._operation = None
+            CollectGarbage(keep=0, keep_cache=False).run(self._host)
+        if isinstance(operation, RunChecks) and operation.task.stack.package == "learner":
+            programs = {**operation.programs, "check_learner.py": LEARNER_SUITE}
+            operation = replace(operation, programs=programs, task=replace(operation.task, suites=("learner",)))
+        self._operation = STEPS.get(type(operation), type(operation).__name__.lower())
+        reply = loads(serve(dumps([self._host, operation])))
+        self._operation = None
+        if isinstance(reply, Problem):
+            raise TfrigError.of(reply)
+        return reply
 
     def say(self, text):
         pass
 
 
-def install(planner):
-    """The steps of gpu_box.yml."""
-    run, installer = planner.run, Installer(planner.run, planner.remote, planner.sources)
-    planner.start()
-    for env in run.pending:
-        with env.ending_as("failed"):
-            installer.survey(env, None)
-            for role in ORDER[len(TOOLS) :]:
-                installer.install(env, role)
-            installer.assemble(env)
-            verify(run, env, planner.remote)
-            if not env.problems:
-                installer.switch(env)
-
-
 def main(task):
-    web.PAUSES, web.STALL_SECONDS = (0.01,) * 4, 1.0
+    client.PAUSES, client.STALL_SECONDS = (0.01,) * 4, 1.0
     settings = parse_settings({f"tfrig_{key}": value for key, value in task["settings"].items()}, None, local=True)
-    host, run = Host(task, settings), Run(task.get("host", "box"), task["goal"])
-    steps = {"install": install, "rollback": lambda planner: Rollback(planner).start(), "verify": Planner.start}
+    remote, goal = FaultyHost(task, settings), task["goal"]
+    commands = {"install": pipeline.install_all, "rollback": roll_back_all, "verify": pipeline.verify_live}
     with tempfile.TemporaryDirectory(dir=task["scratch"]) as scratch:
-        sources = Sources(settings, Path(scratch))
-        try:
-            steps.get(run.goal, clean)(
-                Planner(run, settings, shipped_catalog(), host, sources, Path(scratch), lambda *_: False)
-            )
-        except TfrigError as error:
-            run.stop("refused", error.problem)
-    problems = [*run.problems, *(problem for env in run.envs.values() for problem in env.problems)]
-    told = {"report": report.host_report(run), "problems": list(map(asdict, problems)), "changes": host.changes}
-    told["calls"] = host.calls
-    print(json.dumps({**told, "summary": report.summary(run)}))
+        host = commands.get(goal, clean)(Session(task.get("host", "box"), goal, settings, remote, *[Path(scratch)] * 2))
+    told = {"report": host_report(host), "summary": summary(host), "problems": list(map(asdict, host.problems))}
+    print(json.dumps({**told, "changes": remote.changes, "calls": remote.calls}))
 
 
 if __name__ == "__main__":

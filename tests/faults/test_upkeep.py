@@ -59,14 +59,14 @@ def test_a_rollback_skips_what_was_repaired_and_goes_further_each_time(box):
 
 
 def test_a_host_goes_back_by_itself_only_to_what_it_has_verified_as_it_is_now(box):
-    assert box.must("rollback", generation=4)["calls"] == [] and box.trains() == 3
+    assert box.must("rollback", generation=4)["calls"] == ["QuickRollback"] and box.trains() == 3
     path = box.link.resolve().with_name("3") / ".tfrig/generation.json"
     record = json.loads(path.read_text())
     record["verified"]["probed"] = "another driver"
     path.write_text(json.dumps(record))
-    assert box.must("rollback")["calls"] == ["rollback"] and box.trains() == 2
+    assert box.must("rollback")["calls"] == ["QuickRollback", "Rollback"] and box.trains() == 2
     assert box.refuses("rollback", hardware={"glibc": "2.12"})["code"] == "glibc-too-old" and box.trains() == 2
-    assert box.must("rollback")["calls"] == [] and box.trains() == 1
+    assert box.must("rollback")["calls"] == ["QuickRollback"] and box.trains() == 1
 
 
 def test_a_restored_lock_makes_it_last(box):

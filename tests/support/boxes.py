@@ -4,8 +4,9 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+from plugins.module_utils.common.checks import CheckTask
 from plugins.module_utils.generation.checks import run_checks
-from plugins.plugin_utils.workflow.verify import PROGRAMS
+from plugins.plugin_utils.base.collection import role_programs
 
 
 def installed(playbook_in, tmp_path_factory, **request):
@@ -25,5 +26,5 @@ def installed(playbook_in, tmp_path_factory, **request):
 
 def run_suite(link, suite, more_programs=(), **task):
     """One suite of checks, whether or not the environment's lock asks for it."""
-    programs = {path.name: path.read_text() for path in PROGRAMS.glob("*.py")} | dict(more_programs)
-    return run_checks(link.resolve(), programs, {"suites": [suite], "seconds": 300, "gpu_count": 0, **task})
+    programs = role_programs("verify/files/*.py") | dict(more_programs)
+    return list(map(vars, run_checks(link.resolve(), programs, CheckTask((suite,), 300, **task))))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,11 @@ class Outcome:
     def changed(self):
         return "changed=0" not in self.output
 
+    @property
+    def tasks(self):
+        """The names of those that did not skip."""
+        return re.findall(r"^TASK \[(.*)\] \**\n(?!skipping)", self.output, re.MULTILINE)
+
     def succeeded(self):
         assert self.status == 0, self.output
         return self
@@ -74,6 +80,21 @@ def run_playbook(directory, name, *options, inventory="localhost,", checkout=CHE
     )
     found = {path.stem: json.loads(path.read_text()) for path in reports.glob("*.json")}
     return Outcome(result.returncode, result.stdout, found)
+
+
+def run_play(playbook, directory, play, *options, environment=(), **settings):
+    """A user's own play. `playbook` is `run_playbook` for `directory`, with any settings bound."""
+    (directory / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, **play}]))
+    variables = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections"), **dict(environment)}
+    return playbook("mine.yml", *options, checkout=directory, environment=variables, **settings)
+
+
+def role(name, **keywords):
+    return {"import_role": {"name": f"tfrig.stack.{name}"}, **keywords}
+
+
+def holds(*conditions):
+    return {"assert": {"that": list(conditions)}, "tags": ["always"]}
 
 
 def copy_checkout(target):

@@ -9,9 +9,8 @@ import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from plugins.module_utils.common.lock import LockedFile
-from plugins.plugin_utils.lockfile.text import Lock
-from plugins.plugin_utils.resolver.model import Runtime
+from plugins.module_utils.common.lock import Lock, LockedFile, Runtime
+from plugins.plugin_utils.lockfile.text import lock_text
 from tests.support.mirror import Mirror
 from tests.support.playbooks import CHECKOUT
 
@@ -78,7 +77,7 @@ class Box:
         locks = self.directory / f"locks-{number}"
         locks.mkdir(exist_ok=True)
         (locks / self.lock_name.replace("default", environment).replace(".lock", f"{slot}.lock")).write_text(
-            lock.text()
+            lock_text(lock)
         )
         return {"envs": {environment: request}, "lock_dir": str(locks), "frozen": True}
 

@@ -6,7 +6,7 @@ from tools import docs
 
 
 def test_the_generated_pages_are_current():
-    stale = [path.name for path, text in docs.pages().items() if path.read_text() != text]
+    stale = [path.name for path, text in docs.pages().items() if not path.exists() or path.read_text() != text]
     assert stale == [], "run: .venv/bin/python -m tools.docs"
 
 

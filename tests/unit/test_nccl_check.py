@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from plugins.module_utils.common.checks import CheckTask
+from plugins.module_utils.common.lock import Stack
 from plugins.module_utils.generation.checks import run_checks
-from plugins.plugin_utils.workflow.verify import PROGRAMS
+from plugins.plugin_utils.base.collection import role_programs
 
 FAKE = """
 #include <stdlib.h>
@@ -43,7 +45,8 @@ def test_it_compares_the_version_and_every_gpus_sum(left_out, locked, expected, 
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/python").write_text(f"#!/bin/sh\nLD_LIBRARY_PATH='{tmp_path}' exec '{sys.executable}' \"$@\"")
     (tmp_path / "bin/python").chmod(0o755)
-    task = {"suites": ["nccl"], "seconds": 60, "gpu_count": 3, "libraries": ["libcudart.so.12"]}
-    programs = {path.name: path.read_text() for path in PROGRAMS.glob("*.py")}
-    results = run_checks(tmp_path, programs, {**task, "stack": {"components": {"nccl": locked}}})
-    assert [result["status"] for result in results] == expected, results
+    stack = Stack("2.18.0", "tensorflow", "3.12", "cuda", {"nccl": locked})
+    task = CheckTask(("nccl",), 60, stack=stack, gpu_count=3, libraries=("libcudart.so.12",))
+    programs = role_programs("verify/files/*.py")
+    results = run_checks(tmp_path, programs, task)
+    assert [result.status for result in results] == expected, results

@@ -3,6 +3,9 @@ import os
 import pytest
 import testinfra
 
+from tests.support.playbooks import holds, role, run_play
+from tools import docker
+
 
 @pytest.fixture(scope="module")
 def host():
@@ -36,3 +39,13 @@ def test_it_is_pending_and_the_controllers_kernel_is_not_rebooted(host, playbook
     fix = outcome.report["waiting"]["fix"]
     assert "and then run: ansible-playbook " in fix and "never reboots" in fix and "sw0rdfish" not in outcome.output
     assert outcome.env["tensorflow"] == "2.22.0" and not host.file("/opt/tfrig/envs").exists
+
+
+def test_a_users_play_goes_on_while_the_host_waits_for_its_reboot(host, playbook, tmp_path):
+    """The roles after the driver's skip the host, also under another user."""
+    waits = holds("tfrig_python_result is skipped", "tfrig_activate_result.report.status == 'pending'")
+    tasks = [role("nvidia_driver", become=True, become_method="su"), role("python"), role("activate"), waits]
+    outcome = run_play(
+        playbook, tmp_path, {"tasks": tasks}, environment={"ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
+    )
+    assert outcome.succeeded().tasks[-1] == "assert" and not host.file("/opt/tfrig/store").exists

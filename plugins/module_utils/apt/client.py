@@ -7,10 +7,11 @@ import os
 import re
 import struct
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..common import commands
+from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.text import last_lines, redact
 
@@ -42,10 +43,10 @@ def lock_holder(locks: tuple[str, ...] = LOCKS) -> str | None:
 
 
 @dataclass(frozen=True)
-class Apt:
+class Apt(Data):
     #: How long to wait for another user of apt, in seconds.
     timeout: float
-    proxy: str | None = None
+    proxy: str | None = field(default=None, repr=False)
     locks: tuple[str, ...] = LOCKS
 
     def wait(self) -> None:

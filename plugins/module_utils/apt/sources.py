@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
+from ..common.driver import VendorRepository
 from ..common.fs import remove, write_atomically
 
 #: Where Debian keeps the driver, the tools that build it, and its firmware.
@@ -69,10 +71,9 @@ class AptSources:
         if stanzas:
             self._write(own, "\n".join(stanzas.values()).encode())
 
-    def add_vendor_repository(
-        self, url: str, key: bytes, fingerprints: list[str], name: str = "nvidia", suite: str = "/", area: str = ""
-    ) -> None:
+    def add_vendor_repository(self, vendor: VendorRepository) -> None:
         """As the one entry for that repository. An older one, with another key, would break apt."""
+        name, url = vendor.name, vendor.url
         own = self._directory / f"sources.list.d/tfrig-{name}.sources"
         place = "/".join(url.rstrip("/").split("/")[-3:])
         for entry in list(self.entries()):
@@ -82,8 +83,10 @@ class AptSources:
                 text = re.sub(f"(?m)^{re.escape(entry.text)}", disabled.replace("\\", r"\\"), text, count=1)
                 self._write(entry.path, text.encode(errors="surrogateescape"))
         keyring = self._directory / f"keyrings/tfrig-{name}.gpg"
-        self._write(keyring, key)
-        self._write(own, _stanza(url, suite, area, " ".join([str(keyring), *fingerprints])).encode())
+        self._write(keyring, base64.b64decode(vendor.key))
+        self._write(
+            own, _stanza(url, vendor.suite, vendor.area, " ".join([str(keyring), *vendor.fingerprints])).encode()
+        )
 
     def undo(self) -> None:
         for path, content in self._before.items():

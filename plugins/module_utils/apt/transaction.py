@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from pathlib import Path
-from typing import Any
 
 from ..common import commands
+from ..common.driver import VendorRepository
 from ..common.errors import TfrigError
 from ..common.fs import read_text
 from ..common.text import last_lines
@@ -42,9 +41,9 @@ class AptChange:
         """Of the last update of apt's lists."""
         return re.findall(r"^[EW]: .*", self._update_said, re.MULTILINE)[:2]
 
-    def add_sources(self, vendor: dict[str, Any] | None, non_free: bool) -> None:
+    def add_sources(self, vendor: VendorRepository | None, non_free: bool) -> None:
         if vendor:
-            self._sources.add_vendor_repository(**{**vendor, "key": base64.b64decode(vendor["key"])})
+            self._sources.add_vendor_repository(vendor)
         codename = re.search(r"^VERSION_CODENAME=(\w+)", read_text(Path("/etc/os-release")), re.MULTILINE)
         if non_free and codename:
             self._sources.add_non_free(codename[1])

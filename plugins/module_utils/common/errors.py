@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import traceback
 from dataclasses import dataclass
 from typing import TypeVar
+
+from .data import Data
+from .text import redact
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(Data):
     """What stands in the way (`message`) and what to do about it (`fix`). Warnings have the same shape."""
 
     code: str
@@ -42,3 +47,11 @@ def newer_format(what: str, found: object, known: int) -> TfrigError:
         f"{what} has format {found}, and this tfrig reads formats up to {known}.",
         "Upgrade the tfrig.stack collection.",
     )
+
+
+def crash(where: str, error: Exception) -> Problem:
+    """For an exception that nothing has expected."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__}: {error} ({os.path.basename(place.filename)} line {place.lineno})"
+    fix = "If that does not point to a fault of the machine, please report this message."
+    return Problem("host-failed", f"tfrig crashed {where}: {redact(cause)}", fix)

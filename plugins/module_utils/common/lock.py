@@ -1,13 +1,27 @@
-"""A file as a lock names it."""
+"""A plan made exact. docs/locks.md describes the format."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Iterable
+import json
+from dataclasses import dataclass, field
+from typing import Any, Dict, Iterable
+
+from .data import Data
+from .errors import Problem
+
+LOCK_FORMAT = 1
+#: Components that serve the install, and are no part of the environment.
+TOOLS = ("installer", "build_tool")
+#: Components, in the order in which they are installed.
+ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
+#: Left out where they are empty.
+OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"))
+#: The settings of an environment that differ from their defaults.
+RequestData = Dict[str, Any]
 
 
 @dataclass(frozen=True)
-class LockedFile:
+class LockedFile(Data):
     """`file` is its path at its source, `COMMIT/NAME` for `git`. `component` is the role that installs it."""
 
     name: str
@@ -45,5 +59,79 @@ class LockedFile:
         return self.is_python and not self.file.endswith(".whl")
 
 
-def files_of(lock: dict[str, Any]) -> list[LockedFile]:
-    return [LockedFile(**file) for file in lock["files"]]
+@dataclass(frozen=True)
+class Stack(Data):
+    tensorflow: str
+    package: str
+    python: str
+    accelerator: str
+    components: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Needs(Data):
+    """What is checked against each host that uses a lock."""
+
+    glibc: str
+    cpu_flags: list[str]
+    nvidia_driver: str | None
+    #: For ROCm: the targets that it was planned for, and the libraries without which it cannot use them.
+    gfx: list[str] = field(default_factory=list)
+    lacks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Runtime(Data):
+    #: Sonames that must load from the generation.
+    libraries: list[str]
+    #: Set by the launcher, unless the user has set them.
+    variables: dict[str, str]
+    checks: list[str]
+    #: On Python packages, for pip in a venv over the environment.
+    bounds: list[str] = field(default_factory=list)
+    #: What a wheel links beyond the GPU's libraries: each soname, and the name of the file that answers to it.
+    linked: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Lock(Data):
+    request: RequestData
+    stack: Stack
+    needs: Needs
+    runtime: Runtime
+    warnings: tuple[Problem, ...]
+    files: tuple[LockedFile, ...]
+    optimizations: tuple[str, ...] = ()
+
+    def to_data(self) -> dict[str, Any]:
+        """As a lock file and a generation's lock.json hold it."""
+        data = json.loads(json.dumps({"format": LOCK_FORMAT, **vars(self)}, default=vars))
+        if not self.optimizations:
+            del data["optimizations"]
+        data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
+        data["total"] = {"files": len(self.files)}
+        for part, key in OPTIONAL:
+            if not data[part][key]:
+                del data[part][key]
+        return dict(data)
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Lock:
+        return cls(
+            request=data["request"],
+            stack=Stack(**data["stack"]),
+            needs=Needs(**data["needs"]),
+            runtime=Runtime(**data["runtime"]),
+            warnings=tuple(Problem(**warning) for warning in data["warnings"]),
+            files=tuple(LockedFile(**file) for file in data["files"]),
+            optimizations=tuple(data.get("optimizations", ())),
+        )
+
+    @property
+    def wheel(self) -> LockedFile:
+        return next(file for file in self.files if file.name == self.stack.package and file.is_python)
+
+    @property
+    def packages(self) -> dict[str, str]:
+        """The Python packages, by name."""
+        return {file.name: file.version for file in self.files if file.is_python and file.component not in TOOLS}

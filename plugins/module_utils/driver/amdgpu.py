@@ -7,71 +7,66 @@ import os
 import pwd
 import re
 from pathlib import Path
-from typing import Any
+from typing import Sequence
 
 from ..apt import client as apt
-from ..apt.transaction import AptChange, build_errors, needs_root
+from ..apt.transaction import AptChange, build_errors
 from ..common import commands
+from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, VendorRepository
 from ..common.errors import TfrigError
 from ..common.fs import write_atomically
 from ..common.text import last_lines
 from ..hardware import kfd
-from .nvidia_facts import changed_since_boot, kernel_facts, newest_kernel
+from .nvidia_facts import boot_kernel, kernel_facts
 
 PACKAGE = re.compile(r"amdgpu-dkms")
 RULE_FILE = Path("/etc/udev/rules.d/70-tfrig-amdgpu.rules")
 RULE = 'KERNEL=="kfd", GROUP="render", MODE="0660"\nSUBSYSTEM=="drm", KERNEL=="renderD*", GROUP="render", MODE="0660"\n'
 
 
-def amdgpu_facts(users: list[str]) -> dict[str, Any]:
+def amdgpu_facts(users: Sequence[str]) -> AmdgpuFacts:
     """It changes nothing, and needs no root. With no `users`, this user is meant."""
-    packages = apt.installed()
-    kernel = kernel_facts(packages)
-    module = _module(kernel["boot_kernel"])
+    packages, module = apt.installed(), _module(boot_kernel())
     try:
         users = [pwd.getpwnam(user).pw_name for user in users] or [pwd.getpwuid(os.geteuid()).pw_name]
     except KeyError as error:
         message = f"This host lacks a user of tfrig_gpu_users ({error.args[0]})."
         raise TfrigError("bad-value", message, "Add that user to the host first, or correct the name.") from error
-    return {
-        **kernel,
-        "loaded": os.path.exists("/sys/module/amdgpu"),
-        "on_disk": bool(module),
-        "dkms": packages.get("amdgpu-dkms"),
-        "changed_since_boot": changed_since_boot([Path(module)], kernel),
-        "users": users,
-        "denied_users": [user for user in users if kfd.groups_lacked(user)],
-    }
+    return AmdgpuFacts(
+        **vars(kernel_facts(packages, [Path(module)])),
+        loaded=os.path.exists("/sys/module/amdgpu"),
+        on_disk=bool(module),
+        dkms=packages.get("amdgpu-dkms"),
+        users=users,
+        denied_users=[user for user in users if kfd.groups_lacked(user)],
+    )
 
 
-def set_up_amdgpu(plan: dict[str, Any], packages: apt.Apt) -> dict[str, Any]:
-    """`plan` is an AmdgpuPlan of the controller's, as plain data."""
-    if os.geteuid():
-        raise needs_root("this user is not root")
-    changed = bool(plan["choices"]) and _install(plan, packages)
-    held = sorted(filter(PACKAGE.match, apt.installed())) if plan["dkms"] else []
+def set_up_amdgpu(plan: AmdgpuPlan, packages: apt.Apt, vendor: VendorRepository | None, non_free: bool) -> DriverChange:
+    changed = bool(plan.choices) and _install(plan, packages, vendor, non_free)
+    held = sorted(filter(PACKAGE.match, apt.installed())) if plan.dkms else []
     packages.mark("hold", held)
-    if not plan["image"] and not os.path.exists("/sys/module/amdgpu"):
+    if not plan.image and not os.path.exists("/sys/module/amdgpu"):
         changed |= not commands.run("modprobe", "amdgpu", seconds=300)[0]
-    return {"changed": _grant_access(plan["users"]) or changed, "held": held}
+    return DriverChange(_grant_access(plan.users) or changed, held)
 
 
 def _module(kernel: str) -> str:
     return commands.output("modinfo", "-k", kernel, "-n", "amdgpu")
 
 
-def _install(plan: dict[str, Any], packages: apt.Apt) -> bool:
+def _install(plan: AmdgpuPlan, packages: apt.Apt, vendor: VendorRepository | None, non_free: bool) -> bool:
     with AptChange(packages, PACKAGE) as change:
-        change.add_sources(plan["vendor"], plan["needs_non_free"])
-        names = next((names for names in plan["choices"] if change.objection(names) is None), None)
+        change.add_sources(vendor, non_free)
+        names = next((names for names in plan.choices if change.objection(names) is None), None)
         if names is None:
-            reasons = "; ".join([change.objection(plan["choices"][0]) or "", *change.troubles])
+            reasons = "; ".join([change.objection(plan.choices[0]) or "", *change.troubles])
             fix = "Upgrade the kernel and reboot, or check apt's sources."
             raise TfrigError("driver-unavailable", f"apt cannot install the amdgpu driver: {reasons}.", fix)
         change.download(names)
         change.install(names)
-        kernel = newest_kernel() or commands.output("uname", "-r")
-        if not re.search(r"/dkms/|/updates/" if plan["dkms"] else ".", _module(kernel)):
+        kernel = boot_kernel()
+        if not re.search(r"/dkms/|/updates/" if plan.dkms else ".", _module(kernel)):
             message = f"The packages gave kernel {kernel} no amdgpu module{build_errors()}."
             fix = "What was installed has been removed. Use a kernel that has headers and that AMD supports."
             raise TfrigError("driver-failed", message, fix)

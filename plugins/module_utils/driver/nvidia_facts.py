@@ -6,10 +6,10 @@ import contextlib
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from ..apt import client as apt
 from ..common import commands
+from ..common.driver import KernelFacts, NvidiaFacts
 from ..common.fs import read_text
 from ..hardware.probe import loaded_module
 
@@ -29,52 +29,46 @@ OWNER_KEYS = ("var/lib/shim-signed/mok/MOK.der", "var/lib/dkms/mok.pub")
 SERVICES = ("nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "Xorg", "gnome-shell", "nvidia-smi")
 
 
-def kernel_facts(packages: dict[str, str], system: Path = Path("/")) -> dict[str, Any]:
-    """What any driver's install depends on."""
-    kernel = commands.output("uname", "-r")
-    return {
-        "kernel": kernel,
-        "boot_kernel": newest_kernel(system) or kernel,
-        "kernel_lines": sorted(
-            name[len("linux-image-") :] for name in packages if re.match(r"linux-image-(?!unsigned)[a-z]", name)
-        ),
-        "secure_boot": _bytes(system / SECURE_BOOT).endswith(b"\x01"),
-        "key_enrolled": any(_is_enrolled(system / key) for key in OWNER_KEYS),
-        "is_root": os.geteuid() == 0,
-        "boot_id": read_text(system / "proc/sys/kernel/random/boot_id"),
-    }
-
-
-def changed_since_boot(files: list[Path], kernel: dict[str, Any], system: Path = Path("/")) -> bool:
-    booted = re.search(r"^btime (\d+)", read_text(system / "proc/stat"), re.MULTILINE)
-    changed = [path.stat().st_ctime for path in files if path.is_file()]
-    return bool(booted and changed and max(changed) > int(booted[1])) or kernel["boot_kernel"] != kernel["kernel"]
-
-
-def driver_facts(system: Path = Path("/")) -> dict[str, Any]:
-    packages = apt.installed()
-    kernel = kernel_facts(packages, system)
-    module, version = module_on_disk(kernel["boot_kernel"])
-    return {
-        **kernel,
-        "loaded": loaded_module(system),
-        "on_disk": version,
-        "libraries": _libraries(system),
-        "changed_since_boot": changed_since_boot([Path(module), system / BLACKLIST], kernel, system),
-        "conflicting": conflicting_module(system),
-        "blacklisted": (system / BLACKLIST).exists(),
-        "runfile": (system / "usr/bin/nvidia-uninstall").exists(),
-        "packages": {name: apt.upstream(packages[name]) for name in packages if DRIVER_PACKAGE.match(name)},
-        "desktop": (system / "etc/systemd/system/display-manager.service").exists(),
-        "fabric_active": commands.output("systemctl", "is-active", "nvidia-fabricmanager") == "active",
-        "jobs": jobs(system),
-    }
-
-
-def newest_kernel(system: Path = Path("/")) -> str | None:
+def boot_kernel(system: Path = Path("/")) -> str:
     """The one that the next boot starts, unless the boot loader has been told otherwise."""
     releases = [path.name[len("vmlinuz-") :] for path in system.glob("boot/vmlinuz-[0-9]*")]
-    return max(releases, key=lambda release: list(map(int, re.findall(r"\d+", release))), default=None)
+    newest = max(releases, key=lambda release: list(map(int, re.findall(r"\d+", release))), default=None)
+    return newest or commands.output("uname", "-r")
+
+
+def kernel_facts(packages: dict[str, str], driver_files: list[Path], system: Path = Path("/")) -> KernelFacts:
+    kernel, next_kernel = commands.output("uname", "-r"), boot_kernel(system)
+    booted = re.search(r"^btime (\d+)", read_text(system / "proc/stat"), re.MULTILINE)
+    changed = [path.stat().st_ctime for path in driver_files if path.is_file()]
+    return KernelFacts(
+        kernel=kernel,
+        boot_kernel=next_kernel,
+        kernel_lines=sorted(
+            x[len("linux-image-") :] for x in packages if re.match(r"linux-image-(?!unsigned)[a-z]", x)
+        ),
+        secure_boot=_bytes(system / SECURE_BOOT).endswith(b"\x01"),
+        key_enrolled=any(_is_enrolled(system / key) for key in OWNER_KEYS),
+        is_root=os.geteuid() == 0,
+        boot_id=read_text(system / "proc/sys/kernel/random/boot_id"),
+        changed_since_boot=bool(booted and changed and max(changed) > int(booted[1])) or next_kernel != kernel,
+    )
+
+
+def nvidia_facts(system: Path = Path("/")) -> NvidiaFacts:
+    packages, (module, version) = apt.installed(), module_on_disk(boot_kernel(system))
+    return NvidiaFacts(
+        **vars(kernel_facts(packages, [Path(module), system / BLACKLIST], system)),
+        loaded=loaded_module(system),
+        on_disk=version,
+        libraries=_libraries(system),
+        conflicting=conflicting_module(system),
+        blacklisted=(system / BLACKLIST).exists(),
+        runfile=(system / "usr/bin/nvidia-uninstall").exists(),
+        packages={name: apt.upstream(packages[name]) for name in packages if DRIVER_PACKAGE.match(name)},
+        desktop=(system / "etc/systemd/system/display-manager.service").exists(),
+        fabric_active=commands.output("systemctl", "is-active", "nvidia-fabricmanager") == "active",
+        jobs=jobs(system),
+    )
 
 
 def module_on_disk(kernel: str) -> tuple[str, str | None]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
 from ..apt import client as apt
-from ..apt.transaction import AptChange, build_errors, must, needs_root
+from ..apt.transaction import AptChange, build_errors, must
 from ..common import commands
+from ..common.driver import Choice, DriverChange, NvidiaPlan, VendorRepository
 from ..common.errors import TfrigError
 from ..common.fs import read_text, write_atomically
 from ..common.text import last_lines
@@ -19,10 +18,10 @@ from .nvidia_facts import (
     BLACKLIST,
     CONFLICTING_MODULES,
     DRIVER_PACKAGE,
+    boot_kernel,
     conflicting_module,
     jobs,
     module_on_disk,
-    newest_kernel,
 )
 
 #: Ubuntu's unit starts the daemon with persistence off.
@@ -30,53 +29,49 @@ PERSISTENCE = "[Service]\nExecStart=\nExecStart=/usr/bin/nvidia-persistenced --u
 PERSISTENCE_FILE = Path("/etc/systemd/system/nvidia-persistenced.service.d/tfrig.conf")
 
 
-class DriverSteps:
-    """`plan` is a DriverPlan of the controller's, as plain data."""
-
-    def __init__(self, plan: dict[str, Any], packages: apt.Apt) -> None:
+class NvidiaInstaller:
+    def __init__(self, plan: NvidiaPlan, packages: apt.Apt) -> None:
         self._plan, self._apt, self._changed = plan, packages, False
 
-    def carry_out(self) -> dict[str, Any]:
-        if os.geteuid():
-            raise needs_root("this user is not root")
-        if self._plan["replaces"] and (using := jobs()):
+    def carry_out(self, vendor: VendorRepository | None, non_free: bool) -> DriverChange:
+        if self._plan.replaces and (using := jobs()):
             message = f"The driver is not replaced while jobs use the GPU: {', '.join(using[:5])}."
             raise TfrigError("gpu-busy", message, "Run again when they have ended.")
-        held = self._install() if self._plan["choices"] else []
+        held = self._install(vendor, non_free) if self._plan.choices else []
         self._configure()
-        if not self._plan["image"]:
+        if not self._plan.image:
             self._start()
-        return {"changed": self._changed, "held": held}
+        return DriverChange(self._changed, held)
 
-    def _install(self) -> list[str]:
+    def _install(self, vendor: VendorRepository | None, non_free: bool) -> list[str]:
         with AptChange(self._apt, DRIVER_PACKAGE) as change:
-            change.add_sources(self._plan["vendor"], self._plan["needs_non_free"])
+            change.add_sources(vendor, non_free)
             choice, names = self._choose(change)
             change.download(names)
-            if self._plan["remove_runfile"]:
+            if self._plan.remove_runfile:
                 must("remove the runfile's", commands.run("nvidia-uninstall", "--silent"))
             change.install(names)
             self._check_module(choice)
         self._changed = change.changed
-        held = sorted(name for name in apt.installed() if DRIVER_PACKAGE.match(name) or name in choice["hold"])
+        held = sorted(name for name in apt.installed() if DRIVER_PACKAGE.match(name) or name in choice.hold)
         self._apt.mark("hold", held)
         return held
 
-    def _choose(self, change: AptChange) -> tuple[dict[str, Any], list[str]]:
+    def _choose(self, change: AptChange) -> tuple[Choice, list[str]]:
         """The first choice that apt can install, and whose name still stands for its branch."""
         reasons = []
-        for choice in self._plan["choices"]:
-            names = list(choice["packages"])
-            version = choice["version"] or apt.upstream(self._apt.candidate(names[0]))
+        for choice in self._plan.choices:
+            names = list(choice.packages)
+            version = choice.version or apt.upstream(self._apt.candidate(names[0]))
             numbers = list(map(int, re.findall(r"\d+", version)))
-            if numbers[:1] != [choice["branch"]] or numbers < list(map(int, self._plan["floor"].split("."))):
+            if numbers[:1] != [choice.branch] or numbers < list(map(int, self._plan.floor.split("."))):
                 reasons.append(f"{' '.join(names[:1]) or 'the driver'} is {version or 'not there'}")
                 continue
-            fabric = self._in_step(choice["fabric"], version)
-            if choice["fabric"] and not fabric:
+            fabric = self._in_step(choice.fabric, version)
+            if choice.fabric and not fabric:
                 reasons.append(f"no fabric manager has version {version}")
                 continue
-            names += fabric[:1] + self._in_step(choice["in_step"], version)
+            names += fabric[:1] + self._in_step(choice.in_step, version)
             if (objection := change.objection(names)) is None:
                 return choice, names
             reasons.append(objection)
@@ -93,16 +88,16 @@ class DriverSteps:
         }
         return [f"{name}={each}" for name, each in found.items()]
 
-    def _check_module(self, choice: dict[str, Any]) -> None:
+    def _check_module(self, choice: Choice) -> None:
         """dpkg calls it a success when DKMS had no headers to build with."""
-        kernel = newest_kernel() or commands.output("uname", "-r")
+        kernel = boot_kernel()
         if module_on_disk(kernel)[1] is None and shutil.which("dkms", path=commands.SYSTEM_PATH):
             commands.run("dkms", "autoinstall", "-k", kernel)
         version = module_on_disk(kernel)[1]
-        if not (version or "").startswith(f"{choice['branch']}."):
+        if not (version or "").startswith(f"{choice.branch}."):
             raise TfrigError(
                 "driver-failed",
-                f"The packages gave kernel {kernel} no module of branch {choice['branch']}{build_errors()}.",
+                f"The packages gave kernel {kernel} no module of branch {choice.branch}{build_errors()}.",
                 "What was installed has been removed. Use a kernel that has headers and that this branch supports.",
             )
 
@@ -132,7 +127,7 @@ class DriverSteps:
 
     @property
     def _services(self) -> list[str]:
-        return ["nvidia-persistenced", *(["nvidia-fabricmanager"] if self._plan["fabric"] else [])]
+        return ["nvidia-persistenced", *(["nvidia-fabricmanager"] if self._plan.fabric else [])]
 
     def _write(self, path: Path, text: str) -> bool:
         if read_text(path) == text.strip():

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
+from ..common.lock import Lock
 from ..store.entries import CUDA_COMPONENTS, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
@@ -17,9 +17,9 @@ MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpicc|mpicxx|mpichversion
 MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)")
 
 
-def assemble(directory: Path, link: Path, lock: dict[str, Any], store: Store, programs: dict[str, str]) -> Manifest:
+def assemble(directory: Path, link: Path, lock: Lock, store: Store, programs: dict[str, str]) -> Manifest:
     """`link` is the environment's own path, under which the generation may go live."""
-    tree = Tree(directory, lock["stack"]["python"])
+    tree = Tree(directory, lock.stack.python)
     interpreter, *entries = entries_of(lock)
     program = store.interpreter(lock)
     tree.symlink(launcher.HIDDEN_PYTHON, str(program))
@@ -40,12 +40,12 @@ def assemble(directory: Path, link: Path, lock: dict[str, Any], store: Store, pr
         if entry.kind is not Kind.TOOL:
             placed[entry.main.component] += tree.add(entry, store.path(entry))
     libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
-    cuda_layout.add_libraries(tree, libraries, lock["runtime"]["libraries"])
-    if "nvcc" in lock["stack"]["components"]:
+    cuda_layout.add_libraries(tree, libraries, lock.runtime.libraries)
+    if "nvcc" in lock.stack.components:
         cuda_layout.add_compiler(tree, placed["nvcc"], libraries, lock)
     rocm_layout.add_rocm(tree, placed["rocm"])
     _add_mpi(tree, placed["mpi"], lock)
-    _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock["runtime"].get("linked", {}))
+    _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock.runtime.linked)
     pip_support.add_limits(tree, lock)
     return tree.manifest
 
@@ -59,7 +59,7 @@ def _add_linked(tree: Tree, paths: list[str], names: dict[str, str]) -> None:
                 tree.alias(f"{launcher.LINKED_DIR}/first", path)
 
 
-def _add_mpi(tree: Tree, paths: list[str], lock: dict[str, Any]) -> None:
+def _add_mpi(tree: Tree, paths: list[str], lock: Lock) -> None:
     for path in paths:
         if found := MPI_PROGRAM.fullmatch(path):
             tree.write(f"bin/{found[1]}", launcher.program(tree.directory, lock, path).encode(), executable=True)

@@ -10,9 +10,10 @@ import signal
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
+from ..common.checks import Check, CheckTask
 from ..common.errors import TfrigError
 from ..common.text import last_lines
 from ..hardware import kfd, nvidia_smi
@@ -38,11 +39,11 @@ WITHOUT_GPU = (
 )
 
 
-def run_checks(generation: Path, programs: dict[str, str], task: dict[str, Any]) -> list[dict[str, Any]]:
-    return run_with(str(generation / "bin/python"), {}, programs, {**task, "generation": str(generation)})
+def run_checks(generation: Path, programs: dict[str, str], task: CheckTask) -> list[Check]:
+    return run_with(str(generation / "bin/python"), {}, programs, task, str(generation))
 
 
-def examine(python: str, programs: dict[str, str], task: dict[str, Any]) -> list[dict[str, Any]]:
+def run_checks_in(python: str, programs: dict[str, str], task: CheckTask) -> list[Check]:
     """Any Python, or the directory of a venv, with this user's own environment."""
     path = os.path.expanduser(python)
     program = shutil.which(os.path.join(path, "bin/python") if os.path.isdir(path) else path)
@@ -52,30 +53,26 @@ def examine(python: str, programs: dict[str, str], task: dict[str, Any]) -> list
 
 
 def run_with(
-    python: str, variables: dict[str, str], programs: dict[str, str], task: dict[str, Any]
-) -> list[dict[str, Any]]:
-    """Each result has `name`, `status` (`passed`, `failed` or `skipped`) and `detail`.
-
-    `programs` maps file names to the source of the checks. Each of `task["suites"]` gets a process of its own,
-    since a broken GPU library may abort the one that loads it.
-    """
+    python: str, variables: dict[str, str], programs: dict[str, str], task: CheckTask, generation: str = ""
+) -> list[Check]:
+    """`programs` maps file names to the source of the checks. A broken GPU library may abort a suite's process."""
     with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as name:
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        (directory / "task.json").write_text(json.dumps(task))
+        (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation}))
 
-        def run(suite: str) -> list[dict[str, Any]]:
+        def run(suite: str) -> list[Check]:
             command = [python, "-B", "runner.py", suite]
-            command = kfd.as_gpu_user(command, task["gpu_user"], directory) if "gpu_user" in task else command
-            return _run_suite(command, variables, directory, suite, task["seconds"])
+            command = kfd.as_gpu_user(command, task.gpu_user, directory) if task.needs_kfd else command
+            return _run_suite(command, variables, directory, suite, task.seconds)
 
         with ThreadPoolExecutor() as pool:
-            suites = pool.map(run, task["suites"])
+            suites = pool.map(run, task.suites)
             return [result for results in suites for result in results]
 
 
-def busy_gpus(failed: list[str]) -> list[str]:
+def gpus_to_blame(failed: list[str]) -> list[str]:
     """The GPUs whose other jobs would explain why these checks failed."""
     program = find_nvidia_smi()
     return nvidia_smi.busy_gpus(program) if program and failed and set(failed).isdisjoint(WITHOUT_GPU) else []
@@ -83,7 +80,7 @@ def busy_gpus(failed: list[str]) -> list[str]:
 
 def _run_suite(
     command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float
-) -> list[dict[str, Any]]:
+) -> list[Check]:
     log = directory / f"{suite}.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
@@ -101,11 +98,11 @@ def _run_suite(
             ending = f"did not finish in {seconds:.0f} s"
     journal = directory / f"{suite}.jsonl"
     lines = journal.read_text().splitlines() if journal.exists() else []
-    results = {result["name"]: result for result in map(json.loads, lines)}
-    unfinished = next((name for name, result in results.items() if result["status"] == "running"), None)
+    results = {x["name"]: Check(x["name"], x["status"], x.get("detail", "")) for x in map(json.loads, lines)}
+    unfinished = next((name for name, result in results.items() if result.status == "running"), None)
     if ending or unfinished or not results:
         detail = f"Python {ending or 'stopped early'}: {last_lines(NOISE.sub('', log.read_text(errors='replace')), 3)}"
-        results[unfinished or suite] = {"name": unfinished or suite, "status": "failed", "detail": detail}
+        results[unfinished or suite] = Check(unfinished or suite, "failed", detail)
     return list(results.values())
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from ..common.errors import TfrigError
+from ..common.lock import Lock
 from ..common.names import SHARED_LIBRARY
 from ..store.unpack import NVRTC
 from . import launcher
@@ -38,7 +38,7 @@ def add_libraries(tree: Tree, paths: list[str], sonames: list[str]) -> None:
             tree.alias(f"{CUDA}/lib64/{soname}", names[name])
 
 
-def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: dict[str, Any]) -> None:
+def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock) -> None:
     """nvcc, with the headers and the names for the linker that a CUDA_HOME is expected to have."""
     programs = sorted((path for path in paths if path.endswith("/bin/nvcc")), key=len)
     if not programs:
@@ -61,5 +61,5 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: dict[
             tree.alias(f"{CUDA}/include/{TENSORFLOW_INCLUDES}/{name}", f"{top}/include/{name}")
     for path in filter(STATIC_RUNTIME.search, paths):
         tree.alias(f"{CUDA}/lib64/{path.rpartition('/')[2]}", path)
-    for soname in lock["runtime"]["libraries"]:
+    for soname in lock.runtime.libraries:
         tree.alias(f"{CUDA}/lib64/{soname.partition('.so')[0]}.so", f"{CUDA}/lib64/{soname}")

@@ -7,10 +7,12 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any, ContextManager
+from typing import Any, ContextManager, TypedDict, cast
 
+from ..common.checks import VerifiedOn
 from ..common.errors import TfrigError, newer_format
 from ..common.fs import flush_to_disk, locked, read_json, remove, write_atomically
+from ..common.lock import Lock
 from ..common.names import ENVIRONMENT_NAME
 from ..store import manifest
 from ..store.entries import content_id, entries_of
@@ -19,6 +21,24 @@ from ..store.store import Store
 from . import integrations
 
 GENERATION_FORMAT = 1
+
+
+class Verification(TypedDict):
+    on: VerifiedOn
+    #: A digest of all that the probe found then.
+    probed: str
+    checks: list[dict[str, str]]
+
+
+class GenerationRecord(TypedDict):
+    """A generation's .tfrig/generation.json."""
+
+    format: int
+    id: str
+    parent: int | None
+    was_live: bool
+    #: The last one that it passed.
+    verified: Verification | None
 
 
 class Generation:
@@ -36,23 +56,25 @@ class Generation:
         return is_dir and (self._records.is_dir() or not os.listdir(self.directory))
 
     @property
-    def record(self) -> dict[str, Any] | None:
-        """`format`, `id`, `parent`, `was_live`, and `verified`: the last verification that it passed."""
+    def record(self) -> GenerationRecord | None:
         record = read_json(self._records / "generation.json")
         if not isinstance(record, dict) or "format" not in record:
             return None
         if record["format"] != GENERATION_FORMAT:
             raise newer_format(f"The generation {self.directory}", record["format"], GENERATION_FORMAT)
-        return record
+        return cast("GenerationRecord", record)
 
     @property
-    def lock(self) -> dict[str, Any] | None:
-        lock = read_json(self.lock_file)
-        return lock if isinstance(lock, dict) else None
+    def lock(self) -> Lock | None:
+        """None where it is missing or damaged."""
+        try:
+            return Lock.from_data(read_json(self.lock_file))
+        except (KeyError, TypeError):
+            return None
 
-    def finish(self, lock: dict[str, Any], listed: manifest.Manifest) -> None:
+    def finish(self, lock: Lock, listed: manifest.Manifest) -> None:
         listed.write(self.directory)
-        write_atomically(self.lock_file, json.dumps(lock, indent=1))
+        write_atomically(self.lock_file, json.dumps(lock.to_data(), indent=1))
         self.note(format=GENERATION_FORMAT, id=content_id(lock), parent=None, was_live=False, verified=None)
 
     def note(self, **changes: Any) -> None:
@@ -60,7 +82,7 @@ class Generation:
 
     def drift(self, store: Store) -> list[str]:
         lock = self.lock
-        if lock is None or self.record is None:
+        if self.record is None or lock is None:
             return [f"missing {self._records}"]
         return store.drift(self.directory, *map(store.path, entries_of(lock)))
 
@@ -117,11 +139,12 @@ class Environment:
         usable = {number: record for number, record in records.items() if record and record["was_live"]}
         live = self.live() if self.owns_link() else None
         line = [live.number] if live else []
-        while line and (parent := usable.get(line[-1], {}).get("parent")) in usable and parent not in line:
+        parents = {number: record["parent"] for number, record in usable.items() if record["parent"] in usable}
+        while line and (parent := parents.get(line[-1])) and parent not in line:
             line.append(parent)
         return [*line, *sorted(usable.keys() - set(line), reverse=True)][: older + 1]
 
-    def assemble(self, lock: dict[str, Any], programs: dict[str, str]) -> Generation:
+    def assemble(self, lock: Lock, programs: dict[str, str]) -> Generation:
         """A generation of `lock` that is ready for verification: one that another run has made, or a new one."""
         from .assemble import assemble  # noqa: PLC0415  A run with nothing to do need not compile it.
 
@@ -146,7 +169,7 @@ class Environment:
                 raise
             return generation
 
-    def note_verified(self, generation: Generation, verified: dict[str, Any]) -> None:
+    def note_verified(self, generation: Generation, verified: Verification | None) -> None:
         with self.locked():
             if generation.record:
                 generation.note(verified=verified)
@@ -157,8 +180,8 @@ class Environment:
         One that has been live keeps its parent. So does a copy `instead_of` it, and a repair of the live one.
         """
         with self.locked():
-            record = generation.record or {}
-            if not record.get("verified"):
+            record = generation.record
+            if not (record and record["verified"]):
                 raise TfrigError(
                     "not-verified",
                     f"Generation {generation.number} of {self.name} is gone, or has not passed verification.",
@@ -169,9 +192,9 @@ class Environment:
                 return False
             if not record["was_live"]:
                 live = self.live()
-                before = (instead_of or live or generation).record or {}
-                is_copy = instead_of or before.get("id") == record["id"]
-                generation.note(parent=before.get("parent") if is_copy else live and live.number, was_live=True)
+                before = (instead_of or live or generation).record
+                is_copy = instead_of or (before and before["id"] == record["id"])
+                generation.note(parent=before and before["parent"] if is_copy else live and live.number, was_live=True)
                 if live:  # After a power cut the link must not lead to files that never reached the disk.
                     flush_to_disk(generation.directory)
             self.link.parent.mkdir(exist_ok=True)
@@ -202,7 +225,7 @@ class Environment:
     def discard(self, generation: Generation) -> None:
         """Remove a generation that failed verification, unless it has been in use."""
         with self.locked():
-            if not (generation.record or {}).get("was_live"):
+            if not ((record := generation.record) and record["was_live"]):
                 generation.remove()
         with contextlib.suppress(OSError):
             self._directory.rmdir()

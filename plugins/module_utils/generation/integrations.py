@@ -11,10 +11,10 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from ..common.errors import TfrigError
 from ..common.fs import digest_of, remove
+from ..common.lock import Lock, Stack
 from .launcher import CUDA_DIR, ROCM_DIR
 
 KERNEL = "share/tfrig/kernel"
@@ -22,26 +22,26 @@ MODULEFILE = "share/tfrig/modulefile"
 TCL_NAMES = {"whatis": "module-whatis", "prepend_path": "prepend-path"}
 
 
-def files(link: Path, lock: dict[str, Any]) -> dict[str, str]:
+def files(link: Path, lock: Lock) -> dict[str, str]:
     """By their place in the generation."""
-    title = f"TensorFlow {lock['stack']['tensorflow']} ({link.name})"
-    found = _modulefiles(link, title, lock["stack"])
-    if "jupyter" in lock["runtime"]["checks"]:
+    title = f"TensorFlow {lock.stack.tensorflow} ({link.name})"
+    found = _modulefiles(link, title, lock.stack)
+    if "jupyter" in lock.runtime.checks:
         command = [str(link / "bin/python"), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         found[f"{KERNEL}/kernel.json"] = json.dumps({"argv": command, "display_name": title, "language": "python"})
     return found
 
 
-def _modulefiles(link: Path, title: str, stack: dict[str, Any]) -> dict[str, str]:
+def _modulefiles(link: Path, title: str, stack: Stack) -> dict[str, str]:
     """Lua for Lmod, and Tcl for Environment Modules. They name the link, so they also unload after a switch."""
     commands: list[tuple[object, ...]] = [("whatis", title), ("conflict", "tfrig")]
-    if stack["accelerator"] == "cuda":
+    if stack.accelerator == "cuda":
         commands.append(("prepend_path", "LD_LIBRARY_PATH", link / CUDA_DIR / "lib64"))
         commands.append(("prepend_path", "PATH", link / CUDA_DIR / "bin"))
-    if stack["accelerator"] == "rocm":
+    if stack.accelerator == "rocm":
         commands.append(("prepend_path", "LD_LIBRARY_PATH", link / ROCM_DIR / "lib"))
         commands.append(("setenv", "ROCM_PATH", link / ROCM_DIR))
-    if "nvcc" in stack["components"]:
+    if "nvcc" in stack.components:
         commands.append(("setenv", "CUDA_HOME", link / CUDA_DIR))
     commands.append(("prepend_path", "PATH", link / "bin"))
     lua, tcl = "", "#%Module1.0\n"

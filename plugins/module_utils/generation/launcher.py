@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 from shlex import quote
-from typing import Any
 
+from ..common.lock import Lock
 from ..hardware.probe import WSL_LIBRARIES
 
 #: The real interpreter. Python finds the generation's pyvenv.cfg one directory above it.
@@ -64,14 +64,14 @@ hash -r 2>/dev/null || true
 """
 
 
-def wrapper(generation: Path, lock: dict[str, Any]) -> str:
+def wrapper(generation: Path, lock: Lock) -> str:
     """It names the generation, not the link to it, so a process stays where it started."""
     paths = {"python": quote(str(generation / HIDDEN_PYTHON)), "programs": quote(str(generation / "bin"))}
-    child_venv = CHILD_VENV.format(**paths) if lock["stack"]["python"] in ("3.6", "3.7") else ""
+    child_venv = CHILD_VENV.format(**paths) if lock.stack.python in ("3.6", "3.7") else ""
     return WRAPPER.format(settings=_settings(generation, lock), child_venv=child_venv, **paths)
 
 
-def program(generation: Path, lock: dict[str, Any], real: str, *arguments: str) -> str:
+def program(generation: Path, lock: Lock, real: str, *arguments: str) -> str:
     """A script that starts another program of the generation with the same settings."""
     command = " ".join(map(quote, [str(generation / real), *arguments]))
     return WRAPPER.format(settings=_settings(generation, lock), child_venv="", python=command)
@@ -81,7 +81,7 @@ def module(generation: Path, name: str) -> str:
     return f'#!/bin/sh\nexec {quote(str(generation / "bin/python"))} -m {name} "$@"\n'
 
 
-def activate(generation: Path, link: Path, lock: dict[str, Any]) -> str:
+def activate(generation: Path, link: Path, lock: Lock) -> str:
     """gc cannot see an idle shell. If it removes the generation, that shell goes on with the live one."""
     settings = "\n".join([_first_in("PATH", str(link / "bin")), _settings(generation, lock)])
     names = sorted({*re.findall(r"export (\w+)=", settings), "PYTHONHOME", "VIRTUAL_ENV", "PS1"})
@@ -98,13 +98,13 @@ def shebang(generation: Path) -> bytes:
     return f"#!/bin/sh\n'''exec' {quote(python)} \"$0\" \"$@\"\n' '''\n".encode()
 
 
-def _settings(generation: Path, lock: dict[str, Any]) -> str:
+def _settings(generation: Path, lock: Lock) -> str:
     """Shell lines that put our directories first and keep the user's own. Running them twice changes nothing more."""
     lines = ["unset PYTHONHOME"]
     programs = [generation / "bin"]
-    accelerator = lock["stack"]["accelerator"]
+    accelerator = lock.stack.accelerator
     directories = {f"{CUDA_DIR}/lib64": accelerator == "cuda", f"{ROCM_DIR}/lib": accelerator == "rocm"}
-    directories[LINKED_DIR] = "linked" in lock["runtime"]
+    directories[LINKED_DIR] = bool(lock.runtime.linked)
     if libraries := ":".join(str(generation / name) for name, is_used in directories.items() if is_used):
         lines.append(_first_in("LD_LIBRARY_PATH", libraries))
     if accelerator == "cuda":
@@ -120,11 +120,11 @@ def _settings(generation: Path, lock: dict[str, Any]) -> str:
         ]
     if accelerator == "rocm":
         lines.append(f"export ROCM_PATH={quote(str(generation / ROCM_DIR))}")
-    defaults = dict(lock["runtime"]["variables"])
-    if "nvcc" in lock["stack"]["components"]:
+    defaults = dict(lock.runtime.variables)
+    if "nvcc" in lock.stack.components:
         lines.append(f"export CUDA_HOME={quote(str(generation / CUDA_DIR))}")
         defaults["CUDAHOSTCXX"] = str(generation / HOST_COMPILER)
-    if "mpi" in lock["stack"]["components"]:
+    if "mpi" in lock.stack.components:
         defaults["MPI4PY_LIBMPI"] = str(generation / "opt/mpi/lib/libmpi.so")
     lines.append(_first_in("PATH", ":".join(map(str, programs))))
     for name, value in sorted(defaults.items()):

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from email.parser import BytesHeaderParser
-from typing import Any
 
-from ..common.lock import files_of
+from ..common.lock import Lock
 from ..store.entries import GPU_COMPONENTS
 from . import launcher
 from .link_tree import Tree
@@ -33,21 +32,21 @@ def add_programs(tree: Tree, programs: dict[str, str]) -> None:
     tree.symlink("bin/pip3", "pip")
 
 
-def add_limits(tree: Tree, lock: dict[str, Any]) -> None:
-    stack, files = lock["stack"], files_of(lock)
-    wheel = next(file for file in files if file.name == stack["package"])
-    versions = {**dict.fromkeys(ALIASES, stack["tensorflow"]), wheel.name: wheel.version}
+def add_limits(tree: Tree, lock: Lock) -> None:
+    stack, files = lock.stack, lock.files
+    wheel = next(file for file in files if file.name == stack.package)
+    versions = {**dict.fromkeys(ALIASES, stack.tensorflow), wheel.name: wheel.version}
     lines = [f"{name}=={version}" for name, version in sorted(versions.items())]
     lines += [f"{f.name}=={f.version}" for f in files if f.is_python and f.component in GPU_COMPONENTS]
-    lines += lock["runtime"].get("bounds", [])
+    lines += lock.runtime.bounds
     metadata = next(
         (tree.directory / tree.packages).glob(f"{wheel.name.replace('-', '_')}-*.dist-info/METADATA")
     ).read_bytes()
     needs = BytesHeaderParser().parsebytes(metadata).get_all("Requires-Dist", [])
     lines += [line for line in needs if "extra" not in line.partition(";")[2] and not FOREIGN.search(line)]
     tree.write("share/tfrig/constraints.txt", "".join(f"{line}\n" for line in lines).encode())
-    for name in (name for name in ALIASES if name != stack["package"]):
-        directory = f"share/tfrig/provided/{name.replace('-', '_')}-{stack['tensorflow']}.dist-info"
+    for name in (name for name in ALIASES if name != stack.package):
+        directory = f"share/tfrig/provided/{name.replace('-', '_')}-{stack.tensorflow}.dist-info"
         tree.write(
-            f"{directory}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {stack['tensorflow']}\n".encode()
+            f"{directory}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {stack.tensorflow}\n".encode()
         )

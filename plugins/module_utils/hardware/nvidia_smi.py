@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import subprocess
 from dataclasses import dataclass
-from typing import Any
 
+from ..common.hardware import ProbedGpu
 from ..common.text import last_lines
 
 TIMEOUT_SECONDS = 30
@@ -24,7 +24,7 @@ JOB_MIB = 200
 
 @dataclass(frozen=True)
 class Answer:
-    gpus: tuple[dict[str, Any], ...] = ()
+    gpus: tuple[ProbedGpu, ...] = ()
     driver: str | None = None
     #: What the tool said in place of GPUs.
     trouble: str | None = None
@@ -73,7 +73,8 @@ def _run(command: list[str]) -> str:
 
 
 def parse(output: str, fields: tuple[str, ...]) -> Answer:
-    gpus, driver = [], None
+    gpus: list[ProbedGpu] = []
+    driver = None
     for line in output.splitlines():
         row = {field: value for field, value in zip(fields, line.strip().split(", ")) if not value.startswith("[")}
         if line.count(", ") != len(fields) - 1 or not re.fullmatch(r"\d+(\.\d+)+", row.get("driver_version", "")):

@@ -7,9 +7,9 @@ import platform
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
 from ..common.fs import read_text
+from ..common.hardware import ProbedGpu, ProbedHardware
 from . import kfd, nvidia_smi
 
 WSL_LIBRARIES = "/usr/lib/wsl/lib"
@@ -19,8 +19,7 @@ PCI_CLASSES = ("0x03", "0x12")
 CPU_VENDORS = {"GenuineIntel": "intel", "AuthenticAMD": "amd"}
 
 
-def probe(system: Path = Path("/")) -> dict[str, Any]:
-    """The keys of `tfrig_hardware`, and beside them `driver_trouble`, `nvswitch`, `kfd` and `container`."""
+def probe(system: Path = Path("/")) -> ProbedHardware:
     arch = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
     if platform.system() != "Linux":
         return {"system": "macos" if platform.system() == "Darwin" else "windows", "arch": arch}
@@ -82,8 +81,8 @@ def loaded_module(system: Path) -> str | None:
     return found[1] if found else None
 
 
-def _pci_gpus(system: Path) -> list[dict[str, Any]]:
-    gpus = []
+def _pci_gpus(system: Path) -> list[ProbedGpu]:
+    gpus: list[ProbedGpu] = []
     for device in sorted(system.glob("sys/bus/pci/devices/*")):
         vendor = PCI_VENDORS.get(read_text(device / "vendor"))
         if vendor and read_text(device / "class").startswith(PCI_CLASSES):
@@ -93,9 +92,9 @@ def _pci_gpus(system: Path) -> list[dict[str, Any]]:
     return gpus
 
 
-def _with_gfx_targets(system: Path, cards: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _with_gfx_targets(system: Path, cards: list[ProbedGpu]) -> list[ProbedGpu]:
     """The driver's nodes stand for the cards of their kind: it hides those of other jobs, and shows each partition."""
-    nodes = []
+    nodes: list[ProbedGpu] = []
     for node in sorted(system.glob("sys/class/kfd/kfd/topology/nodes/*")):
         numbers = {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", read_text(node / "properties"))}
         if version := numbers.get("gfx_target_version"):

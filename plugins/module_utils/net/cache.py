@@ -8,11 +8,12 @@ import re
 import threading
 import time
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any, Collection, Iterator
+from typing import IO, Collection, Iterator
 from urllib.parse import quote
 
+from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.fs import digest_of, locked, remove, sha256_of
 from ..common.lock import LockedFile
@@ -27,21 +28,13 @@ BLOCK = 1 << 18
 
 
 @dataclass
-class Transfer:
+class Transfer(Data):
     """How far one file is. A later call that is given it carries on from there."""
 
     url: str = ""
     received: int = 0
     done: bool = False
     retried: bool = False
-
-
-def transfers_to_data(transfers: dict[LockedFile, Transfer]) -> list[Any]:
-    return [[asdict(file), asdict(transfer)] for file, transfer in transfers.items()]
-
-
-def transfers_from_data(data: list[Any]) -> dict[LockedFile, Transfer]:
-    return {LockedFile(**file): Transfer(**transfer) for file, transfer in data}
 
 
 class Cache:

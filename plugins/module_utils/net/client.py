@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Callable, Iterator, TypeVar
 from urllib.parse import unquote, urlsplit
 
+from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.text import redact
 from .dns_cache import ResolvingOnce
@@ -27,7 +28,7 @@ LONGEST_RETRY_AFTER = 60.0
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(Data):
     """Where each source is and how to get there. URLs may hold passwords: show them through `redact`."""
 
     sources: dict[str, str] = field(default_factory=dict, repr=False)

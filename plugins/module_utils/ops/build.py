@@ -9,15 +9,16 @@ import re
 import shutil
 import subprocess
 import time
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from ..common.data import Data
 from ..common.errors import TfrigError, known
 from ..common.fs import nearest_existing, read_json, read_text, remove, sha256_of, write_atomically
 from ..common.text import human_size, last_lines, redact
 from ..net.cache import Cache
 from ..net.client import CA_VARIABLES
-from ..store.root import Root
+from .base import Host, Operation
 
 PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\]|^== (.*)", re.MULTILINE)
 #: A compiler's own line says more than Bazel's, which comes before it.
@@ -26,48 +27,70 @@ INHERITED = (*CA_VARIABLES, "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy
 GB = 10**9
 
 
-class BuildJob:
-    def __init__(self, root: Root, cache: Cache, name: str) -> None:
-        self._root, self._cache, self.directory = root, cache, root.builds / name
-        self._log, self._result = self.directory / "log", self.directory / "result.json"
+@dataclass(frozen=True)
+class BuildState(Data):
+    #: `idle`, `running`, `done` or `failed`.
+    state: str
+    #: How far it is, or its first error.
+    detail: str = ""
+    #: The wheel, or the log of a failure.
+    path: str = ""
+    sha256: str = ""
+    #: For an idle one, the limits that this machine gives it.
+    jobs: int = 0
+    megabytes: int = 0
 
-    def prepare(self, needs: dict[str, int], jobs: int | None) -> dict[str, Any]:
-        """Whether it is `running` or `done`. If it is `idle`, the limits that this machine gives it."""
-        if (state := self.watch(0)["state"]) in ("running", "done"):
-            return {"state": state}
-        self._root.check_writable()
-        memory, free = usable_memory(), shutil.disk_usage(nearest_existing(self.directory)).free
-        if memory < needs["memory"] * GB * 0.9 and not jobs:
+
+@dataclass(frozen=True)
+class PrepareBuild(Operation[BuildState]):
+    name: str
+    #: In GB: `memory`, `memory_for_a_job` and `disk`.
+    needs: dict[str, int]
+    jobs: int | None
+
+    def run(self, host: Host) -> BuildState:
+        directory, needs = host.root.builds / self.name, self.needs
+        if (found := WatchBuild(self.name, 0).run(host)).state in ("running", "done"):
+            return found
+        host.root.check_writable()
+        memory, free = usable_memory(), shutil.disk_usage(nearest_existing(directory)).free
+        if memory < needs["memory"] * GB * 0.9 and not self.jobs:
             message = f"A build needs {needs['memory']} GB of memory, and the builder has {human_size(memory)} free."
-            raise TfrigError(
-                "builder-unfit", message, "Name a larger one in tfrig_builder, or try tfrig_build_jobs: 1."
-            )
-        if free < needs["disk"] * GB and not self.directory.exists():
-            message = f"A build needs {needs['disk']} GB in {self._root.path}, which has {human_size(free)} free."
+            fix = "Name a larger one in tfrig_builder, or try tfrig_build_jobs: 1."
+            raise TfrigError("builder-unfit", message, fix)
+        if free < needs["disk"] * GB and not directory.exists():
+            message = f"A build needs {needs['disk']} GB in {host.root.path}, which has {human_size(free)} free."
             raise TfrigError("disk-too-small", message, "Free some, name a tfrig_builder, or lower tfrig_build_disk.")
         fitting = max(1, min(len(os.sched_getaffinity(0)), memory // (needs["memory_for_a_job"] * GB)))
-        return {"state": "idle", "limits": {"jobs": jobs or fitting, "megabytes": memory * 3 // 4 // 10**6}}
+        return BuildState("idle", jobs=self.jobs or fitting, megabytes=memory * 3 // 4 // 10**6)
 
-    def start(self, job: dict[str, Any], program: str, environment: str, generation: int) -> dict[str, Any]:
-        self.directory.mkdir(parents=True, exist_ok=True)
-        with (self.directory / "running").open("a") as running:
+
+@dataclass(frozen=True)
+class StartBuild(Operation[None]):
+    name: str
+    #: roles/tf_build/files/build.py, what it reads from its input, and the generation that holds its tools.
+    program: str
+    job: dict[str, object] = field(repr=False)
+    environment: str
+    generation: int
+
+    def run(self, host: Host) -> None:
+        directory = host.root.builds / self.name
+        directory.mkdir(parents=True, exist_ok=True)
+        with (directory / "running").open("a") as running:
             try:
                 fcntl.flock(running, fcntl.LOCK_EX | fcntl.LOCK_NB)  # The build inherits it.
             except BlockingIOError:
-                return {}
-            tools = self._root.generations(environment) / str(generation)
-            places = {
-                "tools": str(tools),
-                "files": str(self._cache.directory),
-                "own_cache": str(self._root.builds / "cache"),
-            }
-            write_atomically(self.directory / "build.py", program)
-            remove(self._result)
-            self._log.touch(0o600)  # Bazel may repeat the URL of its cache, password and all.
-            with self._log.open("wb") as log:
+                return
+            tools = host.root.generations(self.environment) / str(self.generation)
+            places = {"tools": tools, "files": Cache(host.cache_dir).directory, "own_cache": host.root.builds / "cache"}
+            write_atomically(directory / "build.py", self.program)
+            remove(directory / "result.json")
+            (directory / "log").touch(0o600)  # Bazel may repeat the URL of its cache, password and all.
+            with (directory / "log").open("wb") as log:
                 process = subprocess.Popen(
                     [str(tools / "bin/python"), "-u", "-B", "build.py"],
-                    cwd=self.directory,
+                    cwd=directory,
                     env={name: os.environ[name] for name in INHERITED if name in os.environ},
                     stdin=subprocess.PIPE,
                     stdout=log,
@@ -76,31 +99,44 @@ class BuildJob:
                     start_new_session=True,
                 )
             with known(process.stdin) as pipe:
-                pipe.write(json.dumps({**job, **places}).encode())
-        return {}
+                pipe.write(json.dumps({**self.job, **places}, default=str).encode())
 
-    def watch(self, seconds: float) -> dict[str, Any]:
-        deadline = time.monotonic() + seconds
-        while is_running(self.directory):
+
+@dataclass(frozen=True)
+class WatchBuild(Operation[BuildState]):
+    """Wait up to `seconds` for its end."""
+
+    name: str
+    seconds: float
+
+    def run(self, host: Host) -> BuildState:
+        directory, deadline = host.root.builds / self.name, time.monotonic() + self.seconds
+        while is_running(directory):
             if time.monotonic() >= deadline:
-                return {"state": "running", "progress": self._progress()}
+                return BuildState("running", _progress(directory / "log"))
             time.sleep(0.5)
-        result = read_json(self._result)
+        result = read_json(directory / "result.json")
         if result and os.path.isfile(result["wheel"]):
-            return {"state": "done", "wheel": result["wheel"], "sha256": sha256_of(result["wheel"])}
-        return {"state": "failed", "error": first_error(read_text(self._log)), "log": str(self._log)}
+            return BuildState("done", path=result["wheel"], sha256=sha256_of(result["wheel"]))
+        return BuildState("failed", first_error(read_text(directory / "log")), str(directory / "log"))
 
-    def clear(self) -> dict[str, Any]:
-        """The log stays."""
-        for path in (path for path in self.directory.iterdir() if path != self._log):
+
+@dataclass(frozen=True)
+class ClearBuild(Operation[None]):
+    """The log stays."""
+
+    name: str
+
+    def run(self, host: Host) -> None:
+        for path in (path for path in (host.root.builds / self.name).iterdir() if path.name != "log"):
             remove_build_files(path)
-        return {}
 
-    def _progress(self) -> str:
-        with self._log.open("rb") as log:
-            log.seek(max(0, self._log.stat().st_size - 200_000))
-            done, total, step = (PROGRESS.findall(log.read().decode(errors="replace")) or [("", "", "at work")])[-1]
-        return str(step or f"{done} of the {total} actions that are known so far")
+
+def _progress(path: Path) -> str:
+    with path.open("rb") as log:
+        log.seek(max(0, path.stat().st_size - 200_000))
+        done, total, step = (PROGRESS.findall(log.read().decode(errors="replace")) or [("", "", "at work")])[-1]
+    return str(step or f"{done} of the {total} actions that are known so far")
 
 
 def first_error(log: str) -> str:

@@ -7,9 +7,11 @@ import os
 import re
 import time
 from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Iterable, Iterator
+from typing import Iterable, Iterator
 
+from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.fs import remove
 from ..generation import integrations
@@ -19,7 +21,7 @@ from ..store import in_use
 from ..store.entries import entries_of
 from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots
 from ..store.manifest import RECORDS
-from ..store.root import Root
+from .base import Host, Operation
 from .build import is_running, remove_build_files
 
 STORE_NAME = re.compile(r"([0-9a-f]{16}-[\w.+!~-]+?)(\.lock|\.\w+\.tmp)?")
@@ -31,18 +33,53 @@ SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations":
 DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "envs", "generations", "kept")
 
 
-class Cleaner:
-    """`cache` is the controller's where that is this host. It serves other ROOTs too."""
+@dataclass(frozen=True)
+class Cleaned(Data):
+    generations: list[str]
+    entries: int
+    freed: int
+    spared: list[str]
+    #: What stays because it holds files that tfrig did not install.
+    left: list[str]
 
-    def __init__(self, root: Root, cache: Cache, dry: bool) -> None:
-        self._root, self._cache, self._dry = root, cache, dry
+    @property
+    def changed(self) -> bool:
+        return bool(self.generations or self.entries or self.freed)
+
+
+@dataclass(frozen=True)
+class CollectGarbage(Operation[Cleaned]):
+    keep: int
+    keep_cache: bool
+    supports_dry = True
+
+    def run(self, host: Host) -> Cleaned:
+        return Cleaner(host).collect(self.keep, self.keep_cache)
+
+
+@dataclass(frozen=True)
+class Uninstall(Operation[Cleaned]):
+    #: With none, everything.
+    names: tuple[str, ...]
+    force: bool
+    supports_dry = True
+
+    def run(self, host: Host) -> Cleaned:
+        return Cleaner(host).uninstall(self.names, self.force)
+
+
+class Cleaner:
+    """The cache may be the controller's, which serves other ROOTs too."""
+
+    def __init__(self, host: Host) -> None:
+        self._root, self._cache, self._dry = host.root, Cache(host.cache_dir), host.dry
         self._staying: list[Generation] = []
         self._going: list[Generation] = []
         self._gc_roots: list[GcRoot] = []
         self._paths: list[Path] = []
         self._spared: list[str] = []
 
-    def collect(self, keep: int, keep_cache: bool) -> dict[str, Any]:
+    def collect(self, keep: int, keep_cache: bool) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
             users = in_use.users(self._root)
             self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
@@ -61,8 +98,7 @@ class Cleaner:
                     (self._staying if stays else self._going).append(generation)
             return self._sweep(users, keep_cache)
 
-    def uninstall(self, names: list[str], force: bool) -> dict[str, Any]:
-        """With no names, everything."""
+    def uninstall(self, names: tuple[str, ...], force: bool) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
             users = in_use.users(self._root)
             leaving = [each for each in environments if not names or each.name in names]
@@ -84,7 +120,7 @@ class Cleaner:
         if not self._dry:
             self._remove_dirs(leaving, whole=not names)
         left = sorted(os.listdir(self._root.path)) if not (names or self._dry) and self._root.path.is_dir() else []
-        return {**answer, "left": answer["left"] or [str(self._root.path / name) for name in left]}
+        return replace(answer, left=answer.left or [str(self._root.path / name) for name in left])
 
     @contextlib.contextmanager
     def _exclusive(self) -> Iterator[tuple[list[Environment], list[GcRoot]]]:
@@ -107,7 +143,7 @@ class Cleaner:
             record and not record["was_live"] and any(gc_root.pending == record["id"] for gc_root in self._gc_roots)
         )
 
-    def _sweep(self, users: dict[Path, list[str]], keep_cache: bool) -> dict[str, Any]:
+    def _sweep(self, users: dict[Path, list[str]], keep_cache: bool) -> Cleaned:
         entries = {name for gc_root in self._gc_roots for name in gc_root.entries} | {
             directory.name for directory in users
         }
@@ -118,7 +154,7 @@ class Cleaner:
                 message = f"{_title(generation)} has lost its lock, so nothing tells which entries it needs."
                 raise TfrigError("files-damaged", message, "Run gpu_box.yml to replace it.")
             entries.update(entry.name for entry in entries_of(lock))
-            files.update(file["sha256"] for file in lock["files"] if keep_cache)
+            files.update(file.sha256 for file in lock.files if keep_cache)
         stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
         paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]
         builds = self._unwanted_builds(keep_cache)
@@ -134,19 +170,13 @@ class Cleaner:
                 if path in stored and path.is_dir():
                     remove(path / RECORDS / "manifest.json")  # Without it, what a kill leaves is ignored.
                 remove(path)
-        return {
-            "generations": list(map(_title, self._going)),
-            "entries": sum(path.suffix not in (".lock", ".tmp") for path in stored),
-            "freed": freed,
-            "spared": self._spared,
-            "left": left,
-        }
+        count = sum(path.suffix not in (".lock", ".tmp") for path in stored)
+        return Cleaned(list(map(_title, self._going)), count, freed, self._spared, left)
 
     def _unwanted_downloads(self, wanted: set[str], keep_cache: bool) -> list[Path]:
         """A recent file that no generation knows may be one that a first install has just fetched."""
-        known = {
-            file["sha256"] for each in (*self._going, *self._staying) for file in (each.lock or {}).get("files", ())
-        }
+        locks = filter(None, (each.lock for each in (*self._going, *self._staying)))
+        known = {file.sha256 for lock in locks for file in lock.files}
         recent = time.time() - (LIFETIME_SECONDS if keep_cache else 0)
         own = Cache(self._root.cache).directory
         return [

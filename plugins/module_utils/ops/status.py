@@ -1,65 +1,116 @@
-"""What the probe tells the controller about a host and its environments."""
+"""The first round trip of every run: the host's hardware, and the state of its environments."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
-from typing import Any
+import contextlib
+from dataclasses import dataclass, field, replace
 
-from ..common.errors import TfrigError
-from ..common.fs import explained_os_errors
+from ..common.data import Data
+from ..common.errors import Problem, TfrigError, known
+from ..common.fs import digest_of, explained_os_errors
+from ..common.hardware import ProbedHardware
+from ..common.lock import Lock
 from ..generation import integrations
-from ..generation.environment import Environment, installed
+from ..generation.environment import Environment, GenerationRecord, installed
 from ..hardware.probe import probe
-from ..store.root import Root
 from ..store.store import Store
+from .base import Host, Operation
 
-DETAILS = ("drift", "hashes", "history")
-
-
-def look(root: str | None, environments: list[str], detail: str) -> dict[str, Any]:
-    place = Root(root)
-    store = Store(place, check_hashes=detail == "hashes")
-    found: dict[str, Any] = {"environments": {}, "installed": [], "problem": None}
-    try:
-        with explained_os_errors("tfrig_root"):
-            place.check()
-            found["installed"] = [each.name for each in installed(place)] if place.is_ours else []
-            for name in environments:
-                state = _history(place, name) if detail == "history" else _live_state(place, store, name)
-                found["environments"][name] = state
-    except TfrigError as error:
-        found["problem"] = asdict(error.problem)
-    return {"hardware": probe(), "root": str(place.path), "shared": place.is_shared(), **found}
+DRIFT_SHOWN = 20
 
 
-def _live_state(root: Root, store: Store, environment: str) -> dict[str, Any] | None:
-    """What `ROOT/envs/NAME` is now, or None where it is not installed."""
-    live = Environment(root, environment).live()
-    if live is None:
+@dataclass(frozen=True)
+class LiveGeneration(Data):
+    generation: int
+    record: GenerationRecord | None
+    lock: Lock | None
+    #: Whether its modulefiles and kernel are linked.
+    published: bool
+    drift: list[str]
+    drift_count: int
+
+
+@dataclass(frozen=True)
+class PastGeneration(Data):
+    """One that is or has been live."""
+
+    generation: int
+    live: bool
+    #: In seconds since 1970.
+    made: int
+    record: GenerationRecord
+    lock: Lock
+
+
+@dataclass(frozen=True)
+class Status(Data):
+    hardware: ProbedHardware | None = None
+    root: str = ""
+    shared: bool = False
+    installed: tuple[str, ...] = ()
+    live: dict[str, LiveGeneration | None] = field(default_factory=dict)
+    #: Oldest first.
+    history: dict[str, list[PastGeneration]] = field(default_factory=dict)
+    #: Why ROOT cannot be used.
+    problem: Problem | None = None
+    rolled_back: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Probe(Operation[Status]):
+    environments: tuple[str, ...] = ()
+    #: Whether to list their generations, in place of comparing the live one with its manifests.
+    history: bool = False
+    supports_dry = True
+
+    def run(self, host: Host) -> Status:
+        status = Status(probe(), str(host.root.path), host.root.is_shared())
+        try:
+            with explained_os_errors("tfrig_root"):
+                host.root.check()
+                status = replace(status, installed=tuple(x.name for x in installed(host.root) if host.root.is_ours))
+                if self.history:
+                    return replace(status, history={x: _history(host.environment(x)) for x in self.environments})
+                return replace(status, live={x: _live(host.environment(x), host.store) for x in self.environments})
+        except TfrigError as error:
+            return replace(status, problem=error.problem)
+
+
+@dataclass(frozen=True)
+class QuickRollback(Operation[Status]):
+    """A probe that also rolls back, to an intact generation which was verified on this very hardware and driver.
+
+    Any other generation, and any fault, is left to the controller, which can explain it. The history is as it was.
+    """
+
+    environments: tuple[str, ...]
+    #: None for the live one's parent.
+    generation: int | None
+
+    def run(self, host: Host) -> Status:
+        status, rolled_back = Probe(self.environments, history=True).run(host), []
+        for name, history in status.history.items():
+            number = self.generation or next((each.record["parent"] for each in history if each.live), None)
+            for target in (each for each in history if each.generation == number and not each.live):
+                if known(target.record["verified"]).get("probed") == digest_of(status.hardware):
+                    earlier = host.environment(name).generation(target.generation)
+                    with contextlib.suppress(TfrigError, OSError), host.root.guard():
+                        if not earlier.drift(host.store) and host.environment(name).switch(earlier):
+                            rolled_back.append(name)
+        return replace(status, rolled_back=tuple(rolled_back))
+
+
+def _live(environment: Environment, store: Store) -> LiveGeneration | None:
+    if (live := environment.live()) is None:
         return None
-    drift = live.drift(store)
-    return {
-        "generation": live.number,
-        "record": live.record,
-        "lock": live.lock,
-        "published": integrations.is_published(root.link(environment)),
-        "drift": drift[:20],
-        "drift_count": len(drift),
-    }
+    drift, published = live.drift(store), integrations.is_published(environment.link)
+    return LiveGeneration(live.number, live.record, live.lock, published, drift[:DRIFT_SHOWN], len(drift))
 
 
-def _history(root: Root, environment: str) -> list[dict[str, Any]]:
-    """The generations that are or have been live, oldest first. `made` is in seconds since 1970."""
-    owner = Environment(root, environment)
-    live = owner.live()
+def _history(environment: Environment) -> list[PastGeneration]:
+    live = environment.live()
     return [
-        {
-            "generation": each.number,
-            "live": bool(live and live.number == each.number),
-            "made": int(each.lock_file.stat().st_mtime),
-            "record": record,
-            "lock": lock,
-        }
-        for each in owner.generations()
-        if (record := each.record) and record["was_live"] and (lock := each.lock)
+        PastGeneration(x.number, bool(live and live.number == x.number), int(x.lock_file.stat().st_mtime), record, lock)
+        for x in environment.generations()
+        if (record := x.record) and record["was_live"] and (lock := x.lock)
     ]

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 from ..common.fs import digest_of
-from ..common.lock import LockedFile, files_of
+from ..common.lock import Lock, LockedFile
 
 #: Components whose shared libraries go on LD_LIBRARY_PATH.
 CUDA_COMPONENTS = ("cuda", "cudnn", "nccl", "tensorrt")
@@ -57,10 +56,10 @@ class Entry:
         return growth * sum(file.size for file in self.files)
 
 
-def entries_of(lock: dict[str, Any]) -> list[Entry]:
+def entries_of(lock: Lock) -> list[Entry]:
     """The interpreter comes first."""
-    python = lock["stack"]["python"]
-    files = files_of(lock)
+    python = lock.stack.python
+    files = lock.files
     entries = []
     for component, names in PREFIXES.items():
         packages = [file for file in files if (file.component, file.source) == (component, "conda")]
@@ -84,7 +83,7 @@ def entries_of(lock: dict[str, Any]) -> list[Entry]:
     return entries + [Entry(Kind.ARCHIVE, tuple(together)) for together in archives.values()]
 
 
-def entries_for(lock: dict[str, Any], component: str | None) -> list[Entry]:
+def entries_for(lock: Lock, component: str | None) -> list[Entry]:
     """What it takes to install one component, or with None all of them."""
     entries = entries_of(lock)
     if component is None:
@@ -93,11 +92,12 @@ def entries_for(lock: dict[str, Any], component: str | None) -> list[Entry]:
     wanted = (
         *BASE_COMPONENTS,
         component,
-        *(["linked", "mpi"] if component == "tf_wheel" and "linked" in lock["runtime"] else []),
+        *(["linked", "mpi"] if component == "tf_wheel" and lock.runtime.linked else []),
     )
     return [entry for entry in entries if own and entry.main.component in wanted]
 
 
-def content_id(lock: dict[str, Any]) -> str:
+def content_id(lock: Lock) -> str:
     """Two locks with the same id give the same generation."""
-    return digest_of([LAYOUT, lock["stack"], lock["runtime"], [entry.name for entry in entries_of(lock)]])
+    data = lock.to_data()
+    return digest_of([LAYOUT, data["stack"], data["runtime"], [entry.name for entry in entries_of(lock)]])

@@ -6,10 +6,10 @@ import json
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..common.errors import newer_format
 from ..common.fs import read_json, remove, write_atomically
+from ..common.lock import Lock
 from .entries import Entry, content_id, entries_of
 from .root import Root
 
@@ -39,11 +39,11 @@ class GcRoots:
     def __init__(self, root: Root) -> None:
         self._directory = root.path / "kept"
 
-    def begin(self, environment: str, lock: dict[str, Any]) -> None:
+    def begin(self, environment: str, lock: Lock) -> None:
         """Call it under `Root.guard`, and before looking at what the store has."""
         self._write(f"{environment}.{content_id(lock)}", entries_of(lock), content_id(lock))
 
-    def end(self, environment: str, lock: dict[str, Any]) -> None:
+    def end(self, environment: str, lock: Lock) -> None:
         remove(self._directory / f"{environment}.{content_id(lock)}.json")
 
     def keep(self, environment: str, component: str, entries: list[Entry]) -> None:

@@ -8,11 +8,11 @@ import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Sequence
 
 from ..common.errors import TfrigError
 from ..common.fs import locked, nearest_existing, remove
-from ..common.lock import LockedFile
+from ..common.lock import Lock, LockedFile
 from ..common.text import human_size
 from . import manifest
 from .entries import Entry, Kind, entries_of
@@ -40,8 +40,8 @@ class Store:
     def path(self, entry: Entry) -> Path:
         return self._root.store / entry.name
 
-    def interpreter(self, lock: dict[str, Any]) -> Path:
-        return self.path(entries_of(lock)[0]) / "bin" / f"python{lock['stack']['python']}"
+    def interpreter(self, lock: Lock) -> Path:
+        return self.path(entries_of(lock)[0]) / "bin" / f"python{lock.stack.python}"
 
     def lacks(self, entry: Entry) -> bool:
         """Whether the entry is absent, unfinished or damaged."""
@@ -65,7 +65,7 @@ class Store:
                     f"Free {human_size(needed - free)}, or set {variable} to a larger disk.",
                 )
 
-    def install(self, lock: dict[str, Any], names: list[str], cache: Cache) -> list[str]:
+    def install(self, lock: Lock, names: Sequence[str], cache: Cache) -> list[str]:
         """Gives those of `names` that had to be installed."""
         from .unpack import Installers  # noqa: PLC0415  A run with nothing to do need not compile it.
 

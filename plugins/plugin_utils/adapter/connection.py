@@ -1,39 +1,38 @@
-"""A host, reached through Ansible's connection and tfrig's two modules."""
+"""A host, reached through Ansible's connection and the modules host_*."""
 
 from __future__ import annotations
 
-import json
+import contextlib
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.data import dumps, loads
+from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.text import last_lines, redact
-from ...module_utils.net.cache import Cache
-from ...module_utils.net.client import Network
+from ...module_utils.ops.base import Host, Operation
+from ...module_utils.ops.status import Status
 from ..config.settings import Settings
-from ..workflow.upload import Piece, pack
+from .variables import Variables
 
+Reply = TypeVar("Reply")
 WINDOWS_CONNECTIONS = ("winrm", "psrp")
-
-
-def plain(value: Any) -> Any:
-    """Ansible's tagged, lazy and vaulted values as ordinary Python ones."""
-    if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, int | float):
-        return json.loads(json.dumps(value))
-    if isinstance(value, Sequence) and not isinstance(value, str) and not hasattr(value, "splitlines"):
-        return [plain(item) for item in value]
-    return "".join(list(str(value)))
+PING = "Check that `ansible HOST -m ping` works, with the same options."
+OWN_PYTHON = "Set ansible_python_interpreter to the host's own Python, such as /usr/bin/python3."
+#: What Ansible or the shell has said -> the fix. The first that matches counts.
+CAUSES = {
+    r"sudo: |[Ss]udo password|become password|escalation": f"Give this user's password for sudo with -K. {PING}",
+    r"pyenv|asdf|mise ": f"A version manager's shim is first on this user's PATH, and does not start. {OWN_PYTHON}",
+    r"SyntaxError|minimum of Python|requires Python": f"The host needs Python 3.8 or later. {OWN_PYTHON}",
+    r"not found|No such file": OWN_PYTHON,
+    r"Killed|status (-9|137)\b": "The module was killed. `dmesg` tells whether the host ran out of memory.",
+    r"No space left|[Qq]uota exceeded": "Free some space in this user's home directory and in /tmp.",
+}
 
 
 def is_local(action: ActionBase) -> bool:
@@ -41,72 +40,63 @@ def is_local(action: ActionBase) -> bool:
 
 
 class AnsibleRemote:
-    def __init__(self, action: ActionBase, variables: dict[str, Any], settings: Settings, scratch: Path) -> None:
-        self._action, self._variables, self._settings, self._scratch = action, variables, settings, scratch
-        self._connection = action._connection
+    def __init__(self, action: ActionBase, variables: Variables, settings: Settings) -> None:
+        self._action, self._variables, self._connection = action, variables, action._connection
+        self.is_local = is_local(action)
         # The controller's cache serves a local install, unless that would leave another user's files in it.
-        self.shares_cache = is_local(action) and not self._connection.become
+        self.shares_cache = self.is_local and not self._connection.become
+        cache = str(settings.cache_dir) if self.shares_cache else None
+        self._host = Host(settings.root, cache, settings.check_hashes, bool(action._task.check_mode))
 
-    def probe(
-        self, root: str | None, environments: list[str], detail: str, revert_to: int | None = None
-    ) -> dict[str, Any]:
+    def call(self, operation: Operation[Reply]) -> Reply:
         windows = getattr(self._connection._shell, "_IS_WINDOWS", False)
         if windows or str(self._connection.transport).endswith(WINDOWS_CONNECTIONS):
-            return {"hardware": {"system": "windows"}}
-        place = {"root": root, "environments": environments}
-        if revert_to is None:
-            return self._module("probe", {**place, "detail": detail})
-        return self._module("revert", {**place, "generation": revert_to, "check_hashes": self._settings.check_hashes})
+            return cast(Reply, Status({"system": "windows"}))  # Every run ends with its probe there.
+        module = f"tfrig.stack.host_{type(operation).__module__.rpartition('.')[2]}"
+        with _explained():
+            arguments = {"request": dumps([self._host, operation])}
+            result = self._action._execute_module(module, arguments, task_vars=self._variables.raw)
+        if "reply" not in result:
+            said = " ".join(str(result.get(key) or "") for key in ("module_stdout", "module_stderr")).strip()
+            status = f" (exit status {result['rc']})" if result.get("rc") else ""
+            raise _module_failed(f"{said or result.get('msg')}{status}")
+        reply = loads(result["reply"])
+        if isinstance(reply, Problem):
+            raise TfrigError.of(reply)
+        return cast(Reply, reply)
 
-    def call(self, operation: str, root: str, network: Network | None = None, **arguments: Any) -> dict[str, Any]:
-        result = self._module(
-            "host",
-            {
-                "operation": operation,
-                "arguments": json.dumps(arguments),
-                "root": root,
-                "cache": str(self._settings.cache_dir) if self.shares_cache else None,
-                "check_hashes": self._settings.check_hashes,
-                "network": network and json.dumps(asdict(network)),
-            },
-        )
-        if "problem" in result:
-            raise TfrigError(**result["problem"])
-        return dict(result["answer"])
+    def upload(self, path: Path) -> str:
+        shell = self._connection._shell
+        with _explained():
+            directory = shell.tmpdir or self._action._make_tmp_path()
+            copy = str(shell.join_path(directory, path.name))
+            self._action._transfer_file(str(path), copy)
+            if self._connection.become:
+                self._action._fixup_perms2((directory, copy), execute=True)
+        return copy
 
-    def send(self, root: str, chunk: list[Piece]) -> None:
-        shell, packed = self._connection._shell, self._scratch / "chunk"
-        directory = shell.tmpdir or self._action._make_tmp_path()
-        copy = shell.join_path(directory, f"{chunk[0].file.sha256}.{chunk[0].start}")
-        pack(chunk, Cache(self._settings.cache_dir), packed)
-        self._action._transfer_file(str(packed), copy)
-        if self._connection.become:
-            self._action._fixup_perms2((directory, copy), execute=True)
-        self.call("adopt", root, pieces=[[asdict(file), start, end] for file, start, end in chunk], path=copy)
-
-    def receive(self, path: str, target: Path) -> None:
-        self._connection.fetch_file(path, str(target))
+    def download(self, path: str, target: Path) -> None:
+        with _explained():
+            self._connection.fetch_file(path, str(target))
 
     def say(self, text: str) -> None:
-        # Piped standard output is held until the end.
-        Display().display(f"{self._variables['inventory_hostname']}: {text}", stderr=True)
+        Display().display(
+            f"{self._variables.host}: {text}", stderr=True
+        )  # Piped standard output is held until the end.
 
-    def _module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        try:
-            result = self._action._execute_module(f"tfrig.stack.{name}", arguments, task_vars=self._variables)
-        except AnsibleConnectionFailure:
-            raise
-        except AnsibleError as error:
-            result = {"failed": True, "msg": str(error)}
-        if result.get("failed"):
-            said = " ".join(str(result.get(key, "")) for key in ("module_stdout", "module_stderr")).strip()
-            said = redact(last_lines(said or str(result["msg"]), 3))
-            is_sudo = self._connection.become and re.search(r"sudo|password|escalation", said)
-            hint = "Give this user's password for sudo with -K" if is_sudo else "The host needs Python 3.8 or later"
-            raise TfrigError(
-                "host-failed",
-                f"Ansible could not run tfrig's module on this host: {said}",
-                f"{hint}. Check that `ansible HOST -m ping` works, with the same options.",
-            )
-        keys = ("hardware", "root", "shared", "installed", "environments", "reverted", "problem", "answer")
-        return {key: plain(result[key]) for key in keys if key in result}
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except AnsibleConnectionFailure as error:
+        raise TfrigError("unreachable", f"The host is unreachable: {last_lines(str(error), 2)}", PING) from error
+    except AnsibleError as error:
+        raise _module_failed(str(error)) from error
+
+
+def _module_failed(said: str) -> TfrigError:
+    fix = next((fix for pattern, fix in CAUSES.items() if re.search(pattern, said)), PING)
+    lines = [line for line in said.splitlines() if line.strip()]
+    shown = redact(last_lines("\n".join([*lines[:1], *lines[1:][-2:]])))
+    return TfrigError("host-failed", f"Ansible could not run tfrig's module on this host: {shown}", fix)

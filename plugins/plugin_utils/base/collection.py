@@ -17,6 +17,11 @@ def load_yaml(text: str | bytes) -> Any:
     return yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # noqa: S506
 
 
+def role_programs(*patterns: str) -> dict[str, str]:
+    """The source of files below roles/, by name. They run in an environment's own Python."""
+    return {path.name: path.read_text("utf-8") for each in patterns for path in COLLECTION.glob(f"roles/{each}")}
+
+
 def missing_package(name: str) -> TfrigError:
     return TfrigError(
         "controller-package-missing",

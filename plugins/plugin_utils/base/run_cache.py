@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.fs import locked
 
 T = TypeVar("T")
@@ -19,6 +19,6 @@ def once(run_dir: Path | None, key: str, work: Callable[[], T]) -> T:
     path = run_dir / f"{key}.once"
     with locked(path.with_suffix(".busy")):
         if not path.exists():
-            path.write_bytes(pickle.dumps(work()))
-        result: T = pickle.loads(path.read_bytes())  # noqa: S301
+            path.write_text(dumps(work()))
+        result: T = loads(path.read_text())
     return result

@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...module_utils.common.data import Data
+from ...module_utils.common.hardware import ProbedHardware
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
 from . import values
@@ -27,7 +29,7 @@ CPU_LEVELS = ("avx2", "avx")
 
 
 @dataclass(frozen=True)
-class Gpu:
+class Gpu(Data):
     vendor: str
     #: A compute capability or a gfx target; None where neither the driver nor the catalog knows the card.
     arch: str | None
@@ -41,7 +43,7 @@ class Gpu:
 
 
 @dataclass(frozen=True)
-class Hardware:
+class Hardware(Data):
     system: str
     os: str
     arch: str
@@ -81,8 +83,8 @@ class Hardware:
         return "-".join(words + (["sm" + arch.replace(".", "") for arch in capabilities] + targets or ["nogpu"]))
 
 
-def parse_hardware(probed: dict[str, Any] | None, declared: dict[str, Any], catalog: Catalog) -> Hardware:
-    found = {**DEFAULTS, **(probed or {})}
+def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], catalog: Catalog) -> Hardware:
+    found: dict[str, Any] = {**DEFAULTS, **(probed or {})}
     real = [_identified(Gpu(**gpu), catalog) for gpu in found["gpus"]]
     found.update(gpus=tuple(real), cpu_flags=tuple(found["cpu_flags"]))
     declared = values.mapping("tfrig_hardware", declared, DEFAULTS)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.lock import RequestData
 from ...module_utils.common.names import LIBRARIES
 from ...module_utils.common.text import redact
 from ..base.packaging_compat import InvalidRequirement, InvalidSpecifier, Requirement, SpecifierSet, canonicalize_name
@@ -84,10 +85,10 @@ class Request:
             return self.tensorflow
         return f"=={self.tensorflow}" + (".*" if self.tensorflow.count(".") < 2 else "")
 
-    def to_data(self) -> dict[str, Any]:
+    def to_data(self) -> RequestData:
         """Defaults are left out, so that a setting added in a later release makes no lock stale."""
         default = Request()
-        data: dict[str, Any] = {}
+        data: RequestData = {}
         for name in (each.name for each in fields(self) if each.compare):
             if (value := getattr(self, name)) != getattr(default, name):
                 data["with" if name == "extras" else name] = (

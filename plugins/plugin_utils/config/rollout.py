@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,9 +28,19 @@ class Rollout:
     def serial(self) -> list[int | str]:
         return [*([self.canary] if self.canary else []), self.batch]
 
+    def check_batch(self, host: str, hosts: Sequence[str], batch: Sequence[str]) -> None:
+        """Refuse a host whose settings ask for a smaller batch than the play has made."""
+        if not set(batch) <= set(hosts[self._batch(hosts.index(host), len(hosts))]):
+            raise TfrigError(
+                "bad-value",
+                "tfrig_canary or tfrig_batch is set for this host, but the play does not run in those batches.",
+                "Batches belong to a whole play: set them in group_vars/all or with -e, or --limit the run to the "
+                f"group that has them. In a play of your own, add serial: {json.dumps(self.serial)}.",
+            )
+
     def check(self, host: str, hosts: Sequence[str], status_of: Callable[[str], str | None]) -> None:
         """`hosts` are in the play's order. One that failed before tfrig could report on it has no status."""
-        earlier = {name: status_of(name) for name in hosts[: self._batch_start(hosts.index(host), len(hosts))]}
+        earlier = {name: status_of(name) for name in hosts[: self._batch(hosts.index(host), len(hosts)).start]}
         fix = "Repair those hosts, or leave them out with --limit, and run again."
         if unproven := [name for name in list(earlier)[: self.canary] if earlier[name] not in ("ok", "planned")]:
             message = (
@@ -41,9 +52,10 @@ class Rollout:
             share = f"more than {self.max_failures}% of those before it have failed: {first_few(failed, NAMES_SHOWN)}"
             raise TfrigError("rollout-stopped", f"This host was left as it is, since {share}.", fix)
 
-    def _batch_start(self, position: int, total: int) -> int:
+    def _batch(self, position: int, total: int) -> slice:
         size = max(1, int(int(self.batch[:-1]) / 100 * total)) if self.batch.endswith("%") else int(self.batch)
-        return 0 if position < self.canary else position - (position - self.canary) % size
+        start = position - (position - self.canary) % size
+        return slice(0, self.canary) if position < self.canary else slice(start, start + size)
 
 
 def parse_rollout(given: dict[str, Any]) -> Rollout:

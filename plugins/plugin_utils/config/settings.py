@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.names import ENVIRONMENT_NAME
 from ...module_utils.common.text import redact
 from ..base.packaging_compat import canonicalize_name
+from ..base.versions import is_version
 from . import request, rollout, values
 
 PREFIX = "tfrig_"
@@ -24,6 +27,9 @@ KEYS = (
     *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds"),
     *("builder", "build_cache", "build_jobs", "build_disk", "fetch", *rollout.KEYS),
 )
+VARIABLES = frozenset(PREFIX + key for key in KEYS)
+#: How alike, from 0 to 1, an unknown name must be to one of them in order to be refused.
+NEAR_MISS = 0.82
 SOURCES = ("pypi", "conda", "nvidia", "amd", "amd_packages", "amd_stable", "amd_frameworks", "debian", "github")
 DRIVER_SOURCES = ("auto", "ubuntu", "debian", "nvidia")
 
@@ -74,19 +80,23 @@ class Settings:
     proxy: str | None = field(repr=False)
 
 
-def is_setting(name: str) -> bool:
-    """Roles register their results as `tfrig_ROLE_result`."""
-    return name.lower().startswith(PREFIX) and not name.endswith("_result")
+def refuse_near_miss(name: str, value: object) -> None:
+    """`name` has our prefix, and is no variable of ours. It is the user's own, unless it looks like a slip."""
+    short = name.lower().removeprefix(PREFIX)
+    if name.endswith("_result") or (isinstance(value, Mapping) and not value.keys().isdisjoint(("changed", "skipped"))):
+        return  # A task has registered it.
+    stem = re.sub(r"_?version$|_", "", short)
+    meant = [key for key in KEYS if sorted(key.replace("_", "")) == sorted(stem)]
+    meant += difflib.get_close_matches(short, KEYS, 1, NEAR_MISS)
+    is_pin = stem in request.PINS and is_version(str(value))
+    if meant or is_pin:
+        hint = f'Pin it with tfrig_versions: {{{stem}: "..."}}.' if is_pin else f"Did you mean {PREFIX}{meant[0]}?"
+        fix = f"{hint} If it is your own, give it a name that is less like one of docs/variables.md."
+        raise TfrigError("unknown-variable", f"{name} is not a variable of tfrig.", fix)
 
 
 def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: bool) -> Settings:
     """`local` says that the host is the controller, so a relative ROOT has a meaning."""
-    known = [PREFIX + key for key in KEYS]
-    for name in sorted(variables.keys() - set(known)):
-        short = name.lower().removeprefix(PREFIX)
-        hint = f'Pin it with tfrig_versions: {{{short}: "..."}}. ' if short in request.PINS else ""
-        fix = f"{hint or values.suggestion(name.lower(), known, 0.75)}docs/variables.md lists the variables."
-        raise TfrigError("unknown-variable", f"{name} is not a variable of tfrig.", fix)
     given = {name.removeprefix(PREFIX): value for name, value in variables.items() if value not in (None, "")}
     mirrors = values.mapping("tfrig_mirrors", given.get("mirrors", {}), SOURCES)
     envs = environments(given, inventory_dir)
@@ -120,11 +130,11 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
         keep_cache=values.flag("tfrig_keep_cache", given.get("keep_cache", True)),
         force=values.flag("tfrig_force", given.get("force", False)),
         root=_root(given["root"], local) if "root" in given else None,
-        lock_dir=path("tfrig_lock_dir", given.get("lock_dir", os.path.join(inventory_dir or ".", "locks"))),
+        lock_dir=controller_path("tfrig_lock_dir", given.get("lock_dir", os.path.join(inventory_dir or ".", "locks"))),
         update=_update(given.get("update", False)),
         frozen=values.flag("tfrig_frozen", given.get("frozen", False)),
-        cache_dir=path("tfrig_cache_dir", given.get("cache_dir", "~/.cache/tfrig")),
-        ca_bundle=path("tfrig_ca_bundle", given["ca_bundle"]) if "ca_bundle" in given else None,
+        cache_dir=controller_path("tfrig_cache_dir", given.get("cache_dir", "~/.cache/tfrig")),
+        ca_bundle=controller_path("tfrig_ca_bundle", given["ca_bundle"]) if "ca_bundle" in given else None,
         hardware=values.mapping("tfrig_hardware", given.get("hardware", {})),
         probe=values.flag("tfrig_probe", given.get("probe", True)),
         mirrors={source: _url(f"tfrig_mirrors.{source}", url) for source, url in mirrors.items() if url},
@@ -184,10 +194,10 @@ def _user(value: Any) -> str:
 def input_file(variable: str, value: Any, inventory_dir: str | None) -> Path:
     """A relative path starts at the inventory's directory if the file is there, and else at the current one."""
     beside_inventory = Path(inventory_dir or ".", values.text(variable, value))
-    return beside_inventory.absolute() if os.path.exists(beside_inventory) else path(variable, value)
+    return beside_inventory.absolute() if os.path.exists(beside_inventory) else controller_path(variable, value)
 
 
-def path(variable: str, value: Any) -> Path:
+def controller_path(variable: str, value: Any) -> Path:
     """A path on the controller."""
     return Path(os.path.abspath(os.path.expanduser(values.text(variable, value))))
 

@@ -85,11 +85,8 @@ def _holds(line: str | None, tf: InstalledTensorFlow) -> bool:
 
 def _duplicates(evidence: Evidence) -> Iterator[Finding]:
     packages = evidence.tf.inventory["packages"]
-    names = [
-        name
-        for name in (*PACKAGES, *OTHER_PACKAGES)
-        if len(packages.get(name, {}).get("needs", ())) > METAPACKAGE_NEEDS
-    ]
+    found = (name for name in (*PACKAGES, *OTHER_PACKAGES) if name in packages)
+    names = [name for name in found if len(packages[name]["needs"]) > METAPACKAGE_NEEDS]
     if len(names) > 1:
         listed = ", ".join(f"{name} {packages[name]['version']}" for name in names)
         message = "Several TensorFlows are installed, and each has overwritten the other's files."

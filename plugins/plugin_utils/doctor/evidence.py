@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
+from ...module_utils.common.checks import Check
+from ...module_utils.common.driver import NvidiaFacts
 from ...module_utils.common.errors import Problem, TfrigError
 from ..base.packaging_compat import canonicalize_name
 from ..catalog.loader import Catalog, Rule
@@ -27,9 +29,34 @@ class Finding(Problem):
     evidence: str
 
 
+class Package(TypedDict):
+    version: str
+    needs: list[str]
+    installer: str
+
+
+class Inventory(TypedDict):
+    """From roles/doctor/files/check_inventory.py."""
+
+    python: str
+    executable: str
+    library_path: str
+    rocm: str
+    gfx_override: str
+    packages: dict[str, Package]
+    #: File name -> the directories that have it.
+    libraries: dict[str, list[str]]
+
+
+class LoadedLibrary(TypedDict, total=False):
+    path: str
+    version: int
+    error: str
+
+
 @dataclass(frozen=True)
 class InstalledTensorFlow:
-    inventory: dict[str, Any]
+    inventory: Inventory
     package: str
     version: str
     #: None for a build that the catalog does not know, such as conda's.
@@ -48,28 +75,28 @@ class InstalledTensorFlow:
 
     def version_of(self, package: str) -> str | None:
         found = self.inventory["packages"].get(canonicalize_name(package))
-        return str(found["version"]) if found else None
+        return found["version"] if found else None
 
 
 @dataclass(frozen=True)
 class Evidence:
     tf: InstalledTensorFlow
     #: By name, from roles/doctor/files/check_installation.py.
-    checks: dict[str, dict[str, Any]]
+    checks: dict[str, Check]
     hardware: Hardware
-    driver_facts: dict[str, Any] | None = None
+    driver_facts: NvidiaFacts | None = None
 
     def answer(self, check: str) -> Any:
-        result = self.checks.get(check, {})
-        return json.loads(result["detail"]) if result.get("status") == "passed" else None
+        result = self.checks.get(check)
+        return json.loads(result.detail) if result and result.status == "passed" else None
 
     @property
-    def libraries(self) -> dict[str, dict[str, Any]]:
+    def libraries(self) -> dict[str, LoadedLibrary]:
         return self.answer("libraries") or {}
 
     @property
     def failures(self) -> dict[str, str]:
-        return {name: check["detail"] for name, check in self.checks.items() if check["status"] == "failed"}
+        return {name: check.detail for name, check in self.checks.items() if check.status == "failed"}
 
     @property
     def accelerator(self) -> str:
@@ -90,7 +117,7 @@ class Evidence:
         return from_wheels or any("path" in each for name, each in self.libraries.items() if "cudnn" in name)
 
 
-def identify(inventory: dict[str, Any], hardware: Hardware, catalog: Catalog) -> InstalledTensorFlow:
+def identify(inventory: Inventory, hardware: Hardware, catalog: Catalog) -> InstalledTensorFlow:
     packages = inventory["packages"]
     names = [name for name in (*PACKAGES, *OTHER_PACKAGES) if name in packages]
     names.sort(key=lambda name: len(packages[name]["needs"]) <= METAPACKAGE_NEEDS)  # Some are only metapackages.

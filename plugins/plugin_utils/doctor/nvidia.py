@@ -55,7 +55,7 @@ def _driver(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
     if evidence.driver_facts is None:
         fix = DRIVER_FIXES["container" if hardware.container else "wsl2"].format(driver="a current NVIDIA driver")
         fix = f"{fix[0].upper()}{fix[1:]}."
-    elif evidence.driver_facts["libraries"]:
+    elif evidence.driver_facts.libraries:
         try:
             plan = known(plan_driver(hardware, "0", "auto", "auto", evidence.driver_facts, catalog))
         except TfrigError as error:

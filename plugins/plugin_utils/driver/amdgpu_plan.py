@@ -2,26 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
+from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan
 from ...module_utils.common.errors import TfrigError
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
 from ..resolver.host_constraints import amdgpu_trouble
 from .nvidia_packages import kernel_packages
-
-
-@dataclass(frozen=True)
-class AmdgpuPlan:
-    reason: str
-    users: list[str]
-    #: Lists of packages, of which the first that apt can install is taken.
-    choices: list[list[str]] = field(default_factory=list)
-    #: The directory of AMD's own driver, where the kernel's will not do.
-    dkms: str | None = None
-    image: bool = False
-    has_steps: bool = True
 
 
 def is_managed(hardware: Hardware, mode: str) -> bool:
@@ -42,47 +30,47 @@ def needs_attention(gpus: list[Gpu], hardware: Hardware, mode: str, users: tuple
 
 
 def plan_amdgpu(
-    gpus: list[Gpu], hardware: Hardware, rocm: str, mode: str, facts: dict[str, Any], catalog: Catalog
+    gpus: list[Gpu], hardware: Hardware, rocm: str, mode: str, facts: AmdgpuFacts, catalog: Catalog
 ) -> AmdgpuPlan | None:
     """The kernel's own driver comes first. AMD's replaces it only once that is loaded and has left the card alone."""
-    plan = AmdgpuPlan("", facts["users"], image=mode == "image")
+    plan = AmdgpuPlan("", facts.users, image=mode == "image")
     if plan.image:  # Nothing can show whether the kernel's would do.
-        return None if facts["dkms"] else _dkms(plan, hardware, rocm, facts, catalog)
+        return None if facts.dkms else _dkms(plan, hardware, rocm, facts, catalog)
     if hardware.kfd and all(gpu.driven for gpu in gpus if gpu.present):
-        if facts["denied_users"]:
-            return replace(plan, reason=f"/dev/kfd gets opened to {', '.join(facts['denied_users'])}")
+        if facts.denied_users:
+            return replace(plan, reason=f"/dev/kfd gets opened to {', '.join(facts.denied_users)}")
         if hardware.kfd == "denied":
             message = "This user cannot open /dev/kfd, through which ROCm reaches the GPU."
             raise TfrigError("gpu-denied", message, "Add this user to tfrig_gpu_users, or run in a job that has a GPU.")
         return None
-    if facts["on_disk"] and facts["changed_since_boot"]:
+    if facts.on_disk and facts.changed_since_boot:
         return replace(plan, reason="The amdgpu driver is installed, and not in use yet", has_steps=False)
-    if facts["dkms"] and facts["on_disk"] and facts["loaded"]:
-        message = f"AMD's driver {facts['dkms']} is loaded, and is not bound to the GPU."
+    if facts.dkms and facts.on_disk and facts.loaded:
+        message = f"AMD's driver {facts.dkms} is loaded, and is not bound to the GPU."
         raise TfrigError("driver-broken", message, "`sudo dmesg | grep -i amdgpu` shows what it has against the card.")
-    if facts["loaded"] or facts["dkms"]:
+    if facts.loaded or facts.dkms:
         return _dkms(plan, hardware, rocm, facts, catalog)
     if hardware.os.startswith("debian"):
         choices = [["firmware-amd-graphics"]]
     else:  # Ubuntu's kernels for clouds keep the module in a package apart.
-        kernels = [] if facts["on_disk"] else dict.fromkeys((facts["boot_kernel"], facts["kernel"]))
-        following = [f"linux-modules-extra-{line}" for line in facts["kernel_lines"] if kernels]
+        kernels = [] if facts.on_disk else dict.fromkeys((facts.boot_kernel, facts.kernel))
+        following = [f"linux-modules-extra-{line}" for line in facts.kernel_lines if kernels]
         exact = ["linux-firmware", *(f"linux-modules-extra-{kernel}" for kernel in kernels)]
         choices = [exact + following, exact]
     return replace(plan, reason="The kernel's own amdgpu driver gets its firmware, and is loaded", choices=choices)
 
 
-def _dkms(plan: AmdgpuPlan, hardware: Hardware, rocm: str, facts: dict[str, Any], catalog: Catalog) -> AmdgpuPlan:
+def _dkms(plan: AmdgpuPlan, hardware: Hardware, rocm: str, facts: AmdgpuFacts, catalog: Catalog) -> AmdgpuPlan:
     release = catalog.rocm.release(rocm) or catalog.rocm.releases[-1]
     if not release.amdgpu or hardware.os not in catalog.rocm.suites:
         message = f"tfrig knows no package of AMD's driver for ROCm {rocm} on {hardware.os}."
         raise TfrigError("driver-unavailable", message, "Boot a newer kernel, or install amdgpu-dkms yourself.")
-    if facts["secure_boot"] and not facts["key_enrolled"]:
+    if facts.secure_boot and not facts.key_enrolled:
         raise TfrigError(
             "secure-boot",
             "The kernel's own amdgpu will not do, and Secure Boot would reject AMD's, which is built on this host.",
             "Boot a newer kernel, turn Secure Boot off, or enrol DKMS's key as docs/drivers.md says.",
         )
-    headers = kernel_packages("linux-headers-{kernel}", facts, None if plan.image else facts["kernel"])
+    headers = kernel_packages("linux-headers-{kernel}", facts, None if plan.image else facts.kernel)
     choices = [["amdgpu-dkms", *each] for each in headers]
     return replace(plan, reason=f"AMD's driver {release.amdgpu} gets installed", choices=choices, dkms=release.amdgpu)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
+from ...module_utils.common.driver import Choice, KernelFacts, NvidiaFacts
 from ...module_utils.common.errors import TfrigError
 from ..base.versions import at_least
 from ..catalog.loader import Catalog
@@ -15,20 +15,6 @@ from ..resolver.host_constraints import usable_gpus
 #: For a branch with no end yet.
 CURRENT = 9999
 FIRST_WITH_OPEN, FIRST_ONLY_OPEN = "7.5", "10.0"
-
-
-@dataclass(frozen=True)
-class Choice:
-    """One way to install. The first of `packages` tells the version, unless `version` does."""
-
-    branch: int
-    packages: list[str]
-    signed: bool = False
-    #: Beside the driver's own packages.
-    hold: list[str] = field(default_factory=list)
-    fabric: list[str] = field(default_factory=list)
-    version: str | None = None
-    in_step: list[str] = field(default_factory=list)
 
 
 def branch_range(gpu: Gpu, catalog: Catalog) -> tuple[int, int]:
@@ -56,7 +42,7 @@ def offers(hardware: Hardware, source: str, catalog: Catalog) -> Iterator[tuple[
 
 
 def choices(
-    hardware: Hardware, floor: str, source: str, facts: dict[str, Any], kernel: str | None, catalog: Catalog
+    hardware: Hardware, floor: str, source: str, facts: NvidiaFacts, kernel: str | None, catalog: Catalog
 ) -> tuple[str, list[Choice]]:
     """Those of the first source that has any. `kernel` is the running one, where that needs a module too."""
     fitting = [offer for offer in offers(hardware, source, catalog) if at_least(str(offer[1]), floor)]
@@ -73,7 +59,7 @@ def choices(
         raise _no_offer(hardware, floor, source, catalog)
     name, ways = next(iter(found.items()))
     ways.sort(key=lambda way: not way.signed)
-    if facts["secure_boot"] and not facts["key_enrolled"]:
+    if facts.secure_boot and not facts.key_enrolled:
         ways = [way for way in ways if way.signed]
     if not ways:
         raise secure_boot_refusal(f"the driver from the source {name} is built on this host")
@@ -90,28 +76,28 @@ def secure_boot_refusal(why: str) -> TfrigError:
     )
 
 
-def kernel_packages(template: str, facts: dict[str, Any], kernel: str | None) -> list[list[str]]:
+def kernel_packages(template: str, facts: KernelFacts, kernel: str | None) -> list[list[str]]:
     """Lists to try. A metapackage brings what each later kernel needs. An old kernel's own may be gone."""
-    lines = [line.replace("virtual", "generic") if "nvidia" in template else line for line in facts["kernel_lines"]]
+    lines = [line.replace("virtual", "generic") if "nvidia" in template else line for line in facts.kernel_lines]
     following = [
         *(template.format(kernel=line) for line in lines),
-        *(f"linux-image-{x}" for x in facts["kernel_lines"]),
+        *(f"linux-image-{x}" for x in facts.kernel_lines),
     ]
-    exact = [template.format(kernel=each) for each in dict.fromkeys(filter(None, (facts["boot_kernel"], kernel)))]
+    exact = [template.format(kernel=each) for each in dict.fromkeys(filter(None, (facts.boot_kernel, kernel)))]
     return [following + exact, following] if following else [exact]
 
 
 def _ways(
-    recipe: dict[str, Any], branch: int, is_open: bool, hardware: Hardware, facts: dict[str, Any], kernel: str | None
+    recipe: dict[str, Any], branch: int, is_open: bool, hardware: Hardware, facts: NvidiaFacts, kernel: str | None
 ) -> Iterator[Choice]:
     def named(templates: list[str]) -> list[str]:
         return [each.format(branch=branch, open="-open" if is_open else "", kernel="{kernel}") for each in templates]
 
-    base = named(recipe["desktop" if facts["desktop"] else "headless"])
+    base = named(recipe["desktop" if facts.desktop else "headless"])
     fabric = named(recipe["fabric"]) if hardware.nvswitch else []
     if "signed" in recipe:
         # A later kernel's signed module needs a later driver, which is held. So the kernel waits with it.
-        hold = [f"linux-{kind}{line}" for line in facts["kernel_lines"] for kind in ("", "image-", "headers-")]
+        hold = [f"linux-{kind}{line}" for line in facts.kernel_lines for kind in ("", "image-", "headers-")]
         for modules in kernel_packages(named([recipe["signed"]])[0], facts, kernel):
             yield Choice(branch, base + modules, signed=True, hold=hold, fabric=fabric)
     for headers in kernel_packages("linux-headers-{kernel}", facts, kernel):

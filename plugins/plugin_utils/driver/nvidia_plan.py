@@ -3,32 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
+from ...module_utils.common.driver import Choice, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import TfrigError
 from ..base.versions import at_least, parts
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..resolver.host_constraints import usable_gpus
 from .amdgpu_plan import with_amdgpu
-from .nvidia_packages import Choice, choices, kernel_packages, offers, secure_boot_refusal
-
-
-@dataclass(frozen=True)
-class DriverPlan:
-    #: What is, and what will be done about it, for people.
-    reason: str
-    floor: str
-    #: None of them: the packages are there, and only have to come into use.
-    choices: list[Choice] = field(default_factory=list)
-    source: str = ""
-    replaces: bool = False
-    remove_runfile: bool = False
-    fabric: bool = False
-    image: bool = False
-    #: Whether any step needs root. Without one, only a reboot is left.
-    has_steps: bool = True
+from .nvidia_packages import choices, kernel_packages, offers, secure_boot_refusal
 
 
 def is_managed(hardware: Hardware, mode: str) -> bool:
@@ -57,71 +41,71 @@ def needs_attention(hardware: Hardware, floor: str, mode: str) -> bool:
 
 
 def plan_driver(
-    hardware: Hardware, floor: str, mode: str, source: str, facts: dict[str, Any], catalog: Catalog
-) -> DriverPlan | None:
+    hardware: Hardware, floor: str, mode: str, source: str, facts: NvidiaFacts, catalog: Catalog
+) -> NvidiaPlan | None:
     image, have = (
         mode == "image",
-        facts["libraries"] or facts["loaded"] or (None if mode == "image" else hardware.nvidia_driver),
+        facts.libraries or facts.loaded or (None if mode == "image" else hardware.nvidia_driver),
     )
     if not image and hardware.nvidia_driver and at_least(hardware.nvidia_driver, floor):
         return _fabric(hardware.nvidia_driver, floor, facts) if hardware.nvswitch else None
-    is_broken_runfile = facts["runfile"] and facts["on_disk"] != have
+    is_broken_runfile = facts.runfile and facts.on_disk != have
     if have and at_least(have, floor) and not is_broken_runfile:
-        return _repair(have, floor, hardware, image, facts)
+        return _repair_plan(have, floor, hardware, image, facts)
     if have and mode == "auto":
         what = f"driver {have} from NVIDIA's runfile, which does not work" if is_broken_runfile else f"driver {have}"
         message = f"This host has {what}, and needs {floor} or newer."
         raise TfrigError("driver-broken", message, "Set tfrig_driver: upgrade to replace it with packages.")
-    if have and facts["jobs"]:
-        message = f"The driver is not replaced while jobs use the GPU: {', '.join(facts['jobs'][:5])}."
+    if have and facts.jobs:
+        message = f"The driver is not replaced while jobs use the GPU: {', '.join(facts.jobs[:5])}."
         raise TfrigError("gpu-busy", message, "Run again when they have ended.")
-    name, ways = choices(hardware, floor, source, facts, None if image else facts["kernel"], catalog)
+    name, ways = choices(hardware, floor, source, facts, None if image else facts.kernel, catalog)
     reason = f"NVIDIA driver {ways[0].branch} gets installed from the source {name}" + (
         f", in place of {have}" if have else ""
     )
-    return DriverPlan(reason, floor, ways, name, bool(have), facts["runfile"], hardware.nvswitch, image)
+    return NvidiaPlan(reason, floor, ways, name, bool(have), facts.runfile, hardware.nvswitch, image)
 
 
-def _repair(have: str, floor: str, hardware: Hardware, image: bool, facts: dict[str, Any]) -> DriverPlan | None:
+def _repair_plan(have: str, floor: str, hardware: Hardware, image: bool, facts: NvidiaFacts) -> NvidiaPlan | None:
     """The libraries are new enough. A reboot is named only where it would change something."""
-    plan = DriverPlan("", floor, fabric=hardware.nvswitch, image=image)
-    if facts["on_disk"] != have:
+    plan = NvidiaPlan("", floor, fabric=hardware.nvswitch, image=image)
+    if facts.on_disk != have:
         return replace(
             plan,
-            reason=f"Kernel {facts['boot_kernel']} gets its module of driver {have}",
+            reason=f"Kernel {facts.boot_kernel} gets its module of driver {have}",
             choices=_modules(have, facts),
         )
     if image:
         return None
-    if facts["conflicting"] and not facts["blacklisted"]:
-        return replace(plan, reason=f"{facts['conflicting']} has the card, and gets blacklisted")
-    if facts["loaded"] not in (None, have):
+    if facts.conflicting and not facts.blacklisted:
+        return replace(plan, reason=f"{facts.conflicting} has the card, and gets blacklisted")
+    if facts.loaded not in (None, have):
         return replace(
-            plan, reason=f"Driver {have} is installed, and the kernel still runs {facts['loaded']}", has_steps=False
+            plan, reason=f"Driver {have} is installed, and the kernel still runs {facts.loaded}", has_steps=False
         )
-    if facts["changed_since_boot"] and not facts["loaded"]:
+    if facts.changed_since_boot and not facts.loaded:
         return replace(plan, reason=f"Driver {have} is installed, and not loaded yet", has_steps=False)
-    if facts["secure_boot"] and not (facts["loaded"] or facts["key_enrolled"] or _signed_modules(facts)):
+    if facts.secure_boot and not (facts.loaded or facts.key_enrolled or _signed_modules(facts)):
         raise secure_boot_refusal(f"the module of driver {have} was built on this host")
-    absence = f"is kept out by {facts['conflicting']}" if facts["conflicting"] else "did not load at boot"
+    absence = f"is kept out by {facts.conflicting}" if facts.conflicting else "did not load at boot"
     said = f" nvidia-smi says: {hardware.driver_trouble}" if hardware.driver_trouble else ""
     raise TfrigError(
         "driver-broken",
-        f"NVIDIA driver {have} is installed, and its module {'is loaded' if facts['loaded'] else absence}.{said}",
+        f"NVIDIA driver {have} is installed, and its module {'is loaded' if facts.loaded else absence}.{said}",
         "Its packages are in order. `sudo dmesg | grep -i nvrm` shows what the kernel has against it or the card.",
     )
 
 
-def _signed_modules(facts: dict[str, Any]) -> str | None:
+def _signed_modules(facts: NvidiaFacts) -> str | None:
     """The start of the names of Ubuntu's module packages, where the host has one."""
-    found = (re.match(r"linux-modules-nvidia-\d+(-server)?(-open)?", name) for name in facts["packages"])
+    found = (re.match(r"linux-modules-nvidia-\d+(-server)?(-open)?", name) for name in facts.packages)
     return next((each[0] for each in found if each), None)
 
 
-def _modules(have: str, facts: dict[str, Any]) -> list[Choice]:
+def _modules(have: str, facts: NvidiaFacts) -> list[Choice]:
     """For a kernel that came without one: the same kind as the host has had."""
     signed = _signed_modules(facts)
-    if facts["secure_boot"] and not (signed or facts["key_enrolled"]):
+    if facts.secure_boot and not (signed or facts.key_enrolled):
         raise secure_boot_refusal(f"the module of driver {have} is built on this host")
     template = f"{signed}-{{kernel}}" if signed else "linux-headers-{kernel}"
     return [
@@ -129,13 +113,13 @@ def _modules(have: str, facts: dict[str, Any]) -> list[Choice]:
     ]
 
 
-def _fabric(driver: str, floor: str, facts: dict[str, Any]) -> DriverPlan | None:
+def _fabric(driver: str, floor: str, facts: NvidiaFacts) -> NvidiaPlan | None:
     """With another version than the driver's, or none, every CUDA program fails with error 802."""
-    versions = {version for name, version in facts["packages"].items() if name.startswith("nvidia-fabricmanager")}
-    if facts["fabric_active"] and versions in (set(), {driver}):
+    versions = {version for name, version in facts.packages.items() if name.startswith("nvidia-fabricmanager")}
+    if facts.fabric_active and versions in (set(), {driver}):
         return None
     branch = parts(driver)[0]
     if versions == {driver}:
-        return DriverPlan("The fabric manager gets started", floor, fabric=True)
+        return NvidiaPlan("The fabric manager gets started", floor, fabric=True)
     choice = Choice(branch, [], fabric=[f"nvidia-fabricmanager-{branch}", "nvidia-fabricmanager"], version=driver)
-    return DriverPlan(f"The fabric manager gets the driver's version, {driver}", floor, [choice], fabric=True)
+    return NvidiaPlan(f"The fabric manager gets the driver's version, {driver}", floor, [choice], fabric=True)

@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from ...module_utils.common.errors import Problem
+from ...module_utils.common.lock import RequestData
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
@@ -58,7 +59,7 @@ def message(reason: Cause, catalog: Catalog) -> str:
     return MESSAGES[reason.kind][1].format(**{key: _shown(key, value, catalog) for key, value in reason.facts.items()})
 
 
-def settings_to_change(now: dict[str, Any], wanted: dict[str, Any]) -> str:
+def settings_to_change(now: RequestData, wanted: RequestData) -> str:
     """From one request of a lock to another, in the user's own variables."""
     now, wanted = (
         {**data, "packages": [*data.get("packages", []), *data.get("git", [])] or None, "git": None}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.lock import ORDER, Lock, LockedFile, Stack
 from ...module_utils.store.entries import PREFIXES
 from ..base.versions import parts, shortened
 from ..catalog.loader import Build, Catalog
@@ -15,8 +15,7 @@ from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..explain import render
-from ..lockfile.text import ORDER, Lock
-from ..resolver.model import Plan, Refusal, Stack
+from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.apt import AptRepository
 from ..sources.clients import Sources

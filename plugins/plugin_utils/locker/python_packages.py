@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.lock import TOOLS, LockedFile
 from ..base.packaging_compat import Requirement, parse_wheel_filename
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
@@ -14,7 +14,6 @@ from ..catalog.wheel import PACKAGES, Wheel
 from ..config.hardware import GLIBC_LEVELS, Hardware
 from ..config.request import Request
 from ..explain import render
-from ..lockfile.text import TOOLS
 from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.build_requires import build_tools

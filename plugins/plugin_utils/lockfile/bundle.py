@@ -15,10 +15,10 @@ from typing import IO
 
 from ...module_utils.common.errors import TfrigError, newer_format
 from ...module_utils.common.fs import explained_os_errors, remove
-from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.lock import Lock, LockedFile
 from ...module_utils.common.text import human_size
 from ...module_utils.net.cache import Cache
-from .text import LARGEST_LOCK, Lock, parse_lock
+from .text import LARGEST_LOCK, lock_text, parse_lock
 
 BUNDLE_FORMAT = 1
 INDEX = "bundle.json"
@@ -149,7 +149,7 @@ def is_current(path: Path, locks: dict[str, Lock]) -> bool:
 
 def write_bundle(path: Path, locks: dict[str, Lock], cache: Cache) -> None:
     """The same locks give the same bytes. It appears whole, or not at all."""
-    texts = {name: locks[name].text().encode() for name in sorted(locks)}
+    texts = {name: lock_text(locks[name]).encode() for name in sorted(locks)}
     index = {"format": BUNDLE_FORMAT, "locks": {name: hashlib.sha256(text).hexdigest() for name, text in texts.items()}}
     small = {INDEX: json.dumps(index, indent=1).encode(), **{f"locks/{name}": text for name, text in texts.items()}}
     files = {file.sha256: file for lock in locks.values() for file in lock.files}

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.lock import Lock, RequestData
 from ..explain.render import settings_to_change
 from .bundle import Bundle
 from .directory import SUFFIX
-from .text import Lock
 
 LOCK_NAME = re.compile(rf"(?P<environment>.+)\.(?P<class>(x86_64|aarch64)-.+?)(\.[0-9])?{re.escape(SUFFIX)}")
 
@@ -18,7 +17,7 @@ def environments_in(bundle: Bundle) -> list[str]:
     return sorted({found["environment"] for found in map(LOCK_NAME.fullmatch, bundle.locks) if found})
 
 
-def bundled_lock(bundle: Bundle, environment: str, hardware_class: str, request: dict[str, Any]) -> Lock:
+def bundled_lock(bundle: Bundle, environment: str, hardware_class: str, request: RequestData) -> Lock:
     """That of the same request. A user who has asked for nothing gets what the bundle holds."""
     own = re.compile(rf"{re.escape(f'{environment}.{hardware_class}')}(\.\d+)?{re.escape(SUFFIX)}")
     fitting = [lock for name, lock in bundle.locks.items() if own.fullmatch(name)]

@@ -8,11 +8,11 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.fs import digest_of, explained_os_errors, locked, write_atomically
-from .text import Lock, read_lock
+from ...module_utils.common.lock import Lock, RequestData
+from .text import lock_text, read_lock
 
 #: Ansible skips `.txt` files when it reads a directory as an inventory.
 SUFFIX = ".lock.txt"
@@ -38,7 +38,7 @@ class LockDirectory:
         self._directory, self._stem, self._run_dir = directory, f"{environment}.{hardware_class}", run_dir
         self.hardware_class = hardware_class
 
-    def find(self, request: dict[str, Any], wanted_elsewhere: Callable[[dict[str, Any]], bool], renew: bool) -> Found:
+    def find(self, request: RequestData, wanted_elsewhere: Callable[[RequestData], bool], renew: bool) -> Found:
         """With `renew`, a damaged lock counts as missing."""
         locks = self._read_all(renew)
         for path, lock in locks.items():
@@ -78,7 +78,7 @@ class LockDirectory:
             if not any(self._directory.glob("[!.]*")):
                 self._directory.mkdir(parents=True, exist_ok=True)
                 write_atomically(self._directory / "README", README)
-            write_atomically(path, lock.text())
+            write_atomically(path, lock_text(lock))
 
     def mark(self, path: Path, what: str) -> None:
         self._marker(path, what).touch()

@@ -1,83 +1,34 @@
-"""A plan made exact, and its text. docs/locks.md describes the format."""
+"""Reads, checks, writes and compares lock files."""
 
 from __future__ import annotations
 
 import hashlib
-import json
-from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ...module_utils.common.errors import Problem, TfrigError, newer_format
+from ...module_utils.common.errors import TfrigError, newer_format
 from ...module_utils.common.fs import explained_os_errors, write_atomically
-from ...module_utils.common.lock import LockedFile, files_of
+from ...module_utils.common.lock import LOCK_FORMAT, Lock
 from ...module_utils.common.text import human_size
 from ..base.collection import COLLECTION, load_yaml, missing_package
 from ..base.run_cache import once
-from ..resolver.model import Needs, Runtime, Stack
 
-LOCK_FORMAT = 1
-#: Components that serve the install, and are no part of the environment.
-TOOLS = ("installer", "build_tool")
-#: Components, in the order in which they are installed.
-ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
-#: Left out where they are empty.
-OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"))
 LARGEST_LOCK, DEEPEST_LOCK = 2_000_000, 10
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
 
 
-@dataclass(frozen=True)
-class Lock:
-    request: dict[str, Any]
-    stack: Stack
-    needs: Needs
-    runtime: Runtime
-    warnings: tuple[Problem, ...]
-    files: tuple[LockedFile, ...]
-    optimizations: tuple[str, ...] = ()
+def lock_text(lock: Lock) -> str:
+    return HEADER + yaml.safe_dump(lock.to_data(), sort_keys=False, width=1000)
 
-    def to_data(self) -> dict[str, Any]:
-        data = {"format": LOCK_FORMAT, **{key: x for key, x in asdict(self).items() if x or key != "optimizations"}}
-        data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
-        data["total"] = {"files": len(self.files)}
-        for part, key in OPTIONAL:
-            if not data[part][key]:
-                del data[part][key]
-        return dict(json.loads(json.dumps(data)))
 
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Lock:
-        return cls(
-            request=data["request"],
-            stack=Stack(**data["stack"]),
-            needs=Needs(**data["needs"]),
-            runtime=Runtime(**data["runtime"]),
-            warnings=tuple(Problem(**warning) for warning in data["warnings"]),
-            files=tuple(files_of(data)),
-            optimizations=tuple(data.get("optimizations", ())),
-        )
-
-    def text(self) -> str:
-        return HEADER + yaml.safe_dump(self.to_data(), sort_keys=False, width=1000)
-
-    def write(self, path: Path, variable: str) -> None:
-        """`variable` is the setting that names the directory."""
-        with explained_os_errors(variable):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, self.text())
-
-    @property
-    def wheel(self) -> LockedFile:
-        return next(file for file in self.files if file.name == self.stack.package and file.is_python)
-
-    @property
-    def packages(self) -> dict[str, str]:
-        """The Python packages, by name."""
-        return {file.name: file.version for file in self.files if file.is_python and file.component not in TOOLS}
+def write_lock(lock: Lock, path: Path, variable: str) -> None:
+    """`variable` is the setting that names the directory."""
+    with explained_os_errors(variable):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, lock_text(lock))
 
 
 def read_lock(path: Path, run_dir: Path | None = None) -> Lock:

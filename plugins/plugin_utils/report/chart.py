@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from html import escape
-from typing import Any
+
+from ..workflow.benchmark import Comparison
 
 COLUMNS = 40
 LEFT, BARS, ROW, TOP = 130, 420, 36, 56
 
 
-def _title(benchmark: dict[str, Any]) -> str:
+def _title(benchmark: Comparison) -> str:
     return (
         f"Speed on the {benchmark['on']} beside {benchmark['beside']}: median and range of {benchmark['rounds']} rounds"
     )
@@ -19,11 +20,11 @@ def _figures(each: dict[str, float]) -> str:
     return f"{each['ratio']:.2f}x ({each['lowest']:.2f} to {each['highest']:.2f})"
 
 
-def _longest(benchmark: dict[str, Any]) -> float:
+def _longest(benchmark: Comparison) -> float:
     return float(max(1.25, *(each["highest"] for each in benchmark["workloads"].values())))
 
 
-def text(benchmark: dict[str, Any]) -> list[str]:
+def text(benchmark: Comparison) -> list[str]:
     scale, lines = COLUMNS / _longest(benchmark), []
     for name, each in benchmark["workloads"].items():
         drawn = ("#" * round(each["ratio"] * scale)).ljust(round(each["highest"] * scale), "-").ljust(COLUMNS)
@@ -31,7 +32,7 @@ def text(benchmark: dict[str, Any]) -> list[str]:
     return [f"{_title(benchmark)}. The | marks 1x.", *lines]
 
 
-def svg(benchmark: dict[str, Any]) -> str:
+def svg(benchmark: Comparison) -> str:
     scale, bottom = BARS / _longest(benchmark), TOP + ROW * len(benchmark["workloads"])
     shapes = [f'<text x="16" y="28" font-weight="bold">{escape(_title(benchmark))}</text>']
     for number, (name, each) in enumerate(benchmark["workloads"].items()):

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
+from ...module_utils.common.data import Data, dumps, loads
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.fs import digest_of, read_json, remove, write_atomically
 from ...module_utils.common.text import first_few
+from .host import REPORT_FORMAT, Report
 
-REPORT_FORMAT = 1
 NAMES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Play(Data):
+    hosts: list[str]
+    inventory: list[str]
+    report_dir: str | None
 
 
 class Fleet:
@@ -22,20 +29,19 @@ class Fleet:
     def __init__(self, run_dir: Path) -> None:
         self._directory = run_dir / "fleet"
 
-    def note_play(self, hosts: list[str], inventory: list[str], report_dir: Path | None) -> None:
+    def note_play(self, play: Play) -> None:
         self._directory.mkdir(exist_ok=True)
-        play = {"hosts": hosts, "inventory": inventory, "report_dir": report_dir and str(report_dir)}
-        write_atomically(self._directory / "play", json.dumps(play))
+        write_atomically(self._directory / "play", dumps(play))
 
     @property
-    def play(self) -> dict[str, Any] | None:
-        return read_json(self._directory / "play")  # type: ignore[no-any-return]
+    def play(self) -> Play | None:
+        return loads((self._directory / "play").read_text()) if self.is_noted else None
 
     @property
     def is_noted(self) -> bool:
         return (self._directory / "play").exists()
 
-    def note(self, report: dict[str, Any]) -> None:
+    def note(self, report: Report) -> None:
         self._directory.mkdir(exist_ok=True)
         (self._directory / digest_of(report["host"])).write_text(json.dumps(report))
 
@@ -43,7 +49,7 @@ class Fleet:
         """The next playbook of the run starts afresh."""
         remove(self._directory)
 
-    def report_of(self, host: str) -> dict[str, Any] | None:
+    def report_of(self, host: str) -> Report | None:
         return read_json(self._directory / digest_of(host))  # type: ignore[no-any-return]
 
     def status_of(self, host: str) -> str | None:
@@ -53,13 +59,13 @@ class Fleet:
         return "stopped" if is_stopped else report["status"] if report else None
 
 
-def bare_report(host: str, status: str, problem: Problem) -> dict[str, Any]:
+def bare_report(host: str, status: str, problem: Problem) -> Report:
     """For a host whose run has ended outside tfrig's own tasks, or has never begun."""
     about = {"format": REPORT_FORMAT, "host": host, "status": status, "hardware_class": None}
     return {**about, "problems": [asdict(problem)], "envs": {}}
 
 
-def differing_latest(reports: list[dict[str, Any]]) -> list[Problem]:
+def differing_latest(reports: list[Report]) -> list[Problem]:
     releases: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for report in reports:
         for name, env in report["envs"].items():

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from datetime import datetime
-from typing import Any
 
 import jinja2
 
 from ...module_utils.common.errors import Problem
 from ..base.collection import COLLECTION
 from ..explain.render import NAMES
+from .host import Report
 
 PAGE = "fleet.html"
 #: Those that need someone's attention come first.
 STATUSES = ("failed", "refused", "unreachable", "pending", "planned", "ok")
 
 
-def fleet_page(reports: list[dict[str, Any]], earlier: set[str], warnings: list[Problem]) -> str:
+def fleet_page(reports: list[Report], earlier: set[str], warnings: list[Problem]) -> str:
     """The hosts in `earlier` were not part of this run."""
-    classes: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    classes: dict[str, list[Report]] = defaultdict(list)
     problems: dict[tuple[str, str], list[str]] = defaultdict(list)
     for report in sorted(reports, key=lambda report: STATUSES.index(report["status"])):
         own = [*report["problems"], *(each for env in report["envs"].values() for each in env["problems"])]

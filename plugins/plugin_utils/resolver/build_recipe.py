@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ...module_utils.common.data import Data
 from ..base.versions import at_least, parts, shortened, within
 from ..catalog.loader import Catalog
 from ..catalog.wheel import Wheel
@@ -20,7 +21,7 @@ IMPLIED = {"mkl": "mkl_dnn", "mpi": "mpi", "tensorrt": "tensorrt"}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Data):
     release: str
     python: str
     arch: str
@@ -39,9 +40,6 @@ class Recipe:
     target: str
     packager: tuple[str, ...]
     wheels_in: str
-
-    def to_data(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def switches(release: str, request: Request, catalog: Catalog) -> dict[str, bool]:

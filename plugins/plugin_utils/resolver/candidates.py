@@ -5,13 +5,14 @@ from __future__ import annotations
 import itertools
 from dataclasses import dataclass, replace
 
+from ...module_utils.common.lock import Stack
 from ..base.versions import agree, shortened, within
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PYPI_MAKERS, Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
 from .build_recipe import wheel_to_build
-from .model import Cause, Stack, cause
+from .model import Cause, cause
 from .tuning import tunings
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
+from ...module_utils.common.lock import Needs, Stack
 from ..base.versions import at_least
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
 from ..config.request import Request
-from .model import Cause, Needs, Refusal, Stack, cause
+from .model import Cause, Refusal, cause
 from .rocm import amd_gpus
 
 #: NVIDIA's first architecture that any release of TensorFlow can use.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...module_utils.common.lock import Needs, Runtime, Stack
 from ..catalog.loader import Build, Rule
 from ..catalog.wheel import Wheel
 
@@ -22,40 +23,6 @@ class Cause:
 
 def cause(kind: str, **facts: Any) -> Cause:
     return Cause(kind, facts)
-
-
-@dataclass(frozen=True)
-class Stack:
-    tensorflow: str
-    package: str
-    python: str
-    accelerator: str
-    components: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What is checked against each host that uses a lock."""
-
-    glibc: str
-    cpu_flags: list[str]
-    nvidia_driver: str | None
-    #: For ROCm: the targets that it was planned for, and the libraries without which it cannot use them.
-    gfx: list[str] = field(default_factory=list)
-    lacks: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Runtime:
-    #: Sonames that must load from the generation.
-    libraries: list[str]
-    #: Set by the launcher, unless the user has set them.
-    variables: dict[str, str]
-    checks: list[str]
-    #: On Python packages, for pip in a venv over the environment.
-    bounds: list[str] = field(default_factory=list)
-    #: What a wheel links beyond the GPU's libraries: each soname, and the name of the file that answers to it.
-    linked: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

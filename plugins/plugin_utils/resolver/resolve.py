@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...module_utils.common.lock import Needs, Runtime, Stack
 from ..base.versions import parts, within
 from ..catalog.loader import Build, Catalog, Rule
 from ..catalog.wheel import Wheel
@@ -14,7 +15,7 @@ from .candidates import candidates
 from .cuda import AROUND_CUDA, CudaChooser, CudaStack
 from .extras import choose_extras
 from .host_constraints import accelerator_for, host_refusal, unmet_need, usable_gpus
-from .model import Cause, Needs, Plan, Refusal, RefusedError, Runtime, Stack, cause
+from .model import Cause, Plan, Refusal, RefusedError, cause
 from .native_libs import choose_linked
 from .tuning import tune
 from .wheel_constraints import compiled_tensorrt

@@ -46,15 +46,16 @@ class Sources:
         scratch: Path,
         bundle: Bundle | None = None,
         debian_mirror: Callable[[], str | None] = debian_mirror,
+        fetches_for_hosts: bool = False,
+        run_dir: Path | None = None,
     ) -> None:
         self._settings, self._debian_mirror = settings, debian_mirror
         self.scratch = scratch
         #: Where there is one, it is the only source.
         self.bundle = bundle
-        #: Whether the controller fetches for the host.
-        self.fetches_for_hosts = False
+        self.fetches_for_hosts = fetches_for_hosts
         #: Where the hosts of one run note the cached files that have been checked.
-        self.checked = scratch
+        self._checked = run_dir or scratch
         alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
         usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
         self._urls = {source: url for source, url in usual.items() if url} | settings.mirrors
@@ -64,7 +65,7 @@ class Sources:
         return Cache(self._settings.cache_dir)
 
     def holds(self, file: LockedFile) -> bool:
-        marker = self.checked / f"{file.sha256}.checked"
+        marker = self._checked / f"{file.sha256}.checked"
         if not marker.exists() and self.cache.holds(file):
             marker.touch()
         return marker.exists() and self.cache.path(file).exists()

@@ -44,7 +44,7 @@ class BuiltWheels:
         self._sources = sources
 
     def directory(self, recipe: Recipe) -> Path:
-        return self._sources.cache.directory.with_name("builds") / digest_of(recipe.to_data())
+        return self._sources.cache.directory.with_name("builds") / digest_of(asdict(recipe))
 
     def find(self, recipe: Recipe) -> LockedFile | None:
         record = read_json(self.directory(recipe) / "wheel.json")
@@ -66,6 +66,6 @@ class BuiltWheels:
             remove(cached)
             path.chmod(0o444)
             os.link(path, cached)
-            record = {"file": asdict(file), "recipe": recipe.to_data()}
+            record = {"file": asdict(file), "recipe": asdict(recipe)}
             write_atomically(self.directory(recipe) / "wheel.json", json.dumps(record, indent=1))
         return file

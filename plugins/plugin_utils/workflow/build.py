@@ -1,111 +1,105 @@
-"""Carries a recipe through on its builder, and brings the wheel into the controller's cache."""
+"""Carries a recipe through on its builder, and fetches the wheel. The session's remote is the builder."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from ...module_utils.common.errors import TfrigError, known
-from ...module_utils.common.fs import read_json, remove, sha256_of, write_atomically
-from ...module_utils.net.cache import Transfer
-from ..base.collection import COLLECTION
+from ...module_utils.common.data import dumps, loads
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.fs import remove, sha256_of
+from ...module_utils.ops.build import BuildState, ClearBuild, PrepareBuild, StartBuild, WatchBuild
+from ...module_utils.ops.status import Probe
+from ..base.collection import role_programs
 from ..config.hardware import parse_hardware
-from ..config.request import Request
 from ..resolver.build_recipe import Recipe
 from ..wheels.build_cache import BuiltWheels
 from .build_toolchain import toolchain_for
-from .install import Installer
-from .probe import Planner
-from .results import Env, Run
+from .install import temporary_generation
+from .results import Built, Machine, Unbuilt
+from .session import Session
+from .transfer import chunks, upload
 
 #: The environment that holds the tools, on the builder.
-TOOLS = "tfrig-build"
+TOOLCHAIN = "tfrig-build"
 #: How long the builder waits for the end before it tells how far it is: briefly at first, as most faults come early.
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 5, 60
 
 
 @dataclass(frozen=True)
-class Builder:
-    """The planner's run is that of the host which needs the wheel, and its remote is the builder."""
+class NewlyBuilt(Built):
+    """As against one that the cache had, or that another host's run has built meanwhile."""
 
-    planner: Planner
 
-    def provide(self, env: Env) -> bool:
-        """False where another host's run has built it meanwhile."""
-        recipe, wheels = known(env.to_build), BuiltWheels(self.planner.sources)
-        directory = wheels.directory(recipe)
-        failure = self.planner.run_dir / f"{directory.name}.failed"
-        with wheels.exclusive(recipe):
-            if problem := read_json(failure):  # The next host of the class would only fail in the same way.
-                raise TfrigError(**problem)
-            found = wheels.find(recipe)
-            try:
-                file = found or wheels.add(
-                    recipe, self._build(recipe, known(env.request), directory), self.planner.catalog
-                )
-            except TfrigError as error:
-                if error.problem.code == "build-failed":
-                    write_atomically(failure, json.dumps(asdict(error.problem)))
-                raise
-        env.to_build, env.built = None, {"path": str(directory / file.file), "sha256": file.sha256}
-        return not found
+def build(session: Session, machine: Machine, env: Unbuilt) -> Built:
+    wheels = BuiltWheels(session.sources)
+    directory = wheels.directory(env.recipe)
+    failure = session.run_dir / f"{directory.name}.failed"
+    with wheels.exclusive(env.recipe):
+        if failure.exists():  # The next host of the class would only fail in the same way.
+            raise TfrigError.of(loads(failure.read_text()))
+        found = wheels.find(env.recipe)
+        try:
+            file = found or wheels.add(env.recipe, _build(session, machine, env, directory), session.catalog)
+        except TfrigError as error:
+            if error.problem.code == "build-failed":
+                failure.write_text(dumps(error.problem))
+            raise
+    return (Built if found else NewlyBuilt)(env.before, str(directory / file.file), file.sha256)
 
-    def _build(self, recipe: Recipe, request: Request, directory: Path) -> Path:
-        planner, remote = self.planner, self.planner.remote
-        root = self._checked_root(recipe)
 
-        def ask(step: str, **arguments: Any) -> dict[str, Any]:
-            return remote.call("build", root, step=step, name=directory.name, **arguments)
+def _build(session: Session, machine: Machine, env: Unbuilt, directory: Path) -> Path:
+    remote, settings, release = session.remote, session.settings, env.recipe.release
+    _check_builder(session, env.recipe)
+    needs = session.catalog.read("builds")["needs"]
+    disk = needs["disk"] if settings.build_disk is None else settings.build_disk
+    state = remote.call(PrepareBuild(directory.name, {**needs, "disk": disk}, settings.build_jobs))
+    if state.state == "idle":
+        _start(session, machine, env, directory, state)
+    seconds = FIRST_WAIT_SECONDS
+    while (state := remote.call(WatchBuild(directory.name, seconds))).state == "running":
+        remote.say(f"building TensorFlow {release}: {state.detail}")
+        seconds = min(2 * seconds, LONGEST_WAIT_SECONDS)
+    if state.state != "done":
+        fix = f"The whole log is {state.path}, on the builder. The next run goes on where this one stopped."
+        raise TfrigError("build-failed", f"The build of TensorFlow {release} failed: {state.detail}", fix)
+    path = directory / Path(state.path).name
+    remove(path)
+    remote.download(state.path, path)
+    if sha256_of(path) != state.sha256:
+        raise TfrigError("hash-mismatch", f"{path.name} was damaged on its way from the builder.", "Run again.")
+    remote.call(ClearBuild(directory.name))
+    return path
 
-        needs = planner.catalog.read("builds")["needs"]
-        disk = needs["disk"] if planner.settings.build_disk is None else planner.settings.build_disk
-        state = ask("prepare", needs={**needs, "disk": disk}, jobs=planner.settings.build_jobs)
-        if state["state"] == "idle":
-            self._start(recipe, request, directory, root, state["limits"])
-        seconds = FIRST_WAIT_SECONDS
-        while (state := ask("watch", seconds=seconds))["state"] == "running":
-            remote.say(f"building TensorFlow {recipe.release}: {state['progress']}")
-            seconds = min(2 * seconds, LONGEST_WAIT_SECONDS)
-        if state["state"] != "done":
-            fix = f"The whole log is {state['log']}, on the builder. The next run goes on where this one stopped."
-            raise TfrigError("build-failed", f"The build of TensorFlow {recipe.release} failed: {state['error']}", fix)
-        path = directory / Path(state["wheel"]).name
-        remove(path)
-        remote.receive(state["wheel"], path)
-        if sha256_of(path) != state["sha256"]:
-            raise TfrigError("hash-mismatch", f"{path.name} was damaged on its way from the builder.", "Run again.")
-        ask("clear")
-        return path
 
-    def _checked_root(self, recipe: Recipe) -> str:
-        """The build runs some of what it has compiled, so the builder must be able to."""
-        probed = self.planner.remote.probe(self.planner.settings.root, [], "drift")
-        hardware = parse_hardware(probed["hardware"], {}, self.planner.catalog)
-        lacking = [flag for flag in recipe.cpu_flags if flag not in hardware.cpu_flags]
-        if hardware.system not in ("linux", "wsl2") or hardware.arch != recipe.arch or lacking:
-            message = f"The builder must run Linux on {recipe.arch}, and have {', '.join(lacking) or 'the same CPU'}."
-            raise TfrigError("builder-unfit", message, "Name another host in tfrig_builder.")
-        if probed["problem"]:
-            raise TfrigError(**probed["problem"])
-        if " " in probed["root"]:
-            message = f"Bazel cannot build below {probed['root']!r}, which has a space in it."
-            raise TfrigError("root-unfit", message, "Set tfrig_root to another directory.")
-        return str(probed["root"])
+def _check_builder(session: Session, recipe: Recipe) -> None:
+    """The build runs some of what it has compiled, so the builder must be able to."""
+    status = session.remote.call(Probe())
+    hardware = parse_hardware(status.hardware, {}, session.catalog)
+    lacking = [flag for flag in recipe.cpu_flags if flag not in hardware.cpu_flags]
+    if hardware.system not in ("linux", "wsl2") or hardware.arch != recipe.arch or lacking:
+        message = f"The builder must run Linux on {recipe.arch}, and have {', '.join(lacking) or 'the same CPU'}."
+        raise TfrigError("builder-unfit", message, "Name another host in tfrig_builder.")
+    if status.problem:
+        raise TfrigError.of(status.problem)
+    if " " in status.root:
+        message = f"Bazel cannot build below {status.root!r}, which has a space in it."
+        raise TfrigError("root-unfit", message, "Set tfrig_root to another directory.")
 
-    def _start(self, recipe: Recipe, request: Request, directory: Path, root: str, limits: dict[str, int]) -> None:
-        planner, remote = self.planner, self.planner.remote
-        remote.say(f"gathering the source and the tools, to build with {limits['jobs']} jobs")
-        target = planner.driver.hardware_to_plan_for(known(planner.run.hardware))
-        toolchain = toolchain_for(recipe, request, target, directory, planner.catalog, planner.sources)
-        tools = Env(TOOLS, request=Request(), lock=toolchain.lock)
-        installer = Installer(Run(planner.run.host, "install", root=root), remote, planner.sources)
-        installer.provide(tools)
-        installer.send({x: Transfer() for x in (toolchain.source, toolchain.bazel) if x}, lambda: "sending the source")
-        job = {**recipe.to_data(), **limits, "cache": planner.settings.build_cache, "proxy": planner.settings.proxy}
-        job |= {"source": toolchain.source.sha256, "own_bazel": toolchain.bazel and toolchain.bazel.sha256}
-        program = (COLLECTION / "roles/tf_build/files/build.py").read_text("utf-8")
-        arguments = {"job": job, "program": program, "environment": TOOLS, "generation": tools.generation}
-        remote.call("build", root, None, step="start", name=directory.name, **arguments)
-        installer.release(tools)  # The running build keeps gc from them.
+
+def _start(session: Session, machine: Machine, env: Unbuilt, directory: Path, limits: BuildState) -> None:
+    remote, request = session.remote, replace(session.request(env.name), wheel="build")
+    remote.say(f"gathering the source and the tools, to build with {limits.jobs} jobs")
+    toolchain = toolchain_for(env.recipe, request, machine.target, directory, session.catalog, session.sources)
+    job = {**asdict(env.recipe), "jobs": limits.jobs, "megabytes": limits.megabytes}
+    job |= {"cache": session.settings.build_cache, "proxy": session.settings.proxy}
+    job |= {"source": toolchain.source.sha256, "own_bazel": toolchain.bazel and toolchain.bazel.sha256}
+    # Once it runs, the build itself keeps gc from its tools.
+    with temporary_generation(session, machine, TOOLCHAIN, toolchain.lock) as tools:
+        for chunk in chunks(
+            {file: 0 for file in (toolchain.source, toolchain.bazel) if file and not remote.shares_cache}
+        ):
+            remote.say("sending the source")
+            upload(session, chunk)
+        program = role_programs("tf_build/files/build.py")["build.py"]
+        remote.call(StartBuild(directory.name, program, job, TOOLCHAIN, tools.generation))

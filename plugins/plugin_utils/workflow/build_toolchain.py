@@ -8,20 +8,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.lock import Lock, LockedFile, Needs, Runtime, Stack
 from ...module_utils.store import archives
 from ..catalog.loader import Build, Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..locker.create import Locker
-from ..lockfile.text import Lock, read_lock
+from ..lockfile.text import read_lock, write_lock
 from ..resolver.build_recipe import Recipe, knows_bazel
-from ..resolver.model import Needs, Plan, Runtime, Stack
+from ..resolver.model import Plan
 from ..sources.clients import Sources
 from ..sources.pypi import size_of
 from ..sources.url import cached_copy
-from .plan import plan_or_refuse
-from .results import Env
+from .plan import resolve_or_refuse
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,8 @@ def toolchain_for(
     path = directory / "toolchain.lock.txt"
     if not path.exists():
         plan = _plan(recipe, {"bazel": version} if in_conda else {}, request, target, catalog)
-        Locker(target, catalog, sources).lock(plan, Request(), None, (), False, with_tensorflow=False).write(
-            path, "tfrig_cache_dir"
-        )
+        lock = Locker(target, catalog, sources).lock(plan, Request(), None, (), False, with_tensorflow=False)
+        write_lock(lock, path, "tfrig_cache_dir")
     if "/" in version:
         return Toolchain(read_lock(path), source, cached_copy("tfrig_build.bazel", version, recipe.bazel, sources))
     return Toolchain(read_lock(path), source, None if in_conda else _from_github("bazel", version, catalog, sources))
@@ -62,7 +60,7 @@ def _plan(recipe: Recipe, bazel: dict[str, str], request: Request, target: Hardw
     has_cuda = "cuda" in recipe.components
     extras = (*(["nvcc", "nccl"] if has_cuda else []), *(["mpi"] if "mpi" in recipe.components else []))
     wanted = replace(request, tensorflow=recipe.release, python=recipe.python, extras=extras, files={})
-    plan = plan_or_refuse(Env("default"), wanted, target, catalog, None)
+    plan = resolve_or_refuse(wanted, target, catalog)
     builds = [
         replace(x, replaces=None)
         for x in plan.builds

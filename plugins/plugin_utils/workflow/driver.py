@@ -1,4 +1,7 @@
-"""Carries a host from its plan for the driver to a working GPU, or to the reboot that it waits for."""
+"""Takes a host from its plan for a driver to a working GPU, or to the reboot that it waits for.
+
+A host is asked about its drivers only where the probe leaves a doubt. `vendor` is `nvidia` or `amd`.
+"""
 
 from __future__ import annotations
 
@@ -7,108 +10,147 @@ import os
 import re
 import shlex
 import sys
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from ...module_utils.apt.client import Apt
+from ...module_utils.common.driver import AmdgpuPlan, KernelFacts, NvidiaPlan, VendorRepository
 from ...module_utils.common.errors import Problem, TfrigError, known
 from ...module_utils.common.fs import read_text
 from ...module_utils.common.text import redact
-from ..driver.amdgpu_plan import AmdgpuPlan
-from ..driver.nvidia_plan import DriverPlan
+from ...module_utils.ops.driver import InstallDriver, ReadAmdgpuFacts, ReadNvidiaFacts
+from ...module_utils.ops.status import Probe
+from ..base.versions import parts
+from ..config.hardware import parse_hardware
+from ..driver import amdgpu_plan, nvidia_plan
+from ..driver.amdgpu_plan import plan_amdgpu
+from ..driver.nvidia_plan import plan_driver, with_best_driver
 from ..sources.apt import AptRepository
-from .probe import Planner
+from .results import Drivers, Failed, HostResult, Planned
+from .session import Session
 
 SECRET = re.compile(r"""(\w*(?:pass|secret|token)\w*["']?\s*[=:]\s*)("[^"]*"|'[^']*'|[^\s,}]+)""", re.IGNORECASE)
+#: After these problems the host is as it was.
+REFUSALS = ("root-needed", "dpkg-broken", "gpu-busy")
 
 
-@dataclass(frozen=True)
-class DriverSetup:
-    """For the vendor whose turn it is."""
+def assume_best_driver(session: Session, host: HostResult) -> HostResult:
+    machine, settings = known(host.machine), session.settings
+    hardware = machine.hardware
+    asks = machine.root and nvidia_plan.is_managed(hardware, settings.driver) and not hardware.nvidia_driver
+    facts = session.remote.call(ReadNvidiaFacts()) if asks else None
+    installed = facts.libraries if facts else None
+    target = with_best_driver(hardware, settings.driver, settings.driver_source, installed, session.catalog)
+    return replace(host, machine=replace(machine, target=target), drivers=Drivers(nvidia_facts=facts))
 
-    planner: Planner
-    is_local: bool
 
-    @property
-    def plan(self) -> DriverPlan | AmdgpuPlan | None:
-        run = self.planner.run
-        return run.amdgpu if run.driver_vendor == "amd" else run.driver
+def plan_drivers(session: Session, host: HostResult) -> HostResult:
+    return _plan(session, "amd", _plan(session, "nvidia", host)) if session.contacts_host else host
 
-    @property
-    def facts(self) -> dict[str, Any]:
-        run = self.planner.run
-        return run.amdgpu_facts if run.driver_vendor == "amd" else run.driver_facts
 
-    def install(self) -> bool:
-        """The one step that needs root."""
-        first = self.plan
-        changed = self._carry_out()
+def plan_of(host: HostResult, vendor: str) -> NvidiaPlan | AmdgpuPlan | None:
+    return None if host.stop else host.drivers.amdgpu if vendor == "amd" else host.drivers.nvidia
+
+
+def facts_of(host: HostResult, vendor: str) -> KernelFacts | None:
+    return host.drivers.amdgpu_facts if vendor == "amd" else host.drivers.nvidia_facts
+
+
+def install_driver(session: Session, vendor: str, host: HostResult) -> tuple[HostResult, bool]:
+    """The one step that needs root. Also gives whether anything has changed."""
+    first = known(plan_of(host, vendor))
+    try:
+        host, changed = _carry_out(session, host, first)
         if isinstance(first, AmdgpuPlan) and first.choices and not first.dkms:
-            self._plan_again()  # The kernel's own driver has now shown whether it will do.
-            changed |= bool(self.plan and self.plan.has_steps and self.plan != first) and self._carry_out()
-            self.planner.run.amdgpu = first
-        return changed
+            again = _plan_again(session, vendor, host)  # The kernel's own driver has now shown whether it will do.
+            if (second := again.drivers.amdgpu) and second.has_steps and second != first:
+                host, more = _carry_out(session, again, second)
+                changed |= more
+    except TfrigError as error:
+        return host.stopped(error.problem, "refused" if error.problem.code in REFUSALS else "failed"), False
+    return host, changed
 
-    def check(self, rebooted: bool) -> bool:
-        """Look again. True where the host is to be rebooted now."""
-        run, settings = self.planner.run, self.planner.settings
-        run.driver_done |= run.driver_vendor == "nvidia"
-        self._plan_again()
-        if (plan := self.plan) is None:
-            return False
-        if plan.has_steps or rebooted:
-            message = f"The driver does not work {'after the reboot' if rebooted else 'yet'}. {plan.reason}."
-            raise TfrigError("driver-failed", message, "`sudo dmesg` and `journalctl -b` say why.")
-        # Containers share the controller's boot, and so does a connection to the controller's own URL.
-        is_controller = self.is_local or self.facts["boot_id"] == read_text(Path("/proc/sys/kernel/random/boot_id"))
-        if settings.reboot and not is_controller:
-            return True
-        consent = (
-            "tfrig never reboots its own controller." if is_controller else "With tfrig_reboot: true, tfrig does both."
+
+def check_driver(session: Session, vendor: str, rebooted: bool, host: HostResult) -> HostResult:
+    """If the host goes on with a plan left, it is to be rebooted now."""
+    host = _plan_again(session, vendor, host)
+    host = replace(
+        host, drivers=replace(host.drivers, nvidia_checked=host.drivers.nvidia_checked or vendor == "nvidia")
+    )
+    if (plan := plan_of(host, vendor)) is None:
+        return host
+    if plan.has_steps or rebooted:
+        message = f"The driver does not work {'after the reboot' if rebooted else 'yet'}. {plan.reason}."
+        return host.stopped(Problem("driver-failed", message, "`sudo dmesg` and `journalctl -b` say why."), "failed")
+    # Containers share the controller's boot, and so does a connection to the controller's own IP address.
+    own_boot = read_text(Path("/proc/sys/kernel/random/boot_id"))
+    is_controller = session.remote.is_local or known(facts_of(host, vendor)).boot_id == own_boot
+    if session.settings.reboot and not is_controller:
+        return host
+    consent = (
+        "tfrig never reboots its own controller." if is_controller else "With tfrig_reboot: true, tfrig does both."
+    )
+    fix = f"Reboot the host (sudo reboot), and then run: {_same_command()}\n  {consent}"
+    return host.stopped(Problem("reboot-needed", f"{plan.reason}. It needs a reboot.", fix), "pending")
+
+
+def _plan(session: Session, vendor: str, host: HostResult) -> HostResult:
+    settings, catalog, hardware, drivers = session.settings, session.catalog, known(host.machine).hardware, host.drivers
+    envs = [planned for env in host.envs if not isinstance(env, Failed) and (planned := env.find(Planned))]
+    if vendor == "nvidia":
+        floor = max((env.needs.nvidia_driver or "0" for env in envs), key=parts, default="0")
+        if floor == "0" or not nvidia_plan.needs_attention(hardware, floor, settings.driver):
+            return replace(host, drivers=replace(drivers, nvidia=None))
+        facts = drivers.nvidia_facts or session.remote.call(ReadNvidiaFacts())
+        plan = plan_driver(hardware, floor, settings.driver, settings.driver_source, facts, catalog)
+        return replace(host, drivers=replace(drivers, nvidia=plan, nvidia_facts=facts))
+    gpus = [gpu for gpu in hardware.amd_gpus if any(gpu.arch in env.needs.gfx for env in envs)]
+    if not amdgpu_plan.needs_attention(gpus, hardware, settings.driver, settings.gpu_users):
+        return replace(host, drivers=replace(drivers, amdgpu=None))
+    rocm = max((env.stack.components["rocm"] for env in envs if env.needs.gfx), key=parts)
+    # While a step runs as root, the user who was meant before it stays so.
+    users = settings.gpu_users or tuple(drivers.amdgpu_facts.users if drivers.amdgpu_facts else ())
+    found = session.remote.call(ReadAmdgpuFacts(users))
+    amdgpu = plan_amdgpu(gpus, hardware, rocm, settings.driver, found, catalog)
+    return replace(host, drivers=replace(drivers, amdgpu=amdgpu, amdgpu_facts=found))
+
+
+def _plan_again(session: Session, vendor: str, host: HostResult) -> HostResult:
+    hardware = parse_hardware(session.remote.call(Probe()).hardware, session.settings.hardware, session.catalog)
+    host = replace(host, machine=replace(known(host.machine), hardware=hardware))
+    return _plan(session, vendor, replace(host, drivers=replace(host.drivers, nvidia_facts=None)))
+
+
+def _carry_out(session: Session, host: HostResult, plan: NvidiaPlan | AmdgpuPlan) -> tuple[HostResult, bool]:
+    system, apt, notes = known(host.machine).hardware.os, Apt(session.settings.apt_timeout, session.settings.proxy), []
+    session.remote.say(plan.reason)
+    reply = session.remote.call(
+        InstallDriver(plan, apt, _repository(session, plan, system), system.startswith("debian"))
+    )
+    if kernels := [name for name in reply.held if name.startswith("linux-image")]:
+        notes.append(f"{', '.join(kernels)} is held with the driver, so that no kernel comes without a module.")
+    if isinstance(plan, AmdgpuPlan) and (users := known(host.drivers.amdgpu_facts).denied_users):
+        notes.append(f"{', '.join(users)} may use the GPU from the next login on.")
+    drivers = replace(host.drivers, held=(*host.drivers.held, *reply.held))
+    return replace(host, drivers=drivers, notes=(*host.notes, *notes)), reply.changed
+
+
+def _repository(session: Session, plan: NvidiaPlan | AmdgpuPlan, system: str) -> VendorRepository | None:
+    catalog = session.catalog
+    if isinstance(plan, AmdgpuPlan) and plan.dkms:
+        found = replace(
+            catalog.repositories["amd"], path=f"amdgpu/{plan.dkms}/ubuntu", suite=catalog.rocm.suites[system]
         )
-        fix = f"Reboot the host (sudo reboot), and then run: {same_command()}\n  {consent}"
-        run.wait_for(Problem("reboot-needed", f"{plan.reason}. It needs a reboot.", fix))
-        return False
-
-    def _plan_again(self) -> None:
-        state = self.planner.driver
-        state.look_again()
-        (state.plan_amd if self.planner.run.driver_vendor == "amd" else state.plan_nvidia)()
-
-    def _carry_out(self) -> bool:
-        run, settings, plan = self.planner.run, self.planner.settings, known(self.plan)
-        system = known(run.hardware).os
-        self.planner.remote.say(plan.reason)
-        steps = {**asdict(plan), "vendor": self._vendor(plan, system)}
-        steps["needs_non_free"] = system.startswith("debian")
-        arguments = {"plan": steps, "timeout": settings.apt_timeout, "proxy": settings.proxy}
-        answer = self.planner.remote.call(
-            "amdgpu" if run.driver_vendor == "amd" else "driver", run.root, None, **arguments
-        )
-        run.driver_held += answer["held"]
-        if kernels := [name for name in answer["held"] if name.startswith("linux-image")]:
-            run.notes.append(f"{', '.join(kernels)} is held with the driver, so that no kernel comes without a module.")
-        if isinstance(plan, AmdgpuPlan) and (users := self.facts["denied_users"]):
-            run.notes.append(f"{', '.join(users)} may use the GPU from the next login on.")
-        return bool(answer["changed"])
-
-    def _vendor(self, plan: DriverPlan | AmdgpuPlan, system: str) -> dict[str, Any] | None:
-        """The vendor's repository, with the key that the controller has checked."""
-        catalog = self.planner.catalog
-        if isinstance(plan, AmdgpuPlan) and plan.dkms:
-            path, suite = f"amdgpu/{plan.dkms}/ubuntu", catalog.rocm.suites[system]
-            repository = replace(catalog.repositories["amd"], path=path, suite=suite)
-        elif isinstance(plan, DriverPlan) and plan.source == "nvidia":
-            repository = catalog.repositories[catalog.read("drivers")["repositories"][system]]
-        else:
-            return None
-        checked = AptRepository(repository, self.planner.sources)
-        place = {"url": checked.url, "suite": repository.suite or "/", "area": repository.area or ""}
-        key = base64.b64encode(checked.trusted_key()).decode()
-        return {"name": repository.source, **place, "key": key, "fingerprints": list(repository.fingerprints)}
+    elif isinstance(plan, NvidiaPlan) and plan.source == "nvidia":
+        found = catalog.repositories[catalog.read("drivers")["repositories"][system]]
+    else:
+        return None
+    checked = AptRepository(found, session.sources)
+    key = base64.b64encode(checked.trusted_key()).decode()
+    return VendorRepository(found.source, checked.url, key, found.fingerprints, found.suite or "/", found.area or "")
 
 
-def same_command() -> str:
+def _same_command() -> str:
     """The user's own, without passwords."""
     program = os.environ.get("TFRIG_PROGRAM") or os.path.basename(sys.argv[0])
     return shlex.join([program, *(SECRET.sub(r"\1...", redact(word)) for word in sys.argv[1:])])

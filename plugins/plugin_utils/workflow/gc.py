@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-from ...module_utils.common.errors import TfrigError
+from dataclasses import replace
+from functools import partial
+
+from ...module_utils.common.errors import TfrigError, known
 from ...module_utils.common.text import first_few, human_size
-from .drift import not_installed
-from .probe import Planner
+from ...module_utils.ops.gc import CollectGarbage, Uninstall
+from ...module_utils.ops.status import Probe, Status
+from .probe import not_installed, probe_host
+from .results import HostResult
+from .session import Session
 
 LEFT_SHOWN = 5
 
 
-def clean(planner: Planner) -> bool:
-    """True where something was, or would be, removed."""
-    run, settings = planner.run, planner.settings
-    probed = planner.probe("history", with_environments=False)
-    if run.shared and not (settings.force or run.dry):
+def clean(session: Session) -> HostResult:
+    host, status = probe_host(session, Probe())
+    return host.then(partial(_clean, session, status))
+
+
+def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
+    settings, notes = session.settings, []
+    if known(host.machine).shared and not (settings.force or session.dry):
         raise TfrigError(
             "shared-root",
-            f"Other nodes may share {run.root}, and this one cannot see their jobs.",
+            f"Other nodes may share {status.root}, and this one cannot see their jobs.",
             "Make sure that none uses what would go (--check lists it), and then set tfrig_force: true.",
         )
-    if run.goal == "gc":
-        answer = planner.remote.call("collect", run.root, keep=settings.keep, keep_cache=settings.keep_cache)
+    if session.goal == "gc":
+        cleaned = session.remote.call(CollectGarbage(settings.keep, settings.keep_cache))
     else:
-        for name in (name for name in settings.only if name not in probed["installed"]):
-            run.notes.append(not_installed(run.root, name, probed["installed"]).problem.message)
-        answer = planner.remote.call("uninstall", run.root, names=settings.only, force=settings.force)
-    run.cleaned = answer
-    removed = [*answer["generations"], *([f"{answer['entries']} store entries"] if answer["entries"] else [])]
-    changed = bool(removed or answer["freed"])
-    if changed:
-        verb = "would free" if run.dry else "freed"
-        run.notes.append(f"{verb} {human_size(answer['freed'])}: {', '.join(removed) or 'downloads and leftovers'}.")
+        notes += [not_installed(status, name).problem.message for name in settings.only if name not in status.installed]
+        cleaned = session.remote.call(Uninstall(settings.only, settings.force))
+    if cleaned.changed:
+        removed = ", ".join([*cleaned.generations, *([f"{cleaned.entries} store entries"] if cleaned.entries else [])])
+        verb = "would free" if session.dry else "freed"
+        notes.append(f"{verb} {human_size(cleaned.freed)}: {removed or 'downloads and leftovers'}.")
     else:
-        run.notes.append(f"{run.root} holds nothing to remove.")
-    run.notes += [f"Kept: {reason}." for reason in answer["spared"]]
-    if left := answer["left"]:
-        run.notes.append(f"Left, with files that tfrig did not install: {first_few(left, LEFT_SHOWN)}.")
-    return changed
+        notes.append(f"{status.root} holds nothing to remove.")
+    notes += [f"Kept: {reason}." for reason in cleaned.spared]
+    if cleaned.left:
+        notes.append(f"Left, with files that tfrig did not install: {first_few(cleaned.left, LEFT_SHOWN)}.")
+    return replace(host, cleaned=cleaned, notes=tuple(notes))

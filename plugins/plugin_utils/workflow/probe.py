@@ -1,84 +1,83 @@
-"""The first step on a host: probe it, then plan or lock each environment and see what is left to do."""
+"""The first stage: what a host is, and what is live on it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
+from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.text import first_few
+from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.store.entries import content_id
-from ..config.hardware import Hardware, parse_hardware
+from ..config.hardware import parse_hardware
 from ..config.request import Request
 from ..lockfile.bundle_lookup import environments_in
-from ..lockfile.text import Lock, notable_changes
-from .drift import compare_with_live, described_drift, not_installed
-from .driver_facts import DriverState
-from .lock import LockChooser
-from .plan import take_lock
-from .results import Env
+from .lock import lock_directory
+from .plan import fit_warnings
+from .results import Assembled, HostResult, Live, Locked, Machine, Named, Stage, Verified
+from .session import Session
+from .verify import verified_on
 
 
-@dataclass(frozen=True)
-class Planner(LockChooser):
-    def start(self) -> None:
-        run = self.run
-        probed = self.probe("hashes" if self.settings.check_hashes else "drift")
-        hardware = known(run.hardware)
-        planned_for = hardware if run.goal == "verify" else self.driver.hardware_to_plan_for(hardware)
-        for env in run.envs.values():
-            live = probed.get("environments", {}).get(env.name)
-            if run.goal == "verify":
-                with env.ending_as("failed"):
-                    if live is None:
-                        raise not_installed(run.root, env.name, probed.get("installed", []))
-                    self._adopt(env, live, hardware)
-                continue
-            with env.ending_as("refused"):
-                asked = self._asked(env)
-                env.request = replace(asked, extras=tuple(sorted({*asked.extras, *run.implied - asked.wanted})))
-                self.settle(env, env.request, planned_for)
-                if run.goal == "install" and env.lock:
-                    compare_with_live(env, live, hardware)
-                if env.lock and env.previous:
-                    env.changes += notable_changes(env.previous, env.lock)
-        if run.goal in ("plan", "install") and probed:
-            self.driver.plan_nvidia()
-            self.driver.plan_amd()
+def probe_host(session: Session, operation: Probe | QuickRollback | None = None) -> tuple[HostResult, Status]:
+    settings, operation = session.settings, operation or Probe(environment_names(session))
+    envs = tuple(Named(None, name) for name in operation.environments)
+    host, status = HostResult(session.host, session.goal, session.dry, envs=envs), Status()
+    try:
+        status = session.remote.call(operation) if session.contacts_host else status
+        hardware = parse_hardware(status.hardware, settings.hardware, session.catalog)
+    except TfrigError as error:
+        return host.stopped(error.problem), status
+    shared = status.shared if settings.shared_root is None else settings.shared_root
+    host, problem = replace(host, machine=Machine(hardware, hardware, status.root, shared)), status.problem
+    if hardware.system not in ("linux", "wsl2"):  # A plan has a better refusal of its own.
+        problem = Problem("unsupported-system", "This host does not run Linux.", "tfrig has installed nothing here.")
+        return host.stopped(problem) if session.goal in ("rollback", "gc", "uninstall") else host, status
+    return host.stopped(problem) if problem and session.goal != "doctor" else host, status
 
-    @property
-    def driver(self) -> DriverState:
-        return DriverState(self.run, self.settings, self.catalog, self.remote)
 
-    def probe(
-        self, detail: str, with_environments: bool = True, uses_root: bool = True, revert_to: int | None = None
-    ) -> dict[str, Any]:
-        run, settings, names = self.run, self.settings, list(self.settings.envs)
-        if self.sources.bundle and not settings.only and settings.envs == {"default": {}}:
-            names = environments_in(self.sources.bundle)
-        run.envs = {name: Env(name) for name in names if with_environments}
-        contact = settings.probe or run.goal not in ("plan", "lock", "bundle", "build")
-        probed = self.remote.probe(settings.root, list(run.envs), detail, revert_to) if contact else {}
-        run.root = probed.get("root", "")
-        run.shared = bool(probed.get("shared")) if settings.shared_root is None else settings.shared_root
-        run.hardware = parse_hardware(probed.get("hardware"), settings.hardware, self.catalog)
-        if run.hardware.system in ("linux", "wsl2"):
-            if probed.get("problem") and uses_root:
-                raise TfrigError(**probed["problem"])
-        elif detail == "history":
-            raise TfrigError("unsupported-system", "This host does not run Linux.", "tfrig has installed nothing here.")
-        return probed
+def environment_names(session: Session) -> tuple[str, ...]:
+    """A user who has asked for nothing gets those of the bundle."""
+    settings, bundle = session.settings, session.sources.bundle
+    is_plain = not settings.only and settings.envs == {"default": {}}
+    return tuple(environments_in(bundle) if bundle and is_plain else settings.envs)
 
-    def _adopt(self, env: Env, live: dict[str, Any], hardware: Hardware) -> None:
-        """Take the live generation as it is, whatever the request says today."""
-        if live["drift"]:
-            how = " with tfrig_check_hashes: true" if self.settings.check_hashes else ""
-            env.problems.append(Problem("files-damaged", described_drift(live), f"Run gpu_box.yml{how} to repair it."))
-        if live["lock"] is None:
-            env.status = "failed"
-            return
-        lock, env.generation = Lock.from_data(live["lock"]), live["generation"]
-        take_lock(env, lock, Request(lock.stack.tensorflow, lock.stack.accelerator), hardware, self.catalog)
-        directory = self.lock_dir(env, lock.stack.accelerator, lock.request)
-        if (locks := directory.readable()) and content_id(live["lock"]) not in [content_id(x.to_data()) for x in locks]:
-            message = f"Generation {env.generation} was made from another lock than those in {self.settings.lock_dir}."
-            env.warnings.append(Problem("lock-differs", message, "The next gpu_box.yml replaces it."))
+
+def compare_with_live(status: Status, machine: Machine, env: Locked) -> Stage:
+    live = status.live.get(env.name)
+    env = replace(env, previous=live.lock if live else None)
+    if live and live.drift:
+        return replace(env, changes=(*env.changes, f"{_described_drift(live)} This run repairs it."))
+    if not (live and live.record and live.record["id"] == content_id(env.lock)):
+        return env
+    assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
+    if verified["on"] == verified_on(env.lock, machine.hardware) and live.published:
+        return Live(Verified(assembled, tuple(Check(**check) for check in verified["checks"]), now=False))
+    return assembled
+
+
+def live_generation(session: Session, status: Status, machine: Machine, env: Named) -> Stage:
+    if (live := status.live.get(env.name)) is None:
+        raise not_installed(status, env.name)
+    how = " with tfrig_check_hashes: true" if session.settings.check_hashes else ""
+    damage = Problem("files-damaged", _described_drift(live), f"Run gpu_box.yml{how} to repair it.")
+    if (lock := live.lock) is None:
+        raise TfrigError.of(damage)
+    locked = Locked.after(env, lock)
+    request = Request(lock.stack.tensorflow, lock.stack.accelerator)
+    warnings = fit_warnings(lock, request, machine.hardware, session.catalog)
+    locks = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request).readable()
+    if locks and content_id(lock) not in map(content_id, locks):
+        message = f"Generation {live.generation} was made from another lock than those in {session.settings.lock_dir}."
+        warnings += (Problem("lock-differs", message, "The next gpu_box.yml replaces it."),)
+    return Assembled(locked, live.generation, damage if live.drift else None, warnings=warnings)
+
+
+def not_installed(status: Status, name: str) -> TfrigError:
+    others = f", or name one of these in tfrig_only: {', '.join(status.installed)}"
+    fix = f"Run gpu_box.yml to install it{others if set(status.installed) - {name} else ''}."
+    return TfrigError("not-installed", f"{status.root} has no environment {name}.", fix)
+
+
+def _described_drift(live: LiveGeneration) -> str:
+    return f"Generation {live.generation} differs from its lock: {first_few(live.drift, 5, live.drift_count)}."

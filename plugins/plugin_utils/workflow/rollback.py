@@ -2,118 +2,116 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.lock import Lock
 from ...module_utils.common.text import first_few
-from ..config.hardware import Hardware, parse_hardware
+from ...module_utils.ops.generation import Rollback
+from ...module_utils.ops.status import PastGeneration, Probe, QuickRollback, Status
+from ..base.collection import role_programs
+from ..config.hardware import parse_hardware
 from ..config.request import parse_request
 from ..explain import render
 from ..explain.messages import MESSAGES
-from ..lockfile.text import Lock, differences
+from ..lockfile.text import differences
 from ..resolver.host_constraints import unmet_need
-from .drift import not_installed
-from .install import generation_programs
-from .probe import Planner
-from .results import Env
-from .verify import hardware_to_verify
+from .install import GENERATION_PROGRAMS
+from .lock import lock_directory
+from .probe import not_installed, probe_host
+from .results import HostResult, Locked, Machine, Named, Stage
+from .session import Session
+from .verify import verified_on
 
 DIFFERENCES_SHOWN = 12
 
 
 @dataclass(frozen=True)
-class Rollback:
-    planner: Planner
+class Listed(Stage):
+    generations: list[PastGeneration]
 
-    def start(self) -> None:
-        run, settings = self.planner.run, self.planner.settings
-        if len(settings.envs) > 1 and not settings.only and not run.dry:
-            fix = f"Name one, as in -e tfrig_only={next(iter(settings.envs))}. --check lists the generations of all."
-            raise TfrigError("bad-value", f"This host has several environments: {', '.join(settings.envs)}.", fix)
-        parse_hardware(None, settings.hardware, self.planner.catalog)  # A mistake there must come before any switch.
-        at_once = not run.dry and settings.hardware.keys() <= {"gpus"}  # A declared driver or CPU may not fit.
-        probed = self.planner.probe("history", revert_to=(settings.generation or 0) if at_once else None)
-        for env in run.envs.values():
-            with env.ending_as("refused"):
-                history = {each["generation"]: each for each in probed["environments"][env.name]}
-                if not history:
-                    raise not_installed(run.root, env.name, probed["installed"])
-                self._roll_back(env, history, known(run.hardware), env.name in probed.get("reverted", ()))
 
-    def _roll_back(self, env: Env, history: dict[int, dict[str, Any]], hardware: Hardware, is_done: bool) -> None:
-        run = self.planner.run
-        env.history = [_listed(each) for each in history.values()]
-        live = next((each for each in history.values() if each["live"]), None)
-        target = history[self._target(env, history, live)]
-        env.lock, env.previous = Lock.from_data(target["lock"]), Lock.from_data(live["lock"]) if live else None
-        env.stack, env.generation = env.lock.stack, target["generation"]
-        if not is_done and (reason := unmet_need(env.stack, env.lock.needs, hardware)):
-            message = f"Generation {env.generation} does not fit. {render.message(reason, self.planner.catalog)}"
-            raise TfrigError(MESSAGES[reason.kind][0], message, "Choose another with tfrig_generation.")
-        found = differences(env.previous, env.lock) if env.previous else []
+@dataclass(frozen=True)
+class RolledBack(Stage):
+    generation: int
+    #: The lock of the generation that was live.
+    previous: Lock | None
+    switched: bool
+    dry: bool
+
+    @property
+    def status(self) -> str:
+        return "planned" if self.dry else "ok"
+
+
+def roll_back_all(session: Session) -> HostResult:
+    settings, names = session.settings, tuple(session.settings.envs)
+    if len(names) > 1 and not settings.only and not session.dry:
+        fix = f"Name one, as in -e tfrig_only={names[0]}. --check lists the generations of all."
+        raise TfrigError("bad-value", f"This host has several environments: {', '.join(names)}.", fix)
+    parse_hardware(None, settings.hardware, session.catalog)  # A mistake there must come before any switch.
+    at_once = not session.dry and settings.hardware.keys() <= {"gpus"}  # A declared driver or CPU may not fit.
+    host, status = probe_host(session, QuickRollback(names, settings.generation) if at_once else Probe(names, True))
+    host = host.each(Named, lambda _machine, env: Listed(env, status.history[env.name]))
+    return host.each(Listed, partial(_roll_back, session, status), "refused")
+
+
+def _roll_back(session: Session, status: Status, machine: Machine, env: Listed) -> RolledBack:
+    if not env.generations:
+        raise not_installed(status, env.name)
+    live = next((each for each in env.generations if each.live), None)
+    target, is_done = _target(session, env, live), env.name in status.rolled_back
+    lock, number, changes, warnings = target.lock, target.generation, [], []
+    if not is_done and (cause := unmet_need(lock.stack, lock.needs, machine.hardware)):
+        message = f"Generation {number} does not fit. {render.message(cause, session.catalog)}"
+        raise TfrigError(MESSAGES[cause.kind][0], message, "Choose another with tfrig_generation.")
+    if found := differences(live.lock, lock) if live else []:
         more = " (--diff shows all)" if found[DIFFERENCES_SHOWN:] else ""
-        env.changes += [f"Differences: {first_few(found, DIFFERENCES_SHOWN)}{more}."] if found else []
-        env.switched = not target["live"]
-        if not run.dry:
-            self._switch(env, is_done)
-        if target["record"]["verified"]["on"] != hardware_to_verify(env.lock, hardware):
-            message = "The GPUs or the driver have changed since this generation was verified."
-            env.warnings.append(Problem("verified-elsewhere", message, "Run verify.yml."))
-        self._make_it_last(env, env.lock)
-
-    def _target(self, env: Env, history: dict[int, dict[str, Any]], live: dict[str, Any] | None) -> int:
-        asked = self.planner.settings.generation
-        number = asked or (live["record"]["parent"] if live else max(history))
-        if number in history:
-            return int(number)
-        others = [str(each) for each in history if not history[each]["live"]]
-        fix = f"Set tfrig_generation to one of: {', '.join(others)}." if others else "There is no other to go back to."
-        message = f"{env.name} has no generation {number}." if number else f"{env.name} is at its first generation."
-        raise TfrigError("no-generation", message + (" gc has removed it." if number and not asked else ""), fix)
-
-    def _switch(self, env: Env, is_done: bool) -> None:
-        asked = env.generation
-        if env.switched and not is_done:
-            arguments = {"environment": env.name, "generation": asked, "programs": generation_programs()}
-            answer = self.planner.remote.call("rollback", self.planner.run.root, None, **arguments)
-            env.generation = answer["generation"]
-        if env.generation != asked:
-            env.changes.append(f"Generation {asked} was damaged, and this is a copy of it from the store.")
-        env.status = "ok"
-        env.history = [{**each, "live": each["generation"] == env.generation} for each in env.history]
-
-    def _make_it_last(self, env: Env, lock: Lock) -> None:
-        planner, steps = self.planner, []
-        try:
-            asked = parse_request(planner.settings.envs[env.name], planner.catalog).to_data()
-        except TfrigError:
-            asked = {}  # A mistake in the settings must not stand in the way of a rollback.
-        if asked != lock.request:
-            steps.append(f"{render.settings_to_change(asked, lock.request)} in the inventory")
-        directory = planner.lock_dir(env, lock.stack.accelerator, lock.request)
-        with directory.exclusive(writes=planner.settings.restore_lock and not planner.run.dry):
-            found = directory.find(lock.request, lambda other: planner.wanted_elsewhere(env.name, other), renew=True)
-            if planner.settings.restore_lock and not (found.fresh and found.lock == lock):
-                env.lock_path, env.lock_changed = found.path, True
-                if not planner.run.dry:
-                    directory.write(found.path, lock)
-            elif not (found.fresh and found.lock == lock):
-                again = f"-e tfrig_only={env.name} -e tfrig_generation={env.generation} -e tfrig_restore_lock=true"
-                file = found.path if found.path.exists() else "the lock"
-                steps.append(f"restore {file} from version control, or run rollback.yml again with {again}")
-        if steps:
-            message = "The next gpu_box.yml follows the settings and the lock, and would undo this."
-            env.warnings.append(Problem("rollback-not-lasting", message, f"To make it last, {'; and '.join(steps)}."))
+        changes.append(f"Differences: {first_few(found, DIFFERENCES_SHOWN)}{more}.")
+    if not (session.dry or target.live or is_done):
+        number = session.remote.call(Rollback(env.name, number, role_programs(GENERATION_PROGRAMS)))
+    if number != target.generation:
+        changes.append(f"Generation {target.generation} was damaged, and this is a copy of it from the store.")
+    if not session.dry:
+        env = replace(env, generations=[replace(x, live=x.generation == number) for x in env.generations])
+    if known(target.record["verified"])["on"] != verified_on(lock, machine.hardware):
+        message = "The GPUs or the driver have changed since this generation was verified."
+        warnings.append(Problem("verified-elsewhere", message, "Run verify.yml."))
+    locked = _make_it_last(session, machine, Locked.after(env, lock, warnings=tuple(warnings)), number)
+    return RolledBack(locked, number, live.lock if live else None, not target.live, session.dry, changes=tuple(changes))
 
 
-def _listed(generation: dict[str, Any]) -> dict[str, Any]:
-    stack = generation["lock"]["stack"]
-    return {
-        "generation": generation["generation"],
-        "live": generation["live"],
-        "parent": generation["record"]["parent"],
-        "made": datetime.fromtimestamp(generation["made"]).astimezone().isoformat(),
-        **{key: stack[key] for key in ("tensorflow", "python", "accelerator")},
-    }
+def _target(session: Session, env: Listed, live: PastGeneration | None) -> PastGeneration:
+    asked = session.settings.generation
+    number = asked or (live.record["parent"] if live else env.generations[-1].generation)
+    if target := next((each for each in env.generations if each.generation == number), None):
+        return target
+    others = [str(each.generation) for each in env.generations if not each.live]
+    fix = f"Set tfrig_generation to one of: {', '.join(others)}." if others else "There is no other to go back to."
+    message = f"{env.name} has no generation {number}." if number else f"{env.name} is at its first generation."
+    raise TfrigError("no-generation", message + (" gc has removed it." if number and not asked else ""), fix)
+
+
+def _make_it_last(session: Session, machine: Machine, env: Locked, generation: int) -> Locked:
+    settings, lock, steps = session.settings, env.lock, []
+    try:
+        asked = parse_request(settings.envs[env.name], session.catalog).to_data()
+    except TfrigError:
+        asked = {}  # A mistake in the settings must not block a rollback.
+    if asked != lock.request:
+        steps.append(f"{render.settings_to_change(asked, lock.request)} in the inventory")
+    directory = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request)
+    with directory.exclusive(writes=settings.restore_lock and not session.dry):
+        found = directory.find(lock.request, partial(session.wanted_elsewhere, env.name), renew=True)
+        if settings.restore_lock and not (found.fresh and found.lock == lock):
+            env = replace(env, path=str(found.path), written=True)
+            if not session.dry:
+                directory.write(found.path, lock)
+        elif not (found.fresh and found.lock == lock):
+            again = f"-e tfrig_only={env.name} -e tfrig_generation={generation} -e tfrig_restore_lock=true"
+            file = found.path if found.path.exists() else "the lock"
+            steps.append(f"restore {file} from version control, or run rollback.yml again with {again}")
+    message = "The next gpu_box.yml follows the settings and the lock, and would undo this."
+    warning = Problem("rollback-not-lasting", message, f"To make it last, {'; and '.join(steps)}.")
+    return replace(env, warnings=(*env.warnings, warning)) if steps else env

@@ -2,13 +2,16 @@
 - name: Assemble a generation with its launcher
   tfrig.stack.generation:
     state: assembled
+  tags: [activate]
 
 - name: Verify it
-  ansible.builtin.import_role:
-    name: tfrig.stack.verify
-    rolespec_validate: false
+  tfrig.stack.generation:
+    state: verified
+  register: tfrig_verify_result
+  tags: [activate, verify]
 
 - name: Switch to it
   tfrig.stack.generation:
     state: live
   register: tfrig_activate_result
+  tags: [activate]

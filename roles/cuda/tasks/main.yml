@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: cuda
   register: tfrig_cuda_result
+  tags: [cuda]

@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: cudnn
   register: tfrig_cudnn_result
+  tags: [cudnn]

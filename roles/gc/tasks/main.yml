@@ -3,3 +3,4 @@
   tfrig.stack.clean:
     goal: gc
   register: tfrig_gc_result
+  tags: [gc]

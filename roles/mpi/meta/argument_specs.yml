@@ -12,10 +12,3 @@ argument_specs:
         description: The TensorFlow that it must match.
         type: raw
         default: latest
-      tfrig_accelerator:
-        description: C(auto), C(cuda) or C(cpu).
-        type: raw
-        default: auto
-      tfrig_root:
-        description: The directory on the host that holds the store and the environments.
-        type: raw

@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: mpi
   register: tfrig_mpi_result
+  tags: [mpi]

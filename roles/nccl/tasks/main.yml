@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: nccl
   register: tfrig_nccl_result
+  tags: [nccl]

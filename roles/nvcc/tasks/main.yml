@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: nvcc
   register: tfrig_nvcc_result
+  tags: [nvcc]

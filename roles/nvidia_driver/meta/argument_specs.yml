@@ -4,7 +4,7 @@ argument_specs:
     short_description: Install the NVIDIA driver that the GPUs and the chosen TensorFlow need
     description:
       - A working driver that is new enough is left alone. Only the step that installs becomes root.
-      - The play ends for a host that waits for a reboot.
+      - Later roles of the collection skip a host that waits for a reboot, and the play goes on.
       - It reads every variable of the role C(tfrig.stack.plan).
     options:
       tfrig_driver:

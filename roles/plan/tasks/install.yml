@@ -3,3 +3,4 @@
   tfrig.stack.plan:
     goal: install
   register: tfrig_plan_result
+  tags: [plan]

@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: python
   register: tfrig_python_result
+  tags: [python]

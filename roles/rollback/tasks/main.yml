@@ -2,3 +2,4 @@
 - name: Switch back to an earlier generation
   tfrig.stack.rollback:
   register: tfrig_rollback_result
+  tags: [rollback]

@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: tensorrt
   register: tfrig_tensorrt_result
+  tags: [tensorrt]

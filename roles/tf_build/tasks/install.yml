@@ -4,9 +4,6 @@
 
 - name: Lock them, and see what the host lacks
   tfrig.stack.plan:
-    goal: install
+    goal: gpu_box
   register: tfrig_plan_result
-
-- name: Leave a host that has nothing more to do
-  ansible.builtin.meta: end_host
-  when: not tfrig_plan_result.pending
+  tags: [build, tf_build]

@@ -3,7 +3,8 @@
   tfrig.stack.plan:
     goal: build
   register: tfrig_plan_result
+  tags: [build, tf_build]
 
 - name: Build them
-  ansible.builtin.import_tasks: build.yml
-  when: tfrig_plan_result.builds
+  ansible.builtin.include_tasks: "{{ 'build.yml' if tfrig_plan_result is defined else 'main.yml' }}"
+  tags: [build, tf_build]

@@ -3,3 +3,4 @@
   tfrig.stack.install:
     component: tf_wheel
   register: tfrig_tf_wheel_result
+  tags: [tf_wheel]

@@ -3,3 +3,4 @@
   tfrig.stack.clean:
     goal: uninstall
   register: tfrig_uninstall_result
+  tags: [uninstall]

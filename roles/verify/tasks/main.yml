@@ -3,3 +3,4 @@
   tfrig.stack.generation:
     state: verified
   register: tfrig_verify_result
+  tags: [verify]

@@ -5,8 +5,9 @@ import pytest
 
 from plugins.module_utils.apt.client import Apt
 from plugins.module_utils.apt.sources import AptSources
+from plugins.module_utils.common.driver import VendorRepository
 from plugins.module_utils.common.errors import TfrigError
-from plugins.module_utils.driver.nvidia_facts import DRIVER_PACKAGE, driver_facts
+from plugins.module_utils.driver.nvidia_facts import DRIVER_PACKAGE, nvidia_facts
 
 HOLD = "import fcntl, sys; f = open(sys.argv[1], 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); input()"
 CUDA = "https://nvidia.example/compute/cuda/repos/ubuntu2404/x86_64"
@@ -41,7 +42,7 @@ def test_older_entries_in_either_form_give_way_and_come_back(directory):
     for name, text in files.items():
         (directory / name).write_text(text)
     sources = AptSources(directory)
-    sources.add_vendor_repository(CUDA, b"key", ["A" * 40])
+    sources.add_vendor_repository(VendorRepository("nvidia", CUDA, "a2V5", ("A" * 40,)))
     assert [entry.urls[0] for entry in sources.entries()] == ["http://a.test", "http://b.test", CUDA]
     sources.undo()
     assert {
@@ -95,4 +96,4 @@ def test_the_facts_of_a_host_after_an_unattended_upgrade(tmp_path):
         "boot_kernel": "6.8.0-50-generic",
         "conflicting": "nova_core",
     }
-    assert {**expected, "secure_boot": True, "jobs": ["7 (python)"]}.items() <= driver_facts(tmp_path).items()
+    assert {**expected, "secure_boot": True, "jobs": ["7 (python)"]}.items() <= vars(nvidia_facts(tmp_path)).items()

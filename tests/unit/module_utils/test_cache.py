@@ -1,9 +1,11 @@
 import io
 import os
 import random
+import shutil
 import socket
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -12,7 +14,8 @@ from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.net import client as web
 from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
 from plugins.module_utils.net.client import Network
-from plugins.plugin_utils.workflow import upload as chunks
+from plugins.module_utils.ops.base import Host
+from plugins.plugin_utils.workflow import transfer as uploads
 from tests.support.mirror import Mirror
 
 CONTENT = random.Random(0).randbytes(2_000_000)
@@ -173,18 +176,20 @@ def test_a_server_is_looked_up_once_and_its_next_address_is_tried(cache, monkeyp
 
 
 def test_pieces_from_the_controller_add_up_also_after_a_kill_at_the_last_byte(mirror, tmp_path, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 700)
+    monkeypatch.setattr(uploads, "CHUNK_BYTES", 700)
     ours, theirs = Cache(tmp_path / "controller"), Cache(tmp_path / "host")
     files = [mirror.add(name, os.urandom(size)) for name, size in {"large": 1600, "small": 100, "cut": 90}.items()]
     for file in files:
         ours.add(file, io.BytesIO(mirror.files[file.file]))
     theirs.directory.mkdir(parents=True)
     theirs.partial(files[2]).write_bytes(mirror.files[files[2].file])
-    sent = list(chunks.chunks({file: theirs.received(file) for file in files}))
-    assert [sum(end - start for _, start, end in chunk) for chunk in sent] == [700, 700, 300]
+    sent = list(uploads.chunks({file: theirs.received(file) for file in files}))
+    assert [sum(piece.end - piece.start for piece in chunk) for chunk in sent] == [700, 700, 300]
+    host = Host(str(tmp_path / "root"), str(tmp_path / "host"))
+    remote = SimpleNamespace(
+        call=lambda operation: operation.run(host), upload=lambda path: shutil.copy(path, f"{path}.copy")
+    )
     for chunk in sent:
-        chunks.pack(chunk, ours, tmp_path / "chunk")
-        with (tmp_path / "chunk").open("rb") as stream:
-            assert all(theirs.add(file, stream, start, end) for file, start, end in chunk)
+        uploads.upload(SimpleNamespace(scratch=tmp_path, sources=SimpleNamespace(cache=ours), remote=remote), chunk)
     Fetcher(theirs, Network()).fetch({files[2]: Transfer()})
     assert all(map(theirs.holds, files))

@@ -1,15 +1,16 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from plugins.module_utils.common.lock import Runtime, Stack
 from plugins.module_utils.generation import launcher
+from tests.support.locks import sample_lock
 
-LOCK = {
-    "stack": {"accelerator": "cuda", "python": "3.12", "components": {}},
-    "runtime": {"variables": {"CUDA_CACHE_MAXSIZE": "5"}},
-}
+STACK = Stack("2.22.0", "tensorflow", "3.12", "cuda", {})
+LOCK = replace(sample_lock(), stack=STACK, runtime=Runtime([], {"CUDA_CACHE_MAXSIZE": "5"}, []))
 SHOW = "import json, os; print(json.dumps(dict(os.environ)))"
 
 

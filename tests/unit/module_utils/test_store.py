@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,10 +31,10 @@ def test_drift_names_missing_changed_and_added_files(tmp_path):
 
 
 def test_one_changed_file_renames_one_entry():
-    old, new = sample_lock().to_data(), sample_lock().to_data()
-    next(file for file in new["files"] if file["name"] == "six")["sha256"] = "0" * 64
+    old = sample_lock()
+    new = replace(old, files=tuple(replace(x, sha256="0" * 64) if x.name == "six" else x for x in old.files))
     assert [entry.main.name for entry in entries_of(new) if entry not in entries_of(old)] == ["six"]
-    assert content_id(new) != content_id(old) == content_id({**old, "request": {"tensorflow": "2.22"}})
+    assert content_id(new) != content_id(old) == content_id(replace(old, request={"tensorflow": "2.22"}))
 
 
 def test_too_little_disk_is_refused_with_the_figures(tmp_path, monkeypatch):
@@ -41,7 +42,7 @@ def test_too_little_disk_is_refused_with_the_figures(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     root = Root(str(tmp_path / "root"))
     with pytest.raises(TfrigError, match=r"needs about 2\.\d GB .* 1\.0 GB free.*tfrig_root"):
-        Store(root).check_room(entries_of(sample_lock().to_data()), Cache(root.cache))
+        Store(root).check_room(entries_of(sample_lock()), Cache(root.cache))
     assert not root.path.exists()
 
 
@@ -83,7 +84,7 @@ def test_an_unverified_generation_cannot_go_live(tmp_path):
     environment = Environment(Root(str(tmp_path)), "default")
     generation = environment.generation(1)
     generation.directory.mkdir(parents=True)
-    generation.finish(sample_lock().to_data(), manifest.Manifest())
+    generation.finish(sample_lock(), manifest.Manifest())
     with pytest.raises(TfrigError, match="has not passed"):
         environment.switch(generation)
     generation.note(verified={"checks": []})

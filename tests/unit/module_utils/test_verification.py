@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from plugins.module_utils.generation.checks import busy_gpus, run_checks
-from plugins.plugin_utils.workflow.verify import PROGRAMS
+from plugins.module_utils.common.checks import Check, CheckTask
+from plugins.module_utils.generation.checks import gpus_to_blame, run_checks
+from plugins.plugin_utils.base.collection import role_programs
 
 SUITE = """
 import os, time
@@ -29,10 +30,10 @@ def checks(task):
 def test_a_fault_is_laid_at_the_right_check(action, detail, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/python").symlink_to(sys.executable)
-    programs = {"runner.py": (PROGRAMS / "runner.py").read_text(), "check_x.py": SUITE % action}
-    first, second = run_checks(tmp_path, programs, {"suites": ["x"], "seconds": 5 if "sleep" in action else 120})
-    assert first == {"name": "first", "status": "passed", "detail": "[]"}
-    assert (second["name"], second["status"]) == ("second", "failed") and detail in second["detail"]
+    programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % action}
+    first, second = run_checks(tmp_path, programs, CheckTask(("x",), 2 if "sleep" in action else 120))
+    assert first == Check("first", "passed", "[]")
+    assert (second.name, second.status) == ("second", "failed") and detail in second.detail
 
 
 @pytest.mark.parametrize(
@@ -49,4 +50,4 @@ def test_other_jobs_explain_only_what_they_can(rows, failed, busy, tmp_path, mon
     (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho '{rows}'")
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert [line[: len(start)] for line, start in zip(busy_gpus(failed), busy, strict=True)] == busy
+    assert [line[: len(start)] for line, start in zip(gpus_to_blame(failed), busy, strict=True)] == busy

@@ -1,5 +1,8 @@
+from dataclasses import fields
+
 import pytest
 
+from plugins.module_utils.common.driver import AmdgpuFacts, KernelFacts
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.driver.amdgpu_plan import needs_attention, plan_amdgpu
@@ -7,7 +10,8 @@ from plugins.plugin_utils.driver.nvidia_plan import with_best_driver
 from tests.unit.plugin_utils.test_driver_plan import BARE, KERNEL
 from tests.unit.plugin_utils.test_plans import planned
 
-FACTS = {**BARE, "loaded": False, "on_disk": False, "dkms": None, "users": ["ada"], "denied_users": []}
+FACTS = {field.name: BARE[field.name] for field in fields(KernelFacts)}
+FACTS |= {"loaded": False, "on_disk": False, "dkms": None, "users": ["ada"], "denied_users": []}
 MI210 = {"vendor": "amd", "arch": None, "pci_id": "740f"}
 WORKING = {"gpus": [{**MI210, "arch": "gfx90a"}], "kfd": "open"}
 
@@ -17,7 +21,7 @@ def plan(catalog):
     def made(probed, mode="auto", users=(), **facts):
         hardware = parse_hardware({"gpus": [MI210], **probed}, {}, catalog)
         if needs_attention(list(hardware.gpus), hardware, mode, users):
-            return plan_amdgpu(list(hardware.gpus), hardware, "7.2.4", mode, {**FACTS, **facts}, catalog)
+            return plan_amdgpu(list(hardware.gpus), hardware, "7.2.4", mode, AmdgpuFacts(**{**FACTS, **facts}), catalog)
         return None
 
     return made

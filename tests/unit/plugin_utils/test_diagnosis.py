@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from plugins.module_utils.common.checks import Check
+from plugins.module_utils.common.driver import NvidiaFacts
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.doctor.diagnose import diagnose
 from plugins.plugin_utils.doctor.evidence import Evidence, identify
@@ -21,8 +23,8 @@ def codes(catalog):
         listed = {name: {"version": each, "needs": NEEDS, "installer": "pip"} for name, each in listed.items()}
         inventory = {"packages": listed, "executable": "python", "library_path": "", "libraries": {}}
         answers = {"import": {"cuda": True}, "gpus": gpus, "libraries": dict(libraries)}
-        checks = {name: {"status": "passed", "detail": json.dumps(answer)} for name, answer in answers.items()}
-        checks |= {name.rstrip("_"): {"status": "failed", "detail": detail} for name, detail in failed.items()}
+        checks = {name: Check(name, "passed", json.dumps(answer)) for name, answer in answers.items()}
+        checks |= {name.rstrip("_"): Check(name, "failed", detail) for name, detail in failed.items()}
         problems, _ = diagnose(Evidence(identify(inventory, hardware, catalog), checks, hardware, facts), catalog)
         found.problems = problems
         return [problem.code for problem in problems]
@@ -44,7 +46,7 @@ def test_the_missing_file_is_the_one_that_the_loader_names(codes):
 
 
 def test_a_mismatched_driver_comes_before_the_libraries(codes):
-    facts = {**BARE, "loaded": OLD, "libraries": NEW, "on_disk": NEW}
+    facts = NvidiaFacts(**{**BARE, "loaded": OLD, "libraries": NEW, "on_disk": NEW})
     missing = {"libcudnn.so.8": {"error": "libcudnn.so.8: cannot open"}}
     assert codes(driver=None, gpus=[], facts=facts, libraries=missing) == ["driver-missing", "library-missing"]
     assert codes.problems[0].fix == "Reboot."
@@ -91,7 +93,7 @@ def test_causes_on_a_gpu_of_amds(seen, expected, catalog):
     inventory = {"packages": {seen.get("package", "tensorflow-rocm"): package}, "libraries": seen.get("on_disk", {})}
     inventory |= {"executable": "python", "library_path": "", "rocm": "5.7", "gfx_override": ""}
     answers = {"import": {"cuda": False}, "gpus": seen.get("gpus", []), "libraries": seen.get("libraries", {})}
-    checks = {name: {"status": "passed", "detail": json.dumps(answer)} for name, answer in answers.items()}
-    checks |= {"import": {"status": "failed", "detail": seen["error"]}} if "error" in seen else {}
+    checks = {name: Check(name, "passed", json.dumps(answer)) for name, answer in answers.items()}
+    checks |= {"import": Check("import", "failed", seen["error"])} if "error" in seen else {}
     problems, _ = diagnose(Evidence(identify(inventory, hardware, catalog), checks, hardware), catalog)
     assert [problem.code for problem in problems] == expected

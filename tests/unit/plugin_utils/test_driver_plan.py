@@ -1,5 +1,6 @@
 import pytest
 
+from plugins.module_utils.common.driver import NvidiaFacts
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
@@ -12,7 +13,7 @@ BARE = {
     **dict.fromkeys(("loaded", "on_disk", "libraries", "conflicting")),
     **dict.fromkeys(("changed_since_boot", "blacklisted", "secure_boot", "key_enrolled", "runfile", "desktop"), False),
     **{"kernel": KERNEL, "boot_kernel": KERNEL, "kernel_lines": ["generic"], "packages": {}, "jobs": []},
-    "fabric_active": False,
+    **{"fabric_active": False, "is_root": True, "boot_id": ""},
 }
 OLD, NEW = "535.161.08", "535.183.01"
 
@@ -30,7 +31,7 @@ def host(catalog):
 def plan(catalog):
     def planned(hardware, floor=CUDA_12, mode="auto", source="auto", **facts):
         if needs_attention(hardware, floor, mode):
-            return plan_driver(hardware, floor, mode, source, {**BARE, **facts}, catalog)
+            return plan_driver(hardware, floor, mode, source, NvidiaFacts(**{**BARE, **facts}), catalog)
         return None
 
     return planned

@@ -4,14 +4,14 @@ import pytest
 
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.lockfile.directory import LockDirectory
-from plugins.plugin_utils.lockfile.text import notable_changes, read_lock
+from plugins.plugin_utils.lockfile.text import lock_text, notable_changes, read_lock
 from tests.support.locks import SAMPLE, sample_lock
 
 TEXT = SAMPLE.read_text()
 
 
 def test_format_1_reads_and_writes_back_byte_for_byte():
-    assert sample_lock().text() == TEXT
+    assert lock_text(sample_lock()) == TEXT
 
 
 def test_a_lock_that_windows_has_touched_still_reads(tmp_path):

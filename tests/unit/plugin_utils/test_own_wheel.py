@@ -6,8 +6,7 @@ from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
 from plugins.plugin_utils.wheels.custom import with_own_wheel
-from plugins.plugin_utils.workflow.plan import plan_or_refuse
-from plugins.plugin_utils.workflow.results import Env
+from plugins.plugin_utils.workflow.plan import resolve_or_refuse
 from tests.support.compiled_wheels import compiled_wheel
 from tests.support.small_stack import wheel
 
@@ -18,7 +17,7 @@ AARCH64 = 183
 def plan(catalog, x86_64):
     def planned(path, hardware=(), **settings):
         request = with_own_wheel(parse_request({"wheel": str(path), **settings}, catalog), catalog, None)
-        return plan_or_refuse(Env("default"), request, parse_hardware(None, dict(hardware), catalog), catalog, None)
+        return resolve_or_refuse(request, parse_hardware(None, dict(hardware), catalog), catalog)
 
     return planned
 

@@ -9,7 +9,7 @@ from plugins.plugin_utils.locker.create import kept_stack
 from plugins.plugin_utils.report.host import env_report
 from plugins.plugin_utils.resolver.resolve import resolve
 from plugins.plugin_utils.workflow.plan import plan_only
-from plugins.plugin_utils.workflow.results import Env
+from plugins.plugin_utils.workflow.results import Named, attempt
 from tests.support.locks import sample_lock
 from tests.support.playbooks import CHECKOUT
 
@@ -18,10 +18,10 @@ T4 = {"vendor": "nvidia", "arch": None, "pci_id": "1eb8"}
 
 
 def planned(request, hardware, catalog):
-    env = Env("default")
-    with env.ending_as("refused"):
-        plan_only(env, parse_request(request, catalog), hardware, catalog)
-    return env_report(env)
+    def plan(env):
+        return plan_only(env, parse_request(request, catalog), hardware, catalog)
+
+    return env_report(attempt(plan, Named(None, "default"), "refused"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])

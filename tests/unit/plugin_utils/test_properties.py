@@ -1,5 +1,6 @@
 """Every plan obeys the catalog, and every fix plans. The rules come from the raw files, not the resolver."""
 
+import pytest
 from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
@@ -84,6 +85,20 @@ rocm_hosts = st.fixed_dictionaries(
 situations = st.tuples(requests, hosts) | st.tuples(gpu_requests, gpu_hosts) | st.tuples(rocm_requests, rocm_hosts)
 
 
+def for_situations(quick, thorough):
+    """A test of a few seeded situations, and a long one of many random ones."""
+
+    def decorate(check):
+        @pytest.mark.parametrize("count", [quick, pytest.param(thorough, marks=pytest.mark.long)])
+        def test(count):
+            chosen = settings(max_examples=count, derandomize=count == quick, deadline=None)
+            settings(chosen, suppress_health_check=[HealthCheck.too_slow])(given(situations)(check))()
+
+        return test
+
+    return decorate
+
+
 def holds(version, bounds):
     return Version(version) in SpecifierSet(bounds)
 
@@ -92,8 +107,7 @@ def family(version):
     return Version(version).release[:2]
 
 
-@settings(max_examples=3000, deadline=None, suppress_health_check=[HealthCheck.too_slow])
-@given(situations)
+@for_situations(200, 3000)
 def test_every_plan_obeys_the_catalog(situation):
     request, hardware = situation
     plan = resolve(request, hardware, CATALOG)
@@ -194,8 +208,7 @@ def check_gpu(plan, request, facts, rules, gpu, driver):
     assert not (row and driver) or family(driver)[0] >= row["driver"]
 
 
-@settings(max_examples=400, deadline=None, suppress_health_check=[HealthCheck.too_slow])
-@given(situations)
+@for_situations(26, 400)
 def test_every_fix_that_a_refusal_offers_plans(situation):
     request, hardware = situation
     outcome = resolve(request, hardware, CATALOG)

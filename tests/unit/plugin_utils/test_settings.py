@@ -3,7 +3,7 @@ import pytest
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request, parse_request
-from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.config.settings import parse_settings, refuse_near_miss
 
 
 def parsed(catalog, **variables):
@@ -43,8 +43,6 @@ def test_update(typed, meant, catalog):
 @pytest.mark.parametrize(
     ("typed", "code", "advice"),
     [
-        ({"tensorfow": "2.15"}, "unknown-variable", "Did you mean tfrig_tensorflow?"),
-        ({"cuda": "12.2"}, "unknown-variable", "tfrig_versions"),
         ({"accelerator": "cdua"}, "bad-value", "Did you mean cuda?"),
         ({"accelerator": "GPU"}, "bad-value", "Use cuda"),
         ({"tensorflow": "lastest"}, "bad-value", "Did you mean latest?"),
@@ -89,3 +87,34 @@ def test_the_class_ignores_the_driver_the_os_and_how_many_cards(catalog):
     one = hardware_class(gpus=[{"arch": 8.6}], os="ubuntu-20.04", nvidia_driver="535.161.08")
     assert one == hardware_class(gpus=[{"arch": "sm_86"}] * 4, os="ubuntu-26.04") == "x86_64-avx2-sm86"
     assert hardware_class(cpu_flags=["avx"], os="ubuntu-18.04") == "x86_64-avx-glibc2.27-nogpu"
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("tfrig_tensorfow", "tfrig_tensorflow?"),
+        ("tfrig_tensorflow_version", "tfrig_tensorflow?"),
+        ("TFRIG_TENSORFLOW", "tfrig_tensorflow?"),
+        ("tfrig_wiht", "tfrig_with?"),
+        ("tfrig_lockdir", "tfrig_lock_dir?"),
+        ("tfrig_package", "tfrig_packages?"),
+        ("tfrig_cuda", 'tfrig_versions: {cuda: "..."}'),
+        ("tfrig_cudnn_version", 'tfrig_versions: {cudnn: "..."}'),
+    ],
+)
+def test_a_near_miss_of_a_variable_is_refused(name, advice):
+    with pytest.raises(TfrigError) as error:
+        refuse_near_miss(name, "12.2")
+    assert error.value.problem.code == "unknown-variable" and advice in error.value.problem.fix
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *((f"tfrig_{name}", "x") for name in ("out", "hosts", "log_dir", "user", "enabled", "cuda", "report", "site")),
+        ("tfrig_env", {"changed": False}),
+        ("tfrig_package", {"skipped": True}),
+    ],
+)
+def test_a_variable_of_the_users_own_is_left_alone(name, value):
+    assert refuse_near_miss(name, value) is None

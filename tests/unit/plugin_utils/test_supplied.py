@@ -9,8 +9,7 @@ from plugins.module_utils.net.cache import Cache
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.sources.local_archive import cache_supplied, supplied_file, with_supplied
-from plugins.plugin_utils.workflow.plan import plan_only
-from plugins.plugin_utils.workflow.results import Env
+from plugins.plugin_utils.workflow.plan import resolve_or_refuse
 from tests.support.apt_repository import build_deb, build_tarball
 
 OLD_CUDNN = ("cudnn-10.1-linux-x64-v7.6.5.32.tgz", "cuda/lib64/libcudnn.so.7.6.5")
@@ -19,9 +18,8 @@ TENSORRT = ("TensorRT-7.2.3.4.Ubuntu-18.04.x86_64-gnu.cuda-11.1.cudnn8.1.tar.gz"
 
 
 def planned(release, component, path, catalog):
-    env = Env("default")
-    plan_only(env, Request(release, "cuda", files={component: path}), parse_hardware(None, {}, catalog), catalog)
-    return env.stack.components[component]
+    request = with_supplied(Request(release, "cuda", files={component: path}))
+    return resolve_or_refuse(request, parse_hardware(None, {}, catalog), catalog).stack.components[component]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,41 @@
+"""Frozen dataclasses as JSON, for what passes to a host, back, or from one task to the next."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from typing import Any, ClassVar
+
+TYPE_KEY = "@"
+
+
+class Data:
+    """The base of every dataclass that can be sent. Its fields hold JSON's own types, tuples and other `Data`."""
+
+    types: ClassVar[dict[str, Any]] = {}
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if Data.types.setdefault(cls.__name__, cls) is not cls:
+            raise TypeError(f"two classes are named {cls.__name__}")
+
+
+def encode(value: Any) -> object:
+    return {TYPE_KEY: type(value).__name__, **{x.name: getattr(value, x.name) for x in dataclasses.fields(value)}}
+
+
+def decode(found: dict[str, Any]) -> object:
+    """Annotations are read as text, since Python 3.8 cannot evaluate them."""
+    if TYPE_KEY not in found:
+        return found
+    kind = Data.types[found.pop(TYPE_KEY)]
+    tuples = {x.name: tuple(found[x.name]) for x in dataclasses.fields(kind) if str(x.type).startswith("tuple[")}
+    return kind(**{**found, **tuples})
+
+
+def dumps(value: object) -> str:
+    return json.dumps(value, default=encode)
+
+
+def loads(text: str) -> Any:
+    return json.loads(text, object_hook=decode)

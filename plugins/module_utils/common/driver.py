@@ -1,0 +1,103 @@
+"""A host's facts about its GPU driver, and the controller's plans for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .data import Data
+
+
+@dataclass(frozen=True)
+class KernelFacts(Data):
+    kernel: str
+    #: The one that the next boot starts, and the metapackages that bring later ones, such as `generic`.
+    boot_kernel: str
+    kernel_lines: list[str]
+    secure_boot: bool
+    key_enrolled: bool
+    is_root: bool
+    boot_id: str
+    changed_since_boot: bool
+
+
+@dataclass(frozen=True)
+class NvidiaFacts(KernelFacts):
+    #: The versions of the loaded module, the module on disk and the libraries.
+    loaded: str | None
+    on_disk: str | None
+    libraries: str | None
+    conflicting: str | None
+    blacklisted: bool
+    runfile: bool
+    packages: dict[str, str]
+    desktop: bool
+    fabric_active: bool
+    jobs: list[str]
+
+
+@dataclass(frozen=True)
+class AmdgpuFacts(KernelFacts):
+    loaded: bool
+    on_disk: bool
+    dkms: str | None
+    users: list[str]
+    denied_users: list[str]
+
+
+@dataclass(frozen=True)
+class Choice(Data):
+    """One way to install. The first of `packages` tells the version, unless `version` does."""
+
+    branch: int
+    packages: list[str]
+    signed: bool = False
+    #: Beside the driver's own packages.
+    hold: list[str] = field(default_factory=list)
+    fabric: list[str] = field(default_factory=list)
+    version: str | None = None
+    in_step: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class NvidiaPlan(Data):
+    #: What is, and what will be done about it, for people.
+    reason: str
+    floor: str
+    #: None of them: the packages are there, and only have to come into use.
+    choices: list[Choice] = field(default_factory=list)
+    source: str = ""
+    replaces: bool = False
+    remove_runfile: bool = False
+    fabric: bool = False
+    image: bool = False
+    #: Whether any step needs root. Without one, only a reboot is left.
+    has_steps: bool = True
+
+
+@dataclass(frozen=True)
+class AmdgpuPlan(Data):
+    reason: str
+    users: list[str]
+    #: Lists of packages, of which the first that apt can install is taken.
+    choices: list[list[str]] = field(default_factory=list)
+    #: The directory of AMD's own driver, where the kernel's will not do.
+    dkms: str | None = None
+    image: bool = False
+    has_steps: bool = True
+
+
+@dataclass(frozen=True)
+class VendorRepository(Data):
+    name: str
+    url: str = field(repr=False)
+    #: In base64. The controller has checked it against the fingerprints.
+    key: str
+    fingerprints: tuple[str, ...]
+    suite: str = "/"
+    area: str = ""
+
+
+@dataclass(frozen=True)
+class DriverChange(Data):
+    changed: bool
+    held: list[str]

@@ -1,0 +1,73 @@
+"""An operation is a frozen request with a `run` method, which gives its typed reply. Each costs one round trip."""
+
+from __future__ import annotations
+
+import os
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from ..common.data import Data, dumps, loads
+from ..common.errors import TfrigError, crash
+from ..common.fs import explained_os_errors
+from ..generation.environment import Environment
+from ..store.root import Root
+from ..store.store import Store
+
+Reply = TypeVar("Reply")
+#: The argument spec of the modules host_*. A request may hold passwords.
+ARGUMENTS = {"request": {"type": "str", "required": True, "no_log": True}}
+
+
+@dataclass(frozen=True)
+class Host(Data):
+    """The settings that every operation follows."""
+
+    root_setting: str | None = None
+    #: The controller's cache, where this host is the controller.
+    shared_cache: str | None = None
+    check_hashes: bool = False
+    dry: bool = False
+
+    @cached_property
+    def root(self) -> Root:
+        return Root(self.root_setting)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.root, self.check_hashes)
+
+    @property
+    def cache_dir(self) -> Path:
+        return Path(self.shared_cache or self.root.cache)
+
+    def environment(self, name: str) -> Environment:
+        return Environment(self.root, name, self.store)
+
+
+class Operation(Data, Generic[Reply]):
+    #: Whether it may run under --check, where it must change nothing.
+    supports_dry: ClassVar[bool] = False
+
+    def run(self, host: Host) -> Reply:
+        raise NotImplementedError
+
+
+def serve(request: str, *_operations: object) -> str:
+    """A host and an operation in, and its reply or a `Problem` out, all as JSON.
+
+    A module names the file of its operations, which is then all that Ansible ships to the host.
+    """
+    os.umask(0o022)  # Whoever can reach ROOT can use the environments, and only their owner can change them.
+    try:
+        host, operation = loads(request)
+        if host.dry and not operation.supports_dry:
+            raise AssertionError(f"{type(operation).__name__} would change the host under --check")
+        with explained_os_errors("tfrig_root"):
+            return dumps(operation.run(host))
+    except TfrigError as error:
+        return dumps(error.problem)
+    except Exception as error:
+        return dumps(crash(f"on this host, under {sys.executable}", error))

@@ -1,0 +1,126 @@
+"""Assembles, checks and switches generations. `programs` maps file names to their source."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import List
+
+from ..common.checks import Check, CheckTask, VerifiedOn
+from ..common.data import Data
+from ..common.fs import digest_of
+from ..common.lock import Lock
+from ..generation import integrations, ownership
+from ..generation.checks import gpus_to_blame, run_checks, run_checks_in
+from ..generation.environment import Verification
+from ..hardware.probe import probe
+from ..store.gc_roots import GcRoots
+from .base import Host, Operation
+
+
+@dataclass(frozen=True)
+class Assemble(Operation[int]):
+    """Gives the generation's number."""
+
+    environment: str
+    lock: Lock
+    programs: dict[str, str]
+
+    def run(self, host: Host) -> int:
+        host.root.check_writable()
+        ownership.reserve(host.root, self.environment, self.lock)
+        return host.environment(self.environment).assemble(self.lock, self.programs).number
+
+
+@dataclass(frozen=True)
+class Release(Operation[None]):
+    """Leave to gc a generation that will not go live."""
+
+    environment: str
+    lock: Lock
+
+    def run(self, host: Host) -> None:
+        GcRoots(host.root).end(self.environment, self.lock)
+
+
+@dataclass(frozen=True)
+class Checked(Data):
+    checks: tuple[Check, ...]
+    #: The GPUs whose other jobs would explain the failures.
+    busy: list[str]
+
+
+@dataclass(frozen=True)
+class RunChecks(Operation[Checked]):
+    environment: str
+    generation: int
+    programs: dict[str, str]
+    task: CheckTask
+    on: VerifiedOn
+    #: Whether a pass is noted in the generation, and one that fails and was never live is removed.
+    record: bool = False
+    supports_dry = True
+
+    def run(self, host: Host) -> Checked:
+        owner = host.environment(self.environment)
+        generation = owner.generation(self.generation)
+        lock, checks = generation.lock, run_checks(generation.directory, self.programs, self.task)
+        failed = [check.name for check in checks if check.status == "failed"]
+        busy = gpus_to_blame(failed) if self.on["driver"] else []
+        if self.record and not failed:
+            passed = Verification(on=self.on, probed=digest_of(probe()), checks=[vars(check) for check in checks])
+            owner.note_verified(generation, passed)
+        elif self.record and not busy:
+            owner.discard(generation)
+            if lock:
+                GcRoots(host.root).end(self.environment, lock)
+        return Checked(tuple(checks), busy)
+
+
+@dataclass(frozen=True)
+class Examine(Operation[List[Check]]):
+    """The doctor's checks, in any Python."""
+
+    python: str
+    programs: dict[str, str]
+    task: CheckTask
+    supports_dry = True
+
+    def run(self, host: Host) -> list[Check]:
+        return run_checks_in(self.python, self.programs, self.task)
+
+
+@dataclass(frozen=True)
+class Switched(Data):
+    #: False where it was live already.
+    switched: bool
+    #: Whether its modulefiles or kernel had to be linked.
+    published: bool
+
+
+@dataclass(frozen=True)
+class Switch(Operation[Switched]):
+    environment: str
+    generation: int
+
+    def run(self, host: Host) -> Switched:
+        owner = host.environment(self.environment)
+        generation = owner.generation(self.generation)
+        was_published, switched = integrations.is_published(owner.link), owner.switch(generation)
+        if lock := generation.lock:
+            GcRoots(host.root).end(self.environment, lock)
+        return Switched(switched, not was_published)
+
+
+@dataclass(frozen=True)
+class Rollback(Operation[int]):
+    """Gives the number that is live now: a damaged generation comes back as a copy."""
+
+    environment: str
+    generation: int
+    programs: dict[str, str]
+
+    def run(self, host: Host) -> int:
+        host.root.check_writable()
+        owner = host.environment(self.environment)
+        with host.root.guard():
+            return owner.return_to(owner.generation(self.generation), self.programs).number

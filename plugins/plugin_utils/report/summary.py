@@ -1,0 +1,111 @@
+"""What a run tells people: the summary, and the lines of --diff."""
+
+from __future__ import annotations
+
+import shlex
+
+from ...module_utils.common.errors import Problem, known
+from ...module_utils.common.lock import Lock, Stack
+from ...module_utils.common.text import human_size
+from ..config.request import MPI_LIBRARIES
+from ..doctor.evidence import Finding
+from ..explain.render import NAMES
+from ..lockfile.text import versions_in
+from ..resolver.model import BUILT_IN
+from ..workflow.benchmark import Measured
+from ..workflow.doctor import Examined
+from ..workflow.install import bytes_to_fetch
+from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt, Verified
+from ..workflow.rollback import RolledBack
+from . import chart
+from .host import Report, components, host_report, stack_of
+
+LAST_DIGITS = "Results may differ from the official wheel's in their last digits. tfrig_wheel: official gives that."
+
+
+def summary(host: HostResult) -> str:
+    plans = (f"{host.name}: {x.reason}.{'' if x.has_steps else ' It needs a reboot.'}" for x in host.drivers.plans)
+    lines = _problem(host.name, host.stop.problem) if host.stop else list(plans)
+    for env, report in zip(host.envs, host_report(host)["envs"].values(), strict=True):
+        title = host.name if [each.name for each in host.envs] == ["default"] else f"{host.name} ({env.name})"
+        if isinstance(env, Failed):
+            lines += [line for problem in env.problems for line in _problem(title, problem)]
+        elif (stack := stack_of(env)) and report["status"] in ("ok", "planned"):
+            lines.append(f"{title}: {_described(stack)} {_state(host, env)}.")
+            lines += [f"  {line}" for line in _details(host, env, report)]
+        for each in report.get("generations", ()):
+            made, live = each["made"][:16].replace("T", " "), " (live)" if each["live"] else ""
+            versions = f"TensorFlow {each['tensorflow']}, Python {each['python']}, {each['accelerator']}"
+            lines.append(f"  Generation {each['generation']}: {made}, {versions}{live}")
+    lines += [f"  {note}" if number else f"{host.name}: {note}" for number, note in enumerate(host.notes)]
+    return "\n".join(lines)
+
+
+def diff(name: str, before: Lock | None, after: Lock) -> dict[str, str]:
+    """One line for each package."""
+
+    def listing(lock: Lock | None) -> str:
+        return "".join(f"{package} {version}\n" for package, version in versions_in(lock).items()) if lock else ""
+
+    return {"before_header": name, "before": listing(before), "after_header": name, "after": listing(after)}
+
+
+def _problem(title: str, problem: Problem) -> list[str]:
+    evidence = [f"  Evidence: {problem.evidence}"] if isinstance(problem, Finding) else []
+    return [f"{title}: {problem.message}", *evidence, f"  {problem.fix}"]
+
+
+def _described(stack: Stack) -> str:
+    names = NAMES | {"mpi": NAMES[next((name for name in MPI_LIBRARIES if name in stack.components), "mpi")]}
+    parts = [f"Python {stack.python}", *(["CPU"] if stack.accelerator == "cpu" else [])]
+    parts += [f"{names[name]} {version}" for name, version in components(stack).items() if version != BUILT_IN]
+    parts += [NAMES["mkl_dnn"]] if "mkl_dnn" in stack.components else []
+    return f"TensorFlow {stack.tensorflow} ({', '.join(parts)})"
+
+
+def _state(host: HostResult, env: Stage) -> str:
+    match env:
+        case Examined():
+            return f"in {env.python} has no problem"
+        case Unbuilt() | Built():
+            return f"is built: {env.path}" if isinstance(env, Built) else "would be built"
+        case Measured():
+            return "is measured"
+        case RolledBack():
+            verb = "is live already" if not env.switched else "would be live again" if env.dry else "is live again"
+            return f"{verb}, as generation {env.generation}"
+        case Live(switched=True):
+            return f"is installed and verified, as generation {known(env.find(Assembled)).generation}"
+        case Live():
+            return "passed verification" if known(env.find(Verified)).now else "is installed already"
+        case Assembled():
+            return "would be verified again"
+        case Installing():
+            return f"would be installed, with {human_size(bytes_to_fetch(env))} to download"
+        case Locked():
+            return "would be locked" if host.dry and env.written else "is locked"
+    return "is the plan"
+
+
+def _details(host: HostResult, env: Stage, report: Report) -> list[str]:
+    if isinstance(env, Measured):
+        return chart.text(env.comparison)
+    lines, verified = list(report["changes"]), env.find(Verified)
+    if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
+        lines.append(f"Checked{' earlier' if verified and not verified.now else ''}: {', '.join(passed)}.")
+    skipped = {check["name"]: check["detail"] for check in report["checks"] if check["status"] == "skipped"}
+    if "import" in skipped:
+        lines.append("Not checked: TensorFlow itself, which cannot be imported until this host has a driver.")
+    if "miopen" in skipped:
+        lines.append(f"Not checked: {skipped['miopen']}.")
+    if host.goal != "rollback" and (env.status == "planned" or (isinstance(env, Live) and env.switched)):
+        lines += [f"Licence: {each['name']}, {each['url']}" for each in report["licences"]]
+        lines += [f"Optimized: {reason}." for reason in report["optimizations"]]
+        lines += [LAST_DIGITS] if report["optimizations"] and "mkl_dnn" in report["components"] else []
+    lines += [f"Warning: {warning['message']} {warning['fix']}" for warning in report["warnings"]]
+    if report["lock"] and (env.locked.written or host.goal != "install"):
+        lines.append(f"Lock: {report['lock']}")
+    if isinstance(env, Live):
+        activate, python = (shlex.quote(f"{report['path']}/bin/{name}") for name in ("activate", "python"))
+        lines += [f"Use it:  source {activate}", f"Or run:  {python}"]
+    return lines

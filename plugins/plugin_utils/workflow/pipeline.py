@@ -1,0 +1,96 @@
+"""The way through: request -> plan -> lock -> install -> verify -> switch.
+
+Each stage is a function from one result of results.py to the next. An adapter calls `install_all`, or, where each step
+is a task of its own, the functions that it is made of.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...module_utils.ops.status import Status
+from .driver import assume_best_driver, plan_drivers
+from .install import COMPONENTS, assemble, find_missing, install, switch
+from .lock import check_lock, plan_and_lock, read_lock_or_plan
+from .plan import plan_build, read_request, without_builds
+from .probe import compare_with_live, live_generation, probe_host
+from .results import Assembled, Failed, HostResult, Installing, Live, Locked, Machine, Named, Requested, Stage, Verified
+from .session import Session
+from .verify import refuse_unverified, verify
+
+
+def install_all(session: Session) -> HostResult:
+    """All but a build and the driver, which may take another host, root or a reboot."""
+    host = find_work(session, prepare(session))
+    for component in COMPONENTS:
+        host = host.each(Installing, partial(install, session, component=component))
+    return switch_all(session, verify_all(session, assemble_all(session, host)))
+
+
+def plan_all(session: Session) -> HostResult:
+    """It asks no registry, and writes nothing."""
+    host, __ = _requested(session)
+    host = host.each(Requested, partial(read_lock_or_plan, session), "refused")
+    return host.each(Locked, partial(check_lock, session), "refused").then(partial(plan_drivers, session))
+
+
+def lock_all(session: Session) -> HostResult:
+    return without_builds(_locked(session)[0])
+
+
+def prepare(session: Session) -> HostResult:
+    """Lock, and compare with what is live: an environment is then `Locked`, `Assembled` or `Live` already."""
+    host, status = _locked(session)
+    return host.each(Locked, partial(compare_with_live, status)).then(partial(plan_drivers, session))
+
+
+def find_work(session: Session, host: HostResult) -> HostResult:
+    return host.each(Locked, partial(find_missing, session), "refused")
+
+
+def install_component(session: Session, host: HostResult, component: str, keep: bool = False) -> HostResult:
+    """An environment that is not being installed as a whole is first asked what it lacks of this component."""
+
+    def lacking(machine: Machine, env: Stage) -> Stage:
+        is_known = isinstance(env, Installing | Failed) or not env.find(Locked)
+        return env if is_known else find_missing(session, machine, env, component)
+
+    return host.each(Stage, lacking).each(Installing, partial(install, session, component=component, keep=keep))
+
+
+def assemble_all(session: Session, host: HostResult) -> HostResult:
+    return host.each(Locked, partial(assemble, session)).each(Installing, partial(assemble, session))
+
+
+def verify_all(session: Session, host: HostResult) -> HostResult:
+    return host.each(Assembled, partial(verify, session))
+
+
+def switch_all(session: Session, host: HostResult) -> HostResult:
+    return host.each(Assembled, refuse_unverified).each(Verified, partial(switch, session))
+
+
+def find_live(session: Session) -> HostResult:
+    """The live generations as they are, whatever the settings ask for today."""
+    host, status = probe_host(session)
+    return host.each(Named, partial(live_generation, session, status))
+
+
+def verify_live(session: Session) -> HostResult:
+    return verify_all(session, find_live(session)).each(Verified, lambda _machine, env: Live(env))
+
+
+def plan_builds(session: Session) -> HostResult:
+    return _requested(session)[0].each(Requested, partial(plan_build, session), "refused")
+
+
+def _requested(session: Session) -> tuple[HostResult, Status]:
+    host, status = probe_host(session)
+    host = host.then(partial(assume_best_driver, session))
+    return host.each(Named, partial(read_request, session), "refused"), status
+
+
+def _locked(session: Session) -> tuple[HostResult, Status]:
+    host, status = _requested(session)
+    host = host.each(Requested, partial(plan_and_lock, session), "refused")
+    return host.each(Locked, partial(check_lock, session), "refused"), status

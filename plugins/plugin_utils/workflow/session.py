@@ -1,0 +1,89 @@
+"""What every stage of one host's run works with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from ...module_utils.apt.sources import debian_mirror
+from ...module_utils.common.lock import RequestData
+from ...module_utils.ops.base import Operation
+from ...module_utils.ops.driver import ReadDebianMirror
+from ..catalog.loader import Catalog, shipped_catalog
+from ..config import values
+from ..config.request import Request, parse_request
+from ..config.settings import Settings
+from ..lockfile.bundle import Bundle
+from ..sources.clients import Sources
+
+Reply = TypeVar("Reply")
+#: With `tfrig_probe: false`, these contact no host.
+OFFLINE_GOALS = ("plan", "lock", "bundle", "build")
+
+
+class Remote(Protocol):
+    """A host, as an adapter reaches it."""
+
+    is_local: bool
+    #: Whether its cache is the controller's.
+    shares_cache: bool
+
+    def call(self, operation: Operation[Reply]) -> Reply:
+        """One round trip. A problem on the host is raised here, as `TfrigError`."""
+
+    def upload(self, path: Path) -> str:
+        """Gives the copy's path on the host."""
+
+    def download(self, path: str, target: Path) -> None: ...
+
+    def say(self, text: str) -> None:
+        """Tell whoever is watching, now."""
+
+
+@dataclass(frozen=True)
+class Session:
+    host: str
+    #: `plan`, `lock`, `bundle`, `install`, `verify`, `rollback`, `gc`, `uninstall`, `doctor` or `build`.
+    goal: str
+    settings: Settings
+    remote: Remote
+    #: The hosts of one run share the first. The second is this step's own.
+    run_dir: Path
+    scratch: Path
+    #: Under --check, nothing is written.
+    dry: bool = False
+    #: Whether the run has more than one remote host.
+    is_fleet: bool = False
+    #: What the roles of a user's play add to `tfrig_with`.
+    implied: frozenset[str] = frozenset()
+    #: Whether another host of the inventory makes this request of an environment.
+    wanted_elsewhere: Callable[[str, RequestData], bool] = lambda _name, _request: False
+    catalog: Catalog = field(default_factory=shipped_catalog)
+
+    @property
+    def contacts_host(self) -> bool:
+        return self.settings.probe or self.goal not in OFFLINE_GOALS
+
+    @cached_property
+    def sources(self) -> Sources:
+        """For bundle.yml the bundle is what is to be written, and no source."""
+        settings = self.settings
+        bundle = Bundle(settings.bundle) if settings.bundle and self.goal in ("plan", "lock", "install") else None
+        mirror = partial(self.remote.call, ReadDebianMirror()) if self.contacts_host else debian_mirror
+        for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
+        return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)
+
+    def asked(self, name: str) -> Request:
+        """By the settings alone."""
+        if name not in self.settings.configured and not self.sources.bundle:
+            names = ", ".join(self.settings.configured)
+            raise values.bad_value("tfrig_only", name, f"Name an environment of tfrig_envs: {names}.")
+        return parse_request(self.settings.envs.get(name, {}), self.catalog)
+
+    def request(self, name: str) -> Request:
+        """It may hold passwords, so no result keeps it."""
+        asked = self.asked(name)
+        return replace(asked, extras=tuple(sorted({*asked.extras, *self.implied - asked.wanted})))

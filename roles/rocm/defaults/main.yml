@@ -1,0 +1,3 @@
+--- # Generated from the argument specs by `python -m tools.docs`.
+tfrig_tensorflow: latest
+tfrig_gfx_override: false

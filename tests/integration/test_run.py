@@ -1,0 +1,25 @@
+"""./run, started where people are."""
+
+import os
+import subprocess
+
+from tests.support.playbooks import CHECKOUT, copy_checkout
+from tools.conda_programs import program
+
+
+def test_it_starts_where_an_old_python_is_first_on_the_path():
+    """As in a shell in which TensorFlow 1.15 is active."""
+    path = f"{program('python', '3.7').parent}{os.pathsep}{os.environ['PATH']}"
+    said = subprocess.check_output(
+        [CHECKOUT / "run", "plan.yml", "--list-hosts"], env={**os.environ, "PATH": path}, text=True
+    )
+    assert "localhost" in said
+
+
+def test_it_starts_in_a_clone_that_converts_line_endings(tmp_path):
+    steps = ["init -q", "add -A", "-c user.name=tests -c user.email=tests@example.org commit -qm all"]
+    origin = copy_checkout(tmp_path / "origin")
+    for step in [*steps, "clone -q -c core.autocrlf=true . ../clone"]:
+        subprocess.run(["git", *step.split()], cwd=origin, check=True)
+    assert "PLAYBOOK" in subprocess.check_output([tmp_path / "clone/run", "--help"], text=True)
+    assert b"\r" not in (tmp_path / "clone/tools/pins/run.txt").read_bytes() + (tmp_path / "clone/.ci/run").read_bytes()
