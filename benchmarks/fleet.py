@@ -8,9 +8,11 @@ from pathlib import Path
 from benchmarks.counting_proxy import CountingProxy
 from benchmarks.timing import RELEASE, in_turns, output, playbook, seconds, show
 from tools import ssh_hosts
+from tools.bootstrap import CHECKOUT
 
 HOSTS, ROUNDS = 20, 5
 PING = [{"hosts": "all", "gather_facts": False, "tasks": [{"ansible.builtin.ping": None}]}]
+ROLE = [{"hosts": "all", "gather_facts": False, "roles": ["tfrig.stack.gpu_box"]}]
 #: The smallest release that has tf.keras. What is counted does not depend on the size.
 SMALL_RELEASE = "1.4"
 
@@ -35,6 +37,13 @@ def round_trips(work: Path, _rounds: int) -> None:
         in_turns(
             f"Converged run on {HOSTS} hosts beside one ping", ROUNDS, lambda: seconds(converged), lambda: seconds(ping)
         )
+        (work / "role.yml").write_text(json.dumps(ROLE))
+        role = [
+            "env",
+            f"ANSIBLE_COLLECTIONS_PATH={CHECKOUT / 'collections'}",
+            *playbook(str(work / "role.yml"), work, hosts, **settings),
+        ]
+        in_turns("The same through the role gpu_box", ROUNDS, lambda: seconds(role), lambda: seconds(ping))
         turns = iter([1, 2] * ROUNDS)
 
         def rollback() -> float:

@@ -1,7 +1,5 @@
 """Measures each live environment beside the official wheel."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction

@@ -1,7 +1,5 @@
 """Builds the wheels that a host's plan lacks, on the host that this task is delegated to."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import ClassVar
 
@@ -16,9 +14,8 @@ class ActionModule(TfrigAction):
 
     def step(self, arguments: TaskData) -> TaskData:
         if (host := self.checkpoint.host) is None:
-            raise TfrigError(
-                "bad-value", "Nothing has been planned for this task.", "Use the role tfrig.stack.tf_build."
-            )
+            message = "Nothing has been planned for this task."
+            raise TfrigError("bad-value", message, "Use the role tfrig.stack.tf_build.")
         if not host.dry:
             host = host.each(Unbuilt, partial(build, self.session(host.goal)))
         changed = any(isinstance(env, NewlyBuilt) for env in host.envs)

@@ -1,13 +1,11 @@
 """Gathers each host's locks and their files on the controller, and then packs them into one file."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import ClassVar
 
 from ansible.utils.display import Display
 
-from ..module_utils.common.text import human_size
+from ..module_utils.common.errors import human_size
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import pipeline
 from ..plugin_utils.workflow.bundle import gather, pack

@@ -1,7 +1,5 @@
 """Removes old generations, or all that tfrig installed."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction

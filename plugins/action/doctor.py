@@ -1,7 +1,5 @@
 """Examines a TensorFlow, whoever installed it."""
 
-from __future__ import annotations
-
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow.doctor import examine_host
 

@@ -1,7 +1,5 @@
 """The steps of the roles nvidia_driver and rocm that concern the kernel's driver."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """Assembles, verifies and switches to the generation of each environment."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar

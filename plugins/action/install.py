@@ -1,7 +1,5 @@
 """Puts one component into the host's store."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import ClassVar
 

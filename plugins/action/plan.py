@@ -1,7 +1,5 @@
 """Probes a host, and plans or locks its environments."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction

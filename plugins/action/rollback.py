@@ -1,7 +1,5 @@
 """Switches an environment back to an earlier generation."""
 
-from __future__ import annotations
-
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.report.summary import diff
 from ..plugin_utils.workflow.rollback import RolledBack, roll_back_all

@@ -2,8 +2,6 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Sums up all hosts when a run ends."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: fleet
 type: aggregate
@@ -23,8 +21,7 @@ from ansible.plugins.callback import CallbackBase
 from ..module_utils.common.errors import Problem, TfrigError
 from ..module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ..plugin_utils.adapter.checkpoint import run_directory
-from ..plugin_utils.report.fleet import Fleet, bare_report, differing_latest, named
-from ..plugin_utils.report.fleet_html import PAGE, fleet_page
+from ..plugin_utils.report.fleet import PAGE, Fleet, bare_report, differing_latest, fleet_page, named
 from ..plugin_utils.report.host import REPORT_FORMAT, Report, report_path, write_report
 
 OUTSIDE = Problem("host-failed", "An Ansible task has failed on this host.", "Ansible's output has the cause.")
@@ -64,12 +61,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             self._display.warning(str(error))
 
     def _write(
-        self,
-        directory: Path,
-        found: list[Report],
-        silent: list[Report],
-        inventory: list[str],
-        warnings: list[Problem],
+        self, directory: Path, found: list[Report], silent: list[Report], inventory: list[str], warnings: list[Problem]
     ) -> None:
         for report in silent:
             write_report(report, directory)

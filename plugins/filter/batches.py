@@ -2,8 +2,6 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The batches of a rollout, for a play's `serial`."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: batches
 short_description: Turn tfrig_canary and tfrig_batch into a play's serial

@@ -2,8 +2,6 @@
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The resolver, for users' own playbooks."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: plan
 short_description: Work out the TensorFlow stack for a request and some hardware

@@ -1,15 +1,12 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The documentation of the action plugin of this name."""
-
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: benchmark
 short_description: Measure each environment beside the official wheel
-description:
-  - It trains and reads data with both, in turns, and prints the ratios.
-  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+description: It trains and reads data with both, in turns, and prints the ratios.
+extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 """
 

@@ -1,15 +1,12 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The documentation of the action plugin of this name."""
-
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: build
 short_description: Build the wheels that a plan lacks (internal)
-description:
-  - It runs on the host that it is delegated to. Use the role C(tfrig.stack.tf_build).
-  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+description: It runs on the host that it is delegated to. Use the role C(tfrig.stack.tf_build).
+extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 options:
   checkpoint:

@@ -1,14 +1,12 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The documentation of the action plugin of this name."""
-
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: bundle
 short_description: Pack locks and their files for a site with no network
-description:
-  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+description: One file then serves a controller and hosts that have no network.
+extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 options:
   state:

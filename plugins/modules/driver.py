@@ -1,14 +1,12 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The documentation of the action plugin of this name."""
-
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: driver
 short_description: One step of setting up a GPU driver (internal)
-description:
-  - Its steps may change in any release, so use the roles C(tfrig.stack.nvidia_driver) and C(tfrig.stack.rocm).
+description: Its steps may change in any release, so use the roles C(tfrig.stack.nvidia_driver) and C(tfrig.stack.rocm).
+extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 options:
   step:

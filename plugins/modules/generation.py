@@ -1,14 +1,12 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The documentation of the action plugin of this name."""
-
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: generation
 short_description: Assemble, verify or switch to the generation of each environment
-description:
-  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+description: A generation goes live only after it has passed verification.
+extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 options:
   state:
@@ -24,11 +22,4 @@ EXAMPLES = r"""
 - name: Prove that the live environments work
   tfrig.stack.generation:
     state: verified
-"""
-
-RETURN = r"""
-report:
-  description: The host's report.
-  type: dict
-  returned: always
 """

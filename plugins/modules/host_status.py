@@ -11,11 +11,14 @@ author: tfrig maintainers (@tfrig)
 """
 EXAMPLES = "# Use the roles."
 
+import gc
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.ops import status
 from ..module_utils.ops.base import ARGUMENTS, serve
 
 if __name__ == "__main__":
+    gc.disable()  # Reading the manifests makes many objects and no cycles, and the process ends with its reply.
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
     module.exit_json(reply=serve(module.params["request"], status))

@@ -1,14 +1,12 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The documentation of the action plugin of this name."""
-
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: plan
 short_description: Probe a host, and plan or lock its environments
-description:
-  - It takes its settings from the C(tfrig_) variables, which the role C(tfrig.stack.plan) documents.
+description: The first step of every install.
+extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 options:
   goal:
@@ -28,10 +26,6 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-report:
-  description: The host's report.
-  type: dict
-  returned: always
 pending:
   description: Whether there is anything to install.
   type: bool

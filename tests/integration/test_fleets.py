@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from plugins.plugin_utils.report.fleet_html import fleet_page
+from plugins.plugin_utils.report.fleet import fleet_page
 from tests.support.playbooks import run_playbook
 
 MARKUP = "../<img src=x onerror=document.title='struck'>"

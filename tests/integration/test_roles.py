@@ -232,7 +232,7 @@ class TestTheWholeJobAsOneRole:
         box.play({"vars": {"wanted": True}, "tasks": [*tasks, told]}).succeeded()
 
     def test_the_playbook_can_be_imported_under_run(self, box, tmp_path):
-        after = {"hosts": "all", "gather_facts": False, "tasks": [holds("tfrig_gpu_box_result.report.status == 'ok'")]}
+        after = {"hosts": "all", "gather_facts": False, "tasks": [holds("tfrig_plan_result.report.status == 'ok'")]}
         (tmp_path / "site.yml").write_text(json.dumps([{"import_playbook": "tfrig.stack.gpu_box"}, after]))
         settings = {
             "root": box.root,

@@ -7,13 +7,12 @@ import os
 import re
 import struct
 import time
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ..common import commands
 from ..common.data import Data
-from ..common.errors import TfrigError
-from ..common.text import last_lines, redact
+from ..common.errors import TfrigError, last_lines, redact
 
 LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
 FLOCK = struct.Struct("hhqqi4x")
@@ -42,7 +41,6 @@ def lock_holder(locks: tuple[str, ...] = LOCKS) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
 class Apt(Data):
     #: How long to wait for another user of apt, in seconds.
     timeout: float

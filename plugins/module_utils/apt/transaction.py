@@ -6,10 +6,9 @@ import re
 from pathlib import Path
 
 from ..common import commands
-from ..common.driver import VendorRepository
-from ..common.errors import TfrigError
+from ..common.errors import TfrigError, last_lines
+from ..common.facts import VendorRepository
 from ..common.fs import read_text
-from ..common.text import last_lines
 from . import client as apt
 from .sources import AptSources
 

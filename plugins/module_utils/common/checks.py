@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TypedDict
-
 from .data import Data
 from .lock import Stack
 
 
-@dataclass(frozen=True)
 class Check(Data):
     name: str
     #: `passed`, `failed` or `skipped`.
@@ -17,14 +13,6 @@ class Check(Data):
     detail: str
 
 
-class VerifiedOn(TypedDict):
-    """What a verification vouches for. When it changes, the live generation is verified again."""
-
-    gpus: list[str | None]
-    driver: str | None
-
-
-@dataclass(frozen=True)
 class CheckTask(Data):
     """The task.json that roles/verify/files/runner.py reads. Each suite gets a process of its own."""
 

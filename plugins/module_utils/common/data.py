@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 TYPE_KEY = "@"
 
 
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:  # Hosts have only the standard library.
+
+    def dataclass_transform(**_options):
+        return lambda cls: cls
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class Data:
-    """The base of every dataclass that can be sent. Its fields hold JSON's own types, tuples and other `Data`."""
+    """A subclass is a frozen dataclass that can be sent. Its fields hold JSON's own types, tuples and other `Data`."""
 
     types: ClassVar[dict[str, Any]] = {}
 
-    def __init_subclass__(cls, **options: object) -> None:
-        super().__init_subclass__(**options)
+    def __init_subclass__(cls, frozen: bool = True) -> None:
+        super().__init_subclass__()
+        dataclasses.dataclass(frozen=frozen)(cls)
         if Data.types.setdefault(cls.__name__, cls) is not cls:
             raise TypeError(f"two classes are named {cls.__name__}")
 

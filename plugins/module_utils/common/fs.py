@@ -97,14 +97,11 @@ def explained_os_errors(variable: str) -> Iterator[None]:
     except OSError as error:
         where = f" at {error.filename}" if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise TfrigError(
-                "disk-full", f"The disk filled up{where}.", f"Free some space, or set {variable} to a larger disk."
-            ) from error
-        raise TfrigError(
-            "folder-unusable",
-            f"The file system answered '{error.strerror or error}'{where}.",
-            f"Set {variable} to a directory that this user may write to.",
-        ) from error
+            message = f"The disk filled up{where}."
+            raise TfrigError("disk-full", message, f"Free some space, or set {variable} to a larger disk.") from error
+        message = f"The file system answered '{error.strerror or error}'{where}."
+        fix = f"Set {variable} to a directory that this user may write to."
+        raise TfrigError("folder-unusable", message, fix) from error
 
 
 def read_text(path: Path) -> str:

@@ -1,9 +1,10 @@
-"""A plan made exact. docs/locks.md describes the format."""
+"""A plan made exact, and the names that it may hold. docs/locks.md describes the format."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+import re
+from dataclasses import field
 from typing import Any, Dict, Iterable
 
 from .data import Data
@@ -18,9 +19,12 @@ ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", 
 OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"))
 #: The settings of an environment that differ from their defaults.
 RequestData = Dict[str, Any]
+#: The components that can come in a file of the user's, and the library that shows it.
+LIBRARIES = {"cudnn": "libcudnn", "nccl": "libnccl", "tensorrt": "libnvinfer"}
+ENVIRONMENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
+SHARED_LIBRARY = re.compile(r"/(lib|lib64|lib/x86_64-linux-gnu|tensorrt)/lib[^/]+\.so(\.\d+)*$")
 
 
-@dataclass(frozen=True)
 class LockedFile(Data):
     """`file` is its path at its source, `COMMIT/NAME` for `git`. `component` is the role that installs it."""
 
@@ -59,7 +63,6 @@ class LockedFile(Data):
         return self.is_python and not self.file.endswith(".whl")
 
 
-@dataclass(frozen=True)
 class Stack(Data):
     tensorflow: str
     package: str
@@ -68,7 +71,6 @@ class Stack(Data):
     components: dict[str, str]
 
 
-@dataclass(frozen=True)
 class Needs(Data):
     """What is checked against each host that uses a lock."""
 
@@ -80,7 +82,6 @@ class Needs(Data):
     lacks: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
 class Runtime(Data):
     #: Sonames that must load from the generation.
     libraries: list[str]
@@ -93,7 +94,6 @@ class Runtime(Data):
     linked: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
 class Lock(Data):
     request: RequestData
     stack: Stack

@@ -12,10 +12,9 @@ from typing import Sequence
 from ..apt import client as apt
 from ..apt.transaction import AptChange, build_errors
 from ..common import commands
-from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, VendorRepository
-from ..common.errors import TfrigError
+from ..common.errors import TfrigError, last_lines
+from ..common.facts import AmdgpuFacts, AmdgpuPlan, DriverChange, VendorRepository
 from ..common.fs import write_atomically
-from ..common.text import last_lines
 from ..hardware import kfd
 from .nvidia_facts import boot_kernel, kernel_facts
 
@@ -103,6 +102,5 @@ def _is_root_only(device: os.stat_result) -> bool:
 def _must(*command: str) -> None:
     status, said = commands.run(*command, seconds=60)
     if status:
-        raise TfrigError(
-            "driver-failed", f"{' '.join(command)} failed: {last_lines(said, 2)}", "Repair that, and run again."
-        )
+        message = f"{' '.join(command)} failed: {last_lines(said, 2)}"
+        raise TfrigError("driver-failed", message, "Repair that, and run again.")

@@ -9,10 +9,9 @@ from pathlib import Path
 from ..apt import client as apt
 from ..apt.transaction import AptChange, build_errors, must
 from ..common import commands
-from ..common.driver import Choice, DriverChange, NvidiaPlan, VendorRepository
-from ..common.errors import TfrigError
+from ..common.errors import TfrigError, last_lines
+from ..common.facts import Choice, DriverChange, NvidiaPlan, VendorRepository
 from ..common.fs import read_text, write_atomically
-from ..common.text import last_lines
 from ..hardware.probe import loaded_module
 from .nvidia_facts import (
     BLACKLIST,
@@ -95,11 +94,9 @@ class NvidiaInstaller:
             commands.run("dkms", "autoinstall", "-k", kernel)
         version = module_on_disk(kernel)[1]
         if not (version or "").startswith(f"{choice.branch}."):
-            raise TfrigError(
-                "driver-failed",
-                f"The packages gave kernel {kernel} no module of branch {choice.branch}{build_errors()}.",
-                "What was installed has been removed. Use a kernel that has headers and that this branch supports.",
-            )
+            message = f"The packages gave kernel {kernel} no module of branch {choice.branch}{build_errors()}."
+            fix = "What was installed has been removed. Use a kernel that has headers and that this branch supports."
+            raise TfrigError("driver-failed", message, fix)
 
     def _configure(self) -> None:
         text = "# Written by tfrig: NVIDIA's driver cannot have a card that one of these has taken.\n"
@@ -107,9 +104,8 @@ class NvidiaInstaller:
             status, said = commands.run("update-initramfs", "-u", "-k", "all")
             if status not in (0, commands.NOT_FOUND):
                 Path("/", BLACKLIST).unlink()  # So that the next run comes here again.
-                raise TfrigError(
-                    "driver-failed", f"update-initramfs failed: {last_lines(said, 3)}", "Check /boot for room."
-                )
+                message = f"update-initramfs failed: {last_lines(said, 3)}"
+                raise TfrigError("driver-failed", message, "Check /boot for room.")
         if any(name.startswith("nvidia-compute-utils") for name in apt.installed()):
             self._write(PERSISTENCE_FILE, PERSISTENCE)
         for service in self._services:

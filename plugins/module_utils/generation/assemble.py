@@ -10,7 +10,7 @@ from ..common.lock import Lock
 from ..store.entries import CUDA_COMPONENTS, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
-from . import cuda_layout, integrations, launcher, pip_support, rocm_layout
+from . import gpu_layout, integrations, launcher, pip_support
 from .link_tree import Tree
 
 MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpicc|mpicxx|mpichversion|ompi_info)")
@@ -40,10 +40,10 @@ def assemble(directory: Path, link: Path, lock: Lock, store: Store, programs: di
         if entry.kind is not Kind.TOOL:
             placed[entry.main.component] += tree.add(entry, store.path(entry))
     libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
-    cuda_layout.add_libraries(tree, libraries, lock.runtime.libraries)
+    gpu_layout.add_libraries(tree, libraries, lock.runtime.libraries)
     if "nvcc" in lock.stack.components:
-        cuda_layout.add_compiler(tree, placed["nvcc"], libraries, lock)
-    rocm_layout.add_rocm(tree, placed["rocm"])
+        gpu_layout.add_compiler(tree, placed["nvcc"], libraries, lock)
+    gpu_layout.add_rocm(tree, placed["rocm"])
     _add_mpi(tree, placed["mpi"], lock)
     _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock.runtime.linked)
     pip_support.add_limits(tree, lock)

@@ -14,8 +14,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..common.checks import Check, CheckTask
-from ..common.errors import TfrigError
-from ..common.text import last_lines
+from ..common.errors import TfrigError, last_lines
 from ..hardware import kfd, nvidia_smi
 from ..hardware.probe import find_nvidia_smi
 
@@ -84,12 +83,7 @@ def _run_suite(
     log = directory / f"{suite}.log"
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command,
-            cwd=directory,
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
+            command, cwd=directory, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
         try:
             ending = _ending(process.wait(seconds))

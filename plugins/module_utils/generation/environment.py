@@ -9,11 +9,9 @@ import re
 from pathlib import Path
 from typing import Any, ContextManager, TypedDict, cast
 
-from ..common.checks import VerifiedOn
 from ..common.errors import TfrigError, newer_format
 from ..common.fs import flush_to_disk, locked, read_json, remove, write_atomically
-from ..common.lock import Lock
-from ..common.names import ENVIRONMENT_NAME
+from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..store import manifest
 from ..store.entries import content_id, entries_of
 from ..store.root import Root
@@ -21,6 +19,13 @@ from ..store.store import Store
 from . import integrations
 
 GENERATION_FORMAT = 1
+
+
+class VerifiedOn(TypedDict):
+    """What a verification vouches for. When it changes, the live generation is verified again."""
+
+    gpus: list[str | None]
+    driver: str | None
 
 
 class Verification(TypedDict):
@@ -126,11 +131,8 @@ class Environment:
         if not os.path.lexists(self.link):
             return None
         if not self.owns_link():
-            raise TfrigError(
-                "name-taken",
-                f"{self.link} exists, and tfrig did not make it.",
-                "Move it away, or set tfrig_root to another directory.",
-            )
+            message = f"{self.link} exists, and tfrig did not make it."
+            raise TfrigError("name-taken", message, "Move it away, or set tfrig_root to another directory.")
         return self.generation(int(os.path.basename(os.path.realpath(self.link)))) if self.link.is_dir() else None
 
     def recent(self, older: int) -> list[int]:
@@ -182,11 +184,8 @@ class Environment:
         with self.locked():
             record = generation.record
             if not (record and record["verified"]):
-                raise TfrigError(
-                    "not-verified",
-                    f"Generation {generation.number} of {self.name} is gone, or has not passed verification.",
-                    "Run gpu_box.yml again.",
-                )
+                message = f"Generation {generation.number} of {self.name} is gone, or has not passed verification."
+                raise TfrigError("not-verified", message, "Run gpu_box.yml again.")
             integrations.publish(self.link, generation.directory)
             if self._is_live(generation):
                 return False
@@ -212,11 +211,9 @@ class Environment:
             self.switch(generation)
             return generation
         if not (lock and record) or any(map(self._store.lacks, entries_of(lock))):
-            raise TfrigError(
-                "files-damaged",
-                f"Generation {generation.number} of {self.name} is damaged: {drift[0]}.",
-                "Choose another with tfrig_generation, or restore its settings and lock and run gpu_box.yml.",
-            )
+            message = f"Generation {generation.number} of {self.name} is damaged: {drift[0]}."
+            fix = "Choose another with tfrig_generation, or restore its settings and lock and run gpu_box.yml."
+            raise TfrigError("files-damaged", message, fix)
         copy = self.assemble(lock, programs)
         self.note_verified(copy, record["verified"])
         self.switch(copy, instead_of=generation)

@@ -40,11 +40,8 @@ class Tree:
         """Link a store entry in. Gives the paths that its files have here."""
         listed = Manifest.read(source)
         if listed is None:
-            raise TfrigError(
-                "component-missing",
-                f"{entry.main.name} {entry.main.version} is not in the store.",
-                f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate.",
-            )
+            fix = f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate."
+            raise TfrigError("component-missing", f"{entry.main.name} {entry.main.version} is not in the store.", fix)
         if entry.kind is Kind.PREFIX:  # Its files know their own path, so it is linked as a whole.
             self.symlink(f"opt/{entry.main.component}", str(source))
             return [f"opt/{entry.main.component}/{name}" for name in (*listed.files, *listed.links)]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 
 from ..common.data import Data
 from ..common.errors import TfrigError
@@ -14,7 +13,6 @@ from ..store.gc_roots import GcRoots
 from ..store.root import Root
 
 
-@dataclass(frozen=True)
 class Claim(Data):
     node: str
     #: The name of its lock file.

@@ -6,8 +6,8 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from ..common.hardware import ProbedGpu
-from ..common.text import last_lines
+from ..common.errors import last_lines
+from ..common.facts import ProbedGpu
 
 TIMEOUT_SECONDS = 30
 #: One unknown field fails the whole query, and older tools know neither of the last two.

@@ -8,16 +8,15 @@ import re
 import threading
 import time
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Collection, Iterator
 from urllib.parse import quote
 
 from ..common.data import Data
-from ..common.errors import TfrigError
+from ..common.errors import TfrigError, redact
 from ..common.fs import digest_of, locked, remove, sha256_of
 from ..common.lock import LockedFile
-from ..common.text import redact
 from . import simple_index
 from .client import Client, InterruptedTransferError, Network, gone
 
@@ -27,8 +26,7 @@ LARGE = 30_000_000
 BLOCK = 1 << 18
 
 
-@dataclass
-class Transfer(Data):
+class Transfer(Data, frozen=False):
     """How far one file is. A later call that is given it carries on from there."""
 
     url: str = ""

@@ -6,18 +6,17 @@ import base64
 import contextlib
 import http.client
 import os
+import socket
 import ssl
 import threading
 import urllib.error
 import urllib.request
-from dataclasses import dataclass, field
-from typing import Callable, Iterator, TypeVar
+from dataclasses import field
+from typing import Any, Callable, Iterator, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from ..common.data import Data
-from ..common.errors import TfrigError
-from ..common.text import redact
-from .dns_cache import ResolvingOnce
+from ..common.errors import TfrigError, redact
 
 T = TypeVar("T")
 
@@ -27,7 +26,38 @@ STALL_SECONDS = 30.0
 LONGEST_RETRY_AFTER = 60.0
 
 
-@dataclass(frozen=True)
+class ResolvingOnce(urllib.request.HTTPSHandler):
+    """Of many DNS look-ups at the same moment some get lost, and each costs five seconds."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._known: dict[tuple[str, int], list[Any]] = {}
+        self._resolving = threading.Lock()
+
+    def do_open(self, http_class: Any, req: urllib.request.Request, **options: Any) -> Any:
+        def connection(*arguments: Any, **more: Any) -> Any:
+            made = http_class(*arguments, **more)
+            made._create_connection = self._connect  # http.client's own place for another way to connect.
+            return made
+
+        return super().do_open(connection, req, **options)
+
+    def _connect(self, server: tuple[str, int], timeout: float, source: Any = None) -> socket.socket:
+        with self._resolving:
+            found = self._known.get(server) or [x[4][:2] for x in socket.getaddrinfo(*server, type=socket.SOCK_STREAM)]
+            self._known[server] = found
+        for address in found[:-1]:
+            try:
+                return socket.create_connection(address, timeout, source)
+            except OSError:
+                continue
+        try:
+            return socket.create_connection(found[-1], timeout, source)
+        except OSError:
+            self._known.pop(server, None)  # It may have moved.
+            raise
+
+
 class Network(Data):
     """Where each source is and how to get there. URLs may hold passwords: show them through `redact`."""
 
@@ -76,11 +106,9 @@ class Client:
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             if isinstance(reason, ssl.SSLCertVerificationError):
-                raise TfrigError(
-                    "certificate-untrusted",
-                    f"The certificate of {redact(url)} is not trusted ({reason.verify_message}).",
-                    "Set tfrig_ca_bundle to the PEM file of your site's certificate authority.",
-                ) from error
+                message = f"The certificate of {redact(url)} is not trusted ({reason.verify_message})."
+                fix = "Set tfrig_ca_bundle to the PEM file of your site's certificate authority."
+                raise TfrigError("certificate-untrusted", message, fix) from error
             raise InterruptedTransferError(str(reason)) from error
         with response:
             yield response
@@ -111,25 +139,17 @@ class Client:
             wait = error.headers.get("Retry-After", "")
             return InterruptedTransferError(answer, min(float(wait), LONGEST_RETRY_AFTER) if wait.isdigit() else 0.0)
         if error.code in (401, 403, 407):
-            return TfrigError(
-                "registry-denied",
-                f"Access to {redact(url)} was denied ({answer}).",
-                f"Check the user name and password in tfrig_mirrors.{self.source} or tfrig_proxy.",
-            )
+            fix = f"Check the user name and password in tfrig_mirrors.{self.source} or tfrig_proxy."
+            return TfrigError("registry-denied", f"Access to {redact(url)} was denied ({answer}).", fix)
         return gone(self.source, f"{redact(url)} is not there ({answer}).")
 
 
 def unreachable(source: str, url: str, reason: str) -> TfrigError:
-    return TfrigError(
-        "registry-unreachable",
-        f"The {source} source at {redact(url)} is unreachable ({redact(reason)}).",
-        f"Check the network, or set tfrig_mirrors.{source}, tfrig_proxy or tfrig_ca_bundle.",
-    )
+    message = f"The {source} source at {redact(url)} is unreachable ({redact(reason)})."
+    fix = f"Check the network, or set tfrig_mirrors.{source}, tfrig_proxy or tfrig_ca_bundle."
+    return TfrigError("registry-unreachable", message, fix)
 
 
 def gone(source: str, message: str) -> TfrigError:
-    return TfrigError(
-        "file-gone",
-        message,
-        f"Set tfrig_mirrors.{source} to a mirror that has it, or renew the lock with tfrig_update: true.",
-    )
+    fix = f"Set tfrig_mirrors.{source} to a mirror that has it, or renew the lock with tfrig_update: true."
+    return TfrigError("file-gone", message, fix)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from ..common.data import Data, dumps, loads
 from ..common.errors import TfrigError, crash
@@ -21,7 +20,6 @@ Reply = TypeVar("Reply")
 ARGUMENTS = {"request": {"type": "str", "required": True, "no_log": True}}
 
 
-@dataclass(frozen=True)
 class Host(Data):
     """The settings that every operation follows."""
 
@@ -49,7 +47,7 @@ class Host(Data):
 
 class Operation(Data, Generic[Reply]):
     #: Whether it may run under --check, where it must change nothing.
-    supports_dry: ClassVar[bool] = False
+    supports_dry = False
 
     def run(self, host: Host) -> Reply:
         raise NotImplementedError

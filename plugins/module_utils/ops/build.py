@@ -9,13 +9,12 @@ import re
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ..common.data import Data
-from ..common.errors import TfrigError, known
+from ..common.errors import TfrigError, human_size, known, last_lines, redact
 from ..common.fs import nearest_existing, read_json, read_text, remove, sha256_of, write_atomically
-from ..common.text import human_size, last_lines, redact
 from ..net.cache import Cache
 from ..net.client import CA_VARIABLES
 from .base import Host, Operation
@@ -27,7 +26,6 @@ INHERITED = (*CA_VARIABLES, "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy
 GB = 10**9
 
 
-@dataclass(frozen=True)
 class BuildState(Data):
     #: `idle`, `running`, `done` or `failed`.
     state: str
@@ -41,7 +39,6 @@ class BuildState(Data):
     megabytes: int = 0
 
 
-@dataclass(frozen=True)
 class PrepareBuild(Operation[BuildState]):
     name: str
     #: In GB: `memory`, `memory_for_a_job` and `disk`.
@@ -65,7 +62,6 @@ class PrepareBuild(Operation[BuildState]):
         return BuildState("idle", jobs=self.jobs or fitting, megabytes=memory * 3 // 4 // 10**6)
 
 
-@dataclass(frozen=True)
 class StartBuild(Operation[None]):
     name: str
     #: roles/tf_build/files/build.py, what it reads from its input, and the generation that holds its tools.
@@ -102,7 +98,6 @@ class StartBuild(Operation[None]):
                 pipe.write(json.dumps({**self.job, **places}, default=str).encode())
 
 
-@dataclass(frozen=True)
 class WatchBuild(Operation[BuildState]):
     """Wait up to `seconds` for its end."""
 
@@ -121,7 +116,6 @@ class WatchBuild(Operation[BuildState]):
         return BuildState("failed", first_error(read_text(directory / "log")), str(directory / "log"))
 
 
-@dataclass(frozen=True)
 class ClearBuild(Operation[None]):
     """The log stays."""
 

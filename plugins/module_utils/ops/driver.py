@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from typing import Optional
 
 from ..apt.client import Apt
 from ..apt.sources import debian_mirror
 from ..apt.transaction import needs_root
-from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, NvidiaFacts, NvidiaPlan, VendorRepository
+from ..common.facts import AmdgpuFacts, AmdgpuPlan, DriverChange, NvidiaFacts, NvidiaPlan, VendorRepository
 from ..driver.amdgpu import amdgpu_facts, set_up_amdgpu
 from ..driver.nvidia_facts import nvidia_facts
 from ..driver.nvidia_install import NvidiaInstaller
 from .base import Host, Operation
 
 
-@dataclass(frozen=True)
 class ReadNvidiaFacts(Operation[NvidiaFacts]):
     supports_dry = True
 
@@ -24,7 +22,6 @@ class ReadNvidiaFacts(Operation[NvidiaFacts]):
         return nvidia_facts()
 
 
-@dataclass(frozen=True)
 class ReadAmdgpuFacts(Operation[AmdgpuFacts]):
     users: tuple[str, ...]
     supports_dry = True
@@ -33,7 +30,6 @@ class ReadAmdgpuFacts(Operation[AmdgpuFacts]):
         return amdgpu_facts(self.users)
 
 
-@dataclass(frozen=True)
 class ReadDebianMirror(Operation[Optional[str]]):
     supports_dry = True
 
@@ -41,7 +37,6 @@ class ReadDebianMirror(Operation[Optional[str]]):
         return debian_mirror()
 
 
-@dataclass(frozen=True)
 class InstallDriver(Operation[DriverChange]):
     plan: NvidiaPlan | AmdgpuPlan
     apt: Apt

@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Iterable, Iterator
 
@@ -17,9 +17,8 @@ from ..common.fs import remove
 from ..generation import integrations
 from ..generation.environment import Environment, Generation, installed
 from ..net.cache import Cache
-from ..store import in_use
 from ..store.entries import entries_of
-from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots
+from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots, is_held, processes_using
 from ..store.manifest import RECORDS
 from .base import Host, Operation
 from .build import is_running, remove_build_files
@@ -33,7 +32,6 @@ SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations":
 DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "envs", "generations", "kept")
 
 
-@dataclass(frozen=True)
 class Cleaned(Data):
     generations: list[str]
     entries: int
@@ -47,7 +45,6 @@ class Cleaned(Data):
         return bool(self.generations or self.entries or self.freed)
 
 
-@dataclass(frozen=True)
 class CollectGarbage(Operation[Cleaned]):
     keep: int
     keep_cache: bool
@@ -57,7 +54,6 @@ class CollectGarbage(Operation[Cleaned]):
         return Cleaner(host).collect(self.keep, self.keep_cache)
 
 
-@dataclass(frozen=True)
 class Uninstall(Operation[Cleaned]):
     #: With none, everything.
     names: tuple[str, ...]
@@ -81,7 +77,7 @@ class Cleaner:
 
     def collect(self, keep: int, keep_cache: bool) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
-            users = in_use.users(self._root)
+            users = processes_using(self._root)
             self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
             self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
             self._spared += [
@@ -100,7 +96,7 @@ class Cleaner:
 
     def uninstall(self, names: tuple[str, ...], force: bool) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
-            users = in_use.users(self._root)
+            users = processes_using(self._root)
             leaving = [each for each in environments if not names or each.name in names]
             self._gc_roots = [gc_root for gc_root in gc_roots if names and gc_root.environment not in names]
             self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
@@ -216,7 +212,7 @@ def _title(generation: Generation) -> str:
 def _users_of(generation: Generation, users: dict[Path, list[str]]) -> str | None:
     if processes := users.get(generation.directory):
         return ", ".join(processes[:3])
-    return "a process of another user or container" if in_use.is_held(generation.lock_file) else None
+    return "a process of another user or container" if is_held(generation.lock_file) else None
 
 
 def _space(paths: Iterable[Path]) -> int:

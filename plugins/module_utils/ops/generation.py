@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import List
 
-from ..common.checks import Check, CheckTask, VerifiedOn
+from ..common.checks import Check, CheckTask
 from ..common.data import Data
 from ..common.fs import digest_of
 from ..common.lock import Lock
 from ..generation import integrations, ownership
 from ..generation.checks import gpus_to_blame, run_checks, run_checks_in
-from ..generation.environment import Verification
+from ..generation.environment import Verification, VerifiedOn
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
 from .base import Host, Operation
 
 
-@dataclass(frozen=True)
 class Assemble(Operation[int]):
     """Gives the generation's number."""
 
@@ -31,7 +29,6 @@ class Assemble(Operation[int]):
         return host.environment(self.environment).assemble(self.lock, self.programs).number
 
 
-@dataclass(frozen=True)
 class Release(Operation[None]):
     """Leave to gc a generation that will not go live."""
 
@@ -42,14 +39,12 @@ class Release(Operation[None]):
         GcRoots(host.root).end(self.environment, self.lock)
 
 
-@dataclass(frozen=True)
 class Checked(Data):
     checks: tuple[Check, ...]
     #: The GPUs whose other jobs would explain the failures.
     busy: list[str]
 
 
-@dataclass(frozen=True)
 class RunChecks(Operation[Checked]):
     environment: str
     generation: int
@@ -76,7 +71,6 @@ class RunChecks(Operation[Checked]):
         return Checked(tuple(checks), busy)
 
 
-@dataclass(frozen=True)
 class Examine(Operation[List[Check]]):
     """The doctor's checks, in any Python."""
 
@@ -89,7 +83,6 @@ class Examine(Operation[List[Check]]):
         return run_checks_in(self.python, self.programs, self.task)
 
 
-@dataclass(frozen=True)
 class Switched(Data):
     #: False where it was live already.
     switched: bool
@@ -97,7 +90,6 @@ class Switched(Data):
     published: bool
 
 
-@dataclass(frozen=True)
 class Switch(Operation[Switched]):
     environment: str
     generation: int
@@ -111,7 +103,6 @@ class Switch(Operation[Switched]):
         return Switched(switched, not was_published)
 
 
-@dataclass(frozen=True)
 class Rollback(Operation[int]):
     """Gives the number that is live now: a damaged generation comes back as a copy."""
 

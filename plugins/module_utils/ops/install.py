@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import os
-from dataclasses import dataclass
 from typing import Dict, Iterator
 
 from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.fs import explained_os_errors
-from ..common.lock import Lock, LockedFile
-from ..common.names import SHARED_LIBRARY
+from ..common.lock import SHARED_LIBRARY, Lock, LockedFile
 from ..generation import ownership
 from ..generation.ownership import Claim
 from ..net.cache import Cache, Fetcher, Transfer
@@ -26,14 +24,12 @@ from .base import Host, Operation
 Transfers = Dict[str, Transfer]
 
 
-@dataclass(frozen=True)
 class Missing(Data):
     entries: tuple[str, ...]
     #: How much of their files the cache has.
     transfers: Transfers
 
 
-@dataclass(frozen=True)
 class FindMissing(Operation[Missing]):
     """What the store lacks of one component, or of all. It refuses where that will not fit."""
 
@@ -64,7 +60,6 @@ class FindMissing(Operation[Missing]):
         return Missing(tuple(entry.name for entry in missing), transfers)
 
 
-@dataclass(frozen=True)
 class Fetch(Operation[Transfers]):
     """Fetch and check `files` for about `seconds`. Those in `later` are only looked up."""
 
@@ -81,14 +76,12 @@ class Fetch(Operation[Transfers]):
         return self.transfers
 
 
-@dataclass(frozen=True)
 class Piece(Data):
     file: LockedFile
     start: int
     end: int
 
 
-@dataclass(frozen=True)
 class AddToCache(Operation[None]):
     """`path` holds the pieces, one after the other, as the controller has uploaded them."""
 
@@ -107,14 +100,12 @@ class AddToCache(Operation[None]):
             os.unlink(self.path)
 
 
-@dataclass(frozen=True)
 class Installed(Data):
     changed: bool
     library_paths: list[str]
     transfers: Transfers
 
 
-@dataclass(frozen=True)
 class Install(Operation[Installed]):
     """Unpack `entries`. The files in `later` are fetched meanwhile, since unpacking leaves the network idle."""
 

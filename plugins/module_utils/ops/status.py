@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ..common.data import Data
 from ..common.errors import Problem, TfrigError, known
+from ..common.facts import ProbedHardware
 from ..common.fs import digest_of, explained_os_errors
-from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
 from ..generation import integrations
 from ..generation.environment import Environment, GenerationRecord, installed
@@ -19,7 +19,6 @@ from .base import Host, Operation
 DRIFT_SHOWN = 20
 
 
-@dataclass(frozen=True)
 class LiveGeneration(Data):
     generation: int
     record: GenerationRecord | None
@@ -30,7 +29,6 @@ class LiveGeneration(Data):
     drift_count: int
 
 
-@dataclass(frozen=True)
 class PastGeneration(Data):
     """One that is or has been live."""
 
@@ -42,7 +40,6 @@ class PastGeneration(Data):
     lock: Lock
 
 
-@dataclass(frozen=True)
 class Status(Data):
     hardware: ProbedHardware | None = None
     root: str = ""
@@ -56,7 +53,6 @@ class Status(Data):
     rolled_back: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
 class Probe(Operation[Status]):
     environments: tuple[str, ...] = ()
     #: Whether to list their generations, in place of comparing the live one with its manifests.
@@ -76,7 +72,6 @@ class Probe(Operation[Status]):
             return replace(status, problem=error.problem)
 
 
-@dataclass(frozen=True)
 class QuickRollback(Operation[Status]):
     """A probe that also rolls back, to an intact generation which was verified on this very hardware and driver.
 

@@ -18,7 +18,7 @@ from typing import IO, Iterator
 
 from ..common.errors import TfrigError
 from ..common.fs import remove
-from ..common.names import LIBRARIES
+from ..common.lock import LIBRARIES
 
 DEB_MAGIC = b"!<arch>\n"
 MKL_LIBRARY = re.compile(r"/(lib(?:mklml_intel|iomp5)\.so)$")
@@ -27,9 +27,8 @@ NEEDLESS = re.compile(r"(^|/)(lib(cudnn|nccl|nvinfer|nvparsers|nvonnx|myelin)[^/
 
 
 def damaged(name: str, reason: object) -> TfrigError:
-    return TfrigError(
-        "archive-damaged", f"{name} is cut short, damaged or not an archive ({reason}).", "Download it again."
-    )
+    message = f"{name} is cut short, damaged or not an archive ({reason})."
+    return TfrigError("archive-damaged", message, "Download it again.")
 
 
 @contextlib.contextmanager

@@ -109,47 +109,38 @@ def drift(directory: Path, hashes: Hashes | None = None, sound: dict[int, str] |
         return [f"missing {directory / RECORDS / 'manifest.json'}"]
     found, to_hash, sound = [], {}, {} if sound is None else sound
     files, links = manifest.files, manifest.links
-    for prefix, descriptor, entries in _directories(str(directory)):
-        for entry in entries:
-            relative = prefix + entry.name
-            if listed := files.pop(relative, None):
-                if sound.get(entry.inode()) == listed[1]:
-                    continue
-                status = entry.stat(follow_symlinks=False)
-                intact = status.st_size == listed[0] and status.st_mtime == SEALED_AT
-                intact = intact and (len(listed) == 2 or listed[2] == status.st_mode & 0o7777)
-                if intact and hashes is None:
-                    sound[entry.inode()] = listed[1]
-                elif intact:
-                    to_hash[f"{directory}/{relative}"] = listed[1]
-            elif entry.is_symlink() and relative in links:
-                intact = os.readlink(entry.name, dir_fd=descriptor) == links.pop(relative)
-            else:
-                found += [] if is_bytecode(relative) else [f"added {directory}/{relative}"]
-                continue
-            if not intact:
-                found.append(f"changed {directory}/{relative}")
+
+    def compare(name: str, parent: int | None, prefix: str) -> None:
+        """Through an open directory: a whole path for every file is slow on NFS and in containers."""
+        descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
+        try:
+            for entry in list(os.scandir(descriptor)):
+                relative, intact = prefix + entry.name, True
+                if entry.is_dir(follow_symlinks=False):
+                    if relative != RECORDS:
+                        compare(entry.name, descriptor, relative + "/")
+                elif listed := files.pop(relative, None):
+                    if sound.get(entry.inode()) != listed[1]:
+                        status = entry.stat(follow_symlinks=False)
+                        intact = status.st_size == listed[0] and status.st_mtime == SEALED_AT
+                        intact = intact and (len(listed) == 2 or listed[2] == status.st_mode & 0o7777)
+                        if intact and hashes is None:
+                            sound[entry.inode()] = listed[1]
+                        elif intact:
+                            to_hash[f"{directory}/{relative}"] = listed[1]
+                elif entry.is_symlink() and relative in links:
+                    intact = os.readlink(entry.name, dir_fd=descriptor) == links.pop(relative)
+                elif not is_bytecode(relative):
+                    found.append(f"added {directory}/{relative}")
+                if not intact:
+                    found.append(f"changed {directory}/{relative}")
+        finally:
+            os.close(descriptor)
+
+    compare(str(directory), None, "")
     if hashes is not None:
         found += [f"changed {path}" for path, digest in hashes.of(list(to_hash)) if digest != to_hash[path]]
     return sorted(f"missing {directory / relative}" for relative in (*files, *links)) + sorted(found)
-
-
-def _directories(name: str, parent: int | None = None, prefix: str = "") -> Iterator[tuple[str, int, list[Any]]]:
-    """As `walk`, but each directory at once, and open: a whole path for every file is slow on NFS and in containers."""
-    descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
-    try:
-        below, others = [], []
-        with os.scandir(descriptor) as entries:
-            for entry in entries:
-                if not entry.is_dir(follow_symlinks=False):
-                    others.append(entry)
-                elif prefix or entry.name != RECORDS:
-                    below.append(entry.name)
-        yield prefix, descriptor, others
-        for child in below:
-            yield from _directories(child, descriptor, f"{prefix}{child}/")
-    finally:
-        os.close(descriptor)
 
 
 def repair(directory: Path, fresh: Path) -> None:

@@ -76,11 +76,8 @@ class Root:
 
     def check_writable(self) -> None:
         if not self.is_writable:
-            raise TfrigError(
-                "root-not-writable",
-                f"This user cannot write to {nearest_existing(self.store)}.",
-                "Run with -b to install as root, or set tfrig_root to a directory of your own.",
-            )
+            fix = "Run with -b to install as root, or set tfrig_root to a directory of your own."
+            raise TfrigError("root-not-writable", f"This user cannot write to {nearest_existing(self.store)}.", fix)
 
     def create(self) -> None:
         if not self.path.exists():
@@ -118,9 +115,8 @@ class Root:
                 self.path.rmdir()
 
     def _unfit(self, reason: str) -> TfrigError:
-        return TfrigError(
-            "root-unfit", f"The directory {str(self.path)!r} {reason}.", "Set tfrig_root to another directory."
-        )
+        message = f"The directory {str(self.path)!r} {reason}."
+        return TfrigError("root-unfit", message, "Set tfrig_root to another directory.")
 
 
 def _mount_of(path: Path, mounts: Path) -> tuple[str, list[str]]:

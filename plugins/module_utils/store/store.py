@@ -10,10 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Sequence
 
-from ..common.errors import TfrigError
+from ..common.errors import TfrigError, human_size
 from ..common.fs import locked, nearest_existing, remove
 from ..common.lock import Lock, LockedFile
-from ..common.text import human_size
 from . import manifest
 from .entries import Entry, Kind, entries_of
 from .root import Root
@@ -59,11 +58,9 @@ class Store:
         for disk, (variable, needed) in needs.items():
             free = shutil.disk_usage(disk).free
             if needed > free:
-                raise TfrigError(
-                    "disk-too-small",
-                    f"This install needs about {human_size(needed)} on {disk}, which has {human_size(free)} free.",
-                    f"Free {human_size(needed - free)}, or set {variable} to a larger disk.",
-                )
+                message = f"This install needs about {human_size(needed)} on {disk}, which has {human_size(free)} free."
+                fix = f"Free {human_size(needed - free)}, or set {variable} to a larger disk."
+                raise TfrigError("disk-too-small", message, fix)
 
     def install(self, lock: Lock, names: Sequence[str], cache: Cache) -> list[str]:
         """Gives those of `names` that had to be installed."""

@@ -15,10 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from ..common.errors import TfrigError
+from ..common.errors import TfrigError, last_lines
 from ..common.fs import remove
 from ..common.lock import LockedFile
-from ..common.text import last_lines
 from ..net.cache import Cache
 from . import archives
 from .entries import Entry, Kind
@@ -165,11 +164,8 @@ def _run(entry: Entry, command: list[str], scratch: Path) -> None:
     )
     output = result.stdout + result.stderr
     if "No space left on device" in output or not shutil.disk_usage(scratch).free:
-        raise TfrigError(
-            "disk-full",
-            f"The disk filled up while {entry.main.basename} was installed.",
-            "Free some space, or set tfrig_root to a larger disk.",
-        )
+        message = f"The disk filled up while {entry.main.basename} was installed."
+        raise TfrigError("disk-full", message, "Free some space, or set tfrig_root to a larger disk.")
     if result.returncode:
         raise TfrigError(
             "install-failed",

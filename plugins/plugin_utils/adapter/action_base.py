@@ -1,7 +1,5 @@
 """What the action plugins share: opening a session, resuming a host's run, and turning its result into a task's."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 from dataclasses import replace
@@ -116,7 +114,9 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         return self.plan_install(not host and self.outline.follows_a_plan, component)
 
     def _implied(self, whole: bool, component: str) -> tuple[str, ...]:
-        asked = {*self.checkpoint.installed, *self.outline.components(whole), *([] if whole else [component])}
+        asked = {*self.checkpoint.installed, *([] if whole else [component])}
+        if any(name.removeprefix("tfrig.stack.") in EXTRAS for name in self.variables.raw["ansible_role_names"]):
+            asked |= self.outline.components(whole)
         return tuple(sorted(asked & set(EXTRAS)))
 
     def _inputs(self, implied: tuple[str, ...]) -> str:

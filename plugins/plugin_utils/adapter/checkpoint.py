@@ -1,9 +1,7 @@
 """What passes between tasks. Each is a process of its own, so it waits in the run's directory, as JSON."""
 
-from __future__ import annotations
-
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +21,6 @@ def run_directory() -> Path:
     return path
 
 
-@dataclass(frozen=True)
 class Checkpoint(Data):
     #: None where the next task must plan.
     host: HostResult | None = None

@@ -1,7 +1,5 @@
 """A host, reached through Ansible's connection and the modules host_*."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Iterator
@@ -13,8 +11,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.common.data import dumps, loads
-from ...module_utils.common.errors import Problem, TfrigError
-from ...module_utils.common.text import last_lines, redact
+from ...module_utils.common.errors import Problem, TfrigError, last_lines, redact
 from ...module_utils.ops.base import Host, Operation
 from ...module_utils.ops.status import Status
 from ..config.settings import Settings

@@ -54,7 +54,10 @@ class Outline:
 
 def is_selected(task: Task, *tags: str) -> bool:
     """Whether --tags and --skip-tags would let a task with `tags` run in this one's place."""
-    other, play = Task(block=task._parent, role=task._role), task.get_play()
+    play = task.get_play()
+    if set(play.only_tags) <= {"all"} and not play.skip_tags:
+        return "never" not in task._parent.tags
+    other = Task(block=task._parent, role=task._role)
     other.tags = list(tags)
     return bool(other.evaluate_tags(play.only_tags, play.skip_tags, {}))
 

@@ -1,7 +1,5 @@
 """A task's `tfrig_` variables, as plain data."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
@@ -11,9 +9,8 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, last_lines, redact
 from ...module_utils.common.lock import RequestData
-from ...module_utils.common.text import last_lines, redact
 from ..catalog.loader import shipped_catalog
 from ..config.request import parse_request
 from ..config.settings import PREFIX, VARIABLES, Settings, environments, parse_settings, refuse_near_miss
@@ -67,11 +64,9 @@ class Variables:
 
     def settings(self, is_local: bool) -> Settings:
         if rest := self.raw.get("_raw_params"):
-            raise TfrigError(
-                "bad-value",
-                f"Ansible split a value after -e at a space, and dropped {redact(str(rest))!r}.",
-                """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory.""",
-            )
+            message = f"Ansible split a value after -e at a space, and dropped {redact(str(rest))!r}."
+            fix = """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory."""
+            raise TfrigError("bad-value", message, fix)
         for name in sorted(x for x in self.raw.keys() - VARIABLES if str(x).lower().startswith(PREFIX)):
             refuse_near_miss(name, self.raw[name])
         return parse_settings(self.given, self._inventory_dir, is_local)

@@ -1,7 +1,5 @@
 """The collection's own files, and the packages that it needs on the controller."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 from typing import Any
@@ -23,8 +21,5 @@ def role_programs(*patterns: str) -> dict[str, str]:
 
 
 def missing_package(name: str) -> TfrigError:
-    return TfrigError(
-        "controller-package-missing",
-        f"The controller's Python lacks {name}.",
-        f"Run: {sys.executable} -m pip install -r '{COLLECTION / 'requirements.txt'}'",
-    )
+    fix = f"Run: {sys.executable} -m pip install -r '{COLLECTION / 'requirements.txt'}'"
+    return TfrigError("controller-package-missing", f"The controller's Python lacks {name}.", fix)

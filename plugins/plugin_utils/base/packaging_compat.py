@@ -1,7 +1,5 @@
 """The library `packaging`. ansible-core depends on it, and yet ansible-test imports every plugin without it."""
 
-from __future__ import annotations
-
 try:
     from packaging import tags
     from packaging.requirements import InvalidRequirement, Requirement

@@ -1,7 +1,5 @@
 """Work that one host of a run does for all. Hosts are processes of their own, so the result waits in a file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar

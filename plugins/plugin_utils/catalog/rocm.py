@@ -1,7 +1,5 @@
 """catalog/rocm.yml as typed data."""
 
-from __future__ import annotations
-
 import fnmatch
 from dataclasses import dataclass, field
 from functools import cached_property

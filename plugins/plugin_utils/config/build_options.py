@@ -1,7 +1,5 @@
 """What `tfrig_build` asks of a build."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import Any

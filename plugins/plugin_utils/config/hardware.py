@@ -1,13 +1,11 @@
 """A host's hardware: what the probe found, under what the user declared."""
 
-from __future__ import annotations
-
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ...module_utils.common.data import Data
-from ...module_utils.common.hardware import ProbedHardware
+from ...module_utils.common.facts import ProbedHardware
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
 from . import values
@@ -28,7 +26,6 @@ GLIBC_LEVELS = ("2.17", "2.27", "2.28", "2.31")
 CPU_LEVELS = ("avx2", "avx")
 
 
-@dataclass(frozen=True)
 class Gpu(Data):
     vendor: str
     #: A compute capability or a gfx target; None where neither the driver nor the catalog knows the card.
@@ -42,7 +39,6 @@ class Gpu(Data):
     driven: bool = True
 
 
-@dataclass(frozen=True)
 class Hardware(Data):
     system: str
     os: str

@@ -7,18 +7,15 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import RequestData
-from ...module_utils.common.names import LIBRARIES
-from ...module_utils.common.text import redact
+from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.lock import LIBRARIES, RequestData
 from ..base.packaging_compat import InvalidRequirement, InvalidSpecifier, Requirement, SpecifierSet, canonicalize_name
 from ..base.versions import is_version, within
 from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import INTEL_PACKAGE, PACKAGES, PYPI_MAKERS, ROCM_PACKAGE, Wheel
 from . import values
 from .build_options import BuildOptions, parse_build_options
-from .requirements_file import requirement_lines
-from .vcs_requirement import GitLine, parse_git_line
+from .requirements import GitLine, parse_git_line, requirement_lines
 
 EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter")
 PINS = ("cuda", "cudnn", "nccl", "ptxas", "tensorrt", "mpi", "rocm")

@@ -1,15 +1,12 @@
 """A canary, then batches. Ansible's `serial` makes the batches, and this says whether the next one may go on."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.text import first_few
+from ...module_utils.common.errors import TfrigError, first_few
 from . import values
 
 KEYS = ("canary", "batch", "max_failures")

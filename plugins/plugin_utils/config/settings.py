@@ -1,7 +1,5 @@
 """All the `tfrig_` variables of one host."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import re
@@ -11,9 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.names import ENVIRONMENT_NAME
-from ...module_utils.common.text import redact
+from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.lock import ENVIRONMENT_NAME
 from ..base.packaging_compat import canonicalize_name
 from ..base.versions import is_version
 from . import request, rollout, values

@@ -1,7 +1,5 @@
 """Reads values as people type them, in YAML or after `-e`."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import re
@@ -121,9 +119,6 @@ def version_text(variable: str, value: Any, known: Iterable[str]) -> str:
     versions = list(known)
     readings = [reading for reading in (typed, typed + "0") if any(agree(reading, each) for each in versions)]
     if len(readings) > 1:
-        raise TfrigError(
-            "ambiguous-version",
-            f"{variable} is the number {typed}, which YAML makes of both {typed} and {typed}0.",
-            f'Quote the one that you mean: "{typed}" or "{typed}0".',
-        )
+        message = f"{variable} is the number {typed}, which YAML makes of both {typed} and {typed}0."
+        raise TfrigError("ambiguous-version", message, f'Quote the one that you mean: "{typed}" or "{typed}0".')
     return readings[0] if readings else typed

@@ -1,7 +1,5 @@
 """From what was seen of a TensorFlow to the causes of its faults, the most important first. It is pure."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
 

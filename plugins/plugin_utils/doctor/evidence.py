@@ -1,15 +1,13 @@
 """What the doctor has seen of a TensorFlow, and the shape of what it finds."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from ...module_utils.common.checks import Check
-from ...module_utils.common.driver import NvidiaFacts
 from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.facts import NvidiaFacts
 from ..base.packaging_compat import canonicalize_name
 from ..catalog.loader import Catalog, Rule
 from ..catalog.wheel import PACKAGES, ROCM_PACKAGE, Wheel
@@ -24,7 +22,6 @@ ROCM_SONAMES = ["libamdhip64.so", "librocblas.so", "libMIOpen.so", "libhipfft.so
 METAPACKAGE_NEEDS = 3
 
 
-@dataclass(frozen=True)
 class Finding(Problem):
     evidence: str
 

@@ -1,7 +1,5 @@
 """Why a TensorFlow does not use the GPU, from the wheel down to the libraries."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator

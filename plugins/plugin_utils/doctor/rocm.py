@@ -1,7 +1,5 @@
 """Why a TensorFlow does not use an AMD GPU."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator

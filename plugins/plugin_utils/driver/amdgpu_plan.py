@@ -1,11 +1,9 @@
 """What to do about AMD's kernel driver and who may use it. Pure, as the plan for NVIDIA's is."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
-from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.facts import AmdgpuFacts, AmdgpuPlan
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
 from ..resolver.host_constraints import amdgpu_trouble

@@ -1,12 +1,10 @@
 """Which branch, module flavour and packages of the NVIDIA driver suit a host. Pure, as the resolver is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils.common.driver import Choice, KernelFacts, NvidiaFacts
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.facts import Choice, KernelFacts, NvidiaFacts
 from ..base.versions import at_least
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
@@ -79,10 +77,7 @@ def secure_boot_refusal(why: str) -> TfrigError:
 def kernel_packages(template: str, facts: KernelFacts, kernel: str | None) -> list[list[str]]:
     """Lists to try. A metapackage brings what each later kernel needs. An old kernel's own may be gone."""
     lines = [line.replace("virtual", "generic") if "nvidia" in template else line for line in facts.kernel_lines]
-    following = [
-        *(template.format(kernel=line) for line in lines),
-        *(f"linux-image-{x}" for x in facts.kernel_lines),
-    ]
+    following = [*(template.format(kernel=line) for line in lines), *(f"linux-image-{x}" for x in facts.kernel_lines)]
     exact = [template.format(kernel=each) for each in dict.fromkeys(filter(None, (facts.boot_kernel, kernel)))]
     return [following + exact, following] if following else [exact]
 
@@ -117,8 +112,5 @@ def _no_offer(hardware: Hardware, floor: str, source: str, catalog: Catalog) -> 
         message = f"No one driver works for GPUs of {names}."
         return TfrigError("driver-unavailable", message, "Take the older card out, or lend it to a guest.")
     other = " Set tfrig_driver_source: auto." if source != "auto" and any(offers(hardware, "auto", catalog)) else ""
-    return TfrigError(
-        "driver-unavailable",
-        f"tfrig knows no packages of driver {floor} or newer for {hardware.os} on {hardware.arch}, with {names}.",
-        other.strip() or "Install one yourself, and tfrig will use it.",
-    )
+    message = f"tfrig knows no packages of driver {floor} or newer for {hardware.os} on {hardware.arch}, with {names}."
+    return TfrigError("driver-unavailable", message, other.strip() or "Install one yourself, and tfrig will use it.")

@@ -1,12 +1,10 @@
 """What to do about a host's NVIDIA driver: a pure function of its state, its environments' needs and the settings."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 
-from ...module_utils.common.driver import Choice, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.facts import Choice, NvidiaFacts, NvidiaPlan
 from ..base.versions import at_least, parts
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
@@ -71,9 +69,7 @@ def _repair_plan(have: str, floor: str, hardware: Hardware, image: bool, facts: 
     plan = NvidiaPlan("", floor, fabric=hardware.nvswitch, image=image)
     if facts.on_disk != have:
         return replace(
-            plan,
-            reason=f"Kernel {facts.boot_kernel} gets its module of driver {have}",
-            choices=_modules(have, facts),
+            plan, reason=f"Kernel {facts.boot_kernel} gets its module of driver {have}", choices=_modules(have, facts)
         )
     if image:
         return None
@@ -89,11 +85,9 @@ def _repair_plan(have: str, floor: str, hardware: Hardware, image: bool, facts: 
         raise secure_boot_refusal(f"the module of driver {have} was built on this host")
     absence = f"is kept out by {facts.conflicting}" if facts.conflicting else "did not load at boot"
     said = f" nvidia-smi says: {hardware.driver_trouble}" if hardware.driver_trouble else ""
-    raise TfrigError(
-        "driver-broken",
-        f"NVIDIA driver {have} is installed, and its module {'is loaded' if facts.loaded else absence}.{said}",
-        "Its packages are in order. `sudo dmesg | grep -i nvrm` shows what the kernel has against it or the card.",
-    )
+    message = f"NVIDIA driver {have} is installed, and its module {'is loaded' if facts.loaded else absence}.{said}"
+    fix = "Its packages are in order. `sudo dmesg | grep -i nvrm` shows what the kernel has against it or the card."
+    raise TfrigError("driver-broken", message, fix)
 
 
 def _signed_modules(facts: NvidiaFacts) -> str | None:

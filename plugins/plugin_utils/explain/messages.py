@@ -1,7 +1,5 @@
 """The sentence for each cause that the resolver can give, and the fixes that are no setting."""
 
-from __future__ import annotations
-
 TF = "TensorFlow {tensorflow}"
 
 #: Kind -> (the report's code, the message).

@@ -1,7 +1,5 @@
 """The one place where the resolver's causes become sentences."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Finds what would work in place of a refused request, by planning each idea."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,17 +1,15 @@
 """Makes a plan exact, keeping the pins of an earlier lock that still fit."""
 
-from __future__ import annotations
-
 import fnmatch
 from dataclasses import replace
 from functools import cache
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, known
 from ...module_utils.common.lock import ORDER, Lock, LockedFile, Stack
 from ...module_utils.store.entries import PREFIXES
 from ..base.versions import parts, shortened
 from ..catalog.loader import Build, Catalog
-from ..catalog.wheel import PACKAGES
+from ..catalog.wheel import PACKAGES, Place
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..explain import render
@@ -22,7 +20,6 @@ from ..sources.clients import Sources
 from ..sources.conda import CondaWant, conda_files
 from ..sources.local_archive import supplied_file
 from ..sources.pypi import Target, glibc_floor
-from ..sources.rocm import rocm_files
 from ..sources.wheel_index import OutsideWheels
 from ..wheels.custom import inspected_wheel
 from .python_packages import PackageLocker
@@ -151,3 +148,23 @@ def _has(files: list[LockedFile], role: str, pins: dict[str, str]) -> bool:
     """Whether the role has each of these packages, in a version of its series."""
     versions = {file.name: file.version for file in files if file.component == role}
     return all(f"{versions.get(name)}.".startswith(f"{pin}.") for name, pin in pins.items())
+
+
+def rocm_files(
+    build: Build, system: str, catalog: Catalog, sources: Sources, wheels: OutsideWheels
+) -> list[LockedFile]:
+    release = known(catalog.rocm.release(build.version))
+    source, path = release.at
+    if release.form == "pip":
+        return [
+            wheels.listed(name, lambda version: str(version) == build.version, Place(source, f"{path}/{name}"), "rocm")
+            for name in build.packages
+        ]
+    if release.form == "debian":
+        place = catalog.repositories[path]
+    else:
+        place = replace(catalog.repositories[source], path=path, suite=release.suite or catalog.rocm.suites[system])
+    repository = AptRepository(place, sources)
+    return repository.with_dependencies(
+        [*build.packages, *filter(repository.has, release.if_there)], release.without, "rocm"
+    )

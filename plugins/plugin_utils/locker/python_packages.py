@@ -1,9 +1,10 @@
 """The Python packages of a lock: TensorFlow, NVIDIA's wheels and the user's own, resolved together."""
 
-from __future__ import annotations
-
 import re
+import tarfile
+import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import TOOLS, LockedFile
@@ -16,16 +17,18 @@ from ..config.request import Request
 from ..explain import render
 from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
-from ..sources.build_requires import build_tools
 from ..sources.clients import Sources
 from ..sources.fetch import fill_cache
 from ..sources.git import GitPackage, git_package
-from ..sources.pypi import PypiWant, Target, metadata_only_wheel, pypi_files, resolve_packages
+from ..sources.pypi import PypiWant, Target, metadata_only_wheel, pypi_files, read_toml, resolve_packages
 from ..sources.wheel_index import requirements_of
 
 CUDA_MAJORS = (11, 12, 13)
 #: Their builds for different CUDAs have files of the same names.
 ONE_PER_PROCESS = ("cudnn", "nccl")
+#: For a package that names none. Older setuptools asks for wheel only once the build has begun.
+USUAL_TOOLS = ["setuptools", "wheel"]
+PYPROJECT = re.compile(r"[^/]+/pyproject\.toml")
 
 
 class PackageLocker:
@@ -176,3 +179,26 @@ def _no_second_copies(plan: Plan) -> dict[str, str]:
         reason = f"it has {render.NAMES[build.component]} {build.version} for CUDA {cuda}, and a process loads only one"
         bounds.update({f"{other}<0": reason for other in sorted(others)})
     return bounds
+
+
+def build_tools(
+    packages: list[LockedFile], preferred: dict[str, str], target: Target, sources: Sources
+) -> list[LockedFile]:
+    """One set of wheels for all of `packages`."""
+    if not packages:
+        return []
+    sources.fetch(packages)
+    requirements = {line for file in packages for line in _declared(sources.cache.path(file))}
+    pins = resolve_packages(PypiWant([*USUAL_TOOLS, *sorted(requirements)], {}, preferred, {}), target, sources)
+    return pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, sources)
+
+
+def _declared(archive: Path) -> list[str]:
+    if zipfile.is_zipfile(archive):
+        with zipfile.ZipFile(archive) as package:
+            found = [package.read(name) for name in package.namelist() if PYPROJECT.fullmatch(name)]
+    else:
+        with tarfile.open(archive) as tar:
+            streams = (tar.extractfile(member) for member in tar if PYPROJECT.fullmatch(member.name))
+            found = [stream.read() for stream in streams if stream]
+    return [line for text in found for line in read_toml(text.decode()).get("build-system", {}).get("requires", [])]

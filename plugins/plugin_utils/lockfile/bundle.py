@@ -1,7 +1,5 @@
 """One file that holds locks and everything that they name. docs/offline.md describes the format."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import json
@@ -13,11 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from ...module_utils.common.errors import TfrigError, newer_format
+from ...module_utils.common.errors import TfrigError, human_size, newer_format
 from ...module_utils.common.fs import explained_os_errors, remove
-from ...module_utils.common.lock import Lock, LockedFile
-from ...module_utils.common.text import human_size
+from ...module_utils.common.lock import Lock, LockedFile, RequestData
 from ...module_utils.net.cache import Cache
+from ..explain.render import settings_to_change
+from .directory import SUFFIX
 from .text import LARGEST_LOCK, lock_text, parse_lock
 
 BUNDLE_FORMAT = 1
@@ -25,6 +24,7 @@ INDEX = "bundle.json"
 LARGEST_BUNDLE = 200 * 10**9
 MOST_MEMBERS = 20_000
 MEMBER = re.compile(r"bundle\.json|locks/\w[\w.-]*\.lock\.txt|sha256/[0-9a-f]{64}", re.ASCII)
+LOCK_NAME = re.compile(rf"(?P<environment>.+)\.(?P<class>(x86_64|aarch64)-.+?)(\.[0-9])?{re.escape(SUFFIX)}")
 
 
 class Bundle:
@@ -175,3 +175,23 @@ def _member(name: str, size: int) -> tarfile.TarInfo:
     member = tarfile.TarInfo(name)
     member.size = size
     return member
+
+
+def environments_in(bundle: Bundle) -> list[str]:
+    return sorted({found["environment"] for found in map(LOCK_NAME.fullmatch, bundle.locks) if found})
+
+
+def bundled_lock(bundle: Bundle, environment: str, hardware_class: str, request: RequestData) -> Lock:
+    """That of the same request. A user who has asked for nothing gets what the bundle holds."""
+    own = re.compile(rf"{re.escape(f'{environment}.{hardware_class}')}(\.\d+)?{re.escape(SUFFIX)}")
+    fitting = [lock for name, lock in bundle.locks.items() if own.fullmatch(name)]
+    if not fitting:
+        held = ", ".join(name.removesuffix(SUFFIX) for name in bundle.locks)
+        message = f"{bundle.path} has no lock for {environment}.{hardware_class}, only for {held}."
+        fix = "Make a bundle with this host's settings, and with its hardware probed or declared in tfrig_hardware."
+        raise TfrigError("bundle-mismatch", message, fix)
+    for lock in fitting:
+        if lock.request == request or (not request and len(fitting) == 1):
+            return lock
+    fix = f"Either {settings_to_change(request, fitting[0].request)}, or make a bundle with today's settings."
+    raise TfrigError("bundle-mismatch", f"{bundle.path} was made for other settings.", fix)

@@ -1,7 +1,5 @@
 """Where the locks of one environment and hardware class are, and which of them serves a request."""
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import itertools

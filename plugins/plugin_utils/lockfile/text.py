@@ -1,7 +1,5 @@
 """Reads, checks, writes and compares lock files."""
 
-from __future__ import annotations
-
 import hashlib
 from functools import cache
 from pathlib import Path
@@ -9,10 +7,9 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.common.errors import TfrigError, newer_format
+from ...module_utils.common.errors import TfrigError, human_size, newer_format
 from ...module_utils.common.fs import explained_os_errors, write_atomically
 from ...module_utils.common.lock import LOCK_FORMAT, Lock
-from ...module_utils.common.text import human_size
 from ..base.collection import COLLECTION, load_yaml, missing_package
 from ..base.run_cache import once
 

@@ -1,7 +1,5 @@
 """A benchmark's ratios as a chart: in text for the summary, and as SVG for a file."""
 
-from __future__ import annotations
-
 from html import escape
 
 from ..workflow.benchmark import Comparison

@@ -1,22 +1,26 @@
-"""The reports of all hosts of one run, and what only they together can tell."""
-
-from __future__ import annotations
+"""The reports of all hosts of one run, what only they together can tell, and the page that shows them."""
 
 import json
-from collections import defaultdict
-from dataclasses import asdict, dataclass
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 
+import jinja2
+
 from ...module_utils.common.data import Data, dumps, loads
-from ...module_utils.common.errors import Problem
+from ...module_utils.common.errors import Problem, first_few
 from ...module_utils.common.fs import digest_of, read_json, remove, write_atomically
-from ...module_utils.common.text import first_few
+from ..base.collection import COLLECTION
+from ..explain.render import NAMES
 from .host import REPORT_FORMAT, Report
 
 NAMES_SHOWN = 3
+PAGE = "fleet.html"
+#: Those that need someone's attention come first.
+STATUSES = ("failed", "refused", "unreachable", "pending", "planned", "ok")
 
 
-@dataclass(frozen=True)
 class Play(Data):
     hosts: list[str]
     inventory: list[str]
@@ -84,3 +88,31 @@ def differing_latest(reports: list[Report]) -> list[Problem]:
 
 def named(hosts: list[str]) -> str:
     return first_few(hosts, NAMES_SHOWN)
+
+
+def fleet_page(reports: list[Report], earlier: set[str], warnings: list[Problem]) -> str:
+    """The hosts in `earlier` were not part of this run."""
+    classes: dict[str, list[Report]] = defaultdict(list)
+    problems: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for report in sorted(reports, key=lambda report: STATUSES.index(report["status"])):
+        own = [*report["problems"], *(each for env in report["envs"].values() for each in env["problems"])]
+        own += [report["waiting"]] if "waiting" in report else []
+        for text in dict.fromkeys((problem["message"], problem["fix"]) for problem in own):
+            problems[text].append(report["host"])
+        classes[report["hardware_class"] or "hardware unknown"].append({**report, "all_problems": own})
+    counts = Counter(report["status"] for report in reports)
+    template = (COLLECTION / "roles/plan/templates/fleet.html.j2").read_text("utf-8")
+    return (
+        jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        .from_string(template)
+        .render(
+            made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
+            total=len(reports),
+            counts={status: counts[status] for status in STATUSES if counts[status]},
+            warnings=warnings,
+            problems=sorted(problems.items(), key=lambda item: -len(item[1])),
+            classes=sorted(classes.items()),
+            earlier=earlier,
+            names=NAMES,
+        )
+    )

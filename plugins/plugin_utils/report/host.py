@@ -1,7 +1,5 @@
 """The report of one host, for programs. docs/verification.md describes it, and its keys are released."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from datetime import datetime

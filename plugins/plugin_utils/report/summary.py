@@ -1,12 +1,9 @@
 """What a run tells people: the summary, and the lines of --diff."""
 
-from __future__ import annotations
-
 import shlex
 
-from ...module_utils.common.errors import Problem, known
+from ...module_utils.common.errors import Problem, human_size, known
 from ...module_utils.common.lock import Lock, Stack
-from ...module_utils.common.text import human_size
 from ..config.request import MPI_LIBRARIES
 from ..doctor.evidence import Finding
 from ..explain.render import NAMES

@@ -1,8 +1,6 @@
 """How to build TensorFlow for a plan and a hardware class. It is data, and knows nothing of the builder."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ...module_utils.common.data import Data
@@ -20,7 +18,6 @@ HERMETIC_CUDA, FIRST_WITH_HEADERS = "2.18", "11.7"
 IMPLIED = {"mkl": "mkl_dnn", "mpi": "mpi", "tensorrt": "tensorrt"}
 
 
-@dataclass(frozen=True)
 class Recipe(Data):
     release: str
     python: str

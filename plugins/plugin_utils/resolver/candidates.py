@@ -1,7 +1,5 @@
 """The wheels that could serve a request, best first."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass, replace
 
@@ -12,8 +10,8 @@ from ..catalog.wheel import PYPI_MAKERS, Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
 from .build_recipe import wheel_to_build
+from .extras import tunings
 from .model import Cause, cause
-from .tuning import tunings
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Chooses CUDA and the libraries around it for one wheel and a set of GPUs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast

@@ -1,7 +1,5 @@
 """What a host's GPUs ask of a wheel, of the libraries and of the driver."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...module_utils.common.errors import known

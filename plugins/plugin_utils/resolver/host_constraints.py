@@ -1,7 +1,5 @@
 """What a host is, and whether it can use a plan or a lock."""
 
-from __future__ import annotations
-
 import re
 
 from ...module_utils.common.lock import Needs, Stack

@@ -1,7 +1,5 @@
 """What the resolver gives: a plan, or a refusal with its causes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Supplies the libraries that a wheel links and no host can be counted on to have, or refuses the wheel."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The plan: a pure function of request, hardware and catalog."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...module_utils.common.lock import Needs, Runtime, Stack
@@ -13,11 +11,10 @@ from ..config.request import Request
 from . import rocm as rocm_stack
 from .candidates import candidates
 from .cuda import AROUND_CUDA, CudaChooser, CudaStack
-from .extras import choose_extras
+from .extras import choose_extras, tune
 from .host_constraints import accelerator_for, host_refusal, unmet_need, usable_gpus
 from .model import Cause, Plan, Refusal, RefusedError, cause
 from .native_libs import choose_linked
-from .tuning import tune
 from .wheel_constraints import compiled_tensorrt
 
 CHECKS = ("import", "session", "fit", "save-load", "autograph", "xla")

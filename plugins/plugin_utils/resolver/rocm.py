@@ -1,7 +1,5 @@
 """Chooses ROCm for one wheel, a host's OS and its GPUs."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

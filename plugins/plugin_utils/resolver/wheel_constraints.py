@@ -1,7 +1,5 @@
 """What a CUDA wheel asks of the libraries, whatever the GPU."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Finds the files of a plan in signed apt repositories. A lock then holds their hashes, so hosts need no key."""
 
-from __future__ import annotations
-
 import base64
 import binascii
 import fnmatch
@@ -15,9 +13,8 @@ import subprocess
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, redact
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import redact
 from ...module_utils.net.client import Client, gone
 from ..base.collection import COLLECTION
 from ..catalog.loader import Repository

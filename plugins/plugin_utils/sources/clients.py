@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.apt.sources import debian_mirror
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, human_size, last_lines, redact
 from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import human_size, last_lines, redact
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
 from ...module_utils.net.client import CA_VARIABLES, Network
 from ..base.collection import missing_package

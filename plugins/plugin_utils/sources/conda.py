@@ -1,12 +1,9 @@
 """Finds the conda-forge files of a plan."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, last_lines, redact
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import last_lines, redact
 from ...module_utils.net.client import gone, unreachable
 from ..config.hardware import Hardware
 from .clients import Sources
@@ -43,11 +40,9 @@ def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) ->
     if "unreachable" in answer:
         raise unreachable("conda", sources.url("conda"), last_lines(answer["unreachable"], 2))
     if "unsolvable" in answer:
-        raise TfrigError(
-            "conda-unsolvable",
-            f"conda-forge cannot supply this host: {redact(' '.join(answer['unsolvable'].split()))}",
-            "Choose another tfrig_python, or set tfrig_mirrors.conda to a full mirror of conda-forge.",
-        )
+        message = f"conda-forge cannot supply this host: {redact(' '.join(answer['unsolvable'].split()))}"
+        fix = "Choose another tfrig_python, or set tfrig_mirrors.conda to a full mirror of conda-forge."
+        raise TfrigError("conda-unsolvable", message, fix)
     files = []
     for want in wants:
         records = [record for record in answer["found"][want.title] if want.only in (None, record["name"])]

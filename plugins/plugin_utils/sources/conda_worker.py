@@ -1,7 +1,5 @@
 """A program that answers one question about a conda channel: JSON in, JSON out. `sources.py` runs it."""
 
-from __future__ import annotations
-
 import asyncio
 import base64
 import json

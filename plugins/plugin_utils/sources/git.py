@@ -11,13 +11,12 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, last_lines, redact
 from ...module_utils.common.fs import explained_os_errors, sha256_of
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import last_lines, redact
 from ...module_utils.store.manifest import walk
 from ..base.packaging_compat import parse_wheel_filename
-from ..config.vcs_requirement import GitLine
+from ..config.requirements import GitLine
 from .clients import Sources
 
 
@@ -128,11 +127,8 @@ def _built(line: GitLine, project: Path, sources: Sources) -> Path:
         ["--wheel", f"--out-dir={directory}", str(project)], "build --no-sources", {"CC": "false", "CXX": "false"}
     )
     if result.returncode:
-        raise TfrigError(
-            "git-failed",
-            f"{line.origin} does not build: {redact(last_lines(result.stderr, 8))}",
-            "tfrig builds with no compiler. If it needs one, install it into a venv made with tfrig-venv.",
-        )
+        fix = "tfrig builds with no compiler. If it needs one, install it into a venv made with tfrig-venv."
+        raise TfrigError("git-failed", f"{line.origin} does not build: {redact(last_lines(result.stderr, 8))}", fix)
     (built,) = directory.glob("*.whl")
     # It is built for the controller's Python, and must pass for one of any.
     return built.rename(directory / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))

@@ -1,7 +1,5 @@
 """Libraries that the user downloaded: what such a file holds, and its place in a lock."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,8 +7,7 @@ from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.fs import explained_os_errors, sha256_of
-from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.names import LIBRARIES
+from ...module_utils.common.lock import LIBRARIES, LockedFile
 from ...module_utils.net.cache import Cache
 from ...module_utils.store import archives
 from ..base.versions import parts
@@ -35,11 +32,8 @@ def _read(component: str, path: Path) -> Build:
             return Build(
                 component, found[1], "file", {plain_name(path): found[1]}, _toolkits(cuda[1]) if cuda else ">=0"
             )
-    raise TfrigError(
-        "file-unusable",
-        f"{path} holds no {library}.",
-        f"Give tfrig_files.{component} NVIDIA's tarball for Linux, or its Debian package of the library itself.",
-    )
+    fix = f"Give tfrig_files.{component} NVIDIA's tarball for Linux, or its Debian package of the library itself."
+    raise TfrigError("file-unusable", f"{path} holds no {library}.", fix)
 
 
 def _toolkits(cuda: str) -> str:

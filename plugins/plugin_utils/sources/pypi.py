@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, redact
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import redact
 from ...module_utils.net.client import Client, unreachable
 from ..base.collection import missing_package
 from ..base.packaging_compat import Requirement, parse_wheel_filename, tags
@@ -193,8 +192,5 @@ def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigEr
         for bound, reason in bounds.items()
         if re.search(rf"\b{re.escape(Requirement(bound).name)}[<>=!\s]", text)
     ]
-    return TfrigError(
-        "packages-conflict",
-        f"The Python packages do not resolve. {text}{''.join(reasons)}",
-        "Correct or loosen tfrig_packages, or choose another tfrig_tensorflow or tfrig_python.",
-    )
+    fix = "Correct or loosen tfrig_packages, or choose another tfrig_tensorflow or tfrig_python."
+    return TfrigError("packages-conflict", f"The Python packages do not resolve. {text}{''.join(reasons)}", fix)

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable
 from email.parser import BytesHeaderParser
 from zipfile import BadZipFile, ZipFile
 
-from ...module_utils.common.errors import Problem, known
+from ...module_utils.common.errors import Problem, known, redact
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import redact
 from ...module_utils.net import simple_index
 from ...module_utils.net.client import Client, gone
 from ...module_utils.store import archives

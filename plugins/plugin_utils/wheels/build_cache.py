@@ -1,7 +1,5 @@
 """The wheels that have been built, in the controller's cache. Each has a directory that is named by its recipe."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os
@@ -24,7 +22,7 @@ from ..catalog.loader import Catalog
 from ..config.request import Request
 from ..resolver.build_recipe import Recipe
 from ..sources.clients import Sources
-from ..sources.url import local_copy
+from ..sources.fetch import local_copy
 from .custom import read_wheel
 
 

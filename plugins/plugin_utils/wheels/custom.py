@@ -1,7 +1,5 @@
 """A wheel that is planned from what it holds: the user's own, a community's or one that tfrig has built."""
 
-from __future__ import annotations
-
 import json
 import re
 import zipfile
@@ -19,7 +17,7 @@ from ..catalog.loader import Catalog
 from ..catalog.wheel import Wheel
 from ..config.request import Request
 from ..sources.clients import Sources
-from ..sources.url import local_copy
+from ..sources.fetch import local_copy
 
 #: Raised with each change to what the inspector tells, so that what it told before is not used.
 FACTS_VERSION = 1

@@ -1,7 +1,5 @@
 """What one shared library asks of its host, and which GPUs it has code for."""
 
-from __future__ import annotations
-
 import mmap
 import re
 import struct

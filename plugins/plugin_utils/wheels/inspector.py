@@ -1,7 +1,5 @@
 """Derives a catalog entry from a TensorFlow wheel, without running any of its code."""
 
-from __future__ import annotations
-
 import io
 import re
 import shutil
@@ -56,11 +54,8 @@ def inspect_wheel(path: Path, name: str = "") -> dict[str, Any]:
         with zipfile.ZipFile(path) as archive:
             return _inspect(archive)
     except faults as error:
-        raise TfrigError(
-            "wheel-damaged",
-            f"{name or path.name} is cut short, damaged or not a wheel ({error}).",
-            "Download or build it again.",
-        ) from error
+        message = f"{name or path.name} is cut short, damaged or not a wheel ({error})."
+        raise TfrigError("wheel-damaged", message, "Download or build it again.") from error
 
 
 def _inspect(archive: zipfile.ZipFile) -> dict[str, Any]:
@@ -153,11 +148,8 @@ def _linked_version(links: set[str], library: str) -> str:
     for soname in links:
         if soname.startswith(f"lib{library}.so."):
             return soname.partition(".so.")[2]
-    raise TfrigError(
-        "wheel-unreadable",
-        f"The wheel has GPU code, but neither a header nor a link says which lib{library} it was built for.",
-        "Use a wheel that includes TensorFlow's headers.",
-    )
+    message = f"The wheel has GPU code, but neither a header nor a link says which lib{library} it was built for."
+    raise TfrigError("wheel-unreadable", message, "Use a wheel that includes TensorFlow's headers.")
 
 
 def _cuda_version(macros: dict[str, str], links: set[str]) -> str:

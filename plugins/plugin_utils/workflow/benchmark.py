@@ -1,9 +1,7 @@
 """Measures a live environment beside the official wheel of its release, in turns."""
 
-from __future__ import annotations
-
 import statistics
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypedDict
 
 from ...module_utils.common.errors import TfrigError
@@ -33,7 +31,6 @@ class Comparison(TypedDict):
     workloads: dict[str, dict[str, float]]
 
 
-@dataclass(frozen=True)
 class Measured(Stage):
     comparison: Comparison
     status = "ok"

@@ -1,8 +1,6 @@
 """Carries a recipe through on its builder, and fetches the wheel. The session's remote is the builder."""
 
-from __future__ import annotations
-
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...module_utils.common.data import dumps, loads
@@ -26,7 +24,6 @@ TOOLCHAIN = "tfrig-build"
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 5, 60
 
 
-@dataclass(frozen=True)
 class NewlyBuilt(Built):
     """As against one that the cache had, or that another host's run has built meanwhile."""
 

@@ -1,7 +1,5 @@
 """All that a recipe needs on its builder: a lock of the tools, the source, and Bazel."""
 
-from __future__ import annotations
-
 import tarfile
 import zlib
 from dataclasses import dataclass, replace
@@ -18,8 +16,8 @@ from ..lockfile.text import read_lock, write_lock
 from ..resolver.build_recipe import Recipe, knows_bazel
 from ..resolver.model import Plan
 from ..sources.clients import Sources
+from ..sources.fetch import cached_copy
 from ..sources.pypi import size_of
-from ..sources.url import cached_copy
 from .plan import resolve_or_refuse
 
 

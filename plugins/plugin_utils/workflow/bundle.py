@@ -1,12 +1,9 @@
 """Gathers each host's locks and their files on the controller, and then packs them into one file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...module_utils.common.errors import known
-from ...module_utils.common.text import human_size
+from ...module_utils.common.errors import human_size, known
 from ..lockfile.bundle import is_current, write_bundle
 from ..lockfile.text import read_lock, write_lock
 from ..sources.fetch import fill_cache

@@ -1,9 +1,7 @@
 """Gathers the evidence on a host for the package `doctor`, and says how tfrig would provide a stack that works."""
 
-from __future__ import annotations
-
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -32,7 +30,6 @@ from .session import Session
 WORKLOADS = ("session", "fit", "save-load")
 
 
-@dataclass(frozen=True)
 class Examined(Stage):
     stack: Stack
     checks: tuple[Check, ...]

@@ -3,8 +3,6 @@
 A host is asked about its drivers only where the probe leaves a doubt. `vendor` is `nvidia` or `amd`.
 """
 
-from __future__ import annotations
-
 import base64
 import os
 import re
@@ -14,10 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.apt.client import Apt
-from ...module_utils.common.driver import AmdgpuPlan, KernelFacts, NvidiaPlan, VendorRepository
-from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.errors import Problem, TfrigError, known, redact
+from ...module_utils.common.facts import AmdgpuPlan, KernelFacts, NvidiaPlan, VendorRepository
 from ...module_utils.common.fs import read_text
-from ...module_utils.common.text import redact
 from ...module_utils.ops.driver import InstallDriver, ReadAmdgpuFacts, ReadNvidiaFacts
 from ...module_utils.ops.status import Probe
 from ..base.versions import parts

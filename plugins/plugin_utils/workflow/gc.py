@@ -1,12 +1,9 @@
 """gc and uninstall, from the controller's side: consent, and what is said of the result."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 
-from ...module_utils.common.errors import TfrigError, known
-from ...module_utils.common.text import first_few, human_size
+from ...module_utils.common.errors import TfrigError, first_few, human_size, known
 from ...module_utils.ops.gc import CollectGarbage, Uninstall
 from ...module_utils.ops.status import Probe, Status
 from .probe import not_installed, probe_host
@@ -24,11 +21,9 @@ def clean(session: Session) -> HostResult:
 def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
     settings, notes = session.settings, []
     if known(host.machine).shared and not (settings.force or session.dry):
-        raise TfrigError(
-            "shared-root",
-            f"Other nodes may share {status.root}, and this one cannot see their jobs.",
-            "Make sure that none uses what would go (--check lists it), and then set tfrig_force: true.",
-        )
+        message = f"Other nodes may share {status.root}, and this one cannot see their jobs."
+        fix = "Make sure that none uses what would go (--check lists it), and then set tfrig_force: true."
+        raise TfrigError("shared-root", message, fix)
     if session.goal == "gc":
         cleaned = session.remote.call(CollectGarbage(settings.keep, settings.keep_cache))
     else:

@@ -1,10 +1,7 @@
 """lock -> store entries -> generation -> switch."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...module_utils.common.errors import known
@@ -25,7 +22,6 @@ COMPONENTS = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mp
 GENERATION_PROGRAMS = "activate/files/*.py"
 
 
-@dataclass(frozen=True)
 class ComponentInstalled(Installing):
     """As `Installing`, and what became of the latest component."""
 

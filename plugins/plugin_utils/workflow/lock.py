@@ -12,8 +12,7 @@ from ..base.run_cache import once
 from ..config.request import Request
 from ..explain import render
 from ..locker.create import Locker, kept_stack
-from ..lockfile.bundle import Bundle
-from ..lockfile.bundle_lookup import bundled_lock
+from ..lockfile.bundle import Bundle, bundled_lock
 from ..lockfile.directory import Found, LockDirectory
 from ..resolver.host_constraints import accelerator_for, host_refusal, lock_class
 from ..resolver.model import Plan

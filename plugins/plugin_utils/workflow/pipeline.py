@@ -4,8 +4,6 @@ Each stage is a function from one result of results.py to the next. An adapter c
 is a task of its own, the functions that it is made of.
 """
 
-from __future__ import annotations
-
 from functools import partial
 
 from ...module_utils.ops.status import Status

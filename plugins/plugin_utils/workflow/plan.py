@@ -1,7 +1,5 @@
 """request -> plan. The resolver decides, and its refusals and warnings are put into words here."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...module_utils.common.errors import Problem, TfrigError

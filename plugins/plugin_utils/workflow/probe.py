@@ -1,17 +1,14 @@
 """The first stage: what a host is, and what is live on it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from ...module_utils.common.checks import Check
-from ...module_utils.common.errors import Problem, TfrigError, known
-from ...module_utils.common.text import first_few
+from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.store.entries import content_id
 from ..config.hardware import parse_hardware
 from ..config.request import Request
-from ..lockfile.bundle_lookup import environments_in
+from ..lockfile.bundle import environments_in
 from .lock import lock_directory
 from .plan import fit_warnings
 from .results import Assembled, HostResult, Live, Locked, Machine, Named, Stage, Verified

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from ...module_utils.common.checks import Check
 from ...module_utils.common.data import Data
-from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.facts import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.lock import Lock, Needs, Stack
 from ...module_utils.ops.gc import Cleaned
 from ...module_utils.ops.install import Transfers
@@ -20,7 +20,6 @@ from ..resolver.build_recipe import Recipe
 S = TypeVar("S", bound="Stage")
 
 
-@dataclass(frozen=True)
 class Stage(Data):
     before: Stage | None
     warnings: tuple[Problem, ...] = field(default=(), kw_only=True)
@@ -49,37 +48,31 @@ class Stage(Data):
         return known(self.find(Locked))
 
 
-@dataclass(frozen=True)
 class Named(Stage):
     environment: str
 
 
-@dataclass(frozen=True)
 class Requested(Stage):
     tensorflow: str
 
 
-@dataclass(frozen=True)
 class Planned(Stage):
     stack: Stack
     needs: Needs
     optimizations: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Unbuilt(Stage):
     """Its wheel must be built before there can be a lock."""
 
     recipe: Recipe
 
 
-@dataclass(frozen=True)
 class Built(Stage):
     path: str
     sha256: str
 
 
-@dataclass(frozen=True)
 class Locked(Stage):
     lock: Lock
     path: str | None = None
@@ -94,7 +87,6 @@ class Locked(Stage):
         return cls(Planned(before, lock.stack, lock.needs, lock.optimizations), lock, *rest, **more)
 
 
-@dataclass(frozen=True)
 class Installing(Stage):
     #: The entries that the store still lacks, and how far their files are.
     missing: tuple[str, ...]
@@ -103,28 +95,24 @@ class Installing(Stage):
     downloads: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Assembled(Stage):
     generation: int
     #: For one that is live already, how it differs from its manifests.
     damage: Problem | None = None
 
 
-@dataclass(frozen=True)
 class Verified(Stage):
     checks: tuple[Check, ...]
     #: False for the record of an earlier run.
     now: bool = True
 
 
-@dataclass(frozen=True)
 class Live(Stage):
     switched: bool = False
     published: bool = False
     status = "ok"
 
 
-@dataclass(frozen=True)
 class Failed(Stage):
     #: `refused` where the host is untouched, else `failed`.
     how: str
@@ -136,7 +124,6 @@ class Failed(Stage):
         return self.how
 
 
-@dataclass(frozen=True)
 class Machine(Data):
     hardware: Hardware
     #: As it will be with the best driver that the settings allow. Environments are planned for this.
@@ -147,7 +134,6 @@ class Machine(Data):
     shared: bool
 
 
-@dataclass(frozen=True)
 class Drivers(Data):
     """What each vendor's driver still needs, and the facts from which that was planned."""
 
@@ -164,14 +150,12 @@ class Drivers(Data):
         return [plan for plan in (self.nvidia, self.amdgpu) if plan]
 
 
-@dataclass(frozen=True)
 class Stop(Data):
     #: `refused`, `failed`, `unreachable`, or `pending` for a host that waits for a reboot.
     status: str
     problem: Problem
 
 
-@dataclass(frozen=True)
 class HostResult(Data):
     name: str
     goal: str

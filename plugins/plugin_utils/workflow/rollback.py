@@ -1,13 +1,10 @@
 """Goes back to an earlier generation, and says what it takes to stay there."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
-from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.common.lock import Lock
-from ...module_utils.common.text import first_few
 from ...module_utils.ops.generation import Rollback
 from ...module_utils.ops.status import PastGeneration, Probe, QuickRollback, Status
 from ..base.collection import role_programs
@@ -27,12 +24,10 @@ from .verify import verified_on
 DIFFERENCES_SHOWN = 12
 
 
-@dataclass(frozen=True)
 class Listed(Stage):
     generations: list[PastGeneration]
 
 
-@dataclass(frozen=True)
 class RolledBack(Stage):
     generation: int
     #: The lock of the generation that was live.

@@ -1,7 +1,5 @@
 """What every stage of one host's run works with."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial

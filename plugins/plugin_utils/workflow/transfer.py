@@ -1,13 +1,11 @@
 """Gets files into a host's cache: the host fetches them, or the controller uploads its own copies."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ...module_utils.common.errors import first_few, human_size
 from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import ORDER, LockedFile
-from ...module_utils.common.text import first_few, human_size
 from ...module_utils.net.cache import BLOCK, Transfer
 from ...module_utils.net.client import Network
 from ...module_utils.ops.install import AddToCache, Fetch, Piece

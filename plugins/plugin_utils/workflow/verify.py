@@ -1,12 +1,11 @@
 """Which checks a generation must pass on a host, and what their failure means."""
 
-from __future__ import annotations
-
 import re
 
-from ...module_utils.common.checks import Check, CheckTask, VerifiedOn
+from ...module_utils.common.checks import Check, CheckTask
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
+from ...module_utils.generation.environment import VerifiedOn
 from ...module_utils.ops.generation import RunChecks
 from ..base.collection import role_programs
 from ..config.hardware import Hardware

@@ -9,12 +9,7 @@ from email.parser import HeaderParser
 from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 GPU_LIBRARY = re.compile(r"lib((cu|nccl|nv)\w*\.so\.[\d.]+|(amd|hsa|hip|roc|rccl|MIOpen)[\w-]*\.so[\d.]*)$")
-USUAL_DIRS = (
-    "/usr/local/cuda*/lib64",
-    "/usr/local/cuda*/extras/CUPTI/lib64",
-    "/usr/lib/*-linux-gnu",
-    "/opt/rocm*/lib",
-)
+USUAL_DIRS = ("/usr/local/cuda*/lib64", "/usr/local/cuda*/extras/CUPTI/lib64", "/usr/lib/*-linux-gnu", "/opt/rocm*/lib")
 #: Below a directory of packages.
 WHEEL_DIRS = ("nvidia/*/lib", "_rocm_sdk_*/lib", "_rocm_sdk_core/lib/rocm_sysdeps/lib")
 ROCM_HEADER = "tensorflow/include/external/local_config_rocm/rocm/rocm/rocm_config.h"

@@ -5,8 +5,8 @@ import pytest
 
 from plugins.module_utils.apt.client import Apt
 from plugins.module_utils.apt.sources import AptSources
-from plugins.module_utils.common.driver import VendorRepository
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.facts import VendorRepository
 from plugins.module_utils.driver.nvidia_facts import DRIVER_PACKAGE, nvidia_facts
 
 HOLD = "import fcntl, sys; f = open(sys.argv[1], 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); input()"

@@ -2,8 +2,8 @@ from dataclasses import fields
 
 import pytest
 
-from plugins.module_utils.common.driver import AmdgpuFacts, KernelFacts
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.facts import AmdgpuFacts, KernelFacts
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.driver.amdgpu_plan import needs_attention, plan_amdgpu
 from plugins.plugin_utils.driver.nvidia_plan import with_best_driver

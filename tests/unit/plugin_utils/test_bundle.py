@@ -7,8 +7,7 @@ import pytest
 from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.net.cache import Cache
 from plugins.plugin_utils.lockfile import bundle as module
-from plugins.plugin_utils.lockfile.bundle import Bundle, is_current, write_bundle
-from plugins.plugin_utils.lockfile.bundle_lookup import bundled_lock, environments_in
+from plugins.plugin_utils.lockfile.bundle import Bundle, bundled_lock, environments_in, is_current, write_bundle
 from tests.support.apt_repository import build_tarball
 from tests.support.playbooks import CHECKOUT
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from plugins.module_utils.common.checks import Check
-from plugins.module_utils.common.driver import NvidiaFacts
+from plugins.module_utils.common.facts import NvidiaFacts
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.doctor.diagnose import diagnose
 from plugins.plugin_utils.doctor.evidence import Evidence, identify

@@ -1,13 +1,36 @@
-"""A host's facts about its GPU driver, and the controller's plans for it."""
+"""What a host tells of its hardware and its GPU driver, and the controller's plans for that driver."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
+from typing import TypedDict
 
 from .data import Data
 
 
-@dataclass(frozen=True)
+class ProbedGpu(TypedDict, total=False):
+    vendor: str
+    arch: str | None
+    pci_id: str | None
+    name: str | None
+    mig: bool
+
+
+class ProbedHardware(TypedDict, total=False):
+    system: str
+    os: str
+    arch: str
+    glibc: str | None
+    cpu_vendor: str
+    cpu_flags: list[str]
+    gpus: list[ProbedGpu]
+    nvidia_driver: str | None
+    driver_trouble: str | None
+    nvswitch: bool
+    kfd: str | None
+    container: bool
+
+
 class KernelFacts(Data):
     kernel: str
     #: The one that the next boot starts, and the metapackages that bring later ones, such as `generic`.
@@ -20,7 +43,6 @@ class KernelFacts(Data):
     changed_since_boot: bool
 
 
-@dataclass(frozen=True)
 class NvidiaFacts(KernelFacts):
     #: The versions of the loaded module, the module on disk and the libraries.
     loaded: str | None
@@ -35,7 +57,6 @@ class NvidiaFacts(KernelFacts):
     jobs: list[str]
 
 
-@dataclass(frozen=True)
 class AmdgpuFacts(KernelFacts):
     loaded: bool
     on_disk: bool
@@ -44,7 +65,6 @@ class AmdgpuFacts(KernelFacts):
     denied_users: list[str]
 
 
-@dataclass(frozen=True)
 class Choice(Data):
     """One way to install. The first of `packages` tells the version, unless `version` does."""
 
@@ -58,7 +78,6 @@ class Choice(Data):
     in_step: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
 class NvidiaPlan(Data):
     #: What is, and what will be done about it, for people.
     reason: str
@@ -74,7 +93,6 @@ class NvidiaPlan(Data):
     has_steps: bool = True
 
 
-@dataclass(frozen=True)
 class AmdgpuPlan(Data):
     reason: str
     users: list[str]
@@ -86,7 +104,6 @@ class AmdgpuPlan(Data):
     has_steps: bool = True
 
 
-@dataclass(frozen=True)
 class VendorRepository(Data):
     name: str
     url: str = field(repr=False)
@@ -97,7 +114,6 @@ class VendorRepository(Data):
     area: str = ""
 
 
-@dataclass(frozen=True)
 class DriverChange(Data):
     changed: bool
     held: list[str]

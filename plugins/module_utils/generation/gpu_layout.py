@@ -1,12 +1,11 @@
-"""A generation's `cuda` directory, laid out like NVIDIA's toolkit whichever packages its files came in."""
+"""A generation's `cuda` and `rocm` directories, laid out like the vendors' own whichever packages the files came in."""
 
 from __future__ import annotations
 
 import re
 
 from ..common.errors import TfrigError
-from ..common.lock import Lock
-from ..common.names import SHARED_LIBRARY
+from ..common.lock import SHARED_LIBRARY, Lock
 from ..store.unpack import NVRTC
 from . import launcher
 from .link_tree import Tree
@@ -22,6 +21,15 @@ DRIVER_LIBRARY = re.compile(r"lib(cuda|nvidia-[\w-]+)\.so")
 STATIC_RUNTIME = re.compile(r"/lib(cudart_static|cudadevrt|culibos)\.a$")
 #: Where TensorFlow's own headers look for CUDA's.
 TENSORFLOW_INCLUDES = "third_party/gpus/cuda/include"
+ROCM = launcher.ROCM_DIR
+#: Directories that are like /opt/rocm themselves: in AMD's packages, and in its wheels.
+TOP = re.compile(r"(.*/(?:opt/rocm[^/]*|_rocm_sdk_\w+))/([^/]+)")
+#: Whole directories come too, since rocBLAS and others look for their kernels beside themselves.
+IN_LIB = re.compile(r".*/(?:opt/rocm[^/]*/lib|_rocm_sdk_\w+/lib(?:/rocm_sysdeps/lib)?|usr/lib/x86_64-linux-gnu)/[^/]+")
+#: Of the packages that replace the system's, nothing else may hide the host's own.
+BORROWED = re.compile(r"opt/[^/]+/lib/lib(drm|drm_amdgpu|numa|elf)\.so\.\d+$")
+#: Where XLA looks for the linker and for the device libraries.
+XLA_DIRS = {"llvm": "/bin/ld.lld", "amdgcn": "/bitcode/ocml.bc"}
 
 
 def add_libraries(tree: Tree, paths: list[str], sonames: list[str]) -> None:
@@ -63,3 +71,19 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock)
         tree.alias(f"{CUDA}/lib64/{path.rpartition('/')[2]}", path)
     for soname in lock.runtime.libraries:
         tree.alias(f"{CUDA}/lib64/{soname.partition('.so')[0]}.so", f"{CUDA}/lib64/{soname}")
+
+
+def add_rocm(tree: Tree, paths: list[str]) -> None:
+    for name, ending in XLA_DIRS.items():
+        for path in sorted((path for path in paths if path.endswith(ending)), key=len)[-1:]:
+            tree.alias(f"{ROCM}/{name}", path[: -len(ending)])
+    in_lib = {found[0] for path in paths if (found := IN_LIB.match(path) or BORROWED.match(path))}
+    names = {path.rpartition("/")[2]: path for path in sorted(in_lib) if (tree.directory / path).exists()}
+    for name, path in names.items():
+        tree.alias(f"{ROCM}/lib/{name}", path)
+    for name in sorted(names, key=len):  # TensorFlow opens these names, which only packages for developers have.
+        if ".so." in name and not BORROWED.match(names[name]):
+            tree.alias(f"{ROCM}/lib/{name.partition('.so.')[0]}.so", names[name])
+    for top, child in sorted({found.groups() for found in map(TOP.match, paths) if found}):
+        if child not in ("lib", "__pycache__"):
+            tree.alias(f"{ROCM}/{child}", f"{top}/{child}")
