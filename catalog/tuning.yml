@@ -1,4 +1,5 @@
 ---
+# Left out, since they are no faster: pinning threads with KMP_AFFINITY, and keeping freed memory in the allocator.
 # What `tfrig_wheel: optimized` changes on a CPU. docs/wheels.md has the measurements, and docs/catalog.md the keys.
 
 - releases: ">=1.12,<2.5"

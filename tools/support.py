@@ -16,7 +16,7 @@ from plugins.plugin_utils.catalog.wheel import PYPI_MAKERS
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.explain import render
-from plugins.plugin_utils.report import host as report
+from plugins.plugin_utils.report.host import components
 from plugins.plugin_utils.resolver.model import Plan, Refusal
 from plugins.plugin_utils.resolver.resolve import resolve
 
@@ -30,11 +30,11 @@ INTRODUCTION = """\
 
 Each row is the newest patch of a series on x86-64, with the versions that tfrig picks when nothing is pinned. A newer
 GPU can move them up. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
-packages, and that it passed [verification](verification.md). No run has had a GPU; 1.13 had Debian's real driver
-library. A proof lapses when the release's plan changes, and not when tfrig's own code does.
+packages, and that it passed [verification](verification.md). 1.13 has Debian's real driver library beside it.
+A proof lapses when the release's plan changes, and not when tfrig's own code does.
 
-Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, the real wheel has trained beside
-fakes for it, and `./run matrix --vendor` proves it on a machine that reaches them.
+Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, `./run matrix --vendor` proves it on a
+machine that reaches them. See [what is not tested](tested.md).
 
 | TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver | GPU machine code |
 | --- | --- | --- | --- | --- | --- | --- | --- | --- |
@@ -155,7 +155,7 @@ def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
         return row + [""] * 5
     facts = cuda.outcome.wheel.cuda
     assert facts
-    versions = report.components(cuda.outcome.stack)
+    versions = components(cuda.outcome.stack)
     row += [versions["cuda"], versions["cudnn"], versions["nccl"], cuda.outcome.needs.nvidia_driver or ""]
     return [*row, ", ".join(facts.machine_code)]
 

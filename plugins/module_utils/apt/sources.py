@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from ..common.facts import VendorRepository
+from ..common.driver import VendorRepository
 from ..common.fs import remove, write_atomically
 
 #: Where Debian keeps the driver, the tools that build it, and its firmware.

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from ..common import commands
+from ..common.driver import VendorRepository
 from ..common.errors import TfrigError, last_lines
-from ..common.facts import VendorRepository
 from ..common.fs import read_text
 from . import client as apt
 from .sources import AptSources

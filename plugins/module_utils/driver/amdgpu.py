@@ -12,8 +12,8 @@ from typing import Sequence
 from ..apt import client as apt
 from ..apt.transaction import AptChange, build_errors
 from ..common import commands
+from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, VendorRepository
 from ..common.errors import TfrigError, last_lines
-from ..common.facts import AmdgpuFacts, AmdgpuPlan, DriverChange, VendorRepository
 from ..common.fs import write_atomically
 from ..hardware import kfd
 from .nvidia_facts import boot_kernel, kernel_facts

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..apt import client as apt
 from ..common import commands
-from ..common.facts import KernelFacts, NvidiaFacts
+from ..common.driver import KernelFacts, NvidiaFacts
 from ..common.fs import read_text
 from ..hardware.probe import loaded_module
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from ..apt import client as apt
 from ..apt.transaction import AptChange, build_errors, must
 from ..common import commands
+from ..common.driver import Choice, DriverChange, NvidiaPlan, VendorRepository
 from ..common.errors import TfrigError, last_lines
-from ..common.facts import Choice, DriverChange, NvidiaPlan, VendorRepository
 from ..common.fs import read_text, write_atomically
 from ..hardware.probe import loaded_module
 from .nvidia_facts import (

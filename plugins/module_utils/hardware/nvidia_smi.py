@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 
 from ..common.errors import last_lines
-from ..common.facts import ProbedGpu
+from ..common.hardware import ProbedGpu
 
 TIMEOUT_SECONDS = 30
 #: One unknown field fails the whole query, and older tools know neither of the last two.

@@ -8,8 +8,8 @@ import re
 import shutil
 from pathlib import Path
 
-from ..common.facts import ProbedGpu, ProbedHardware
 from ..common.fs import read_text
+from ..common.hardware import ProbedGpu, ProbedHardware
 from . import kfd, nvidia_smi
 
 WSL_LIBRARIES = "/usr/lib/wsl/lib"

@@ -8,7 +8,7 @@ from typing import Optional
 from ..apt.client import Apt
 from ..apt.sources import debian_mirror
 from ..apt.transaction import needs_root
-from ..common.facts import AmdgpuFacts, AmdgpuPlan, DriverChange, NvidiaFacts, NvidiaPlan, VendorRepository
+from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, NvidiaFacts, NvidiaPlan, VendorRepository
 from ..driver.amdgpu import amdgpu_facts, set_up_amdgpu
 from ..driver.nvidia_facts import nvidia_facts
 from ..driver.nvidia_install import NvidiaInstaller

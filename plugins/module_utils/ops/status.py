@@ -7,8 +7,8 @@ from dataclasses import field, replace
 
 from ..common.data import Data
 from ..common.errors import Problem, TfrigError, known
-from ..common.facts import ProbedHardware
 from ..common.fs import digest_of, explained_os_errors
+from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
 from ..generation import integrations
 from ..generation.environment import Environment, GenerationRecord, installed

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils.common.data import Data
-from ...module_utils.common.facts import ProbedHardware
+from ...module_utils.common.hardware import ProbedHardware
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
 from . import values

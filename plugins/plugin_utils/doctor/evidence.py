@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from ...module_utils.common.checks import Check
+from ...module_utils.common.driver import NvidiaFacts
 from ...module_utils.common.errors import Problem, TfrigError
-from ...module_utils.common.facts import NvidiaFacts
 from ..base.packaging_compat import canonicalize_name
 from ..catalog.loader import Catalog, Rule
 from ..catalog.wheel import PACKAGES, ROCM_PACKAGE, Wheel

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.facts import AmdgpuFacts, AmdgpuPlan
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
 from ..resolver.host_constraints import amdgpu_trouble

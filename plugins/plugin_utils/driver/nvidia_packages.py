@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ...module_utils.common.driver import Choice, KernelFacts, NvidiaFacts
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.facts import Choice, KernelFacts, NvidiaFacts
 from ..base.versions import at_least
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware

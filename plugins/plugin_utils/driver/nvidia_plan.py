@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from ...module_utils.common.driver import Choice, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.facts import Choice, NvidiaFacts, NvidiaPlan
 from ..base.versions import at_least, parts
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware

@@ -13,7 +13,7 @@ BUILT_IN = "built-in"
 
 @dataclass(frozen=True)
 class Cause:
-    """A reason to refuse or to warn. `wording.py` has the sentence for each `kind`."""
+    """A reason to refuse or to warn. `explain/messages.py` has the sentence for each `kind`."""
 
     kind: str
     facts: dict[str, Any] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""A program that answers one question about a conda channel: JSON in, JSON out. `sources.py` runs it."""
+"""A program that answers one question about a conda channel: JSON in, JSON out. `clients.py` runs it."""
 
 import asyncio
 import base64

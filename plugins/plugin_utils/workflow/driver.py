@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.apt.client import Apt
+from ...module_utils.common.driver import AmdgpuPlan, KernelFacts, NvidiaPlan, VendorRepository
 from ...module_utils.common.errors import Problem, TfrigError, known, redact
-from ...module_utils.common.facts import AmdgpuPlan, KernelFacts, NvidiaPlan, VendorRepository
 from ...module_utils.common.fs import read_text
 from ...module_utils.ops.driver import InstallDriver, ReadAmdgpuFacts, ReadNvidiaFacts
 from ...module_utils.ops.status import Probe

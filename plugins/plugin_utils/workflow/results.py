@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from ...module_utils.common.checks import Check
 from ...module_utils.common.data import Data
+from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import Problem, TfrigError, known
-from ...module_utils.common.facts import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.lock import Lock, Needs, Stack
 from ...module_utils.ops.gc import Cleaned
 from ...module_utils.ops.install import Transfers

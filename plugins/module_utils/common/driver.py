@@ -1,34 +1,10 @@
-"""What a host tells of its hardware and its GPU driver, and the controller's plans for that driver."""
+"""A host's facts about its GPU driver, and the controller's plans for it."""
 
 from __future__ import annotations
 
 from dataclasses import field
-from typing import TypedDict
 
 from .data import Data
-
-
-class ProbedGpu(TypedDict, total=False):
-    vendor: str
-    arch: str | None
-    pci_id: str | None
-    name: str | None
-    mig: bool
-
-
-class ProbedHardware(TypedDict, total=False):
-    system: str
-    os: str
-    arch: str
-    glibc: str | None
-    cpu_vendor: str
-    cpu_flags: list[str]
-    gpus: list[ProbedGpu]
-    nvidia_driver: str | None
-    driver_trouble: str | None
-    nvswitch: bool
-    kfd: str | None
-    container: bool
 
 
 class KernelFacts(Data):

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from plugins.module_utils.common.checks import Check
-from plugins.module_utils.common.facts import NvidiaFacts
+from plugins.module_utils.common.driver import NvidiaFacts
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.doctor.diagnose import diagnose
 from plugins.plugin_utils.doctor.evidence import Evidence, identify
-from tests.unit.plugin_utils.test_driver_plan import BARE, NEW, OLD
+from tests.unit.plugin_utils.driver.test_nvidia_plan import BARE, NEW, OLD
 
 NEEDS = ["numpy", "six", "h5py", "wrapt"]
 GPU = ["/device:GPU:0"]

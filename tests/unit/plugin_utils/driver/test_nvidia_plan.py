@@ -1,7 +1,7 @@
 import pytest
 
+from plugins.module_utils.common.driver import NvidiaFacts
 from plugins.module_utils.common.errors import TfrigError
-from plugins.module_utils.common.facts import NvidiaFacts
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.driver.nvidia_plan import needs_attention, plan_driver, with_best_driver

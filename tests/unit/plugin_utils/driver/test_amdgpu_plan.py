@@ -2,13 +2,13 @@ from dataclasses import fields
 
 import pytest
 
+from plugins.module_utils.common.driver import AmdgpuFacts, KernelFacts
 from plugins.module_utils.common.errors import TfrigError
-from plugins.module_utils.common.facts import AmdgpuFacts, KernelFacts
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.driver.amdgpu_plan import needs_attention, plan_amdgpu
 from plugins.plugin_utils.driver.nvidia_plan import with_best_driver
-from tests.unit.plugin_utils.test_driver_plan import BARE, KERNEL
-from tests.unit.plugin_utils.test_plans import planned
+from tests.unit.plugin_utils.driver.test_nvidia_plan import BARE, KERNEL
+from tests.unit.plugin_utils.resolver.test_plans import planned
 
 FACTS = {field.name: BARE[field.name] for field in fields(KernelFacts)}
 FACTS |= {"loaded": False, "on_disk": False, "dkms": None, "users": ["ada"], "denied_users": []}

@@ -1,0 +1,28 @@
+"""What the probe finds. The module tfrig.stack.probe returns it as it is."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+
+class ProbedGpu(TypedDict, total=False):
+    vendor: str
+    arch: str | None
+    pci_id: str | None
+    name: str | None
+    mig: bool
+
+
+class ProbedHardware(TypedDict, total=False):
+    system: str
+    os: str
+    arch: str
+    glibc: str | None
+    cpu_vendor: str
+    cpu_flags: list[str]
+    gpus: list[ProbedGpu]
+    nvidia_driver: str | None
+    driver_trouble: str | None
+    nvswitch: bool
+    kfd: str | None
+    container: bool
