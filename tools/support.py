@@ -30,8 +30,9 @@ INTRODUCTION = """\
 
 Each row is the newest patch of a series on x86-64, with the versions that tfrig picks when nothing is pinned. A newer
 GPU can move them up. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
-packages, and that it passed [verification](verification.md). 1.13 has Debian's real driver library beside it.
-A proof lapses when the release's plan changes, and not when tfrig's own code does.
+packages, and that it passed [verification](verification.md).
+1.13 has Debian's real driver library beside it. A proof lapses when the release's plan changes, and not when tfrig's
+own code does.
 
 Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, `./run matrix --vendor` proves it on a
 machine that reaches them. See [what is not tested](tested.md).

@@ -41,9 +41,8 @@ class ActionModule(TfrigAction):
                 "msg": "The host waits for a reboot." if host.stop else f"This host gets no {role}.",
             }
         if not whole:
-            self.checkpoint = replace(
-                self.checkpoint, installed={**self.checkpoint.installed, role: self.checkpoint.inputs}
-            )
+            installed = {**self.checkpoint.installed, role: "" if host.stop else self.checkpoint.inputs}
+            self.checkpoint = replace(self.checkpoint, installed=installed)
         # Only an install that is under way moves on. Any other environment stays as it is, unless it has failed.
         pairs = zip(host.envs, done.envs, strict=True)
         kept = tuple(new if isinstance(old, Installing) or isinstance(new, Failed) else old for old, new in pairs)

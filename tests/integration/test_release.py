@@ -114,6 +114,20 @@ def test_the_oldest_and_the_newest_ansible(python, core, hosts_python, tmp_path,
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(("python", "core"), [("3.10", "ansible-core==2.16.*"), ("3.14", "ansible-core")])
+def test_the_roles_under_the_oldest_and_the_newest_ansible(python, core, tmp_path, x86_64):
+    """The look ahead in a play, and the roles' defaults, rest on parts of Ansible that differ between releases."""
+    programs = controller(tmp_path, python, core, "pytest", "-r", CHECKOUT / "requirements.txt")
+    run(
+        programs / "pytest",
+        "-q",
+        f"--basetemp={tmp_path}/roles",
+        CHECKOUT / "tests/integration/test_roles.py",
+        directory=tmp_path,
+    )
+
+
+@pytest.mark.long
 def test_ansible_pull_obeys_a_frozen_lock(tmp_path, x86_64):
     site = copy_checkout(tmp_path / "site")
     run("ansible-playbook", "lock.yml", "-e", settings(tmp_path), directory=site)

@@ -6,6 +6,8 @@ import testinfra
 from tests.support.playbooks import holds, role, run_play
 from tools import docker
 
+COLLECTIONS = {"ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
+
 
 @pytest.fixture(scope="module")
 def host():
@@ -45,7 +47,15 @@ def test_a_users_play_goes_on_while_the_host_waits_for_its_reboot(host, playbook
     """The roles after the driver's skip the host, also under another user."""
     waits = holds("tfrig_python_result is skipped", "tfrig_activate_result.report.status == 'pending'")
     tasks = [role("nvidia_driver", become=True, become_method="su"), role("python"), role("activate"), waits]
-    outcome = run_play(
-        playbook, tmp_path, {"tasks": tasks}, environment={"ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
-    )
+    outcome = run_play(playbook, tmp_path, {"tasks": tasks}, environment=COLLECTIONS)
     assert outcome.succeeded().tasks[-1] == "assert" and not host.file("/opt/tfrig/store").exists
+
+
+def test_the_roles_go_on_once_the_users_own_task_has_rebooted(playbook, tmp_path):
+    """An nvidia-smi that answers takes the place of the reboot."""
+    script = "#!/bin/sh\necho '0x1EB810DE, 535.261.03, Tesla T4, [N/A], 7.5'"
+    tasks = [role("nvidia_driver"), holds("tfrig_driver_check_result.waiting")]
+    tasks += [{"copy": {"content": script, "dest": "/tmp/nvidia-smi", "mode": "0755"}}]
+    tasks += [role("nvidia_driver", environment={"PATH": "/tmp:/usr/bin:/bin"})]
+    tasks += [holds("tfrig_driver_result.report.status == 'planned'")]
+    run_play(playbook, tmp_path, {"tasks": tasks}, environment=COLLECTIONS).succeeded()

@@ -92,26 +92,27 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         if rollout != Rollout():
             hosts, batch = (plain(self.variables.raw[f"ansible_play_{name}"]) for name in ("hosts_all", "batch"))
             rollout.check_batch(host, hosts, batch)
-            rollout.check(host, hosts, Fleet(run_directory()).status_of)
+            if rollout.canary or rollout.max_failures < 100:
+                rollout.check(host, hosts, Fleet(run_directory()).status_of)
 
     def plan_install(self, whole: bool, component: str = "") -> HostResult:
         """Plan afresh, with the components that the play's roles ask for."""
         implied = self._implied(whole, component)
         self.checkpoint = Checkpoint(None, whole, implied, self._inputs(implied), False, self.checkpoint.installed)
         session = self.session("install")
-        host = self.file.with_driver(pipeline.prepare(session))
+        host, noted = pipeline.prepare(session), self.file.after_driver
+        if noted and noted.stop and host.drivers.plans and not host.stop:  # It still waits for its reboot.
+            host = replace(host, drivers=noted.drivers, stop=noted.stop, notes=noted.notes)
         return pipeline.find_work(session, host) if whole else without_builds(host)
 
     def resume(self, component: str = "") -> HostResult:
         """Where the last task left this host and user, or else where a plan puts them."""
         host, whole = self.checkpoint.host, self.checkpoint.whole
-        if (
-            host
-            and host.goal == "install"
-            and (whole or self.checkpoint.inputs == self._inputs(self._implied(False, component)))
-        ):
-            return host
-        return self.plan_install(not host and self.outline.follows_a_plan, component)
+        if not host or host.goal != "install":
+            return self.plan_install(self.outline.follows_a_plan, component)
+        is_current = whole or self.checkpoint.inputs == self._inputs(self._implied(False, component))
+        # A task of the user's may have rebooted a host that was waiting for it.
+        return host if is_current and host.status != "pending" else self.plan_install(whole, component)
 
     def _implied(self, whole: bool, component: str) -> tuple[str, ...]:
         asked = {*self.checkpoint.installed, *([] if whole else [component])}

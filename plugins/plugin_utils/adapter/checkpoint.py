@@ -45,7 +45,11 @@ class CheckpointFile:
         if not self._path.exists():
             return Checkpoint()
         checkpoint: Checkpoint = json.loads(self._path.read_text(), object_hook=_decode)
-        return replace(checkpoint, host=checkpoint.host and self.with_driver(checkpoint.host))
+        host, noted = checkpoint.host, self.after_driver
+        if host and noted and self._after_driver.stat().st_mtime_ns > self._path.stat().st_mtime_ns:
+            machine = replace(known(host.machine), hardware=known(noted.machine).hardware)
+            return replace(checkpoint, host=replace(host, machine=machine, drivers=noted.drivers, stop=noted.stop))
+        return checkpoint
 
     def save(self, checkpoint: Checkpoint) -> None:
         self._path.write_text(json.dumps(checkpoint, default=_encode))
@@ -54,12 +58,9 @@ class CheckpointFile:
         """The driver is the machine's, so other users' tasks must hear of a change, or of a reboot that is due."""
         self._after_driver.write_text(dumps(replace(host, envs=())))
 
-    def with_driver(self, host: HostResult) -> HostResult:
-        if not (host.machine and self._after_driver.exists()):
-            return host
-        noted: HostResult = loads(self._after_driver.read_text())
-        machine = replace(host.machine, hardware=known(noted.machine).hardware)
-        return replace(host, machine=machine, drivers=noted.drivers, stop=host.stop or noted.stop)
+    @property
+    def after_driver(self) -> HostResult | None:
+        return loads(self._after_driver.read_text()) if self._after_driver.exists() else None
 
 
 def _encode(value: object) -> object:

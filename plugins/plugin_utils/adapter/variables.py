@@ -54,12 +54,14 @@ class Variables:
         """Those that the user has set. The defaults of our roles would hide those of the user's own roles."""
         task, found = self._action._task, self.raw
         roles = [x for x in (task._role, *(task.get_dep_chain() or ()), *task.get_play().roles) if x]
-        ours = [role for role in roles if role.get_name().startswith("tfrig.stack.")]
-        if defaults := {name: value for role in ours for name, value in role._default_vars.items()}:
-            for role in ours:  # This process is a fork, which ends with the task.
+        ours = [(role, role._default_vars) for role in roles if role.get_name().startswith("tfrig.stack.")]
+        if defaults := {name: value for __, own in ours for name, value in own.items()}:
+            for role, __ in ours:
                 role._default_vars = {}
-            found = {name: x for name, x in found.items() if name not in defaults or x != defaults[name]}
-            found = variables_of(self._action, task, self.host) | found
+            others = {name: x for name, x in found.items() if name not in defaults or x != defaults[name]}
+            found = variables_of(self._action, task, self.host) | others
+            for role, own in ours:
+                role._default_vars = own
         return {name: self.value(name, found) for name in sorted(VARIABLES & found.keys())}
 
     def settings(self, is_local: bool) -> Settings:
