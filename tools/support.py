@@ -34,8 +34,8 @@ packages, and that it passed [verification](verification.md).
 1.13 has Debian's real driver library beside it. A proof lapses when the release's plan changes, and not when tfrig's
 own code does.
 
-Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, `./run matrix --vendor` proves it on a
-machine that reaches them. See [what is not tested](tested.md).
+Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, `./run matrix --vendor` proves it
+on a machine that reaches them. See [what is not tested](tested.md).
 
 | TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver | GPU machine code |
 | --- | --- | --- | --- | --- | --- | --- | --- | --- |

@@ -9,7 +9,7 @@ from ansible.utils.display import Display
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.config.rollout import Rollout
 from ..plugin_utils.workflow import pipeline
-from ..plugin_utils.workflow.install import COMPONENTS, install
+from ..plugin_utils.workflow.install import component_of, install
 from ..plugin_utils.workflow.results import HostResult, Installing, Live, Locked
 from ..plugin_utils.workflow.session import Session
 
@@ -29,9 +29,8 @@ class ActionModule(TfrigAction):
         if session.dry:
             self.checkpoint = replace(self.checkpoint, assembled=True)
             host = pipeline.find_work(session, host)
-            return (self.finish if state == "live" else self.pause)(
-                host, changed=bool(host.unfinished) and state != "verified"
-            )
+            end = self.finish if state == "live" else self.pause
+            return end(host, changed=bool(host.unfinished) and state != "verified")
         if not was_assembled:  # After --start-at-task, a later step does the earlier ones too.
             host = self._assemble(session, host)
         if state == "verified" or (state == "live" and not was_assembled):
@@ -47,12 +46,10 @@ class ActionModule(TfrigAction):
     def _assemble(self, session: Session, host: HostResult) -> HostResult:
         checkpoint = self.checkpoint = replace(self.checkpoint, assembled=True)
         if not checkpoint.whole and self.settings.rollout != Rollout():
-            Display().warning(
-                "Only the roles gpu_box and rollback follow tfrig_canary, tfrig_batch and tfrig_max_failures."
-            )
+            Display().warning("Of the roles, only gpu_box and rollback follow tfrig_canary and tfrig_batch.")
         # A role that could not be foreseen has changed the request since these ran.
-        for role in (
-            role for role in COMPONENTS if checkpoint.installed.get(role, checkpoint.inputs) != checkpoint.inputs
-        ):
-            host = pipeline.find_work(session, host).each(Installing, partial(install, session, component=role))
+        for role in (role for role, inputs in checkpoint.installed.items() if inputs != checkpoint.inputs):
+            host = pipeline.find_work(session, host).each(
+                Installing, partial(install, session, component=component_of(role))
+            )
         return pipeline.assemble_all(session, host)

@@ -7,39 +7,29 @@ from ..module_utils.common.errors import known
 from ..module_utils.store.entries import entries_of
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import pipeline
-from ..plugin_utils.workflow.install import COMPONENTS, ComponentInstalled
+from ..plugin_utils.workflow.install import COMPONENTS, ComponentInstalled, component_of
 from ..plugin_utils.workflow.results import Failed, HostResult, Installing, Locked, Stage
+
+ROLES = [*COMPONENTS, "mkl_dnn"]
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS: ClassVar[TaskData] = {
-        "component": {"type": "str", "required": True, "choices": [*COMPONENTS, "mkl_dnn"]}
-    }
+    ARGUMENTS: ClassVar[TaskData] = {"component": {"type": "str", "required": True, "choices": ROLES}}
 
     def step(self, arguments: TaskData) -> TaskData:
         role = arguments["component"]
         host, whole = self.resume(role), self.checkpoint.whole
-        # MKL-DNN is inside TensorFlow's wheel, which is the work of tf_wheel if the play has that role.
-        component = "tf_wheel" if role == "mkl_dnn" else role
-        session = self.session("install")
-        if role == "mkl_dnn" and (whole or component in self.outline.ahead):
-            done = host
-        else:
-            done = pipeline.install_component(session, host, component, keep=not whole)
-        envs = {
-            env.name: _described(env, role, component, done)
-            for env in done.envs
-            if not isinstance(env, Failed) and env.find(Locked)
-        }
+        component = component_of(role)
+        installs = role == component or not (whole or component in self.outline.ahead)  # Else its own role does.
+        done = pipeline.install_component(self.session("install"), host, component, not whole) if installs else host
+        locked = [env for env in done.envs if env.find(Locked) and not isinstance(env, Failed)]
+        envs = {env.name: _described(env, role, component, done) for env in locked}
         result: TaskData = {**next(iter(envs.values()), {}), "envs": envs}
-        result["changed"] = done is not host and any(
-            isinstance(env, ComponentInstalled) and env.changed for env in done.envs
-        )
-        if host.stop or not any(each["version"] for each in envs.values()):
-            result |= {
-                "skipped": True,
-                "msg": "The host waits for a reboot." if host.stop else f"This host gets no {role}.",
-            }
+        result["changed"] = installs and any(isinstance(env, ComponentInstalled) and env.changed for env in locked)
+        if host.status == "pending":
+            result |= {"changed": False, "skipped": True, "msg": "This host waits for a reboot."}
+        elif not (done.problems or any(each["version"] for each in envs.values())):
+            result |= {"skipped": True, "msg": f"This host gets no {role}."}
         if not whole:
             installed = {**self.checkpoint.installed, role: "" if host.stop else self.checkpoint.inputs}
             self.checkpoint = replace(self.checkpoint, installed=installed)

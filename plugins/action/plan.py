@@ -52,13 +52,8 @@ class ActionModule(TfrigAction):
         for change in (x for env in host.unfinished for x in env_report(env)["changes"] if not builds):
             self.session("install").remote.say(change)
         gets = {file.component for env in host.unfinished if env.find(Locked) for file in env.locked.lock.files}
-        needed = {
-            "tf_build": builds,
-            "nvidia_driver": host.drivers.nvidia,
-            "rocm": host.drivers.amdgpu,
-            "activate": True,
-        }
-        roles = [role for role in roles if role in gets or needed.get(role)]
+        needed = {"tf_build": builds, "nvidia_driver": host.drivers.nvidia, "rocm": host.drivers.amdgpu}
+        roles = [role for role in roles if role in (*gets, "activate") or needed.get(role)]
         return self.pause(host, **result, pending=True, builds=builds, roles=roles, **self._for_the_builder)
 
     def _is_selected(self, role: str) -> bool:
@@ -72,12 +67,6 @@ class ActionModule(TfrigAction):
     def _changes(self, host: HostResult) -> TaskData:
         locked = {env.name: each for env in host.envs if (each := env.find(Locked))}
         installs = {env.name for env in host.unfinished if host.goal == "install"}
-        shown = [
-            diff(name, x.previous, x.lock)
-            for name, x in locked.items()
-            if self._task.diff and (x.written or name in installs)
-        ]
-        return {
-            "changed": any(each.written for each in locked.values()),
-            **({"diff": shown} if self._task.diff else {}),
-        }
+        moving = {name: each for name, each in locked.items() if each.written or name in installs}
+        shown = {"diff": [diff(name, x.previous, x.lock) for name, x in moving.items()]} if self._task.diff else {}
+        return {"changed": any(each.written for each in locked.values()), **shown}

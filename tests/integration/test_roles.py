@@ -66,7 +66,10 @@ def test_a_component_joins_the_request_only_if_its_role_runs(keywords, options, 
     play({"tasks": tasks}, "--check", *options, **locks("tensorrt" if joins else "plain")).succeeded()
 
 
-@pytest.mark.parametrize("start", ["Plan, lock, and see what this host lacks", "Install what it lacks"])
+@pytest.mark.parametrize(
+    "start",
+    ["Plan, lock, and see what this host lacks", "Leave a host that has nothing to do", "Install what it lacks"],
+)
 def test_the_playbook_plans_the_same_from_each_of_its_tasks(start, playbook, locks):
     outcome = playbook("gpu_box.yml", "--check", f"--start-at-task={start}", **locks("plain")).succeeded()
     assert outcome.env["tensorflow"].startswith("2.22") and outcome.env["download_bytes"] is not None
@@ -90,6 +93,12 @@ def test_the_playbook_plans_the_same_from_each_of_its_tasks(start, playbook, loc
 def test_a_play_of_roles_plans_the_same_from_a_later_task(roles, start, expected, play, locks):
     outcome = play({"tasks": roles}, "--check", f"--start-at-task={start}", **locks(expected)).succeeded()
     assert outcome.env["tensorflow"].startswith("2.17" if expected == "tensorrt" else "2.22")
+
+
+def test_roles_follow_the_plan_of_a_whole_install_also_as_another_user(play, locks):
+    plan = {"import_role": {"name": "tfrig.stack.plan", "tasks_from": "install"}}
+    tasks = [plan, role("tensorrt", remote_user="another"), release_is("2.22", "tfrig_tensorrt_result")]
+    play({"tasks": tasks}, "--check", **locks("plain")).succeeded()
 
 
 @pytest.mark.parametrize("name", ["gpu_box", "cudnn"])

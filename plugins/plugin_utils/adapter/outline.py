@@ -18,8 +18,9 @@ from ansible.plugins.action import ActionBase
 from ..config import values
 from .variables import variables_of
 
+INSTALL = "tfrig.stack.install"
 #: An action -> its argument that says which step it is.
-STEP_ARGUMENTS = {"tfrig.stack.plan": "goal", "tfrig.stack.install": "component", "tfrig.stack.generation": "state"}
+STEP_ARGUMENTS = {"tfrig.stack.plan": "goal", INSTALL: "component", "tfrig.stack.generation": "state"}
 IDENTITY = ("delegate_to", "become", "become_user", "remote_user")
 
 
@@ -27,7 +28,7 @@ IDENTITY = ("delegate_to", "become", "become_user", "remote_user")
 class Outline:
     """Steps are named by their argument: `install` for the plan of a whole install, a component, or a state."""
 
-    #: Those that --start-at-task has passed over, and those still to come. Both are for this task's host and user.
+    #: Before and after this task. A component counts only where its role has this task's host and user.
     passed: list[str]
     ahead: list[str]
 
@@ -38,10 +39,12 @@ class Outline:
         for task in _tasks(current.get_play().compile()):
             if task._uuid in own:
                 ahead = list[str]()
-            elif task.action in STEP_ARGUMENTS and (ahead is not None or context.CLIARGS.get("start_at_task")):
-                steps = passed if ahead is None else ahead
-                steps += [str(task.args.get(STEP_ARGUMENTS[task.action]))] if _will_run(action, task, host) else []
-        return cls(passed, ahead or [])
+            elif task.action in STEP_ARGUMENTS:
+                # A component's role that really ran earlier is in the checkpoint, and one that did not was skipped.
+                is_known = task.action == INSTALL and ahead is None and not context.CLIARGS.get("start_at_task")
+                if not is_known and _will_run(action, task, host):
+                    (passed if ahead is None else ahead).append(str(task.args.get(STEP_ARGUMENTS[task.action])))
+        return cls([], []) if ahead is None else cls(passed, ahead)
 
     @property
     def follows_a_plan(self) -> bool:
@@ -88,7 +91,8 @@ def _will_run(action: ActionBase, task: Task, host: str) -> bool:
     try:
         if not task.evaluate_tags(play.only_tags, play.skip_tags, variables):
             return False
-        if any(_word(templar.template(getattr(task, x))) != _word(getattr(action._task, x)) for x in IDENTITY):
+        keywords = IDENTITY if task.action == INSTALL else ()
+        if any(_word(templar.template(getattr(task, x))) != _word(getattr(action._task, x)) for x in keywords):
             return False
         if hasattr(templar, "evaluate_conditional"):  # From ansible-core 2.19 on.
             return all(map(templar.evaluate_conditional, task.when))

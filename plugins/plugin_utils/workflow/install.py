@@ -29,6 +29,11 @@ class ComponentInstalled(Installing):
     library_paths: list[str]
 
 
+def component_of(role: str) -> str:
+    """MKL-DNN is inside TensorFlow's wheel."""
+    return "tf_wheel" if role == "mkl_dnn" else role
+
+
 def find_missing(
     session: Session, machine: Machine, env: Stage, component: str | None = None, request: Request | None = None
 ) -> Installing:
