@@ -240,6 +240,12 @@ class TestTheWholeJobAsOneRole:
         )
         box.play({"vars": {"wanted": True}, "tasks": [*tasks, told]}).succeeded()
 
+    def test_an_environment_that_stays_as_it_is_leaves_no_install_under_way(self, box):
+        box.playbook("gpu_box.yml").succeeded()
+        before = set(box.root.glob("kept/*"))
+        box.playbook("gpu_box.yml", envs={"default": {}, "second": {}}).succeeded()
+        assert (box.root / "envs/second").exists() and set(box.root.glob("kept/*")) == before
+
     def test_the_playbook_can_be_imported_under_run(self, box, tmp_path):
         after = {"hosts": "all", "gather_facts": False, "tasks": [holds("tfrig_plan_result.report.status == 'ok'")]}
         (tmp_path / "site.yml").write_text(json.dumps([{"import_playbook": "tfrig.stack.gpu_box"}, after]))

@@ -50,8 +50,11 @@ def install_component(session: Session, host: HostResult, component: str, keep: 
     """An environment that is not being installed as a whole is first asked what it lacks of this component."""
 
     def lacking(machine: Machine, env: Stage) -> Stage:
-        is_known = isinstance(env, Installing | Failed) or not env.find(Locked)
-        return env if is_known else find_missing(session, machine, env, component)
+        if isinstance(env, Installing | Failed) or not env.find(Locked):
+            return env
+        if env.find(Assembled) and not keep:  # Asking would begin a GC root, which no switch would end.
+            return Installing(env.locked, (), {}, ())
+        return find_missing(session, machine, env, component)
 
     return host.each(Stage, lacking).each(Installing, partial(install, session, component=component, keep=keep))
 
