@@ -7,11 +7,10 @@ import os
 import re
 import struct
 import time
-from dataclasses import field
 from pathlib import Path
 
 from ..common import commands
-from ..common.data import Data
+from ..common.data import Data, field
 from ..common.errors import TfrigError, last_lines, redact
 
 LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")

@@ -17,7 +17,12 @@ else:  # Hosts have only the standard library.
         return lambda cls: cls
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
+def field(**options: Any) -> Any:
+    """That of `dataclasses`, which the pylint of `ansible-test sanity` refuses in a class with no decorator."""
+    return dataclasses.field(**options)  # pylint: disable=invalid-field-call
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Data:
     """A subclass is a frozen dataclass that can be sent. Its fields hold JSON's own types, tuples and other `Data`."""
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import field
-
-from .data import Data
+from .data import Data, field
 
 
 class KernelFacts(Data):

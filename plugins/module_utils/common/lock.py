@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import field
 from typing import Any, Dict, Iterable
 
-from .data import Data
+from .data import Data, field
 from .errors import Problem
 
 LOCK_FORMAT = 1

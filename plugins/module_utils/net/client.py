@@ -11,11 +11,10 @@ import ssl
 import threading
 import urllib.error
 import urllib.request
-from dataclasses import field
 from typing import Any, Callable, Iterator, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from ..common.data import Data
+from ..common.data import Data, field
 from ..common.errors import TfrigError, redact
 
 T = TypeVar("T")

@@ -9,10 +9,9 @@ import re
 import shutil
 import subprocess
 import time
-from dataclasses import field
 from pathlib import Path
 
-from ..common.data import Data
+from ..common.data import Data, field
 from ..common.errors import TfrigError, human_size, known, last_lines, redact
 from ..common.fs import nearest_existing, read_json, read_text, remove, sha256_of, write_atomically
 from ..net.cache import Cache

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import field, replace
+from dataclasses import replace
 
-from ..common.data import Data
+from ..common.data import Data, field
 from ..common.errors import Problem, TfrigError, known
 from ..common.fs import digest_of, explained_os_errors
 from ..common.hardware import ProbedHardware

@@ -1,13 +1,13 @@
 """What passes between tasks. Each is a process of its own, so it waits in the run's directory, as JSON."""
 
 import json
-from dataclasses import field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
 
-from ...module_utils.common.data import Data, decode, dumps, encode, loads
+from ...module_utils.common.data import Data, decode, dumps, encode, field, loads
 from ...module_utils.common.errors import known
 from ...module_utils.common.fs import digest_of, write_atomically
 from ...module_utils.common.lock import Lock

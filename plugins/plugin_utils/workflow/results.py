@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 from ...module_utils.common.checks import Check
-from ...module_utils.common.data import Data
+from ...module_utils.common.data import Data, field
 from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import Problem, TfrigError, known
 from ...module_utils.common.lock import Lock, Needs, Stack
