@@ -145,6 +145,7 @@ def test_our_defaults_do_not_hide_those_of_the_users_role(play, tmp_path, x86_64
     [
         ("echo 'pyenv: python3.13: command not found' >&2; exit 127", "pyenv: python3.13", "shim is first"),
         ("echo '  File x' >&2; echo 'SyntaxError: invalid syntax' >&2; exit 1", "SyntaxError", "Python 3.8"),
+        ("exec /no/python3", "/no/python3", "install python3"),
         ("kill -9 $$", "exit status", "out of memory"),
         ("echo 'ImportError: libssl.so.3 is too old' >&2; exit 1", "libssl.so.3", "-m ping"),
     ],
@@ -154,7 +155,7 @@ def test_a_python_that_does_not_start_is_named_for_what_it_is(script, cause, fix
     (tmp_path / "python3").chmod(0o755)
     problem = playbook("plan.yml", "-e", f"ansible_python_interpreter={tmp_path}/python3").problem()
     assert cause in problem["message"] and fix in problem["fix"]
-    assert ("3.8" in problem["fix"]) == (cause == "SyntaxError")
+    assert ("3.8" in problem["fix"]) == (cause in ("SyntaxError", "/no/python3"))
 
 
 def test_a_crash_on_the_host_is_named_for_what_it_is(playbook, tmp_path):

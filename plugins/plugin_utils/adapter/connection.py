@@ -26,7 +26,7 @@ CAUSES = {
     r"sudo: |[Ss]udo password|become password|escalation": f"Give this user's password for sudo with -K. {PING}",
     r"pyenv|asdf|mise ": f"A version manager's shim is first on this user's PATH, and does not start. {OWN_PYTHON}",
     r"SyntaxError|minimum of Python|requires Python": f"The host needs Python 3.8 or later. {OWN_PYTHON}",
-    r"not found|No such file": OWN_PYTHON,
+    r"not found|No such file": f"The host needs Python 3.8 or later: install python3 if it has none. {OWN_PYTHON}",
     r"Killed|status (-9|137)\b": "The module was killed. `dmesg` tells whether the host ran out of memory.",
     r"No space left|[Qq]uota exceeded": "Free some space in this user's home directory and in /tmp.",
 }
