@@ -9,7 +9,7 @@ short_description: Run a build (internal)
 extends_documentation_fragment: tfrig.stack.common.operation
 author: tfrig maintainers (@tfrig)
 """
-EXAMPLES = "# Use the roles.\n"
+EXAMPLES = "\n# Use the roles.\n"
 
 from ansible.module_utils.basic import AnsibleModule
 

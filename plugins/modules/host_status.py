@@ -9,7 +9,7 @@ short_description: Probe a host (internal)
 extends_documentation_fragment: tfrig.stack.common.operation
 author: tfrig maintainers (@tfrig)
 """
-EXAMPLES = "# Use the roles.\n"
+EXAMPLES = "\n# Use the roles.\n"
 
 import gc
 
