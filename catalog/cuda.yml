@@ -1,6 +1,7 @@
 ---
 # CUDA toolkits, oldest first. Each is one coherent release of NVIDIA's libraries.
-#   driver:      the driver released with it, which is the oldest that can compile its PTX
+#   driver:      the driver released with it
+#   ptx:         the newest version of PTX that it, and that driver, can compile
 #   runs_on:     the oldest driver that runs its machine code (from CUDA 11, one floor for a major version)
 #   provides:    the sonames that TensorFlow may ask of it
 #   packages:    name -> version; a conda package adds its build; an apt package has a pattern, which the
@@ -8,6 +9,7 @@
 
 - version: "8.0"
   driver: "375.26"
+  ptx: "5.0"
   runs_on: "375.26"
   provides: [libcublas.so.8.0, libcudart.so.8.0, libcufft.so.8.0, libcupti.so.8.0, libcurand.so.8.0, libcusolver.so.8.0,
              libcusparse.so.8.0]
@@ -23,6 +25,7 @@
 
 - version: "9.0"
   driver: "384.81"
+  ptx: "6.0"
   runs_on: "384.81"
   provides: [libcublas.so.9.0, libcudart.so.9.0, libcufft.so.9.0, libcupti.so.9.0, libcurand.so.9.0, libcusolver.so.9.0,
              libcusparse.so.9.0]
@@ -38,6 +41,7 @@
 
 - version: "9.1"
   driver: "390.46"
+  ptx: "6.1"
   runs_on: "390.46"
   provides: [libcublas.so.9.1, libcudart.so.9.1, libcufft.so.9.1, libcupti.so.9.1, libcurand.so.9.1, libcusolver.so.9.1,
              libcusparse.so.9.1]
@@ -53,6 +57,7 @@
 
 - version: "9.2"
   driver: "396.37"
+  ptx: "6.2"
   runs_on: "396.37"
   provides: [libcublas.so.9.2, libcudart.so.9.2, libcufft.so.9.2, libcupti.so.9.2, libcurand.so.9.2, libcusolver.so.9.2,
              libcusparse.so.9.2]
@@ -62,6 +67,7 @@
 
 - version: "10.0"
   driver: "410.48"
+  ptx: "6.3"
   runs_on: "410.48"
   provides: [libcublas.so.10.0, libcudart.so.10.0, libcufft.so.10.0, libcupti.so.10.0, libcurand.so.10.0,
              libcusolver.so.10.0, libcusparse.so.10.0]
@@ -71,6 +77,7 @@
 
 - version: "10.1"
   driver: "418.39"
+  ptx: "6.4"
   runs_on: "418.39"
   provides: [libcublas.so.10, libcudart.so.10.1, libcufft.so.10, libcupti.so.10.1, libcurand.so.10,
              libcusolver.so.10, libcusparse.so.10]
@@ -80,6 +87,7 @@
 
 - version: "10.2"
   driver: "440.33"
+  ptx: "6.5"
   runs_on: "440.33"
   provides: [libcublas.so.10, libcudart.so.10.2, libcufft.so.10, libcupti.so.10.2, libcurand.so.10, libcusolver.so.10,
              libcusparse.so.10]
@@ -89,6 +97,7 @@
 
 - version: "11.0"
   driver: "450.51.05"
+  ptx: "7.0"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.0, libcurand.so.10,
              libcusolver.so.10, libcusparse.so.11]
@@ -98,6 +107,7 @@
 
 - version: "11.1"
   driver: "455.23"
+  ptx: "7.1"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.1, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -107,6 +117,7 @@
 
 - version: "11.2"
   driver: "460.27.03"
+  ptx: "7.2"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.2, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -116,6 +127,7 @@
 
 - version: "11.3"
   driver: "465.19.01"
+  ptx: "7.3"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.3, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -125,6 +137,7 @@
 
 - version: "11.4"
   driver: "470.42.01"
+  ptx: "7.4"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.4, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -141,6 +154,7 @@
 
 - version: "11.5"
   driver: "495.29.05"
+  ptx: "7.5"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.5, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -150,6 +164,7 @@
 
 - version: "11.6"
   driver: "510.39.01"
+  ptx: "7.6"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.6, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -159,6 +174,7 @@
 
 - version: "11.7"
   driver: "515.43.04"
+  ptx: "7.7"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.7, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -175,6 +191,7 @@
 
 - version: "11.8"
   driver: "520.61.05"
+  ptx: "7.8"
   runs_on: "450.80.02"
   provides: [libcublas.so.11, libcublasLt.so.11, libcudart.so.11.0, libcufft.so.10, libcupti.so.11.8, libcurand.so.10,
              libcusolver.so.11, libcusparse.so.11]
@@ -191,6 +208,7 @@
 
 - version: "12.0"
   driver: "525.60.13"
+  ptx: "8.0"
   runs_on: "525.60.13"
   provides: &cuda12 [libcublas.so.12, libcublasLt.so.12, libcudart.so.12, libcufft.so.11, libcupti.so.12,
                      libcurand.so.10, libcusolver.so.11, libcusparse.so.12, libnvrtc.so.12]
@@ -208,6 +226,7 @@
 
 - version: "12.1"
   driver: "530.30.02"
+  ptx: "8.1"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -224,6 +243,7 @@
 
 - version: "12.2"
   driver: "535.54.03"
+  ptx: "8.2"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -240,6 +260,7 @@
 
 - version: "12.3"
   driver: "545.23.06"
+  ptx: "8.3"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -256,6 +277,7 @@
 
 - version: "12.4"
   driver: "550.54.14"
+  ptx: "8.4"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -272,6 +294,7 @@
 
 - version: "12.5"
   driver: "555.42.02"
+  ptx: "8.5"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -288,6 +311,7 @@
 
 - version: "12.6"
   driver: "560.28.03"
+  ptx: "8.5"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -304,6 +328,7 @@
 
 - version: "12.8"
   driver: "570.26"
+  ptx: "8.7"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi
@@ -320,6 +345,7 @@
 
 - version: "12.9"
   driver: "575.51.03"
+  ptx: "8.8"
   runs_on: "525.60.13"
   provides: *cuda12
   source: pypi

@@ -84,7 +84,7 @@ builds:
     source: pypi
     package: nvidia-nvshmem-cu12
     cuda: ">=12,<13"
-    versions: [3.2.5, 3.3.20, 3.3.24, 3.4.5]
+    versions: [3.2.5, 3.3.20, 3.3.24, 3.4.5, 3.5.21, 3.6.5, 3.7.2, 3.8.0, 3.9.1]
 
   # The OpenMP runtime, which the CUDA wheels of 1.2 to 1.13 link and a small host lacks.
   - {component: libgomp, source: conda, package: libgomp, versions: ["15.2.0 he0feb66_20"]}

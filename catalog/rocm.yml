@@ -12,6 +12,7 @@ suites: {ubuntu-20.04: focal, ubuntu-22.04: jammy, ubuntu-24.04: noble, ubuntu-2
 #   libraries:  what TensorFlow links or opens by name
 #   lacks:      those of them that this source does not have
 #   borrowed:   libraries that AMD's packages expect of the system, taken from conda-forge
+#   replaced:   the system's packages that those stand for. Any other library that AMD's depend on must be on the host.
 forms:
   apt:
     packages: [hip-runtime-amd, miopen-hip, rocblas, rccl, hipfft, rocrand, hipsolver, hipsparse,
@@ -21,10 +22,15 @@ forms:
                hsa-amd-aqlprofile]
     without: [rocminfo]
     libraries: &all [amdhip64, hsa-runtime64, MIOpen, rocblas, rccl, hipfft, rocrand, hipsolver, rocsolver, hipsparse]
-    borrowed: {libdrm: 2.4.129 h7cc23a3_0, libnuma: 2.0.18 hb03c661_4, elfutils: 0.194 h849f50c_0}
+    # libgcc has libatomic and libquadmath. The linker needs libxml2.so.2, which ends with 2.13, and that libiconv.
+    borrowed: {libdrm: 2.4.129 h7cc23a3_0, libnuma: 2.0.18 hb03c661_4, elfutils: 0.194 h849f50c_0,
+               libgcc: &libgcc 15.2.0 he0feb66_20, libxml2: 2.13.5 h0d44e9d_1, libiconv: 1.18 h3b78370_2}
+    replaced: [libdrm2, libdrm-amdgpu1, libnuma1, libelf1, libelf1t64, libdw1, libdw1t64, libatomic1, libquadmath0,
+               libxml2]
   pip:
     packages: [rocm-sdk-core, rocm-sdk-libraries, "rocm-sdk-device-{target}"]
     libraries: *all
+    borrowed: {libgcc: *libgcc}
   debian:
     packages: [libamdhip64-5, librocblas0, librccl1, libhipfft0, librocrand1, lld-17, rocm-device-libs-17]
     # Every Debian with Python has these.
@@ -86,6 +92,29 @@ releases:
      wheels_at: *frameworks, wheels: &last {2.20.0: ["3.12"], 2.21.0: ["3.12"]}}
   - {version: 10.2.0, form: pip, at: *stable, amdgpu: "31.60", systems: *any, targets: *instinct,
      wheels_at: *frameworks, wheels: *last}
+
+# What ROCm needs of the host and conda-forge cannot replace, by OS. `a | b` is met by either, and `a` is named.
+#   certain:      false where there are only reports of it. It is then a warning, and verification decides.
+#   for_the_gpu:  without a GPU, it is only a warning
+host_packages:
+  - rocm: "<5.3"
+    reason: its compiler links libtinfo.so.5
+    packages: {ubuntu-20.04: [libtinfo5]}
+  - rocm: ">=6.1,<6.3"
+    reason: hipSOLVER links SuiteSparse, under the system's own sonames
+    packages: {ubuntu-20.04: &cholmod [libcholmod3, libsuitesparseconfig5], ubuntu-22.04: *cholmod,
+               ubuntu-24.04: [libcholmod5, libsuitesparseconfig7]}
+  - rocm: "==5.4.*"
+    for_the_gpu: true
+    reason: &compiles MIOpen compiles kernels at run time, and some include C++ headers
+    packages: &headers
+      ubuntu-20.04: [libstdc++-9-dev | libstdc++-dev]
+      ubuntu-22.04: [libstdc++-12-dev | libstdc++-dev]
+      ubuntu-24.04: [libstdc++-14-dev | libstdc++-dev]
+      ubuntu-26.04: [libstdc++-15-dev | libstdc++-dev]
+      debian-12: [libstdc++-12-dev | libstdc++-dev]
+      debian-13: [libstdc++-14-dev | libstdc++-dev]
+  - {rocm: ">=7.1,<10.1", certain: false, reason: *compiles, packages: *headers}
 
 # With `tfrig_gfx_override`, these GPUs run the code of another of their family.
 overrides:

@@ -79,16 +79,14 @@
   variables: {TF_ENABLE_ONEDNN_OPTS: "1"}
   reason: it is off by default before 2.9, and later on all but the newer CPUs
 
-# GPUs
+# Reports against a release, on some GPUs or with some libraries. Each is a warning, and verification decides.
 
-- releases: ">=2.16,<2.22"
+- releases: ">=2.21"
   gpus: ">=12.0"
-  verdict: refuse
-  reason: its kernels fail there with CUDA_ERROR_INVALID_PTX, although it has PTX
-- releases: ">=2.22"
-  gpus: ">=12.0"
-  verdict: warn
-  reason: earlier releases fail there with CUDA_ERROR_INVALID_PTX, and this one is untried
+  reason: XLA in nightly builds of 2.22 is reported to stop there, since it writes a PTX that predates the GPU
+- releases: "==2.21.*"
+  libraries: {cudnn: "<9.24"}
+  reason: with cuDNN 9.3 and 9.5 its convolutions are reported to find no algorithm, and 9.24 to repair that
 
 # Checks that a release cannot take. Every release trains, saves and loads.
 

@@ -217,8 +217,15 @@
   cuda:
     version: '10.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
     opens: [libcublas.so.10.0, libcuda.so.1, libcudart.so.10.0, libcudnn.so.7, libcufft.so.10.0, libcupti.so.10.0,
       libcurand.so.10.0, libcusolver.so.10.0, libcusparse.so.10.0]
     declares: {}
@@ -262,8 +269,15 @@
   cuda:
     version: '10.1'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.4'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.4'
     opens: [libcublas.so.10, libcuda.so.1, libcudart.so.10.1, libcudnn.so.7, libcufft.so.10, libcupti.so.10.1,
       libcurand.so.10, libcusolver.so.10, libcusparse.so.10]
     declares: {}
@@ -285,8 +299,15 @@
   cuda:
     version: '10.1'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['7.0']
+        ptx_version: '6.4'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: []
+        ptx_version: null
     opens: [libcublas.so.10, libcuda.so.1, libcudart.so.10.1, libcudnn.so.7, libcufft.so.10, libcupti.so.10.1,
       libcurand.so.10, libcusolver.so.10, libcusparse.so.10]
     declares: {}
@@ -308,8 +329,19 @@
   cuda:
     version: '11.0'
     cudnn: '8'
-    machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
-    ptx: ['8.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.0'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: []
+        ptx_version: null
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.0'
     opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
       libcupti.so.11.0, libcurand.so.10, libcusolver.so.10, libcusparse.so.11]
     declares: {}
@@ -333,6 +365,35 @@
     2.7.2: ['3.7', '3.8', '3.9']
     2.7.3: ['3.7', '3.8', '3.9']
     2.7.4: ['3.7', '3.8', '3.9']
+  glibc: '2.12'
+  glibcxx: 3.4.13
+  executable_stack: false
+  links: []
+  optional_links: []
+  cuda:
+    version: '11.2'
+    cudnn: '8'
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.2'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.2'
+    opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
+      libcupti.so.11.2, libcurand.so.10, libcusolver.so.11, libcusparse.so.11]
+    declares: {}
+    tensorrt: 7.2.2
+
+- package: tensorflow
+  arch: x86_64
+  versions:
     2.8.0: ['3.7', '3.8', '3.9', '3.10']
     2.8.1: ['3.7', '3.8', '3.9', '3.10']
     2.8.2: ['3.7', '3.8', '3.9', '3.10']
@@ -346,8 +407,19 @@
   cuda:
     version: '11.2'
     cudnn: '8'
-    machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
-    ptx: ['8.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.2'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5']
+        ptx: ['8.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.2'
     opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
       libcupti.so.11.2, libcurand.so.10, libcusolver.so.11, libcusparse.so.11]
     declares: {}
@@ -372,8 +444,19 @@
   cuda:
     version: '11.2'
     cudnn: '8'
-    machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
-    ptx: ['8.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.2'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5']
+        ptx: ['8.0']
+        ptx_version: '7.0'
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.2'
     opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
       libcupti.so.11.2, libcurand.so.10, libcusolver.so.11, libcusparse.so.11]
     declares: {}
@@ -384,6 +467,35 @@
   versions:
     2.12.0: ['3.8', '3.9', '3.10', '3.11']
     2.12.1: ['3.8', '3.9', '3.10', '3.11']
+  glibc: '2.17'
+  glibcxx: 3.4.19
+  executable_stack: false
+  links: []
+  optional_links: []
+  cuda:
+    version: '11.8'
+    cudnn: '8'
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.8'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5']
+        ptx: ['8.0']
+        ptx_version: '7.0'
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.8'
+    opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
+      libcupti.so.11.8, libcurand.so.10, libcusolver.so.11, libcusparse.so.11]
+    declares: {}
+    tensorrt: 8.4.3
+
+- package: tensorflow
+  arch: x86_64
+  versions:
     2.13.0: ['3.8', '3.9', '3.10', '3.11']
     2.13.1: ['3.8', '3.9', '3.10', '3.11']
   glibc: '2.17'
@@ -394,8 +506,19 @@
   cuda:
     version: '11.8'
     cudnn: '8'
-    machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
-    ptx: ['8.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.8'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5']
+        ptx: ['8.0']
+        ptx_version: '7.1'
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.8'
     opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
       libcupti.so.11.8, libcurand.so.10, libcusolver.so.11, libcusparse.so.11]
     declares: {}
@@ -414,8 +537,19 @@
   cuda:
     version: '11.8'
     cudnn: '8'
-    machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
-    ptx: ['8.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.8'
+      mlir:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5']
+        ptx: ['8.0']
+        ptx_version: '7.1'
+      nccl:
+        machine_code: ['3.5', '5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '7.8'
     opens: [libcublas.so.11, libcublasLt.so.11, libcuda.so.1, libcudart.so.11.0, libcudnn.so.8, libcufft.so.10,
       libcupti.so.11.8, libcusolver.so.11, libcusparse.so.11]
     declares: {cudnn: 8.7.0.84, nccl: 2.16.5}
@@ -435,8 +569,19 @@
   cuda:
     version: '12.2'
     cudnn: '8'
-    machine_code: ['5.0', '6.0', '7.0', '7.5', '8.0']
-    ptx: ['8.0']
+    kernels:
+      cpp:
+        machine_code: ['5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '8.1'
+      mlir:
+        machine_code: ['5.0', '6.0', '7.0', '7.5']
+        ptx: ['8.0']
+        ptx_version: '7.1'
+      nccl:
+        machine_code: ['5.0', '6.0', '7.0', '7.5', '8.0']
+        ptx: ['8.0']
+        ptx_version: '8.1'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.8, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2]
     declares: {cudnn: 8.9.4.25, nccl: 2.16.5}
@@ -455,8 +600,19 @@
   cuda:
     version: '12.3'
     cudnn: 8.9.6
-    machine_code: ['5.0', '6.0', '7.0', '8.0', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['5.0', '6.0', '7.0', '8.0', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.1'
+      mlir:
+        machine_code: ['5.0', '6.0', '7.0', '8.0']
+        ptx: [9.0a]
+        ptx_version: '8.0'
+      nccl:
+        machine_code: ['5.0', '6.0', '7.0', '8.0', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.1'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.8, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2]
     declares: {cudnn: 8.9.7.29, nccl: 2.19.3}
@@ -475,8 +631,19 @@
   cuda:
     version: '12.3'
     cudnn: 8.9.6
-    machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.1'
+      mlir:
+        machine_code: ['6.0', '7.0', '8.0', '8.9']
+        ptx: [9.0a]
+        ptx_version: '8.3'
+      nccl:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.1'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.8, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2]
     declares: {cudnn: 8.9.7.29, nccl: 2.19.3}
@@ -495,8 +662,19 @@
   cuda:
     version: '12.5'
     cudnn: 9.3.0
-    machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
+      mlir:
+        machine_code: ['6.0', '7.0', '8.0', '8.9']
+        ptx: [9.0a]
+        ptx_version: '8.3'
+      nccl:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.9, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2]
     declares: {cudnn: 9.3.0.75, nccl: 2.21.5}
@@ -514,8 +692,19 @@
   cuda:
     version: '12.5'
     cudnn: 9.3.0
-    machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
+      mlir:
+        machine_code: ['6.0', '7.0', '8.0', '8.9']
+        ptx: [9.0a]
+        ptx_version: '8.5'
+      nccl:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.9, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2]
     declares: {cudnn: 9.3.0.75, nccl: 2.23.4}
@@ -532,11 +721,23 @@
   cuda:
     version: '12.5'
     cudnn: 9.3.0
-    machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
+      mlir:
+        machine_code: ['6.0', '7.0', '8.0', '8.9']
+        ptx: [9.0a]
+        ptx_version: '8.5'
+      nccl:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.9, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2, libnvshmem_host.so.3]
     declares: {cudnn: 9.3.0.75, nccl: 2.25.1}
+    ranges: {ptxas: '>=12.5.82,<13.0', cuda: '>=12.5.82,<13.0', cudnn: '>=9.3.0.75,<10.0', nccl: '>=2.25.1,<3.0'}
 
 - package: tensorflow
   arch: x86_64
@@ -550,11 +751,19 @@
   cuda:
     version: '12.5'
     cudnn: 9.3.0
-    machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
+      mlir:
+        machine_code: ['6.0', '7.0', '8.0', '8.9']
+        ptx: ['9.0']
+        ptx_version: '8.5'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.9, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2, libnvidia-ml.so.1, libnvshmem_host.so.3]
     declares: {cudnn: 9.3.0.75, nccl: 2.27.7}
+    ranges: {ptxas: '>=12.5.82,<13.0', cuda: '>=12.5.82,<13.0', cudnn: '>=9.3.0.75,<10.0', nccl: '>=2.27.7,<3.0'}
 
 - package: tensorflow
   arch: x86_64
@@ -568,12 +777,21 @@
   cuda:
     version: '12.5'
     cudnn: 9.10.0
-    machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
-    ptx: ['9.0']
+    kernels:
+      cpp:
+        machine_code: ['6.0', '7.0', '8.0', '8.9', '9.0']
+        ptx: ['9.0']
+        ptx_version: '8.3'
+      mlir:
+        machine_code: ['6.0', '7.0', '8.0', '8.9']
+        ptx: ['9.0']
+        ptx_version: '8.5'
     opens: [libcublas.so.12, libcublasLt.so.12, libcuda.so.1, libcudart.so.12, libcudnn.so.9, libcufft.so.11,
       libcupti.so.12, libcusolver.so.11, libcusparse.so.12, libnccl.so.2, libnvidia-ml.so.1, libnvrtc.so.12,
       libnvshmem_host.so.3]
     declares: {cudnn: 9.10.2.21, nccl: 2.30.7, nvshmem: 3.2.5}
+    ranges: {ptxas: '>=12.5.82,<13.0', cuda: '>=12.5.82,<13.0', cudnn: '>=9.10.2.21,<10.0', nccl: '>=2.30.7,<3.0',
+      nvshmem: '>=3.2.5'}
 
 - package: tensorflow-cpu
   arch: x86_64
@@ -712,8 +930,11 @@
   cuda:
     version: '8.0'
     cudnn: '5'
-    machine_code: ['3.0', '3.5', '5.2']
-    ptx: ['3.0', '3.5', '5.2']
+    kernels:
+      cpp:
+        machine_code: ['3.0', '3.5', '5.2']
+        ptx: ['3.0', '3.5', '5.2']
+        ptx_version: '5.0'
     opens: []
     declares: {}
 
@@ -731,8 +952,11 @@
   cuda:
     version: '8.0'
     cudnn: '5'
-    machine_code: ['3.0', '3.5', '5.2']
-    ptx: ['3.0', '3.5', '5.2']
+    kernels:
+      cpp:
+        machine_code: ['3.0', '3.5', '5.2']
+        ptx: ['3.0', '3.5', '5.2']
+        ptx_version: '5.0'
     opens: []
     declares: {}
 
@@ -751,8 +975,11 @@
   cuda:
     version: '8.0'
     cudnn: '6'
-    machine_code: ['3.0', '3.5', '3.7', '5.2', '6.0', '6.1']
-    ptx: ['3.0', '3.5', '3.7', '5.2', '6.0', '6.1']
+    kernels:
+      cpp:
+        machine_code: ['3.0', '3.5', '3.7', '5.2', '6.0', '6.1']
+        ptx: ['3.0', '3.5', '3.7', '5.2', '6.0', '6.1']
+        ptx_version: '5.0'
     opens: []
     declares: {}
 
@@ -773,8 +1000,11 @@
   cuda:
     version: '9.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.0'
     opens: []
     declares: {}
 
@@ -792,8 +1022,11 @@
   cuda:
     version: '9.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.0'
     opens: []
     declares: {}
 
@@ -813,8 +1046,11 @@
   cuda:
     version: '9.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.0'
     opens: []
     declares: {}
 
@@ -832,8 +1068,11 @@
   cuda:
     version: '9.0'
     cudnn: '7'
-    machine_code: ['3.7']
-    ptx: ['3.7']
+    kernels:
+      cpp:
+        machine_code: ['3.7']
+        ptx: ['3.7']
+        ptx_version: '6.0'
     opens: []
     declares: {}
 
@@ -850,8 +1089,15 @@
   cuda:
     version: '10.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
     opens: []
     declares: {}
 
@@ -867,8 +1113,15 @@
   cuda:
     version: '10.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
     opens: [libcublas.so.10.0, libcuda.so.1, libcudart.so.10.0, libcudnn.so.7, libcufft.so.10.0, libcupti.so.10.0,
       libcurand.so.10.0, libcusolver.so.10.0, libcusparse.so.10.0]
     declares: {}
@@ -889,8 +1142,15 @@
   cuda:
     version: '10.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
     opens: [libcublas.so.10.0, libcuda.so.1, libcudart.so.10.0, libcudnn.so.7, libcufft.so.10.0, libcupti.so.10.0,
       libcurand.so.10.0, libcusolver.so.10.0, libcusparse.so.10.0]
     declares: {}
@@ -912,8 +1172,15 @@
   cuda:
     version: '10.0'
     cudnn: '7'
-    machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
-    ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+    kernels:
+      cpp:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
+      nccl:
+        machine_code: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx: ['3.5', '3.7', '5.2', '6.0', '6.1', '7.0']
+        ptx_version: '6.3'
     opens: [libcublas.so.10.0, libcuda.so.1, libcudart.so.10.0, libcudnn.so.7, libcufft.so.10.0, libcupti.so.10.0,
       libcurand.so.10.0, libcusolver.so.10.0, libcusparse.so.10.0]
     declares: {}

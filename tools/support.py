@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.explain import render
 from plugins.plugin_utils.report.host import components
+from plugins.plugin_utils.resolver.gpu_constraints import ptx_to_compile
 from plugins.plugin_utils.resolver.model import Plan, Refusal
 from plugins.plugin_utils.resolver.resolve import resolve
 
@@ -28,8 +30,8 @@ INTRODUCTION = """\
 
 <!-- Generated from the catalog and tests/matrix.yml by `python -m tools.docs`. -->
 
-Each row is the newest patch of a series on x86-64, with the versions that tfrig picks when nothing is pinned. A newer
-GPU can move them up. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
+Each row is the newest patch of a series on x86-64, with the versions that tfrig picks when nothing is pinned. The GPU
+can move them. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
 packages, and that it passed [verification](verification.md).
 1.13 has Debian's real driver library beside it. A proof lapses when the release's plan changes, and not when tfrig's
 own code does.
@@ -37,8 +39,16 @@ own code does.
 Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, `./run matrix --vendor` proves it
 on a machine that reaches them. See [what is not tested](tested.md).
 
-| TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver | GPU machine code |
-| --- | --- | --- | --- | --- | --- | --- | --- | --- |
+| TensorFlow | Pythons (`auto` in bold) | `cpu` | `cuda` | CUDA | cuDNN | NCCL | Oldest driver |
+| --- | --- | --- | --- | --- | --- | --- | --- |
+"""
+GRID = """
+## GPU generations
+
+What each series does on each compute capability, by the code in its wheel. *Native*: every family of kernels has
+machine code. *PTX*: the driver compiles some, and must be of that branch or newer. *No*: there is no code, or with a
+mark (*), the release's CUDA or cuDNN does not know the GPU. [The page on GPUs](gpus.md) says more.
+
 """
 ROCM = """
 ## ROCm
@@ -115,11 +125,42 @@ def results_text(results: dict[str, Any]) -> str:
 def page() -> str:
     results, every = read_results(), cells()
     rows = [_row(cpu, cuda, results) for cpu, cuda in zip(every[::2], every[1::2], strict=True) if cpu.provable]
-    return INTRODUCTION + _table(rows) + ROCM + _table(_rocm_rows()) + NAMED + _table(_named_rows())
+    return (
+        INTRODUCTION
+        + _table(rows)
+        + GRID
+        + _table(_grid_rows())
+        + ROCM
+        + _table(_rocm_rows())
+        + NAMED
+        + _table(_named_rows())
+    )
 
 
 def _table(rows: Iterable[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _grid_rows() -> Iterator[list[str]]:
+    catalog = shipped_catalog()
+    series = [cell.series for cell in cells() if cell.accelerator == "cuda" and cell.provable]
+    gpus = [row for row in catalog.architectures if row.capability != "2.0"]
+    columns = [(gpu, tuple(_on_gpu(each, gpu.capability) for each in series)) for gpu in gpus]
+    # Neighbours of one generation share a column where every release treats them alike.
+    groups = [list(group) for __, group in itertools.groupby(columns, lambda column: (column[0].name, column[1]))]
+    yield ["TensorFlow", *(f"{x[0][0].name} {', '.join(gpu.capability for gpu, __ in x)}" for x in groups)]
+    yield ["---"] * (len(groups) + 1)
+    yield from ([each, *(group[0][1][number] for group in groups)] for number, each in enumerate(series))
+
+
+def _on_gpu(series: str, capability: str) -> str:
+    catalog = shipped_catalog()
+    outcome = resolve(Request(series, "cuda"), parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog), catalog)
+    if isinstance(outcome, Refusal):
+        return "no" if outcome.cause.kind.endswith("-code") else "no*"
+    assert outcome.wheel.cuda and outcome.needs.nvidia_driver
+    is_native = not ptx_to_compile(outcome.wheel.cuda, capability, catalog)
+    return "native" if is_native else f"PTX, {shortened(outcome.needs.nvidia_driver, 1)}"
 
 
 def _named_rows() -> Iterator[list[str]]:
@@ -129,7 +170,7 @@ def _named_rows() -> Iterator[list[str]]:
         yield [f"`{name}`", f"{versions[-1]} to {versions[0]}", "", "", "", "", "yes"]
     for wheel in sorted(catalog.community, key=lambda wheel: wheel.origin.partition("-")[0], reverse=True):
         cuda = wheel.cuda
-        stack = [cuda.version, cuda.cudnn, ", ".join(cuda.machine_code)] if cuda else [""] * 3
+        stack = [cuda.version, cuda.cudnn, ", ".join(cuda.built_for)] if cuda else [""] * 3
         yield [f"`{wheel.origin}`", wheel.version, *wheel.pythons, *stack, "no"]
 
 
@@ -153,12 +194,10 @@ def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
     intels = "" if cpu.outcome.wheel.is_official else f", as Intel's {cpu.outcome.stack.tensorflow}"
     row = [official.stack.tensorflow, ", ".join(pythons), _status(cpu, results) + intels, _status(cuda, results)]
     if not isinstance(cuda.outcome, Plan):
-        return row + [""] * 5
-    facts = cuda.outcome.wheel.cuda
-    assert facts
+        return row + [""] * 4
     versions = components(cuda.outcome.stack)
     row += [versions["cuda"], versions["cudnn"], versions["nccl"], cuda.outcome.needs.nvidia_driver or ""]
-    return [*row, ", ".join(facts.machine_code)]
+    return row
 
 
 def _status(cell: Cell, results: dict[str, Any]) -> str:

@@ -5,6 +5,8 @@ $defs:
   versions: {type: array, items: {$ref: "#/$defs/version"}}
   build: {type: string, pattern: '^(\d+(\.\d+)*( \w+)?|[\w.*+-]+ \w+-\d+)$'}
   range: {type: string, pattern: '^([<>=!]=?[\d.*]+,?)+$'}
+  ranges: {type: object, additionalProperties: {$ref: "#/$defs/range"}}
+  capabilities: {type: array, items: {type: string, pattern: '^\d+\.\d[af]?$'}}
   words: {type: array, items: {type: string}}
   source: {enum: [pypi, conda, apt]}
   component: {enum: [cudnn, nccl, ptxas, nvshmem, libgomp, tensorrt, mpich, openmpi, nvcc, gcc]}
@@ -62,12 +64,22 @@ properties:
         cuda:
           type: object
           additionalProperties: false
-          required: [version, cudnn, machine_code, ptx, opens, declares]
+          required: [version, cudnn, kernels, opens, declares]
           properties:
             version: {$ref: "#/$defs/version"}
             cudnn: {$ref: "#/$defs/version"}
-            machine_code: {$ref: "#/$defs/versions"}
-            ptx: {$ref: "#/$defs/versions"}
+            kernels:
+              type: object
+              required: [cpp]
+              propertyNames: {enum: [cpp, mlir, nccl]}
+              additionalProperties:
+                additionalProperties: false
+                required: [machine_code, ptx, ptx_version]
+                properties:
+                  machine_code: {$ref: "#/$defs/capabilities"}
+                  ptx: {$ref: "#/$defs/capabilities"}
+                  ptx_version: {anyOf: [{$ref: "#/$defs/version"}, {type: "null"}]}
+            ranges: {$ref: "#/$defs/ranges"}
             opens: {$ref: "#/$defs/words"}
             tensorrt: {$ref: "#/$defs/version"}
             declares: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
@@ -79,7 +91,7 @@ properties:
       additionalProperties: false
       required: [releases, reason]
       minProperties: 3
-      dependentRequired: {gpus: [verdict], verdict: [gpus], beside: [bounds]}
+      dependentRequired: {beside: [bounds]}
       properties:
         releases: {$ref: "#/$defs/range"}
         reason: {type: string, minLength: 10}
@@ -92,7 +104,7 @@ properties:
         wheel: {type: string}
         variables: {type: object, additionalProperties: {type: string}}
         gpus: {$ref: "#/$defs/range"}
-        verdict: {enum: [refuse, warn]}
+        libraries: {$ref: "#/$defs/ranges"}
         keras2: {type: string}
         extra: {type: string}
         pythons: {$ref: "#/$defs/range"}
@@ -105,10 +117,11 @@ properties:
     items:
       type: object
       additionalProperties: false
-      required: [version, driver, runs_on, provides, source, packages]
+      required: [version, driver, ptx, runs_on, provides, source, packages]
       properties:
         version: {$ref: "#/$defs/version"}
         driver: {$ref: "#/$defs/version"}
+        ptx: {$ref: "#/$defs/version"}
         runs_on: {$ref: "#/$defs/version"}
         provides: {$ref: "#/$defs/words"}
         source: {$ref: "#/$defs/source"}
@@ -168,16 +181,28 @@ properties:
         items:
           type: object
           additionalProperties: false
-          required: [capability, name, cuda, cudnn, ptxas, driver, chips]
+          required: [capability, name, cuda, cudnn, ptxas, tensorrt, driver, chips]
           properties:
             capability: {$ref: "#/$defs/version"}
             name: {type: string}
             cuda: {$ref: "#/$defs/range"}
             cudnn: {$ref: "#/$defs/range"}
             ptxas: {$ref: "#/$defs/range"}
+            tensorrt: {$ref: "#/$defs/range"}
             driver: {type: integer}
             last_driver: {type: integer}
             chips: {$ref: "#/$defs/words"}
+
+  cards:
+    additionalProperties: false
+    required: [cards, machines]
+    properties:
+      cards:
+        additionalProperties: false
+        properties:
+          nvidia: {propertyNames: {$ref: "#/$defs/version"}, additionalProperties: {$ref: "#/$defs/words"}}
+          amd: {propertyNames: {pattern: '^gfx[0-9a-f]+$'}, additionalProperties: {$ref: "#/$defs/words"}}
+      machines: {additionalProperties: {type: string}}
 
   sources:
     required: [tensorflow, bazel]
@@ -250,13 +275,13 @@ properties:
   rocm:
     type: object
     additionalProperties: false
-    required: [suites, forms, releases, overrides, integrated, pci]
+    required: [suites, forms, releases, host_packages, overrides, integrated, pci]
     properties:
       suites: {additionalProperties: {type: string}}
       forms:
         additionalProperties:
           required: [packages, libraries]
-          propertyNames: {enum: [packages, if_there, without, libraries, lacks, borrowed]}
+          propertyNames: {enum: [packages, if_there, without, libraries, lacks, borrowed, replaced]}
       releases:
         type: array
         items:
@@ -273,6 +298,17 @@ properties:
             targets: {$ref: "#/$defs/targets"}
             wheels_at: {$ref: "#/$defs/place"}
             wheels: {$ref: "#/$defs/pythons"}
+      host_packages:
+        type: array
+        items:
+          additionalProperties: false
+          required: [rocm, reason, packages]
+          properties:
+            rocm: {$ref: "#/$defs/range"}
+            reason: {type: string, minLength: 10}
+            packages: {additionalProperties: {$ref: "#/$defs/words"}}
+            certain: {type: boolean}
+            for_the_gpu: {type: boolean}
       overrides: {additionalProperties: {$ref: "#/$defs/targets"}}
       integrated: {$ref: "#/$defs/targets"}
       pci: {additionalProperties: {$ref: "#/$defs/words"}}

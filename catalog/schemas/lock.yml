@@ -30,6 +30,7 @@ properties:
       nvidia_driver: {anyOf: [{$ref: "#/$defs/version"}, {type: "null"}]}
       gfx: {$ref: "#/$defs/names"}
       lacks: {$ref: "#/$defs/names"}
+      packages: {type: array, items: {type: string, pattern: '^[a-z0-9][a-z0-9.+-]*( \| [a-z0-9][a-z0-9.+-]*)*$(?!\n)'}}
   runtime:
     type: object
     additionalProperties: false

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.collection import COLLECTION, load_yaml
-from ..base.versions import parsed, parts, within
+from ..base.versions import at_least, parsed, parts, within
 from .rocm import RocmCatalog
 from .wheel import PACKAGES, ROCM_PACKAGE, Wheel, community_wheels, frozen
 
@@ -29,7 +29,7 @@ class Rule:
     wheel: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
     gpus: str | None = None
-    verdict: str | None = None
+    libraries: dict[str, str] = field(default_factory=dict)
     keras2: str | None = None
     extra: str | None = None
     pythons: str | None = None
@@ -81,6 +81,7 @@ class Build:
 @dataclass(frozen=True)
 class Toolkit(Build):
     driver: str = ""
+    ptx: str = ""
     runs_on: str = ""
     provides: tuple[str, ...] = ()
 
@@ -115,6 +116,7 @@ class Architecture:
     cudnn: str
     ptxas: str
     driver: int
+    tensorrt: str
     last_driver: int | None = None
     chips: tuple[str, ...] = field(default=(), repr=False)
 
@@ -211,6 +213,10 @@ class Catalog:
         """The row for a compute capability, or for the nearest older one of its family."""
         family = [row for row in self.architectures if parts(row.capability)[0] == parts(capability)[0]]
         return next((row for row in reversed(family) if parts(row.capability) <= parts(capability)), None)
+
+    def toolkit_for_ptx(self, version: str) -> Toolkit | None:
+        """The first whose driver reads that version of PTX."""
+        return next((toolkit for toolkit in self.toolkits if at_least(toolkit.ptx, version)), None)
 
     def capability_of(self, pci_id: str) -> str | None:
         return next((value for span, value in self.read("pci").items() if span[:4] <= pci_id <= span[5:]), None)

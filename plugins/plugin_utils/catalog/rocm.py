@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils.common.errors import known
-from ..base.versions import agree, parsed
+from ..base.versions import agree, parsed, within
 from .wheel import ROCM_PACKAGE, Place, RocmFacts, Wheel, frozen
 
 
@@ -23,10 +23,21 @@ class RocmRelease:
     without: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
     borrowed: dict[str, str] = field(default_factory=dict)
+    replaced: tuple[str, ...] = ()
     suite: str | None = None
     amdgpu: str | None = None
     wheels_at: Place | None = None
     wheels: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class HostPackages:
+    rocm: str
+    reason: str
+    #: By OS.
+    packages: dict[str, list[str]]
+    certain: bool = True
+    for_the_gpu: bool = False
 
 
 class RocmCatalog:
@@ -46,6 +57,9 @@ class RocmCatalog:
 
     def release(self, version: str) -> RocmRelease | None:
         return next((release for release in self.releases if release.version == version), None)
+
+    def host_packages(self, version: str) -> list[HostPackages]:
+        return [HostPackages(**each) for each in self._data["host_packages"] if within(version, each["rocm"])]
 
     def releases_for(self, wheel: Wheel) -> list[RocmRelease]:
         return [release for release in self.releases if agree(release.version, known(wheel.rocm).version)]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...module_utils.common.lock import LockedFile
-from ..base.versions import parsed, shortened
+from ..base.versions import parsed, parts, shortened
 
 #: Where several packages hold the same kind of build of a release, the first is used.
 OFFICIAL_PACKAGES = ("tensorflow-gpu", "tensorflow-cpu", "tensorflow", "tensorflow-cpu-aws")
@@ -26,14 +26,50 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Kernels:
+    """The code of one family of kernels, by compute capability. `9.0a` is for 9.0 alone, and `10.0f` for 10.x."""
+
+    machine_code: tuple[str, ...]
+    ptx: tuple[str, ...] = ()
+    #: None where the wheel has not been read. It is then that of the wheel's CUDA.
+    ptx_version: str | None = None
+
+    def has_machine_code(self, capability: str) -> bool:
+        return any(_serves(target, capability, later_families=False) for target in self.machine_code)
+
+    def ptx_for(self, capability: str) -> str | None:
+        """The target that the driver would compile for this GPU."""
+        return next((x for x in reversed(self.ptx) if _serves(x, capability, later_families=True)), None)
+
+
+def _serves(target: str, capability: str, later_families: bool) -> bool:
+    built, gpu = parts(target.rstrip("af")), parts(capability)
+    if target.endswith("a"):
+        return built == gpu
+    return built <= gpu and (built[0] == gpu[0] or (later_families and not target.endswith("f")))
+
+
+@dataclass(frozen=True)
 class CudaFacts:
     version: str
     cudnn: str
-    machine_code: tuple[str, ...]
-    ptx: tuple[str, ...]
+    #: By family: `cpp`, `mlir` for the generated element-wise kernels, and `nccl` where that is bundled.
+    kernels: dict[str, Kernels]
     opens: tuple[str, ...]
+    #: By component, from its `and-cuda` extra: the oldest version, and the range where that is not the only one.
     declares: dict[str, str]
+    ranges: dict[str, str] = field(default_factory=dict)
     tensorrt: str | None = None
+
+    @classmethod
+    def from_facts(cls, kernels: dict[str, dict[str, Any]], **rest: Any) -> CudaFacts:
+        return cls(kernels={name: Kernels(**frozen(each)) for name, each in kernels.items()}, **rest)
+
+    @property
+    def built_for(self) -> tuple[str, ...]:
+        """The GPUs that its maker has named."""
+        targets = {x.rstrip("af") for each in self.kernels.values() for x in (*each.machine_code, *each.ptx)}
+        return tuple(sorted(targets, key=parts))
 
 
 @dataclass(frozen=True)
@@ -98,7 +134,7 @@ class Wheel:
         return tuple(sorted({*self.links, *(self.cuda.opens if self.cuda else ())}))
 
 
-GPU_FACTS: dict[str, Any] = {"cuda": CudaFacts, "rocm": RocmFacts}
+GPU_FACTS: dict[str, Any] = {"cuda": CudaFacts.from_facts, "rocm": RocmFacts}
 
 
 def frozen(data: dict[str, Any]) -> dict[str, Any]:
@@ -126,4 +162,5 @@ def _wheel(entry: dict[str, Any]) -> Wheel:
 
 def _cuda(entry: dict[str, Any]) -> CudaFacts:
     gpus, nccl = tuple(entry["gpus"]), {"nccl": entry["nccl"]} if "nccl" in entry else {}
-    return CudaFacts(entry["cuda"], entry["cudnn"], gpus, gpus[-1:], (), nccl, entry.get("tensorrt"))
+    kernels = {"cpp": Kernels(gpus, gpus[-1:])}
+    return CudaFacts(entry["cuda"], entry["cudnn"], kernels, (), nccl, tensorrt=entry.get("tensorrt"))

@@ -9,6 +9,7 @@ from ...module_utils.common.hardware import ProbedHardware
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
 from . import values
+from .cards import card_named
 
 #: With `tfrig_probe: false`, what is not declared.
 DEFAULTS: dict[str, Any] = {
@@ -33,6 +34,10 @@ class Gpu(Data):
     pci_id: str | None = None
     name: str | None = None
     mig: bool = False
+    #: With MIG, how many slices this user can see, where nvidia-smi tells.
+    slices: int | None = None
+    #: False for one that CUDA_VISIBLE_DEVICES, or its like for ROCm, hides.
+    visible: bool = True
     #: False for a GPU that is only declared.
     present: bool = True
     #: False for an AMD GPU that the kernel's driver is not bound to.
@@ -49,6 +54,8 @@ class Hardware(Data):
     gpus: tuple[Gpu, ...]
     nvidia_driver: str | None
     driver_trouble: str | None = None
+    #: The directories of the driver's libraries, where the loader would not find them by itself.
+    driver_path: str | None = None
     container: bool = False
     nvswitch: bool = False
     #: `open` or `denied`: how AMD's /dev/kfd meets this user. None where it is not there.
@@ -86,7 +93,7 @@ def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], cata
     declared = values.mapping("tfrig_hardware", declared, DEFAULTS)
     for key, value in declared.items():
         if key == "gpus":
-            found[key] = _declared_gpus(value or [], real)
+            found[key] = _declared_gpus(value or [], real, catalog)
         elif key == "nvidia_driver" and str(value).lower() in ("none", "null", "false", ""):
             found[key] = None
         elif value is not None:
@@ -123,18 +130,27 @@ def _declared(key: str, value: Any) -> Any:
     return word
 
 
-def _declared_gpus(value: Any, real: list[Gpu]) -> tuple[Gpu, ...]:
+def _declared_gpus(value: Any, real: list[Gpu], catalog: Catalog) -> tuple[Gpu, ...]:
     """A declared kind stands for the real GPUs of that kind, where there are any."""
     variable = "tfrig_hardware.gpus"
     gpus: list[Gpu] = []
-    for item in values.items(variable, value):
-        card = values.mapping(f"An entry of {variable}", item, ("vendor", "arch", "name"))
-        vendor = values.choice(f"A vendor in {variable}", card.get("vendor", "nvidia"), ("nvidia", "amd"))
-        arch = re.sub(r"^(?:sm_?)?(\d+)(\d)$", r"\1.\2", str(card.get("arch")).strip().lower())
-        if not re.fullmatch(r"[1-9][0-9]?\.[0-9]" if vendor == "nvidia" else r"gfx[0-9a-f]+", arch) or arch[:2] == "1.":
-            fix = 'Give a compute capability such as "8.6" for nvidia, or a target such as gfx90a for amd.'
-            raise values.bad_value(f"An arch in {variable}", card.get("arch"), fix)
+    for item in values.items(variable, value, r"\s*,\s*"):
+        vendor, arch = _declared_kind(item if isinstance(item, dict) else {"name": item}, catalog)
         if all(gpu.arch != arch for gpu in gpus):
             there = [replace(gpu, arch=arch) for gpu in real if gpu.vendor == vendor and gpu.arch in (None, arch)]
             gpus += there or [Gpu(vendor, arch, present=False)]
     return tuple(gpus)
+
+
+def _declared_kind(item: dict[str, Any], catalog: Catalog) -> tuple[str, str]:
+    """Beside an arch, a name is only a label."""
+    variable = "tfrig_hardware.gpus"
+    card = values.mapping(f"An entry of {variable}", item, ("vendor", "arch", "name"))
+    vendor = card.get("vendor") and values.choice(f"A vendor in {variable}", card["vendor"], ("nvidia", "amd"))
+    if card.get("arch") in (None, "") and card.get("name") not in (None, ""):
+        return card_named(values.text(f"A name in {variable}", card["name"]), vendor or None, catalog)[1:]
+    arch = re.sub(r"^(?:sm_?)?(\d+)(\d)$", r"\1.\2", str(card.get("arch")).strip().lower())
+    if not re.fullmatch(r"gfx[0-9a-f]+" if vendor == "amd" else r"[1-9][0-9]?\.[0-9]", arch) or arch[:2] == "1.":
+        fix = 'Give a compute capability such as "8.6" for nvidia, a target such as gfx90a for amd, or a name.'
+        raise values.bad_value(f"An arch in {variable}", card.get("arch"), fix)
+    return vendor or "nvidia", arch

@@ -48,21 +48,29 @@ MESSAGES = {
     "glibc-too-old": ("glibc-too-old", TF + " needs glibc {needed} or newer. This host has {found}."),
     "driver-too-old": (
         "driver-too-old",
-        TF + " with CUDA {cuda} needs NVIDIA driver {needed} or newer here. This host has {found}.",
+        TF + " with CUDA {cuda} needs NVIDIA driver {needed} or newer here{ptx}. This host has {found}.",
     ),
     "driver-missing": ("driver-missing", "This host has an NVIDIA GPU but no working driver{trouble}."),
     "gpu-unknown": ("gpu-unknown", "Neither the driver nor the catalog knows the GPU with PCI id {ids}."),
     "gpu-without-code": ("gpu-too-old", TF + " has no code for {gpu}. It was built for {built}."),
     "gpu-dropped": ("gpu-too-old", "{component} {version}, for " + TF + ", no longer supports {gpu}."),
     "gpu-too-new": ("gpu-too-new", "{component} {version}, for " + TF + ", predates {gpu}."),
-    "gpu-known-fault": ("gpu-known-fault", TF + " does not work on {gpu}: {reason}."),
+    "gpu-partial-code": ("gpu-known-fault", TF + " has no code that {gpu} can load for {family}{only}."),
+    "gpu-without-nccl": ("gpu-without-nccl", "The NCCL inside " + TF + " has no code for {gpu}."),
+    "library-untried": ("library-untried", TF + " may not work with {component} {version}: {reason}."),
     "gpu-untried": ("gpu-untried", TF + " may not work on {gpu}: {reason}."),
     "gpu-through-ptx": (
         "gpu-through-ptx",
         TF + " has no machine code for {gpu}. The driver compiles its PTX at first use, which can take half an hour.",
     ),
+    "gpu-partly-through-ptx": (
+        "gpu-through-ptx",
+        TF + " has only PTX of {family} for {gpu}. The driver compiles each at its first use, in a moment.",
+    ),
     "gpu-ignored": ("gpu-ignored", "TensorFlow cannot use the {vendor} GPU {arch}, so it is left out."),
     "no-gpu-checked": ("no-gpu-checked", "No GPU is there, so nothing is checked on one."),
+    "no-gpu-visible": ("no-gpu-checked", "{variable} hides every GPU, so nothing is checked on one."),
+    "gpus-hidden": ("gpus-hidden", "{variable} hides {hidden} of the {total} GPUs, which are not checked."),
     "needs-accelerator": (
         "needs-{accelerator}",
         "This environment is not for {accelerator}, so it gets no {components}.",
@@ -92,6 +100,7 @@ MESSAGES = {
     ),
     "component-fault": ("pin-unusable", "{component} {version} is never installed here: {reason}."),
 }
+FAMILIES = {"cpp": "its C++ kernels", "mlir": "its element-wise kernels", "nccl": "its built-in NCCL"}
 #: For warnings, and for refusals that no setting repairs.
 FIXES = {
     "macos": "Use this Mac as the controller, with a Linux host in the inventory.",
@@ -99,11 +108,16 @@ FIXES = {
     "no-glibc": "Use Ubuntu or Debian.",
     "gpu-unknown": 'Declare its compute capability: tfrig_hardware: {{gpus: [{{vendor: nvidia, arch: "X.Y"}}]}}.',
     "gpu-untried": "Verification on the GPU decides.",
-    "gpu-known-fault": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
+    "gpu-without-nccl": "One GPU does not need it. For several, give tf.distribute another cross_device_ops.",
+    "library-untried": "Verification on the GPU decides. A later TensorFlow may do without the newer library.",
+    "gpu-partial-code": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
     "gpu-too-new": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
     "gpu-through-ptx": "The launcher enlarges the driver's cache, so each user pays once.",
+    "gpu-partly-through-ptx": "Keep the driver at {driver} or newer.",
     "gpu-ignored": "Nothing needs to be done.",
     "no-gpu-checked": "Run verify.yml where there is one, with {driver}.",
+    "no-gpu-visible": "Correct it, or run verify.yml in a job that has a GPU.",
+    "gpus-hidden": "To check them too, run verify.yml without it.",
     "needs-accelerator": "Set tfrig_accelerator: {accelerator} to get it.",
     "rocm-lacks": "For a GPU, choose a later tfrig_tensorflow, whose ROCm comes from AMD.",
     "gfx-overridden": "Verification on the GPU decides. Hide any other Radeon with ROCR_VISIBLE_DEVICES.",

@@ -11,7 +11,7 @@ from ..config.hardware import Hardware
 from ..config.request import Request
 from ..resolver.model import Cause, Plan
 from ..resolver.resolve import resolve
-from .messages import DRIVER_FIXES, FIXES, MESSAGES, OWN_FIX
+from .messages import DRIVER_FIXES, FAMILIES, FIXES, MESSAGES, OWN_FIX
 from .suggestions import Option, options_for
 
 NAMES = {"cuda": "CUDA", "cudnn": "cuDNN", "nccl": "NCCL", "nvshmem": "NVSHMEM", "tensorrt": "TensorRT"}
@@ -78,6 +78,12 @@ def _shown(key: str, value: Any, catalog: Catalog) -> Any:
     if key == "gpu":
         architecture = catalog.architecture(value)
         return f"this {architecture.name + ' ' if architecture else ''}GPU (compute capability {value})"
+    if key == "ptx":
+        return value and f", to compile its PTX {value[1]} for {_shown('gpu', value[0], catalog)}"
+    if key == "only":
+        return f": the PTX is for sm_{value[-1].replace('.', '')} alone" if value else ": there is no PTX"
+    if key == "family":
+        return FAMILIES[value]
     if key == "trouble":
         return f" ({value})" if value else ""
     if key == "made_for":

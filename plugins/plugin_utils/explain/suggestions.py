@@ -24,11 +24,12 @@ class Option:
 
 
 def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Catalog) -> list[Option]:
-    """The smallest changes first. Giving up the GPU comes last."""
+    """The smallest changes first. Giving up the GPU comes last, and kernels that cannot load are never offered."""
 
     def first(ideas: Iterator[Option] | list[Option]) -> list[Option]:
         for idea in ideas:
-            if isinstance(resolve(*idea.applied(request, hardware), catalog), Plan):
+            plan = resolve(*idea.applied(request, hardware), catalog)
+            if isinstance(plan, Plan) and all(warning.kind != "gpu-partial-code" for warning in plan.warnings):
                 return [idea]
         return []
 
@@ -74,8 +75,10 @@ def _other_wheels(reason: Cause, request: Request) -> Iterator[Option]:
         yield Option({"wheel": "optimized"})
     elif reason.kind == "gpu-too-new" and within(reason.facts["tensorflow"], "<2.4"):
         yield from (Option({"wheel": "nvidia"}), Option({"wheel": "nvidia", "tensorflow": "1.15"}))
-    elif reason.kind in ("gpu-known-fault", "gpu-without-code", "cpu-flag-missing"):
+    elif reason.kind in ("gpu-without-code", "cpu-flag-missing"):
         yield Option({"wheel": "build"})
+    elif reason.kind == "gpu-partial-code" and within(reason.facts["tensorflow"], ">=2.20"):
+        yield Option({"wheel": "build"})  # An older source does not know the CUDA that such a GPU needs.
 
 
 def _with_less(request: Request, setting: str) -> Iterator[Option]:

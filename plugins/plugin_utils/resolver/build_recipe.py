@@ -6,7 +6,7 @@ from typing import Any
 from ...module_utils.common.data import Data
 from ..base.versions import at_least, parts, shortened, within
 from ..catalog.loader import Catalog
-from ..catalog.wheel import Wheel
+from ..catalog.wheel import Kernels, Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
 from .host_constraints import usable_gpus
@@ -14,6 +14,7 @@ from .model import Cause, Plan, cause
 
 #: From here on Bazel fetches CUDA. Before CUDA 11.7, no package that tfrig installs has the libraries' headers.
 HERMETIC_CUDA, FIRST_WITH_HEADERS = "2.18", "11.7"
+GENERATED_KERNELS = "2.4"
 #: The entries of `tfrig_with` that switch an option on, where the release has it.
 IMPLIED = {"mkl": "mkl_dnn", "mpi": "mpi", "tensorrt": "tensorrt"}
 
@@ -79,10 +80,10 @@ def wheel_to_build(
     wheel = replace(like, version=release, package="tensorflow", origin="build", place=None, cpu_flags=tuple(flags))
     wheel = replace(wheel, links=like.links if like.cuda else (), glibcxx="3.4", lacks=() if on["xla"] else ("xla",))
     if like.cuda:
-        gpus = (
-            tuple(sorted({gpu.arch for gpu in usable_gpus(hardware) if gpu.arch}, key=parts)) or like.cuda.machine_code
-        )
-        return replace(wheel, cuda=replace(like.cuda, machine_code=gpus, ptx=gpus[-1:]))
+        gpus = tuple(sorted({gpu.arch for gpu in usable_gpus(hardware) if gpu.arch}, key=parts))
+        # The source knows only the libraries of its day, so the official wheel's ranges do not hold.
+        cuda = replace(like.cuda, kernels={"cpp": Kernels(gpus or like.cuda.built_for)}, ranges={})
+        return replace(wheel, cuda=cuda)
     return wheel
 
 
@@ -124,6 +125,9 @@ def _facts(plan: Plan, request: Request, compiler: dict[str, str]) -> dict[str, 
     """For the braces of catalog/builds.yml."""
     ours = ("@TOOLS@/cuda", "@TOOLS@/opt/nvcc", "@TOOLS@/opt/nvcc/targets/x86_64-linux")
     toolkit, versions = request.build.toolkit or ours, plan.stack.components
+    gpus = plan.wheel.cuda.built_for if plan.wheel.cuda else ()
+    if at_least(plan.stack.tensorflow, GENERATED_KERNELS):  # Asked for 8.6, the generator would give them PTX alone.
+        gpus = tuple(f"sm_{each.replace('.', '')}" for each in gpus)
     return {
         "python": plan.stack.python,
         "cc": "@TOOLS@/opt/tf_build/bin/" + ("clang" if "clangxx" in compiler else "x86_64-conda-linux-gnu-gcc"),
@@ -132,7 +136,7 @@ def _facts(plan: Plan, request: Request, compiler: dict[str, str]) -> dict[str, 
         "cuda": versions.get("cuda", ""),
         "cudnn": shortened(versions.get("cudnn", ""), 3),
         "cudnn_major": shortened(versions.get("cudnn", ""), 1),
-        "gpus": ",".join(plan.wheel.cuda.machine_code if plan.wheel.cuda else plan.needs.gfx),
+        "gpus": ",".join(gpus or plan.needs.gfx),
     }
 
 

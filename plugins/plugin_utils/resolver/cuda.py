@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from ...module_utils.common.errors import known
-from ..base.versions import agree, at_least, parts, shortened, within
+from ..base.versions import agree, parts, shortened, within
 from ..catalog.loader import Build, Catalog, Toolkit
 from ..catalog.wheel import Wheel
 from ..config.request import Request
-from .gpu_constraints import GpuFit
+from .gpu_constraints import GpuFit, Ptx
 from .model import BUILT_IN, Cause, RefusedError, cause
 from .wheel_constraints import WheelFit
 
@@ -25,7 +25,7 @@ class CudaStack:
     components: dict[str, str]
     libraries: list[str]
     driver: str
-    through_ptx: bool
+    ptx: tuple[Ptx, ...]
     warnings: tuple[Cause, ...]
     #: For each of NVIDIA's wheels in `builds`, the versions that would do as well.
     leeway: dict[str, str]
@@ -37,7 +37,7 @@ class CudaChooser:
     def __init__(
         self, wheel: Wheel, request: Request, capabilities: list[str], catalog: Catalog, kept: dict[str, str]
     ) -> None:
-        self._release, self._declared = wheel.version, known(wheel.cuda).declares
+        self._release, self._facts, self._rules = wheel.version, known(wheel.cuda), catalog.rules_of(wheel)
         self._request, self._catalog, self._kept = request, catalog, kept
         self._wheel = WheelFit(wheel, catalog)
         self._gpus = GpuFit(wheel, capabilities, catalog, request.allow_unsupported_gpu)
@@ -55,16 +55,26 @@ class CudaChooser:
             components={**components, "nccl": components.get("nccl", BUILT_IN)},
             libraries=self._wheel.libraries(toolkit, components),
             driver=self._gpus.driver(toolkit, components.get("ptxas")),
-            through_ptx=bool(self._gpus.through_ptx),
-            warnings=tuple(self._gpus.warnings),
+            ptx=tuple(self._gpus.ptx),
+            warnings=(*self._gpus.warnings, *self._reported_against(components)),
             leeway=self._leeway,
         )
+
+    def _reported_against(self, components: dict[str, str]) -> Iterator[Cause]:
+        for rule in self._rules:
+            for name, bounds in rule.libraries.items():
+                if within(components[name], bounds):
+                    about = {"tensorflow": self._release, "component": name, "version": components[name]}
+                    yield cause("library-untried", reason=rule.reason, **about)
 
     def _exists(self, component: str, cuda: str) -> bool:
         return any(within(cuda, build.cuda) for build in self._catalog.builds[component])
 
     def _pick(self, component: str, toolkit: Toolkit | None) -> Build:
-        """The oldest build that suits the wheel and every GPU: the nearest to what the wheel was tested with."""
+        """Of the builds that suit the wheel and every GPU, the one that its users run.
+
+        That is the newest of a range that the wheel declares, as pip would take, and else the nearest to its pin.
+        """
         pin = self._request.versions.get(component)
         suitable = [
             build
@@ -73,14 +83,14 @@ class CudaChooser:
         ]
         if not suitable:
             raise RefusedError(self._why_none(component, pin, toolkit))
-        declared = self._declared.get(component, "0")
-        fitting = [build for build in suitable if not any(self._gpus.objections(component, build.version))]
-        if component == "cudnn" and "." not in self._wheel.built["cudnn"]:
-            fitting.reverse()  # The wheel tells only the major version, and no older minor one than its own will do.
+        declared = self._facts.ranges.get(component, f">={self._facts.declares.get(component, '0')}")
+        is_only_linked = component == "tensorrt" and component not in self._request.wanted
+        fitting = [x for x in suitable if is_only_linked or not any(self._gpus.objections(component, x.version))]
+        # Where the wheel tells only cuDNN's major version, no older minor one than its own will do.
+        if component in self._facts.ranges or (component == "cudnn" and "." not in self._wheel.built["cudnn"]):
+            fitting.reverse()
         if fitting:
-            best = min(
-                fitting, key=lambda b: (b.version != self._kept.get(component), not at_least(b.version, declared))
-            )
+            best = min(fitting, key=lambda b: (b.version != self._kept.get(component), not within(b.version, declared)))
             for name in best.packages if best.source == "pypi" else ():
                 versions = sorted((each.packages[name] for each in fitting if name in each.packages), key=parts)
                 self._leeway[name] = f">={versions[0]},<={versions[-1]}"
@@ -109,7 +119,7 @@ class CudaChooser:
             following = [build for build in concerned if agree(build.version, runtime)]
         else:
             following = [b for b in concerned if all(parts(b.packages[name]) >= parts(moved[name]) for name in moved)]
-        return [replace(build, packages={**build.packages, **moved}) for build in following]
+        return [replace(build, packages={**build.packages, **moved}) for build in following[:1]]
 
     def _suits(self, build: Build, toolkit: Toolkit | None) -> bool:
         return (toolkit is None or within(toolkit.version, build.cuda)) and not any(

@@ -1,22 +1,40 @@
 """What a host's GPUs ask of a wheel, of the libraries and of the driver."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...module_utils.common.errors import known
-from ..base.versions import agree, parts, within
+from ..base.versions import agree, at_least, parts, within
 from ..catalog.loader import Catalog, Toolkit
 from ..catalog.wheel import CudaFacts, Wheel
 from .model import Cause, RefusedError, cause
 
 
-def runs_natively(facts: CudaFacts, capability: str) -> bool:
-    """Machine code runs on later GPUs of its own family only."""
-    gpu = parts(capability)
-    return any(parts(code)[0] == gpu[0] and parts(code) <= gpu for code in facts.machine_code)
+class Ptx(NamedTuple):
+    """What the driver must compile of one family of kernels, for one GPU."""
+
+    gpu: str
+    family: str
+    version: str
+    target: str
+    #: The oldest driver that reads that version. CUDA's compatibility within a major version does not cover PTX.
+    driver: str
 
 
-def runs_through_ptx(facts: CudaFacts, capability: str) -> bool:
-    return any(parts(code) <= parts(capability) for code in facts.ptx)
+def families_without_code(facts: CudaFacts, capability: str) -> list[str]:
+    return [name for name, x in facts.kernels.items() if not (x.has_machine_code(capability) or x.ptx_for(capability))]
+
+
+def ptx_to_compile(facts: CudaFacts, capability: str, catalog: Catalog) -> list[Ptx]:
+    """The newest version first."""
+    own = next((each for each in catalog.toolkits if at_least(each.version, facts.version)), catalog.toolkits[-1])
+    found = []
+    for family, kernels in facts.kernels.items():
+        if not kernels.has_machine_code(capability) and (target := kernels.ptx_for(capability)):
+            version = kernels.ptx_version or own.ptx
+            toolkit = catalog.toolkit_for_ptx(version) or catalog.toolkits[-1]  # No toolkit suits such a wheel.
+            found.append(Ptx(capability, family, version, target, toolkit.driver))
+    return sorted(found, key=lambda each: parts(each.version), reverse=True)
 
 
 class GpuFit:
@@ -26,24 +44,25 @@ class GpuFit:
         self._release, self._facts, self._rules = wheel.version, known(wheel.cuda), catalog.rules_of(wheel)
         self._capabilities, self._catalog, self._allow_unsupported = capabilities, catalog, allow_unsupported
         self.warnings: list[Cause] = []
-        #: The GPUs for which the driver must compile the wheel's PTX.
-        self.through_ptx = [capability for capability in capabilities if not self._check(capability)]
+        self.ptx = [each for capability in capabilities for each in self._check(capability)]
 
-    def _check(self, capability: str) -> bool:
-        """True where the wheel has machine code for the GPU."""
-        about = {"tensorflow": self._release, "gpu": capability}
-        native = runs_natively(self._facts, capability)
-        if not native and not runs_through_ptx(self._facts, capability):
-            raise RefusedError(cause("gpu-without-code", built=self._facts.machine_code, **about))
-        for rule in self._rules:
-            if rule.gpus and within(capability, rule.gpus):
-                if rule.verdict == "refuse":
-                    self.refuse_unless_allowed(cause("gpu-known-fault", reason=rule.reason, **about))
-                else:
-                    self.warnings.append(cause("gpu-untried", reason=rule.reason, **about))
-        if not native:
-            self.warnings.append(cause("gpu-through-ptx", **about))
-        return native
+    def _check(self, capability: str) -> list[Ptx]:
+        about, facts = {"tensorflow": self._release, "gpu": capability}, self._facts
+        lacking = families_without_code(facts, capability)
+        if "cpp" in lacking:
+            raise RefusedError(cause("gpu-without-code", built=facts.built_for, **about))
+        if "nccl" in lacking:
+            self.warnings.append(cause("gpu-without-nccl", **about))
+        for family in (family for family in lacking if family != "nccl"):
+            self.refuse_unless_allowed(
+                cause("gpu-partial-code", family=family, only=facts.kernels[family].ptx, **about)
+            )
+        reported = (rule for rule in self._rules if rule.gpus and within(capability, rule.gpus))
+        self.warnings += [cause("gpu-untried", reason=rule.reason, **about) for rule in reported]
+        if ptx := ptx_to_compile(facts, capability, self._catalog):
+            kind = "gpu-through-ptx" if any(each.family == "cpp" for each in ptx) else "gpu-partly-through-ptx"
+            self.warnings.append(cause(kind, family=ptx[0].family, driver=ptx[0].driver, **about))
+        return ptx
 
     def refuse_unless_allowed(self, reason: Cause) -> None:
         if not self._allow_unsupported:
@@ -69,7 +88,6 @@ class GpuFit:
     def driver(self, toolkit: Toolkit, ptxas: str | None) -> str:
         toolkits = self._catalog.toolkits
         floors = [toolkit.runs_on, *(each.runs_on for each in toolkits if ptxas and agree(each.version, ptxas))]
-        if self.through_ptx:  # A driver cannot compile PTX from a toolkit that is newer than itself.
-            floors += [each.driver for each in toolkits if each.version == self._facts.version]
+        floors += [each.driver for each in self.ptx]
         floors += [str(row.driver) for row in map(self._catalog.architecture, self._capabilities) if row]
         return max(floors, key=parts)

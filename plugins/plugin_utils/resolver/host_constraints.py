@@ -26,6 +26,18 @@ def gpus_of(stack: Stack, needs: Needs, hardware: Hardware) -> list[Gpu]:
     return [gpu for gpu in hardware.amd_gpus if gpu.arch in needs.gfx]
 
 
+def visible_gpus(stack: Stack, needs: Needs, hardware: Hardware) -> list[Gpu]:
+    """Those on which it is checked."""
+    return [gpu for gpu in gpus_of(stack, needs, hardware) if gpu.present and gpu.visible]
+
+
+def device_count(gpus: list[Gpu]) -> int:
+    """How many devices a process must see. Of MIG slices it gets one, and a GPU in MIG mode without any is none."""
+    if any(gpu.mig and gpu.slices != 0 for gpu in gpus):
+        return 1
+    return sum(not gpu.mig for gpu in gpus) or min(1, len(gpus))
+
+
 def accelerator_for(request: Request, hardware: Hardware, catalog: Catalog) -> str:
     if request.accelerator != "auto":
         return request.accelerator
@@ -72,7 +84,7 @@ def unmet_need(stack: Stack, needs: Needs, hardware: Hardware) -> Cause | None:
         return amdgpu_trouble(present, hardware)
     if needs.nvidia_driver and hardware.nvidia_driver:
         if not at_least(hardware.nvidia_driver, needs.nvidia_driver):
-            about.update(cuda=stack.components["cuda"], place=_place(hardware))
+            about.update(cuda=stack.components["cuda"], place=_place(hardware), ptx="")
             return cause("driver-too-old", needed=needs.nvidia_driver, found=hardware.nvidia_driver, **about)
     elif needs.nvidia_driver and present:
         return _no_driver(hardware, f"NVIDIA driver {needs.nvidia_driver} or newer", needs.nvidia_driver)
@@ -94,6 +106,10 @@ def host_warnings(request: Request, stack: Stack, needs: Needs, hardware: Hardwa
     if stack.accelerator != "cpu" and not any(gpu.present for gpu in used):
         driver = f"NVIDIA driver {needs.nvidia_driver} or newer" if needs.nvidia_driver else "the amdgpu driver"
         warnings.append(cause("no-gpu-checked", driver=driver))
+    elif hidden := [gpu for gpu in used if not gpu.visible]:
+        kind = "no-gpu-visible" if len(hidden) == len(used) else "gpus-hidden"
+        variable = "CUDA_VISIBLE_DEVICES" if stack.accelerator == "cuda" else "ROCR_VISIBLE_DEVICES or its like"
+        warnings.append(cause(kind, variable=variable, hidden=len(hidden), total=len(used)))
     if request.accelerator != "cpu":
         for gpu in {"cuda": hardware.nvidia_gpus, "rocm": hardware.amd_gpus}.get(stack.accelerator, hardware.gpus):
             if gpu not in used:

@@ -39,6 +39,8 @@ class Plan:
     warnings: tuple[Cause, ...]
     #: For each of NVIDIA's wheels, the versions that would do as well, should the user's packages need another.
     leeway: dict[str, str]
+    #: The GPU and the version of PTX that have raised the driver's floor, if any have.
+    floor_for: tuple[str, str] | None = None
     #: What was chosen for speed, each with its reason.
     optimizations: tuple[str, ...] = ()
     #: Why `latest` is not the newest release.

@@ -45,7 +45,10 @@ def resolve(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack 
                 raise RefusedError(candidate.wheel)
             plan = _plan(candidate.wheel, request, hardware, catalog, kept)
             if reason := unmet_need(plan.stack, plan.needs, hardware):
-                raise RefusedError(reason)
+                is_for_ptx = reason.kind == "driver-too-old" and plan.floor_for
+                raise RefusedError(
+                    cause(reason.kind, **reason.facts | {"ptx": plan.floor_for}) if is_for_ptx else reason
+                )
         except RefusedError as refused:
             if refused.cause.kind in HOST_CAUSES:
                 return Refusal(refused.cause)
@@ -64,12 +67,14 @@ def _plan(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, 
     needs = Needs(max(wheel.glibc, "2.17", key=parts), _cpu_flags(wheel, rules), None)
     gpu: CudaStack | rocm_stack.RocmStack | None = None
     variables: dict[str, str] = {}
+    floor_for = None
     if wheel.cuda:
         capabilities = sorted({each.arch for each in usable_gpus(hardware) if each.arch}, key=parts)
         gpu = CudaChooser(wheel, request, capabilities, catalog, versions).choose()
         checks += _cuda_checks(wheel, gpu)
         needs = replace(needs, nvidia_driver=gpu.driver)
-        variables = {"CUDA_CACHE_MAXSIZE": str(JIT_CACHE_BYTES)} if gpu.through_ptx else {}
+        variables = {"CUDA_CACHE_MAXSIZE": str(JIT_CACHE_BYTES)} if any(x.family == "cpp" for x in gpu.ptx) else {}
+        floor_for = next(((each.gpu, each.version) for each in gpu.ptx if each.driver == gpu.driver), None)
     elif wheel.rocm:
         gpu = rocm_stack.choose_rocm(wheel, request, hardware, catalog)
         checks += rocm_stack.CHECKS
@@ -95,6 +100,7 @@ def _plan(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, 
         conditional=tuple(rule for rule in rules if rule.beside),
         warnings=(*(gpu.warnings if gpu else ()), *_unused(wheel, request)),
         leeway=gpu.leeway if isinstance(gpu, CudaStack) else {},
+        floor_for=floor_for,
         optimizations=tuned.reasons,
     )
 

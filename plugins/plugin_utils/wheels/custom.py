@@ -20,7 +20,7 @@ from ..sources.clients import Sources
 from ..sources.fetch import local_copy
 
 #: Raised with each change to what the inspector tells, so that what it told before is not used.
-FACTS_VERSION = 1
+FACTS_VERSION = 2
 TENSORFLOW = re.compile(r"(.*\.data/purelib/)?tensorflow(_core)?/__init__\.py")
 
 

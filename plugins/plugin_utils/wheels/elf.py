@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from .fatbin import Code, fat_binaries
+
 try:
     from elftools.common.exceptions import ELFError
     from elftools.elf.dynamic import DynamicSection
@@ -20,8 +22,8 @@ else:
     #: What a damaged library raises. Without pyelftools, there is none.
     FAULTS = (ELFError, struct.error)
 
-FATBIN_MAGIC = struct.pack("<IHH", 0xBA55ED50, 1, 16)
-FATBIN_KINDS = {1: "ptx", 2: "machine_code"}
+#: Where nvcc and Clang put fat binaries. Those of TensorFlow's kernel generator are constants like any other.
+FATBIN_SECTIONS = {".nv_fatbin": "cpp", "__nv_relfatbin": "relocatable", ".rodata": "mlir", ".lrodata": "mlir"}
 LOADER_FUNCTION = re.compile(rb"internal9DsoLoader\d+Get(\w+?)DsoHandleEv")
 GFX_CODE = re.compile(rb"amdgcn-amd-amdhsa--(gfx[0-9a-f]+)")
 #: In some builds a missing comma has joined two names of the list of GPUs that TensorFlow accepts.
@@ -44,8 +46,8 @@ class Library:
     executable_stack: bool
     #: The X of each DsoLoader::GetXDsoHandle: how TensorFlow opens GPU libraries at run time.
     loaders: frozenset[str]
-    #: (`machine_code` or `ptx`, compute capability times ten) -> how many kernel images there are.
-    gpu_images: Counter[tuple[str, int]]
+    #: (a value of FATBIN_SECTIONS, what a fat binary there has) -> how many such there are.
+    gpu_code: Counter[tuple[str, Code]]
     #: AMD GPUs for which it has code, and those whose names it has garbled.
     gfx_targets: frozenset[str]
     gfx_garbled: frozenset[str]
@@ -60,20 +62,20 @@ def read_library(path: Path) -> Library:
         needed: set[str] = set()
         versions: set[str] = set()
         loaders: set[str] = set()
-        images: Counter[tuple[str, int]] = Counter()
+        code: Counter[tuple[str, Code]] = Counter()
         targets: set[str] = set()
         garbled: set[str] = set()
         level = 1
         for section in elf.iter_sections():
             span = (section["sh_offset"], section["sh_offset"] + section["sh_size"])
+            if place := FATBIN_SECTIONS.get(section.name):
+                code.update({(place, each): count for each, count in fat_binaries(content, *span).items()})
             if isinstance(section, DynamicSection):
                 needed.update(tag.needed for tag in section.iter_tags("DT_NEEDED"))  # type: ignore[attr-defined]
             elif isinstance(section, GNUVerNeedSection):
                 versions.update(entry.name for __, entries in section.iter_versions() for entry in entries)
             elif section.name == ".dynstr":
                 loaders.update(name.decode() for name in LOADER_FUNCTION.findall(section.data()))
-            elif section.name == ".nv_fatbin":
-                images += _gpu_images(content, *span)
             elif section.name == ".hip_fatbin":
                 targets.update(name.decode() for name in set(GFX_CODE.findall(content, *span)))
             elif section.name == ".note.gnu.property" and (noted := ISA_NEEDED.search(section.data())):
@@ -85,7 +87,7 @@ def read_library(path: Path) -> Library:
     machine = elf["e_machine"].removeprefix("EM_").lower()
     amd = (frozenset(targets), frozenset(garbled))
     return Library(
-        frozenset(needed), frozenset(versions), executable_stack, frozenset(loaders), images, *amd, machine, level
+        frozenset(needed), frozenset(versions), executable_stack, frozenset(loaders), code, *amd, machine, level
     )
 
 
@@ -101,19 +103,3 @@ def linked_tensorrt(stream: IO[bytes]) -> str | None:
                 numbers = [int.from_bytes(found[part], "little") for part in ("major", "minor", "patch")]
                 return ".".join(map(str, numbers)) if numbers[0] else None
     return None
-
-
-def _gpu_images(content: mmap.mmap, start: int, end: int) -> Counter[tuple[str, int]]:
-    """Walk the fat binaries between two offsets: each is a 16-byte header and then its images, each with its own."""
-    images: Counter[tuple[str, int]] = Counter()
-    while (start := content.find(FATBIN_MAGIC, start, end)) >= 0:
-        (length,) = struct.unpack_from("<Q", content, start + 8)
-        start += 16
-        stop = min(start + length, end)
-        while start + 32 <= stop:
-            kind, __, header, payload, capability = struct.unpack_from("<HHIQ12xI", content, start)
-            if kind not in FATBIN_KINDS or not header:
-                break
-            images[FATBIN_KINDS[kind], capability] += 1
-            start += header + payload
-    return images

@@ -16,13 +16,12 @@ from ...module_utils.common.errors import TfrigError
 from ..base.collection import missing_package
 from ..base.packaging_compat import Requirement, Version
 from .elf import FAULTS, Library, linked_tensorrt, read_library
+from .fatbin import Code
 
 #: Every manylinux host has these, so they are no part of an entry.
 SYSTEM_LIBRARIES = re.compile(r"(ld-linux[\w-]*|lib(c|m|dl|rt|pthread|util|gcc_s|stdc\+\+|z))\.so")
 #: These load only when their feature is used. Some 1.x wheels bundle a TensorRT, whose GPU code is not TensorFlow's.
 OPTIONAL = re.compile(r"/contrib/|/libnvinfer")
-#: A target with this few kernel images belongs to a bundled library, not to TensorFlow's own kernels.
-STRAY_IMAGES = 20
 #: Loader function -> its library, and the macros that may hold the soname's version, best first.
 LOADERS = {
     "Cublas": ("cublas", "TF_CUBLAS_VERSION", "TF_CUDA_LIB_VERSION"),
@@ -42,6 +41,8 @@ FIXED_SONAMES = {"CudaDriver": "libcuda.so.1", "Nvml": "libnvidia-ml.so.1", "Nvs
 TENSORRT_HELPER = re.compile(r"/tf2tensorrt/_\w*py_utils\.so$")
 HEADERS = {"cuda_config.h", "nccl_config.h", "cudnn_version.h", "rocm_config.h"}
 LEVEL_FLAGS = {2: ["sse4_2"], 3: ["avx2", "fma"], 4: ["avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"]}
+#: What stands between `nvidia-` and `-cu12` in a package's name -> its component.
+DECLARED = {"cuda-runtime": "cuda", "cuda-nvcc": "ptxas", "cudnn": "cudnn", "nccl": "nccl", "nvshmem": "nvshmem"}
 ROCM_LINK = "libamdhip64.so."
 
 
@@ -75,7 +76,7 @@ def _inspect(archive: zipfile.ZipFile) -> dict[str, Any]:
         "links": sorted(links),
         "optional_links": sorted(_foreign(libraries.values(), bundled) - links),
     }
-    images = sum((library.gpu_images for library in core), Counter[tuple[str, int]]())
+    kernels = _kernels(sum((library.gpu_code for library in core), Counter[tuple[str, Code]]()))
     if flags := LEVEL_FLAGS.get(max((library.cpu_level for library in core), default=1)):
         facts["cpu_flags"] = flags
     if core:
@@ -83,14 +84,13 @@ def _inspect(archive: zipfile.ZipFile) -> dict[str, Any]:
     macros = _macros(archive, [name for name in members if name.name in HEADERS])
     if any(soname.startswith(ROCM_LINK) for soname in links):
         facts["rocm"] = _rocm_facts(core, macros)
-    elif images:
+    elif kernels:
         facts["cuda"] = {
             "version": _cuda_version(macros, links),
             "cudnn": _cudnn_version(macros, links),
-            "machine_code": _targets(images, "machine_code"),
-            "ptx": _targets(images, "ptx"),
+            "kernels": kernels,
             "opens": [] if "libcuda.so.1" in links else _opened({x for lib in core for x in lib.loaders}, macros),
-            "declares": _declared(archive.read(str(metadata))),
+            **_declared(archive.read(str(metadata))),
         }
         if tensorrt := tensorrt_of(archive):
             facts["cuda"]["tensorrt"] = tensorrt
@@ -163,9 +163,22 @@ def _cudnn_version(macros: dict[str, str], links: set[str]) -> str:
     return macros.get("TF_CUDNN_VERSION") or _linked_version(links, "cudnn")
 
 
-def _targets(images: Counter[tuple[str, int]], wanted: str) -> list[str]:
-    numbers = sorted(number for (kind, number), count in images.items() if kind == wanted and count > STRAY_IMAGES)
-    return [f"{number // 10}.{number % 10}" for number in numbers]
+def _kernels(code: Counter[tuple[str, Code]]) -> dict[str, dict[str, Any]]:
+    """Each family's code is that of most of its fat binaries. The rest belong to a bundled library."""
+
+    def usual(place: str, has_ptx: bool | None = None) -> Code | None:
+        found = (each for (where, each), __ in code.most_common() if where == place)
+        return next((each for each in found if has_ptx in (None, bool(each.ptx))), None)
+
+    families = {"cpp": usual("cpp"), "mlir": usual("mlir")}
+    # A bundled NCCL is linked into one fat binary with no PTX. The driver can link that again from its parts' PTX.
+    if (linked := usual("cpp", has_ptx=False)) and linked != families["cpp"]:
+        families["nccl"] = (usual("relocatable") or linked)._replace(machine_code=linked.machine_code)
+    return {
+        name: {"machine_code": list(each.machine_code), "ptx": list(each.ptx), "ptx_version": each.ptx_version}
+        for name, each in families.items()
+        if each
+    }
 
 
 def _opened(loaders: set[str], macros: dict[str, str]) -> list[str]:
@@ -176,12 +189,15 @@ def _opened(loaders: set[str], macros: dict[str, str]) -> list[str]:
     return sorted(sonames)
 
 
-def _declared(metadata: bytes) -> dict[str, str]:
-    """The oldest cuDNN, NCCL and NVSHMEM that the wheel's own `and-cuda` extra accepts."""
-    floors = {}
+def _declared(metadata: bytes) -> dict[str, dict[str, str]]:
+    """Of the wheel's own `and-cuda` extra: the oldest versions that it accepts, and the ranges that it leaves open."""
+    floors, ranges = {}, {}
     for line in BytesHeaderParser().parsebytes(metadata).get_all("Requires-Dist", []):
-        if found := re.match(r"nvidia-(cudnn|nccl|nvshmem)-cu\d+", line):
-            for bound in Requirement(line).specifier:
+        if found := re.match(rf"nvidia-({'|'.join(DECLARED)})-cu\d+", line):
+            component, bounds = DECLARED[found[1]], sorted(Requirement(line).specifier, key=str, reverse=True)
+            for bound in bounds if component not in ("cuda", "ptxas") else ():
                 if bound.operator in ("==", ">="):
-                    floors[found[1]] = bound.version
-    return floors
+                    floors[component] = bound.version
+            if bounds and all(bound.operator != "==" for bound in bounds):
+                ranges[component] = ",".join(map(str, bounds))
+    return {"declares": floors, **({"ranges": ranges} if ranges else {})}

@@ -91,13 +91,18 @@ def test_a_changed_request_keeps_what_still_fits(was, now, moving, expected, cat
 
 def test_every_community_wheel_plans_on_the_gpus_that_it_was_built_for(catalog):
     for wheel in catalog.community:
-        hardware = parse_hardware(
-            None, {"gpus": [{"arch": wheel.cuda.machine_code[-1]}] if wheel.cuda else []}, catalog
-        )
+        hardware = parse_hardware(None, {"gpus": [{"arch": wheel.cuda.built_for[-1]}] if wheel.cuda else []}, catalog)
         request = {"wheel": wheel.origin, "python": wheel.pythons[0]}
         request["with"] = ["tensorrt"] if wheel.cuda and wheel.cuda.tensorrt and not wheel.local else []
         report = planned(request, hardware, catalog)
         assert (report["problems"], report["tensorflow"]) == ([], wheel.version), wheel.origin
+
+
+def test_a_changed_request_keeps_the_libraries_of_its_lock(catalog):
+    kept = replace(sample_lock().stack, tensorflow="2.21.0", components={"cuda": "12.5", "cudnn": "9.3.0.75"})
+    plan = resolve(Request("2.21", "cuda"), parse_hardware(None, {}, catalog), catalog, kept)
+    assert plan.stack.components.items() >= kept.components.items()
+    assert [warning.kind for warning in plan.warnings] == ["library-untried"]
 
 
 def test_another_wheel_keeps_the_series_and_not_the_patch(catalog):

@@ -191,19 +191,23 @@ def check_libraries(plan, request, wheel, rules):
 
 def check_gpu(plan, request, facts, rules, gpu, driver):
     chosen, warned = plan.stack.components, {(each.kind, each.facts.get("gpu")) for each in plan.warnings}
-    native = any(family(code)[0] == family(gpu)[0] and family(code) <= family(gpu) for code in facts["machine_code"])
-    if not native:
-        assert any(family(code) <= family(gpu) for code in facts["ptx"]) and ("gpu-through-ptx", gpu) in warned
-        assert not driver or Version(driver) >= Version(toolkit(facts["version"])["driver"])
-    for rule in rules:
-        if "gpus" in rule and holds(gpu, rule["gpus"]):
-            assert rule["verdict"] == "warn" or request.allow_unsupported_gpu
-            assert ("gpu-untried" if rule["verdict"] == "warn" else "gpu-known-fault", gpu) in warned
+    for name, kernels in facts["kernels"].items():
+        if any(family(code)[0] == family(gpu)[0] and family(code) <= family(gpu) for code in kernels["machine_code"]):
+            continue
+        if any(code == f"{gpu}a" if "a" in code else family(code) <= family(gpu) for code in kernels["ptx"]):
+            assert warned & {("gpu-through-ptx", gpu), ("gpu-partly-through-ptx", gpu)}
+            reads = [each["ptx"] for each in RAW["cuda"] if not driver or Version(driver) >= Version(each["driver"])]
+            assert Version(kernels["ptx_version"]) <= Version(reads[-1])
+        elif name == "nccl":
+            assert ("gpu-without-nccl", gpu) in warned
+        else:
+            assert request.allow_unsupported_gpu and ("gpu-partial-code", gpu) in warned
+    assert all(("gpu-untried", gpu) in warned for rule in rules if holds(gpu, rule.get("gpus", "<0")))
     for fault in RAW["libraries"]["faults"]:
         version = chosen.get(fault["component"], "0")
         assert not (holds(gpu, fault.get("gpus", ">=0")) and holds(version, fault["versions"]))
     row = next((row for row in RAW["gpus"]["nvidia"] if row["capability"] == {"8.7": "8.6"}.get(gpu, gpu)), None)
-    if not row or not all(holds(chosen[name], row[name]) for name in {"cuda", "cudnn", "ptxas"} & chosen.keys()):
+    if not row or not all(holds(chosen[name], row[name]) for name in row.keys() & chosen.keys()):
         assert request.allow_unsupported_gpu and ("gpu-too-new", gpu) in warned
     assert not (row and driver) or family(driver)[0] >= row["driver"]
 
