@@ -24,3 +24,9 @@ def container_environment():
     if reason := docker.obstacle():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs containers: {reason}")
     return docker.environment()
+
+
+@pytest.fixture(autouse=True)
+def every_gpu_is_visible(monkeypatch):
+    for name in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"):
+        monkeypatch.delenv(name, raising=False)

@@ -40,7 +40,7 @@ gets no GPU check.
 tfrig_probe: false
 tfrig_hardware:
   os: ubuntu-22.04
-  gpus: [{{vendor: nvidia, arch: "8.6"}}]    # the compute capability
+  gpus: [{{name: "RTX 4090"}}, {{vendor: nvidia, arch: "8.6"}}]    # by name, or by compute capability
   nvidia_driver: "535.161.08"
 ```
 

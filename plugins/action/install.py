@@ -8,6 +8,7 @@ from ..module_utils.store.entries import entries_of
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import pipeline
 from ..plugin_utils.workflow.install import COMPONENTS, ComponentInstalled, component_of
+from ..plugin_utils.workflow.preflight import preflight_all
 from ..plugin_utils.workflow.results import Failed, HostResult, Installing, Locked, Stage
 
 ROLES = [*COMPONENTS, "mkl_dnn"]
@@ -20,6 +21,8 @@ class ActionModule(TfrigAction):
         role = arguments["component"]
         host, whole = self.resume(role), self.checkpoint.whole
         component = component_of(role)
+        if not whole and "live" in self.outline.ahead:  # A role that only fills the store needs no working GPU.
+            host = preflight_all(self.session("install"), host)
         installs = role == component or not (whole or component in self.outline.ahead)  # Else its own role does.
         done = pipeline.install_component(self.session("install"), host, component, not whole) if installs else host
         locked = [env for env in done.envs if env.find(Locked) and not isinstance(env, Failed)]

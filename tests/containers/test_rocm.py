@@ -1,6 +1,8 @@
 """ROCm: Debian 13's real libraries with AMD's real wheel, and fakes for what only AMD serves."""
 
 import json
+import re
+import subprocess
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from tests.support.containers import container
 from tests.support.playbooks import CHECKOUT, TRAIN, copy_checkout
 from tools import docker
 
+BORROWED = ["libdrm_amdgpu.so.1", "libnuma.so.1", "libelf.so.1", "libdw.so.1", "libxml2.so.2"]
+BORROWED += ["libatomic.so.1", "libquadmath.so.0"]
 KERNEL = "6.8.0-50-generic"
 ROLES = [{"role": f"tfrig.stack.{name}"} for name in ("rocm", "tf_wheel")]
 ASSEMBLE = {"tfrig.stack.generation": {"state": "assembled"}}
@@ -71,15 +75,27 @@ def assert_the_stack_is_whole(box):
     assert box.shell(kernels) == "kernels"
 
 
+def borrowed(box, *sonames):
+    """Where each real library comes from, once it and all that it links have loaded on this bare host."""
+    program = "import ctypes, sys; [*map(ctypes.CDLL, sys.argv[1:])]; print(open('/proc/self/maps').read())"
+    maps = box.shell('env -i /opt/tfrig/generations/default/1/bin/python -c "$@"', program, *sonames)
+    return [name for name in sonames if re.search(rf"/opt/tfrig/\S+/{re.escape(name.partition('.so')[0])}[.-]", maps)]
+
+
 def test_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalog, tmp_path):
     release = catalog.rocm.release("7.2.4")
-    fake_amd.fill_apt(box.served, release, "noble", box.key)
+    fake_amd.fill_apt(box.served, release, "noble", box.key, "libunusual1 | libunusual1t64")
     fake_amd.add_tensorflow(box.served, release, "2.20.0.dev0+selfbuilt", ["six"])
     box.shell(LOAD_THE_DRIVER)
     settings = {"tensorflow": "2.20", "versions": {"rocm": "7.2"}, "gpu_users": ["ada"]}
     assert "lacks a user" in box.playbook(**{**settings, "gpu_users": ["eda"]}).problem()["message"]
+    refused = box.playbook(**settings).problem()
+    assert refused["fix"].endswith("apt-get install libunusual1") and "store" not in box.shell("ls -R /opt")
+    subprocess.run(["docker", "cp", build_deb(tmp_path, "libunusual1t64", "1", {}), f"{box.name}:/a.deb"], check=True)
+    box.shell("dpkg --install /a.deb")
     box.playbook(**settings).succeeded()
     assert_the_stack_is_whole(box)
+    assert borrowed(box, *BORROWED) == BORROWED
     assert box.shell("stat -c '%G %a' /dev/kfd; cat /etc/udev/rules.d/*").startswith('render 660\nKERNEL=="kfd"')
     assert checked(box, suites=["kfd"], gpu_user="ada")["kfd"]["detail"] == box.shell("id -u ada").strip()
     assert "PermissionError" in checked(box, suites=["kfd"], gpu_user="nobody")["kfd"]["detail"]
@@ -101,6 +117,7 @@ def test_amds_wheels_of_rocm_itself_and_a_wheel_that_has_changed(box, catalog):
     box.shell(LOAD_THE_DRIVER)
     box.playbook(versions={"rocm": "10.1"}).succeeded()
     assert_the_stack_is_whole(box)
+    assert borrowed(box, *BORROWED[-2:]) == BORROWED[-2:]
     ask = "/opt/tfrig/generations/default/1/bin/python -c 'import tensorflow as tf; print(tf.__version__)'"
     assert box.shell(ask) == "2.21.0+rocm10.1.0\n"
     fake_amd.add_tensorflow(box.served, release, "2.21.0+rocm10.1.0", ["rocm[seirarbil]"])

@@ -14,6 +14,7 @@ LIBRARIES = {
     **{name: (name, "version") for name in ("hipfft", "rocrand", "hipsolver", "rocsolver", "hipsparse")},
 }
 DEPENDS = {"hip-runtime-amd": "hsa-rocr (>= 1.3), rocminfo, libc6", "hipsolver": "other-solver | rocsolver"}
+DEPENDS["rocm-llvm"] = "python3, libxml2, libdw1t64, libstdc++-11-dev | libstdc++-12-dev, libfile-which-perl"
 LINKER, BITCODE = b"#!/bin/sh\necho LLD fake\n", b"BC\xc0\xde"
 
 
@@ -22,7 +23,7 @@ def _library(package):
     return f"lib{name}.so.6", library(f"lib{name}.so.6", {function: 0})
 
 
-def fill_apt(top, release, suite, key):
+def fill_apt(top, release, suite, key, rccl_needs=""):
     directory, home = top / release.at.path, f"opt/rocm-{release.version}"
     packages = {name: {f"{home}/lib/{soname}": code} for name in LIBRARIES for soname, code in [_library(name)]}
     packages["rocblas"][f"{home}/lib/rocblas/library/TensileLibrary.dat"] = b"kernels"
@@ -31,7 +32,7 @@ def fill_apt(top, release, suite, key):
     packages["rocm-device-libs"] = {f"{home}/lib/llvm/lib/clang/19/lib/amdgcn/bitcode/ocml.bc": BITCODE}
     packages["rocminfo"] = {}
     for name, files in packages.items():
-        build_deb(directory, name, "1.3-1~24.04", files, depends=DEPENDS.get(name, ""))
+        build_deb(directory, name, "1.3-1~24.04", files, depends={**DEPENDS, "rccl": rccl_needs}.get(name, ""))
     publish(directory, key, "../../rocm.gpg.key", suite=suite)
 
 

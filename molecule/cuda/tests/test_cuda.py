@@ -1,15 +1,19 @@
 import json
+import subprocess
 
 import pytest
 import testinfra
 
-from tests.support.playbooks import TRAIN
+from tests.support import fake_gpus
+from tests.support.playbooks import TRAIN, role, run_play
+from tools import docker
 
 ROOT = "/home/tester/my stacks"
 ENV = f"{ROOT}/envs/default"
 PYTHON = f"{ENV}/bin/python"
 HOSTILE = "PATH=/usr/local/cuda/bin:/usr/bin:/bin LD_LIBRARY_PATH=/usr/local/nvidia/cudnn/lib"
 HOSTILE += " XLA_FLAGS=--xla_gpu_cuda_data_dir=/usr/local/cuda"
+OPEN_THE_DRIVER = "import ctypes; ctypes.CDLL('libcuda.so.1')"
 WHERE = """
 import ctypes, json, os, shutil, sys
 ctypes.CDLL(sys.argv[1])
@@ -80,6 +84,31 @@ def test_a_gpu_that_cannot_be_used_is_broken_or_busy(memory, code, said, as_root
         assert problem["code"] == code and said in problem["message"]
     finally:
         as_root.check_output("rm /usr/bin/nvidia-smi")
+
+
+def test_a_site_whose_driver_is_only_on_the_library_path(host, playbook, tmp_path):
+    """The fake driver runs the preflight and nothing more, so TensorFlow's own use of the GPU must be waived."""
+    fake_gpus.write_nvidia_smi(tmp_path / "site", ["T4"] * 4)
+    fake_gpus.write_libcuda(tmp_path / "site", ["T4"] * 4)
+    subprocess.run(["docker", "cp", tmp_path / "site", "tfrig-cuda:/"], check=True)
+    site = {"LD_LIBRARY_PATH": "/site", "PATH": "/site:/usr/bin:/bin", "CUDA_VISIBLE_DEVICES": "1,3"}
+    play, collections = (
+        {"tasks": [role("gpu_box", environment=site)]},
+        {"ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH},
+    )
+    first, again = (
+        run_play(playbook, tmp_path, play, environment=collections, skip_checks="gpus,gpu-nccl").succeeded()
+        for __ in "12"
+    )
+    checks = {check["name"]: check for check in first.env["checks"]}
+    assert checks["preflight"]["detail"] == "GPU 0 (Fake) ran PTX 4.0; GPU 1 (Fake) ran PTX 4.0"
+    assert checks["gpus"] == {"name": "gpus", "status": "skipped", "detail": "waived by tfrig_skip_checks"}
+    for outcome in (first, again):
+        assert {"gpus-hidden", "checks-waived"} <= {warning["code"] for warning in outcome.env["warnings"]}
+        assert "with checks waived (gpus" in outcome.output and "and verified" not in outcome.output
+    assert not again.changed
+    assert host.run("python3 -c %s", OPEN_THE_DRIVER).failed
+    assert host.run("env -i %s -c %s", PYTHON, OPEN_THE_DRIVER).succeeded
 
 
 @pytest.mark.long

@@ -1,9 +1,10 @@
 import os
+import re
 
 import pytest
 import testinfra
 
-from tests.support.playbooks import holds, role, run_play
+from tests.support.playbooks import CHECKOUT, holds, role, run_play
 from tools import docker
 
 COLLECTIONS = {"ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
@@ -59,3 +60,14 @@ def test_the_roles_go_on_once_the_users_own_task_has_rebooted(playbook, tmp_path
     tasks += [role("nvidia_driver", environment={"PATH": "/tmp:/usr/bin:/bin"})]
     tasks += [holds("tfrig_driver_result.report.status == 'planned'")]
     run_play(playbook, tmp_path, {"tasks": tasks}, environment=COLLECTIONS).succeeded()
+
+
+def test_the_real_libcuda_with_no_device_stops_the_run_before_the_download(host, playbook, tmp_path):
+    """The nvidia-smi of the last test still says that all is well."""
+    play = {"tasks": [role("gpu_box", environment={"PATH": "/tmp:/usr/bin:/bin"})]}
+    problem = run_play(playbook, tmp_path, play, environment=COLLECTIONS).problem()
+    assert problem["code"] == "gpu-unseen" and "cuInit gave error 100 (CUDA_ERROR_NO_DEVICE)" in problem["message"]
+    assert not host.file("/opt/tfrig/store").exists
+    calls = set(re.findall(r'"(cu[A-Z]\w+)"', (CHECKOUT / "roles/verify/files/check_preflight.py").read_text()))
+    exported = host.check_output("nm --dynamic --just-symbols /usr/lib/x86_64-linux-gnu/libcuda.so.1").split()
+    assert len(calls) > 10 and calls <= set(exported)

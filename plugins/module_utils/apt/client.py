@@ -8,6 +8,7 @@ import re
 import struct
 import time
 from pathlib import Path
+from typing import Iterable
 
 from ..common import commands
 from ..common.data import Data, field
@@ -23,6 +24,14 @@ def installed() -> dict[str, str]:
     listing = commands.output("dpkg-query", "--show", r"--showformat=${db:Status-Status} ${Package} ${Version}\n")
     rows = (line.split() for line in listing.splitlines())
     return {row[1]: row[2] for row in rows if len(row) == 3 and row[0] not in ("config-files", "not-installed")}
+
+
+def unmet(needs: Iterable[str]) -> list[str]:
+    """Of lines such as `a | b`, those that no installed package is or provides. Without dpkg, nothing can tell."""
+    listing = commands.output("dpkg-query", "--show", r"--showformat=${db:Status-Status}, ${Package}, ${Provides}\n")
+    rows = (line.split(",") for line in listing.splitlines() if line.startswith("installed,"))
+    present = {name.split()[0] for row in rows for name in row[1:] if name.strip()}
+    return [need for need in needs if present and present.isdisjoint(need.split(" | "))]
 
 
 def upstream(version: str) -> str:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from .data import Data
+from .data import Data, field
 from .lock import Stack
+
+#: The detail of a check that was skipped at the user's wish.
+WAIVED = "waived by tfrig_skip_checks"
 
 
 class Check(Data):
@@ -17,7 +20,7 @@ class CheckTask(Data):
     """The task.json that roles/verify/files/runner.py reads. Each suite gets a process of its own."""
 
     suites: tuple[str, ...]
-    seconds: float
+    seconds: float = 900
     checks: tuple[str, ...] = ()
     stack: Stack | None = None
     libraries: tuple[str, ...] = ()
@@ -28,5 +31,9 @@ class CheckTask(Data):
     #: Whether the checks need the group of /dev/kfd, and as whom root runs them.
     needs_kfd: bool = False
     gpu_user: str | None = None
+    #: For the preflight: a compute capability, or `other` -> a version of PTX and its target.
+    ptx: dict[str, tuple[str, str]] = field(default_factory=dict)
+    #: Patterns of the names of checks that do not run.
+    waived: tuple[str, ...] = ()
     ask_cudnn: bool = False
     workloads: tuple[str, ...] = ()

@@ -11,6 +11,8 @@ class ProbedGpu(TypedDict, total=False):
     pci_id: str | None
     name: str | None
     mig: bool
+    slices: int
+    visible: bool
 
 
 class ProbedHardware(TypedDict, total=False):
@@ -23,6 +25,7 @@ class ProbedHardware(TypedDict, total=False):
     gpus: list[ProbedGpu]
     nvidia_driver: str | None
     driver_trouble: str | None
+    driver_path: str | None
     nvswitch: bool
     kfd: str | None
     container: bool

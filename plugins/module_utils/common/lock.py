@@ -15,7 +15,7 @@ TOOLS = ("installer", "build_tool")
 #: Components, in the order in which they are installed.
 ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
 #: Left out where they are empty.
-OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"))
+OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"), ("needs", "packages"))
 #: The settings of an environment that differ from their defaults.
 RequestData = Dict[str, Any]
 #: The components that can come in a file of the user's, and the library that shows it.
@@ -79,6 +79,8 @@ class Needs(Data):
     #: For ROCm: the targets that it was planned for, and the libraries without which it cannot use them.
     gfx: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
+    #: The host's own packages on which AMD's depend, each as `name` or `name | other`.
+    packages: list[str] = field(default_factory=list)
 
 
 class Runtime(Data):

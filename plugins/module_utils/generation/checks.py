@@ -1,4 +1,4 @@
-"""Runs checks in child processes: of a generation's Python with an empty environment, or of any for the doctor."""
+"""Runs checks in child processes: of a generation's Python with only the site's variables, or of any for the doctor."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from ..common.checks import Check, CheckTask
+from ..common.checks import WAIVED, Check, CheckTask
 from ..common.errors import TfrigError, last_lines
-from ..hardware import kfd, nvidia_smi
+from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
 
 #: TensorFlow says these when nothing is wrong.
@@ -36,10 +37,22 @@ WITHOUT_GPU = (
     "mkl_dnn",
     "keras2",
 )
+#: A GPU in exclusive mode takes one process at a time, so these take turns.
+ON_THE_GPU = ("preflight", "tensorflow", "installation", "nccl", "nvcc", "rocm", "frameworks")
+#: A driver that is not kept loaded takes several seconds to start each GPU.
+PREFLIGHT_SECONDS, SECONDS_FOR_A_GPU = 30, 10
 
 
-def run_checks(generation: Path, programs: dict[str, str], task: CheckTask) -> list[Check]:
-    return run_with(str(generation / "bin/python"), {}, programs, task, str(generation))
+def run_checks(generation: Path, programs: dict[str, str], task: CheckTask, driver_path: str = "") -> list[Check]:
+    """`driver_path` is for a generation whose launcher has not been told of it."""
+    variables = {**site.variables(), **({"LD_LIBRARY_PATH": driver_path} if driver_path else {})}
+    return run_with(str(generation / "bin/python"), variables, programs, task, str(generation))
+
+
+def run_preflight(programs: dict[str, str], task: CheckTask) -> list[Check]:
+    """The host's own Python may need its environment in order to start."""
+    path = ":".join(filter(None, (site.driver_path(), os.environ.get("LD_LIBRARY_PATH"))))
+    return run_with(sys.executable, {**os.environ, "LD_LIBRARY_PATH": path}, programs, task)
 
 
 def run_checks_in(python: str, programs: dict[str, str], task: CheckTask) -> list[Check]:
@@ -59,16 +72,17 @@ def run_with(
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation}))
+        (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation, "waiver": WAIVED}))
 
         def run(suite: str) -> list[Check]:
             command = [python, "-B", "runner.py", suite]
             command = kfd.as_gpu_user(command, task.gpu_user, directory) if task.needs_kfd else command
-            return _run_suite(command, variables, directory, suite, task.seconds)
+            seconds = PREFLIGHT_SECONDS + SECONDS_FOR_A_GPU * task.gpu_count if suite == "preflight" else task.seconds
+            return _run_suite(command, variables, directory, suite, seconds)
 
-        with ThreadPoolExecutor() as pool:
-            suites = pool.map(run, task.suites)
-            return [result for results in suites for result in results]
+        with ThreadPoolExecutor() as pool, ThreadPoolExecutor(1) as in_turn:
+            jobs = [(in_turn if task.gpu_count and x in ON_THE_GPU else pool).submit(run, x) for x in task.suites]
+            return [result for job in jobs for result in job.result()]
 
 
 def gpus_to_blame(failed: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from typing import Any, ContextManager, TypedDict, cast
 
-from ..common.errors import TfrigError, newer_format
+from ..common.errors import TfrigError, known, newer_format
 from ..common.fs import flush_to_disk, locked, read_json, remove, write_atomically
 from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..store import manifest
@@ -17,15 +17,19 @@ from ..store.entries import content_id, entries_of
 from ..store.root import Root
 from ..store.store import Store
 from . import integrations
+from .launcher import DRIVER_PATH
 
 GENERATION_FORMAT = 1
 
 
-class VerifiedOn(TypedDict):
+class VerifiedOn(TypedDict, total=False):
     """What a verification vouches for. When it changes, the live generation is verified again."""
 
     gpus: list[str | None]
     driver: str | None
+    #: These two are left out where they are empty.
+    driver_path: str
+    waived: list[str]
 
 
 class Verification(TypedDict):
@@ -84,6 +88,13 @@ class Generation:
 
     def note(self, **changes: Any) -> None:
         write_atomically(self._records / "generation.json", json.dumps({**(self.record or {}), **changes}, indent=1))
+
+    def note_driver_path(self, on: VerifiedOn) -> None:
+        """For the launcher."""
+        if "driver_path" in on:
+            write_atomically(self.directory / DRIVER_PATH, os.fsencode(on["driver_path"] + "\n"))
+        else:
+            remove(self.directory / DRIVER_PATH)
 
     def drift(self, store: Store) -> list[str]:
         lock = self.lock
@@ -215,6 +226,7 @@ class Environment:
             fix = "Choose another with tfrig_generation, or restore its settings and lock and run gpu_box.yml."
             raise TfrigError("files-damaged", message, fix)
         copy = self.assemble(lock, programs)
+        copy.note_driver_path(known(record["verified"])["on"])
         self.note_verified(copy, record["verified"])
         self.switch(copy, instead_of=generation)
         return copy

@@ -27,7 +27,7 @@ TOP = re.compile(r"(.*/(?:opt/rocm[^/]*|_rocm_sdk_\w+))/([^/]+)")
 #: Whole directories come too, since rocBLAS and others look for their kernels beside themselves.
 IN_LIB = re.compile(r".*/(?:opt/rocm[^/]*/lib|_rocm_sdk_\w+/lib(?:/rocm_sysdeps/lib)?|usr/lib/x86_64-linux-gnu)/[^/]+")
 #: Of the packages that replace the system's, nothing else may hide the host's own.
-BORROWED = re.compile(r"opt/[^/]+/lib/lib(drm|drm_amdgpu|numa|elf)\.so\.\d+$")
+BORROWED = re.compile(r"opt/[^/]+/lib/lib(drm|drm_amdgpu|numa|elf|dw|atomic|quadmath|xml2|iconv)\.so\.\d+$")
 #: Where XLA looks for the linker and for the device libraries.
 XLA_DIRS = {"llvm": "/bin/ld.lld", "amdgcn": "/bitcode/ocml.bc"}
 

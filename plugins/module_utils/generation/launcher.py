@@ -7,7 +7,7 @@ from pathlib import Path
 from shlex import quote
 
 from ..common.lock import Lock
-from ..hardware.probe import WSL_LIBRARIES
+from ..hardware.site import DRIVER_DIRECTORIES
 
 #: The real interpreter. Python finds the generation's pyvenv.cfg one directory above it.
 HIDDEN_PYTHON = "libexec/python"
@@ -18,6 +18,8 @@ ROCM_DIR = "rocm"
 LINKED_DIR = "linked"
 #: It is not on PATH, where it would hide the host's own compiler.
 HOST_COMPILER = "opt/nvcc/bin/x86_64-conda-linux-gnu-g++"
+#: Where the probe found the driver's libraries at the last verification. It is a record, so no manifest lists it.
+DRIVER_PATH = ".tfrig/driver-path"
 LONGEST_SHEBANG = 127
 
 WRAPPER = """\
@@ -32,6 +34,17 @@ if [ -f "${{0%/*}}/../pyvenv.cfg" ] && ! [ "${{0%/*}}" -ef {programs} ]; then
     exec /bin/bash -c 'exec -a "$0" "$@"' "$0" {python} "$@"
 fi
 """
+
+#: The driver's libraries come last. Only the shell's own commands run, so that a start costs no other process.
+DRIVER = """\
+_tfrig_path=; [ ! -r {record} ] || IFS= read -r _tfrig_path < {record} || :
+for _tfrig_path in "$_tfrig_path" {usual}; do
+    [ -e "${{_tfrig_path%%:*}}/libcuda.so.1" ] || continue
+    case ":$LD_LIBRARY_PATH:" in *:"$_tfrig_path":*) break ;; esac
+    export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$_tfrig_path"
+    break
+done
+unset _tfrig_path"""
 
 ACTIVATE = """\
 # Source this file to use the environment in a shell. `deactivate` undoes it.
@@ -113,8 +126,7 @@ def _settings(generation: Path, lock: Lock) -> str:
         # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
         flag = quote(f'--xla_gpu_cuda_data_dir="{cuda}"')
         lines += [
-            f'[ ! -d {WSL_LIBRARIES} ] || case ":$LD_LIBRARY_PATH:" in *:{WSL_LIBRARIES}:*) ;; '
-            f'*) export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:{WSL_LIBRARIES}" ;; esac',
+            DRIVER.format(record=quote(str(generation / DRIVER_PATH)), usual=" ".join(DRIVER_DIRECTORIES)),
             f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; '
             f'*) export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag} ;; esac',
         ]

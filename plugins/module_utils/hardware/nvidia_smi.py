@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..common.errors import last_lines
 from ..common.hardware import ProbedGpu
+from . import site
 
 TIMEOUT_SECONDS = 30
 #: One unknown field fails the whole query, and older tools know neither of the last two.
@@ -40,12 +42,37 @@ def ask(program: str) -> Answer:
         except OSError as error:
             return Answer(trouble=f"nvidia-smi does not start: {error.strerror}")
         if "not a valid field" not in output:
-            return parse(output, fields)
+            return _for_this_job(parse(output, fields), program)
     return Answer(trouble=last_lines(output))
 
 
+def _for_this_job(answer: Answer, program: str) -> Answer:
+    """Count the MIG slices, and mark the GPUs that CUDA_VISIBLE_DEVICES hides."""
+    setting = os.environ.get("CUDA_VISIBLE_DEVICES")
+    needs_uuids = any(gpu["mig"] for gpu in answer.gpus) or re.search(r"(?i)gpu-|mig-", setting or "")
+    listed = _uuids(program) if answer.gpus and needs_uuids else []
+    uuids = listed if len(listed) == len(answer.gpus) else [[] for __ in answer.gpus]
+    visible, gpus = site.selected(setting, uuids), [gpu.copy() for gpu in answer.gpus]
+    for position, gpu in enumerate(gpus):
+        if gpu["mig"] and uuids[position]:
+            gpu["slices"] = len(uuids[position]) - 1
+        if position not in visible:
+            gpu["visible"] = False
+    return replace(answer, gpus=tuple(gpus))
+
+
+def _uuids(program: str) -> list[list[str]]:
+    """Of each GPU: its own, and then those of its slices."""
+    try:
+        blocks = re.split(r"(?m)^GPU \d+:", _run([program, "-L"]))[1:]
+    except (subprocess.TimeoutExpired, OSError):
+        return []
+    return [re.findall(r"\(UUID: ([^)]+)\)", block) for block in blocks]
+
+
 def busy_gpus(program: str) -> list[str]:
-    """Those on which other jobs leave no room, each with the reason."""
+    """Those of this job on which other jobs leave no room, each with the reason."""
+    hidden = [position for position, gpu in enumerate(ask(program).gpus) if not gpu.get("visible", True)]
     fields = "index,compute_mode,memory.used,memory.free"
     try:
         output = _run([program, f"--query-gpu={fields}", "--format=csv,noheader,nounits"])
@@ -53,6 +80,8 @@ def busy_gpus(program: str) -> list[str]:
         return []
     busy = []
     for index, mode, used, free in re.findall(r"^(\d+), ([\w ]+), (\d+), (\d+)\s*$", output, re.MULTILINE):
+        if int(index) in hidden:
+            continue
         if int(used) > JOB_MIB and mode.startswith("Exclusive"):
             busy.append(f"GPU {index} is held by another job, in exclusive mode")
         elif int(used) > max(JOB_MIB, int(free)) and int(free) < NEEDED_MIB:
@@ -62,8 +91,14 @@ def busy_gpus(program: str) -> list[str]:
 
 def _run(command: list[str]) -> str:
     """Errors come on standard output and good rows can come with a bad exit status, so only the text counts."""
+    path = ":".join(filter(None, (os.environ.get("LD_LIBRARY_PATH"), site.driver_path())))
     process = subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+        command,
+        env={**os.environ, "LD_LIBRARY_PATH": path},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
     )
     try:
         return process.communicate(timeout=TIMEOUT_SECONDS)[0]

@@ -10,9 +10,13 @@ from pathlib import Path
 
 from ..common.fs import read_text
 from ..common.hardware import ProbedGpu, ProbedHardware
-from . import kfd, nvidia_smi
+from . import kfd, nvidia_smi, site
 
-WSL_LIBRARIES = "/usr/lib/wsl/lib"
+#: Docker's, Podman's, Apptainer's, Kubernetes's and LXC's.
+CONTAINER_MARKS = (
+    *(".dockerenv", "run/.containerenv", ".singularity.d"),
+    *("run/secrets/kubernetes.io", "dev/termination-log", "dev/lxd", "dev/.lxc"),
+)
 PCI_VENDORS = {"0x10de": "nvidia", "0x1002": "amd"}
 #: Display controllers and processing accelerators. NVSwitches and a card's sound function are neither.
 PCI_CLASSES = ("0x03", "0x12")
@@ -28,8 +32,8 @@ def probe(system: Path = Path("/")) -> ProbedHardware:
     answer = _ask_driver(system)
     cards = _pci_gpus(system)
     # The driver knows which GPUs this container or job may use; sysfs lists all that are plugged in.
-    nvidia = list(answer.gpus) or [card for card in cards if card["vendor"] == "nvidia"]
-    if not nvidia and (system / WSL_LIBRARIES[1:] / "libcuda.so.1").exists():
+    nvidia = list(answer.gpus) or _with_devices(system, [card for card in cards if card["vendor"] == "nvidia"])
+    if not nvidia and (system / site.WSL_LIBRARIES[1:] / "libcuda.so.1").exists():
         nvidia = [{"vendor": "nvidia", "arch": None}]
     # For hosts with a driver but no nvidia-smi. A container sees the module even when it was given no GPU.
     has_device = (system / "dev/nvidiactl").exists()
@@ -46,11 +50,12 @@ def probe(system: Path = Path("/")) -> ProbedHardware:
         "gpus": nvidia + _with_gfx_targets(system, [card for card in cards if card["vendor"] == "amd"]),
         "nvidia_driver": answer.driver or (loaded_module(system) if has_device and not answer.trouble else None),
         "driver_trouble": answer.trouble,
+        "driver_path": site.driver_path(system),
         "nvswitch": any(
             read_text(device / "vendor") == "0x10de" and read_text(device / "device") >= "0x1a00" for device in bridges
         ),
         "kfd": kfd.state(system),
-        "container": any((system / marker).exists() for marker in (".dockerenv", "run/.containerenv")),
+        "container": any((system / marker).exists() for marker in CONTAINER_MARKS),
     }
 
 
@@ -67,7 +72,7 @@ def _is_wsl(system: Path) -> bool:
 
 
 def find_nvidia_smi(system: Path = Path("/")) -> str | None:
-    directories = [WSL_LIBRARIES, *os.get_exec_path(), "/usr/bin"]
+    directories = [site.WSL_LIBRARIES, *os.get_exec_path(), "/usr/bin", "/usr/local/nvidia/bin", "/opt/bin"]
     return shutil.which("nvidia-smi", path=os.pathsep.join(str(system / name.lstrip("/")) for name in directories))
 
 
@@ -92,12 +97,31 @@ def _pci_gpus(system: Path) -> list[ProbedGpu]:
     return gpus
 
 
+def _with_devices(system: Path, cards: list[ProbedGpu]) -> list[ProbedGpu]:
+    """With no nvidia-smi to ask, a container's device files tell how many of the cards it has."""
+    own = cards[: len(list(system.glob("dev/nvidia[0-9]*"))) or None]
+    visible = site.selected(os.environ.get("CUDA_VISIBLE_DEVICES"), [[] for __ in own])
+    return _marked(own, visible)
+
+
+def _marked(gpus: list[ProbedGpu], visible: list[int]) -> list[ProbedGpu]:
+    return [gpu if position in visible else {**gpu, "visible": False} for position, gpu in enumerate(gpus)]
+
+
 def _with_gfx_targets(system: Path, cards: list[ProbedGpu]) -> list[ProbedGpu]:
     """The driver's nodes stand for the cards of their kind: it hides those of other jobs, and shows each partition."""
     nodes: list[ProbedGpu] = []
-    for node in sorted(system.glob("sys/class/kfd/kfd/topology/nodes/*")):
+    uuids = []
+    for node in sorted(system.glob("sys/class/kfd/kfd/topology/nodes/[0-9]*"), key=lambda path: int(path.name)):
         numbers = {key: int(value) for key, value in re.findall(r"(\w+) (\d+)", read_text(node / "properties"))}
         if version := numbers.get("gfx_target_version"):
             target = f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}"
             nodes.append({"vendor": "amd", "arch": target, "pci_id": f"{numbers.get('device_id', 0):04x}"})
-    return nodes + [card for card in cards if all(node["pci_id"] != card["pci_id"] for node in nodes)]
+            uuids.append([f"GPU-{numbers['unique_id']:016x}"] if numbers.get("unique_id") else [])
+    # HIP numbers those that ROCr has left. It takes CUDA's variable where it has none of its own.
+    left = site.selected(os.environ.get("ROCR_VISIBLE_DEVICES"), uuids)
+    names = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
+    chosen = site.selected(next(filter(None, map(os.environ.get, names)), None), [uuids[each] for each in left])
+    return _marked(nodes, [left[each] for each in chosen]) + [
+        card for card in cards if all(node["pci_id"] != card["pci_id"] for node in nodes)
+    ]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import Optional
+from typing import List, Optional
 
-from ..apt.client import Apt
+from ..apt.client import Apt, unmet
 from ..apt.sources import debian_mirror
 from ..apt.transaction import needs_root
 from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, NvidiaFacts, NvidiaPlan, VendorRepository
@@ -35,6 +35,14 @@ class ReadDebianMirror(Operation[Optional[str]]):
 
     def run(self, host: Host) -> str | None:
         return debian_mirror()
+
+
+class FindMissingPackages(Operation[List[str]]):
+    needs: tuple[str, ...]
+    supports_dry = True
+
+    def run(self, host: Host) -> list[str]:
+        return unmet(self.needs)
 
 
 class InstallDriver(Operation[DriverChange]):

@@ -9,7 +9,7 @@ from ..common.data import Data
 from ..common.fs import digest_of
 from ..common.lock import Lock
 from ..generation import integrations, ownership
-from ..generation.checks import gpus_to_blame, run_checks, run_checks_in
+from ..generation.checks import gpus_to_blame, run_checks, run_checks_in, run_preflight
 from ..generation.environment import Verification, VerifiedOn
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
@@ -58,7 +58,10 @@ class RunChecks(Operation[Checked]):
     def run(self, host: Host) -> Checked:
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
-        lock, checks = generation.lock, run_checks(generation.directory, self.programs, self.task)
+        if self.record:
+            generation.note_driver_path(self.on)
+        lock, driver_path = generation.lock, "" if self.record else self.on.get("driver_path", "")
+        checks = run_checks(generation.directory, self.programs, self.task, driver_path)
         failed = [check.name for check in checks if check.status == "failed"]
         busy = gpus_to_blame(failed) if self.on["driver"] else []
         if self.record and not failed:
@@ -69,6 +72,15 @@ class RunChecks(Operation[Checked]):
             if lock:
                 GcRoots(host.root).end(self.environment, lock)
         return Checked(tuple(checks), busy)
+
+
+class RunPreflight(Operation[List[Check]]):
+    programs: dict[str, str]
+    task: CheckTask
+    supports_dry = True
+
+    def run(self, host: Host) -> list[Check]:
+        return run_preflight(self.programs, self.task)
 
 
 class Examine(Operation[List[Check]]):

@@ -20,8 +20,8 @@ PREFIXES: dict[str, tuple[str, ...]] = {
     "nvcc": ("cuda-nvcc-impl", "gxx_impl_linux-64"),
 }
 PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
-#: Raised when generations gain files of their own, so that the next run gives every host a new one.
-LAYOUT = 2
+#: By accelerator. Raised when generations gain files of their own, so that the next run gives each host a new one.
+LAYOUT = {"cpu": 2, "cuda": 3, "rocm": 3}
 
 
 class Kind(Enum):
@@ -100,4 +100,6 @@ def entries_for(lock: Lock, component: str | None) -> list[Entry]:
 def content_id(lock: Lock) -> str:
     """Two locks with the same id give the same generation."""
     data = lock.to_data()
-    return digest_of([LAYOUT, data["stack"], data["runtime"], [entry.name for entry in entries_of(lock)]])
+    return digest_of(
+        [LAYOUT[lock.stack.accelerator], data["stack"], data["runtime"], [entry.name for entry in entries_of(lock)]]
+    )

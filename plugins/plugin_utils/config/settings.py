@@ -14,6 +14,7 @@ from ...module_utils.common.lock import ENVIRONMENT_NAME
 from ..base.packaging_compat import canonicalize_name
 from ..base.versions import is_version
 from . import request, rollout, values
+from .waivers import parse_waivers
 
 PREFIX = "tfrig_"
 KEYS = (
@@ -22,7 +23,7 @@ KEYS = (
     *("driver", "reboot", "hardware", "probe", "report_dir", "only", "bundle", "check_hashes", "shared_root"),
     *("generation", "restore_lock", "keep", "keep_cache", "force", "driver_source", "apt_timeout"),
     *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds"),
-    *("builder", "build_cache", "build_jobs", "build_disk", "fetch", *rollout.KEYS),
+    *("builder", "build_cache", "build_jobs", "build_disk", "fetch", "skip_checks", *rollout.KEYS),
 )
 VARIABLES = frozenset(PREFIX + key for key in KEYS)
 #: How alike, from 0 to 1, an unknown name must be to one of them in order to be refused.
@@ -67,6 +68,8 @@ class Settings:
     doctor_timeout: int
     bundle: Path | None
     check_hashes: bool
+    #: Patterns of the names of checks that are waived.
+    skip_checks: tuple[str, ...]
     #: For a rollback; None is the parent.
     generation: int | None
     restore_lock: bool
@@ -121,6 +124,7 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
         shared_root=None if shared == "auto" else values.flag("tfrig_shared_root", shared),
         bundle=input_file("tfrig_bundle", given["bundle"], inventory_dir) if "bundle" in given else None,
         check_hashes=values.flag("tfrig_check_hashes", given.get("check_hashes", False)),
+        skip_checks=parse_waivers(given.get("skip_checks", [])),
         generation=None if generation in ("auto", "parent") else values.count("tfrig_generation", generation, 1),
         restore_lock=values.flag("tfrig_restore_lock", given.get("restore_lock", False)),
         keep=values.count("tfrig_keep", given.get("keep", 2), 0),

@@ -12,6 +12,7 @@ from ..config.request import Request
 from ..driver.nvidia_plan import plan_driver
 from ..explain import render
 from ..explain.messages import DRIVER_FIXES
+from ..explain.preflight import preflight_problem
 from ..resolver.host_constraints import usable_gpus
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
@@ -26,7 +27,7 @@ def gpu_findings(evidence: Evidence, catalog: Catalog) -> list[Finding]:
     return [
         *_wrong_package(evidence),
         *_driver(evidence, catalog),
-        *_gpus(evidence, catalog),
+        *(list(_gpus(evidence, catalog)) or _preflight(evidence)),
         *_libraries(evidence, catalog),
     ]
 
@@ -61,6 +62,15 @@ def _driver(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
         else:
             message, fix = (message, f"{fix} {plan.reason}.") if plan.has_steps else (f"{plan.reason}.", "Reboot.")
     yield Finding("driver-missing", message, fix, said)
+
+
+def _preflight(evidence: Evidence) -> Iterator[Finding]:
+    if detail := evidence.failures.get("preflight"):
+        problem = preflight_problem(detail, evidence.hardware)
+        yield Finding(
+            **vars(problem),
+            evidence=f"a tiny kernel, run without TensorFlow on driver {evidence.hardware.nvidia_driver}",
+        )
 
 
 def _gpus(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:

@@ -4,12 +4,12 @@ import fnmatch
 from dataclasses import replace
 from functools import cache
 
-from ...module_utils.common.errors import TfrigError, known
+from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import ORDER, Lock, LockedFile, Stack
 from ...module_utils.store.entries import PREFIXES
 from ..base.versions import parts, shortened
 from ..catalog.loader import Build, Catalog
-from ..catalog.wheel import PACKAGES, Place
+from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..explain import render
@@ -23,6 +23,7 @@ from ..sources.pypi import Target, glibc_floor
 from ..sources.wheel_index import OutsideWheels
 from ..wheels.custom import inspected_wheel
 from .python_packages import PackageLocker
+from .rocm import rocm_files
 
 
 def kept_stack(old: Lock | None, request: Request, moving: tuple[str, ...]) -> Stack | None:
@@ -69,7 +70,8 @@ class Locker:
             if build.source == "apt":
                 files += [self._apt(build, name, kept) for name in build.packages]
             elif build.source == "rocm":
-                files += self._rocm(build, old if old and "rocm" not in moving else None, outside)
+                rocm, of_the_host = self._rocm(build, old if old and "rocm" not in moving else None, outside)
+                files, plan = files + rocm, replace(plan, needs=replace(plan.needs, packages=of_the_host))
             elif build.source == "wheel":
                 files += [file for pin in build.packages.items() for file in packages.library_wheel(*pin)]
             elif build.source == "file":
@@ -123,10 +125,12 @@ class Locker:
             wants += [] if same else [CondaWant(role, (f"{name} =={pin}",))]
         return files + conda_files(wants, self._hardware, self._sources)
 
-    def _rocm(self, build: Build, old: Lock | None, wheels: OutsideWheels) -> list[LockedFile]:
+    def _rocm(self, build: Build, old: Lock | None, wheels: OutsideWheels) -> tuple[list[LockedFile], list[str]]:
         is_same = old and old.stack.components.get("rocm") == build.version
         kept = [x for x in old.files if x.component == "rocm" and x.file.endswith(".deb")] if old and is_same else []
-        return kept or rocm_files(build, self._hardware.os, self._catalog, self._sources, wheels)
+        if old and kept:
+            return kept, old.needs.packages
+        return rocm_files(build, self._hardware.os, self._catalog, self._sources, wheels)
 
     def _apt(self, build: Build, name: str, kept: list[LockedFile]) -> LockedFile:
         pattern, repository = build.packages[name].split()
@@ -148,23 +152,3 @@ def _has(files: list[LockedFile], role: str, pins: dict[str, str]) -> bool:
     """Whether the role has each of these packages, in a version of its series."""
     versions = {file.name: file.version for file in files if file.component == role}
     return all(f"{versions.get(name)}.".startswith(f"{pin}.") for name, pin in pins.items())
-
-
-def rocm_files(
-    build: Build, system: str, catalog: Catalog, sources: Sources, wheels: OutsideWheels
-) -> list[LockedFile]:
-    release = known(catalog.rocm.release(build.version))
-    source, path = release.at
-    if release.form == "pip":
-        return [
-            wheels.listed(name, lambda version: str(version) == build.version, Place(source, f"{path}/{name}"), "rocm")
-            for name in build.packages
-        ]
-    if release.form == "debian":
-        place = catalog.repositories[path]
-    else:
-        place = replace(catalog.repositories[source], path=path, suite=release.suite or catalog.rocm.suites[system])
-    repository = AptRepository(place, sources)
-    return repository.with_dependencies(
-        [*build.packages, *filter(repository.has, release.if_there)], release.without, "rocm"
-    )

@@ -2,6 +2,7 @@
 
 import shlex
 
+from ...module_utils.common.checks import WAIVED
 from ...module_utils.common.errors import Problem, human_size, known
 from ...module_utils.common.lock import Lock, Stack
 from ..config.request import MPI_LIBRARIES
@@ -61,6 +62,9 @@ def _described(stack: Stack) -> str:
 
 
 def _state(host: HostResult, env: Stage) -> str:
+    verified = env.find(Verified)
+    names = [check.name for check in verified.checks if check.detail == WAIVED] if verified else []
+    waived = f" with checks waived ({', '.join(names)})" if names else ""
     match env:
         case Examined():
             return f"in {env.python} has no problem"
@@ -72,9 +76,9 @@ def _state(host: HostResult, env: Stage) -> str:
             verb = "is live already" if not env.switched else "would be live again" if env.dry else "is live again"
             return f"{verb}, as generation {env.generation}"
         case Live(switched=True):
-            return f"is installed and verified, as generation {known(env.find(Assembled)).generation}"
+            return f"is installed{waived or ' and verified'}, as generation {known(env.find(Assembled)).generation}"
         case Live():
-            return "passed verification" if known(env.find(Verified)).now else "is installed already"
+            return ("passed verification" if known(verified).now else "is installed already") + waived
         case Assembled():
             return "would be verified again"
         case Installing():
@@ -91,6 +95,7 @@ def _details(host: HostResult, env: Stage, report: Report) -> list[str]:
     if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
         lines.append(f"Checked{' earlier' if verified and not verified.now else ''}: {', '.join(passed)}.")
     skipped = {check["name"]: check["detail"] for check in report["checks"] if check["status"] == "skipped"}
+    skipped = {name: detail for name, detail in skipped.items() if detail != WAIVED}
     if "import" in skipped:
         lines.append("Not checked: TensorFlow itself, which cannot be imported until this host has a driver.")
     if "miopen" in skipped:

@@ -48,16 +48,21 @@ class AptRepository:
     def has(self, name: str) -> bool:
         return name in self._index
 
-    def with_dependencies(self, names: Iterable[str], without: Collection[str], component: str) -> list[LockedFile]:
-        """What this repository does not have is the host's own."""
-        found, waiting = {}, list(names)
+    def with_dependencies(
+        self, names: Iterable[str], without: Collection[str], component: str
+    ) -> tuple[list[LockedFile], list[list[str]]]:
+        """Also gives what they need and this repository does not have, each as its alternatives."""
+        found, outside, waiting = {}, [], list(names)
         while waiting:
             if (name := waiting.pop()) not in found:
                 found[name] = self.find(name, "*", component)
                 for need in self._record(name, "*").get("Depends", "").split(","):
-                    options = [each for each in re.findall(r"(?:^|\|)\s*([\w.+-]+)", need) if self.has(each)]
-                    waiting += options[:1] if set(options).isdisjoint(without) else []
-        return list(found.values())
+                    options = re.findall(r"(?:^|\|)\s*([a-z0-9][a-z0-9.+-]*)", need)
+                    if options and set(options).isdisjoint(without):
+                        inside = list(filter(self.has, options))
+                        waiting += inside[:1]
+                        outside += [] if inside else [options]
+        return list(found.values()), outside
 
     def _record(self, name: str, pattern: str) -> dict[str, str]:
         records = [dict(re.findall(r"^(\w+): *(.*)", stanza, re.MULTILINE)) for stanza in self._index.get(name, [])]

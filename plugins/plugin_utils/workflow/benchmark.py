@@ -68,7 +68,7 @@ def _official_lock(session: Session, machine: Machine, ours: Lock) -> Lock:
 
 def _rates(session: Session, machine: Machine, env: Assembled) -> dict[str, float]:
     lock, programs = env.locked.lock, role_programs("verify/files/runner.py", "benchmark/files/*.py")
-    task = replace(task_for(lock, machine.hardware, session.settings.gpu_users), suites=("speed",), workloads=WORKLOADS)
+    task = replace(task_for(session, lock, machine.hardware), suites=("speed",), workloads=WORKLOADS)
     operation = RunChecks(env.name, env.generation, programs, task, verified_on(lock, machine.hardware))
     checks = session.remote.call(operation).checks
     for check in (check for check in checks if check.status != "passed"):

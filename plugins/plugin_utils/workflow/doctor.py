@@ -21,8 +21,10 @@ from ..doctor.evidence import Evidence, InstalledTensorFlow, LoadedLibrary, iden
 from ..driver import nvidia_plan
 from ..driver.nvidia_plan import with_best_driver
 from ..explain import render
+from ..resolver.host_constraints import device_count, usable_gpus
 from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
+from .preflight import wheel_ptx
 from .probe import probe_host
 from .results import Failed, HostResult, Machine, Named, Stage
 from .session import Session
@@ -65,6 +67,9 @@ def _examine(session: Session, python: str, machine: Machine, env: Named) -> Sta
     # Without a GPU, cuDNN may abort for want of the driver.
     has_gpu = any(gpu.present for gpu in hardware.nvidia_gpus) and bool(hardware.nvidia_driver)
     task = CheckTask(("installation",), seconds, wanted, libraries=tuple(tf.sonames), ask_cudnn=has_gpu)
+    if has_gpu and not tf.is_rocm_build and (gpus := [x for x in usable_gpus(hardware) if x.present and x.visible]):
+        ptx = wheel_ptx(tf.wheel.cuda if tf.wheel else None, hardware, catalog)
+        task = replace(task, suites=("preflight", "installation"), gpu_count=device_count(gpus), ptx=ptx)
     results = session.remote.call(Examine(python, programs, task))
     lacks_driver = nvidia_plan.is_managed(hardware, "auto") and not hardware.nvidia_driver
     facts = session.remote.call(ReadNvidiaFacts()) if lacks_driver else None

@@ -23,6 +23,7 @@ from ..driver import amdgpu_plan, nvidia_plan
 from ..driver.amdgpu_plan import plan_amdgpu
 from ..driver.nvidia_plan import plan_driver, with_best_driver
 from ..sources.apt import AptRepository
+from .preflight import preflight_all
 from .results import Drivers, Failed, HostResult, Planned
 from .session import Session
 
@@ -75,7 +76,7 @@ def check_driver(session: Session, vendor: str, rebooted: bool, host: HostResult
         host, drivers=replace(host.drivers, nvidia_checked=host.drivers.nvidia_checked or vendor == "nvidia")
     )
     if (plan := plan_of(host, vendor)) is None:
-        return host
+        return preflight_all(session, host)
     if plan.has_steps or rebooted:
         message = f"The driver does not work {'after the reboot' if rebooted else 'yet'}. {plan.reason}."
         return host.stopped(Problem("driver-failed", message, "`sudo dmesg` and `journalctl -b` say why."), "failed")

@@ -8,9 +8,11 @@ from functools import partial
 
 from ...module_utils.ops.status import Status
 from .driver import assume_best_driver, plan_drivers
+from .host_packages import check_host_packages
 from .install import COMPONENTS, assemble, find_missing, install, switch
 from .lock import check_lock, plan_and_lock, read_lock_or_plan
 from .plan import plan_build, read_request, without_builds
+from .preflight import preflight_all
 from .probe import compare_with_live, live_generation, probe_host
 from .results import Assembled, Failed, HostResult, Installing, Live, Locked, Machine, Named, Requested, Stage, Verified
 from .session import Session
@@ -29,7 +31,8 @@ def plan_all(session: Session) -> HostResult:
     """It asks no registry, and writes nothing."""
     host, __ = _requested(session)
     host = host.each(Requested, partial(read_lock_or_plan, session), "refused")
-    return host.each(Locked, partial(check_lock, session), "refused").then(partial(plan_drivers, session))
+    host = host.each(Locked, partial(check_lock, session), "refused")
+    return check_host_packages(session, host).then(partial(plan_drivers, session))
 
 
 def lock_all(session: Session) -> HostResult:
@@ -39,11 +42,12 @@ def lock_all(session: Session) -> HostResult:
 def prepare(session: Session) -> HostResult:
     """Lock, and compare with what is live: an environment is then `Locked`, `Assembled` or `Live` already."""
     host, status = _locked(session)
-    return host.each(Locked, partial(compare_with_live, status)).then(partial(plan_drivers, session))
+    host = host.each(Locked, partial(compare_with_live, session, status))
+    return check_host_packages(session, host).then(partial(plan_drivers, session))
 
 
 def find_work(session: Session, host: HostResult) -> HostResult:
-    return host.each(Locked, partial(find_missing, session), "refused")
+    return preflight_all(session, host).each(Locked, partial(find_missing, session), "refused")
 
 
 def install_component(session: Session, host: HostResult, component: str, keep: bool = False) -> HostResult:

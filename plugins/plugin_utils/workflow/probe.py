@@ -13,7 +13,7 @@ from .lock import lock_directory
 from .plan import fit_warnings
 from .results import Assembled, HostResult, Live, Locked, Machine, Named, Stage, Verified
 from .session import Session
-from .verify import verified_on
+from .verify import verified_on, waiver_warnings
 
 
 def probe_host(session: Session, operation: Probe | QuickRollback | None = None) -> tuple[HostResult, Status]:
@@ -40,7 +40,7 @@ def environment_names(session: Session) -> tuple[str, ...]:
     return tuple(environments_in(bundle) if bundle and is_plain else settings.envs)
 
 
-def compare_with_live(status: Status, machine: Machine, env: Locked) -> Stage:
+def compare_with_live(session: Session, status: Status, machine: Machine, env: Locked) -> Stage:
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
@@ -48,8 +48,9 @@ def compare_with_live(status: Status, machine: Machine, env: Locked) -> Stage:
     if not (live and live.record and live.record["id"] == content_id(env.lock)):
         return env
     assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
-    if verified["on"] == verified_on(env.lock, machine.hardware) and live.published:
-        return Live(Verified(assembled, tuple(Check(**check) for check in verified["checks"]), now=False))
+    if verified["on"] == verified_on(env.lock, machine.hardware, session.settings.skip_checks) and live.published:
+        checks = tuple(Check(**check) for check in verified["checks"])
+        return Live(Verified(assembled, checks, now=False, warnings=waiver_warnings(checks)))
     return assembled
 
 

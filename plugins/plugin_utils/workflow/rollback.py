@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.common.lock import Lock
 from ...module_utils.ops.generation import Rollback
@@ -19,7 +20,7 @@ from .lock import lock_directory
 from .probe import not_installed, probe_host
 from .results import HostResult, Locked, Machine, Named, Stage
 from .session import Session
-from .verify import verified_on
+from .verify import verified_on, waiver_warnings
 
 DIFFERENCES_SHOWN = 12
 
@@ -57,7 +58,7 @@ def _roll_back(session: Session, status: Status, machine: Machine, env: Listed) 
         raise not_installed(status, env.name)
     live = next((each for each in env.generations if each.live), None)
     target, is_done = _target(session, env, live), env.name in status.rolled_back
-    lock, number, changes, warnings = target.lock, target.generation, [], []
+    lock, number, changes, warnings = target.lock, target.generation, [], list[Problem]()
     if not is_done and (cause := unmet_need(lock.stack, lock.needs, machine.hardware)):
         message = f"Generation {number} does not fit. {render.message(cause, session.catalog)}"
         raise TfrigError(MESSAGES[cause.kind][0], message, "Choose another with tfrig_generation.")
@@ -70,7 +71,9 @@ def _roll_back(session: Session, status: Status, machine: Machine, env: Listed) 
         changes.append(f"Generation {target.generation} was damaged, and this is a copy of it from the store.")
     if not session.dry:
         env = replace(env, generations=[replace(x, live=x.generation == number) for x in env.generations])
-    if known(target.record["verified"])["on"] != verified_on(lock, machine.hardware):
+    verified = known(target.record["verified"])
+    warnings += waiver_warnings(Check(**check) for check in verified["checks"])
+    if verified["on"] != verified_on(lock, machine.hardware, tuple(verified["on"].get("waived", ()))):
         message = "The GPUs or the driver have changed since this generation was verified."
         warnings.append(Problem("verified-elsewhere", message, "Run verify.yml."))
     locked = _make_it_last(session, machine, Locked.after(env, lock, warnings=tuple(warnings)), number)

@@ -1,15 +1,19 @@
 """Which checks a generation must pass on a host, and what their failure means."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
-from ...module_utils.common.checks import Check, CheckTask
+from ...module_utils.common.checks import WAIVED, Check, CheckTask
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
 from ...module_utils.generation.environment import VerifiedOn
 from ...module_utils.ops.generation import RunChecks
 from ..base.collection import role_programs
 from ..config.hardware import Hardware
-from ..resolver.host_constraints import gpus_of, usable_gpus
+from ..explain.preflight import preflight_problem
+from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
+from .preflight import ptx_for
 from .results import Assembled, Failed, Machine, Stage, Verified
 from .session import Session
 
@@ -18,21 +22,29 @@ SUITES = ("libraries", "nccl", "nvcc", "mkl_dnn", "mpi", "jupyter", "rocm")
 #: Package -> module, for those that load GPU libraries of their own into the same process.
 FRAMEWORKS = {"torch": "torch", "jaxlib": "jax"}
 CPU_FAULT = re.compile(r"SIGILL|compiled to use \w+ instructions")
+NOT_FOUND = re.compile(r"(lib[\w+-]+)\.so\.(\d+): cannot open shared object")
+NO_HEADER = re.compile(r"' file not found|miopenStatusUnknownError")
 SECONDS = 900
 #: For a GPU whose driver must first compile all of TensorFlow's PTX.
 SECONDS_THROUGH_PTX = 7200
 
 
-def verified_on(lock: Lock, hardware: Hardware) -> VerifiedOn:
-    gpus = [gpu for gpu in gpus_of(lock.stack, lock.needs, hardware) if gpu.present]
+def verified_on(lock: Lock, hardware: Hardware, waived: tuple[str, ...] = ()) -> VerifiedOn:
+    gpus = visible_gpus(lock.stack, lock.needs, hardware)
     driver = hardware.nvidia_driver if gpus and lock.needs.nvidia_driver else None
-    return VerifiedOn(gpus=[gpu.arch for gpu in gpus], driver=driver)
+    on = VerifiedOn(gpus=[gpu.arch for gpu in gpus], driver=driver)
+    if lock.stack.accelerator == "cuda" and hardware.driver_path:
+        on["driver_path"] = hardware.driver_path
+    if waived:
+        on["waived"] = list(waived)
+    return on
 
 
-def task_for(lock: Lock, hardware: Hardware, gpu_users: tuple[str, ...] = ()) -> CheckTask:
-    gpus = verified_on(lock, hardware)["gpus"]
+def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
+    gpus = visible_gpus(lock.stack, lock.needs, hardware)
     frameworks = tuple(module for package, module in FRAMEWORKS.items() if package in lock.packages)
-    suites = ["tensorflow", *(check for check in lock.runtime.checks if check in SUITES)]
+    suites = ["preflight"] if gpus and lock.stack.accelerator == "cuda" else []
+    suites += ["tensorflow", *(check for check in lock.runtime.checks if check in SUITES)]
     return CheckTask(
         suites=(*suites, *(["frameworks"] if frameworks else [])),
         seconds=SECONDS_THROUGH_PTX if "CUDA_CACHE_MAXSIZE" in lock.runtime.variables else SECONDS,
@@ -41,19 +53,25 @@ def task_for(lock: Lock, hardware: Hardware, gpu_users: tuple[str, ...] = ()) ->
         libraries=tuple(lock.runtime.libraries),
         lacks=tuple(lock.needs.lacks),
         frameworks=frameworks,
-        # A process sees one instance only where any GPU is partitioned.
-        gpu_count=1 if gpus and any(gpu.mig for gpu in hardware.gpus) else len(gpus),
+        gpu_count=device_count(gpus),
         capabilities=tuple(sorted({gpu.arch for gpu in usable_gpus(hardware) if gpu.arch})),
         needs_kfd=bool(lock.needs.gfx and gpus),
-        gpu_user=next(iter(gpu_users), None),
+        gpu_user=next(iter(session.settings.gpu_users), None),
+        ptx=ptx_for(lock, hardware, session.catalog) if "preflight" in suites else {},
     )
+
+
+def waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
+    names = ", ".join(check.name for check in checks if check.detail == WAIVED)
+    message = f"These checks were waived, so nothing shows that what they cover works: {names}."
+    return (Problem("checks-waived", message, "Take them out of tfrig_skip_checks to run them."),) if names else ()
 
 
 def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Failed:
     session.remote.say(f"verifying generation {env.generation} of {env.name}")
-    lock, is_new = env.locked.lock, session.goal == "install"
-    task, on = task_for(lock, machine.hardware, session.settings.gpu_users), verified_on(lock, machine.hardware)
-    programs = role_programs("verify/files/*.py")
+    lock, is_new, waived = env.locked.lock, session.goal == "install", session.settings.skip_checks
+    task = replace(task_for(session, lock, machine.hardware), waived=waived)
+    programs, on = role_programs("verify/files/*.py"), verified_on(lock, machine.hardware, waived)
     reply = session.remote.call(RunChecks(env.name, env.generation, programs, task, on, record=is_new))
     problems, kept = [env.damage] if env.damage else [], "Nothing was switched. " if is_new else ""
     if reply.busy:
@@ -61,9 +79,12 @@ def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Fai
         problems.append(Problem("gpu-busy", message, f"{kept}Run again when those jobs leave room."))
     elif failed := [check for check in reply.checks if check.status == "failed"]:
         message = " ".join(f"The check {check.name} failed: {check.detail.rstrip('.')}." for check in failed)
-        fix = env.damage.fix if env.damage else kept + _fix(lock, failed)
+        fix = env.damage.fix if env.damage else kept + _fix(lock, failed, machine.hardware)
         problems.append(Problem("verification-failed", message, fix))
-    return Failed(env, "failed", tuple(problems), reply.checks) if problems else Verified(env, reply.checks)
+    warnings = waiver_warnings(reply.checks)
+    if problems:
+        return Failed(env, "failed", tuple(problems), reply.checks, warnings=warnings)
+    return Verified(env, reply.checks, warnings=warnings)
 
 
 def refuse_unverified(_machine: Machine, env: Assembled) -> Stage:
@@ -71,7 +92,14 @@ def refuse_unverified(_machine: Machine, env: Assembled) -> Stage:
     raise TfrigError("not-verified", message, "Run again without skipping the tag verify.")
 
 
-def _fix(lock: Lock, failed: list[Check]) -> str:
+def _fix(lock: Lock, failed: list[Check], hardware: Hardware) -> str:
+    if failed[0].name == "preflight":
+        return preflight_problem(failed[0].detail, hardware).fix
+    said = " ".join(check.detail for check in failed) if lock.stack.accelerator == "rocm" else ""
+    if missing := sorted({f"{name}.so.{number}" for name, number in NOT_FOUND.findall(said)}):
+        return f"ROCm links {', '.join(missing)}, which it leaves to the host. `apt-file search` names the package."
+    if NO_HEADER.search(said):
+        return "MIOpen compiles kernels with the host's C++ headers. Run on the host: sudo apt-get install g++"
     if all(check.name.startswith("gpu") for check in failed):
         tool = "`dmesg`" if lock.needs.gfx else "nvidia-smi"
         return f"Check with {tool} that this user can use the GPU and that it is free, then run again."

@@ -24,6 +24,7 @@ tfrig_apt_timeout: 600
 tfrig_reboot: false
 tfrig_probe: true
 tfrig_check_hashes: false
+tfrig_skip_checks: []
 tfrig_shared_root: auto
 tfrig_generation: parent
 tfrig_restore_lock: false

@@ -161,7 +161,7 @@ argument_specs:
         type: raw
         default: false
       tfrig_hardware:
-        description: Declared hardware, which replaces what the probe finds, key by key.
+        description: Declared hardware, which replaces what the probe finds, key by key. A GPU may be given by C(name).
         type: raw
       tfrig_probe:
         description: With C(false), C(plan.yml) and C(lock.yml) contact no host.
@@ -181,6 +181,12 @@ argument_specs:
         description: Compare installed files by content too, not only by size, time and mode.
         type: raw
         default: false
+      tfrig_skip_checks:
+        description: >-
+          Names of checks that are waived, or patterns such as C(gpu*-xla). Each is C(skipped) in the report, with a
+          warning.
+        type: raw
+        default: []
       tfrig_shared_root:
         description: >-
           Whether other nodes share ROOT. C(auto) goes by the type of its file system, such as NFS or Lustre.

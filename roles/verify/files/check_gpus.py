@@ -20,10 +20,17 @@ def convolution(images: Any, filters: Any) -> Any:
     return tf.nn.conv2d(images, filters, [1, 1, 1, 1], "SAME")
 
 
+def batch_norm(images: Any, scale: Any, offset: Any) -> Any:
+    """MIOpen has no kernel ready for it, and must compile one."""
+    fused = getattr(tf.nn, "fused_batch_norm", None) or tf.compat.v1.nn.fused_batch_norm
+    return fused(images, scale, offset, is_training=True)[0]
+
+
 #: Name -> the operation, whether XLA compiles it, and the shapes of its inputs.
 OPERATIONS: Dict[str, Any] = {
     "matmul": (tf.matmul, False, [(256, 256), (256, 256)]),
     "convolution": (convolution, False, [(4, 32, 32, 8), (3, 3, 8, 16)]),
+    "batch-norm": (batch_norm, False, [(4, 8, 8, 16), (16,), (16,)]),
     "xla": (training_step, True, [(16, 16), (32, 16)]),
 }
 
@@ -31,8 +38,9 @@ OPERATIONS: Dict[str, Any] = {
 def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
     devices: List[str] = []
     yield "gpus", partial(visible, task, devices)
+    is_wanted = {"xla": "xla" in task["checks"], "batch-norm": "rocm" in task["checks"]}
     for number, device in enumerate(devices):
-        for name in (name for name in OPERATIONS if name != "xla" or "xla" in task["checks"]):
+        for name in (name for name in OPERATIONS if is_wanted.get(name, True)):
             yield f"gpu{number}-{name}", partial(compare, name, device, task["generation"])
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
-from runner import NotCheckedError, require
+from runner import NotCheckedError, is_waived, outcome, require
 
 #: Library -> the X of TensorFlow's DsoLoader::GetXDsoHandle.
 LOADERS = {"cudart": "CudaRuntime", "cublasLt": "CublasLt", "nvshmem_host": "Nvshmem"}
@@ -21,6 +21,8 @@ TENSORRT_MODULES = ("compiler.tf2tensorrt._pywrap_py_utils", "compiler.tf2tensor
 
 def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
     yield "import", partial(imports, task)
+    if is_waived("import", task):  # The other checks still need it, where it works.
+        outcome(partial(imports, task))
     if not hasattr(sys.modules.get("tensorflow"), "__version__"):
         return
     import check_gpus  # noqa: PLC0415

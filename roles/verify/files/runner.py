@@ -4,6 +4,7 @@ It reads task.json, and writes each result to SUITE.jsonl as it goes, so that a 
 These files run on the environment's own Python, 3.6 or later.
 """
 
+import fnmatch
 import importlib
 import json
 import os
@@ -27,6 +28,10 @@ def require(condition: Any, fault: str) -> None:
         raise CheckError(fault)
 
 
+def is_waived(name: str, task: Dict[str, Any]) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in task["waived"])
+
+
 def output_of(command: List[str], seconds: int = 300) -> str:
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=seconds, check=False)
     output = result.stdout.decode(errors="replace").strip()
@@ -47,7 +52,8 @@ def main(suite: str) -> None:
     with open(suite + ".jsonl", "w", buffering=1) as journal:
         for name, check in importlib.import_module("check_" + suite).checks(task):
             journal.write(json.dumps({"name": name, "status": "running"}) + "\n")
-            journal.write(json.dumps({"name": name, **outcome(check)}) + "\n")
+            result = {"status": "skipped", "detail": task["waiver"]} if is_waived(name, task) else outcome(check)
+            journal.write(json.dumps({"name": name, **result}) + "\n")
 
 
 def outcome(check: Any) -> Dict[str, str]:

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from plugins.module_utils.common.checks import Check, CheckTask
+from plugins.module_utils.common.checks import WAIVED, Check, CheckTask
 from plugins.module_utils.generation.checks import gpus_to_blame, run_checks
 from plugins.plugin_utils.base.collection import role_programs
+from tests.support.fake_gpus import write_nvidia_smi
 
 SUITE = """
 import os, time
@@ -15,6 +16,13 @@ def checks(task):
     yield "first", lambda: str(sorted(set(os.environ) & {"PATH", "LD_LIBRARY_PATH", "PYTEST_VERSION"}))
     yield "second", lambda: %s
 """
+
+
+@pytest.fixture
+def generation(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python").symlink_to(sys.executable)
+    return tmp_path
 
 
 @pytest.mark.parametrize(
@@ -27,11 +35,9 @@ def checks(task):
         ("require(False, 'wrong')", "wrong"),
     ],
 )
-def test_a_fault_is_laid_at_the_right_check(action, detail, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/python").symlink_to(sys.executable)
+def test_a_fault_is_laid_at_the_right_check(action, detail, generation):
     programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % action}
-    first, second = run_checks(tmp_path, programs, CheckTask(("x",), 2 if "sleep" in action else 120))
+    first, second = run_checks(generation, programs, CheckTask(("x",), 2 if "sleep" in action else 120))
     assert first == Check("first", "passed", "[]")
     assert (second.name, second.status) == ("second", "failed") and detail in second.detail
 
@@ -51,3 +57,32 @@ def test_other_jobs_explain_only_what_they_can(rows, failed, busy, tmp_path, mon
     (tmp_path / "nvidia-smi").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert [line[: len(start)] for line, start in zip(gpus_to_blame(failed), busy, strict=True)] == busy
+
+
+def test_a_full_gpu_of_another_job_is_not_blamed(tmp_path, monkeypatch):
+    write_nvidia_smi(tmp_path, ["T4", "T4"], **{"memory.used": "14800 MiB", "memory.free": "200 MiB"})
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    assert [line[:5] for line in gpus_to_blame(["fit"])] == ["GPU 1"]
+
+
+def test_the_sites_settings_reach_the_checks_and_its_paths_do_not(generation, monkeypatch):
+    passing = ["CUDA_CACHE_PATH", "CUDA_MPS_PIPE_DIRECTORY", "CUDA_VISIBLE_DEVICES", "NCCL_P2P_DISABLE"]
+    for name in (*passing, "CUDA_HOME", "PYTHONPATH"):
+        monkeypatch.setenv(name, "site")
+    action = "str(sorted(name for name, value in os.environ.items() if value == 'site'))"
+    programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % action}
+    assert run_checks(generation, programs, CheckTask(("x",)))[1].detail == str(passing)
+
+
+def test_a_waived_check_does_not_run(generation):
+    programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % "os.abort()"}
+    first, second = run_checks(generation, programs, CheckTask(("x",), waived=("sec*",)))
+    assert (first.status, second) == ("passed", Check("second", "skipped", WAIVED))
+
+
+def test_suites_take_turns_on_a_gpu(generation):
+    suite = SUITE % "[os.mkdir('gpu'), time.sleep(0.3), os.rmdir('gpu')][0]"
+    programs = {**role_programs("verify/files/runner.py"), "check_nccl.py": suite, "check_tensorflow.py": suite}
+    results = run_checks(generation, programs, CheckTask(("tensorflow", "nccl"), gpu_count=1))
+    assert [check.status for check in results] == ["passed"] * 4

@@ -68,3 +68,14 @@ def test_a_script_starts_from_a_path_with_a_space(generation):
     )
     script.chmod(0o755)
     assert subprocess.check_output([script, "a b"], env={}, text=True) == "a b 5\n"
+
+
+def test_the_driver_is_found_where_the_probe_found_it_for_as_long_as_it_is_there(generation, tmp_path):
+    (driver := tmp_path / "the $(driver) *").mkdir()
+    (generation / ".tfrig").mkdir()
+    (generation / launcher.DRIVER_PATH).write_text(f"{driver}:/tools\n")
+    assert str(driver) not in variables_inside(generation)["LD_LIBRARY_PATH"]
+    (driver / "libcuda.so.1").touch()
+    found = variables_inside(generation)
+    assert found["LD_LIBRARY_PATH"] == f"{generation}/cuda/lib64:{driver}:/tools"
+    assert variables_inside(generation, **found) == found

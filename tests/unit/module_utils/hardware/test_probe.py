@@ -5,6 +5,8 @@ import pytest
 from plugins.module_utils.hardware import nvidia_smi
 from plugins.module_utils.hardware.probe import probe
 from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.resolver.host_constraints import device_count
+from tests.support.fake_gpus import uuid, write_nvidia_smi
 
 OLD_SMI = """case "$1" in *compute_cap*) echo 'Field "compute_cap" is not a valid field to query.'; exit 2;; esac
 echo "0x102D10DE, 470.82.01, Tesla K80, [N/A]"
@@ -98,3 +100,84 @@ def test_amd_targets_come_from_the_kernel(system):
     system.write("sys/class/kfd/kfd/topology/nodes/0/properties", "gfx_target_version 0\n")
     system.write("sys/class/kfd/kfd/topology/nodes/4/properties", "gfx_target_version 90010\ndevice_id 29711\n")
     assert [gpu["arch"] for gpu in probe(system.path)["gpus"]] == ["gfx90a"]
+
+
+@pytest.mark.parametrize(
+    ("devices", "gpus", "nvswitch"),
+    [
+        ([("0x20b2", "0x030200")] * 8 + [("0x1af1", "0x068000")] * 6, ["8.0"] * 8, True),
+        ([("0x2330", "0x030200")] * 8 + [("0x22a3", "0x068000")] * 4, ["9.0"] * 8, True),
+        ([("0x2941", "0x030200")] * 4 + [(x, "0x060400") for x in ("0x22b1", "0x22b2", "0x22b8")], ["10.0"] * 4, False),
+    ],
+    ids=["HGX A100", "HGX H100", "GB200"],
+)
+def test_a_servers_switches_and_bridges_are_no_gpus(devices, gpus, nvswitch, system, catalog):
+    for slot, (device, kind) in enumerate(devices):
+        system.card(f"0000:{slot:02x}:00.0", "0x10de", device, kind)
+    hardware = parse_hardware(probe(system.path), {}, catalog)
+    assert ([gpu.arch for gpu in hardware.gpus], hardware.nvswitch) == (gpus, nvswitch)
+
+
+@pytest.mark.parametrize(
+    ("setting", "slices", "visible", "devices"),
+    [
+        (None, {}, [0, 1, 2, 3], 4),
+        ("2, 0", {}, [0, 2], 2),
+        ("1,9,2", {}, [1], 1),
+        ("", {}, [], 0),
+        ("-1", {}, [], 0),
+        ("NoDevFiles", {}, [], 0),
+        (f"{uuid('GPU', 3)},GPU-15d1", {}, [1, 3], 2),
+        (None, {0: ["3g.40gb", "1g.10gb"]}, [0, 1, 2, 3], 1),
+        (uuid("MIG", 9), {2: ["3g.40gb", "1g.10gb"]}, [2], 1),
+        (f"MIG-{uuid('GPU', 2)}/1/0", {2: ["3g.40gb"]}, [2], 1),
+        (None, {0: []}, [0, 1, 2, 3], 3),
+    ],
+)
+def test_only_this_jobs_gpus_and_slices_are_expected(setting, slices, visible, devices, system, monkeypatch, catalog):
+    write_nvidia_smi(system.path / "usr/local/nvidia/bin", ["H100"] * 4, slices=slices)
+    if setting is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", setting)
+    gpus = parse_hardware(probe(system.path), {}, catalog).gpus
+    assert [number for number, gpu in enumerate(gpus) if gpu.visible] == visible
+    assert {number: gpu.slices for number, gpu in enumerate(gpus) if gpu.mig} == {n: len(x) for n, x in slices.items()}
+    assert device_count([gpu for gpu in gpus if gpu.visible]) == devices
+
+
+@pytest.mark.parametrize(
+    ("variables", "visible"),
+    [
+        ({"ROCR_VISIBLE_DEVICES": "1,2", "HIP_VISIBLE_DEVICES": "1"}, [False, False, True]),
+        ({"ROCR_VISIBLE_DEVICES": "GPU-000000000000000a"}, [False, True, False]),
+        ({"CUDA_VISIBLE_DEVICES": "0"}, [True, False, False]),
+    ],
+)
+def test_hip_numbers_the_gpus_that_rocr_has_left(variables, visible, system, monkeypatch):
+    for node in (9, 10, 11):
+        system.write(
+            f"sys/class/kfd/kfd/topology/nodes/{node}/properties", f"gfx_target_version 90402\nunique_id {node}"
+        )
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert [gpu.get("visible", True) for gpu in probe(system.path)["gpus"]] == visible
+
+
+def test_a_pod_with_no_tool_has_the_cards_whose_devices_it_was_given(system):
+    for slot in range(8):
+        system.card(f"0000:0{slot}:00.0", "0x10de", "0x2330")
+    for path in ("dev/nvidia5", "dev/nvidia6", "dev/nvidiactl", "run/secrets/kubernetes.io/serviceaccount/namespace"):
+        system.write(path, "")
+    found = probe(system.path)
+    assert (len(found["gpus"]), found["container"]) == (2, True)
+
+
+def test_the_drivers_libraries_are_found_past_stubs_and_32_bit_ones(system, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", ":relative:/cuda/stubs:/lib32:/compat/:/site")
+    assert probe(system.path)["driver_path"] is None
+    system.write("cuda/stubs/libcuda.so.1", "\x7fELF\x02")
+    system.write("lib32/libcuda.so.1", "\x7fELF\x01")
+    system.write(".singularity.d/libs/libcuda.so.1", "\x7fELF\x02")
+    assert probe(system.path)["driver_path"] == "/.singularity.d/libs"
+    for path in ("compat/libcuda.so.1", "site/libcuda.so.1", "site/libnvidia-ml.so.1"):
+        system.write(path, "\x7fELF\x02")
+    assert probe(system.path)["driver_path"] == "/compat:/site"

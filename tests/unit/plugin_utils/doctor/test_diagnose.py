@@ -61,6 +61,8 @@ def test_a_mismatched_driver_comes_before_the_libraries(codes):
         ({"packages": {"tensorflow-cpu": "2.14.0"}, "import_": "undefined symbol"}, "tensorflow-twice"),
         ({"import_": "Python was killed by SIGILL"}, "cpu-flag-missing"),
         ({"gpus": []}, "gpu-unseen"),
+        ({"gpus": [], "preflight": "cuInit gave error 802"}, "fabric-not-ready"),
+        ({"release": "2.22.0", "arch": "9.0", "driver": "535.183.01", "preflight": "error 222"}, "driver-too-old"),
         ({"fit": "something new"}, "tensorflow-broken"),
     ],
 )
