@@ -21,9 +21,9 @@ os._exit(0)
 """
 
 
-def program(name: str, version: str) -> Path:
+def program(name: str, version: str, package: str | None = None) -> Path:
     prefix = VENV / "conda" / f"{name}-{version}"
     with locked(VENV / "conda.lock"):
         if not (prefix / "bin" / name).exists():
-            subprocess.run([sys.executable, "-c", INSTALL, str(prefix), f"{name} {version}.*"], check=True)
+            subprocess.run([sys.executable, "-c", INSTALL, str(prefix), f"{package or name} {version}.*"], check=True)
     return prefix / "bin" / name

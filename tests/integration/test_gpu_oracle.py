@@ -47,22 +47,14 @@ def download(package, version, path):
 def kernels_of(release):
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(os.environ.get("TFRIG_TEST_WHEELS", scratch), f"{release}.whl")
-        try:
-            return gpu_oracle.kernels_of(path if path.exists() else download(WHEELS[release].package, release, path))
-        except gpu_oracle.UnreadableError as error:
-            return str(error)
+        return gpu_oracle.kernels_of(path if path.exists() else download(WHEELS[release].package, release, path))
 
 
 @pytest.fixture(scope="module")
 def kernels():
-    """By release, for those that cuobjdump can read."""
     nvidia_tools.cuobjdump("--version")  # Fetched once, before the workers start.
     with ProcessPoolExecutor(2) as pool:
-        found = dict(zip(WHEELS, pool.map(kernels_of, WHEELS), strict=True))
-    unreadable = {release: said for release, said in found.items() if isinstance(said, str)}
-    assert all("'sm_30' has been removed" in said for said in unreadable.values()), unreadable
-    assert all(re.match(r"1\.[1-4]\.", release) for release in unreadable)
-    return {release: each for release, each in found.items() if release not in unreadable}
+        return dict(zip(WHEELS, pool.map(kernels_of, WHEELS), strict=True))
 
 
 @cache
@@ -96,7 +88,7 @@ def test_every_accepted_plan_loads_and_every_refusal_that_blames_the_wheel_is_tr
             if (verdict == "accepted") == bool(obstacle):
                 wrong.append((release, gpu, branch, verdict, obstacle))
     with capsys.disabled():
-        print(f"\n{len(kernels)} of {len(WHEELS)} releases, {len(gpu_oracle.pairs())} GPU-driver pairs: {dict(counts)}")
+        print(f"\n{len(kernels)} releases, {len(gpu_oracle.pairs())} GPU-driver pairs: {dict(counts)}")
     assert wrong == [] and len(counts) == 3
 
 
@@ -110,7 +102,7 @@ def test_latest_and_every_offered_fix_load(kernels, capsys):
                 situations = [option.applied(*situations[0]) for option in options]
             for wanted, hardware in situations:
                 plan, driver = resolve(wanted, hardware, CATALOG), int(hardware.nvidia_driver.split(".")[0])
-                if plan.wheel.cuda and not plan.wheel.origin and plan.wheel.version in kernels:
+                if plan.wheel.cuda and not plan.wheel.origin:
                     checked += 1
                     if obstacle := obstacle_to(plan, kernels[plan.wheel.version], gpu, driver):
                         wrong.append((request.tensorflow, gpu, branch, wanted, obstacle))

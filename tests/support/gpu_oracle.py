@@ -32,10 +32,6 @@ START = re.compile(rb"\x50\xed\x55\xba\x01\x00\x10\x00(.{8})", re.DOTALL)
 MOST = 320
 
 
-class UnreadableError(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class Kernel:
     section: str
@@ -76,10 +72,9 @@ def _fat_binaries(library):
 
 
 def _listed(path):
-    result = cuobjdump("--list-elf", "--list-ptx", path)
-    if "fatal" in result.stderr:
-        raise UnreadableError(result.stderr.strip())
-    return frozenset(re.findall(r"\.sm_(\w+)\.(cubin|ptx)$", result.stdout, re.MULTILINE))
+    # cuobjdump 12.1 gives the Pascal code of old compilers an "a", a suffix that came with Hopper.
+    listing = re.sub(r"(\.sm_6\d)a", r"\1", cuobjdump("--list-elf", "--list-ptx", path).stdout)
+    return frozenset(re.findall(r"\.sm_(\w+)\.(cubin|ptx)$", listing, re.MULTILINE))
 
 
 def _read(section, listed, path):

@@ -1,4 +1,4 @@
-"""NVIDIA's real ptxas and cuobjdump, from its wheels, and the driver branch that each ptxas stands for."""
+"""NVIDIA's real ptxas and cuobjdump, from its packages, and the driver branch that each ptxas stands for."""
 
 import subprocess
 import sys
@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from uv import find_uv_bin
+
+from tools import conda_programs
 
 CUOBJDUMP = "nvidia-cuda-cuobjdump==13.2.86"
 #: A driver's branch -> the package with the ptxas of the CUDA that it came with.
@@ -53,5 +55,10 @@ def ptxas_of(branch):
 
 
 def cuobjdump(*arguments):
-    command = [program(CUOBJDUMP, "cuobjdump"), *arguments]
-    return subprocess.run(command, capture_output=True, errors="replace", check=False)
+    """Today's refuses a file with code for Kepler, which that of CUDA 12.1 still reads."""
+    for path in (program(CUOBJDUMP, "cuobjdump"), conda_programs.program("cuobjdump", "12.1", "cuda-cuobjdump")):
+        result = subprocess.run([path, *arguments], capture_output=True, errors="replace", check=False)
+        if "has been removed" not in result.stderr:
+            break
+    assert "fatal" not in result.stderr, result.stderr
+    return result
