@@ -178,17 +178,17 @@
   plan: c318ab07753631f3
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.20 cuda:
-  plan: e9f4ff74f9450089
+  plan: 316b877c60a34c0e
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
 2.21 cpu:
   plan: 56a43a487dca624d
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.21 cuda:
-  plan: ad9a9502ed598ca2
+  plan: 822780ae07b9d725
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
 2.22 cpu:
   plan: 6845bd2a73f3c912
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.22 cuda:
-  plan: 5aa6749ecd9bd88b
+  plan: 95e9431dc64ec949
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
