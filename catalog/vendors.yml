@@ -26,6 +26,9 @@ repositories:
     {source: nvidia, path: cuda/repos/ubuntu2204/x86_64, key: 3bf863cc.pub, fingerprints: *cuda}
   cuda-2404:
     {source: nvidia, path: cuda/repos/ubuntu2404/x86_64, key: 3bf863cc.pub, fingerprints: *cuda}
+  cuda-2604:
+    {source: nvidia, path: cuda/repos/ubuntu2604/x86_64, key: 60DF8A40.pub,
+     fingerprints: [14BAFBC7562AD710CA04E69905FBB6DA60DF8A40]}
   cuda-12:
     {source: nvidia, path: cuda/repos/debian12/x86_64, key: 3bf863cc.pub, fingerprints: *cuda}
   # These kept the key that the CUDA repositories gave up in 2022.

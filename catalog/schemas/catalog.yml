@@ -330,12 +330,17 @@ properties:
         type: array
         items:
           required: [source, headless, desktop]
-          propertyNames: {enum: [source, branch, open, headless, desktop, signed, dkms, fabric, in_step]}
+          propertyNames: {enum: [source, branches, open, headless, desktop, signed, dkms, fabric]}
 
   pci:
     type: object
     propertyNames: {pattern: '^[0-9a-f]{4}-[0-9a-f]{4}$'}
     additionalProperties: {$ref: "#/$defs/version"}
+
+  vgpu:
+    type: object
+    propertyNames: {pattern: '^[0-9a-f]{4}$'}
+    additionalProperties: {type: array, items: {type: string, pattern: '^[0-9a-f]{4}-[0-9a-f]{4}$'}}
 
   platform:
     type: object

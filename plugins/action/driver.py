@@ -6,7 +6,9 @@ from typing import ClassVar
 from ..module_utils.apt.transaction import needs_root
 from ..module_utils.common.errors import known
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-from ..plugin_utils.workflow.driver import check_driver, facts_of, install_driver, plan_of
+from ..plugin_utils.adapter.connection import CLASSIC_SUDO
+from ..plugin_utils.report.packages import package_diff
+from ..plugin_utils.workflow.driver import check_driver, facts_of, install_driver, plan_of, preview_drivers
 
 
 class ActionModule(TfrigAction):
@@ -43,5 +45,11 @@ class ActionModule(TfrigAction):
             bool(plan and plan.has_steps),
             bool(self._connection.become) or not (facts and facts.is_root),
         )
-        result = {"has_steps": has_steps, "escalate": escalate, "checkpoint": self.file.key}
+        result: TaskData = {"has_steps": has_steps, "escalate": escalate, "checkpoint": self.file.key}
+        method = self.variables.value("ansible_become_method") or self._task.become_method
+        if str(method).endswith("sudo") and self._task.become_exe in (None, "", "sudo"):
+            result["become_exe"] = CLASSIC_SUDO
+        if host.dry and self._task.diff:
+            host, simulations = preview_drivers(self.session("install"), host, vendor)
+            result["diff"] = list(map(package_diff, simulations))
         return self.pause(host, changed=host.dry and has_steps, needed=bool(plan) and not host.dry, **result)

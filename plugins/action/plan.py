@@ -6,8 +6,10 @@ from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.adapter.checkpoint import Checkpoint
 from ..plugin_utils.adapter.outline import is_selected
 from ..plugin_utils.report.host import env_report
+from ..plugin_utils.report.packages import package_diff
 from ..plugin_utils.report.summary import diff
 from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow.driver import preview_drivers
 from ..plugin_utils.workflow.install import COMPONENTS
 from ..plugin_utils.workflow.results import Failed, HostResult, Locked, Unbuilt
 
@@ -44,6 +46,10 @@ class ActionModule(TfrigAction):
         builds, has_work = any(isinstance(env, Unbuilt) for env in host.unfinished), bool(host.unfinished)
         has_work |= bool(host.drivers.plans) and not host.stop
         result = self._changes(host)
+        if is_role and host.dry and self._task.diff:
+            vendors = [vendor for vendor, role in (("nvidia", "nvidia_driver"), ("amd", "rocm")) if role in roles]
+            host, simulations = preview_drivers(self.session("install"), host, *vendors)
+            result["diff"] += map(package_diff, simulations)
         if host.dry or not has_work or (is_role and not roles):
             result = self.finish(host, **result | {"changed": result["changed"] or (has_work and host.dry)})
             if not is_role and not host.problems:

@@ -44,13 +44,13 @@ def _fill(directory, files):
             (directory / name).chmod(0o755)
 
 
-def build_deb(directory, name, version, files, compression="xz", depends=""):
+def build_deb(directory, name, version, files, compression="xz", **fields):
     directory.mkdir(parents=True, exist_ok=True)
     control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\nMaintainer: tests\nDescription: fake\n"
-    control += f"Depends: {depends}\n" if depends else ""
+    control += "".join(f"{key.title()}: {value}\n" for key, value in fields.items() if value)
     with tempfile.TemporaryDirectory() as tree:
         _fill(Path(tree), {"DEBIAN/control": control.encode(), **files})
-        path = directory / f"{name}_{version}_amd64.deb"
+        path = directory / f"{name}_{version.rpartition(':')[2]}_amd64.deb"
         command = ["dpkg-deb", f"-Z{compression}", "--root-owner-group", "--build", tree, path]
         subprocess.run(command, capture_output=True, check=True)
     return path

@@ -1,42 +1,42 @@
-"""The host's apt and dpkg. Only the driver is installed through them."""
+"""The host's apt. Only the driver is installed through it."""
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import os
 import re
 import struct
+import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
-from typing import Iterable
+from typing import Iterator, NamedTuple
 
 from ..common import commands
 from ..common.data import Data, field
 from ..common.errors import TfrigError, last_lines, redact
+from ..common.fs import read_text
+from . import dpkg
 
 LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
 FLOCK = struct.Struct("hhqqi4x")
 CONTENDED = re.compile(r"Could not get lock|Unable to (lock|acquire)")
+SYSTEM_CERTIFICATES = Path("/etc/ssl/certs/ca-certificates.crt")
+USUAL = (
+    "--quiet",
+    "--yes",
+    "--no-install-recommends",
+    "-oAPT::Get::AutomaticRemove=false",
+    "-oAPT::Get::Purge=false",
+    "-oDpkg::Options::=--force-confold",
+)
 
 
-def installed() -> dict[str, str]:
-    """Name -> version, of packages in any state but removed."""
-    listing = commands.output("dpkg-query", "--show", r"--showformat=${db:Status-Status} ${Package} ${Version}\n")
-    rows = (line.split() for line in listing.splitlines())
-    return {row[1]: row[2] for row in rows if len(row) == 3 and row[0] not in ("config-files", "not-installed")}
-
-
-def unmet(needs: Iterable[str]) -> list[str]:
-    """Of lines such as `a | b`, those that no installed package is or provides. Without dpkg, nothing can tell."""
-    listing = commands.output("dpkg-query", "--show", r"--showformat=${db:Status-Status}, ${Package}, ${Provides}\n")
-    rows = (line.split(",") for line in listing.splitlines() if line.startswith("installed,"))
-    present = {name.split()[0] for row in rows for name in row[1:] if name.strip()}
-    return [need for need in needs if present and present.isdisjoint(need.split(" | "))]
-
-
-def upstream(version: str) -> str:
-    """`535.261.03` of `1:535.261.03-0ubuntu1`."""
-    return re.split(r"[^\d.]", version.rpartition(":")[2])[0]
+class Offer(NamedTuple):
+    name: str
+    version: str
+    url: str
 
 
 def lock_holder(locks: tuple[str, ...] = LOCKS) -> str | None:
@@ -53,7 +53,24 @@ class Apt(Data):
     #: How long to wait for another user of apt, in seconds.
     timeout: float
     proxy: str | None = field(default=None, repr=False)
+    #: Of the site's certificate authorities.
+    certificates: str | None = field(default=None, repr=False)
     locks: tuple[str, ...] = LOCKS
+    options: tuple[str, ...] = ()
+    #: Open files that apt-get keeps open too, for as long as it runs.
+    inherited: tuple[int, ...] = ()
+
+    @property
+    def ca_bundle(self) -> str | None:
+        """apt reads one file, in place of the system's."""
+        return self.certificates and f"{self.certificates}\n{read_text(SYSTEM_CERTIFICATES)}\n"
+
+    @contextlib.contextmanager
+    def trusting(self) -> Iterator[Apt]:
+        with tempfile.NamedTemporaryFile(suffix=".pem") as bundle:
+            os.fchmod(bundle.fileno(), 0o644)  # apt downloads as another user.
+            Path(bundle.name).write_text(self.ca_bundle or "")
+            yield replace(self, options=("-o", f"Acquire::https::CaInfo={bundle.name}")) if self.ca_bundle else self
 
     def wait(self) -> None:
         deadline = time.monotonic() + self.timeout
@@ -63,26 +80,34 @@ class Apt(Data):
                 raise TfrigError("apt-locked", message, "Let it finish and run again, or raise tfrig_apt_timeout.")
             time.sleep(1)
 
-    def check_state(self) -> None:
-        """Installing on top of someone's unfinished work would make its faults ours."""
+    def damage(self) -> str:
         self.wait()
         unfinished = commands.output("dpkg", "--audit")
         status, unmet = self.get("check")
-        if unfinished or status:
-            message = f"The package system needs repair first: {last_lines(unfinished or unmet, 3)}"
-            raise TfrigError(
-                "dpkg-broken", message, "Run: sudo dpkg --configure -a && sudo apt-get --fix-broken install"
-            )
+        return last_lines(unfinished or unmet, 3) if unfinished or status else ""
 
-    def get(self, *arguments: str) -> tuple[int, str]:
+    def update(self) -> list[str]:
+        """Gives its troubles. One broken repository fails it, and ours may be whole."""
+        if damage := self.damage():  # Installing on top of someone's unfinished work would make its faults ours.
+            fix = "Run: sudo dpkg --configure -a && sudo apt-get --fix-broken install"
+            raise TfrigError("dpkg-broken", f"The package system needs repair first: {damage}", fix)
+        return re.findall(r"^[EW]: .*", self.get("update")[1], re.MULTILINE)[:2]
+
+    def get(self, *arguments: str, directory: Path | None = None) -> tuple[int, str]:
         proxies = dict.fromkeys(("http_proxy", "https_proxy"), self.proxy) if self.proxy else {}
-        options = ("--quiet", "--yes", "--no-install-recommends", "-o", "Dpkg::Options::=--force-confold")
+        command = ("apt-get", *self.options, *USUAL, *arguments)
         for __ in range(5):  # Another can take the lock between our look and apt's.
             self.wait()
-            status, text = commands.run("apt-get", *options, *arguments, seconds=None, **proxies)
+            status, text = commands.run(*command, variables=proxies, cwd=directory, pass_fds=self.inherited)
             if not (status and CONTENDED.search(text)):
                 break
         return status, redact(text)
+
+    def download(self, name: str, version: str, target: Path) -> bool:
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            if self.get("download", f"{name}={version}", directory=Path(scratch))[0]:
+                return False
+            return any(path.rename(target) for path in Path(scratch).glob("*.deb"))
 
     def mark(self, verb: str, names: list[str]) -> None:
         if names:
@@ -91,12 +116,19 @@ class Apt(Data):
             if status:
                 raise TfrigError("apt-failed", f"apt-mark {verb} failed: {last_lines(text, 2)}", "Run again.")
 
-    @staticmethod
-    def versions(name: str) -> list[str]:
-        """All that the sources offer."""
-        return re.findall(r"^\s*\S+ \| (\S+) \|", commands.output("apt-cache", "madison", name), re.MULTILINE)
+    def hold_only(self, names: list[str]) -> None:
+        now = dpkg.held()
+        self.mark("hold", sorted(set(names) - set(now)))
+        self.mark("unhold", sorted(set(now) - set(names)))
 
-    @staticmethod
-    def candidate(name: str) -> str:
-        found = re.search(r"Candidate: (\d\S*)", commands.output("apt-cache", "policy", name))
-        return found[1] if found else ""
+    def offers(self, pattern: re.Pattern[str]) -> list[Offer]:
+        """Each version that the sources have of the packages whose names match."""
+        names = list(filter(pattern.match, self._cache("pkgnames").split()))
+        rows = re.findall(r"^ *(\S+) \| +(\S+) \| (\S+) .*Packages$", self._cache("madison", *names), re.MULTILINE)
+        return [Offer(*row) for row in rows]
+
+    def has(self, name: str) -> bool:
+        return bool(re.search(rf"^{re.escape(name)}:\n.*\n  Candidate: \d", self._cache("policy", name), re.MULTILINE))
+
+    def _cache(self, *arguments: str) -> str:
+        return commands.run("apt-cache", *self.options, *arguments)[1]

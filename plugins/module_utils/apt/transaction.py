@@ -1,81 +1,88 @@
-"""One change to a host's packages, which is undone whole if any of it fails."""
+"""One change to the system. It is simulated first, and undone whole if it fails or is killed."""
 
 from __future__ import annotations
 
+import contextlib
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Iterator
 
 from ..common import commands
-from ..common.driver import VendorRepository
+from ..common.driver import Simulation
 from ..common.errors import TfrigError, last_lines
 from ..common.fs import read_text
-from . import client as apt
+from ..hardware.probe import loaded_module
+from . import dpkg, journal
+from .backup import Backup
+from .client import Apt
+from .repack import repack
+from .solver import INSTALL
 from .sources import AptSources
 
-HELD_TOO = "--allow-change-held-packages"
+
+class Transaction:
+    def __init__(self, apt: Apt) -> None:
+        self.apt, self.files = apt, Backup(journal.DIRECTORY)
+        self.sources, self._record = AptSources(self.files), journal.Record(loaded=loaded_module(Path("/")))
+
+    def prepare(self, simulation: Simulation) -> None:
+        """Fetch the new packages, and save those that they replace."""
+        must("fetch the", self.apt.get(*INSTALL, "--download-only", *simulation.arguments))
+        for name, version in simulation.before.items():
+            if version:
+                self._save(name, version)
+        self._record.versions = {name: [old, simulation.install.get(name)] for name, old in simulation.before.items()}
+        self._record.residual = [name for name, state in dpkg.states().items() if state[0] == "config-files"]
+        self._record.held, self._record.automatic = dpkg.held(), commands.output("apt-mark", "showauto").split()
+        journal.note(self._record)
+
+    def install(self, simulation: Simulation) -> None:
+        must("install the", self.apt.get(*INSTALL, *simulation.arguments))
+
+    def after_undo(self, *command: str) -> None:
+        self._record.afterwards.append(list(command))
+        journal.note(self._record)
+
+    def _save(self, name: str, version: str) -> None:
+        target = journal.saved_package(name)
+        if not self.apt.download(name, version, target):
+            must(f"save {name}, in order to change the", repack(name, target))
 
 
-class AptChange:
-    """`ours` matches the packages that are put back if the change has removed or replaced them."""
+@contextlib.contextmanager
+def transaction(apt: Apt) -> Iterator[Transaction]:
+    with journal.exclusive() as lock:
+        journal.recover(apt)
+        journal.start_guardian(apt, lock)
+        journal.DIRECTORY.mkdir(mode=0o700)
+        try:
+            with apt.trusting() as trusting:
+                yield Transaction(replace(trusting, inherited=(lock,)))
+        except BaseException as error:
+            cause = _explained(error)
+            try:
+                journal.undo(apt)
+            except TfrigError as stuck:
+                first = cause.problem.message if cause else repr(error)
+                raise TfrigError.of(replace(stuck.problem, message=f"{first} {stuck.problem.message}")) from error
+            if cause and cause.problem.code == "driver-failed":
+                raise TfrigError.of(replace(cause.problem, fix=f"All was undone. {cause.problem.fix}")) from error
+            raise
+        journal.close()
 
-    def __init__(self, packages: apt.Apt, ours: re.Pattern[str]) -> None:
-        self._apt, self._ours, self._sources = packages, ours, AptSources()
-        self._update_said = ""
 
-    def __enter__(self) -> AptChange:
-        self._apt.check_state()
-        self._before, self._was_held = apt.installed(), commands.output("apt-mark", "showhold").split()
-        return self
-
-    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
-        if isinstance(error, TfrigError):
-            self._undo()
-
-    @property
-    def changed(self) -> bool:
-        return apt.installed() != self._before
-
-    @property
-    def troubles(self) -> list[str]:
-        """Of the last update of apt's lists."""
-        return re.findall(r"^[EW]: .*", self._update_said, re.MULTILINE)[:2]
-
-    def add_sources(self, vendor: VendorRepository | None, non_free: bool) -> None:
-        if vendor:
-            self._sources.add_vendor_repository(vendor)
-        codename = re.search(r"^VERSION_CODENAME=(\w+)", read_text(Path("/etc/os-release")), re.MULTILINE)
-        if non_free and codename:
-            self._sources.add_non_free(codename[1])
-        # One broken repository fails it, and ours may be whole. If ours is not, nothing will resolve.
-        self._update_said = self._apt.get("update")[1]
-
-    def objection(self, names: list[str]) -> str | None:
-        status, said = self._apt.get("install", "--simulate", HELD_TOO, *names)
-        return last_lines(said, 2) if status else None
-
-    def download(self, names: list[str]) -> None:
-        must("fetch the", self._apt.get("install", "--download-only", HELD_TOO, *names))
-
-    def install(self, names: list[str]) -> None:
-        must("install the", self._apt.get("install", HELD_TOO, *names))
-
-    def _undo(self) -> None:
-        before = self._before
-        if not apt.lock_holder() and (now := apt.installed()) != before:
-            self._apt.get("purge", HELD_TOO, *(now.keys() - before.keys()))
-            now = apt.installed()
-            gone = [name for name in before if now.get(name) != before[name] and self._ours.match(name)]
-            exact = [f"{name}={before[name]}" if before[name] in self._apt.versions(name) else name for name in gone]
-            self._apt.get("install", "--allow-downgrades", HELD_TOO, *exact)
-            self._apt.mark("hold", [name for name in self._was_held if name in apt.installed()])
-        self._sources.undo()
+def _explained(error: BaseException) -> TfrigError | None:
+    if isinstance(error, OSError):
+        return TfrigError("driver-failed", f"Could not change the driver: {error}.", "Check /var and /etc for room.")
+    return error if isinstance(error, TfrigError) else None
 
 
 def must(verb: str, result: tuple[int, str]) -> None:
     if result[0]:
         errors = re.findall(r"^(?:Error!|E:|dpkg: error) .*", result[1], re.MULTILINE)[:3]
         message = f"Could not {verb} driver: {' | '.join(errors) or last_lines(result[1], 4)}{build_errors()}"
-        raise TfrigError("driver-failed", message, "What was installed has been removed. Repair that, and run again.")
+        raise TfrigError("driver-failed", message, "Repair that, and run again.")
 
 
 def build_errors() -> str:

@@ -15,6 +15,8 @@ class KernelFacts(Data):
     is_root: bool
     boot_id: str
     changed_since_boot: bool
+    #: Whether a change was cut off, and is still to be undone.
+    interrupted: bool
 
 
 class NvidiaFacts(KernelFacts):
@@ -22,12 +24,16 @@ class NvidiaFacts(KernelFacts):
     loaded: str | None
     on_disk: str | None
     libraries: str | None
+    #: Whether the module on disk, and the loaded one, are the open ones. None where that is not known.
+    is_open: bool | None
+    loaded_is_open: bool | None
     conflicting: str | None
     blacklisted: bool
     runfile: bool
     packages: dict[str, str]
     desktop: bool
     fabric_active: bool
+    has_subnet_manager: bool
     jobs: list[str]
 
 
@@ -40,7 +46,7 @@ class AmdgpuFacts(KernelFacts):
 
 
 class Choice(Data):
-    """One way to install. The first of `packages` tells the version, unless `version` does."""
+    """One way to install. With `version`, the driver's libraries are there and stay as they are."""
 
     branch: int
     packages: list[str]
@@ -49,7 +55,11 @@ class Choice(Data):
     hold: list[str] = field(default_factory=list)
     fabric: list[str] = field(default_factory=list)
     version: str | None = None
-    in_step: list[str] = field(default_factory=list)
+    is_open: bool | None = None
+    #: The package that gives a `{kernel}` its module, or the headers to build it.
+    per_kernel: str | None = None
+    #: Taken where apt has them.
+    optional: list[str] = field(default_factory=list)
 
 
 class NvidiaPlan(Data):
@@ -62,6 +72,9 @@ class NvidiaPlan(Data):
     replaces: bool = False
     remove_runfile: bool = False
     fabric: bool = False
+    #: Whether the NVSwitches are managed through InfiniBand.
+    infiniband: bool = False
+    desktop: bool = False
     image: bool = False
     #: Whether any step needs root. Without one, only a reboot is left.
     has_steps: bool = True
@@ -86,6 +99,18 @@ class VendorRepository(Data):
     fingerprints: tuple[str, ...]
     suite: str = "/"
     area: str = ""
+    #: `user:password`
+    login: str | None = field(default=None, repr=False)
+
+
+class Simulation(Data):
+    """What apt would do with `arguments`."""
+
+    arguments: list[str]
+    install: dict[str, str]
+    remove: list[str]
+    #: The present versions of all those.
+    before: dict[str, str | None]
 
 
 class DriverChange(Data):

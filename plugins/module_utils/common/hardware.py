@@ -9,6 +9,7 @@ class ProbedGpu(TypedDict, total=False):
     vendor: str
     arch: str | None
     pci_id: str | None
+    subsystem: str
     name: str | None
     mig: bool
     slices: int
@@ -27,5 +28,7 @@ class ProbedHardware(TypedDict, total=False):
     driver_trouble: str | None
     driver_path: str | None
     nvswitch: bool
+    nvswitch_over_infiniband: bool
     kfd: str | None
     container: bool
+    container_runtime: str | None

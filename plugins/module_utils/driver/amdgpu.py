@@ -9,10 +9,12 @@ import re
 from pathlib import Path
 from typing import Sequence
 
-from ..apt import client as apt
-from ..apt.transaction import AptChange, build_errors
+from ..apt import dpkg
+from ..apt.client import Apt
+from ..apt.solver import ObjectionError, Solver, refusal
+from ..apt.transaction import build_errors, transaction
 from ..common import commands
-from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, VendorRepository
+from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, Simulation, VendorRepository
 from ..common.errors import TfrigError, last_lines
 from ..common.fs import write_atomically
 from ..hardware import kfd
@@ -25,7 +27,7 @@ RULE = 'KERNEL=="kfd", GROUP="render", MODE="0660"\nSUBSYSTEM=="drm", KERNEL=="r
 
 def amdgpu_facts(users: Sequence[str]) -> AmdgpuFacts:
     """It changes nothing, and needs no root. With no `users`, this user is meant."""
-    packages, module = apt.installed(), _module(boot_kernel())
+    packages, module = dpkg.installed(), _module(boot_kernel())
     try:
         users = [pwd.getpwnam(user).pw_name for user in users] or [pwd.getpwuid(os.geteuid()).pw_name]
     except KeyError as error:
@@ -41,10 +43,8 @@ def amdgpu_facts(users: Sequence[str]) -> AmdgpuFacts:
     )
 
 
-def set_up_amdgpu(plan: AmdgpuPlan, packages: apt.Apt, vendor: VendorRepository | None, non_free: bool) -> DriverChange:
-    changed = bool(plan.choices) and _install(plan, packages, vendor, non_free)
-    held = sorted(filter(PACKAGE.match, apt.installed())) if plan.dkms else []
-    packages.mark("hold", held)
+def set_up_amdgpu(plan: AmdgpuPlan, apt: Apt, vendor: VendorRepository | None, non_free: bool) -> DriverChange:
+    changed, held = bool(plan.choices) and _install(plan, apt, vendor, non_free), _held(plan)
     if not plan.image and not os.path.exists("/sys/module/amdgpu"):
         changed |= not commands.run("modprobe", "amdgpu", seconds=300)[0]
     return DriverChange(_grant_access(plan.users) or changed, held)
@@ -54,22 +54,32 @@ def _module(kernel: str) -> str:
     return commands.output("modinfo", "-k", kernel, "-n", "amdgpu")
 
 
-def _install(plan: AmdgpuPlan, packages: apt.Apt, vendor: VendorRepository | None, non_free: bool) -> bool:
-    with AptChange(packages, PACKAGE) as change:
-        change.add_sources(vendor, non_free)
-        names = next((names for names in plan.choices if change.objection(names) is None), None)
-        if names is None:
-            reasons = "; ".join([change.objection(plan.choices[0]) or "", *change.troubles])
-            fix = "Upgrade the kernel and reboot, or check apt's sources."
-            raise TfrigError("driver-unavailable", f"apt cannot install the amdgpu driver: {reasons}.", fix)
-        change.download(names)
-        change.install(names)
+def _held(plan: AmdgpuPlan) -> list[str]:
+    return sorted(filter(PACKAGE.match, dpkg.installed())) if plan.dkms else []
+
+
+def choose_amdgpu(plan: AmdgpuPlan, apt: Apt, troubles: list[str]) -> Simulation:
+    solver, objections = Solver(apt, lambda name, __: bool(PACKAGE.match(name)), []), []
+    for names in plan.choices:
+        try:
+            return solver.solve(names)
+        except ObjectionError as objection:
+            objections.append(objection)
+    raise refusal(objections, troubles, "the amdgpu driver", "Upgrade the kernel and reboot, or check apt's sources.")
+
+
+def _install(plan: AmdgpuPlan, apt: Apt, vendor: VendorRepository | None, non_free: bool) -> bool:
+    with transaction(apt) as change:
+        change.sources.add(vendor, non_free, apt.ca_bundle)
+        simulation, was_held = choose_amdgpu(plan, change.apt, change.apt.update()), dpkg.held()
+        change.prepare(simulation)
+        change.install(simulation)
         kernel = boot_kernel()
         if not re.search(r"/dkms/|/updates/" if plan.dkms else ".", _module(kernel)):
             message = f"The packages gave kernel {kernel} no amdgpu module{build_errors()}."
-            fix = "What was installed has been removed. Use a kernel that has headers and that AMD supports."
-            raise TfrigError("driver-failed", message, fix)
-    return change.changed
+            raise TfrigError("driver-failed", message, "Use a kernel that has headers and that AMD supports.")
+        change.apt.hold_only([*(name for name in was_held if name not in simulation.remove), *_held(plan)])
+    return bool(simulation.before)
 
 
 def _grant_access(users: list[str]) -> bool:

@@ -6,8 +6,9 @@ import contextlib
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
-from ..apt import client as apt
+from ..apt import dpkg, journal
 from ..common import commands
 from ..common.driver import KernelFacts, NvidiaFacts
 from ..common.fs import read_text
@@ -18,68 +19,93 @@ CONFLICTING_MODULES = ("nouveau", "nova_core", "nova_drm")
 BLACKLIST = "etc/modprobe.d/tfrig-nvidia.conf"
 #: Debian's names carry the branch.
 MODULES = ("nvidia", "nvidia-current", "nvidia-current-open", "nvidia-tesla-470")
-#: The driver's packages, and not CUDA's or the container toolkit's.
-DRIVER_PACKAGE = re.compile(
-    r"(?!.*(container|cuda-(toolkit|dev|gdb)|cudnn|docker|prime))(.*nvidia|lib(nv)?cu(da|vid)1$|cuda-drivers)"
-)
+#: Not all of these are the driver's: its version tells them from CUDA's, the container toolkit's and the kernel's.
+DRIVER_NAME = re.compile(r"(?!linux-)(.*nvidia|lib(nv)?cu(da|vid)|libnv(sdm|optix)|libxnvctrl|cuda-drivers)")
+#: Ubuntu's, which have the kernel's version.
+KERNEL_MODULES = re.compile(r"linux-(?:modules|objects)-nvidia-(\d{3})")
 SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #: With which Ubuntu's and Debian's DKMS sign.
 OWNER_KEYS = ("var/lib/shim-signed/mok/MOK.der", "var/lib/dkms/mok.pub")
 #: These keep the GPU open, and are no job.
-SERVICES = ("nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "Xorg", "gnome-shell", "nvidia-smi")
+SERVICES = (
+    *("nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "nvidia-powerd", "nvidia-smi", "nvidia-settings"),
+    *("Xorg", "Xwayland", "gnome-shell", "gnome-remote-de", "mutter-x11-fram", "xdg-desktop-por", "cinnamon", "xfwm4"),
+    *("kwin_wayland", "kwin_x11", "plasmashell", "ksmserver", "kded5", "kded6", "sddm-greeter", "sway", "Hyprland"),
+)
+#: A kernel's metapackage. `extra-virtual` only leads to another.
+KERNEL_LINE = re.compile(r"linux-image-(?!unsigned|extra|uc-|.*-(?:dbg|dbgsym|template)$)([a-z].*)")
+
+
+def branch_of(name: str, version: str) -> int | None:
+    """None for a package that does not move with the driver's version."""
+    found = KERNEL_MODULES.match(name) or (DRIVER_NAME.match(name) and re.match(r"(\d{3})\.", dpkg.upstream(version)))
+    return int(found[1]) if found else None
+
+
+def has_held_modules() -> bool:
+    """tfrig holds the kernel's metapackages only beside signed modules. Otherwise such a hold is the user's."""
+    return any(map(KERNEL_MODULES.match, dpkg.held()))
 
 
 def boot_kernel(system: Path = Path("/")) -> str:
     """The one that the next boot starts, unless the boot loader has been told otherwise."""
     releases = [path.name[len("vmlinuz-") :] for path in system.glob("boot/vmlinuz-[0-9]*")]
-    newest = max(releases, key=lambda release: list(map(int, re.findall(r"\d+", release))), default=None)
-    return newest or commands.output("uname", "-r")
+    return dpkg.newest(releases) or commands.output("uname", "-r")
 
 
 def kernel_facts(packages: dict[str, str], driver_files: list[Path], system: Path = Path("/")) -> KernelFacts:
     kernel, next_kernel = commands.output("uname", "-r"), boot_kernel(system)
     booted = re.search(r"^btime (\d+)", read_text(system / "proc/stat"), re.MULTILINE)
     changed = [path.stat().st_ctime for path in driver_files if path.is_file()]
+    pinned = [] if has_held_modules() else dpkg.held()
     return KernelFacts(
         kernel=kernel,
         boot_kernel=next_kernel,
-        kernel_lines=sorted(
-            x[len("linux-image-") :] for x in packages if re.match(r"linux-image-(?!unsigned)[a-z]", x)
-        ),
+        kernel_lines=sorted(x[1] for x in map(KERNEL_LINE.match, packages) if x and x[0] not in pinned),
         secure_boot=_bytes(system / SECURE_BOOT).endswith(b"\x01"),
         key_enrolled=any(_is_enrolled(system / key) for key in OWNER_KEYS),
         is_root=os.geteuid() == 0,
         boot_id=read_text(system / "proc/sys/kernel/random/boot_id"),
         changed_since_boot=bool(booted and changed and max(changed) > int(booted[1])) or next_kernel != kernel,
+        interrupted=(system / journal.DIRECTORY.relative_to("/")).exists(),
     )
 
 
 def nvidia_facts(system: Path = Path("/")) -> NvidiaFacts:
-    packages, (module, version) = apt.installed(), module_on_disk(boot_kernel(system))
+    packages, module = dpkg.installed(), module_on_disk(boot_kernel(system))
+    loaded = read_text(system / "proc/driver/nvidia/version")
     return NvidiaFacts(
-        **vars(kernel_facts(packages, [Path(module), system / BLACKLIST], system)),
+        **vars(kernel_facts(packages, [Path(module.file), system / BLACKLIST], system)),
         loaded=loaded_module(system),
-        on_disk=version,
+        on_disk=module.version,
+        is_open=module.is_open,
+        loaded_is_open="Open Kernel Module" in loaded if loaded else None,
         libraries=_libraries(system),
         conflicting=conflicting_module(system),
         blacklisted=(system / BLACKLIST).exists(),
         runfile=(system / "usr/bin/nvidia-uninstall").exists(),
-        packages={name: apt.upstream(packages[name]) for name in packages if DRIVER_PACKAGE.match(name)},
+        packages={name: dpkg.upstream(version) for name, version in packages.items() if branch_of(name, version)},
         desktop=(system / "etc/systemd/system/display-manager.service").exists(),
         fabric_active=commands.output("systemctl", "is-active", "nvidia-fabricmanager") == "active",
+        has_subnet_manager="nvlsm" in packages or (system / "opt/nvidia/nvlsm").exists(),
         jobs=jobs(system),
     )
 
 
-def module_on_disk(kernel: str) -> tuple[str, str | None]:
-    """Its file and version."""
+class Module(NamedTuple):
+    file: str = ""
+    version: str | None = None
+    is_open: bool | None = None
+
+
+def module_on_disk(kernel: str) -> Module:
     for name in MODULES:
-        fields = dict(
-            re.findall(r"^(filename|version): +(\S+)", commands.output("modinfo", "-k", kernel, name), re.MULTILINE)
-        )
+        fields = dict(re.findall(r"^(\w+): +(.*)", commands.output("modinfo", "-k", kernel, name), re.MULTILINE))
         if "version" in fields:
-            return fields["filename"], fields["version"]
-    return "", None
+            return Module(
+                fields["filename"], fields["version"], "GPL" in fields["license"] if "license" in fields else None
+            )
+    return Module()
 
 
 def conflicting_module(system: Path = Path("/")) -> str | None:

@@ -12,11 +12,16 @@ from ..common.fs import read_text
 from ..common.hardware import ProbedGpu, ProbedHardware
 from . import kfd, nvidia_smi, site
 
-#: Docker's, Podman's, Apptainer's, Kubernetes's and LXC's.
-CONTAINER_MARKS = (
-    *(".dockerenv", "run/.containerenv", ".singularity.d"),
-    *("run/secrets/kubernetes.io", "dev/termination-log", "dev/lxd", "dev/.lxc"),
-)
+#: A runtime -> the files and variables that it leaves. A pod may be run by any of those after it.
+CONTAINER_MARKS = {
+    "kubernetes": ("run/secrets/kubernetes.io", "dev/termination-log", "$KUBERNETES_SERVICE_HOST"),
+    "apptainer": (".singularity.d",),
+    "lxd": ("dev/lxd", "dev/incus", "dev/.lxc"),
+    "podman": ("run/.containerenv",),
+    "docker": (".dockerenv",),
+}
+#: NVIDIA's first device id of Blackwell, and the function of Mellanox's that only the bridge to NVSwitches has.
+FIRST_BLACKWELL, BRIDGE_FUNCTION = "2900", ".3"
 PCI_VENDORS = {"0x10de": "nvidia", "0x1002": "amd"}
 #: Display controllers and processing accelerators. NVSwitches and a card's sound function are neither.
 PCI_CLASSES = ("0x03", "0x12")
@@ -32,7 +37,11 @@ def probe(system: Path = Path("/")) -> ProbedHardware:
     answer = _ask_driver(system)
     cards = _pci_gpus(system)
     # The driver knows which GPUs this container or job may use; sysfs lists all that are plugged in.
-    nvidia = list(answer.gpus) or _with_devices(system, [card for card in cards if card["vendor"] == "nvidia"])
+    subsystems = {card["pci_id"]: card["subsystem"] for card in cards if "subsystem" in card}
+    nvidia = [gpu.copy() for gpu in answer.gpus]
+    for gpu in (gpu for gpu in nvidia if gpu["pci_id"] in subsystems):
+        gpu["subsystem"] = subsystems[gpu["pci_id"]]
+    nvidia = nvidia or _with_devices(system, [card for card in cards if card["vendor"] == "nvidia"])
     if not nvidia and (system / site.WSL_LIBRARIES[1:] / "libcuda.so.1").exists():
         nvidia = [{"vendor": "nvidia", "arch": None}]
     # For hosts with a driver but no nvidia-smi. A container sees the module even when it was given no GPU.
@@ -40,6 +49,8 @@ def probe(system: Path = Path("/")) -> ProbedHardware:
     bridges = (
         device for device in system.glob("sys/bus/pci/devices/*") if read_text(device / "class").startswith("0x0680")
     )
+    runtime = _container_runtime(system)
+    infiniband = any((gpu.get("pci_id") or "") >= FIRST_BLACKWELL for gpu in nvidia) and _has_switch_bridge(system)
     return {
         "system": "wsl2" if _is_wsl(system) else "linux",
         "os": "-".join(filter(None, (release.get("ID", "linux"), release.get("VERSION_ID")))),
@@ -51,12 +62,33 @@ def probe(system: Path = Path("/")) -> ProbedHardware:
         "nvidia_driver": answer.driver or (loaded_module(system) if has_device and not answer.trouble else None),
         "driver_trouble": answer.trouble,
         "driver_path": site.driver_path(system),
-        "nvswitch": any(
+        "nvswitch_over_infiniband": infiniband,
+        "nvswitch": infiniband
+        or any(
             read_text(device / "vendor") == "0x10de" and read_text(device / "device") >= "0x1a00" for device in bridges
         ),
         "kfd": kfd.state(system),
-        "container": any((system / marker).exists() for marker in CONTAINER_MARKS),
+        "container": runtime is not None,
+        "container_runtime": runtime,
     }
+
+
+def _container_runtime(system: Path) -> str | None:
+    for name, marks in CONTAINER_MARKS.items():
+        if any(os.environ.get(mark[1:]) if mark[0] == "$" else os.path.exists(system / mark) for mark in marks):
+            return name
+    told = read_text(system / "run/systemd/container") or read_text(system / "run/host/container-manager")
+    return None if told in ("", "wsl") else {"lxc": "lxd"}.get(told, told)
+
+
+def _has_switch_bridge(system: Path) -> bool:
+    """An HGX B200 or B300. Only root may read a device's product data; others go by the bridge's four functions."""
+    devices = [each for each in system.glob("sys/bus/pci/devices/*") if read_text(each / "vendor") == "0x15b3"]
+    data = {device: read_text(device / "vpd") for device in (*devices, *system.glob("sys/class/infiniband/*/device"))}
+    return any(
+        "SW_MNG" in text if text else device.name.endswith(BRIDGE_FUNCTION) and not (device / "physfn").exists()
+        for device, text in data.items()
+    )
 
 
 def _glibc() -> str | None:
@@ -94,6 +126,8 @@ def _pci_gpus(system: Path) -> list[ProbedGpu]:
             lent_to_a_guest = (device / "driver").resolve().name == "vfio-pci"
             if not lent_to_a_guest:
                 gpus.append({"vendor": vendor, "arch": None, "pci_id": read_text(device / "device")[2:]})
+                if read_text(device / "subsystem_vendor") == "0x10de":
+                    gpus[-1]["subsystem"] = read_text(device / "subsystem_device")[2:]
     return gpus
 
 

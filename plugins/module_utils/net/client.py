@@ -81,7 +81,7 @@ class Client:
         self._stopped = stopped or threading.Event()
         parts = urlsplit(network.sources[source])
         self.base = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
-        self._login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
+        self.login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
         context = ssl.create_default_context()
         for bundle in set(filter(None, map(os.environ.get, CA_VARIABLES))):
             with contextlib.suppress(OSError):
@@ -95,8 +95,8 @@ class Client:
     def open(self, url: str, headers: dict[str, str], method: str = "GET") -> Iterator[http.client.HTTPResponse]:
         """One request. Read the answer with `read`, inside `retrying`."""
         request = urllib.request.Request(url, headers={"User-Agent": "tfrig", **headers}, method=method)
-        if self._login and urlsplit(url)[:2] == urlsplit(self.base)[:2]:
-            request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(self._login.encode()).decode())
+        if self.login and urlsplit(url)[:2] == urlsplit(self.base)[:2]:
+            request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(self.login.encode()).decode())
         try:
             response = self._opener.open(request, timeout=STALL_SECONDS)
         except urllib.error.HTTPError as error:

@@ -21,6 +21,8 @@ Reply = TypeVar("Reply")
 WINDOWS_CONNECTIONS = ("winrm", "psrp")
 PING = "Check that `ansible HOST -m ping` works, with the same options."
 OWN_PYTHON = "Set ansible_python_interpreter to the host's own Python, such as /usr/bin/python3."
+#: For the host's shell. Most versions of Ansible miss the prompt of sudo-rs, which is Ubuntu 26.04's sudo.
+CLASSIC_SUDO = "$(command -v sudo.ws || echo sudo)"
 #: What Ansible or the shell has said -> the fix. The first that matches counts.
 CAUSES = {
     r"sudo: |[Ss]udo password|become password|escalation": f"Give this user's password for sudo with -K. {PING}",
@@ -40,6 +42,9 @@ class AnsibleRemote:
     def __init__(self, action: ActionBase, variables: Variables, settings: Settings) -> None:
         self._action, self._variables, self._connection = action, variables, action._connection
         self.is_local = is_local(action)
+        become = self._connection.become
+        if become and become.name == "sudo" and become.get_option("become_exe") in (None, "sudo"):
+            become.set_option("become_exe", CLASSIC_SUDO)
         # The controller's cache serves a local install, unless that would leave another user's files in it.
         self.shares_cache = self.is_local and not self._connection.become
         cache = str(settings.cache_dir) if self.shares_cache else None

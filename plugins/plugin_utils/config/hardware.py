@@ -25,6 +25,10 @@ DEFAULTS: dict[str, Any] = {
 #: Locks are resolved for the highest of these that a host has. Every supported OS has the last, so they share locks.
 GLIBC_LEVELS = ("2.17", "2.27", "2.28", "2.31")
 CPU_LEVELS = ("avx2", "avx")
+#: Those that need other advice than Docker.
+CONTAINER_RUNTIMES = ("kubernetes", "apptainer", "lxd", "podman")
+#: A vGPU's profile, such as `GRID V100-8Q` or `NVIDIA A100-1-5C`. It also tells those from before Turing.
+VGPU_NAME = re.compile(r"-\d+[ABCQ]$")
 
 
 class Gpu(Data):
@@ -42,6 +46,9 @@ class Gpu(Data):
     present: bool = True
     #: False for an AMD GPU that the kernel's driver is not bound to.
     driven: bool = True
+    #: Its PCI subsystem id, where that is NVIDIA's, and whether it is a guest's share of a card.
+    subsystem: str | None = None
+    virtual: bool = False
 
 
 class Hardware(Data):
@@ -57,7 +64,9 @@ class Hardware(Data):
     #: The directories of the driver's libraries, where the loader would not find them by itself.
     driver_path: str | None = None
     container: bool = False
+    container_runtime: str | None = None
     nvswitch: bool = False
+    nvswitch_over_infiniband: bool = False
     #: `open` or `denied`: how AMD's /dev/kfd meets this user. None where it is not there.
     kfd: str | None = None
 
@@ -68,6 +77,15 @@ class Hardware(Data):
     @property
     def amd_gpus(self) -> tuple[Gpu, ...]:
         return tuple(gpu for gpu in self.gpus if gpu.vendor == "amd")
+
+    @property
+    def driver_owner(self) -> str | None:
+        """What decides this host's NVIDIA driver, where tfrig cannot."""
+        if self.container:
+            return self.container_runtime if self.container_runtime in CONTAINER_RUNTIMES else "container"
+        if self.system != "linux":
+            return self.system
+        return "vgpu" if any(gpu.virtual for gpu in self.gpus) else None
 
     @property
     def glibc_level(self) -> str:
@@ -104,6 +122,9 @@ def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], cata
 
 
 def _identified(gpu: Gpu, catalog: Catalog) -> Gpu:
+    shares = catalog.read("vgpu").get(gpu.pci_id, ()) if gpu.subsystem else ()
+    if any(span[:4] <= gpu.subsystem <= span[5:] for span in shares) or VGPU_NAME.search(gpu.name or ""):
+        gpu = replace(gpu, virtual=gpu.vendor == "nvidia")
     if gpu.vendor == "nvidia" and not gpu.arch and gpu.pci_id:
         return replace(gpu, arch=catalog.capability_of(gpu.pci_id))
     if gpu.vendor == "amd" and not gpu.arch and gpu.pci_id:

@@ -52,7 +52,7 @@ def _driver(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
     said = hardware.driver_trouble or "nvidia-smi is not there, and no module is loaded"
     message, fix = "This host has an NVIDIA GPU but no working driver.", "Run gpu_box.yml -K."
     if evidence.driver_facts is None:
-        fix = DRIVER_FIXES["container" if hardware.container else "wsl2"].format(driver="a current NVIDIA driver")
+        fix = DRIVER_FIXES[hardware.driver_owner or "wsl2"].format(driver="a current NVIDIA driver")
         fix = f"{fix[0].upper()}{fix[1:]}."
     elif evidence.driver_facts.libraries:
         try:

@@ -7,7 +7,9 @@ from ...module_utils.common.errors import TfrigError
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
 from ..resolver.host_constraints import amdgpu_trouble
-from .nvidia_packages import kernel_packages
+from .nvidia_packages import HEADERS, kernel_packages
+
+UNDO_FIRST = "A change to the driver was cut off, and gets undone first"
 
 
 def is_managed(hardware: Hardware, mode: str) -> bool:
@@ -32,6 +34,8 @@ def plan_amdgpu(
 ) -> AmdgpuPlan | None:
     """The kernel's own driver comes first. AMD's replaces it only once that is loaded and has left the card alone."""
     plan = AmdgpuPlan("", facts.users, image=mode == "image")
+    if facts.interrupted:
+        return replace(plan, reason=UNDO_FIRST)
     if plan.image:  # Nothing can show whether the kernel's would do.
         return None if facts.dkms else _dkms(plan, hardware, rocm, facts, catalog)
     if hardware.kfd and all(gpu.driven for gpu in gpus if gpu.present):
@@ -69,6 +73,6 @@ def _dkms(plan: AmdgpuPlan, hardware: Hardware, rocm: str, facts: AmdgpuFacts, c
             "The kernel's own amdgpu will not do, and Secure Boot would reject AMD's, which is built on this host.",
             "Boot a newer kernel, turn Secure Boot off, or enrol DKMS's key as docs/drivers.md says.",
         )
-    headers = kernel_packages("linux-headers-{kernel}", facts, None if plan.image else facts.kernel)
-    choices = [["amdgpu-dkms", *each] for each in headers]
+    headers = kernel_packages(HEADERS, facts, None if plan.image else facts.kernel)
+    choices = [["amdgpu-dkms", *each] for each in headers if each]
     return replace(plan, reason=f"AMD's driver {release.amdgpu} gets installed", choices=choices, dkms=release.amdgpu)

@@ -134,5 +134,10 @@ FIXES = {
 OWN_FIX = ("macos", "windows", "no-glibc", "gpu-unknown", "gfx-unknown", "no-amdgpu", "kfd-", "build-")
 DRIVER_FIXES = {
     "container": "start the container with --gpus all on a host with {driver}",
+    "podman": "start the container with --device nvidia.com/gpu=all on a host with {driver}",
+    "kubernetes": "give the pod a limit of nvidia.com/gpu, on a node with {driver} and NVIDIA's device plugin",
+    "apptainer": "start Apptainer with --nv on a host with {driver}",
+    "lxd": "give the container a gpu device and nvidia.runtime=true, on a host with {driver}",
+    "vgpu": "install {driver} as the vGPU (GRID) guest driver that suits the hypervisor, from your cloud or its admin",
     "wsl2": "install {driver} on Windows, not inside WSL2",
 }

@@ -84,7 +84,7 @@ def unmet_need(stack: Stack, needs: Needs, hardware: Hardware) -> Cause | None:
         return amdgpu_trouble(present, hardware)
     if needs.nvidia_driver and hardware.nvidia_driver:
         if not at_least(hardware.nvidia_driver, needs.nvidia_driver):
-            about.update(cuda=stack.components["cuda"], place=_place(hardware), ptx="")
+            about.update(cuda=stack.components["cuda"], place=hardware.driver_owner or "", ptx="")
             return cause("driver-too-old", needed=needs.nvidia_driver, found=hardware.nvidia_driver, **about)
     elif needs.nvidia_driver and present:
         return _no_driver(hardware, f"NVIDIA driver {needs.nvidia_driver} or newer", needs.nvidia_driver)
@@ -119,9 +119,5 @@ def host_warnings(request: Request, stack: Stack, needs: Needs, hardware: Hardwa
 
 def _no_driver(hardware: Hardware, driver: str, needed: str | None = None) -> Cause:
     return cause(
-        "driver-missing", driver=driver, needed=needed, place=_place(hardware), trouble=hardware.driver_trouble
+        "driver-missing", driver=driver, needed=needed, place=hardware.driver_owner, trouble=hardware.driver_trouble
     )
-
-
-def _place(hardware: Hardware) -> str:
-    return "container" if hardware.container else hardware.system

@@ -13,10 +13,11 @@ import subprocess
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
+from ...module_utils.apt import dpkg
 from ...module_utils.common.errors import TfrigError, redact
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import Client, gone
-from ..base.collection import COLLECTION
+from ..base.collection import COLLECTION, missing_package
 from ..catalog.loader import Repository
 from .clients import Sources
 
@@ -32,6 +33,7 @@ class AptRepository:
         self._client = Client(sources.network([repository.source]), repository.source)
         self.url = f"{self._client.base}/{repository.path}".rstrip("/")
         self._directory = f"{self.url}/dists/{repository.suite}" if repository.suite else self.url
+        self.login = self._client.login
         self._shown = redact(self._directory)
 
     def find(self, name: str, pattern: str, component: str) -> LockedFile:
@@ -69,7 +71,8 @@ class AptRepository:
         records = [record for record in records if fnmatch.fnmatchcase(record.get("Version", ""), pattern)]
         if not records:
             raise gone(self._repository.source, f"The repository at {self._shown} lacks {name} {pattern}.")
-        return max(records, key=lambda record: list(map(int, re.findall(r"\d+", record["Version"]))))
+        newest = _newest([record["Version"] for record in records])
+        return next(record for record in records if record["Version"] == newest)
 
     def trusted_key(self) -> bytes:
         """The repository's key, once its index has shown a signature with a pinned fingerprint."""
@@ -157,6 +160,17 @@ class AptRepository:
     def _distrusted(self, code: str, fault: str) -> TfrigError:
         fix = f"A mirror may be in the middle of an update: try again, or set tfrig_mirrors.{self._repository.source}."
         return TfrigError(code, f"The repository at {self._shown} {fault}.", fix)
+
+
+def _newest(versions: list[str]) -> str:
+    """A controller that was set up without python-debian goes on working where it has dpkg."""
+    try:
+        from debian.debian_support import Version  # noqa: PLC0415
+    except ImportError:
+        if len(versions) > 1 and not shutil.which("dpkg"):
+            raise missing_package("python-debian") from None
+        return dpkg.newest(versions)
+    return max(versions, key=Version)
 
 
 def _dearmoured(key: bytes) -> bytes:

@@ -109,7 +109,7 @@ class Sources:
     def network(self, sources: Iterable[str]) -> Network:
         """For the fetcher. Hosts add these certificates to their own, and use their own proxy unless one is set."""
         urls = {source: self.url(source) for source in sources}
-        return Network(urls, self._settings.proxy, self._certificates) if urls else Network()
+        return Network(urls, self._settings.proxy, self.certificates) if urls else Network()
 
     def uv(
         self, arguments: list[str], verb: str = "pip compile --no-header", variables: dict[str, str] | None = None
@@ -144,10 +144,10 @@ class Sources:
         environment.update(variables or {})
         if proxy := self._settings.proxy:
             environment.update(dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"), proxy))
-        if self._certificates:
+        if self.certificates:
             system = ssl.get_default_verify_paths().openssl_cafile
             bundle = self.scratch / "certificates.pem"
-            bundle.write_text(self._certificates + (_pem(Path(system)) if os.path.isfile(system) else ""))
+            bundle.write_text(self.certificates + (_pem(Path(system)) if os.path.isfile(system) else ""))
             environment["SSL_CERT_FILE"] = environment["GIT_SSL_CAINFO"] = str(bundle)
         try:
             return subprocess.run(
@@ -165,7 +165,7 @@ class Sources:
             raise TfrigError("registry-unreachable", message, "Check the network, or set tfrig_mirrors.") from error
 
     @cached_property
-    def _certificates(self) -> str | None:
+    def certificates(self) -> str | None:
         usual = next((name for name in map(os.environ.get, CA_VARIABLES) if name and os.path.isfile(name)), None)
         bundle = self._settings.ca_bundle or (usual and Path(usual))
         if not bundle:

@@ -12,10 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.apt.client import Apt
-from ...module_utils.common.driver import AmdgpuPlan, KernelFacts, NvidiaPlan, VendorRepository
+from ...module_utils.common.driver import AmdgpuPlan, KernelFacts, NvidiaPlan, Simulation, VendorRepository
 from ...module_utils.common.errors import Problem, TfrigError, known, redact
 from ...module_utils.common.fs import read_text
-from ...module_utils.ops.driver import InstallDriver, ReadAmdgpuFacts, ReadNvidiaFacts
+from ...module_utils.ops.driver import InstallDriver, PreviewDriver, ReadAmdgpuFacts, ReadNvidiaFacts, UndoInterrupted
 from ...module_utils.ops.status import Probe
 from ..base.versions import parts
 from ..config.hardware import parse_hardware
@@ -29,7 +29,7 @@ from .session import Session
 
 SECRET = re.compile(r"""(\w*(?:pass|secret|token)\w*["']?\s*[=:]\s*)("[^"]*"|'[^']*'|[^\s,}]+)""", re.IGNORECASE)
 #: After these problems the host is as it was.
-REFUSALS = ("root-needed", "dpkg-broken", "gpu-busy")
+REFUSALS = ("root-needed", "dpkg-broken", "gpu-busy", "driver-would-remove")
 
 
 def assume_best_driver(session: Session, host: HostResult) -> HostResult:
@@ -37,7 +37,7 @@ def assume_best_driver(session: Session, host: HostResult) -> HostResult:
     hardware = machine.hardware
     asks = machine.root and nvidia_plan.is_managed(hardware, settings.driver) and not hardware.nvidia_driver
     facts = session.remote.call(ReadNvidiaFacts()) if asks else None
-    installed = facts.libraries if facts else None
+    installed = facts.libraries if facts and not facts.interrupted else None
     target = with_best_driver(hardware, settings.driver, settings.driver_source, installed, session.catalog)
     return replace(host, machine=replace(machine, target=target), drivers=Drivers(nvidia_facts=facts))
 
@@ -56,8 +56,12 @@ def facts_of(host: HostResult, vendor: str) -> KernelFacts | None:
 
 def install_driver(session: Session, vendor: str, host: HostResult) -> tuple[HostResult, bool]:
     """The one step that needs root. Also gives whether anything has changed."""
-    first = known(plan_of(host, vendor))
     try:
+        if known(facts_of(host, vendor)).interrupted:
+            session.remote.call(UndoInterrupted(_apt(session)))
+            host = _plan_again(session, vendor, host)
+        if not ((first := plan_of(host, vendor)) and first.has_steps):
+            return host, True
         host, changed = _carry_out(session, host, first)
         if isinstance(first, AmdgpuPlan) and first.choices and not first.dkms:
             again = _plan_again(session, vendor, host)  # The kernel's own driver has now shown whether it will do.
@@ -67,6 +71,15 @@ def install_driver(session: Session, vendor: str, host: HostResult) -> tuple[Hos
     except TfrigError as error:
         return host.stopped(error.problem, "refused" if error.problem.code in REFUSALS else "failed"), False
     return host, changed
+
+
+def preview_drivers(session: Session, host: HostResult, *vendors: str) -> tuple[HostResult, list[Simulation]]:
+    """What apt would do. What it could not do stops the host, as in a real run."""
+    plans = [plan for vendor in vendors if (plan := plan_of(host, vendor)) and plan.choices]
+    try:
+        return host, [session.remote.call(PreviewDriver(_request(session, host, plan))) for plan in plans]
+    except TfrigError as error:
+        return host.stopped(error.problem), []
 
 
 def check_driver(session: Session, vendor: str, rebooted: bool, host: HostResult) -> HostResult:
@@ -119,12 +132,19 @@ def _plan_again(session: Session, vendor: str, host: HostResult) -> HostResult:
     return _plan(session, vendor, replace(host, drivers=replace(host.drivers, nvidia_facts=None)))
 
 
+def _apt(session: Session) -> Apt:
+    return Apt(session.settings.apt_timeout, session.settings.proxy, session.sources.certificates)
+
+
+def _request(session: Session, host: HostResult, plan: NvidiaPlan | AmdgpuPlan) -> InstallDriver:
+    system = known(host.machine).hardware.os
+    vendor = _repository(session, plan, system) if plan.choices else None
+    return InstallDriver(plan, _apt(session), vendor, system.startswith("debian"))
+
+
 def _carry_out(session: Session, host: HostResult, plan: NvidiaPlan | AmdgpuPlan) -> tuple[HostResult, bool]:
-    system, apt, notes = known(host.machine).hardware.os, Apt(session.settings.apt_timeout, session.settings.proxy), []
     session.remote.say(plan.reason)
-    reply = session.remote.call(
-        InstallDriver(plan, apt, _repository(session, plan, system), system.startswith("debian"))
-    )
+    reply, notes = session.remote.call(_request(session, host, plan)), []
     if kernels := [name for name in reply.held if name.startswith("linux-image")]:
         notes.append(f"{', '.join(kernels)} is held with the driver, so that no kernel comes without a module.")
     if isinstance(plan, AmdgpuPlan) and (users := known(host.drivers.amdgpu_facts).denied_users):
@@ -145,7 +165,9 @@ def _repository(session: Session, plan: NvidiaPlan | AmdgpuPlan, system: str) ->
         return None
     checked = AptRepository(found, session.sources)
     key = base64.b64encode(checked.trusted_key()).decode()
-    return VendorRepository(found.source, checked.url, key, found.fingerprints, found.suite or "/", found.area or "")
+    return VendorRepository(
+        found.source, checked.url, key, found.fingerprints, found.suite or "/", found.area or "", checked.login
+    )
 
 
 def _same_command() -> str:

@@ -19,6 +19,7 @@
     reboot_timeout: 1800
   become: "{{ tfrig_driver_result.escalate }}"
   become_user: root
+  become_exe: "{{ tfrig_driver_result.become_exe | default(omit) }}"
   when: tfrig_driver_check_result.reboot
 
 - name: See whether it works now

@@ -5,6 +5,8 @@ import pytest
 from plugins.module_utils.hardware import nvidia_smi
 from plugins.module_utils.hardware.probe import probe
 from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.driver.nvidia_plan import is_managed
+from plugins.plugin_utils.explain.messages import DRIVER_FIXES
 from plugins.plugin_utils.resolver.host_constraints import device_count
 from tests.support.fake_gpus import uuid, write_nvidia_smi
 
@@ -181,3 +183,46 @@ def test_the_drivers_libraries_are_found_past_stubs_and_32_bit_ones(system, monk
     for path in ("compat/libcuda.so.1", "site/libcuda.so.1", "site/libnvidia-ml.so.1"):
         system.write(path, "\x7fELF\x02")
     assert probe(system.path)["driver_path"] == "/compat:/site"
+
+
+@pytest.mark.parametrize(
+    ("mark", "text", "advice"),
+    [
+        ("run/systemd/container", "lxc", "nvidia.runtime=true"),
+        ("run/systemd/container", "systemd-nspawn", "--gpus all"),
+        (".singularity.d/runscript", "", "--nv"),
+        ("run/.containerenv", "", "--device nvidia.com/gpu"),
+        ("KUBERNETES_SERVICE_HOST", "10.0.0.1", "limit of nvidia.com/gpu"),
+    ],
+)
+def test_a_container_gets_no_driver_but_advice_for_its_runtime(mark, text, advice, system, catalog, monkeypatch):
+    system.card("0000:01:00.0", "0x10de", "0x1eb8")
+    assert is_managed(parse_hardware(probe(system.path), {}, catalog), "auto")
+    monkeypatch.setenv(mark, text) if mark.isupper() else system.write(mark, text)
+    hardware = parse_hardware(probe(system.path), {}, catalog)
+    assert not is_managed(hardware, "upgrade") and advice in DRIVER_FIXES[hardware.driver_owner]
+
+
+@pytest.mark.parametrize(("subsystem", "owner"), [("0x14bf", "vgpu"), ("0x1482", None)])
+def test_a_share_of_an_a10_is_told_from_the_card(subsystem, owner, system, catalog):
+    system.card("0002:00:00.0", "0x10de", "0x2236")
+    system.write("sys/bus/pci/devices/0002:00:00.0/subsystem_vendor", "0x10de")
+    system.write("sys/bus/pci/devices/0002:00:00.0/subsystem_device", subsystem)
+    assert parse_hardware(probe(system.path), {}, catalog).driver_owner == owner
+
+
+@pytest.mark.parametrize(
+    ("gpu", "function", "vpd", "has_switches"),
+    [
+        ("0x2901", 0, "SMDL=SW_MNG", True),
+        ("0x2901", 3, "", True),  # As a user who may not read the product data sees the bridge.
+        ("0x2941", 0, "ConnectX-7", False),  # A GB200 node has network cards only.
+        ("0x2330", 3, "", False),
+    ],
+)
+def test_switches_that_are_managed_through_infiniband(gpu, function, vpd, has_switches, system):
+    system.card("0000:01:00.0", "0x10de", gpu)
+    system.card(f"0000:05:00.{function}", "0x15b3", "0x1021", "0x020700")
+    system.write(f"sys/bus/pci/devices/0000:05:00.{function}/vpd", vpd)
+    found = probe(system.path)
+    assert found["nvswitch"] == found["nvswitch_over_infiniband"] == has_switches

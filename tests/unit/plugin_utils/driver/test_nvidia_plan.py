@@ -10,10 +10,10 @@ from plugins.plugin_utils.resolver.resolve import resolve
 K80, P100, T4, H100, RTX5090 = "102d", "15f8", "1eb8", "2330", "2b85"
 KERNEL, CUDA_12 = "6.8.0-50-generic", "525.60.13"
 BARE = {
-    **dict.fromkeys(("loaded", "on_disk", "libraries", "conflicting")),
+    **dict.fromkeys(("loaded", "on_disk", "libraries", "conflicting", "is_open", "loaded_is_open")),
     **dict.fromkeys(("changed_since_boot", "blacklisted", "secure_boot", "key_enrolled", "runfile", "desktop"), False),
     **{"kernel": KERNEL, "boot_kernel": KERNEL, "kernel_lines": ["generic"], "packages": {}, "jobs": []},
-    **{"fabric_active": False, "is_root": True, "boot_id": ""},
+    **{"fabric_active": False, "is_root": True, "boot_id": "", "interrupted": False, "has_subnet_manager": False},
 }
 OLD, NEW = "535.161.08", "535.183.01"
 
@@ -132,7 +132,9 @@ def test_the_fabric_manager_has_the_drivers_version(host, plan):
 def test_no_kernel_can_come_without_a_module(host, plan):
     ways = plan(host(T4), kernel_lines=["generic-hwe-24.04"]).choices
     assert all("linux-image-generic-hwe-24.04" in way.hold for way in ways if way.signed)
-    assert all("linux-headers-generic-hwe-24.04" in way.packages and not way.hold for way in ways if not way.signed)
+    *usual, last_resort = [way for way in ways if not way.signed and way.branch == 580]
+    assert all("linux-headers-generic-hwe-24.04" in way.packages and not way.hold for way in usual)
+    assert last_resort.packages[-1] == f"linux-headers-{KERNEL}"
 
 
 def test_replacing_takes_consent_and_an_idle_gpu(host, plan):
@@ -142,3 +144,30 @@ def test_replacing_takes_consent_and_an_idle_gpu(host, plan):
     assert plan(host(T4), mode="upgrade", **runfile).remove_runfile
     with pytest.raises(TfrigError, match=r"jobs use the GPU: 7 \(python\)"):
         plan(host(T4, driver="470.1"), mode="upgrade", libraries="470.1", jobs=["7 (python)"])
+
+
+@pytest.mark.parametrize(("card", "version", "is_open"), [(RTX5090, "580.142", False), (P100, "595.58.03", False)])
+def test_a_driver_that_ignores_the_card_is_named_or_replaced_and_no_reboot_is_asked(card, version, is_open, host, plan):
+    facts = {"libraries": version, "on_disk": version, "is_open": is_open, "changed_since_boot": True}
+    with pytest.raises(TfrigError, match=r"needs (the open one|branch 580 or earlier).*tfrig_driver: upgrade"):
+        plan(host(card), **facts)
+    made = plan(host(card), mode="upgrade", **facts)
+    assert made.replaces and (made.choices[0].branch, made.choices[0].is_open) == (580, card == RTX5090)
+
+
+def test_a_desktop_with_an_nvswitch_keeps_the_server_driver_and_gets_modesetting(host, plan):
+    made = plan(host(H100, nvswitch=True), desktop=True)
+    assert made.desktop and all("-server" in way.packages[0] for way in made.choices)
+    assert "nvidia-driver-580-open" in plan(host(H100), desktop=True).choices[0].packages
+
+
+def test_a_working_b200_gets_the_subnet_manager_that_its_fabric_manager_lacks(host, plan):
+    b200 = host("2901", nvswitch=True, nvswitch_over_infiniband=True, driver="580.126.20")
+    packages = {"nvidia-fabricmanager-580": "580.126.20"}
+    assert "nvlsm" in plan(b200, packages=packages).choices[0].packages
+    assert plan(b200, packages=packages, has_subnet_manager=True).choices == []
+
+
+def test_pascal_stays_on_580(host, plan):
+    assert {way.branch for way in plan(host(P100, os="ubuntu-26.04")).choices} == {580}
+    assert {way.branch for way in plan(host(T4, os="ubuntu-26.04"), source="nvidia").choices} == {595, 610}

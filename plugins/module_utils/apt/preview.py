@@ -1,0 +1,41 @@
+"""An apt with copies of the host's sources and lists, for --check. It changes nothing, and needs no root."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterator
+
+from .backup import Backup
+from .client import Apt
+from .sources import AptSources
+
+HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success", "Post-Invoke-Stats")
+
+
+@contextlib.contextmanager
+def scratch_apt(apt: Apt) -> Iterator[tuple[Apt, AptSources]]:
+    with tempfile.TemporaryDirectory() as name, apt.trusting() as trusting:
+        scratch = Path(name)
+        for source, target in (("/etc/apt", "etc"), ("/var/lib/apt/lists", "lists")):
+            with contextlib.suppress(OSError):  # What only root may read is left out.
+                shutil.copytree(source, scratch / target)
+        for directory in ("etc", "lists/partial", "cache/archives/partial", "backup"):
+            (scratch / directory).mkdir(parents=True, exist_ok=True)
+        settings = {
+            "Dir::Etc": scratch / "etc",
+            "Dir::State::Lists": scratch / "lists",
+            "Dir::Cache": scratch / "cache",
+        }
+        lines = [f'{key} "{value}";' for key, value in settings.items()]
+        lines += [
+            'Debug::NoLocking "true";',
+            'APT::Sandbox::User "root";',
+            *(f"#clear APT::Update::{x};" for x in HOOKS),
+        ]
+        (scratch / "apt.conf").write_text("\n".join([*lines, ""]))
+        own = replace(trusting, locks=(), options=(*trusting.options, f"--config-file={scratch / 'apt.conf'}"))
+        yield own, AptSources(Backup(scratch / "backup"), scratch / "etc")
