@@ -55,10 +55,10 @@ def ptxas_of(branch):
 
 
 def cuobjdump(*arguments):
-    """Today's refuses a file with code for Kepler, which that of CUDA 12.1 still reads."""
+    """Today's refuses code for Kepler and the NCCL of 2.15, which that of CUDA 12.1 still reads."""
     for path in (program(CUOBJDUMP, "cuobjdump"), conda_programs.program("cuobjdump", "12.1", "cuda-cuobjdump")):
         result = subprocess.run([path, *arguments], capture_output=True, errors="replace", check=False)
-        if "has been removed" not in result.stderr:
+        if "fatal" not in result.stderr:
             break
     assert "fatal" not in result.stderr, result.stderr
     return result
