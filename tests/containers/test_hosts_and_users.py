@@ -4,6 +4,8 @@ import json
 import sys
 from functools import partial
 
+import pytest
+
 from tests.support.containers import container
 from tests.support.playbooks import holds, role, run_play, run_playbook
 from tools import docker
@@ -40,3 +42,17 @@ def test_delegate_to_and_become_get_a_probe_and_a_store_of_their_own(container_e
             tensorflow="1.4",
             hardware={"gpus": []},
         ).succeeded()
+
+
+@pytest.mark.long
+def test_a_password_reaches_a_host_whose_sudo_is_sudo_rs(container_environment, x86_64, tmp_path):
+    """As on Ubuntu 26.04, with Debian 13's packages."""
+    with container(docker.ensure_image("trixie"), tmp_path) as box:
+        box.shell(
+            """apt-get -qq update; apt-get -qq install sudo sudo-rs; useradd -mG sudo tester; echo tester:pw | chpasswd
+            mv /usr/bin/sudo /usr/bin/sudo.ws; ln -s sudo-rs /usr/bin/sudo"""
+        )
+        options = ("-u", "tester", "-b", "-e", "ansible_become_password=pw")
+        assert box.playbook("plan.yml", *options).succeeded().report["status"] == "planned"
+        refused = box.playbook("plan.yml", *options, "-e", "ansible_become_exe=/usr/bin/sudo")
+        assert "privilege escalation" in refused.problem()["message"]

@@ -9,15 +9,13 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
-from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from plugins.module_utils.common.data import dumps, loads
 from plugins.module_utils.common.errors import Problem, TfrigError
 from plugins.module_utils.net import client
-from plugins.module_utils.ops.base import Host, serve
+from plugins.module_utils.ops.base import Host
 from plugins.module_utils.ops.gc import CollectGarbage
 from plugins.module_utils.ops.generation import RunChecks
 from plugins.module_utils.ops.install import FindMissing
@@ -29,37 +27,31 @@ from plugins.plugin_utils.workflow import pipeline
 from plugins.plugin_utils.workflow.gc import clean
 from plugins.plugin_utils.workflow.rollback import roll_back_all
 from plugins.plugin_utils.workflow.session import Session
+from tests.faults.striker import Striker
 
-CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.link", "os.symlink", "os.chmod", "subprocess.Popen"}
 LEARNER_SUITE = "import learner\ndef checks(task):\n    yield 'fit', learner.train\n"
 #: The names by which the tests choose an operation, where that is not its own in lower case.
 STEPS = {FindMissing: "survey", RunChecks: "verify", CollectGarbage: "collect", QuickRollback: "rollback"}
 
 
+class DistantStriker:
+    """The command leads to one on another machine. If that dies, so does this run."""
+
+    def __init__(self, command, fault):
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        print(json.dumps(fault), file=self._process.stdin)
+
+    def serve(self, name, request):
+        print(json.dumps([name, request]), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline() or os.kill(0, signal.SIGKILL))
+
+
 class FaultyHost:
-    """`fault` has the `kind` (`kill`, `kill-alone` or `fill`), the `operation`, and at `which` of its changes."""
-
-    is_local = shares_cache = True
-
     def __init__(self, task, settings):
-        self._task, self._fault = task, task.get("fault") or {}
-        self._host = Host(settings.root, None, settings.check_hashes)
-        self._operation, self.changes, self.calls = None, Counter(), []
-        sys.addaudithook(self._audit)
-
-    def _audit(self, event, arguments):
-        if self._operation and (event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))):
-            self.changes[self._operation] += 1
-            if [self._operation, self.changes[self._operation]] == [self._fault.get(x) for x in ("operation", "which")]:
-                delay = self._fault.get("delay")
-                threading.Timer(delay, self._strike).start() if delay else self._strike()
-
-    def _strike(self):
-        if self._fault["kind"] == "fill":
-            ballast = f"of={self._fault['ballast']}"
-            subprocess.run(["dd", "if=/dev/zero", ballast, "bs=64k"], capture_output=True, check=False)
-        else:  # Alone, it leaves its installers running.
-            os.kill(os.getpid() if self._fault["kind"] == "kill-alone" else 0, signal.SIGKILL)
+        self.is_local = self.shares_cache = "ssh" not in task
+        self._task, fault = task, task.get("fault") or {}
+        self._striker = Striker(fault) if self.is_local else DistantStriker(task["ssh"], fault)
+        self._host, self.changes, self.calls = Host(settings.root, None, settings.check_hashes), {}, []
 
     def call(self, operation):
         self.calls.append(type(operation).__name__)
@@ -68,10 +60,9 @@ class FaultyHost:
         if isinstance(operation, RunChecks) and operation.task.stack.package == "learner":
             programs = {**operation.programs, "check_learner.py": LEARNER_SUITE}
             operation = replace(operation, programs=programs, task=replace(operation.task, suites=("learner",)))
-        self._operation = STEPS.get(type(operation), type(operation).__name__.lower())
-        reply = loads(serve(dumps([self._host, operation])))
-        self._operation = None
-        if isinstance(reply, Problem):
+        name = STEPS.get(type(operation), type(operation).__name__.lower())
+        text, self.changes = self._striker.serve(name, dumps([self._host, operation]))
+        if isinstance(reply := loads(text), Problem):
             raise TfrigError.of(reply)
         return reply
 

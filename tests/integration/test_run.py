@@ -23,3 +23,11 @@ def test_it_starts_in_a_clone_that_converts_line_endings(tmp_path):
         subprocess.run(["git", *step.split()], cwd=origin, check=True)
     assert "PLAYBOOK" in subprocess.check_output([tmp_path / "clone/run", "--help"], text=True)
     assert b"\r" not in (tmp_path / "clone/tools/pins/run.txt").read_bytes() + (tmp_path / "clone/.ci/run").read_bytes()
+
+
+def test_with_only_the_python_of_ubuntu_20_04_it_says_how_to_go_on():
+    hide = "import os, runpy; os.access = lambda *_: False; runpy.run_path('run', run_name='__main__')"
+    said = subprocess.run(
+        [program("python", "3.7"), "-c", hide], cwd=CHECKOUT, capture_output=True, text=True, check=False
+    )
+    assert said.returncode == 1 and "uv python install" in said.stderr and "another machine" in said.stderr

@@ -58,6 +58,8 @@ class Box:
     #: A real lock, whose interpreter and installers the mirror holds.
     base: Lock
     lock_name: str
+    #: For a ROOT on another machine: its name as `host`, and the command that leads there as `ssh`.
+    distant: tuple = ()
 
     def serve(self, name, version, content, file=None, source="pypi", component="tf_wheel"):
         file = file or f"{name}-{version}-py3-none-any.whl"
@@ -90,7 +92,9 @@ class Box:
             "lock_dir": str(self.directory / "locks"),
         }
         settings = {**places, "mirrors": mirrors, "hardware": {"gpus": []}, **settings}
-        task = json.dumps({"goal": goal, "settings": settings, "scratch": str(self.directory), **dict(task)})
+        task = json.dumps(
+            {"goal": goal, "settings": settings, "scratch": str(self.directory), **dict(self.distant), **dict(task)}
+        )
         command = [sys.executable, "-m", "tests.faults.driver", task]
         return subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, start_new_session=True)
 

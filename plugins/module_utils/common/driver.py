@@ -27,6 +27,8 @@ class NvidiaFacts(KernelFacts):
     #: Whether the module on disk, and the loaded one, are the open ones. None where that is not known.
     is_open: bool | None
     loaded_is_open: bool | None
+    #: Of the module on disk: `none`, or whether its key is `enrolled` or some `other`.
+    signature: str
     conflicting: str | None
     blacklisted: bool
     runfile: bool
@@ -58,7 +60,7 @@ class Choice(Data):
     is_open: bool | None = None
     #: The package that gives a `{kernel}` its module, or the headers to build it.
     per_kernel: str | None = None
-    #: Taken where apt has them.
+    #: Taken for each `{kernel}`, where apt has them.
     optional: list[str] = field(default_factory=list)
 
 

@@ -7,7 +7,7 @@ import re
 
 from ..apt import dpkg
 from ..apt.client import Apt, Offer
-from ..apt.solver import ObjectionError, Solver, next_kernel, refusal
+from ..apt.solver import KERNEL_IMAGE, ObjectionError, Solver, next_kernel, refusal
 from ..apt.sources import AptSources
 from ..common.driver import Choice, NvidiaPlan, Simulation, VendorRepository
 from .nvidia_facts import DRIVER_NAME, KERNEL_LINE, boot_kernel, branch_of, has_held_modules
@@ -53,11 +53,14 @@ class Chooser:
     def _try(self, choice: Choice) -> Simulation:
         if not choice.version:
             self._pin(choice)
-        arguments = [*choice.packages, *filter(self._apt.has, choice.optional), *self._displaced(choice)]
+        arguments = [*choice.packages, *self._displaced(choice)]
         simulation = self._solver.solve([*(["--install-recommends"] if self._is_desktop(choice) else []), *arguments])
         version = self._version(choice, simulation)
         if choice.fabric:
             simulation = self._solver.solve([*simulation.arguments, self._fabric_manager(choice, version)])
+        kernels = [x[1] for x in map(KERNEL_IMAGE.fullmatch, self._solver.after(simulation)) if x]
+        if extras := list(filter(self._apt.has, (each.format(kernel=x) for each in choice.optional for x in kernels))):
+            simulation = self._solver.solve([*simulation.arguments, *extras])
         kernel = next_kernel(simulation, boot_kernel())
         needed = choice.per_kernel and choice.per_kernel.format(kernel=kernel)
         has_own_headers = not choice.signed and os.path.exists(f"/lib/modules/{kernel}/build")

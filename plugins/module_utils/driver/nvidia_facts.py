@@ -80,6 +80,7 @@ def nvidia_facts(system: Path = Path("/")) -> NvidiaFacts:
         on_disk=module.version,
         is_open=module.is_open,
         loaded_is_open="Open Kernel Module" in loaded if loaded else None,
+        signature=_signature(module),
         libraries=_libraries(system),
         conflicting=conflicting_module(system),
         blacklisted=(system / BLACKLIST).exists(),
@@ -96,15 +97,16 @@ class Module(NamedTuple):
     file: str = ""
     version: str | None = None
     is_open: bool | None = None
+    #: The serial number of the certificate with which it is signed.
+    key: str = ""
 
 
 def module_on_disk(kernel: str) -> Module:
     for name in MODULES:
         fields = dict(re.findall(r"^(\w+): +(.*)", commands.output("modinfo", "-k", kernel, name), re.MULTILINE))
         if "version" in fields:
-            return Module(
-                fields["filename"], fields["version"], "GPL" in fields["license"] if "license" in fields else None
-            )
+            is_open = "GPL" in fields["license"] if "license" in fields else None
+            return Module(fields["filename"], fields["version"], is_open, fields.get("sig_key", "").lower())
     return Module()
 
 
@@ -145,3 +147,9 @@ def _bytes(path: Path) -> bytes:
 
 def _is_enrolled(key: Path) -> bool:
     return os.path.exists(key) and "already enrolled" in commands.run("mokutil", "--test-key", str(key), seconds=30)[1]
+
+
+def _signature(module: Module) -> str:
+    if not module.key:
+        return "none"
+    return "enrolled" if module.key in commands.output("mokutil", "--list-enrolled") else "other"

@@ -119,12 +119,11 @@ def kernel_packages(template: str, facts: KernelFacts, kernel: str | None) -> li
     return [following + exact, following, exact] if following else [exact, []]
 
 
-def subnet_manager(hardware: Hardware, facts: NvidiaFacts) -> tuple[list[str], list[str]]:
+def subnet_manager(hardware: Hardware) -> tuple[list[str], list[str]]:
     """What an HGX B200 needs beside the fabric manager, and the packages in which cloud kernels keep its modules."""
     if not hardware.nvswitch_over_infiniband:
         return [], []
-    kernels = dict.fromkeys((facts.boot_kernel, facts.kernel))
-    return ["nvlsm", "infiniband-diags"], [f"linux-modules-extra-{each}" for each in kernels]
+    return ["nvlsm", "infiniband-diags"], ["linux-modules-extra-{kernel}"]
 
 
 def _variants(hardware: Hardware, facts: NvidiaFacts, keep: int | None) -> list[str]:
@@ -140,7 +139,7 @@ def _ways(
     def named(templates: list[str]) -> list[str]:
         return [each.format(**words) for each in templates]
 
-    needed, optional = subnet_manager(hardware, facts)
+    needed, optional = subnet_manager(hardware)
     base = named(recipe["desktop" if facts.desktop else "headless"]) + needed
     fabric = named(recipe["fabric"]) if hardware.nvswitch else []
     way = Choice(words["branch"], base, fabric=fabric, is_open=bool(words["open"]), optional=optional)

@@ -98,8 +98,8 @@ def _repair_plan(plan: NvidiaPlan, have: str, hardware: Hardware, facts: NvidiaF
         )
     if plan.image:
         return None
-    if facts.secure_boot and not (facts.loaded or facts.key_enrolled or _signed_modules(facts)):
-        raise secure_boot_refusal(f"the module of driver {have} was built on this host")
+    if facts.secure_boot and not (facts.loaded or _signed_modules(facts) or facts.signature == "enrolled"):
+        _check_signature(have, facts)
     if facts.conflicting and not facts.blacklisted:
         return replace(plan, reason=f"{facts.conflicting} has the card, and gets blacklisted")
     if facts.loaded not in (None, have):
@@ -116,6 +116,16 @@ def _repair_plan(plan: NvidiaPlan, have: str, hardware: Hardware, facts: NvidiaF
     message = f"NVIDIA driver {have} is installed, and its module {'is loaded' if facts.loaded else absence}.{said}"
     fix = "Its packages are in order. `sudo dmesg | grep -i nvrm` shows what the kernel has against it or the card."
     raise TfrigError("driver-broken", message, fix)
+
+
+def _check_signature(have: str, facts: NvidiaFacts) -> None:
+    if not facts.key_enrolled:
+        raise secure_boot_refusal(f"the module of driver {have} was built on this host")
+    if facts.signature == "none":
+        message = f"Secure Boot is on and the module of driver {have} is not signed. The kernel rejects such a module."
+        package = next((name for name in facts.packages if re.search(r"(?<!no)-dkms", name)), "its DKMS package")
+        fix = f"The key of DKMS is enrolled, so build it again: sudo apt-get install --reinstall {package}"
+        raise TfrigError("secure-boot", message, fix)
 
 
 def _signed_modules(facts: NvidiaFacts) -> str | None:
@@ -143,7 +153,7 @@ def _fabric(plan: NvidiaPlan, driver: str, hardware: Hardware, facts: NvidiaFact
         return None
     if versions == {driver} and (facts.has_subnet_manager or not plan.infiniband):
         return replace(plan, reason="The fabric manager gets started")
-    branch, (needed, optional) = parts(driver)[0], subnet_manager(hardware, facts)
+    branch, (needed, optional) = parts(driver)[0], subnet_manager(hardware)
     names = [f"nvidia-fabricmanager-{branch}", "nvidia-fabricmanager"]
     choice = Choice(branch, needed, fabric=names, version=driver, optional=optional)
     return replace(plan, reason=f"The fabric manager gets the driver's version, {driver}", choices=[choice])

@@ -14,6 +14,7 @@ BARE = {
     **dict.fromkeys(("changed_since_boot", "blacklisted", "secure_boot", "key_enrolled", "runfile", "desktop"), False),
     **{"kernel": KERNEL, "boot_kernel": KERNEL, "kernel_lines": ["generic"], "packages": {}, "jobs": []},
     **{"fabric_active": False, "is_root": True, "boot_id": "", "interrupted": False, "has_subnet_manager": False},
+    "signature": "other",
 }
 OLD, NEW = "535.161.08", "535.183.01"
 
@@ -171,3 +172,12 @@ def test_a_working_b200_gets_the_subnet_manager_that_its_fabric_manager_lacks(ho
 def test_pascal_stays_on_580(host, plan):
     assert {way.branch for way in plan(host(P100, os="ubuntu-26.04")).choices} == {580}
     assert {way.branch for way in plan(host(T4, os="ubuntu-26.04"), source="nvidia").choices} == {595, 610}
+
+
+def test_secure_boot_is_foreseen_before_a_reboot_by_the_modules_own_signature(host, plan):
+    facts = {"secure_boot": True, "libraries": NEW, "on_disk": NEW, "conflicting": "nouveau"}
+    assert plan(host(T4), signature="enrolled", **facts).has_steps
+    with pytest.raises(TfrigError, match="Enroll MOK"):
+        plan(host(T4), **facts)
+    with pytest.raises(TfrigError, match=r"is not signed.*--reinstall nvidia-dkms-535"):
+        plan(host(T4), signature="none", key_enrolled=True, packages={"nvidia-dkms-535": NEW}, **facts)
