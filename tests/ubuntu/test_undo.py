@@ -63,6 +63,11 @@ def test_a_half_installed_package_of_someone_elses_is_not_touched(host):
     assert host.refuses().code == "dpkg-broken"
 
 
+def has_the_new_driver(host):
+    kernel = NEW_KERNEL if NEW_KERNEL in host.shell("ls /boot") else OLD_KERNEL
+    return b" 580.126.20" in module_of(host, kernel)
+
+
 def strike(host, kind, step, seconds):
     """Gives whether the fault struck. If not, the driver has been installed."""
     timer = threading.Timer(seconds, host.shell, ['kill -9 "$(cat /module.pid)" 2>/dev/null || true'])
@@ -90,7 +95,7 @@ def test_a_fault_at_a_random_step(wanted, new_host):
             before = host.state()
             for __ in range(min(20, wanted - struck.total())):
                 fault = KINDS[struck.total() % len(KINDS)], chance.randint(1, 45 if start else 30), chance.uniform(0, 4)
-                if not strike(host, *fault) or ("any-time" in fault[0] and b" 580.126" in module_of(host)):
+                if not strike(host, *fault) or ("any-time" in fault[0] and has_the_new_driver(host)):
                     break
                 struck[fault[0]] += 1
                 if fault[0] == "kill-all":  # As after a power cut, only the next run can undo it.
@@ -98,5 +103,5 @@ def test_a_fault_at_a_random_step(wanted, new_host):
                     assert host.run(driver="upgrade").problems[0].fix.startswith("All was undone."), fault
                     host.shell("rm /broken")
                 assert host.state() == before, (release, start, fault)
-            assert host.installs(driver="upgrade").keys() >= KERNEL and b" 580.126.20" in module_of(host)
+            assert host.installs(driver="upgrade").keys() >= KERNEL and has_the_new_driver(host)
     print(f"\n{struck.total()} faults: {dict(struck)}")

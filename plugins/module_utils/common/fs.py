@@ -52,6 +52,14 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
+def flush_directory(path: Path) -> None:
+    """Its names alone. Some network file systems refuse, since they have written them already."""
+    descriptor = os.open(path, os.O_RDONLY)
+    with contextlib.suppress(OSError):
+        os.fsync(descriptor)
+    os.close(descriptor)
+
+
 def read_json(path: Path) -> Any:
     """The file's data, or None where it is missing or damaged."""
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ContextManager, TypedDict, cast
 
 from ..common.errors import TfrigError, known, newer_format
-from ..common.fs import flush_to_disk, locked, read_json, remove, write_atomically
+from ..common.fs import flush_directory, flush_to_disk, locked, read_json, remove, write_atomically
 from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..store import manifest
 from ..store.entries import content_id, entries_of
@@ -204,14 +204,14 @@ class Environment:
                 live = self.live()
                 before = (instead_of or live or generation).record
                 is_copy = instead_of or (before and before["id"] == record["id"])
+                flush_to_disk(generation.directory)  # After a power cut the link must not lead to empty files.
                 generation.note(parent=before and before["parent"] if is_copy else live and live.number, was_live=True)
-                if live:  # After a power cut the link must not lead to files that never reached the disk.
-                    flush_to_disk(generation.directory)
             self.link.parent.mkdir(exist_ok=True)
             scratch = self.link.with_name(f".{self.name}.new")
             remove(scratch)
             scratch.symlink_to(os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
             scratch.replace(self.link)
+            flush_directory(self.link.parent)
             integrations.withdraw_unused(self.link)
             return True
 
