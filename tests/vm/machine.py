@@ -51,7 +51,9 @@ class Machine:
             -netdev user,id=ssh,restrict=on,hostfwd=tcp:127.0.0.1:{self._port}-:22
             -device virtio-net-pci,netdev=ssh,romfile= -device virtio-rng-pci
         """
-        self._qemu = subprocess.Popen(self._in_container("qemu-system-x86_64", *options.split(), *self._options))
+        # GRUB may hang after a warm reset, so each boot has a new QEMU.
+        again = ("sh", "-c", 'while qemu-system-x86_64 -no-reboot "$@"; do :; done', "-")
+        self._qemu = subprocess.Popen(self._in_container(*again, *options.split(), *self._options))
         return self
 
     def wait(self, not_boot=None):
@@ -82,6 +84,7 @@ class Machine:
     @property
     def _ssh_options(self):
         settings = ("StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "LogLevel=ERROR", "ConnectTimeout=20")
+        settings += ("ServerAliveInterval=5", "ServerAliveCountMax=100")
         return ["-F/dev/null", f"-i{self.directory / 'key'}", f"-oPort={self._port}", *(f"-o{x}" for x in settings)]
 
     def ssh(self, command, *options):

@@ -34,13 +34,13 @@ def trains(machine):
 
 def cut(machine, box, goal, fault, settings):
     """False where the run had fewer changes than the fault counts on."""
+    boot = machine.boot_id
     machine.shell(LAZY_WRITES)
     if told := box.run(goal, {"fault": fault}, **settings):
         assert told["problems"] == []
         command = f"cd /code; python3 -c 'from tests.faults.striker import cut_power; cut_power({fault['commit']})'"
         subprocess.run(machine.ssh(command), capture_output=True, check=False)
-    machine.stop()
-    machine.start().wait()
+    machine.wait(not_boot=boot)
     return told is None
 
 
@@ -48,7 +48,7 @@ def test_after_each_cut_the_live_environment_is_whole_and_the_next_run_converges
     here = new_box()  # To count each operation's changes.
     first, sizes = Counter(here.install(1)["changes"]), Counter(here.install(2)["changes"])
     sizes += Counter(here.must("rollback")["changes"]) + Counter(here.must("gc", keep=0)["changes"])
-    machine, box = new_machine(options=["-no-reboot"]).wait(), new_box(ROOT)
+    machine, box = new_machine().wait(), new_box(ROOT)
     box = replace(box, distant=(("ssh", machine.for_the_fault_driver(box.mirror)),))
     numbers, cuts, live, parent = itertools.count(1), Counter(), None, None
     for index, (goal, operation) in enumerate(itertools.chain(FIRST_INSTALL, itertools.cycle(ROUND))):
