@@ -7,16 +7,41 @@ installers:
   uv: {source: pypi, version: 0.13.15}
   micromamba: {source: conda, version: 2.9.0}
 
-# The dependencies of packages that exist only as source, and whose setup.py fails on a controller's newer Python.
+# The dependencies of packages that exist only as source, so that their setup.py need not run on the controller.
 source_packages:
+  - {name: seqeval, version: "1.2.2", requires-dist: [numpy>=1.14.0, scikit-learn>=0.21.3]}
   - {name: html5lib, version: "0.9999999", requires-dist: [six]}
+
+# Only early versions of these have wheels, which uv would prefer to the newest.
+always_source: [seqeval]
+
+# For source packages that hold C or C++. What it writes runs with the libstdc++ and glibc of Ubuntu 20.04.
+compiler: {gxx_impl: 10.4.0, sysroot: "2.17"}
+
+# These have compiled wheels, and yet build from source with no compiler.
+optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]
 
 # For declared hardware that names an OS and no glibc.
 glibc:
+  ubuntu-16.04: "2.23"
   ubuntu-18.04: "2.27"
   ubuntu-20.04: "2.31"
   ubuntu-22.04: "2.35"
   ubuntu-24.04: "2.39"
   ubuntu-26.04: "2.43"
+  debian-11: "2.31"
   debian-12: "2.36"
   debian-13: "2.41"
+  centos-7: "2.17"
+  rhel-7: "2.17"
+  centos-8: "2.28"
+  rhel-8: "2.28"
+  rocky-8: "2.28"
+  almalinux-8: "2.28"
+  centos-9: "2.34"
+  rhel-9: "2.34"
+  rocky-9: "2.34"
+  almalinux-9: "2.34"
+codenames:
+  {xenial: ubuntu-16.04, bionic: ubuntu-18.04, focal: ubuntu-20.04, jammy: ubuntu-22.04, noble: ubuntu-24.04,
+   resolute: ubuntu-26.04, bullseye: debian-11, bookworm: debian-12, trixie: debian-13}

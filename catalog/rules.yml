@@ -117,6 +117,7 @@
   reason: its generated code fails at import with protobuf 4
 - releases: "<1.15"
   bounds: ["numpy<1.17"]
+  yields: true
   reason: NumPy 1.17 warns about its dtypes at every import
 - releases: "<2.5"
   id: numpy-1.20

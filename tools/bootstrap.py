@@ -6,6 +6,7 @@ import fcntl
 import hashlib
 import importlib.util
 import os
+import pwd
 import re
 import shutil
 import subprocess
@@ -23,10 +24,23 @@ WHEELHOUSE = CHECKOUT / "wheelhouse"
 
 def ensure_venv(pins: str) -> None:
     """`pins` is `run` or `test`. The second holds the first."""
+    try:
+        _ensure_venv(pins)
+    except PermissionError:
+        owned = VENV if os.path.lexists(VENV) else CHECKOUT
+        owner = next((user.pw_name for user in pwd.getpwall() if user.pw_uid == owned.lstat().st_uid), "another user")
+        sys.exit(
+            f"{owned} belongs to {owner}, and you cannot set it up. Have them run ./run, or use a clone of your own."
+        )
+
+
+def _ensure_venv(pins: str) -> None:
     with (PINS / "run.txt").open() as guard:
         fcntl.flock(guard, fcntl.LOCK_EX)
         if (VENV / "bin/python").exists() and any(_stamp(name).exists() for name in (pins, "test")):
             return
+        if not os.access(VENV if VENV.exists() else CHECKOUT, os.W_OK):
+            raise PermissionError
         print(f"Setting up the controller's tools in {VENV} ...", file=sys.stderr)
         if not ((VENV / "bin/python").exists() and _stamp("run").exists()):
             venv.create(VENV, clear=True, symlinks=True, with_pip=False)

@@ -44,7 +44,8 @@ tfrig_hardware:
   nvidia_driver: "535.161.08"
 ```
 
-With `tfrig_probe: false`, a key that is not declared takes its default. `glibc` follows a declared Ubuntu or Debian.
+With `tfrig_probe: false`, a key that is not declared takes its default. `glibc` follows a declared `os`, which may be
+spelled as in `Ubuntu 22.04.4 LTS` or `jammy`. For one that tfrig does not know, declare `glibc` too.
 `system` is `linux`, `wsl2`, `macos` or `windows`, and `cpu_flags` are spelled as in `/proc/cpuinfo`.
 
 | Key | Default |

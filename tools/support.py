@@ -12,6 +12,7 @@ import yaml
 from plugins.module_utils.common.fs import digest_of
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
 from plugins.plugin_utils.base.versions import parts, shortened
+from plugins.plugin_utils.catalog.companions import Run
 from plugins.plugin_utils.catalog.loader import shipped_catalog
 from plugins.plugin_utils.catalog.wheel import PYPI_MAKERS
 from plugins.plugin_utils.config.hardware import parse_hardware
@@ -34,7 +35,7 @@ Each row is the newest patch of a series on x86-64, with the versions that tfrig
 can move them. *Proven* means that `./run matrix` installed it in a clean Debian 12 container, from the real
 packages, and that it passed [verification](verification.md).
 1.13 has Debian's real driver library beside it. A proof lapses when the release's plan changes, and not when tfrig's
-own code does.
+own code or [the table of companions](#companions) does.
 
 Where only [NVIDIA's repositories](components.md#nvidias-repositories) have the CUDA, `./run matrix --vendor` proves it
 on a machine that reaches them. See [what is not tested](tested.md).
@@ -48,6 +49,14 @@ GRID = """
 What each series does on each compute capability, by the code in its wheel. *Native*: every family of kernels has
 machine code. *PTX*: the driver compiles some, and must be of that branch or newer. *No*: there is no code, or with a
 mark (*), the release's CUDA or cuDNN does not know the GPU. [The page on GPUs](gpus.md) says more.
+
+"""
+COMPANIONS = """
+## Companions
+
+The newest version of each [companion](projects.md#companions) that passed its check on an x86-64 CPU
+([method](catalog.md#how-companions-are-run)). *K* marks one that needs Keras 2, *F* the full `tensorflow` wheel,
+and *D* an older dependency. A dash means that none passed. A series that is not here has not been run.
 
 """
 ROCM = """
@@ -130,6 +139,8 @@ def page() -> str:
         + _table(rows)
         + GRID
         + _table(_grid_rows())
+        + COMPANIONS
+        + _table(_companion_rows())
         + ROCM
         + _table(_rocm_rows())
         + NAMED
@@ -161,6 +172,21 @@ def _on_gpu(series: str, capability: str) -> str:
     assert outcome.wheel.cuda and outcome.needs.nvidia_driver
     is_native = not ptx_to_compile(outcome.wheel.cuda, capability, catalog)
     return "native" if is_native else f"PTX, {shortened(outcome.needs.nvidia_driver, 1)}"
+
+
+def _companion_rows() -> Iterator[list[str]]:
+    table = shipped_catalog().companions
+    yield ["TensorFlow", *(name.removeprefix("tensorflow-") for name in table.names)]
+    yield ["---"] * (len(table.names) + 1)
+    for series in reversed(table.series):
+        yield [series, *(_companion(table.run(name, series)) for name in table.names)]
+
+
+def _companion(run: Run | None) -> str:
+    if run is None:
+        return "not run"
+    marks = "K" * run.keras2 + "F" * run.full_wheel + "D" * bool(run.bounds)
+    return (run.version or "-") + (f" *{marks}*" if marks else "")
 
 
 def _named_rows() -> Iterator[list[str]]:

@@ -109,6 +109,7 @@ properties:
         extra: {type: string}
         pythons: {$ref: "#/$defs/range"}
         beside: {type: string}
+        yields: {const: true}
         bounds: {$ref: "#/$defs/words"}
         requires: {$ref: "#/$defs/words"}
 
@@ -337,6 +338,37 @@ properties:
     propertyNames: {pattern: '^[0-9a-f]{4}-[0-9a-f]{4}$'}
     additionalProperties: {$ref: "#/$defs/version"}
 
+  conda_names:
+    type: object
+    required: [on_pypi, left_out]
+    additionalProperties: {type: object, additionalProperties: {type: string}}
+
+  companions:
+    type: object
+    required: [packages, tensorflows_own, bounds, with_ops, fragile]
+    properties:
+      bounds: {type: object, additionalProperties: {type: string}}
+    additionalProperties: {$ref: "#/$defs/words"}
+
+  companion_runs:
+    type: object
+    propertyNames: {$ref: "#/$defs/version"}
+    additionalProperties:
+      type: object
+      additionalProperties:
+        type: object
+        additionalProperties: false
+        properties:
+          version: {$ref: "#/$defs/version"}
+          bounds: {$ref: "#/$defs/words"}
+          keras2: {const: true}
+          full_wheel: {const: true}
+
+  dates:
+    type: object
+    propertyNames: {$ref: "#/$defs/version"}
+    additionalProperties: {type: string, pattern: '^\d{4}-\d\d-\d\d$'}
+
   vgpu:
     type: object
     propertyNames: {pattern: '^[0-9a-f]{4}$'}
@@ -349,6 +381,10 @@ properties:
     properties:
       pythons: {$ref: "#/$defs/versions"}
       glibc: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
+      compiler: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
+      always_source: {$ref: "#/$defs/words"}
+      optional_extensions: {$ref: "#/$defs/words"}
+      codenames: {type: object, additionalProperties: {type: string}}
       source_packages: {type: array, items: {required: [name, version, requires-dist], maxProperties: 3}}
       installers:
         type: object

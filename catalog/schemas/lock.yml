@@ -61,7 +61,7 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         version: {$ref: "#/$defs/name"}
-        component: {enum: [installer, build_tool, python, rocm, cuda, cudnn, nccl, tensorrt, nvcc, mpi, tf_build,
+        component: {enum: [installer, build_tool, compiler, python, rocm, cuda, cudnn, nccl, tensorrt, nvcc, mpi, tf_build,
                            linked, tf_wheel]}
         source: {enum: [pypi, conda, nvidia, amd, amd_packages, amd_stable, amd_frameworks, debian,
                         github, file, git, build]}

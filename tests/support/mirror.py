@@ -67,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def page(self):
         self.send_response(200)
+        self.send_header("Content-Type", "text/html")
         self.end_headers()
         for name, content in self.mirror.files.items():
             fragment = f"#sha256={hashlib.sha256(content).hexdigest()}" if self.mirror.hashes else ""
@@ -76,9 +77,9 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int):
             self.send_error(fault)
             return
-        start = int(self.headers["Range"][6:].partition("-")[0]) if self.mirror.ranges else 0
+        start = int(self.headers.get("Range", "bytes=0")[6:].partition("-")[0]) if self.mirror.ranges else 0
         body = (bytes([content[0] ^ 1]) + content[1:] if fault == "flip" else content)[start:]
-        self.send_response(206 if self.mirror.ranges else 200)
+        self.send_response(206 if self.mirror.ranges and "Range" in self.headers else 200)
         self.send_header("Content-Length", str(len(body)))
         if self.mirror.ranges:
             self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from .data import Data, field
+from .errors import redact
 from .lock import Stack
 
 #: The detail of a check that was skipped at the user's wish.
 WAIVED = "waived by tfrig_skip_checks"
+#: The start of the detail for a package of the user's that fails to import.
+UNIMPORTABLE = "it does not import: "
 
 
 class Check(Data):
@@ -14,6 +17,9 @@ class Check(Data):
     #: `passed`, `failed` or `skipped`.
     status: str
     detail: str
+
+    def __post_init__(self) -> None:
+        vars(self).update(detail=redact(self.detail))
 
 
 class CheckTask(Data):
@@ -26,6 +32,8 @@ class CheckTask(Data):
     libraries: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
     frameworks: tuple[str, ...] = ()
+    #: Those that the user has named.
+    packages: tuple[str, ...] = ()
     gpu_count: int = 0
     capabilities: tuple[str, ...] = ()
     #: Whether the checks need the group of /dev/kfd, and as whom root runs them.

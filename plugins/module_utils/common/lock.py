@@ -11,7 +11,7 @@ from .errors import Problem
 
 LOCK_FORMAT = 1
 #: Components that serve the install, and are no part of the environment.
-TOOLS = ("installer", "build_tool")
+TOOLS = ("installer", "build_tool", "compiler")
 #: Components, in the order in which they are installed.
 ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
 #: Left out where they are empty.
@@ -34,7 +34,7 @@ class LockedFile(Data):
     file: str
     size: int
     sha256: str
-    #: For `git`, the user's line that it came from.
+    #: For a package of the user's that is not PyPI's: their line, or `index` for one of their indexes.
     origin: str = ""
 
     @property
@@ -54,7 +54,7 @@ class LockedFile(Data):
     @property
     def is_python(self) -> bool:
         """A `linked` wheel is only a container of libraries."""
-        return (self.source in ("pypi", "git") or self.file.endswith(".whl")) and self.component != "linked"
+        return (self.source == "pypi" or bool(self.origin) or self.file.endswith(".whl")) and self.component != "linked"
 
     @property
     def is_source(self) -> bool:

@@ -6,8 +6,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from ..common.lock import Lock
-from ..store.entries import CUDA_COMPONENTS, Kind, entries_of
+from ..common.lock import TOOLS, Lock
+from ..store.entries import CUDA_COMPONENTS, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
 from . import gpu_layout, integrations, launcher, pip_support
@@ -37,7 +37,7 @@ def assemble(directory: Path, link: Path, lock: Lock, store: Store, programs: di
         tree.write(name, text.encode())
     placed: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
-        if entry.kind is not Kind.TOOL:
+        if entry.main.component not in TOOLS:
             placed[entry.main.component] += tree.add(entry, store.path(entry))
     libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
     gpu_layout.add_libraries(tree, libraries, lock.runtime.libraries)

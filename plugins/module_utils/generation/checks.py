@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from ..common.checks import WAIVED, Check, CheckTask
+from ..common.checks import UNIMPORTABLE, WAIVED, Check, CheckTask
 from ..common.errors import TfrigError, last_lines
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
@@ -72,7 +72,8 @@ def run_with(
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation, "waiver": WAIVED}))
+        words = {"waiver": WAIVED, "unimportable": UNIMPORTABLE}
+        (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation, **words}))
 
         def run(suite: str) -> list[Check]:
             command = [python, "-B", "runner.py", suite]

@@ -63,14 +63,23 @@ def _links(link: Path) -> dict[str, Path]:
     """What of a generation -> the link that leads there. Another ROOT may have taken the kernel's plain name."""
     plain = kernels_dir() / f"tfrig-{link.name.lower()}"
     longer = plain.with_name(f"{plain.name}-{digest_of(str(link))[:6]}")
-    is_free = not os.path.lexists(plain) or _leads_to(plain, link / KERNEL)
+    is_free = (
+        not os.path.lexists(plain) or _leads_to(plain, link / KERNEL) or _is_from_before_a_move(plain, link, KERNEL)
+    )
     kernel = plain if is_free and not _leads_to(longer, link / KERNEL) else longer
     modules = link.parents[1] / "modules/tfrig"
     return {MODULEFILE: modules / link.name, f"{MODULEFILE}.lua": modules / f"{link.name}.lua", KERNEL: kernel}
 
 
 def _leads_to(place: Path, target: Path) -> bool:
-    return os.path.islink(place) and os.readlink(place) == str(target)
+    """Also by an earlier path of ROOT, where a link has been left."""
+    root, envs, rest = os.readlink(place).rpartition("/envs/") if os.path.islink(place) else ("", "", "")
+    return bool(envs) and os.path.realpath(root) + envs + rest == str(target)
+
+
+def _is_from_before_a_move(place: Path, link: Path, name: str) -> bool:
+    is_like_ours = os.path.islink(place) and os.readlink(place).endswith(f"/envs/{link.name}/{name}")
+    return is_like_ours and (name != KERNEL or not os.path.exists(os.readlink(place).rpartition("/envs/")[0]))
 
 
 def published(link: Path) -> list[Path]:
@@ -87,6 +96,8 @@ def publish(link: Path, generation: Path) -> None:
         if (generation / name).exists() and not _leads_to(place, link / name):
             try:
                 place.parent.mkdir(parents=True, exist_ok=True)
+                if _is_from_before_a_move(place, link, name):
+                    remove(place)
                 place.symlink_to(link / name)
             except OSError as error:
                 message = f"The link {place} cannot be made: {error.strerror}."

@@ -64,13 +64,16 @@ deactivate() {{
         unset "_tfrig_had_$_tfrig_name" "_tfrig_old_$_tfrig_name"
     done
     [ -z "${{PYTHONHOME-}}" ] || export PYTHONHOME
-    unset _tfrig_name
+    [ -z "${{_tfrig_checkhash-}}" ] || shopt -u checkhash
+    unset _tfrig_name _tfrig_checkhash
     unset -f deactivate
     hash -r 2>/dev/null || true
 }}
 
 {settings}
 export VIRTUAL_ENV={generation}
+# Without it, bash would remember this generation's programs after gc has removed them.
+if [ -n "${{BASH_VERSION-}}" ] && ! shopt -q checkhash; then shopt -s checkhash; _tfrig_checkhash=yes; fi
 [ -n "${{VIRTUAL_ENV_DISABLE_PROMPT-}}" ] || PS1={prompt}"${{PS1-}}"
 unset _tfrig_name
 hash -r 2>/dev/null || true
@@ -81,7 +84,11 @@ def wrapper(generation: Path, lock: Lock) -> str:
     """It names the generation, not the link to it, so a process stays where it started."""
     paths = {"python": quote(str(generation / HIDDEN_PYTHON)), "programs": quote(str(generation / "bin"))}
     child_venv = CHILD_VENV.format(**paths) if lock.stack.python in ("3.6", "3.7") else ""
-    return WRAPPER.format(settings=_settings(generation, lock), child_venv=child_venv, **paths)
+    settings = _settings(generation, lock)
+    # In any other locale, Python 3.6 could not name its own files.
+    if lock.stack.python == "3.6" and not str(generation).isascii():
+        settings += "\nexport LC_ALL=C.UTF-8"
+    return WRAPPER.format(settings=settings, child_venv=child_venv, **paths)
 
 
 def program(generation: Path, lock: Lock, real: str, *arguments: str) -> str:

@@ -14,7 +14,7 @@ from typing import IO, Collection, Iterator
 from urllib.parse import quote
 
 from ..common.data import Data
-from ..common.errors import TfrigError, redact
+from ..common.errors import TfrigError
 from ..common.fs import digest_of, locked, remove, sha256_of
 from ..common.lock import LockedFile
 from . import simple_index
@@ -194,13 +194,13 @@ def _locate(client: Client, file: LockedFile) -> str:
         if link.sha256 not in (None, file.sha256):
             raise _wrong_hash(file, link.url, f"sha256 {link.sha256}")
         return link.url
-    raise gone(file.source, f"The index at {redact(client.base)} does not list {file.file}.")
+    raise gone(file.source, f"The index at {client.base} does not list {file.file}.")
 
 
 def _wrong_hash(file: LockedFile, url: str, found: str) -> TfrigError:
     return TfrigError(
         "hash-mismatch",
-        f"The lock wants {file.basename} with sha256 {file.sha256}, but {redact(url)} has {found}.",
+        f"The lock wants {file.basename} with sha256 {file.sha256}, but {url} has {found}.",
         "If the lock was edited, restore it or renew it with tfrig_update: true. "
         f"If not, distrust this source and set tfrig_mirrors.{file.source} to another.",
     )

@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterator, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from ..common.data import Data, field
-from ..common.errors import TfrigError, redact
+from ..common.errors import TfrigError
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class ResolvingOnce(urllib.request.HTTPSHandler):
 
 
 class Network(Data):
-    """Where each source is and how to get there. URLs may hold passwords: show them through `redact`."""
+    """Where each source is and how to get there. URLs may hold passwords."""
 
     sources: dict[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
@@ -105,7 +105,7 @@ class Client:
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", error)
             if isinstance(reason, ssl.SSLCertVerificationError):
-                message = f"The certificate of {redact(url)} is not trusted ({reason.verify_message})."
+                message = f"The certificate of {url} is not trusted ({reason.verify_message})."
                 fix = "Set tfrig_ca_bundle to the PEM file of your site's certificate authority."
                 raise TfrigError("certificate-untrusted", message, fix) from error
             raise InterruptedTransferError(str(reason)) from error
@@ -139,12 +139,12 @@ class Client:
             return InterruptedTransferError(answer, min(float(wait), LONGEST_RETRY_AFTER) if wait.isdigit() else 0.0)
         if error.code in (401, 403, 407):
             fix = f"Check the user name and password in tfrig_mirrors.{self.source} or tfrig_proxy."
-            return TfrigError("registry-denied", f"Access to {redact(url)} was denied ({answer}).", fix)
-        return gone(self.source, f"{redact(url)} is not there ({answer}).")
+            return TfrigError("registry-denied", f"Access to {url} was denied ({answer}).", fix)
+        return gone(self.source, f"{url} is not there ({answer}).")
 
 
 def unreachable(source: str, url: str, reason: str) -> TfrigError:
-    message = f"The {source} source at {redact(url)} is unreachable ({redact(reason)})."
+    message = f"The {source} source at {url} is unreachable ({reason})."
     fix = f"Check the network, or set tfrig_mirrors.{source}, tfrig_proxy or tfrig_ca_bundle."
     return TfrigError("registry-unreachable", message, fix)
 

@@ -22,10 +22,11 @@ class Link:
 
 
 def links(client: Client, project: str, only: str = "") -> list[Link]:
-    """The files of `project`, or the one named `only`."""
+    """The files of `project`, or the one named `only`. With no project, the client's URL is itself the page."""
+    address = f"{client.base}/{project}/" if project else client.base
 
     def page() -> tuple[str, str]:
-        with client.open(f"{client.base}/{project}/", {"Accept": "text/html", "Accept-Encoding": "gzip"}) as response:
+        with client.open(address, {"Accept": "text/html", "Accept-Encoding": "gzip"}) as response:
             body = client.read(response)
             if response.headers.get("Content-Encoding") == "gzip":
                 body = gzip.decompress(body)

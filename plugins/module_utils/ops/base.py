@@ -35,7 +35,7 @@ class Host(Data):
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.root, self.check_hashes)
+        return Store(self.root, self.check_hashes, self.dry)
 
     @property
     def cache_dir(self) -> Path:

@@ -20,6 +20,7 @@ PREFIXES: dict[str, tuple[str, ...]] = {
     "nvcc": ("cuda-nvcc-impl", "gxx_impl_linux-64"),
 }
 PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
+PREFIXES["compiler"] = ("gxx_impl_linux-64", "gxx_impl_linux-aarch64")
 #: By accelerator. Raised when generations gain files of their own, so that the next run gives each host a new one.
 LAYOUT = {"cpu": 2, "cuda": 3, "rocm": 3}
 
@@ -39,6 +40,8 @@ class Entry:
     files: tuple[LockedFile, ...]
     #: The Python, as `3.12`, whose bytecode it holds. NVIDIA's wheels hold none, so every Python shares them.
     python: str | None = None
+    #: For a source package: the name of the entry that compiles it, if the lock has one.
+    compiler: str | None = None
 
     @property
     def main(self) -> LockedFile:
@@ -47,6 +50,7 @@ class Entry:
     @property
     def name(self) -> str:
         inputs = [self.kind.value, self.python, sorted(file.sha256 for file in self.files)]
+        inputs += [self.compiler] if self.compiler else []
         return f"{digest_of(inputs)}-{self.main.name}-{self.main.version}"
 
     @property
@@ -66,13 +70,14 @@ def entries_of(lock: Lock) -> list[Entry]:
         packages.sort(key=lambda file: file.name not in names)
         has_bytecode = any(file.name in ("python", "mpi4py") for file in packages)
         entries += [Entry(Kind.PREFIX, tuple(packages), python if has_bytecode else None)] if packages else []
+    compiler = next((entry.name for entry in entries if entry.main.component == "compiler"), None)
     archives: dict[str, list[LockedFile]] = {}
     build_tools = [file for file in files if file.component == "build_tool"]
     for file in (file for file in files if file not in build_tools):
         if file.component == "installer":
             entries.append(Entry(Kind.TOOL, (file,)))
         elif file.is_source:
-            entries.append(Entry(Kind.WHEEL, (file, *build_tools), python))
+            entries.append(Entry(Kind.WHEEL, (file, *build_tools), python, compiler))
         elif file.is_python:
             libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
             entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else python))
@@ -92,6 +97,7 @@ def entries_for(lock: Lock, component: str | None) -> list[Entry]:
     wanted = (
         *BASE_COMPONENTS,
         component,
+        *(["compiler"] if component == "tf_wheel" else []),
         *(["linked", "mpi"] if component == "tf_wheel" and lock.runtime.linked else []),
     )
     return [entry for entry in entries if own and entry.main.component in wanted]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shutil
@@ -98,11 +99,14 @@ def is_bytecode(relative: str) -> bool:
     return "__pycache__/" in relative and ".pyc" in relative
 
 
-def drift(directory: Path, hashes: Hashes | None = None, sound: dict[int, str] | None = None) -> list[str]:
+def drift(
+    directory: Path, hashes: Hashes | None = None, sound: dict[int, str] | None = None, reseal: bool = False
+) -> list[str]:
     """How `directory` differs from its manifest: `missing PATH`, `changed PATH` or `added PATH`.
 
-    Files are compared by size, time and mode and, with `hashes`, by content. `sound` has the inode and hash of each
-    that has passed, so that its other hard links need no second look.
+    Files are compared by size and mode, and by content with `hashes` or where their time has moved, as in a copy.
+    With `reseal`, those get their time back. `sound` has the inode and hash of each that has passed, so that its
+    other hard links need no second look.
     """
     manifest = Manifest.read(directory)
     if manifest is None:
@@ -122,9 +126,9 @@ def drift(directory: Path, hashes: Hashes | None = None, sound: dict[int, str] |
                 elif listed := files.pop(relative, None):
                     if sound.get(entry.inode()) != listed[1]:
                         status = entry.stat(follow_symlinks=False)
-                        intact = status.st_size == listed[0] and status.st_mtime == SEALED_AT
+                        intact = status.st_size == listed[0] and not entry.is_symlink()
                         intact = intact and (len(listed) == 2 or listed[2] == status.st_mode & 0o7777)
-                        if intact and hashes is None:
+                        if intact and hashes is None and status.st_mtime == SEALED_AT:
                             sound[entry.inode()] = listed[1]
                         elif intact:
                             to_hash[f"{directory}/{relative}"] = listed[1]
@@ -138,8 +142,12 @@ def drift(directory: Path, hashes: Hashes | None = None, sound: dict[int, str] |
             os.close(descriptor)
 
     compare(str(directory), None, "")
-    if hashes is not None:
-        found += [f"changed {path}" for path, digest in hashes.of(list(to_hash)) if digest != to_hash[path]]
+    for path, digest in (hashes or Hashes()).of(list(to_hash)) if to_hash else ():
+        if digest != to_hash[path]:
+            found.append(f"changed {path}")
+        elif reseal and os.stat(path).st_mtime != SEALED_AT:
+            with contextlib.suppress(OSError):
+                os.utime(path, (SEALED_AT, SEALED_AT))
     return sorted(f"missing {directory / relative}" for relative in (*files, *links)) + sorted(found)
 
 

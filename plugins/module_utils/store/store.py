@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Sequence
 
-from ..common.errors import TfrigError, human_size
-from ..common.fs import locked, nearest_existing, remove
+from ..common.errors import TfrigError, human_size, known
+from ..common.fs import locked, nearest_existing, read_text, remove
 from ..common.lock import Lock, LockedFile
 from . import manifest
 from .entries import Entry, Kind, entries_of
@@ -25,16 +26,15 @@ MOST_WORKERS = 8
 
 
 class Store:
-    def __init__(self, root: Root, check_hashes: bool = False) -> None:
-        self._root = root
+    def __init__(self, root: Root, check_hashes: bool = False, dry: bool = False) -> None:
+        self._root, self._dry = root, dry
         self._hashes = manifest.Hashes() if check_hashes else None
 
     def drift(self, *directories: Path) -> list[str]:
         """Of entries, or of a generation and its entries."""
         sound: dict[int, str] = {}
-        return [
-            difference for directory in directories for difference in manifest.drift(directory, self._hashes, sound)
-        ]
+        found = [x for directory in directories for x in manifest.drift(directory, self._hashes, sound, not self._dry)]
+        return found + [f"moved {directory}" for directory in directories if _has_moved(directory)]
 
     def path(self, entry: Entry) -> Path:
         return self._root.store / entry.name
@@ -97,6 +97,16 @@ class Store:
                     remove(target)
                     fresh.rename(target)
             return True
+
+
+def _has_moved(directory: Path) -> bool:
+    """A generation and a conda prefix hold their own path. Each shows it in one file. A link from there will do."""
+    found = re.search(r"^home = (.*)/store/[^/]+/bin$", read_text(directory / "pyvenv.cfg"), re.MULTILINE)
+    if found:
+        return os.path.realpath(found[1]) != os.path.realpath(directory.parents[2])
+    pattern = re.compile(rf"^prefix=(.*/{re.escape(directory.name)})$", re.MULTILINE)
+    found = next(filter(None, (pattern.search(read_text(x)) for x in directory.glob("lib/pkgconfig/*.pc"))), None)
+    return bool(found) and os.path.realpath(known(found)[1].replace("\\ ", " ")) != os.path.realpath(directory)
 
 
 def files_in(entries: list[Entry]) -> list[LockedFile]:

@@ -26,6 +26,7 @@ from .manifest import SEALED_AT, walk
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
 UV_SHEBANG = re.compile(rb"\A#!(/bin/sh\n'''exec' .*/bin/python.*\n' '''|/.*/bin/python.*)\n")
+COMPILER_ERROR = re.compile(r"\S+:\d+:\d+: (fatal )?error: .*")
 #: cuDNN 8.6 and 8.7 open it by this name, which NVIDIA's wheel lacks, and abort the process without it.
 NVRTC = "libnvrtc.so"
 FILES_IN_A_SHARE = 250
@@ -117,7 +118,7 @@ class Installers:
         command = [str(self.uv), "pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps"]
         command += ["--no-installer-metadata", "--link-mode=hardlink", "--cache-dir=uv"]
         command += ["--find-links=wheels", f"--python={self.python}", f"--prefix={target}"]
-        _run(entry, [*command, wanted], scratch)
+        _run(entry, [*command, wanted], scratch, self._compiler(entry))
         packages = target / "site-packages"
         next(target.glob("lib/python*/site-packages")).rename(packages)
         remove(target / ".lock")
@@ -127,6 +128,17 @@ class Installers:
         _neutralise_scripts(target, self.python)
         if entry.python:
             _compile(self.python, entry, packages, scratch)
+
+    def _compiler(self, entry: Entry) -> dict[str, str]:
+        """Never the host's own, and with no path in what it writes: a package must come out the same everywhere."""
+        if not entry.compiler:
+            return {"CC": "false", "CXX": "false"}
+        programs = self.python.parents[2] / entry.compiler / "bin"
+        c = next(programs.glob("*-conda-linux-gnu-gcc")).name
+        names = {name: c[: -len("gcc")] + each for name, each in {"CC": "gcc", "CXX": "g++", "AR": "ar"}.items()}
+        linkers = {"LDSHARED": f"{c} -shared", "LDCXXSHARED": f"{names['CXX']} -shared", "LDFLAGS": "-s"}
+        headers = str(self.python.parents[1] / "include")
+        return {**names, **linkers, "PATH": f"{programs}:{os.defpath}", "CPATH": headers, "CFLAGS": "-O2 -g0"}
 
     def _named(self, file: LockedFile, scratch: Path) -> Path:
         """The cached file under its real name, from which the installers learn what it is."""
@@ -146,11 +158,10 @@ def _compile(python: Path, entry: Entry, directory: Path, scratch: Path) -> None
         list(pool.map(lambda share: _run(entry, command + share, scratch), shares))
 
 
-def _run(entry: Entry, command: list[str], scratch: Path) -> None:
+def _run(entry: Entry, command: list[str], scratch: Path, more: dict[str, str] | None = None) -> None:
     variables = {"HOME": str(scratch), "TMPDIR": str(scratch), "PATH": os.defpath, "PYTHONHASHSEED": "0"}
     variables.update(LANG="C.UTF-8", PYTHONDONTWRITEBYTECODE="1")
-    # No compiler, even where the host has one: a package that is built from source must come out the same everywhere.
-    variables.update(CC="false", CXX="false", SOURCE_DATE_EPOCH=str(SEALED_AT))
+    variables.update(more or {}, SOURCE_DATE_EPOCH=str(SEALED_AT))
     if entry.main.source == "git":
         variables.update(dict.fromkeys(("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION"), entry.main.version))
     result = subprocess.run(
@@ -167,11 +178,12 @@ def _run(entry: Entry, command: list[str], scratch: Path) -> None:
         message = f"The disk filled up while {entry.main.basename} was installed."
         raise TfrigError("disk-full", message, "Free some space, or set tfrig_root to a larger disk.")
     if result.returncode:
+        first_error = COMPILER_ERROR.search(output)
         raise TfrigError(
             "install-failed",
             f"{Path(command[0]).name} could not install {entry.main.basename}: "
-            f"{last_lines(output) or f'exit status {result.returncode}'}",
-            "It has no wheel, and tfrig uses no compiler. Ask for a version that has one, or for another tfrig_python."
+            f"{last_lines(first_error[0] if first_error else output) or f'exit status {result.returncode}'}",
+            "It has no wheel, and does not build. Ask for a version that has one, or for another tfrig_python."
             if entry.main.is_source
             else "If this is one of your own packages, ask for another version of it in tfrig_packages.",
         )

@@ -83,7 +83,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
             dry=bool(self._task.check_mode),
             is_fleet=len(others) > 1 and not remote.is_local,
             implied=frozenset(self.checkpoint.implied if goal == "install" else ()),
-            wanted_elsewhere=self.variables.wanted_elsewhere,
+            others_wanting=self.variables.others_wanting,
         )
 
     def check_rollout(self) -> None:

@@ -11,7 +11,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.common.data import dumps, loads
-from ...module_utils.common.errors import Problem, TfrigError, last_lines, redact
+from ...module_utils.common.errors import Problem, TfrigError, last_lines
 from ...module_utils.ops.base import Host, Operation
 from ...module_utils.ops.status import Status
 from ..config.settings import Settings
@@ -100,5 +100,5 @@ def _explained() -> Iterator[None]:
 def _module_failed(said: str) -> TfrigError:
     fix = next((fix for pattern, fix in CAUSES.items() if re.search(pattern, said)), PING)
     lines = [line for line in said.splitlines() if line.strip()]
-    shown = redact(last_lines("\n".join([*lines[:1], *lines[1:][-2:]])))
+    shown = last_lines("\n".join([*lines[:1], *lines[1:][-2:]]))
     return TfrigError("host-failed", f"Ansible could not run tfrig's module on this host: {shown}", fix)

@@ -2,14 +2,14 @@
 
 import contextlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ...module_utils.common.errors import TfrigError, last_lines, redact
+from ...module_utils.common.errors import TfrigError, last_lines, start_of
 from ...module_utils.common.lock import RequestData
 from ..catalog.loader import shipped_catalog
 from ..config.request import parse_request
@@ -46,7 +46,7 @@ class Variables:
         try:
             return plain(self._action._templar.template((variables or self.raw).get(name)))
         except AnsibleError as error:
-            message = f"{name} cannot be worked out: {redact(last_lines(str(error), 1))}"
+            message = f"{name} cannot be worked out: {last_lines(str(error), 1)}"
             raise TfrigError("bad-value", message, "Correct its template.") from error
 
     @cached_property
@@ -66,20 +66,23 @@ class Variables:
 
     def settings(self, is_local: bool) -> Settings:
         if rest := self.raw.get("_raw_params"):
-            message = f"Ansible split a value after -e at a space, and dropped {redact(str(rest))!r}."
+            message = f"Ansible split a value after -e at a space, and dropped {start_of(str(rest))!r}."
             fix = """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory."""
             raise TfrigError("bad-value", message, fix)
         for name in sorted(x for x in self.raw.keys() - VARIABLES if str(x).lower().startswith(PREFIX)):
             refuse_near_miss(name, self.raw[name])
         return parse_settings(self.given, self._inventory_dir, is_local)
 
-    def wanted_elsewhere(self, environment: str, request: RequestData) -> bool:
+    def others_wanting(self, environment: str, request: RequestData) -> Iterator[str]:
+        """Many hosts have the same settings, whose files are read once."""
+        answers: dict[str, bool] = {}
         for host in (host for host in self.raw["groups"]["all"] if host != self.host):
             # A host with a mistake in its settings reports that itself.
             with contextlib.suppress(TfrigError, AnsibleError):
                 theirs = self.raw["hostvars"][host]
                 given = {name.removeprefix(PREFIX): plain(theirs[name]) for name in theirs if name in VARIABLES}
-                envs = environments(given, self._inventory_dir)
-                if environment in envs and parse_request(envs[environment], shipped_catalog()).to_data() == request:
-                    return True
-        return False
+                own = environments(given, self._inventory_dir).get(environment)
+                if (key := repr(own)) not in answers:
+                    answers[key] = own is not None and parse_request(own, shipped_catalog()).to_data() == request
+                if answers[key]:
+                    yield host

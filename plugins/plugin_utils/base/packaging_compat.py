@@ -2,10 +2,11 @@
 
 try:
     from packaging import tags
+    from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
     from packaging.requirements import InvalidRequirement, Requirement
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
     from packaging.tags import Tag
-    from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+    from packaging.utils import InvalidWheelFilename, canonicalize_name, canonicalize_version, parse_wheel_filename
     from packaging.version import Version
 except ImportError:
     pass
@@ -17,8 +18,11 @@ __all__ = [
     "Requirement",
     "SpecifierSet",
     "Tag",
+    "UndefinedComparison",
+    "UndefinedEnvironmentName",
     "Version",
     "canonicalize_name",
+    "canonicalize_version",
     "parse_wheel_filename",
     "tags",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cache
 
-from .packaging_compat import SpecifierSet, Version
+from .packaging_compat import Requirement, SpecifierSet, Version
 
 
 @cache
@@ -39,3 +39,9 @@ def at_least(version: str, floor: str) -> bool:
 
 def is_version(text: str) -> bool:
     return bool(re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,6})*", text))
+
+
+def violates(pins: dict[str, str], bound: str) -> bool:
+    """Whether `pins` has the package, in a version that a line such as `numpy<2` excludes."""
+    line = Requirement(bound)
+    return bool(pins.get(line.name)) and not line.specifier.contains(pins[line.name], prereleases=True)

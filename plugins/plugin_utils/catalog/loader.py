@@ -9,6 +9,7 @@ from typing import Any
 
 from ..base.collection import COLLECTION, load_yaml
 from ..base.versions import at_least, parsed, parts, within
+from .companions import Companions
 from .rocm import RocmCatalog
 from .wheel import PACKAGES, ROCM_PACKAGE, Wheel, community_wheels, frozen
 
@@ -35,6 +36,8 @@ class Rule:
     pythons: str | None = None
     beside: str | None = None
     bounds: tuple[str, ...] = ()
+    #: Whether its bounds give way to the user's packages.
+    yields: bool = False
     requires: tuple[str, ...] = ()
     id: str | None = None
 
@@ -182,6 +185,10 @@ class Catalog:
         return tuple(Tuning(**frozen(each)) for each in self.read("tuning"))
 
     @cached_property
+    def companions(self) -> Companions:
+        return Companions(self.read("companions"), self.read("companion_runs"))
+
+    @cached_property
     def community(self) -> list[Wheel]:
         return community_wheels(self.read("community")["wheels"])
 
@@ -217,6 +224,10 @@ class Catalog:
     def toolkit_for_ptx(self, version: str) -> Toolkit | None:
         """The first whose driver reads that version of PTX."""
         return next((toolkit for toolkit in self.toolkits if at_least(toolkit.ptx, version)), None)
+
+    def date_of(self, release: str) -> str:
+        """One that the table lacks counts as later than any."""
+        return str(self.read("dates").get(release, "9999-12-31"))
 
     def capability_of(self, pci_id: str) -> str | None:
         return next((value for span, value in self.read("pci").items() if span[:4] <= pci_id <= span[5:]), None)

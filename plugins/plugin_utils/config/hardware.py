@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils.common.data import Data
+from ...module_utils.common.errors import TfrigError, start_of
 from ...module_utils.common.hardware import ProbedHardware
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
@@ -116,9 +117,31 @@ def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], cata
             found[key] = None
         elif value is not None:
             found[key] = _declared(key, value)
-    if probed is None and declared.get("glibc") is None:
-        found["glibc"] = catalog.read("platform")["glibc"].get(found["os"], found["glibc"])
+    if declared.get("os") is not None:
+        found["os"] = _os_named(found["os"], catalog)
+    if probed is None and declared.get("glibc") is None and found["system"] in ("linux", "wsl2"):
+        found["glibc"] = _glibc_of(found["os"], catalog)
     return Hardware(**found)
+
+
+def _os_named(typed: str, catalog: Catalog) -> str:
+    """As the probe spells it: `ubuntu-22.04` for `Ubuntu 22.04.4 LTS` and for `jammy`."""
+    codenames = catalog.read("platform")["codenames"]
+    if named := next((codenames[word] for word in re.findall(r"[a-z]+", typed) if word in codenames), None):
+        return str(named)
+    found = re.match(r"([a-z]+)(?: gnu/linux| linux| stream)?[\s_:-]*(\d\d?)\.?(\d\d)?", typed)
+    if not found:
+        return typed
+    name = {"alma": "almalinux", "rockylinux": "rocky", "redhat": "rhel"}.get(found[1], found[1])
+    return f"{name}-{found[2]}" + (f".{found[3]}" if found[3] and (name == "ubuntu" or found[3] == "04") else "")
+
+
+def _glibc_of(system: str, catalog: Catalog) -> str:
+    known = catalog.read("platform")["glibc"]
+    if system not in known:
+        fix = f"{values.suggestion(system, known, 0.8)}Declare glibc too, as `ldd --version` prints it there."
+        raise TfrigError("bad-value", f"tfrig does not know which glibc {start_of(system)} has.", fix)
+    return str(known[system])
 
 
 def _identified(gpu: Gpu, catalog: Catalog) -> Gpu:
@@ -170,7 +193,7 @@ def _declared_kind(item: dict[str, Any], catalog: Catalog) -> tuple[str, str]:
     vendor = card.get("vendor") and values.choice(f"A vendor in {variable}", card["vendor"], ("nvidia", "amd"))
     if card.get("arch") in (None, "") and card.get("name") not in (None, ""):
         return card_named(values.text(f"A name in {variable}", card["name"]), vendor or None, catalog)[1:]
-    arch = re.sub(r"^(?:sm_?)?(\d+)(\d)$", r"\1.\2", str(card.get("arch")).strip().lower())
+    arch = re.sub(r"^(?:sm|compute)?[_-]?(\d+)\.?(\d)[af]?$", r"\1.\2", str(card.get("arch")).strip().lower())
     if not re.fullmatch(r"gfx[0-9a-f]+" if vendor == "amd" else r"[1-9][0-9]?\.[0-9]", arch) or arch[:2] == "1.":
         fix = 'Give a compute capability such as "8.6" for nvidia, a target such as gfx90a for amd, or a name.'
         raise values.bad_value(f"An arch in {variable}", card.get("arch"), fix)

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import LIBRARIES, RequestData
-from ..base.packaging_compat import InvalidRequirement, InvalidSpecifier, Requirement, SpecifierSet, canonicalize_name
+from ..base.packaging_compat import InvalidSpecifier, Requirement, SpecifierSet
 from ..base.versions import is_version, within
 from ..catalog.loader import Build, Catalog
-from ..catalog.wheel import INTEL_PACKAGE, PACKAGES, PYPI_MAKERS, ROCM_PACKAGE, Wheel
+from ..catalog.wheel import INTEL_PACKAGE, PYPI_MAKERS, ROCM_PACKAGE, Wheel
+from ..project.model import Index
 from . import values
 from .build_options import BuildOptions, parse_build_options
-from .requirements import GitLine, parse_git_line, requirement_lines
+from .packages import parse_packages
+from .requirements import GitLine, OwnLine, holds
 
 EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter")
 PINS = ("cuda", "cudnn", "nccl", "ptxas", "tensorrt", "mpi", "rocm")
@@ -24,10 +26,9 @@ MPI_LIBRARIES = ("mpich", "openmpi")
 #: The settings of an environment, as `tfrig_envs` names them. At the top level they start with `tfrig_`.
 KEYS = (
     *("tensorflow", "accelerator", "python", "with", "versions", "wheel", "wheel_sha256", "build"),
-    *("packages", "requirements", "allow_unsupported_gpu", "gfx_override", "mpi", "files"),
+    *("packages", "requirements", "allow_unsupported_gpu", "gfx_override", "mpi", "files", "as_of"),
 )
-#: Between the requirements of one string: a comma or space before a name, outside the brackets of extras.
-REQUIREMENT_SEPARATOR = r"(?<![;@,\s])(?<!^-e)[,\s]+(?=[A-Za-z])(?![^\[]*\])"
+ARCHES = ("x86_64", "aarch64")
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,23 @@ class Request:
     git: tuple[GitLine, ...] = ()
     #: Component -> a file on the controller that holds it.
     files: dict[str, Path] = field(default_factory=dict)
-    #: What those files hold, once they have been read.
+    #: A date. No package is newer.
+    as_of: str = ""
+    own: tuple[OwnLine, ...] = ()
+    constraints: tuple[str, ...] = ()
+    #: Packages by conda's names. Those that are Python packages come from PyPI.
+    conda: tuple[str, ...] = ()
+    prereleases: bool = False
+    #: The range that a project's file allows, from which `auto` chooses.
+    pythons: str = ""
+    #: The user's lines for TensorFlow that hold only for some Pythons or architectures.
+    conditions: tuple[str, ...] = ()
+    indexes: tuple[Index, ...] = field(default=(), compare=False)
+    #: For each line of the user's: the hashes that its file may have, and where it stands.
+    hashes: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)
+    places: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    notes: tuple[Problem, ...] = field(default=(), compare=False, repr=False)
+    #: What `files` hold, once they have been read.
     supplied: dict[str, Build] = field(default_factory=dict, compare=False)
     #: The wheel itself, once it has been read, and the value of `wheel` that led to it.
     inspected: Wheel | None = field(default=None, compare=False)
@@ -61,6 +78,21 @@ class Request:
     def wanted(self) -> set[str]:
         """A pin, a file or the choice of a library asks for its component too."""
         return {*self.extras, *self.versions, *self.files, *(["mpi"] if self.mpi != "auto" else [])}
+
+    @property
+    def has_packages(self) -> bool:
+        return any((self.packages, self.git, self.own, self.constraints, self.conda))
+
+    def allows(self, release: str, python: str, arch: str, pythons: list[str]) -> bool:
+        """By the project's file. `auto` takes a Python for which one of its lines for TensorFlow holds."""
+        lines = list(map(Requirement, self.conditions))
+        holding = [line for line in lines if holds(line, python, arch)]
+        if self.python == "auto":
+            if not holding and any(holds(line, other, arch) for line in lines for other in pythons):
+                return False
+            if not any(within(f"{python}.{patch}", self.pythons) for patch in range(30)):
+                return False
+        return all(within(release, str(line.specifier)) for line in holding)
 
     @property
     def has_own_wheel(self) -> bool:
@@ -91,6 +123,8 @@ class Request:
                 data["with" if name == "extras" else name] = (
                     list(map(str, value)) if isinstance(value, tuple) else value
                 )
+        if _agree(self.conditions):  # Then `tensorflow` says it.
+            del data["conditions"]
         if self.has_own_wheel:
             data["wheel"] = self.wheel_name
         if "build" in data:
@@ -108,29 +142,50 @@ def plain_name(path: Path) -> str:
 def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
     given = {key: value for key, value in settings.items() if value not in (None, "", [], {})}
     wheel = _wheel(given.get("wheel", "optimized"), catalog)
-    lines = [parse_git_line(*line) or _requirement(*line) for line in _package_lines(given)]
-    packages = [line for line in lines if isinstance(line, Requirement)]
-    own = [package for package in packages if package.name in PACKAGES]
+    packages, python = parse_packages(given, catalog), _python(given.get("python", "auto"), catalog)
+    situations = [(each, arch) for each in (catalog.pythons if python == "auto" else [python]) for arch in ARCHES]
+    own = [x for x in packages.named.get("tensorflow", ()) if any(holds(x, *each) for each in situations)]
+    sure = [line for line in own if all(holds(line, *each) for each in situations)]
+    conditions = tuple(sorted({str(line) for line in own if line not in sure}))
+    pinned = [packages.places[str(line)] for line in own if line.specifier]
+    places = packages.places | ({"tensorflow": " and ".join(pinned)} if pinned else {})
+    notes = packages.notes
+    if python != "auto" and not any(within(f"{python}.{patch}", packages.pythons) for patch in range(30)):
+        message = f"tfrig_python is {python}, and wins over Python {packages.pythons} of {places['python']}."
+        notes += (Problem("requirements-note", message, "Remove tfrig_python to follow the file."),)
     extras = {values.choice("tfrig_with", item, EXTRAS) for item in values.items("tfrig_with", given.get("with", []))}
     extras.update("mkl_dnn" for package in own if package.name == INTEL_PACKAGE)
     files = values.mapping("tfrig_files", given.get("files", {}), LIBRARIES)
     return Request(
-        tensorflow=_narrowed(_tensorflow(given.get("tensorflow", "latest"), catalog), own, catalog),
+        tensorflow=_narrowed(
+            _tensorflow(given.get("tensorflow", "latest"), catalog), own if _agree(conditions) else sure, catalog
+        ),
         accelerator=_accelerator(
             given.get("accelerator", "rocm" if any(x.name == ROCM_PACKAGE for x in own) else "auto")
         ),
-        python=_python(given.get("python", "auto"), catalog),
+        python=python,
         extras=tuple(sorted(extras)),
         versions=_pins(given.get("versions", {}), catalog),
         wheel=wheel,
         wheel_sha256=values.sha256("tfrig_wheel_sha256", given.get("wheel_sha256", "")) if wheel not in WHEELS else "",
         build=parse_build_options(given.get("build", {})),
-        packages=tuple(sorted({str(package) for package in packages if package not in own})),
+        packages=packages.lines("requirement"),
         allow_unsupported_gpu=values.flag("tfrig_allow_unsupported_gpu", given.get("allow_unsupported_gpu", False)),
         gfx_override=values.flag("tfrig_gfx_override", given.get("gfx_override", False)),
         mpi=values.choice("tfrig_mpi", given.get("mpi", "auto"), ("auto", *MPI_LIBRARIES), {"open_mpi": "openmpi"}),
-        git=tuple(sorted({line for line in lines if isinstance(line, GitLine)}, key=str)),
+        git=tuple(sorted(packages.git, key=str)),
         files={name: Path(values.text(f"tfrig_files.{name}", path)) for name, path in sorted(files.items()) if path},
+        as_of=values.day("tfrig_as_of", given["as_of"]) if "as_of" in given else "",
+        own=tuple(sorted(packages.own, key=str)),
+        constraints=packages.lines("constraint"),
+        conda=packages.lines("conda"),
+        prereleases=packages.prereleases,
+        pythons=packages.pythons,
+        conditions=conditions,
+        indexes=packages.indexes,
+        hashes=packages.hashes,
+        places=places,
+        notes=notes,
     )
 
 
@@ -139,6 +194,7 @@ def _tensorflow(value: Any, catalog: Catalog) -> str:
     typed = re.sub(r"^(\d+(\.\d+)?)\.[x*]$", r"\1", values.version_text("tfrig_tensorflow", value, known))
     if typed == "latest" or is_version(re.sub(r"\.post\d+$", "", typed)):
         return typed
+    typed = re.sub(r"^(?=[\d.]+-?(rc|a|b|dev)\d)", "==", typed)  # The refusal then offers its series.
     try:
         if re.match(r"[<>=!~]", typed) and "===" not in typed:
             return _range(typed)
@@ -172,7 +228,8 @@ def _accelerator(value: Any) -> str:
 
 def _python(value: Any, catalog: Catalog) -> str:
     known = catalog.pythons if isinstance(value, float) else ()
-    typed = values.version_text("tfrig_python", value, known).removeprefix("python").strip()
+    typed = re.sub(r"^(c?python|py|cp)\s*|\.[x*]$", "", values.version_text("tfrig_python", value, known))
+    typed = re.sub(r"^([23])(\d{1,2})$", r"\1.\2", typed)
     if typed != "auto" and not re.fullmatch(r"[0-9]\.[0-9]{1,2}", typed):
         raise values.bad_value("tfrig_python", value, 'Use auto, or a series such as "3.11": the lock pins its patch.')
     return typed
@@ -203,7 +260,7 @@ def _range(bounds: str) -> str:
 
 def _narrowed(tensorflow: str, own: list[Requirement], catalog: Catalog) -> str:
     """A line such as `tensorflow-gpu==1.14` bounds the version. The package and its libraries stay tfrig's choice."""
-    bounds = [str(line.specifier) for line in own if line.specifier and (not line.marker or _holds_on_linux(line))]
+    bounds = [str(line.specifier) for line in own if line.specifier]
     if not bounds:
         return tensorflow
     narrowed = _range(",".join(bounds if tensorflow == "latest" else [Request(tensorflow).releases, *bounds]))
@@ -215,29 +272,8 @@ def _narrowed(tensorflow: str, own: list[Requirement], catalog: Catalog) -> str:
     return narrowed
 
 
-def _holds_on_linux(line: Requirement) -> bool:
-    linux = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"}
-    return bool(line.marker and line.marker.evaluate(linux))
-
-
-def _package_lines(given: dict[str, Any]) -> list[tuple[str, str]]:
-    listed = given.get("packages", [])
-    separator = r"\n" if isinstance(listed, str) and ";" in listed else REQUIREMENT_SEPARATOR
-    place = "An entry of tfrig_packages"
-    lines = [(values.text(place, item), place) for item in values.items("tfrig_packages", listed, separator)]
-    if "requirements" in given:
-        lines += requirement_lines(Path(values.text("tfrig_requirements", given["requirements"])))
-    return lines
-
-
-def _requirement(line: str, place: str) -> Requirement:
-    if "://" in line or re.match(r"[^;]*@", line):
-        message = f"{place} names a package by a URL that is not git's: {redact(line)}."
-        raise TfrigError("bad-value", message, "Name a package of the index, or a repository as git+https://...")
-    try:
-        requirement = Requirement(line)
-    except InvalidRequirement as error:
-        fix = 'Write each package as pip takes it, such as pandas or "scipy>=1.11,<2".'
-        raise values.bad_value(place, line, fix) from error
-    requirement.name = canonicalize_name(requirement.name)
-    return requirement
+def _agree(conditions: tuple[str, ...]) -> bool:
+    """Whether they ask for one version, and do so on x86-64."""
+    lines = list(map(Requirement, conditions))
+    is_usual = any(holds(line, f"3.{minor}", ARCHES[0]) for line in lines for minor in range(6, 20))
+    return is_usual and len({line.specifier for line in lines}) == 1

@@ -1,23 +1,28 @@
-"""Requirements as pip takes them: files as people and their tools save them, and lines that name a git repository."""
+"""One line of a user's packages: a name on an index, a git repository, or a wheel or project of their own."""
 
-import codecs
+import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.errors import TfrigError, start_of
+from ..base.packaging_compat import (
+    InvalidRequirement,
+    Requirement,
+    UndefinedComparison,
+    UndefinedEnvironmentName,
+    canonicalize_name,
+)
+from ..project.formats import NAMES
+from ..project.model import ENTRY, Line
+from . import values
 
-INCLUDE = re.compile(r"(?:-r\s*|--requirement[\s=]+)(.+)")
-#: The lock has hashes of its own, and wheels are preferred in any case.
-NEEDLESS = re.compile(r"(^|\s)--(hash[\s=]+\S+|require-hashes|prefer-binary)")
-#: What `pip freeze` lists on Debian and Ubuntu, and no index has.
-PHANTOM = re.compile(r"pkg[-_]resources==0\.0\.0")
-OPTION_FIXES = {
-    ("-i", "--index-url"): "Remove it, and set tfrig_mirrors.pypi to that index.",
-    ("-c", "--constraint"): "Remove it, and write the bounds on the packages themselves.",
-}
+OWN_LINE = re.compile(
+    r"(?:(?P<name>[\w.-]+)\s*(?P<before>\[[\w\s.,-]*\])?\s*@\s*)?(?P<place>.+?)(?P<after>\[[\w\s.,-]*\])?"
+    r"(?:\s*;\s*(?P<marker>.+))?"
+)
+ARCHIVES = (".tar.gz", ".zip", ".tgz", ".tar.bz2")
 #: An editable line is installed like any other: the store is read-only.
 GIT_LINE = re.compile(
     r"(?:(?:-e|--editable)[\s=]*)?(?:[\w.-]+\s*(?P<extras>\[[\w\s.,-]*\])?\s*@\s*)?git\+(?P<url>\S+?)"
@@ -40,10 +45,14 @@ class GitLine:
         """What a lock knows it by."""
         revision = f"@{self.revision}" if self.revision else ""
         subdirectory = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
-        return f"git+{redact(self.url)}{revision}{subdirectory}"
+        return f"git+{without_login(self.url)}{revision}{subdirectory}"
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.origin, self.extras, self.marker and f"; {self.marker}")))
+
+
+def without_login(url: str) -> str:
+    return re.sub(r"://[^/\s]*@", "://", url)
 
 
 def parse_git_line(line: str, place: str) -> GitLine | None:
@@ -59,7 +68,7 @@ def parse_git_line(line: str, place: str) -> GitLine | None:
     subdirectory = PurePosixPath(options.get("subdirectory", ""))
     leaves = subdirectory.is_absolute() or ".." in subdirectory.parts
     if url.scheme not in SCHEMES or not path or revision.startswith("-") or url.netloc.startswith("-") or leaves:
-        message = f"{place} is not the URL of a git repository: {redact(line)}."
+        message = f"{place} is not the URL of a git repository: {start_of(line)}."
         raise TfrigError("bad-value", message, "Write it as git+https://HOST/PATH@REVISION, or with git+ssh://.")
     egg = re.search(r"\[[\w\s.,-]*\]", options.get("egg", ""))
     extras = found["extras"] or (egg[0] if egg else "")
@@ -72,32 +81,80 @@ def parse_git_line(line: str, place: str) -> GitLine | None:
     )
 
 
-def requirement_lines(path: Path, including: tuple[Path, ...] = ()) -> Iterator[tuple[str, str]]:
-    """Each requirement with its place, such as `requirements.txt line 3`, through any `-r` lines."""
-    if path.resolve() in including:
-        raise TfrigError("bad-value", f"{path} includes itself.", "Remove the -r line that leads back to it.")
-    pending = ""
-    for number, line in enumerate([*_text(path).splitlines(), ""], start=1):
-        line = pending + re.sub(r"(^|\s)#.*", "", line).strip()
-        pending = line[:-1] + " " if line.endswith("\\") else ""
-        line, place = NEEDLESS.sub("", line).strip(), f"{path} line {number}"
-        if pending or not line or PHANTOM.fullmatch(line):
-            continue
-        if included := INCLUDE.fullmatch(line):
-            yield from requirement_lines(path.parent / included[1].strip("\"'"), (*including, path.resolve()))
-        elif line.startswith("-") and not GIT_LINE.fullmatch(line):
-            fix = next((fix for options, fix in OPTION_FIXES.items() if line.startswith(options)), "Remove that line.")
-            raise TfrigError("bad-value", f"{place} has a pip option that a lock cannot hold: {redact(line)}.", fix)
-        else:
-            yield line, place
+@dataclass(frozen=True)
+class OwnLine:
+    """A wheel by path or URL, or a project's directory."""
+
+    place: str = field(repr=False)
+    #: What a lock knows it by: no password, and no path of the controller.
+    origin: str
+    extras: str = ""
+    marker: str = ""
+
+    @property
+    def is_directory(self) -> bool:
+        return not self.origin.endswith(".whl")
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.origin, self.extras, self.marker and f"; {self.marker}")))
 
 
-def _text(path: Path) -> str:
+def parse_own_line(line: Line) -> OwnLine | None:
+    found = OWN_LINE.fullmatch(line.text)
+    if not (found and (found["name"] or re.search(r"/|^[.~]|\.(whl|zip|tar\.gz)$", found["place"]))):
+        return None
+    place = (
+        unquote(re.sub(r"^file:(//)?", "", found["place"])) if found["place"].startswith("file:") else found["place"]
+    )
+    extras, name = re.sub(r"\s", "", found["before"] or found["after"] or ""), values.file_name(place)
+    if name.endswith(ARCHIVES) or ("://" in place and not re.fullmatch(r"https?://.*\.whl([?#].*)?", place)):
+        message = f"{line.place} names a package by a URL or archive that is no wheel: {start_of(line.text)}."
+        raise TfrigError("bad-value", message, "Name a wheel, a package of the index, or git+https://HOST/PATH@TAG.")
+    if "://" in place:
+        return OwnLine(place, name, extras, found["marker"] or "")
+    # pip starts a path at the current directory, which for requirements/base.txt is mostly the one above.
+    above = [line.directory.parent] if line.directory.name == "requirements" else []
+    starts = (line.directory, *above, *([Path.cwd()] if line.place == ENTRY else []))
+    for path in (Path(os.path.abspath(start / os.path.expanduser(place))) for start in starts):
+        if any(map(os.path.isfile, [path] if path.suffix == ".whl" else [path / "pyproject.toml", path / "setup.py"])):
+            origin = path.name if path.suffix == ".whl" or os.path.isabs(place) else os.path.normpath(place)
+            return OwnLine(str(path), origin, extras, found["marker"] or "")
+    _refuse_a_list(line)
+    message = f"{line.place} names {start_of(place)}, which in {line.directory} is no wheel and no project"
+    fix = "Put it there, or remove the line." + " Export from conda with `pip list --format=freeze`." * (
+        "@" in line.text
+    )
+    raise TfrigError("bad-value", f"{message} with a pyproject.toml or setup.py.", fix)
+
+
+def parse_requirement(line: Line) -> Requirement:
+    _refuse_a_list(line)
     try:
-        content = path.read_bytes()
-    except OSError as error:
-        fix = "Give tfrig_requirements a path on the controller: absolute, or from the inventory's directory."
-        raise TfrigError("bad-value", f"The requirements file {path} cannot be read: {error.strerror}.", fix) from error
-    # PowerShell's `pip freeze > requirements.txt` writes UTF-16. Any other odd byte can only be in a comment.
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+        requirement = Requirement(line.text)
+        holds(requirement, "3.12", "x86_64")
+    except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName, RecursionError) as error:
+        fix = 'Write each package as pip takes it, such as pandas or "scipy>=1.11,<2".'
+        raise values.bad_value(line.place, line.text, fix) from error
+    requirement.name = canonicalize_name(requirement.name)
+    return requirement
+
+
+def _refuse_a_list(line: Line) -> None:
+    if NAMES.fullmatch(line.text) and (
+        line.text.endswith((".txt", ".yml")) or os.path.isfile(line.directory / line.text)
+    ):
+        fix = "Name it in tfrig_requirements, or after -r in a requirements file."
+        raise TfrigError("bad-value", f"{line.place} is {start_of(line.text)}, a file and no package.", fix)
+
+
+def holds(requirement: Requirement, python: str, arch: str) -> bool:
+    """For an environment's Python in its newest patch, whatever the controller is."""
+    linux = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": arch}
+    linux |= {"implementation_name": "cpython", "platform_python_implementation": "CPython", "python_version": python}
+    linux |= dict.fromkeys(("python_full_version", "implementation_version"), f"{python}.99")
+    return not requirement.marker or requirement.marker.evaluate(linux | {"platform_release": "0", "extra": ""})
+
+
+def is_open(line: Requirement) -> bool:
+    """Whether it has no upper bound."""
+    return all(bound.operator in (">", ">=", "!=") for bound in line.specifier)

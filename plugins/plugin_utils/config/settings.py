@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import ENVIRONMENT_NAME
 from ..base.packaging_compat import canonicalize_name
 from ..base.versions import is_version
@@ -155,6 +155,8 @@ def environments(given: dict[str, Any], inventory_dir: str | None) -> dict[str, 
         found[name] = {**shared, **values.mapping(f"tfrig_envs.{name}", own or {}, request.KEYS)}
         if file := found[name].get("requirements"):
             found[name]["requirements"] = str(input_file("tfrig_requirements", file, inventory_dir))
+        if found[name].get("packages") and inventory_dir:
+            found[name]["directory"] = inventory_dir
         if wheel := found[name].get("wheel"):
             found[name]["wheel"] = _placed("tfrig_wheel", wheel, inventory_dir)
         if build := found[name].get("build"):
@@ -194,6 +196,10 @@ def _user(value: Any) -> str:
 
 def input_file(variable: str, value: Any, inventory_dir: str | None) -> Path:
     """A relative path starts at the inventory's directory if the file is there, and else at the current one."""
+    if "://" in values.text(variable, value):
+        raise TfrigError(
+            "bad-value", f"{variable} is a URL.", "Download the file, and give its path on the controller."
+        )
     beside_inventory = Path(inventory_dir or ".", values.text(variable, value))
     return beside_inventory.absolute() if os.path.exists(beside_inventory) else controller_path(variable, value)
 
@@ -216,7 +222,7 @@ def _build_cache(value: Any) -> str:
     place = values.text("tfrig_build_cache", value)
     if not re.fullmatch(r"(/|(https?|grpcs?)://)[^\s'\"\\#]+", place):
         fix = "Give an absolute path on the builder, or an http or grpc URL, with no space or quote."
-        raise values.bad_value("tfrig_build_cache", place.rpartition("@")[2], fix)
+        raise values.bad_value("tfrig_build_cache", place, fix)
     return place
 
 
@@ -236,4 +242,4 @@ def _url(variable: str, value: Any, assumed_scheme: str = "") -> str:
     except ValueError:
         pass
     fix = "Give an http:// or https:// URL, with special characters of a password percent-encoded."
-    raise values.bad_value(variable, redact(url).rpartition("@")[2], fix)
+    raise values.bad_value(variable, url, fix)

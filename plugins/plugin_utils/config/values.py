@@ -4,19 +4,26 @@ import difflib
 import os
 import re
 from collections.abc import Collection, Iterable
+from datetime import date
 from typing import Any
 from urllib.parse import unquote
 
 import yaml
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import TfrigError, start_of
 from ..base.versions import agree, is_version
 
 TRUE, FALSE = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
+WITH_PASSWORDS = re.compile(r"tfrig_(mirrors|proxy|build_cache)")
 
 
 def bad_value(variable: str, value: Any, fix: str) -> TfrigError:
-    return TfrigError("bad-value", f"{variable} cannot be {value!r}.", fix)
+    """A value of the wrong shape has its password where no pattern looks, so some are never shown."""
+    if WITH_PASSWORDS.match(variable) or (
+        re.search(r"://|:[^\s@]{1,500}@", str(value)[:10_000]) and not isinstance(value, str)
+    ):
+        return TfrigError("bad-value", f"{variable} cannot have this value.", fix)
+    return TfrigError("bad-value", f"{re.sub('^an ', 'An ', variable)} cannot be {start_of(repr(value))}.", fix)
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -50,6 +57,14 @@ def count(variable: str, value: Any, least: int) -> int:
     if not re.fullmatch(r"[0-9]{1,9}", word) or int(word) < least:
         raise bad_value(variable, value, f"Give a whole number, {least} or more.")
     return int(word)
+
+
+def day(variable: str, value: Any) -> str:
+    """Ansible makes a time of a date in some places."""
+    try:
+        return date.fromisoformat(re.sub(r"[T ]00:00:00$", "", str(value).strip())).isoformat()
+    except ValueError:
+        raise bad_value(variable, value, "Give a date as YEAR-MONTH-DAY, such as 2019-12-31.") from None
 
 
 def sha256(variable: str, value: Any) -> str:
@@ -107,7 +122,9 @@ def mapping(variable: str, value: Any, known: Collection[str] | None = None) -> 
     result = {str(key).lower(): item for key, item in value.items()}
     for key in result.keys() - set(known):
         fix = f"{suggestion(key, known)}Its keys are: {', '.join(known)}."
-        raise TfrigError("unknown-variable", f"{variable} has no key {key!r}.", fix)
+        name, colon, __ = key.partition(":")
+        fix = f"Put a space after the colon of {name}." if colon and name in known else fix
+        raise TfrigError("unknown-variable", f"{variable} has no key {start_of(repr(name + colon))}.", fix)
     return result
 
 
@@ -115,7 +132,7 @@ def version_text(variable: str, value: Any, known: Iterable[str]) -> str:
     """YAML reads an unquoted 2.10 as the number 2.1. Take the one reading that exists, and refuse where two do."""
     typed = text(variable, value)
     if not isinstance(value, float) or not is_version(typed) or typed.endswith(".0"):
-        return re.sub(r"^v(?=\d)", "", typed.lower())
+        return re.sub(r"^(v|tf|tensorflow)[ -]?(?=\d)", "", typed.lower())
     versions = list(known)
     readings = [reading for reading in (typed, typed + "0") if any(agree(reading, each) for each in versions)]
     if len(readings) > 1:

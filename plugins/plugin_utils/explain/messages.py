@@ -1,6 +1,7 @@
 """The sentence for each cause that the resolver can give, and the fixes that are no setting."""
 
 TF = "TensorFlow {tensorflow}"
+NO_VERSION = "No version of {name} was found to work with " + TF + ". It works with {works}."
 
 #: Kind -> (the report's code, the message).
 MESSAGES = {
@@ -25,6 +26,8 @@ MESSAGES = {
     "kfd-denied": ("gpu-denied", "This user cannot open /dev/kfd, through which ROCm reaches the GPU."),
     "kfd-in-container": ("driver-missing", "This container cannot reach its host's AMD GPU."),
     "unknown-release": ("unknown-version", "No release of TensorFlow in the catalog matches {asked}."),
+    "after-the-date": ("unknown-version", TF + " came out on {date}, and tfrig_as_of is {as_of}."),
+    "python-excluded": ("python-unsupported", TF + " is for Python {has}, and your project asks for {lines}."),
     "no-wheel": ("no-wheel", TF + " has no {accelerator} wheel for {arch}."),
     "no-cuda-wheel": ("no-cuda-wheel", "The {arch} wheel of " + TF + " is built for the CPU only."),
     "wheel-other-release": ("wheel-unusable", "{wheel} has TensorFlow {has}, and tfrig_tensorflow is {asked}."),
@@ -98,6 +101,9 @@ MESSAGES = {
         "file-unusable",
         "{file} holds {component} {version}{made_for}. " + TF + " needs {component} {built}, for CUDA {cuda}.",
     ),
+    "companion-fails": ("companion-unusable", NO_VERSION),
+    "companion-pinned": ("companion-pinned", NO_VERSION + " Your choice of its version wins."),
+    "companion-untried": ("companion-untried", "{name} has not been run with " + TF + ". It works with {works}."),
     "component-fault": ("pin-unusable", "{component} {version} is never installed here: {reason}."),
 }
 FAMILIES = {"cpp": "its C++ kernels", "mlir": "its element-wise kernels", "nccl": "its built-in NCCL"}
@@ -107,6 +113,8 @@ FIXES = {
     "windows": "Install Ubuntu under WSL2, which sees the GPU, and provision that.",
     "no-glibc": "Use Ubuntu or Debian.",
     "gpu-unknown": 'Declare its compute capability: tfrig_hardware: {{gpus: [{{vendor: nvidia, arch: "X.Y"}}]}}.',
+    "companion-pinned": "Verification decides.",
+    "companion-untried": "Verification decides.",
     "gpu-untried": "Verification on the GPU decides.",
     "gpu-without-nccl": "One GPU does not need it. For several, give tf.distribute another cross_device_ops.",
     "library-untried": "Verification on the GPU decides. A later TensorFlow may do without the newer library.",

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ...module_utils.common.errors import Problem
+from ...module_utils.common.errors import Problem, first_few
 from ...module_utils.common.lock import RequestData
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
@@ -16,6 +16,8 @@ from .suggestions import Option, options_for
 
 NAMES = {"cuda": "CUDA", "cudnn": "cuDNN", "nccl": "NCCL", "nvshmem": "NVSHMEM", "tensorrt": "TensorRT"}
 NAMES |= {"mkl_dnn": "MKL-DNN", "mpi": "MPI", "mpich": "MPICH", "openmpi": "Open MPI", "nvcc": "nvcc", "rocm": "ROCm"}
+#: Parts of a request that no variable sets.
+FROM_A_FILE = ("constraints", "conda", "prereleases", "pythons", "conditions")
 
 
 def warning(reason: Cause, catalog: Catalog) -> Problem:
@@ -32,6 +34,8 @@ def refusal(reason: Cause, request: Request, hardware: Hardware, catalog: Catalo
     phrases = [_phrase(option, reason, request) for option in options_for(reason, request, hardware, catalog)]
     if reason.kind == "driver-missing" and not reason.facts["needed"]:
         phrases.insert(0, _driver_phrase(reason, reason.facts["driver"]))
+    if reason.kind == "companion-fails":
+        phrases.append(f"pin a version of {reason.facts['name']} to try it all the same")
     if reason.kind == "file-unusable":
         phrases.insert(0, "download that version")
     fixes = [FIXES[reason.kind].format(**reason.facts)] if reason.kind.startswith(OWN_FIX) else []
@@ -60,14 +64,29 @@ def message(reason: Cause, catalog: Catalog) -> str:
 def settings_to_change(now: RequestData, wanted: RequestData) -> str:
     """From one request of a lock to another, in the user's own variables."""
     now, wanted = (
-        {**data, "packages": [*data.get("packages", []), *data.get("git", [])] or None, "git": None}
+        {**data, "packages": [x for key in ("packages", "git", "own") for x in data.get(key, [])] or None}
         for data in (now, wanted)
     )
-    return " and ".join(
+    differing = sorted(x for x in now.keys() | wanted.keys() if now.get(x) != wanted.get(x) and x not in ("git", "own"))
+    phrases = [
         f"remove tfrig_{name}" if wanted.get(name) is None else f"set tfrig_{name}: {json.dumps(wanted[name])}"
-        for name in sorted(now.keys() | wanted.keys())
-        if now.get(name) != wanted.get(name)
-    )
+        for name in differing
+        if name not in FROM_A_FILE
+    ]
+    return " and ".join(phrases + ["restore tfrig_requirements"] * any(name in FROM_A_FILE for name in differing))
+
+
+def request_differences(locked: RequestData, now: RequestData) -> str:
+    found = []
+    for name in sorted(name for name in locked.keys() | now.keys() if locked.get(name) != now.get(name)):
+        before, after = locked.get(name), now.get(name)
+        if isinstance(before or after, list):
+            found += [f"{line} is new" for line in after or () if line not in (before or ())]
+            found += [f"{line} is gone" for line in before or () if line not in (after or ())]
+        else:
+            title = f"tfrig_{name}" if name not in FROM_A_FILE else name
+            found.append(f"{title} was {before or 'not set'}, and is {after or 'not set'}")
+    return first_few(found, 8) or "its Python or TensorFlow no longer meets your markers"
 
 
 def _sentence(text: str) -> str:
@@ -106,10 +125,16 @@ def _phrase(option: Option, reason: Cause, request: Request) -> str:
             gone = " and ".join(sorted(set(getattr(request, name)) - set(value)))
             phrases.append(f"remove {gone} from tfrig_{'with' if name == 'extras' else name}")
         else:
-            phrases.append(
-                f"set tfrig_{name}: {value if str(value).isalpha() and value is not True else json.dumps(value)}"
-            )
+            phrases.append(setting(name, value, request))
     return " and ".join(phrases)
+
+
+def setting(name: str, value: Any, request: Request) -> str:
+    """A release that a line of the user's has named is changed there."""
+    if name == "tensorflow" and name in request.places:
+        line = "tensorflow" + ("" if value == "latest" else Request(value).releases)
+        return f"write {line} at {request.places[name]}"
+    return f"set tfrig_{name}: {value if str(value).isalpha() and value is not True else json.dumps(value)}"
 
 
 def _driver_phrase(reason: Cause, driver: str) -> str:

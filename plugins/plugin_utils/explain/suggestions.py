@@ -1,5 +1,6 @@
 """Finds what would work in place of a refused request, by planning each idea."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -25,11 +26,12 @@ class Option:
 
 def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Catalog) -> list[Option]:
     """The smallest changes first. Giving up the GPU comes last, and kernels that cannot load are never offered."""
+    avoided = ("gpu-partial-code", *["companion-untried"] * (reason.kind == "companion-fails"))
 
     def first(ideas: Iterator[Option] | list[Option]) -> list[Option]:
         for idea in ideas:
             plan = resolve(*idea.applied(request, hardware), catalog)
-            if isinstance(plan, Plan) and all(warning.kind != "gpu-partial-code" for warning in plan.warnings):
+            if isinstance(plan, Plan) and all(warning.kind not in avoided for warning in plan.warnings):
                 return [idea]
         return []
 
@@ -50,7 +52,9 @@ def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Ca
     found += first(_with_less(request, "versions")) + first(_with_less(request, "files"))
     if request.mpi != "auto":
         found += first([Option({"mpi": "auto"})])
-    if request.python != "auto":
+    if reason.kind == "after-the-date":
+        found += first([Option({"as_of": reason.facts["date"]})])
+    if request.python != "auto" or reason.kind == "python-excluded":
         found += first([Option({"python": python}) for python in catalog.pythons])
     if reason.kind not in HOST_CAUSES and not request.inspected:
         found += first(other_release({}))
@@ -93,7 +97,7 @@ def _nearest_releases(request: Request, catalog: Catalog) -> list[str]:
     """Series such as `2.14`, by their distance from the one that was asked for."""
     series = list(dict.fromkeys(shortened(release, 2) for release in catalog.releases))
     asked = next((release for release in catalog.releases if within(release, request.releases)), None)
-    if asked is None and request.tensorflow[0].isdigit():
-        asked = next((each for each in series if parts(each) <= parts(request.tensorflow)), series[-1])
+    if asked is None and (number := re.search(r"\d+(\.\d+)?", request.tensorflow)):
+        asked = next((each for each in series if parts(each) <= parts(number[0])), series[-1])
     position = series.index(shortened(asked, 2)) if asked else 0
     return sorted(series, key=lambda each: abs(series.index(each) - position))

@@ -4,10 +4,11 @@ import fnmatch
 from dataclasses import replace
 from functools import cache
 
-from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import ORDER, Lock, LockedFile, Stack
+from ...module_utils.common.errors import Problem, TfrigError, first_few
+from ...module_utils.common.lock import ORDER, TOOLS, Lock, LockedFile, Stack
 from ...module_utils.store.entries import PREFIXES
-from ..base.versions import parts, shortened
+from ..base.packaging_compat import Requirement
+from ..base.versions import parsed, parts, shortened
 from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
@@ -19,11 +20,15 @@ from ..sources.apt import AptRepository
 from ..sources.clients import Sources
 from ..sources.conda import CondaWant, conda_files
 from ..sources.local_archive import supplied_file
-from ..sources.pypi import Target, glibc_floor
+from ..sources.pypi import ConflictError, Target, glibc_floor
 from ..sources.wheel_index import OutsideWheels
 from ..wheels.custom import inspected_wheel
+from .conflicts import explained, with_lines
 from .python_packages import PackageLocker
 from .rocm import rocm_files
+from .search import Search, without
+from .source_packages import compiler_for
+from .user_packages import UserPackages, gather
 
 
 def kept_stack(old: Lock | None, request: Request, moving: tuple[str, ...]) -> Stack | None:
@@ -54,17 +59,54 @@ class Locker:
         refresh: bool,
         with_tensorflow: bool = True,
     ) -> Lock:
-        kept = [file for file in old.files if file.name not in moving] if old else []
+        """This very plan."""
+        kept = _kept(old, moving)
+        user = gather(request, self._hardware, self._sources, kept, _versions(kept), refresh)
+        return self._lock(plan, user, old, moving, with_tensorflow)
+
+    def lock_best(
+        self,
+        plan: Plan,
+        request: Request,
+        old: Lock | None,
+        sibling: Lock | None,
+        moving: tuple[str, ...],
+        refresh: bool,
+    ) -> Lock:
+        """This plan, or the next with which the user's packages resolve. `sibling` is a lock of another class."""
+        kept = _kept(old, moving)
+        shared = [file for file in _kept(sibling, moving) if file.component == "tf_wheel"]
+        origins = kept + [file for file in shared if file.origin]
+        user = gather(request, self._hardware, self._sources, origins, _versions(shared + kept), refresh)
+        search = Search(user, self._hardware, self._catalog)
+        best = search.best(plan) if request.has_packages or request.as_of else None
+        if best:
+            user = replace(user, warnings=(*user.warnings, *best[1]), constraints=(*user.constraints, *best[0].floors))
+        elif search.conflicts and not search.conflicts[0][1].lacks_wheels:
+            raise explained(search, self._hardware, self._catalog)
+        try:  # Where nothing has resolved with wheels, source may.
+            return self._lock(best[0].plan if best else plan, user, old, moving, True)
+        except ConflictError as conflict:
+            is_known = search.conflicts and not best
+            raise explained(search, self._hardware, self._catalog) if is_known else with_lines(conflict, user) from None
+
+    def _lock(
+        self, plan: Plan, user: UserPackages, old: Lock | None, moving: tuple[str, ...], with_tensorflow: bool
+    ) -> Lock:
+        kept, request, solved = _kept(old, moving), user.request, plan
         outside = OutsideWheels(
             Target(plan.stack.python, self._hardware.arch, self._hardware.glibc_level), self._sources, kept
         )
         if plan.wheel.place:
             plan, request = self._with_the_file(plan, request, outside.tensorflow(plan.wheel))
+            plan = without(plan, set(plan.yielding) - set(solved.yielding))
+            plan = replace(plan, companion_bounds=solved.companion_bounds)
         conda = self._conda(plan, kept)
-        packages = PackageLocker(request, self._hardware, self._catalog, self._sources, kept, conda)
+        packages = PackageLocker(replace(user, request=request), self._hardware, self._catalog, kept, conda)
         builds = plan.builds
-        plan, files = packages.lock(plan, refresh, with_tensorflow)
+        plan, files = packages.lock(plan, with_tensorflow)
         files += conda if plan.builds == builds else self._conda(plan, conda)
+        files += compiler_for(files, kept, self._hardware, self._catalog, self._sources)
         files += packages.installer(self._installer("uv", kept))
         for build in plan.builds:
             if build.source == "apt":
@@ -79,6 +121,7 @@ class Locker:
         files.sort(key=lambda file: (ORDER.index(file.component), file.name))
         glibc = max([plan.needs.glibc, *(glibc_floor(file) for file in files)], key=parts)
         warnings = (*(render.warning(reason, self._catalog) for reason in plan.warnings), *outside.warnings)
+        warnings += (*user.warnings, *_prereleases(files, user))
         needs = replace(plan.needs, glibc=glibc)
         lock = Lock(request.to_data(), plan.stack, needs, plan.runtime, warnings, tuple(files), plan.optimizations)
         _check_hash(lock.wheel, request)
@@ -140,6 +183,26 @@ class Locker:
             if same_package and fnmatch.fnmatchcase(file.version, pattern):
                 return file
         return self._repository(repository).find(name, pattern, build.role)
+
+
+def _kept(lock: Lock | None, moving: tuple[str, ...]) -> list[LockedFile]:
+    return [file for file in lock.files if file.name not in moving] if lock else []
+
+
+def _versions(files: list[LockedFile]) -> dict[str, str]:
+    return {file.name: file.version for file in files if file.is_python and file.component not in TOOLS}
+
+
+def _prereleases(files: list[LockedFile], user: UserPackages) -> list[Problem]:
+    asked = {x.name for x in map(Requirement, (*user.requirements, *user.constraints)) if x.specifier.prereleases}
+    found = [
+        f"{file.name} {file.version}"
+        for file in files
+        if (file.source, file.component) == ("pypi", "tf_wheel") and file.name not in asked
+        if parsed(file.version).is_prerelease and not user.request.prereleases
+    ]
+    message = f"These are pre-releases, since no release fits: {first_few(found, 8)}."
+    return [Problem("package-prerelease", message, "Pin each to accept it.")] if found else []
 
 
 def _check_hash(file: LockedFile, request: Request) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from .text import lock_text, read_lock
 
 #: Ansible skips `.txt` files when it reads a directory as an inventory.
 SUFFIX = ".lock.txt"
+#: What follows the name of an environment, which may itself hold dots.
+CLASS = re.compile(r"\.(x86_64|aarch64)-")
 #: Ansible warns of a directory in which it can parse nothing. It reads this as an empty inventory.
 README = "# tfrig's locks: one for each environment and hardware class. Keep them in version control.\n"
 
@@ -34,7 +37,7 @@ class LockDirectory:
 
     def __init__(self, directory: Path, environment: str, hardware_class: str, run_dir: Path) -> None:
         self._directory, self._stem, self._run_dir = directory, f"{environment}.{hardware_class}", run_dir
-        self.hardware_class = hardware_class
+        self._environment, self.hardware_class = environment, hardware_class
 
     def find(self, request: RequestData, wanted_elsewhere: Callable[[RequestData], bool], renew: bool) -> Found:
         """With `renew`, a damaged lock counts as missing."""
@@ -47,6 +50,18 @@ class LockDirectory:
                 return Found(path, lock, fresh=False)
         free = next(path for path in map(self._path, itertools.count(1)) if path not in locks)
         return Found(free, next(iter(locks.values()), None), fresh=False)
+
+    def others(self) -> dict[Path, Lock]:
+        """This environment's locks of every class, less those that this run has added."""
+        found = {}
+        for path in sorted(self._directory.glob(f"{glob.escape(self._environment)}.*{SUFFIX}")):
+            if CLASS.match(path.name, len(self._environment)) and not self.is_marked(path, "added"):
+                with contextlib.suppress(TfrigError, OSError):
+                    found[path] = read_lock(path, self._run_dir)
+        return found
+
+    def is_own(self, path: Path) -> bool:
+        return bool(re.fullmatch(rf"{re.escape(self._stem)}(\.\d+)?{SUFFIX}", path.name))
 
     def readable(self) -> list[Lock]:
         try:
@@ -76,6 +91,8 @@ class LockDirectory:
             if not any(self._directory.glob("[!.]*")):
                 self._directory.mkdir(parents=True, exist_ok=True)
                 write_atomically(self._directory / "README", README)
+            if not path.exists():
+                self.mark(path, "added")
             write_atomically(path, lock_text(lock))
 
     def mark(self, path: Path, what: str) -> None:

@@ -1,6 +1,7 @@
 """Reads, checks, writes and compares lock files."""
 
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,12 @@ import yaml
 
 from ...module_utils.common.errors import TfrigError, human_size, newer_format
 from ...module_utils.common.fs import explained_os_errors, write_atomically
-from ...module_utils.common.lock import LOCK_FORMAT, Lock
-from ..base.collection import COLLECTION, load_yaml, missing_package
+from ...module_utils.common.lock import LOCK_FORMAT, Lock, LockedFile
+from ..base.collection import COLLECTION, is_plain_yaml, load_yaml, missing_package
+from ..base.packaging_compat import canonicalize_name, canonicalize_version
 from ..base.run_cache import once
+from ..base.versions import agree
+from ..catalog.wheel import OFFICIAL_PACKAGES
 
 LARGEST_LOCK, DEEPEST_LOCK = 2_000_000, 10
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
@@ -45,7 +49,7 @@ def parse_lock(content: bytes, path: str) -> Lock:
     if b"\n<<<<<<< " in content:
         raise damaged("it holds the markers of an unfinished merge")
     try:
-        if not _is_plain(content):
+        if not is_plain_yaml(content, DEEPEST_LOCK):
             raise damaged(f"it has YAML aliases, or is nested more than {DEEPEST_LOCK} deep")
         data = load_yaml(content)
     except (yaml.YAMLError, ValueError) as error:
@@ -63,17 +67,27 @@ def parse_lock(content: bytes, path: str) -> Lock:
         raise damaged(f"it lists {len(lock.files)} of its {data['total']['files']} files")
     for name in {"python", "uv", "micromamba", lock.stack.package} - {file.name for file in lock.files}:
         raise damaged(f"it lacks {name}")
+    for file in filter(_is_misnamed, lock.files):
+        raise damaged(f"it has {file.name} {file.version}, but the file is {file.basename}")
+    if (
+        lock.stack.package in OFFICIAL_PACKAGES
+        and lock.wheel.source == "pypi"
+        and not agree(lock.stack.tensorflow, lock.wheel.version)
+    ):
+        raise damaged(f"its stack has TensorFlow {lock.stack.tensorflow}, but the file is {lock.wheel.basename}")
     return lock
 
 
-def _is_plain(content: bytes) -> bool:
-    """Either could make a small file take all of the memory, or of the stack."""
-    depth = 0
-    for event in yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if isinstance(event, yaml.AliasEvent) or depth > DEEPEST_LOCK:
-            return False
-    return True
+def _is_misnamed(file: LockedFile) -> bool:
+    """Only where a registry makes the file's name from the package's name and version."""
+    if file.source == "conda":
+        return not file.basename.startswith(f"{file.name}-{file.version}-")
+    found = re.fullmatch(r"(.+?)-(\d[^-]*)(-.*\.whl|\.tar\.\w+|\.zip)", file.basename)
+    if file.source != "pypi" or not found:
+        return False
+    return canonicalize_name(found[1]) != file.name or canonicalize_version(found[2]) != canonicalize_version(
+        file.version
+    )
 
 
 @cache

@@ -93,6 +93,10 @@ def _details(host: HostResult, env: Stage, report: Report) -> list[str]:
         return chart.text(env.comparison)
     lines, verified = list(report["changes"]), env.find(Verified)
     if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
+        own = [name for name in passed if name.startswith("import-")]
+        passed = [name for name in passed if name not in own] + [f"the import of {len(own)} of your packages"] * bool(
+            own
+        )
         lines.append(f"Checked{' earlier' if verified and not verified.now else ''}: {', '.join(passed)}.")
     skipped = {check["name"]: check["detail"] for check in report["checks"] if check["status"] == "skipped"}
     skipped = {name: detail for name, detail in skipped.items() if detail != WAIVED}

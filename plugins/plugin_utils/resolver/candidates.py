@@ -10,6 +10,7 @@ from ..catalog.wheel import PYPI_MAKERS, Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
 from .build_recipe import wheel_to_build
+from .companions import Companion, CompanionNeeds
 from .extras import tunings
 from .model import Cause, cause
 
@@ -28,7 +29,9 @@ class Candidate:
         return f"{self.release}.".startswith(f"{stack.tensorflow}.") and same_rocm
 
 
-def candidates(request: Request, accelerator: str, hardware: Hardware, catalog: Catalog) -> list[Candidate]:
+def candidates(
+    request: Request, accelerator: str, hardware: Hardware, catalog: Catalog, companions: list[Companion]
+) -> list[Candidate]:
     releases = [release for release in catalog.releases if within(release, request.releases)]
     if request.inspected and request.inspected_for == request.wheel:
         return _named([request.inspected], request, accelerator, hardware)
@@ -45,9 +48,21 @@ def candidates(request: Request, accelerator: str, hardware: Hardware, catalog: 
     found = []
     for __, group in itertools.groupby(releases, lambda release: shortened(release, 2)):
         series = list(group)
-        found += _faster(series, hardware, catalog) if (request.wheel, accelerator) == ("optimized", "cpu") else []
-        found += [Candidate(each, _usual_wheel(each, accelerator, request, hardware, catalog)) for each in series]
+        needs = CompanionNeeds(companions, series[0], catalog)
+        if (request.wheel, accelerator) == ("optimized", "cpu") and not needs.has_ops:
+            found += _faster(series, hardware, catalog)
+        for release in series:
+            wheel = _usual_wheel(release, accelerator, request, hardware, catalog)
+            found.append(Candidate(release, _full(wheel, catalog) if needs.full_wheel else wheel))
     return found
+
+
+def _full(wheel: Wheel | Cause, catalog: Catalog) -> Wheel | Cause:
+    """`tensorflow-cpu` lacks symbols of the CUDA runtime, which some compiled ops link."""
+    if isinstance(wheel, Cause) or wheel.package != "tensorflow-cpu":
+        return wheel
+    full = catalog.wheel_of("tensorflow", wheel.version, wheel.arch)
+    return replace(full, cuda=None) if full else wheel
 
 
 def _faster(series: list[str], hardware: Hardware, catalog: Catalog) -> list[Candidate]:

@@ -33,6 +33,8 @@ class Plan:
     requirements: tuple[str, ...]
     #: A bound on a Python package -> its reason.
     bounds: dict[str, str]
+    #: Those of them that give way to the user's packages.
+    yielding: tuple[str, ...]
     #: Rules whose bounds hold only beside some versions of another package.
     conditional: tuple[Rule, ...]
     #: These hold for the whole hardware class, and go into the lock.
@@ -45,6 +47,10 @@ class Plan:
     optimizations: tuple[str, ...] = ()
     #: Why `latest` is not the newest release.
     held_back: Cause | None = None
+    #: The bounds that companions need, with their reasons. All give way to the user's packages.
+    companion_bounds: dict[str, str] = field(default_factory=dict)
+    #: With those, they give the very versions that were run. Older ones are taken only where these do not resolve.
+    companion_floors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

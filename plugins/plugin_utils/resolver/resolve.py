@@ -9,7 +9,8 @@ from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
 from . import rocm as rocm_stack
-from .candidates import candidates
+from .candidates import Candidate, candidates
+from .companions import Companion, CompanionNeeds, named_companions
 from .cuda import AROUND_CUDA, CudaChooser, CudaStack
 from .extras import choose_extras, tune
 from .host_constraints import accelerator_for, host_refusal, unmet_need, usable_gpus
@@ -28,22 +29,27 @@ JIT_CACHE_BYTES = 4 << 30
 #: What no other release would repair.
 HOST_CAUSES = ("driver-missing", "no-amdgpu", "kfd-denied", "kfd-in-container")
 #: Of the causes against several wheels, the one that says most comes first. Those that are not listed count as 0.
-RELEVANCE = {"extra-without-gpu": -1, "rocm-system": 1, "rocm-other": 2}
+RELEVANCE = {"extra-without-gpu": -1, "python-excluded": 1, "rocm-system": 1, "rocm-other": 2}
 
 
 def resolve(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None) -> Plan | Refusal:
     """`kept` is the stack of an earlier lock. Each of its versions stays if it still fits."""
     if refusal := host_refusal(request, hardware, catalog):
         return refusal
-    offered = candidates(request, accelerator_for(request, hardware, catalog), hardware, catalog)
+    companions = named_companions(request, hardware.arch, catalog)
+    offered = candidates(request, accelerator_for(request, hardware, catalog), hardware, catalog, companions)
     if not offered:
         return Refusal(cause("unknown-release", asked=request.tensorflow))
+    if request.as_of and not request.inspected:
+        first = min(offered, key=lambda candidate: catalog.date_of(candidate.release)).release
+        if not (offered := [each for each in offered if catalog.date_of(each.release) <= request.as_of]):
+            return Refusal(cause("after-the-date", tensorflow=first, date=catalog.date_of(first), as_of=request.as_of))
     causes: dict[int, Cause] = {}
-    for rank, candidate in sorted(enumerate(offered), key=lambda each: not (kept and each[1].is_that_of(kept))):
+    for rank, candidate in _in_order(offered, kept, companions, catalog):
         try:
             if isinstance(candidate.wheel, Cause):
                 raise RefusedError(candidate.wheel)
-            plan = _plan(candidate.wheel, request, hardware, catalog, kept)
+            plan = _plan(candidate.wheel, request, hardware, catalog, kept, companions)
             if reason := unmet_need(plan.stack, plan.needs, hardware):
                 is_for_ptx = reason.kind == "driver-too-old" and plan.floor_for
                 raise RefusedError(
@@ -54,12 +60,31 @@ def resolve(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack 
                 return Refusal(refused.cause)
             causes.update({} if candidate.is_extra else {rank: refused.cause})
         else:
-            is_newest = request.tensorflow != "latest" or candidate.release == offered[0].release
+            is_newest = (
+                request.tensorflow != "latest" or bool(request.conditions) or candidate.release == offered[0].release
+            )
             return replace(plan, held_back=None if is_newest else causes.get(0))
     return Refusal(causes[min(causes, key=lambda rank: (RELEVANCE.get(causes[rank].kind, 0), rank))])
 
 
-def _plan(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None) -> Plan:
+def _in_order(
+    offered: list[Candidate], kept: Stack | None, companions: list[Companion], catalog: Catalog
+) -> list[tuple[int, Candidate]]:
+    """Each with its rank. That of the earlier lock comes first, and those with which a companion was not run last."""
+
+    def key(candidate: Candidate) -> tuple[bool, bool]:
+        is_untried = CompanionNeeds(companions, candidate.release, catalog).is_untried
+        return not (kept and candidate.is_that_of(kept)), is_untried
+
+    return sorted(enumerate(offered), key=lambda each: key(each[1]))
+
+
+def _plan(
+    wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None, named: list[Companion]
+) -> Plan:
+    companions = CompanionNeeds(named, wheel.release, catalog)
+    doubts = companions.warnings()
+    request = replace(request, extras=(*request.extras, "keras2")) if companions.keras2 else request
     release, rules = wheel.release, tuple(x for x in catalog.rules_of(wheel) if x.extra in (None, *request.wanted))
     _check_tensorrt(wheel, request, catalog)
     versions = kept.components if kept else {}
@@ -89,19 +114,23 @@ def _plan(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog, 
     extras = choose_extras(release, python, rules, implied, catalog, versions)
     components = (gpu.components if gpu else {}) | linked.components | extras.components
     variables = tuned.variables | linked.variables | extras.variables | variables
+    checks += extras.checks + companions.checks
     return Plan(
         wheel=wheel,
         stack=Stack(release, wheel.package, python, wheel.accelerator, components),
         needs=needs,
-        runtime=Runtime(gpu.libraries if gpu else [], variables, checks + extras.checks, linked=linked.names),
+        runtime=Runtime(gpu.libraries if gpu else [], variables, checks, linked=linked.names),
         builds=(*(gpu.builds if gpu else ()), *linked.builds, *extras.builds),
         requirements=(*(line for rule in rules for line in rule.requires), *extras.requirements),
         bounds={bound: rule.reason for rule in rules if not rule.beside for bound in rule.bounds},
+        yielding=tuple(bound for rule in rules if rule.yields for bound in rule.bounds),
         conditional=tuple(rule for rule in rules if rule.beside),
-        warnings=(*(gpu.warnings if gpu else ()), *_unused(wheel, request)),
+        warnings=(*(gpu.warnings if gpu else ()), *_unused(wheel, request), *doubts),
         leeway=gpu.leeway if isinstance(gpu, CudaStack) else {},
         floor_for=floor_for,
         optimizations=tuned.reasons,
+        companion_bounds=companions.bounds,
+        companion_floors=companions.floors,
     )
 
 
@@ -138,7 +167,12 @@ def _python(
     limits = {rule.pythons: rule.reason for rule in rules if rule.pythons}
     limits.update({b.pythons: f"{' '.join(b.packages)} {b.version} has no wheel for it" for b in builds})
     choices = [*([kept.python] if kept else []), *catalog.pythons] if request.python == "auto" else [request.python]
-    for python in (python for python in choices if python in wheel.pythons):
+    choices = [python for python in choices if python in wheel.pythons]
+    allowed = [python for python in choices if request.allows(wheel.release, python, wheel.arch, catalog.pythons)]
+    if choices and not allowed:
+        asked = [*request.conditions, *([f"Python {request.pythons}"] if request.pythons else [])]
+        raise RefusedError(cause("python-excluded", tensorflow=wheel.version, has=wheel.pythons, lines=asked))
+    for python in allowed:
         reason = next((reason for bounds, reason in limits.items() if not within(python, bounds)), None)
         if reason is None:
             return python

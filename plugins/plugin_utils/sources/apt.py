@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from ...module_utils.apt import dpkg
-from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import Client, gone
 from ..base.collection import COLLECTION, missing_package
@@ -34,7 +34,6 @@ class AptRepository:
         self.url = f"{self._client.base}/{repository.path}".rstrip("/")
         self._directory = f"{self.url}/dists/{repository.suite}" if repository.suite else self.url
         self.login = self._client.login
-        self._shown = redact(self._directory)
 
     def find(self, name: str, pattern: str, component: str) -> LockedFile:
         """The newest version of a package that matches `pattern`."""
@@ -70,7 +69,7 @@ class AptRepository:
         records = [dict(re.findall(r"^(\w+): *(.*)", stanza, re.MULTILINE)) for stanza in self._index.get(name, [])]
         records = [record for record in records if fnmatch.fnmatchcase(record.get("Version", ""), pattern)]
         if not records:
-            raise gone(self._repository.source, f"The repository at {self._shown} lacks {name} {pattern}.")
+            raise gone(self._repository.source, f"The repository at {self._directory} lacks {name} {pattern}.")
         newest = _newest([record["Version"] for record in records])
         return next(record for record in records if record["Version"] == newest)
 
@@ -129,7 +128,7 @@ class AptRepository:
         if others := (signers or set(re.findall(r"^\[GNUPG:\] NO_PUBKEY (\w+)", status, re.MULTILINE))) - set(pinned):
             raise TfrigError(
                 "key-changed",
-                f"The repository at {self._shown} is signed by the key {', '.join(sorted(others))}, "
+                f"The repository at {self._directory} is signed by the key {', '.join(sorted(others))}, "
                 f"and tfrig trusts only {', '.join(pinned)}, from its {posixpath.basename(key)}.",
                 "If the vendor has announced a new key, upgrade the tfrig.stack collection. If not, distrust this "
                 f"source and set tfrig_mirrors.{self._repository.source} to another.",
@@ -159,7 +158,7 @@ class AptRepository:
 
     def _distrusted(self, code: str, fault: str) -> TfrigError:
         fix = f"A mirror may be in the middle of an update: try again, or set tfrig_mirrors.{self._repository.source}."
-        return TfrigError(code, f"The repository at {self._shown} {fault}.", fix)
+        return TfrigError(code, f"The repository at {self._directory} {fault}.", fix)
 
 
 def _newest(versions: list[str]) -> str:

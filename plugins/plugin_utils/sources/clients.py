@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import json
 import os
-import shutil
 import ssl
 import subprocess
 import sys
@@ -15,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.apt.sources import debian_mirror
-from ...module_utils.common.errors import TfrigError, human_size, last_lines, redact
-from ...module_utils.common.fs import explained_os_errors
+from ...module_utils.common.errors import TfrigError, human_size, last_lines
+from ...module_utils.common.fs import explained_os_errors, locked, remove
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
 from ...module_utils.net.client import CA_VARIABLES, Network
-from ..base.collection import missing_package
+from ..base.collection import find_uv, missing_package
 from ..catalog.loader import shipped_catalog
 from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
@@ -55,6 +54,8 @@ class Sources:
         self.fetches_for_hosts = fetches_for_hosts
         #: Where the hosts of one run note the cached files that have been checked.
         self._checked = run_dir or scratch
+        #: The variables that give uv the indexes of a user's project.
+        self._indexes: dict[str, str] = {}
         alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
         usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
         self._urls = {source: url for source, url in usual.items() if url} | settings.mirrors
@@ -85,6 +86,17 @@ class Sources:
         other._urls = {**self._urls, source: url}
         return other
 
+    def with_indexes(self, variables: dict[str, str]) -> Sources:
+        other = copy.copy(self)
+        other._indexes = variables
+        return other
+
+    def is_uvs_own(self, url: str) -> bool:
+        """Other tools' locks name the usual index, for which the user may have set a mirror."""
+        plain = copy.copy(self)
+        plain._urls = {}
+        return url.rstrip("/") == plain.url("pypi").rstrip("/")
+
     def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
         with explained_os_errors("tfrig_cache_dir"):
             return Fetcher(self.cache, self.network([file.source])).fetch_unknown(file, url)
@@ -112,17 +124,35 @@ class Sources:
         return Network(urls, self._settings.proxy, self.certificates) if urls else Network()
 
     def uv(
-        self, arguments: list[str], verb: str = "pip compile --no-header", variables: dict[str, str] | None = None
+        self,
+        arguments: list[str],
+        verb: str = "pip compile --no-header",
+        variables: dict[str, str] | None = None,
+        python: str = sys.executable,
     ) -> subprocess.CompletedProcess[str]:
-        """The index's URL may hold a password, so it is no argument."""
+        """The index's URL may hold a password, so it is no argument. `python` runs any setup.py."""
         known, config = shipped_catalog().read("platform")["source_packages"], self.scratch / "uv.toml"
         tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in known)
         config.write_text("".join(f"[[dependency-metadata]]\n{table}" for table in tables))
-        command = [_find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
-        command += ["--no-python-downloads", f"--python={sys.executable}", "--system-certs"]
+        command = [find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
+        command += ["--no-python-downloads", f"--python={python}", "--system-certs"]
         command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
         index = {"UV_DEFAULT_INDEX": self._urls["pypi"]} if "pypi" in self._urls else {}
-        return self.run(command, variables=index | (variables or {}))
+        return self.run(command, variables=index | self._indexes | (variables or {}))
+
+    def python_like(self, series: str) -> str:
+        """A setup.py tells its dependencies for the Python that runs it, and an old one may refuse a new Python.
+
+        Where conda-forge has none of that series for the controller, as for 3.7 on Apple's CPUs, its own must do.
+        """
+        prefix = self._settings.cache_dir / "pythons" / series
+        with explained_os_errors("tfrig_cache_dir"), locked(prefix.with_name(f"{series}.lock")):
+            if not (prefix / "complete").exists() and series != "{}.{}".format(*sys.version_info):
+                remove(prefix)
+                question = {"ask": "install", "specs": [f"python {series}.*"], "prefix": str(prefix), "virtual": {}}
+                if "found" in self.rattler(question | {"platform": "noarch"}):
+                    (prefix / "complete").touch()
+        return str(prefix / "bin/python") if (prefix / "complete").exists() else sys.executable
 
     def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
         """Ask `conda_worker.py`. It reads proxy and certificates from its environment, so it is a process."""
@@ -132,7 +162,7 @@ class Sources:
         if "No module named 'rattler'" in result.stderr:
             raise missing_package("py-rattler")
         if not result.stdout:
-            message = f"py-rattler failed: {redact(last_lines(result.stderr, 2))}"
+            message = f"py-rattler failed: {last_lines(result.stderr, 2)}"
             raise TfrigError("controller-package-broken", message, missing_package("py-rattler").problem.fix)
         return dict(json.loads(result.stdout))
 
@@ -184,14 +214,3 @@ def _pem(path: Path) -> str:
     begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
     blocks = path.read_text(encoding="ascii", errors="ignore").split(begin)[1:]
     return "".join(f"{begin}{block.partition(end)[0]}{end}\n" for block in blocks)
-
-
-def _find_uv() -> str:
-    try:
-        from uv import find_uv_bin  # noqa: PLC0415
-
-        return find_uv_bin()
-    except (ImportError, FileNotFoundError):
-        if program := shutil.which("uv"):
-            return program
-        raise missing_package("uv") from None

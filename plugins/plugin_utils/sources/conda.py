@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...module_utils.common.errors import TfrigError, last_lines, redact
+from ...module_utils.common.errors import TfrigError, last_lines
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import gone, unreachable
 from ..config.hardware import Hardware
@@ -40,14 +40,22 @@ def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) ->
     if "unreachable" in answer:
         raise unreachable("conda", sources.url("conda"), last_lines(answer["unreachable"], 2))
     if "unsolvable" in answer:
-        message = f"conda-forge cannot supply this host: {redact(' '.join(answer['unsolvable'].split()))}"
+        message = f"conda-forge cannot supply this host: {' '.join(answer['unsolvable'].split())}"
         fix = "Choose another tfrig_python, or set tfrig_mirrors.conda to a full mirror of conda-forge."
         raise TfrigError("conda-unsolvable", message, fix)
     files = []
     for want in wants:
         records = [record for record in answer["found"][want.title] if want.only in (None, record["name"])]
         if not records or not all(record["sha256"] and record["size"] for record in records):
-            url = redact(sources.url("conda"))
+            url = sources.url("conda")
             raise gone("conda", f"The channel at {url} lacks {want.title}, or its sha256.")
         files += [LockedFile(component=want.component, source="conda", **record) for record in records]
     return files
+
+
+def python_packages_among(names: list[str], hardware: Hardware, sources: Sources) -> dict[str, bool]:
+    """Those that conda-forge lacks are left out."""
+    answer = sources.rattler({"ask": "python", "platform": PLATFORMS[hardware.arch], "virtual": {}, "find": names})
+    if "unreachable" in answer:
+        raise unreachable("conda", sources.url("conda"), last_lines(answer["unreachable"], 2))
+    return dict(answer["found"])

@@ -5,6 +5,7 @@ import base64
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -28,6 +29,14 @@ async def answer(question: dict[str, Any]) -> dict[str, Any]:
     ]
     found: dict[str, Any] = {}
     try:
+        if question["ask"] == "python":
+            return {"found": await _with_python(gateway, channel, platforms, question["find"])}
+        if question["ask"] == "install":
+            here = rattler.VirtualPackage.detect()
+            solved = await rattler.solve([channel], question["specs"], gateway, virtual_packages=here)
+            packages = Path(question["cache"], "packages")
+            await rattler.install(solved, question["prefix"], packages, show_progress=False, client=client)
+            return {"found": {}}
         for name, specs in question["solve"].items():
             found[name] = await rattler.solve([channel], specs, gateway, platforms, virtual_packages=host)
         for spec in question["find"]:
@@ -38,6 +47,13 @@ async def answer(question: dict[str, Any]) -> dict[str, Any]:
     except Exception as error:  # rattler's errors share no base class.
         return {"unreachable": str(error)}
     return {"found": {name: list(map(_described, records)) for name, records in found.items()}}
+
+
+async def _with_python(gateway: Any, channel: Any, platforms: list[Any], names: list[str]) -> dict[str, bool]:
+    """For each name that the channel has, whether its newest package needs Python."""
+    records = [x for each in await gateway.query([channel], platforms, names, recursive=False) for x in each]
+    newest = {record.name.normalized: record for record in sorted(records, key=lambda record: record.version)}
+    return {name: any(need.split()[0] == "python" for need in each.depends) for name, each in newest.items()}
 
 
 def _described(record: Any) -> dict[str, Any]:

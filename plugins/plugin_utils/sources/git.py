@@ -11,12 +11,13 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...module_utils.common.errors import TfrigError, last_lines, redact
+from ...module_utils.common.errors import TfrigError, last_lines
 from ...module_utils.common.fs import explained_os_errors, sha256_of
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.store.manifest import walk
 from ..base.packaging_compat import parse_wheel_filename
-from ..config.requirements import GitLine
+from ..config.requirements import GitLine, without_login
+from ..project.pip_file import expanded
 from .clients import Sources
 
 
@@ -69,7 +70,7 @@ def _checked_out(line: GitLine, revision: str, sources: Sources) -> tuple[Path, 
 
     def git(*arguments: str) -> subprocess.CompletedProcess[str]:
         # The URL may hold a password, so it is no argument. Files must come out the same on every controller.
-        settings = {"remote.origin.url": line.url, "core.autocrlf": "false", "core.hooksPath": os.devnull}
+        settings = {"remote.origin.url": expanded(line.url), "core.autocrlf": "false", "core.hooksPath": os.devnull}
         variables = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(settings))}
         for number, (key, value) in enumerate(settings.items()):
             variables.update({f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value})
@@ -77,7 +78,7 @@ def _checked_out(line: GitLine, revision: str, sources: Sources) -> tuple[Path, 
 
     def require(result: subprocess.CompletedProcess[str]) -> None:
         if result.returncode:
-            message = f"git cannot fetch {line.origin}: {redact(last_lines(result.stderr, 2))}"
+            message = f"git cannot fetch {line.origin}: {last_lines(result.stderr, 2)}"
             raise TfrigError("git-failed", message, "Check its URL, and that git on the controller can reach it.")
 
     require(git("init", "--quiet"))
@@ -88,11 +89,13 @@ def _checked_out(line: GitLine, revision: str, sources: Sources) -> tuple[Path, 
     else:  # A pull request's head, or a commit that no branch holds.
         if git("fetch", "--quiet", "origin", revision).returncode:
             fix = "Correct the revision. If it was locked and has been deleted since, run with tfrig_update: true."
-            raise TfrigError("git-failed", f"{redact(line.url)} has no branch, tag or commit {revision}.", fix)
+            raise TfrigError("git-failed", f"{line.url} has no branch, tag or commit {revision}.", fix)
         commit = git("rev-parse", "FETCH_HEAD^{commit}").stdout.strip()
     require(git("checkout", "--quiet", "--detach", commit))
     if (clone / ".gitmodules").exists():
-        require(git("config", "remote.origin.url", redact(line.url)))  # Relative submodules start from it.
+        require(
+            git("config", "remote.origin.url", without_login(expanded(line.url)))
+        )  # Relative submodules start from it.
         require(sources.run(["git", "-C", str(clone), "submodule", "update", "--quiet", "--init", "--recursive"]))
     project = clone / line.subdirectory
     if not any((project / name).is_file() for name in ("pyproject.toml", "setup.py")):
@@ -128,7 +131,7 @@ def _built(line: GitLine, project: Path, sources: Sources) -> Path:
     )
     if result.returncode:
         fix = "tfrig builds with no compiler. If it needs one, install it into a venv made with tfrig-venv."
-        raise TfrigError("git-failed", f"{line.origin} does not build: {redact(last_lines(result.stderr, 8))}", fix)
+        raise TfrigError("git-failed", f"{line.origin} does not build: {last_lines(result.stderr, 8)}", fix)
     (built,) = directory.glob("*.whl")
     # It is built for the controller's Python, and must pass for one of any.
     return built.rename(directory / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import importlib
 import re
 import sys
 import zipfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,9 +14,10 @@ from urllib.parse import unquote, urlsplit
 from ...module_utils.common.errors import TfrigError, redact
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import Client, unreachable
-from ..base.collection import missing_package
+from ..base.collection import read_toml
 from ..base.packaging_compat import Requirement, parse_wheel_filename, tags
-from ..base.versions import parts
+from ..base.versions import parts, shortened
+from ..catalog.loader import shipped_catalog
 from .clients import Sources
 
 LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
@@ -25,8 +25,12 @@ LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 UV_GLIBCS = (17, 28, *range(31, 41))
 NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
 NEEDS_URL = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
+#: Of uv's account of a conflict, so many characters from each end.
+QUOTED = 600
+#: The day of the first with which uv can read a setup.py.
+FIRST_SETUPTOOLS = "2019-02-06"
 NETWORK_TROUBLE = re.compile(
-    r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed"
+    r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed|`Content-Type`"
 )
 
 
@@ -64,9 +68,37 @@ class PypiWant:
     #: Name -> version of packages that count as installed: the other names under which TensorFlow is published.
     provided: dict[str, str]
     refresh: bool = False
-    from_source: bool = False
+    #: Which packages may come as source, where no wheel will do.
+    may_build: Callable[[str], bool] = lambda _name: False
     #: Name -> its requirement, for packages that uv is not to look up. Each names a wheel on the controller.
     local: dict[str, str] = field(default_factory=dict)
+    #: The user's own bounds.
+    constraints: tuple[str, ...] = ()
+    #: Packages that are left out, with all that only they need.
+    excluded: tuple[str, ...] = ()
+    prereleases: bool = False
+    #: A date, and the packages for which it does not count.
+    as_of: str = ""
+    undated: tuple[str, ...] = ()
+
+    @property
+    def uv_options(self) -> list[str]:
+        dated = [
+            f"--exclude-newer={self.as_of}T23:59:59Z",
+            f"--exclude-newer-package=setuptools={max(self.as_of, FIRST_SETUPTOOLS)}T23:59:59Z",
+            *(f"--exclude-newer-package={x}=false" for x in self.undated),
+        ]
+        return [*dated * bool(self.as_of), *["--prerelease=allow"] * self.prereleases, *["--refresh"] * self.refresh]
+
+
+class ConflictError(TfrigError):
+    """`said` is uv's account. `lacks_wheels` tells whether source might resolve it."""
+
+    def __init__(self, said: str, reasons: str, lacks_wheels: bool) -> None:
+        fix = "Correct or loosen your packages, or choose another tfrig_tensorflow or tfrig_python."
+        short = said if len(said) <= 2 * QUOTED else f"{said[:QUOTED]} ... {said[-QUOTED:]}"
+        super().__init__("packages-conflict", f"The Python packages do not resolve. {short}{reasons}", fix)
+        self.said, self.lacks_wheels = said, lacks_wheels
 
 
 def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[str, str]:
@@ -77,20 +109,23 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
     ]
     (directory / "requirements.in").write_text("\n".join([*want.requirements, *want.local.values()]))
     (directory / "overrides.txt").write_text("\n".join(want.local.values()))
-    (directory / "bounds.txt").write_text("\n".join([*want.bounds, *provided]))
+    (directory / "bounds.txt").write_text("\n".join([*want.bounds, *want.constraints, *provided]))
+    (directory / "excluded.txt").write_text("\n".join(want.excluded))
     (directory / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
     options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
-    options += [*target.uv_options, *(["--refresh"] if want.refresh else [])]
+    options += [*target.uv_options, *want.uv_options, *["--excludes=excluded.txt"] * bool(want.excluded)]
+    options += [f"--no-binary={name}" for name in shipped_catalog().read("platform")["always_source"]]
     options += ["--overrides=overrides.txt"] if want.local else []
     # Source is allowed package by package, and only where no wheel will do: else uv would take the newest source
     # of NumPy over an older wheel.
-    while (result := sources.uv([*options, "requirements.in"])).returncode:
+    python = sys.executable
+    while (result := sources.uv([*options, "requirements.in"], python=python)).returncode:
         if other := NEEDS_URL.search(" ".join(result.stderr.split())):
             raise _not_locked(other[1], other[2].replace(" ", ""))
-        more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr)} - set(options)
-        if not (more and want.from_source):
+        more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr) if want.may_build(name)}
+        if not (more := more - set(options)):
             raise _explained(result.stderr, want.bounds, sources)
-        options += sorted(more)
+        options, python = options + sorted(more), sources.python_like(shortened(target.python, 2))
     by_url = dict(re.findall(r"^([\w.-]+) @ (\S+)", result.stdout, re.MULTILINE))
     for name in sorted(by_url.keys() - want.local.keys() - want.provided.keys()):
         raise _not_locked(name, by_url[name])
@@ -99,27 +134,45 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
 
 
 def _not_locked(name: str, url: str) -> TfrigError:
-    message = f"One of your packages needs {name} from {redact(url)}."
+    message = f"One of your packages needs {name} from {url}."
     return TfrigError("package-by-address", message, "Add its git+ line to your own packages, so that it is locked.")
 
 
-def pypi_files(pins: dict[str, str], components: dict[str, str], target: Target, sources: Sources) -> list[LockedFile]:
-    """`components` says which role installs a package, where that is not `tf_wheel`."""
-    (sources.scratch / "exact.in").write_text("".join(f"{name}=={version}\n" for name, version in pins.items()))
-    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, "exact.in"])
+def published(lines: Iterable[str], target: Target, sources: Sources, *options: str) -> list[dict[str, Any]]:
+    """The newest version that each line allows, whatever it needs, with its files as in a pylock.toml."""
+    (sources.scratch / "exact.in").write_text("\n".join(lines))
+    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, *options, "exact.in"])
     if result.returncode:
         raise _explained(result.stderr, {}, sources)
+    return list(read_toml(result.stdout).get("packages", []))
+
+
+def pypi_files(
+    pins: dict[str, str],
+    components: dict[str, str],
+    target: Target,
+    sources: Sources,
+    adopt: Callable[[LockedFile], LockedFile | None] = lambda _file: None,
+    hashes: dict[str, tuple[str, ...]] | None = None,
+) -> list[LockedFile]:
+    """`components` says which role installs a package, where that is not `tf_wheel`.
+
+    `adopt` answers for a file that is on another index. Of a package in `hashes`, a file with one of them is preferred.
+    """
     ranks = {tag: rank for rank, tag in reversed(list(enumerate(target.tags())))}
     files = []
-    for package in read_toml(result.stdout)["packages"]:
+    for package in published((f"{name}=={version}" for name, version in pins.items()), target, sources):
         name, version = package["name"], package["version"]
-        file, wheel = _best_file(package, ranks, target)
-        if "sha256" not in wheel.get("hashes", {}):
-            message = f"The index at {redact(sources.url('pypi'))} publishes no sha256 for {file}."
+        file_name, wheel = _best_file(package, ranks, target, (hashes or {}).get(name, ()))
+        component, digest = components.get(name, "tf_wheel"), wheel.get("hashes", {}).get("sha256", "")
+        file = LockedFile(name, version, component, "pypi", file_name, wheel.get("size", 0), digest)
+        if own := adopt(file):
+            files.append(own)
+        elif digest:
+            files.append(replace(file, size=file.size or size_of(wheel["url"], sources)))
+        else:
+            message = f"The index at {sources.url('pypi')} publishes no sha256 for {file_name}."
             raise TfrigError("hash-missing", message, "Set tfrig_mirrors.pypi to an index that does.")
-        size = wheel.get("size") or size_of(wheel["url"], sources)
-        component = components.get(name, "tf_wheel")
-        files.append(LockedFile(name, version, component, "pypi", file, size, wheel["hashes"]["sha256"]))
     return files
 
 
@@ -130,31 +183,27 @@ def glibc_floor(file: LockedFile) -> str:
     return f"2.{min(minors, default=5)}"
 
 
-def read_toml(text: str) -> dict[str, Any]:
-    try:
-        return dict(importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli").loads(text))
-    except ImportError as error:
-        raise missing_package("tomli") from error
-
-
-def _best_file(package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target) -> tuple[str, dict[str, Any]]:
-    wheels = {_file_name(wheel["url"]): wheel for wheel in package.get("wheels", [])}
+def _best_file(
+    package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target, hashes: tuple[str, ...]
+) -> tuple[str, dict[str, Any]]:
+    wheels = {_file_name(wheel): wheel for wheel in package.get("wheels", [])}
     fitting = [(ranks[tag], file) for file in wheels for tag in parse_wheel_filename(file)[3] if tag in ranks]
+    fitting = [each for each in fitting if wheels[each[1]].get("hashes", {}).get("sha256") in hashes] or fitting
     if not fitting and "sdist" in package:
-        return _file_name(package["sdist"]["url"]), package["sdist"]
+        return _file_name(package["sdist"]), package["sdist"]
     if not fitting:
         raise TfrigError(
             "packages-conflict",
             f"{package['name']} {package['version']} has no wheel for Python {target.python} on glibc {target.glibc}.",
-            f"Ask for another version of {package['name']} in tfrig_packages.",
+            f"Ask for another version of {package['name']}.",
         )
     best = min(rank for rank, __ in fitting)
     file = max((file for rank, file in fitting if rank == best), key=lambda file: parse_wheel_filename(file)[2])
     return file, wheels[file]
 
 
-def _file_name(url: str) -> str:
-    return unquote(urlsplit(url).path.rpartition("/")[2])
+def _file_name(file: dict[str, Any]) -> str:
+    return unquote(urlsplit(file.get("url") or file["path"]).path.rpartition("/")[2])
 
 
 def size_of(url: str, sources: Sources, source: str = "pypi") -> int:
@@ -183,14 +232,15 @@ def metadata_only_wheel(directory: Path, name: str, version: str, needs: Iterabl
 def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigError:
     text = " ".join(re.sub(r"[×╰─▶├│]|^warning:.*", "", output, flags=re.MULTILINE).split())  # noqa: RUF001
     text = re.sub(r"(?<=\w)\{[^}]*\}", "", text)  # Markers, which hold here in any case.
-    text = redact(text).removeprefix("error: ")
+    text = text.removeprefix("error: ")
     if NETWORK_TROUBLE.search(text):
         return unreachable("pypi", sources.url("pypi"), re.split(r"Caused by: |cause: |hint: ", text)[-1])
     text = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", text).partition(" hint: ")[0]
+    text = re.sub(r" cause: The build backend .*?\[stderr\].*(?= \w*Error\b)", ":", text)  # Of a traceback, its end.
     reasons = [
         f" tfrig holds {bound} for this TensorFlow: {reason}."
         for bound, reason in bounds.items()
         if re.search(rf"\b{re.escape(Requirement(bound).name)}[<>=!\s]", text)
     ]
-    fix = "Correct or loosen tfrig_packages, or choose another tfrig_tensorflow or tfrig_python."
-    return TfrigError("packages-conflict", f"The Python packages do not resolve. {text}{''.join(reasons)}", fix)
+    text = re.sub(r" @ file://\S*[^\s,.]", "", redact(text))
+    return ConflictError(text, "".join(reasons), bool(NEEDS_SOURCE.search(output)))

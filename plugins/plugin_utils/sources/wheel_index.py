@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from email.parser import BytesHeaderParser
 from zipfile import BadZipFile, ZipFile
 
-from ...module_utils.common.errors import Problem, known, redact
+from ...module_utils.common.errors import Problem, known
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net import simple_index
 from ...module_utils.net.client import Client, gone
@@ -58,7 +58,7 @@ class OutsideWheels:
         client = self._client(page.source)
         links = [link for link in simple_index.links(client, page.path) if fits(link.file)]
         if not links:
-            url = redact(f"{client.base}/{page.path}/")
+            url = f"{client.base}/{page.path}/"
             raise gone(page.source, f"{url} lists no fitting wheel of {name} for Python {self._target.python}.")
         link = max(links, key=lambda link: _parsed(link.file)[1])
         return self._locked(Place(page.source, f"{page.path}/{link.file}"), link.url, link.sha256, component)

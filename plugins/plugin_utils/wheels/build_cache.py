@@ -22,7 +22,7 @@ from ..catalog.loader import Catalog
 from ..config.request import Request
 from ..resolver.build_recipe import Recipe
 from ..sources.clients import Sources
-from ..sources.fetch import local_copy
+from ..sources.own_files import local_copy
 from .custom import read_wheel
 
 

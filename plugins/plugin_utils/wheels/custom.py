@@ -17,7 +17,7 @@ from ..catalog.loader import Catalog
 from ..catalog.wheel import Wheel
 from ..config.request import Request
 from ..sources.clients import Sources
-from ..sources.fetch import local_copy
+from ..sources.own_files import local_copy
 
 #: Raised with each change to what the inspector tells, so that what it told before is not used.
 FACTS_VERSION = 2

@@ -16,7 +16,7 @@ from ..lockfile.text import read_lock, write_lock
 from ..resolver.build_recipe import Recipe, knows_bazel
 from ..resolver.model import Plan
 from ..sources.clients import Sources
-from ..sources.fetch import cached_copy
+from ..sources.own_files import cached_copy
 from ..sources.pypi import size_of
 from .plan import resolve_or_refuse
 

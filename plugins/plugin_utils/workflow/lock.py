@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.common.fs import digest_of
-from ...module_utils.common.lock import RequestData, Stack
+from ...module_utils.common.lock import Lock, RequestData, Stack
 from ..base.run_cache import once
+from ..base.versions import parts
 from ..config.request import Request
 from ..explain import render
+from ..explain.companions import known_faults
 from ..locker.create import Locker, kept_stack
 from ..lockfile.bundle import Bundle, bundled_lock
 from ..lockfile.directory import Found, LockDirectory
@@ -18,15 +21,21 @@ from ..resolver.host_constraints import accelerator_for, host_refusal, lock_clas
 from ..resolver.model import Plan
 from ..sources.local_archive import with_supplied
 from ..wheels.custom import check_unchanged, inspected_wheel, with_own_wheel
-from .plan import find_built, fit_warnings, plan_only, planned, resolve_or_refuse
+from .plan import find_built, fit_warnings, plan_only, planned, request_notes, resolve_or_refuse
 from .results import Locked, Machine, Planned, Requested, Stage, attempt
 from .session import Session
 
 
 def plan_and_lock(session: Session, machine: Machine, env: Requested) -> Stage:
     choice = LockChoice.of(session, machine, env)
-    if usable := choice.usable(choice.find()):
-        return usable
+    if not session.dry:
+        session.host_classes(env.name).note(session.host, choice.directory.hardware_class)
+    result = choice.usable(choice.find()) or _lock_anew(session, machine, env, choice)
+    is_news = isinstance(result, Locked) and (result.written or session.goal == "lock") and not session.sources.bundle
+    return replace(result, warnings=(*result.warnings, *choice.unused(result.locked))) if is_news else result
+
+
+def _lock_anew(session: Session, machine: Machine, env: Requested, choice: LockChoice) -> Stage:
     with choice.directory.exclusive(writes=not session.dry):
         found = choice.find()  # Another host of the class may have written it meanwhile.
         if usable := choice.usable(found):
@@ -57,7 +66,11 @@ def read_lock_or_plan(session: Session, machine: Machine, env: Requested) -> Sta
 def check_lock(session: Session, machine: Machine, env: Locked) -> Locked:
     """A lock serves a class, so each host is checked against it."""
     request = session.request(env.name)
-    warnings = fit_warnings(env.lock, request, machine.target, session.catalog)
+    warnings = (
+        *request_notes(request, env.lock.stack, machine.target),
+        *fit_warnings(env.lock, request, machine.target, session.catalog),
+        *known_faults(env.lock, session.catalog),
+    )
     check_unchanged(env.lock.wheel, request)
     return replace(env, warnings=(*env.warnings, *warnings))
 
@@ -92,10 +105,51 @@ class LockChoice:
         """What a role adds to the request gets a lock of its own, and leaves that of the settings alone."""
         session, name = self.session, self.env.name
         asked = session.asked(name).to_data() if session.implied else None
-        return self.directory.find(
+        found = self.directory.find(
             self.request.to_data(),
-            lambda other: other == asked or session.wanted_elsewhere(name, other),
+            lambda other: other == asked or session.is_wanted_elsewhere(name, self.directory.hardware_class, other),
             renew=session.settings.update is True,
+        )
+        stack, arch = found.lock and found.lock.stack, self.machine.hardware.arch
+        is_allowed = stack and self.request.allows(stack.tensorflow, stack.python, arch, session.catalog.pythons)
+        return found if is_allowed else replace(found, fresh=False)
+
+    def sibling(self, found: Found) -> Lock | None:
+        """For a new class, the lock from which it starts: of the same request if there is one, and else the newest."""
+        if found.lock or self.session.settings.update is True:
+            return None
+        locks, asked = filter(self._has_the_date, self.directory.others().values()), self.request.to_data()
+        return max(locks, key=lambda lock: (lock.request == asked, parts(lock.stack.tensorflow)), default=None)
+
+    def unused(self, own: Locked) -> tuple[Problem, ...]:
+        """What a role adds to `with` shows in no inventory."""
+        session, name, directory = self.session, self.env.name, self.directory
+
+        def is_used(path: Path, request: RequestData) -> bool:
+            if str(path) == own.path or directory.is_marked(path, "used"):
+                return True
+            plain = {key: value for key, value in request.items() if key != "with"}
+            if directory.is_own(path):
+                wanted = partial(session.is_wanted_elsewhere, name, directory.hardware_class)
+                return wanted(request) or wanted(plain) or {**own.lock.request, "with": 0} == {**request, "with": 0}
+            return request == own.lock.request or any(any(session.others_wanting(name, x)) for x in (request, plain))
+
+        def names() -> list[str]:
+            return [path.name for path, lock in directory.others().items() if not is_used(path, lock.request)]
+
+        found = once(session.run_dir, digest_of([own.path, "unused"]), names)
+        message = f"No host of this inventory asks for what is in {first_few(found, 5)}."
+        return (Problem("lock-unused", message, "Delete it, unless another inventory needs it."),) if found else ()
+
+    def _has_the_date(self, lock: Lock) -> bool:
+        """The pins of another date are no start."""
+        return bool(lock.request.get("as_of", "") == self.request.as_of)
+
+    def _old(self, found: Found) -> Lock | None:
+        return (
+            found.lock
+            if found.lock and self.session.settings.update is not True and self._has_the_date(found.lock)
+            else None
         )
 
     def usable(self, found: Found) -> Locked | None:
@@ -110,11 +164,15 @@ class LockChoice:
             return None
         fix = "Run lock.yml without tfrig_frozen, and commit the lock."
         if found.lock and found.path.exists():
-            raise TfrigError("lock-stale", f"tfrig_frozen is set, but {found.path} was made for another request.", fix)
+            differences = render.request_differences(found.lock.request, self.request.to_data())
+            message = f"tfrig_frozen is set, but {found.path} was made for another request: {differences}."
+            raise TfrigError("lock-stale", message, fix)
         raise TfrigError("lock-missing", f"tfrig_frozen is set, but there is no lock at {found.path}.", fix)
 
     def kept(self, found: Found) -> Stack | None:
-        return None if self.session.settings.update is True else kept_stack(found.lock, self.request, self._moving)
+        if (sibling := self.sibling(found)) and sibling.request == self.request.to_data():
+            return replace(known(kept_stack(sibling, self.request, self._moving)), components={})
+        return kept_stack(self._old(found), self.request, self._moving)
 
     def create(self, found: Found, request: Request, plan: Plan, before: Planned) -> Stage:
         session, hardware, update = self.session, self.machine.target, self.session.settings.update
@@ -125,9 +183,9 @@ class LockChoice:
                 return env
             request = request.with_inspected(inspected_wheel(plan.wheel, file, session.catalog, session.sources))
             plan = resolve_or_refuse(request, hardware, session.catalog, plan.stack)
-        old = None if update is True else found.lock
+        old, locker = self._old(found), Locker(hardware, session.catalog, session.sources)
         session.remote.say(f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}")
-        lock = Locker(hardware, session.catalog, session.sources).lock(plan, request, old, self._moving, bool(update))
+        lock = locker.lock_best(plan, request, old, self.sibling(found), self._moving, bool(update))
         written = lock != found.lock or not found.path.exists()
         if not session.dry:
             if written:
@@ -139,6 +197,8 @@ class LockChoice:
             Problem("update-unknown", f"tfrig_update names {name}, which is not in this lock.", "Check its spelling.")
             for name in sorted(set(self._moving) - held - {"tensorflow"})
         )
+        if lock.stack.tensorflow != plan.stack.tensorflow:  # The lock's own warning says what `latest` means.
+            env = replace(env, warnings=())
         return Locked.after(env, lock, str(found.path), written, found.lock, warnings=unknown)
 
     @property

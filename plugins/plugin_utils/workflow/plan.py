@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.errors import Problem, TfrigError, first_few
 from ...module_utils.common.lock import Lock, LockedFile, Stack
+from ..base.packaging_compat import Requirement
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
+from ..config.requirements import holds
 from ..explain import render
 from ..resolver.build_recipe import recipe_for
 from ..resolver.host_constraints import host_warnings, unmet_need
@@ -51,7 +53,18 @@ def plan_only(
         return Failed(env, "refused", (error.problem,))
     result, causes = planned(env, plan, catalog), host_warnings(request, plan.stack, plan.needs, hardware)
     warnings = (render.warning(cause, catalog) for cause in (*plan.warnings, *causes))
-    return replace(result, warnings=(*result.warnings, *warnings))
+    return replace(result, warnings=(*result.warnings, *request_notes(request, plan.stack, hardware), *warnings))
+
+
+def request_notes(request: Request, stack: Stack, hardware: Hardware) -> tuple[Problem, ...]:
+    """What of the user's lines is not taken as it stands."""
+    lines = (Requirement(line) for line in request.places if ";" in line)
+    left = [str(line).partition(";")[0] for line in lines if not holds(line, stack.python, hardware.arch)]
+    message = (
+        f"By their markers, these are not for Python {stack.python} on {hardware.arch} Linux: {first_few(left, 20)}."
+    )
+    fix = "If your code needs them, set tfrig_python to one for which they hold."
+    return (*request.notes, *([Problem("requirements-note", message, fix)] if left else []))
 
 
 def fit_warnings(lock: Lock, request: Request, hardware: Hardware, catalog: Catalog) -> tuple[Problem, ...]:

@@ -13,7 +13,7 @@ from .lock import lock_directory
 from .plan import fit_warnings
 from .results import Assembled, HostResult, Live, Locked, Machine, Named, Stage, Verified
 from .session import Session
-from .verify import verified_on, waiver_warnings
+from .verify import check_warnings, verified_on
 
 
 def probe_host(session: Session, operation: Probe | QuickRollback | None = None) -> tuple[HostResult, Status]:
@@ -50,7 +50,7 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
     if verified["on"] == verified_on(env.lock, machine.hardware, session.settings.skip_checks) and live.published:
         checks = tuple(Check(**check) for check in verified["checks"])
-        return Live(Verified(assembled, checks, now=False, warnings=waiver_warnings(checks)))
+        return Live(Verified(assembled, checks, now=False, warnings=check_warnings(checks)))
     return assembled
 
 

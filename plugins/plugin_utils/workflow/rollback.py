@@ -101,7 +101,9 @@ def _make_it_last(session: Session, machine: Machine, env: Locked, generation: i
         steps.append(f"{render.settings_to_change(asked, lock.request)} in the inventory")
     directory = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request)
     with directory.exclusive(writes=settings.restore_lock and not session.dry):
-        found = directory.find(lock.request, partial(session.wanted_elsewhere, env.name), renew=True)
+        found = directory.find(
+            lock.request, partial(session.is_wanted_elsewhere, env.name, directory.hardware_class), renew=True
+        )
         if settings.restore_lock and not (found.fresh and found.lock == lock):
             env = replace(env, path=str(found.path), written=True)
             if not session.dry:

@@ -1,6 +1,6 @@
 """What every stage of one host's run works with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from ..config import values
 from ..config.request import Request, parse_request
 from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
+from ..lockfile.classes import HostClasses
 from ..sources.clients import Sources
 
 Reply = TypeVar("Reply")
@@ -57,9 +58,10 @@ class Session:
     is_fleet: bool = False
     #: What the roles of a user's play add to `tfrig_with`.
     implied: frozenset[str] = frozenset()
-    #: Whether another host of the inventory makes this request of an environment.
-    wanted_elsewhere: Callable[[str, RequestData], bool] = lambda _name, _request: False
+    #: The other hosts of the inventory that make this request of an environment.
+    others_wanting: Callable[[str, RequestData], Iterable[str]] = lambda _name, _request: ()
     catalog: Catalog = field(default_factory=shipped_catalog)
+    _requests: dict[str, Request] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def contacts_host(self) -> bool:
@@ -74,12 +76,20 @@ class Session:
         for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
         return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)
 
+    def host_classes(self, name: str) -> HostClasses:
+        return HostClasses(self.settings.cache_dir, self.settings.lock_dir, name)
+
+    def is_wanted_elsewhere(self, name: str, hardware_class: str, request: RequestData) -> bool:
+        return any(self.host_classes(name).may_be(host, hardware_class) for host in self.others_wanting(name, request))
+
     def asked(self, name: str) -> Request:
         """By the settings alone."""
         if name not in self.settings.configured and not self.sources.bundle:
             names = ", ".join(self.settings.configured)
             raise values.bad_value("tfrig_only", name, f"Name an environment of tfrig_envs: {names}.")
-        return parse_request(self.settings.envs.get(name, {}), self.catalog)
+        if name not in self._requests:
+            self._requests[name] = parse_request(self.settings.envs.get(name, {}), self.catalog)
+        return self._requests[name]
 
     def request(self, name: str) -> Request:
         """It may hold passwords, so no result keeps it."""

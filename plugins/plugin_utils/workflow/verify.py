@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...module_utils.common.checks import WAIVED, Check, CheckTask
+from ...module_utils.common.checks import UNIMPORTABLE, WAIVED, Check, CheckTask
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
 from ...module_utils.generation.environment import VerifiedOn
 from ...module_utils.ops.generation import RunChecks
 from ..base.collection import role_programs
+from ..base.packaging_compat import Requirement
+from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
+from ..explain.companions import companion_fix
 from ..explain.preflight import preflight_problem
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
+from ..sources.own_packages import FROM_AN_INDEX
 from .preflight import ptx_for
 from .results import Assembled, Failed, Machine, Stage, Verified
 from .session import Session
@@ -43,10 +47,14 @@ def verified_on(lock: Lock, hardware: Hardware, waived: tuple[str, ...] = ()) ->
 def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
     gpus = visible_gpus(lock.stack, lock.needs, hardware)
     frameworks = tuple(module for package, module in FRAMEWORKS.items() if package in lock.packages)
+    companions = set(session.catalog.companions.names).intersection(lock.runtime.checks)
+    packages = tuple(sorted(_named_packages(lock) - FRAMEWORKS.keys() - companions))
     suites = ["preflight"] if gpus and lock.stack.accelerator == "cuda" else []
     suites += ["tensorflow", *(check for check in lock.runtime.checks if check in SUITES)]
+    suites += ["frameworks"] * bool(frameworks) + ["companions"] * bool(companions) + ["packages"] * bool(packages)
     return CheckTask(
-        suites=(*suites, *(["frameworks"] if frameworks else [])),
+        suites=tuple(suites),
+        packages=packages,
         seconds=SECONDS_THROUGH_PTX if "CUDA_CACHE_MAXSIZE" in lock.runtime.variables else SECONDS,
         checks=(*lock.runtime.checks, *(["gpus"] if lock.stack.accelerator != "cpu" else [])),
         stack=lock.stack,
@@ -59,6 +67,25 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
         gpu_user=next(iter(session.settings.gpu_users), None),
         ptx=ptx_for(lock, hardware, session.catalog) if "preflight" in suites else {},
     )
+
+
+def _named_packages(lock: Lock) -> set[str]:
+    lines = (*lock.request.get("packages", ()), *lock.request.get("conda", ()))
+    own = {file.name for file in lock.files if file.origin and file.origin != FROM_AN_INDEX}
+    ours = {file.name for file in lock.files if file.component != "tf_wheel"} | {lock.stack.package, "pip"}
+    return ({Requirement(line).name for line in lines} | own) & lock.packages.keys() - ours
+
+
+def check_warnings(checks: tuple[Check, ...]) -> tuple[Problem, ...]:
+    fix = (
+        "If your code needs it, ask for another version of it. For an old project, tfrig_as_of gives those of its time."
+    )
+    broken = tuple(
+        Problem("package-broken", f"{x.name.removeprefix('import-')} is installed, but {x.detail.rstrip('.')}.", fix)
+        for x in checks
+        if x.detail.startswith(UNIMPORTABLE)
+    )
+    return (*broken, *waiver_warnings(checks))
 
 
 def waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
@@ -79,9 +106,9 @@ def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Fai
         problems.append(Problem("gpu-busy", message, f"{kept}Run again when those jobs leave room."))
     elif failed := [check for check in reply.checks if check.status == "failed"]:
         message = " ".join(f"The check {check.name} failed: {check.detail.rstrip('.')}." for check in failed)
-        fix = env.damage.fix if env.damage else kept + _fix(lock, failed, machine.hardware)
+        fix = env.damage.fix if env.damage else kept + _fix(lock, failed, machine.hardware, session.catalog)
         problems.append(Problem("verification-failed", message, fix))
-    warnings = waiver_warnings(reply.checks)
+    warnings = check_warnings(reply.checks)
     if problems:
         return Failed(env, "failed", tuple(problems), reply.checks, warnings=warnings)
     return Verified(env, reply.checks, warnings=warnings)
@@ -92,7 +119,7 @@ def refuse_unverified(_machine: Machine, env: Assembled) -> Stage:
     raise TfrigError("not-verified", message, "Run again without skipping the tag verify.")
 
 
-def _fix(lock: Lock, failed: list[Check], hardware: Hardware) -> str:
+def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) -> str:
     if failed[0].name == "preflight":
         return preflight_problem(failed[0].detail, hardware).fix
     said = " ".join(check.detail for check in failed) if lock.stack.accelerator == "rocm" else ""
@@ -105,6 +132,8 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware) -> str:
         return f"Check with {tool} that this user can use the GPU and that it is free, then run again."
     if any(CPU_FAULT.search(check.detail) for check in failed):
         return "This wheel uses instructions that the CPU lacks. Take another, or set tfrig_wheel: build."
-    if "packages" in lock.request:
-        return "Try without tfrig_packages, to see whether one of them is the cause."
+    if all(check.name in catalog.companions.names for check in failed):
+        return " ".join(companion_fix(check.name, lock, catalog) for check in failed)
+    if _named_packages(lock):
+        return "Try without tfrig_packages and tfrig_requirements, to see whether one of your packages is the cause."
     return "Try tfrig_update: true or another tfrig_tensorflow, and please report this message."

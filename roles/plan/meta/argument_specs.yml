@@ -66,8 +66,12 @@ argument_specs:
         default: []
       tfrig_requirements:
         description: >-
-          A requirements file on the controller, from the inventory's directory or the current one. Its packages join
-          those of C(tfrig_packages).
+          A project's file on the controller, from the inventory's directory or the current one: a requirements file,
+          C(environment.yml), C(pyproject.toml), C(setup.cfg), C(Pipfile), or the lock of uv, Poetry, Pipenv or
+          C(pylock.toml). Its packages join those of C(tfrig_packages).
+        type: raw
+      tfrig_as_of:
+        description: A date, such as C(2019-12-31). TensorFlow and the Python packages are the newest that existed then.
         type: raw
       tfrig_allow_unsupported_gpu:
         description: >-

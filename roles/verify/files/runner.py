@@ -4,15 +4,17 @@ It reads task.json, and writes each result to SUITE.jsonl as it goes, so that a 
 These files run on the environment's own Python, 3.6 or later.
 """
 
+import contextlib
 import fnmatch
 import importlib
 import json
 import os
 import pwd
+import signal
 import subprocess
 import sys
 import traceback
-from typing import Any, Dict, List
+from typing import Any, Callable, Dict, List
 
 
 class CheckError(Exception):
@@ -37,6 +39,31 @@ def output_of(command: List[str], seconds: int = 300) -> str:
     output = result.stdout.decode(errors="replace").strip()
     require(result.returncode == 0, f"{os.path.basename(command[0])} failed: {' '.join(output.split())[-600:]}")
     return output
+
+
+def in_a_child(check: Callable[[], Any], seconds: int) -> Dict[str, str]:
+    """The outcome of a check that may crash, hang or exit. What it has started ends with it."""
+    child = os.fork()
+    if not child:
+        try:
+            os.setpgid(0, 0)
+            signal.alarm(seconds)
+            sys.argv[1:] = []
+            result = json.dumps(outcome(check))
+            with open(os.path.join(os.environ["TMPDIR"], f"{os.getpid()}.outcome"), "w") as stream:
+                stream.write(result)
+        finally:
+            os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(child, signal.SIGKILL)
+    if os.WIFSIGNALED(status):
+        name = signal.Signals(os.WTERMSIG(status)).name
+        ending = f"it did not finish in {seconds} s" if name == "SIGALRM" else f"Python was killed by {name}"
+        return {"status": "failed", "detail": ending}
+    with contextlib.suppress(FileNotFoundError), open(f"{child}.outcome") as stream:
+        return dict(json.load(stream))
+    return {"status": "failed", "detail": "it ends the process"}
 
 
 def main(suite: str) -> None:

@@ -63,3 +63,7 @@ def test_every_patch_plans(accelerator, catalog):
 )
 def test_pci_ids_give_capabilities(pci_id, capability, catalog):
     assert catalog.capability_of(pci_id) == capability
+
+
+def test_every_release_has_its_date(catalog):
+    assert set(catalog.releases) == catalog.read("dates").keys(), "run: .venv/bin/python -m tools.release_dates"

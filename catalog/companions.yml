@@ -1,0 +1,42 @@
+---
+# Packages that are tied to a release of TensorFlow more closely than their metadata says.
+# roles/verify/files/check_companions.py has a check for each, and companion_runs.yml the versions that pass it.
+packages:
+  - tensorboard
+  - tensorboard-plugin-profile
+  - keras
+  - tf-keras
+  - tensorflow-hub
+  - tensorflow-text
+  - tensorflow-probability
+  - tensorflow-io
+  - tensorflow-addons
+  - tensorflow-datasets
+  - tensorflow-decision-forests
+  - tensorflow-model-optimization
+  - tf-models-official
+  - tf2onnx
+  - transformers
+
+# TensorFlow chooses these itself, so they are held only where the user names them.
+tensorflows_own: [tensorboard, keras, tf-keras]
+
+# For every release, and in every run.
+bounds:
+  setuptools<82: TensorBoard, TensorFlow Hub and many others import pkg_resources, which setuptools 82 removed
+
+# These have compiled ops, which link against the official wheel.
+with_ops: [tensorflow-text, tensorflow-io, tensorflow-addons, tensorflow-decision-forests, tf-models-official]
+
+# What they break on. Where a companion fails, older versions of these are tried.
+fragile:
+  - protobuf
+  - tensorflow-metadata
+  - onnx
+  - typeguard
+  - werkzeug
+  - ydf
+  - tensorflow-hub
+  - tensorflow-addons
+  - tensorflow-datasets
+  - tensorflow-model-optimization

@@ -1,0 +1,116 @@
+"""Puts a conflict among packages into the user's own lines, with fixes that have been seen to resolve."""
+
+import itertools
+import re
+from dataclasses import replace
+
+from ...module_utils.common.errors import TfrigError, first_few
+from ..base.packaging_compat import Requirement
+from ..base.versions import parts, shortened
+from ..catalog.loader import Catalog
+from ..config.hardware import Hardware
+from ..explain import render
+from ..resolver.model import Plan
+from ..resolver.resolve import resolve
+from ..sources.pypi import ConflictError
+from .search import Search
+from .user_packages import UserPackages
+
+#: Bounds on the time that a refusal takes.
+MOST_PLANS, MOST_CHANGES, MOST_TRIED_ALONE = 30, 20, 6
+#: What uv says where another Python would do better.
+ABOUT_THE_PYTHON = re.compile(r"no usable wheels|no wheels with|Python version|Python>")
+
+
+def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
+    """Of all that failed, the conflict that is least about one Python says most."""
+    plan, conflict = min(search.conflicts, key=lambda each: _distance(search, *each))
+    fixes = filter(None, (_other_lines(search, plan, conflict), _other_settings(search, plan, hardware, catalog)))
+    fix = ", or ".join(fixes) or conflict.problem.fix.rstrip(".")
+    place = f"With TensorFlow {plan.stack.tensorflow} on Python {plan.stack.python}"
+    message = f"{place}, t{with_lines(conflict, search.user).problem.message[1:]}"
+    return TfrigError("packages-conflict", message, f"{fix[0].upper()}{fix[1:]}.")
+
+
+def with_lines(conflict: ConflictError, user: UserPackages) -> TfrigError:
+    lines = [f"{line} ({user.request.places[line]})" for line in _named_in(conflict, user)]
+    ending = f" Your lines: {first_few(lines, 8)}." if lines else ""
+    return TfrigError.of(replace(conflict.problem, message=conflict.problem.message + ending))
+
+
+def _distance(search: Search, plan: Plan, conflict: ConflictError) -> tuple[bool, bool]:
+    return isinstance(search.alone[plan.stack.python], ConflictError), bool(ABOUT_THE_PYTHON.search(conflict.said))
+
+
+def _named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
+    words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.said))
+    return [
+        line
+        for line in (*user.requirements, *user.constraints)
+        if line in user.request.places and Requirement(line).name in words
+    ]
+
+
+def _other_settings(search: Search, plan: Plan, hardware: Hardware, catalog: Catalog) -> str | None:
+    request = search.user.request
+    wide = replace(request, tensorflow="latest", conditions=(), python="auto", pythons="")
+    if wide == request or request.inspected or not isinstance(first := resolve(wide, hardware, catalog), Plan):
+        return None
+    order = list(dict.fromkeys(parts(release)[:2] for release in catalog.releases))
+    own = order.index(parts(plan.stack.tensorflow)[:2])
+    plans = sorted(search.plans(wide, first), key=lambda x: abs(order.index(parts(x.stack.tensorflow)[:2]) - own))
+    untried = (x for x in plans if all(x.stack != tried.stack for tried, __ in search.conflicts))
+    for found in filter(None, map(search.solve, itertools.islice(untried, MOST_PLANS))):
+        stack, changes = found.plan.stack, {}
+        if parts(stack.tensorflow)[:2] != order[own] or stack.tensorflow != plan.stack.tensorflow:
+            changes["tensorflow"] = shortened(stack.tensorflow, 2)
+        if request.python != stack.python and (request.python != "auto" or request.pythons or request.conditions):
+            changes["python"] = stack.python
+        return " and ".join(render.setting(name, value, request) for name, value in changes.items())
+    return None
+
+
+def _other_lines(search: Search, plan: Plan, conflict: ConflictError) -> str | None:
+    """One line is loosened if that is enough. Otherwise more and more are, and one with no bound is removed."""
+    changes: dict[str, str | None] = {}
+
+    def attempt(more: dict[str, str | None]) -> dict[str, str] | ConflictError:
+        def changed(lines: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(filter(None, ((changes | more).get(line, line) for line in lines)))
+
+        user = search.user
+        user = replace(user, requirements=changed(user.requirements), constraints=changed(user.constraints))
+        return search.trials.together(user, plan)
+
+    while len(changes) < MOST_CHANGES:
+        named = [line for line in _named_in(conflict, search.user) if changes.get(line, line)]
+        loose = {line: _loosened(line) for line in named if line not in changes and Requirement(line).specifier}
+        ideas: list[dict[str, str | None]] = [{line: other} for line, other in (loose or dict.fromkeys(named)).items()]
+        outcomes = []
+        for idea in ideas[:MOST_TRIED_ALONE]:
+            if not isinstance(outcome := attempt(idea), ConflictError):
+                return _phrase(changes | idea, outcome, search.user)
+            outcomes.append(outcome)
+        if not outcomes:
+            break
+        changes, conflict = changes | ideas[0], outcomes[0]
+    return None
+
+
+def _loosened(line: str) -> str:
+    requirement = Requirement(line)
+    requirement.specifier = type(requirement.specifier)()
+    return str(requirement)
+
+
+def _phrase(changes: dict[str, str | None], pins: dict[str, str], user: UserPackages) -> str:
+    phrases = []
+    for line, other in changes.items():
+        name, place = Requirement(line).name, user.request.places[line]
+        if other and pins.get(name):
+            phrases += (
+                [] if Requirement(line).specifier.contains(pins[name]) else [f"write {name}=={pins[name]} at {place}"]
+            )
+        else:
+            phrases.append(f"remove {name} from {place}")
+    return " and ".join(phrases)

@@ -1,0 +1,155 @@
+"""`latest` and Python `auto` mean the newest with which the user's packages resolve. This steps back until they do."""
+
+import itertools
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from ...module_utils.common.errors import Problem
+from ...module_utils.common.lock import Stack
+from ..base.packaging_compat import Requirement
+from ..base.versions import shortened, violates, within
+from ..catalog.loader import Catalog
+from ..config.hardware import Hardware
+from ..config.request import Request
+from ..resolver.model import Plan
+from ..resolver.resolve import resolve
+from ..sources.pypi import ConflictError
+from .trials import Pins, Trials
+from .user_packages import UserPackages
+
+#: How many older releases are tried in the hope of a better version, once one has resolved.
+PATIENCE = 8
+
+
+@dataclass(frozen=True)
+class Solution:
+    plan: Plan
+    pins: Pins
+    outdated: dict[str, tuple[str, str]]
+    #: The bounds that have given way -> their reasons.
+    yielded: dict[str, str]
+    #: The bounds without which uv would take outdated versions.
+    floors: tuple[str, ...] = ()
+
+
+class Search:
+    def __init__(self, user: UserPackages, hardware: Hardware, catalog: Catalog) -> None:
+        self.user, self.trials = user, Trials(user, hardware, catalog)
+        self._hardware, self._catalog = hardware, catalog
+        #: What has failed, in order.
+        self.conflicts: list[tuple[Plan, ConflictError]] = []
+        #: By Python: how the user's packages fare with no TensorFlow, once a plan has failed there.
+        self.alone: dict[str, Pins | ConflictError] = {}
+        #: Why the first plan does not resolve with the companions that were run.
+        self._unrun: ConflictError | None = None
+
+    def best(self, first: Plan) -> tuple[Solution, list[Problem]] | None:
+        plans = self.plans(self.user.request, first)
+        if not (found := self._as_run(first) or next(filter(None, map(self.solve, plans)), None)):
+            return None
+        doubts = {name: each for name, each in found.outdated.items() if name not in self.user.preferred}
+        groups = itertools.groupby(plans, lambda plan: plan.stack.tensorflow)
+        releases = (next(group) for release, group in groups if release != found.plan.stack.tensorflow)
+        others = filter(None, map(self.solve, itertools.islice(releases, PATIENCE if doubts else 0)))
+        better = (x for x in others if not x.outdated and all(x.pins.get(name) != doubts[name][0] for name in doubts))
+        chosen = next(better, found)
+        return chosen, self._warnings(first, found, chosen)
+
+    def plans(self, request: Request, first: Plan) -> Iterator[Plan]:
+        """Its release with other Pythons, and then each series that the request allows, newest first."""
+        yield first
+        seen, catalog = {(first.stack.tensorflow, first.stack.python)}, self._catalog
+        series = (shortened(release, 2) for release in catalog.releases if within(release, request.releases))
+        releases = [] if request.wheel == "build" else dict.fromkeys([first.stack.tensorflow, *series])
+        for release, python in itertools.product(releases, catalog.pythons if request.python == "auto" else [""]):
+            if isinstance(self.alone.get(python or request.python), ConflictError):
+                continue
+            components = first.stack.components if release == first.stack.tensorflow else {}
+            plan = resolve(request, self._hardware, catalog, Stack(release, "", python, "", components))
+            is_of_it = isinstance(plan, Plan) and f"{plan.stack.tensorflow}.".startswith(f"{release}.")
+            if isinstance(plan, Plan) and is_of_it and (plan.stack.tensorflow, plan.stack.python) not in seen:
+                seen.add((plan.stack.tensorflow, plan.stack.python))
+                yield plan
+
+    def solve(self, plan: Plan) -> Solution | None:
+        python = plan.stack.python
+        yielded: dict[str, str] = {}
+        if isinstance(self.alone.get(python), ConflictError):
+            return None
+        while isinstance(outcome := self.trials.together(self.user, plan), ConflictError):
+            soft = {bound: plan.bounds[bound] for bound in plan.yielding} | plan.companion_bounds
+            if not (blamed := {bound: why for bound, why in soft.items() if _blames(outcome, bound)}):
+                self.conflicts.append((plan, outcome))
+                self.alone[python] = self.alone.get(python) or self.trials.alone(self.user, python)
+                return None
+            yielded, plan = yielded | blamed, without(plan, blamed)
+        return self._finished(self.user, plan, outcome, {x: why for x, why in yielded.items() if violates(outcome, x)})
+
+    def _as_run(self, first: Plan) -> Solution | None:
+        """With the very versions of the companions that were run, on any Python. A lock's own versions stay."""
+        floors = tuple(x for x in first.companion_floors if Requirement(x).name not in self.user.preferred)
+        user = replace(self.user, constraints=(*self.user.constraints, *floors))
+        plans = self.plans(user.request, first) if floors else iter(())
+        for plan in itertools.takewhile(lambda plan: plan.stack.tensorflow == first.stack.tensorflow, plans):
+            if not isinstance(outcome := self.trials.together(user, plan), ConflictError):
+                found = self._finished(user, plan, outcome, {})
+                return replace(found, floors=(*floors, *found.floors))
+            self._unrun = self._unrun or outcome
+        return None
+
+    def _finished(self, user: UserPackages, plan: Plan, outcome: Pins, yielded: dict[str, str]) -> Solution:
+        """Holds the companions that other packages have brought, and keeps out what is outdated."""
+        table = self._catalog.companions
+        brought = (name for name in table.names if name in outcome and name not in table.tensorflows_own)
+        bounds = {x: why for name in brought for x, why in table.bounds_of(name, plan.stack.tensorflow).items()}
+        for bound in (x for x in bounds if violates(outcome, x) and x not in yielded):
+            held = replace(plan, companion_bounds={**plan.companion_bounds, bound: bounds[bound]})
+            if isinstance(other := self.trials.together(user, held), ConflictError):
+                yielded = {**yielded, bound: bounds[bound]}
+            else:
+                plan, outcome = held, other
+        outdated = self.trials.outdated(user, plan, outcome)
+        if floors := self.trials.floors(plan, {x: y for x, y in outdated.items() if x not in user.preferred}):
+            newer = self.trials.together(replace(user, constraints=(*user.constraints, *floors)), plan)
+            if not isinstance(newer, ConflictError):
+                return Solution(plan, newer, {}, yielded, floors)
+        return Solution(plan, outcome, outdated, yielded)
+
+    def _warnings(self, first: Plan, found: Solution, chosen: Solution) -> list[Problem]:
+        was, now, warnings = first.stack, chosen.plan.stack, []
+        if was != now:
+            old = ", ".join(f"{name} would be {versions[0]}" for name, versions in found.outdated.items())
+            same = (error for plan, error in self.conflicts if plan.stack.tensorflow == was.tensorflow)
+            conflict = min(same, key=lambda error: error.lacks_wheels, default=self._unrun)
+            why = conflict.problem.message.partition(". ")[2] if conflict else f"There, {old}."
+            message = f"Your packages hold this at TensorFlow {now.tensorflow} on Python {now.python}"
+            message += f", and not {was.tensorflow} on {was.python}. {why}"
+            code = "python-held-back" if was.tensorflow == now.tensorflow else "latest-held-back"
+            warnings.append(Problem(code, message, "Once that has changed, run with tfrig_update: true."))
+        for bound, reason in chosen.yielded.items():
+            message = f"Your packages need more than {bound}, which tfrig would hold: {reason}."
+            if bound in first.yielding:
+                warnings.append(Problem("bound-yielded", message, "Nothing needs to be done."))
+            else:
+                warnings.append(Problem("companion-pinned", message, f"If a check fails, allow {bound}."))
+        for name, (version, newest) in chosen.outdated.items():
+            message = (
+                f"{name} is {version}, which was not made for TensorFlow {now.tensorflow}. Its newest is {newest}."
+            )
+            fix = f"Ask for {name}>={newest} to see what holds it back, or for {name}=={version} to accept it."
+            warnings.append(Problem("package-outdated", message, fix))
+        return warnings
+
+
+def without(plan: Plan, bounds: Collection[str]) -> Plan:
+    return replace(
+        plan,
+        bounds={bound: why for bound, why in plan.bounds.items() if bound not in bounds},
+        yielding=tuple(bound for bound in plan.yielding if bound not in bounds),
+        companion_bounds={bound: why for bound, why in plan.companion_bounds.items() if bound not in bounds},
+    )
+
+
+def _blames(conflict: ConflictError, bound: str) -> bool:
+    return bool(re.search(rf"(?<![\w-]){re.escape(Requirement(bound).name)}(?![\w-])", conflict.said))

@@ -1,0 +1,101 @@
+"""Asks uv whether the user's packages resolve with a plan, and whether what it takes is what they would expect."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import cache
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.net import simple_index
+from ...module_utils.net.client import Client
+from ..base.packaging_compat import Requirement
+from ..base.versions import parsed, shortened
+from ..catalog.loader import Catalog
+from ..catalog.wheel import PACKAGES
+from ..config.hardware import Hardware
+from ..config.requirements import is_open
+from ..resolver.model import Plan
+from ..sources.pypi import ConflictError, PypiWant, Target, published, resolve_packages
+from .user_packages import UserPackages, gpu_bounds
+
+Pins = dict[str, str]
+#: A release that is this much older than the TensorFlow was not made for it.
+OUTDATED = timedelta(days=730)
+
+
+class Trials:
+    """Source counts only for packages of pure Python: an older Python with a wheel is better than a compiler."""
+
+    def __init__(self, user: UserPackages, hardware: Hardware, catalog: Catalog) -> None:
+        self._hardware, self._catalog, self._sources = hardware, catalog, user.indexes.sources
+        self._is_pure = cache(self._needs_no_compiler)
+
+    def alone(self, user: UserPackages, python: str) -> Pins | ConflictError:
+        return self._try(user.alone, python)
+
+    def together(self, user: UserPackages, plan: Plan) -> Pins | ConflictError:
+        """Another maker's wheel would have to be fetched, so the official one of its release answers for it."""
+        stack = plan.stack
+        official = self._catalog.wheels.get((stack.tensorflow, self._hardware.arch, "cpu"))
+        if not plan.wheel.is_official and official and stack.python in official.pythons:
+            want = user.want(replace(plan, stack=replace(stack, package=official.package)))
+        elif not plan.wheel.is_official:
+            want = user.want(plan)
+            want = replace(want, provided=dict.fromkeys(PACKAGES, stack.tensorflow))
+        else:
+            want = user.want(plan)
+        return self._try(replace(want, bounds=want.bounds | gpu_bounds(plan)), stack.python)
+
+    def outdated(self, user: UserPackages, plan: Plan, pins: Pins) -> dict[str, tuple[str, str]]:
+        """Of those that the user has named with no upper bound: a name -> its version here, and the newest one."""
+        lines = list(map(Requirement, (*user.requirements, *user.constraints)))
+        bounded = {line.name for line in lines if not is_open(line)}
+        names = {line.name for line in lines[: len(user.requirements)] if pins.get(line.name)} - bounded
+        names -= {Requirement(bound).name for bound in plan.companion_bounds}
+        target = self._target(plan.stack.python)
+        found = published(sorted(names), target, self._sources, *user.alone.uv_options) if names else []
+        newest = {x["name"]: x["version"] for x in found if parsed(x["version"]) > parsed(pins[x["name"]])}
+        limit = self._limit(plan)
+        return {
+            x["name"]: (x["version"], newest[x["name"]])
+            for x in (published((f"{name}=={pins[name]}" for name in newest), target, self._sources) if newest else [])
+            if parsed(x["version"]).is_prerelease
+            or any(
+                file.get("upload-time") and file["upload-time"].date() < limit
+                for file in x.get("wheels") or [x["sdist"]]
+            )
+        }
+
+    def floors(self, plan: Plan, outdated: dict[str, tuple[str, str]]) -> tuple[str, ...]:
+        """Bounds that keep out all which is as old. uv prefers an old wheel to a new version that needs source."""
+        found = []
+        for name, (version, newest) in outdated.items():
+            try:
+                (old,) = published(
+                    [name], self._target(plan.stack.python), self._sources, f"--exclude-newer={self._limit(plan)}"
+                )
+            except ConflictError:
+                old = {"version": version}
+            last = max(old["version"], version, key=parsed)
+            found.append(f"{name}>{last}" if parsed(last) < parsed(newest) else f"{name}>={newest}")
+        return tuple(found)
+
+    def _limit(self, plan: Plan) -> date:
+        return min(date.fromisoformat(self._catalog.date_of(plan.stack.tensorflow)), date.today()) - OUTDATED
+
+    def _target(self, python: str) -> Target:
+        return Target(f"{python}.99", self._hardware.arch, shortened(self._hardware.glibc or "2.17", 2))
+
+    def _try(self, want: PypiWant, python: str) -> Pins | ConflictError:
+        try:
+            return resolve_packages(replace(want, may_build=self._is_pure), self._target(python), self._sources)
+        except ConflictError as conflict:
+            return conflict
+
+    def _needs_no_compiler(self, name: str) -> bool:
+        if name in self._catalog.read("platform")["optional_extensions"]:
+            return True
+        try:
+            links = simple_index.links(Client(self._sources.network(["pypi"]), "pypi"), name)
+        except TfrigError:  # It is on another index.
+            return True
+        return all(link.file.endswith("-none-any.whl") for link in links if link.file.endswith(".whl"))

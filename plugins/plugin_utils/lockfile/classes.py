@@ -1,0 +1,22 @@
+"""The hardware class that each host had when it last used a lock. A run contacts only some of an inventory's hosts."""
+
+import contextlib
+from pathlib import Path
+
+from ...module_utils.common.fs import digest_of, read_text, write_atomically
+
+
+class HostClasses:
+    """It is only a memory: a host that it lacks may be of any class."""
+
+    def __init__(self, cache_dir: Path, lock_dir: Path, environment: str) -> None:
+        self._directory = cache_dir / "classes" / digest_of([str(lock_dir), environment])
+
+    def note(self, host: str, hardware_class: str) -> None:
+        if read_text(self._directory / digest_of(host)) != hardware_class:
+            with contextlib.suppress(OSError):
+                self._directory.mkdir(parents=True, exist_ok=True)
+                write_atomically(self._directory / digest_of(host), hardware_class)
+
+    def may_be(self, host: str, hardware_class: str) -> bool:
+        return read_text(self._directory / digest_of(host)) in ("", hardware_class)

@@ -1,0 +1,214 @@
+"""Each companion does a small job on the CPU, in a process of its own. None needs the network."""
+
+import contextlib
+import gzip
+import importlib.util
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from functools import partial
+from importlib import import_module
+from typing import Any, Callable, Dict, Iterator, Tuple
+
+from runner import CheckError, in_a_child, require
+
+SECONDS = 600
+
+
+def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+    os.environ.update(dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"), "-1"))
+    return ((name, partial(passes, name)) for name in task["checks"] if name in JOBS)
+
+
+def passes(name: str) -> str:
+    result = in_a_child(JOBS[name], SECONDS)
+    require(result["status"] == "passed", result["detail"])
+    return result["detail"]
+
+
+def with_tensorflow(job: Callable[[Any, Any], None], module: str) -> None:
+    job(import_module("tensorflow"), import_module(module))
+
+
+def is_version_1(tf: Any) -> bool:
+    return bool(tf.__version__.startswith("1."))
+
+
+def value(tf: Any, tensor: Any) -> Any:
+    if not is_version_1(tf):
+        return tensor.numpy()
+    with tf.Session() as session:
+        session.run(tf.global_variables_initializer())
+        return session.run(tensor)
+
+
+def ones(*shape: int) -> Any:
+    return import_module("numpy").ones(shape, "float32")
+
+
+@contextlib.contextmanager
+def served(logs: str) -> Iterator[Callable[[str], bytes]]:
+    """Starts the program, as a user does. Gives a function that asks it for a page."""
+    command = [os.path.join(sys.prefix, "bin/tensorboard"), f"--logdir={logs}", "--host=127.0.0.1", "--port=0"]
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with open(logs + ".txt", "wb") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
+        try:
+            url = announced(server, log.name)
+            yield lambda page: body_of(opener.open(url + page))
+        finally:
+            server.terminate()
+
+
+def body_of(response: Any) -> bytes:
+    """The profiler compresses its answers unasked."""
+    return bytes((gzip.open(response) if response.headers["Content-Encoding"] == "gzip" else response).read())
+
+
+def announced(server: Any, log: str) -> str:
+    while True:
+        has_ended = server.poll() is not None
+        with open(log, encoding="utf-8", errors="replace") as stream:
+            said = stream.read()
+        found = re.search(r"at (http://127.0.0.1:\d+)\D", said)
+        if found:
+            return found[1]
+        if has_ended:
+            raise CheckError("tensorboard did not start: " + " ".join(said.strip().splitlines()[-1:])[-400:])
+        time.sleep(0.1)
+
+
+def tensorboard() -> None:
+    with served(tempfile.mkdtemp()) as page:
+        require("scalars" in json.loads(page("/data/plugins_listing")), "it has no dashboard for scalars")
+        require(b"TensorBoard" in page("/"), "it serves no page")
+
+
+def profiler() -> None:
+    tf, logs = import_module("tensorflow"), tempfile.mkdtemp()
+    tf.profiler.experimental.start(logs)
+    tf.matmul(ones(8, 8), ones(8, 8))
+    tf.profiler.experimental.stop()
+    run = os.listdir(os.path.join(logs, "plugins/profile"))[0]
+    with served(logs) as page:
+        require("profile" in json.loads(page("/data/plugins_listing")), "TensorBoard cannot load it")
+        try:
+            runs = page("/data/plugin/profile/runs")
+        except OSError:  # Its early versions list runs and tools together.
+            runs = page("/data/plugin/profile/tools")
+        require(run.encode() in runs, "it does not find a profile that TensorFlow has written")
+
+
+def keras(_tf: Any, keras: Any) -> None:
+    model = keras.models.Sequential([keras.layers.Dense(1, input_shape=(2,))])
+    model.compile("sgd", "mse")
+    losses = model.fit(ones(4, 2), 5 * ones(4, 1), epochs=3, verbose=0).history["loss"]
+    require(losses[-1] < losses[0], "a model does not learn")
+    path = os.path.join(tempfile.mkdtemp(), "model.keras" if keras.__version__.startswith("3.") else "model.h5")
+    model.save(path)
+    keras.models.load_model(path)
+
+
+def hub(tf: Any, hub: Any) -> None:
+    if is_version_1(tf):
+
+        def doubling() -> None:
+            given = tf.placeholder(tf.float32, [None, 2])
+            hub.add_signature(inputs=given, outputs=2 * given)
+
+        result = hub.Module(hub.create_module_spec(doubling))(ones(1, 2))
+    else:
+        module, path = tf.Module(), tempfile.mkdtemp()
+        module.__call__ = tf.function(lambda x: 2 * x, [tf.TensorSpec([None, 2])], autograph=False)
+        tf.saved_model.save(module, path)
+        result = tf.keras.Sequential([hub.KerasLayer(path)])(tf.ones([1, 2]))
+    require(value(tf, result).sum() == 4, "a saved module gives a wrong result")
+
+
+def text(tf: Any, text: Any) -> None:
+    words = value(tf, text.WhitespaceTokenizer().tokenize(["one two"]).values)
+    require(list(words) == [b"one", b"two"], "its tokenizer gives a wrong result")
+
+
+def probability(tf: Any, tfp: Any) -> None:
+    normal = tfp.distributions.Normal(0.0, 1.0)
+    require(abs(value(tf, normal.cdf(0.0)) - 0.5) < 1e-6, "a distribution gives a wrong result")
+    require(value(tf, normal.sample(3, seed=1)).shape == (3,), "a distribution gives no samples")
+
+
+def io(tf: Any, tfio: Any) -> None:
+    decode = tfio.experimental.text.decode_libsvm if hasattr(tfio, "experimental") else None
+    labels = (decode or import_module("tensorflow_io.libsvm").decode_libsvm)(["7 1:0.5"], 2)[1]
+    require(list(value(tf, labels)) == [7], "its op for LIBSVM gives a wrong result")
+
+
+def addons(tf: Any, tfa: Any) -> None:
+    pixel = tfa.image.resampler(ones(1, 2, 2, 1), 0.5 * ones(1, 1, 2))
+    require(value(tf, pixel).sum() == 1, "its resampler gives a wrong result")
+
+
+def datasets(tf: Any, tfds: Any) -> None:
+    require(hasattr(tfds, "load"), "it has no tfds.load, since one of its own imports fails")
+    features = tfds.features.FeaturesDict({"label": tfds.features.ClassLabel(names=["no", "yes"])})
+    require(features.encode_example({"label": "yes"}) == {"label": 1}, "it encodes a label wrongly")
+    require(list(tfds.as_numpy(tf.data.Dataset.range(2))) == [0, 1], "it reads a dataset wrongly")
+
+
+def decision_forests(tf: Any, tfdf: Any) -> None:
+    examples = tf.data.Dataset.from_tensor_slices(({"x": [0.0, 1.0] * 50}, [0, 1] * 50)).batch(100)
+    model = tfdf.keras.RandomForestModel(num_trees=3)
+    model.fit(examples)
+    low, high = model.predict(examples)[:2, 0]
+    require(low < high, "a forest does not learn")
+
+
+def model_optimization(tf: Any, tfmot: Any) -> None:
+    model = tfmot.sparsity.keras.prune_low_magnitude(tf.keras.Sequential([tf.keras.layers.Dense(4, input_shape=(2,))]))
+    require(model.predict(ones(1, 2)).shape == (1, 4), "a pruned model gives a wrong result")
+
+
+def models(tf: Any, _official: Any) -> None:
+    if importlib.util.find_spec("tensorflow_models"):
+        import_module("tensorflow_models")
+    embedding = import_module("official.nlp.modeling.layers").OnDeviceEmbedding(vocab_size=4, embedding_width=3)
+    require(value(tf, embedding(tf.constant([[1, 2]]))).shape == (1, 2, 3), "a layer gives a wrong result")
+
+
+def tf2onnx(tf: Any, tf2onnx: Any) -> None:
+    if is_version_1(tf):
+        result = tf.nn.relu(tf.placeholder(tf.float32, [1, 2]))
+        model = tf2onnx.tfonnx.process_tf_graph(result.graph, output_names=[result.name]).make_model("relu")
+    else:
+        layers = tf.keras.Sequential([tf.keras.layers.Dense(1, "relu", input_shape=(2,))])
+        model = import_module("tf2onnx.convert").from_keras(layers, [tf.TensorSpec([1, 2])])[0]
+    require("Relu" in [node.op_type for node in model.graph.node], "the converted model lacks an op")
+
+
+def transformers(tf: Any, transformers: Any) -> None:
+    sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 4}
+    states = transformers.TFBertModel(transformers.BertConfig(**sizes))(tf.constant([[1, 2]]))[0]
+    require(value(tf, states).shape == (1, 2, 4), "a model gives a wrong result")
+
+
+#: Package -> its job, and the module that the job is given.
+LIBRARIES = {
+    "keras": (keras, "keras"),
+    "tf-keras": (keras, "tf_keras"),
+    "tensorflow-hub": (hub, "tensorflow_hub"),
+    "tensorflow-text": (text, "tensorflow_text"),
+    "tensorflow-probability": (probability, "tensorflow_probability"),
+    "tensorflow-io": (io, "tensorflow_io"),
+    "tensorflow-addons": (addons, "tensorflow_addons"),
+    "tensorflow-datasets": (datasets, "tensorflow_datasets"),
+    "tensorflow-decision-forests": (decision_forests, "tensorflow_decision_forests"),
+    "tensorflow-model-optimization": (model_optimization, "tensorflow_model_optimization"),
+    "tf-models-official": (models, "official"),
+    "tf2onnx": (tf2onnx, "tf2onnx"),
+    "transformers": (transformers, "transformers"),
+}
+JOBS: Dict[str, Callable[[], None]] = {name: partial(with_tensorflow, *each) for name, each in LIBRARIES.items()}
+JOBS.update({"tensorboard": tensorboard, "tensorboard-plugin-profile": profiler})

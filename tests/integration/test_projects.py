@@ -1,0 +1,203 @@
+"""A project's packages are resolved together with TensorFlow and Python, against the real registries."""
+
+import json
+import re
+import subprocess
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from uv import find_uv_bin
+
+from plugins.plugin_utils.explain.companions import known_faults
+from plugins.plugin_utils.lockfile.text import lock_text
+from tests.support import locking
+from tests.support.mirror import Handler, Mirror
+from tests.support.playbooks import run_playbook
+from tests.support.small_stack import wheel
+
+long = pytest.mark.long
+
+
+class OnlyItsOwn(Handler):
+    def answer(self, path):
+        super().answer(path) if "private" in path else self.send_error(404)
+
+
+@pytest.fixture
+def lock(tmp_path, cache_dir):
+    return partial(locking.lock, tmp_path, cache_dir)
+
+
+def test_python_steps_back_to_one_for_which_a_pin_has_wheels(lock):
+    result = lock("tensorflow-cpu==2.16.1\nnumpy==1.24.3")
+    assert result.stack == ("2.16.1", "3.11") and "numpy" in result.warnings["python-held-back"]
+
+
+def test_latest_steps_back_and_says_what_holds_it(lock):
+    result = lock(packages=["ml-dtypes<0.5"])
+    assert result.stack[0].startswith("2.18.")
+    assert "ml-dtypes" in result.warnings["latest-held-back"]
+
+
+@long
+def test_latest_steps_back_rather_than_take_a_release_of_years_ago(lock):
+    result = lock(packages=["tf-models-official"])
+    assert result.packages["tf-models-official"].split(".")[:2] == result.stack[0].split(".")[:2]
+    pinned = lock(packages=["tf-models-official"], tensorflow="2.22", python="3.12", update=True)
+    assert "tf-models-official" in pinned.warnings["package-outdated"]
+
+
+def test_a_bound_whose_reason_is_a_warning_yields(lock):
+    result = lock("tensorflow==1.14.0\nnumpy==1.18.2")
+    assert result.packages["numpy"] == "1.18.2" and "numpy<1.17" in result.warnings["bound-yielded"]
+    assert "numpy<1.17" not in result.lock.runtime.bounds
+
+
+def test_a_conflict_names_the_line_and_each_fix_locks(lock):
+    problem = lock("tensorflow==2.15.1\nsix\nnumpy==2.0.2").problem
+    assert "numpy==2.0.2 (requirements.txt line 3)" in problem.message and "tfrig_packages" not in problem.fix
+    numpy, release = re.findall(r"rite (\S+) at requirements.txt line [13]", problem.fix)
+    assert lock(f"tensorflow==2.15.1\nsix\n{numpy}").problem is lock(f"{release}\nsix\nnumpy==2.0.2").problem is None
+
+
+@long
+def test_as_of_a_date(lock):
+    result = lock("tensorflow<2\nkeras\npandas", as_of="2019-12-31")
+    assert (result.stack, result.packages["keras"], result.packages["pandas"]) == (("1.15.0", "3.7"), "2.3.1", "0.25.3")
+    assert lock("tensorflow<2\nkeras\npandas", as_of="2020-02-29").packages["pandas"] == "1.0.1"
+
+
+def test_an_environment_yml_takes_only_python_packages_from_pypi(lock):
+    text = "dependencies: [python=3.7, tensorflow-gpu==1.15, cudatoolkit=10.0, imageio, imagemagick, absent-from-conda]"
+    result = lock(text, "environment.yml")
+    assert result.stack == ("1.15.0", "3.7") and "imageio" in result.packages
+    assert re.search(
+        "cudatoolkit.*no Python packages: imagemagick.*Linux: absent", result.warnings["requirements-note"]
+    )
+
+
+@pytest.mark.parametrize("name", ["uv.lock", pytest.param("pylock.toml", marks=long)])
+def test_the_locks_that_uv_writes(name, lock, tmp_path):
+    needs = '["tensorflow-cpu==2.18.0", "tqdm==4.66.1"]'
+    table = f'[project]\nname = "p"\nversion = "1"\nrequires-python = "==3.11.*"\ndependencies = {needs}'
+    (tmp_path / "pyproject.toml").write_text(table)
+    command = [find_uv_bin(), "export", "--quiet", "--system-certs", "--no-emit-project", "--output-file=pylock.toml"]
+    subprocess.run([*command, "--exclude-newer=2025-01-01"], cwd=tmp_path, check=True)
+    result = lock(requirements=tmp_path / name)
+    assert (result.stack, result.packages["keras"]) == (("2.18.0", "3.11"), "3.7.0")
+    assert {file.source for file in result.lock.files} == {"pypi", "conda"}
+
+
+def test_hashes_are_checked_and_constraints_hold(lock, tmp_path):
+    (tmp_path / "bounds.txt").write_text("h5py<3.13\nabsent-and-not-needed==1")
+    problem = lock(f"-c bounds.txt\nsix==1.16.0 --hash=sha256:{'0' * 64}").problem
+    digest = re.search(r"sha256 (\w+)", problem.message)[1]
+    assert problem.code == "hash-mismatch"
+    assert lock(f"-c bounds.txt\nsix==1.16.0 --hash=sha256:{digest}").packages["h5py"].startswith("3.12")
+
+
+def test_a_new_class_starts_from_its_siblings_pins_and_a_stale_lock_says_what_differs(lock):
+    lock(packages=["pandas==2.1.4"], tensorflow="2.16")
+    assert lock(packages=["pandas"], tensorflow="2.16").packages["pandas"] == "2.1.4"
+    gpu = {"gpus": [{"arch": "8.6"}], "nvidia_driver": "580.95"}
+    assert lock(packages=["pandas"], tensorflow="2.16", hardware=gpu).packages["pandas"] == "2.1.4"
+    stale = lock(packages=["six"], tensorflow="2.18", frozen=True).problem.message
+    assert "six is new, pandas is gone, tfrig_tensorflow was 2.16, and is 2.18" in stale
+
+
+def test_a_class_that_moves_as_a_whole_keeps_its_file_and_a_lock_that_nobody_wants_is_named(tmp_path):
+    def run(*options, **releases):
+        hosts = {
+            name: {"tfrig_tensorflow": release, "tfrig_hardware": {"cpu_flags": flags[name]}}
+            for name, release in releases.items()
+        }
+        (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts}}))
+        places = {"lock_dir": tmp_path / "locks", "cache_dir": tmp_path / "cache", "probe": False}
+        return run_playbook(tmp_path, "lock.yml", *options, inventory=tmp_path / "hosts.json", **places).succeeded()
+
+    flags = {"old": ["avx"], "new": ["avx", "avx2"], "other": ["avx", "avx2"]}
+    run(old="2.16", new="2.16")
+    assert "No host" not in run("--limit=new", old="2.16", new="2.18").output
+    assert len(list(tmp_path.glob("locks/*.lock.txt"))) == 2
+    run(old="2.16", new="2.18", other="2.19")
+    assert (
+        "No host of this inventory asks for what is in default.x86_64-avx2-nogpu.2.lock"
+        in run(old="2.16", new="2.18").output
+    )
+
+
+def test_own_indexes_wheels_and_project_reach_a_host_from_another_controller(playbook, tmp_path, monkeypatch, x86_64):
+    (tmp_path / "wheels").mkdir()
+    for name, code in {"wheels/linked": "", "loose": "", "wheels/broken": "import tkinter_of_old"}.items():
+        module = name.rpartition("/")[2]
+        content = wheel(f"tfrig_{module}", 1, {f"tfrig_{module}.py": code})
+        (tmp_path / name).with_name(f"tfrig_{module}-1-py3-none-any.whl").write_bytes(content)
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "paper/paper.py").write_text("import tomli_w")
+    (tmp_path / "paper/pyproject.toml").write_text(
+        '[project]\nname = "paper"\nversion = "1"\ndependencies = ["tomli-w"]'
+    )
+    monkeypatch.setenv("TOKEN", "hunter2")
+    with Mirror(handler=OnlyItsOwn) as mirror:
+        mirror.login, mirror.hashes = "me:hunter2", False
+        mirror.files["tfrig_private-1-py3-none-any.whl"] = wheel("tfrig_private", 1, {"tfrig_private.py": ""})
+        lines = [f"--extra-index-url {mirror.url.replace('://', '://me:${TOKEN}@')}/simple", "-f wheels", "-e ./paper"]
+        lines += [
+            "tfrig-private",
+            "tfrig-linked",
+            "tfrig-broken",
+            "tfrig_loose-1-py3-none-any.whl",
+            "tensorflow==1.15.5",
+        ]
+        first = locking.lock(
+            tmp_path, tmp_path / "first cache", "\n".join(lines), hardware={"gpus": []}, wheel="official"
+        )
+        assert first.problem is None, first.problem.message
+        assert "hunter2" not in lock_text(first.lock) and str(tmp_path) not in lock_text(first.lock)
+        outcome = playbook(
+            "gpu_box.yml", "-vvv", requirements="requirements.txt", frozen=True, wheel="official"
+        ).succeeded()
+    passed = {check["name"] for check in outcome.env["checks"] if check["status"] == "passed"}
+    assert {"import-paper", "import-tfrig-private", "import-tfrig-linked", "import-tfrig-loose"} <= passed
+    assert "tfrig-broken is installed, but it does not import: ModuleNotFoundError" in outcome.output
+    assert "hunter2" not in outcome.output
+
+
+def test_a_companion_is_held_unless_it_is_pinned_and_a_lock_from_before_the_table_warns(lock, catalog):
+    held = lock(packages=["tensorflow-probability"], tensorflow="2.15")
+    assert held.packages["tensorflow-probability"] == "0.23.0" and held.packages["setuptools"].startswith("81.")
+    assert not held.warnings
+    pinned = lock(packages=["tensorflow-probability==0.25.0"], tensorflow="2.15")
+    assert pinned.packages["tensorflow-probability"] == "0.25.0" and pinned.warnings.keys() == {"companion-pinned"}
+    (warning,) = known_faults(replace(pinned.lock, warnings=()), catalog)
+    assert "tensorflow-probability<=0.23.0" in warning.message and "update: [tensorflow-probability]" in warning.fix
+
+
+def test_a_lock_whose_version_was_edited_is_refused(lock, tmp_path):
+    version = lock(tensorflow="2.16").packages["six"]
+    (path,) = tmp_path.glob("locks/*.lock.txt")
+    path.write_text(path.read_text().replace(f"version: {version}", "version: 1.12.0"))
+    assert "six" in lock(tensorflow="2.16", frozen=True).problem.message
+
+
+@long
+def test_companions_pass_their_checks_and_a_pin_that_fails_names_the_version_that_works(playbook, x86_64):
+    names = ["tensorflow-hub", "tensorflow-addons", "tensorflow-datasets", "tensorflow-io", "tensorflow-probability"]
+    checks = playbook("gpu_box.yml", tensorflow="2.15", packages=names).succeeded().env["checks"]
+    assert {*names, "tensorboard"} <= {check["name"] for check in checks if check["status"] == "passed"}
+    (problem,) = playbook("gpu_box.yml", tensorflow="2.15", packages=["tensorflow-io==0.37.1"]).env["problems"]
+    assert problem["code"] == "verification-failed" and "tensorflow-io==0.36.0" in problem["fix"]
+
+
+@long
+def test_source_packages_are_read_by_their_own_python_and_compiled(playbook, x86_64):
+    packages = ["absl-py==0.7.1", "regex==2017.4.5"]
+    checks = playbook("gpu_box.yml", tensorflow="1.13.1", packages=packages).succeeded().env["checks"]
+    assert {"import-absl-py", "import-regex"} <= {check["name"] for check in checks if check["status"] == "passed"}
+
+
+@long
+def test_python_3_6_in_a_root_with_an_accent(playbook, tmp_path, x86_64):
+    outcome = playbook("gpu_box.yml", tensorflow="1.12", wheel="official", root=tmp_path / "jos\u00e9").succeeded()
+    subprocess.run([f"{outcome.env['path']}/bin/python", "-c", "import tensorflow"], env={}, check=True)

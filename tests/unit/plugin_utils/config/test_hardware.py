@@ -1,0 +1,33 @@
+import pytest
+
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.config.hardware import parse_hardware
+
+
+@pytest.mark.parametrize(
+    ("typed", "system", "glibc"),
+    [
+        ("Ubuntu 18.04", "ubuntu-18.04", "2.27"),
+        ("ubuntu22.04", "ubuntu-22.04", "2.35"),
+        ("ubuntu2204", "ubuntu-22.04", "2.35"),
+        ("jammy", "ubuntu-22.04", "2.35"),
+        ("ubuntu-20.04.6", "ubuntu-20.04", "2.31"),
+        ("Debian GNU/Linux 12 (bookworm)", "debian-12", "2.36"),
+        ("centos-7", "centos-7", "2.17"),
+        ("Rocky Linux 8.9", "rocky-8", "2.28"),
+    ],
+)
+def test_a_declared_os_gives_its_glibc(typed, system, glibc, catalog):
+    hardware = parse_hardware(None, {"os": typed}, catalog)
+    assert (hardware.os, hardware.glibc) == (system, glibc)
+
+
+def test_an_unknown_os_needs_its_glibc(catalog):
+    with pytest.raises(TfrigError, match=r"Did you mean ubuntu-20.04\? Declare glibc"):
+        parse_hardware(None, {"os": "ubunut-20.04"}, catalog)
+    assert parse_hardware(None, {"os": "gentoo", "glibc": "2.40"}, catalog).glibc == "2.40"
+
+
+@pytest.mark.parametrize(("typed", "arch"), [("compute_86", "8.6"), ("sm_90a", "9.0"), ("SM120", "12.0")])
+def test_a_compute_capability_as_compilers_spell_it(typed, arch, catalog):
+    assert parse_hardware(None, {"gpus": [{"arch": typed}]}, catalog).gpus[0].arch == arch

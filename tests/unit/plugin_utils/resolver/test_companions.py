@@ -1,0 +1,79 @@
+"""The values are those of real runs. A new run of `tools.companions` may move a version up."""
+
+import pytest
+
+from plugins.plugin_utils.base.versions import violates
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.request import parse_request
+from plugins.plugin_utils.explain import render
+from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.resolve import resolve
+
+
+@pytest.fixture
+def plan(catalog):
+    def planned(tensorflow, *packages, **settings):
+        request = parse_request({"tensorflow": tensorflow, "packages": list(packages), **settings}, catalog)
+        hardware = parse_hardware(None, {}, catalog)
+        outcome = resolve(request, hardware, catalog)
+        return outcome if isinstance(outcome, Plan) else render.refusal(outcome.cause, request, hardware, catalog)
+
+    return planned
+
+
+def allows(plan, name, version):
+    return not any(violates({name: version}, bound) for bound in plan.companion_bounds)
+
+
+@pytest.mark.parametrize(
+    ("release", "companion", "package", "works", "fails"),
+    [
+        ("2.15", None, "setuptools", "81.0.0", "82.0.0"),
+        ("2.22", "tensorflow-hub", "setuptools", "81.0.0", "82.0.0"),
+        ("2.15", "tensorflow-probability", "tensorflow-probability", "0.23.0", "0.24.0"),
+        ("2.15", "tensorflow-datasets", "tensorflow-metadata", "1.17.3", "1.21.0"),
+        ("2.15", "tensorflow-io", "tensorflow-io", "0.36.0", "0.37.1"),
+        ("2.15", "tf2onnx", "onnx", "1.18.0", "1.19.0"),
+        ("2.15", "transformers", "transformers", "4.57.6", "5.0.0"),
+        ("1.15", "keras", "keras", "2.3.1", "2.11.0"),
+    ],
+)
+def test_what_fails_is_kept_out(release, companion, package, works, fails, plan):
+    result = plan(release, *filter(None, [companion]))
+    assert allows(result, package, works) and not allows(result, package, fails)
+    assert (companion or "tensorboard") in result.runtime.checks
+
+
+@pytest.mark.parametrize("name", ["tensorflow-hub", "tf2onnx", "tensorflow-model-optimization"])
+def test_keras_2_is_implied(name, plan):
+    result = plan("2.22", name)
+    assert result.runtime.variables["TF_USE_LEGACY_KERAS"] == "1" and "tf-keras==2.22.*" in result.requirements
+    assert "keras2" not in plan("2.22").runtime.checks
+
+
+@pytest.mark.parametrize("wheel", ["optimized", "official"])
+def test_ops_that_need_the_full_wheel_get_it(wheel, plan):
+    stack = plan("2.15.1", "tensorflow-addons", wheel=wheel).stack
+    assert (stack.package, stack.accelerator) == ("tensorflow", "cpu")
+    assert plan("2.15.1", "tensorflow-text", wheel=wheel).stack.package == "tensorflow-cpu"
+
+
+def test_compiled_ops_get_no_other_makers_wheel(plan):
+    assert plan("2.4").stack.package == "intel-tensorflow" != plan("2.4", "tensorflow-text").stack.package
+
+
+def test_one_that_does_not_work_holds_latest_back_refuses_a_release_and_yields_to_a_pin(plan, catalog):
+    last = list(catalog.companions.working("tensorflow-addons"))[-1]
+    latest = plan("latest", "tensorflow-addons")
+    assert latest.stack.tensorflow.startswith(f"{last}.") and latest.held_back.kind == "companion-fails"
+    refusal = plan("2.22", "tensorflow-addons")
+    assert refusal.code == "companion-unusable" and "2.15" in refusal.message and f'"{last}"' in refusal.fix
+    assert [each.kind for each in plan("2.22", "tensorflow-addons==0.23.0").warnings] == ["companion-pinned"]
+
+
+def test_a_line_for_another_system_asks_for_nothing(plan):
+    assert "tensorflow-addons" not in plan("2.22", 'tensorflow-addons; sys_platform == "darwin"').runtime.checks
+
+
+def test_the_newest_series_has_been_run_with_each(catalog):
+    assert all(catalog.companions.run(name, catalog.releases[0]) for name in catalog.companions.names)

@@ -1,0 +1,114 @@
+"""Resolves a companion as tfrig does, installs it in a venv, and runs its check there."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+from packaging.utils import InvalidSdistFilename, InvalidWheelFilename, parse_sdist_filename, parse_wheel_filename
+
+from plugins.module_utils.common.checks import CheckTask
+from plugins.module_utils.net import simple_index
+from plugins.module_utils.net.client import Client
+from plugins.plugin_utils.base.collection import COLLECTION, find_uv
+from plugins.plugin_utils.catalog.companions import Companions
+from plugins.plugin_utils.catalog.loader import Catalog
+from plugins.plugin_utils.config.hardware import Hardware
+from plugins.plugin_utils.config.request import Request
+from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.locker.trials import Trials
+from plugins.plugin_utils.locker.user_packages import gather
+from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.resolve import resolve
+from plugins.plugin_utils.sources.clients import Sources
+from plugins.plugin_utils.sources.pypi import ConflictError, Target, published
+
+HARDWARE = Hardware("linux", "ubuntu-20.04", "x86_64", "2.31", "intel", ("avx", "avx2"), (), None)
+
+
+@dataclass(frozen=True)
+class Setup:
+    name: str
+    version: str
+    python: str
+    bounds: tuple[str, ...] = ()
+    keras2: bool = False
+    full_wheel: bool = False
+
+
+class Bench:
+    def __init__(self, series: str, scratch: Path) -> None:
+        self.series, self._scratch, self.catalog = series, scratch, Catalog()
+        self.catalog.companions = Companions(self.catalog.read("companions"), {})  # The table must not steer its runs.
+        self._sources = Sources(parse_settings({}, None, local=True), scratch)
+        self._user = gather(Request(), HARDWARE, self._sources, [], {}, refresh=False)
+        self._trials = Trials(self._user, HARDWARE, self.catalog)
+        self.pythons = [python for python in self.catalog.pythons if self._plan(python)]
+        self.pins, self.versions, self._run = cache(self._pins), cache(self._versions), cache(self._run_anew)
+
+    def keras2_pythons(self, first: str) -> list[str]:
+        has_keras_3 = any(rule.keras2 for rule in self.catalog.rules_for(self.series))
+        return [x for x in (first, *self.pythons) if has_keras_3 and self._plan(x, keras2=True)][:1]
+
+    def newest_on(self, day: date, name: str, python: str) -> str:
+        target = Target(f"{python}.99", HARDWARE.arch, "2.31")
+        try:
+            return str(published([name], target, self._sources, f"--exclude-newer={day}")[0]["version"])
+        except ConflictError:
+            return "0"
+
+    def passes(self, setup: Setup) -> bool:
+        lines = tuple(f"{name}=={version}" for name, version in self.pins(setup).items())
+        return bool(lines) and self._run(replace(setup, bounds=()), lines)
+
+    def _versions(self, name: str) -> list[str]:
+        """The last patch of each series, oldest first."""
+        found = set()
+        for link in simple_index.links(Client(self._sources.network(["pypi"]), "pypi"), name):
+            try:
+                version = (parse_wheel_filename if link.file.endswith(".whl") else parse_sdist_filename)(link.file)[1]
+            except (InvalidSdistFilename, InvalidWheelFilename):
+                continue
+            found |= set() if link.yanked or version.is_prerelease else {version}
+        return list({version.release[:2]: str(version) for version in sorted(found)}.values())
+
+    def _plan(self, python: str, keras2: bool = False) -> Plan | None:
+        release = next(x for x in self.catalog.releases if x.startswith(f"{self.series}."))
+        plan = resolve(Request(release, "cpu", python, ("keras2",) * keras2, wheel="official"), HARDWARE, self.catalog)
+        return plan if isinstance(plan, Plan) else None
+
+    def _pins(self, setup: Setup) -> dict[str, str]:
+        """Empty where it does not resolve."""
+        plan = self._plan(setup.python, setup.keras2)
+        assert plan
+        if setup.full_wheel:
+            plan = replace(plan, stack=replace(plan.stack, package="tensorflow"))
+        user = replace(self._user, requirements=(f"{setup.name}=={setup.version}",), constraints=setup.bounds)
+        pins = self._trials.together(user, plan)
+        return {} if isinstance(pins, ConflictError) else pins
+
+    def _run_anew(self, setup: Setup, lines: tuple[str, ...]) -> bool:
+        venv = self._scratch / f"{setup.python}-{'full' if setup.full_wheel else 'usual'}"
+        if not venv.exists():
+            subprocess.run([find_uv(), "venv", "-q", "-p", self._sources.python_like(setup.python), venv], check=True)
+        (self._scratch / "venv.txt").write_text("\n".join(lines))
+        installed = self._sources.uv(["venv.txt"], "pip sync", python=str(venv / "bin/python"))
+        result = {"status": "failed", "detail": " ".join(installed.stderr.split())[-300:]}
+        if not installed.returncode:
+            result = self._check(setup, venv)
+        print(self.series, *asdict(setup).values(), result["status"], result["detail"][-300:], flush=True)
+        return result["status"] == "passed"
+
+    def _check(self, setup: Setup, venv: Path) -> dict[str, str]:
+        plan = self._plan(setup.python, setup.keras2)
+        assert plan
+        with tempfile.TemporaryDirectory(dir=self._scratch) as name:
+            Path(name, "task.json").write_text(json.dumps(asdict(CheckTask((), checks=(setup.name,)))))
+            command = [f"{venv}/bin/python", f"{COLLECTION}/roles/verify/files/runner.py", "companions"]
+            variables = {"PATH": os.defpath, "LANG": "C.UTF-8", **plan.runtime.variables}
+            subprocess.run(command, cwd=name, env=variables, capture_output=True, check=True)
+            return dict(json.loads(Path(name, "companions.jsonl").read_text().splitlines()[-1]))
