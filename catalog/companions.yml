@@ -28,6 +28,9 @@ bounds:
 # These have compiled ops, which link against the official wheel.
 with_ops: [tensorflow-text, tensorflow-io, tensorflow-addons, tensorflow-decision-forests, tf-models-official]
 
+# What they import or run, and neither they nor every TensorFlow declare.
+undeclared: [setuptools, tensorboard]
+
 # What they break on. Where a companion fails, older versions of these are tried.
 fragile:
   - protobuf

@@ -16,7 +16,8 @@ source_packages:
 always_source: [seqeval]
 
 # For source packages that hold C or C++. What it writes runs with the libstdc++ and glibc of Ubuntu 20.04.
-compiler: {gxx_impl: 10.4.0, sysroot: "2.17"}
+# Python.h includes crypt.h up to 3.10.
+compiler: {"gxx_impl_{platform}": 10.4.0, "sysroot_{platform}": "2.17", libxcrypt: "4.4"}
 
 # These have compiled wheels, and yet build from source with no compiler.
 optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]

@@ -38,6 +38,7 @@ class Setup:
     bounds: tuple[str, ...] = ()
     keras2: bool = False
     full_wheel: bool = False
+    requires: tuple[str, ...] = ()
 
 
 class Bench:
@@ -63,7 +64,7 @@ class Bench:
 
     def passes(self, setup: Setup) -> bool:
         lines = tuple(f"{name}=={version}" for name, version in self.pins(setup).items())
-        return bool(lines) and self._run(replace(setup, bounds=()), lines)
+        return bool(lines) and self._run(replace(setup, bounds=(), requires=()), lines)
 
     def _versions(self, name: str) -> list[str]:
         """The last patch of each series, oldest first."""
@@ -87,7 +88,9 @@ class Bench:
         assert plan
         if setup.full_wheel:
             plan = replace(plan, stack=replace(plan.stack, package="tensorflow"))
-        user = replace(self._user, requirements=(f"{setup.name}=={setup.version}",), constraints=setup.bounds)
+        user = replace(
+            self._user, requirements=(f"{setup.name}=={setup.version}", *setup.requires), constraints=setup.bounds
+        )
         pins = self._trials.together(user, plan)
         return {} if isinstance(pins, ConflictError) else pins
 
@@ -100,7 +103,16 @@ class Bench:
         result = {"status": "failed", "detail": " ".join(installed.stderr.split())[-300:]}
         if not installed.returncode:
             result = self._check(setup, venv)
-        print(self.series, *asdict(setup).values(), result["status"], result["detail"][-300:], flush=True)
+        print(
+            self.series,
+            setup.name,
+            setup.version,
+            "on",
+            setup.python,
+            result["status"],
+            result["detail"][-300:],
+            flush=True,
+        )
         return result["status"] == "passed"
 
     def _check(self, setup: Setup, venv: Path) -> dict[str, str]:

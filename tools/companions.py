@@ -59,9 +59,9 @@ class Finder:
         starts = [newest, *itertools.islice((x for x in near if self._bench.pins(self._plain(x))), TRIES)]
         if not (start := next((x for x in starts if works(self._helped(x))), None)):
             return Run()
-        later = [x for x in versions[versions.index(start) :] if self._bench.pins(self._plain(x))]
+        later = versions[versions.index(start) :]
         setup = self._least(self._helped(last_that(lambda version: works(self._helped(version)), later)))
-        return Run(setup.version, setup.bounds, setup.keras2, setup.full_wheel)
+        return Run(setup.version, setup.bounds, setup.keras2, setup.full_wheel, setup.requires)
 
     def _plain(self, version: str) -> Setup:
         return Setup(self._name, version, self._python)
@@ -73,6 +73,9 @@ class Finder:
             if self._bench.pins(other := replace(setup, python=python, keras2=True)):
                 setup = other
                 break
+        setup = replace(
+            setup, requires=tuple(x for x in self._companions.undeclared if x not in self._bench.pins(setup))
+        )
         for name in (x for x in self._companions.fragile if x != self._name):
             if now := self._bench.pins(setup).get(name):
                 older = [x for x in self._bench.versions(name) if parsed(x) < parsed(now)]
@@ -88,6 +91,9 @@ class Finder:
             return plain
         for change in ({"bounds": ()}, {"full_wheel": False}, {"keras2": False, "python": self._python}):
             setup = other if works(other := replace(setup, **change)) else setup
+        for name in reversed(setup.requires):
+            other = replace(setup, requires=tuple(x for x in setup.requires if x != name))
+            setup = other if works(other) else setup
         for bound in setup.bounds:
             free = replace(setup, bounds=tuple(x for x in setup.bounds if x != bound))
             setup = free if works(free) else self._loosest(free, *bound.split("<="))

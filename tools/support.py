@@ -56,7 +56,7 @@ COMPANIONS = """
 
 The newest version of each [companion](projects.md#companions) that passed its check on an x86-64 CPU
 ([method](catalog.md#how-companions-are-run)). *K* marks one that needs Keras 2, *F* the full `tensorflow` wheel,
-and *D* an older dependency. A dash means that none passed. A series that is not here has not been run.
+and *D* an older or an undeclared dependency. A dash means that none passed. A series that is not here has not been run.
 
 """
 ROCM = """
@@ -185,7 +185,7 @@ def _companion_rows() -> Iterator[list[str]]:
 def _companion(run: Run | None) -> str:
     if run is None:
         return "not run"
-    marks = "K" * run.keras2 + "F" * run.full_wheel + "D" * bool(run.bounds)
+    marks = "K" * run.keras2 + "F" * run.full_wheel + "D" * bool(run.bounds or run.requires)
     return (run.version or "-") + (f" *{marks}*" if marks else "")
 
 

@@ -345,7 +345,7 @@ properties:
 
   companions:
     type: object
-    required: [packages, tensorflows_own, bounds, with_ops, fragile]
+    required: [packages, tensorflows_own, bounds, with_ops, undeclared, fragile]
     properties:
       bounds: {type: object, additionalProperties: {type: string}}
     additionalProperties: {$ref: "#/$defs/words"}
@@ -361,6 +361,7 @@ properties:
         properties:
           version: {$ref: "#/$defs/version"}
           bounds: {$ref: "#/$defs/words"}
+          requires: {$ref: "#/$defs/words"}
           keras2: {const: true}
           full_wheel: {const: true}
 

@@ -23,6 +23,10 @@ class OnlyItsOwn(Handler):
     def answer(self, path):
         super().answer(path) if "private" in path else self.send_error(404)
 
+    def do_HEAD(self):
+        self.send_response(200)
+        self.end_headers()
+
 
 @pytest.fixture
 def lock(tmp_path, cache_dir):

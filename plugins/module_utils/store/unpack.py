@@ -137,7 +137,7 @@ class Installers:
         c = next(programs.glob("*-conda-linux-gnu-gcc")).name
         names = {name: c[: -len("gcc")] + each for name, each in {"CC": "gcc", "CXX": "g++", "AR": "ar"}.items()}
         linkers = {"LDSHARED": f"{c} -shared", "LDCXXSHARED": f"{names['CXX']} -shared", "LDFLAGS": "-s"}
-        headers = str(self.python.parents[1] / "include")
+        headers = f"{self.python.parents[1]}/include:{programs.parent}/include"
         return {**names, **linkers, "PATH": f"{programs}:{os.defpath}", "CPATH": headers, "CFLAGS": "-O2 -g0"}
 
     def _named(self, file: LockedFile, scratch: Path) -> Path:

@@ -16,6 +16,8 @@ class Run:
     keras2: bool = False
     #: Whether its ops need `tensorflow` in place of `tensorflow-cpu`.
     full_wheel: bool = False
+    #: What it needs and does not declare.
+    requires: tuple[str, ...] = ()
 
 
 class Companions:
@@ -23,6 +25,7 @@ class Companions:
         self.names: list[str] = facts["packages"]
         self.tensorflows_own: list[str] = facts["tensorflows_own"]
         self.with_ops: list[str] = facts["with_ops"]
+        self.undeclared: list[str] = facts["undeclared"]
         self.fragile: list[str] = facts["fragile"]
         #: For every release: a bound -> its reason.
         self.bounds: dict[str, str] = facts["bounds"]

@@ -121,9 +121,8 @@ def parse_own_line(line: Line) -> OwnLine | None:
             return OwnLine(str(path), origin, extras, found["marker"] or "")
     _refuse_a_list(line)
     message = f"{line.place} names {start_of(place)}, which in {line.directory} is no wheel and no project"
-    fix = "Put it there, or remove the line." + " Export from conda with `pip list --format=freeze`." * (
-        "@" in line.text
-    )
+    for_conda = " Export from conda with `pip list --format=freeze`." if "@ file:" in line.text else ""
+    fix = f"Put it there, or remove the line.{for_conda}"
     raise TfrigError("bad-value", f"{message} with a pyproject.toml or setup.py.", fix)
 
 

@@ -41,6 +41,8 @@ def known_faults(lock: Lock, catalog: Catalog) -> tuple[Problem, ...]:
         run = table.run(name, release)
         if run == Run():
             faults[name] = f"{name}, of which no version works with this TensorFlow"
+        elif run and (absent := [x for x in run.requires if x not in packages]):
+            faults.setdefault(name, f"{name} without {' and '.join(absent)}, which it needs")
         elif run and run.keras2 and "keras2" not in lock.runtime.checks:
             faults.setdefault(name, f"{name} without Keras 2, which it needs")
         elif run and run.full_wheel and lock.stack.package == "tensorflow-cpu":

@@ -64,7 +64,7 @@ def compiler_for(
     packages = (file for file in files if file.is_source and file.name not in platform["optional_extensions"])
     if not any(COMPILED.fullmatch(name) for file in packages for name in _members(sources.cache.path(file))):
         return []
-    specs = tuple(f"{name}_{PLATFORMS[hardware.arch]} {version}.*" for name, version in platform["compiler"].items())
+    specs = tuple(f"{x} {pin}.*".format(platform=PLATFORMS[hardware.arch]) for x, pin in platform["compiler"].items())
     same = [file for file in kept if file.component == "compiler"]
     return same or conda_files([CondaWant("compiler", specs, solve=True)], hardware, sources)
 

@@ -63,6 +63,10 @@ class CompanionNeeds:
         return found | {x: why for name in self._runs for x, why in self._table.bounds_of(name, self._release).items()}
 
     @property
+    def requirements(self) -> list[str]:
+        return sorted({name for run in self._runs.values() if run for name in run.requires})
+
+    @property
     def floors(self) -> tuple[str, ...]:
         runs = ((each.name, self._runs[each.name]) for each in self._named if each.is_free)
         return tuple(f"{name}>={run.version}" for name, run in runs if run and run.version)

@@ -121,7 +121,11 @@ def _plan(
         needs=needs,
         runtime=Runtime(gpu.libraries if gpu else [], variables, checks, linked=linked.names),
         builds=(*(gpu.builds if gpu else ()), *linked.builds, *extras.builds),
-        requirements=(*(line for rule in rules for line in rule.requires), *extras.requirements),
+        requirements=(
+            *(line for rule in rules for line in rule.requires),
+            *extras.requirements,
+            *companions.requirements,
+        ),
         bounds={bound: rule.reason for rule in rules if not rule.beside for bound in rule.bounds},
         yielding=tuple(bound for rule in rules if rule.yields for bound in rule.bounds),
         conditional=tuple(rule for rule in rules if rule.beside),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import json
 import os
+import re
 import ssl
 import subprocess
 import sys
@@ -90,6 +91,11 @@ class Sources:
         other = copy.copy(self)
         other._indexes = variables
         return other
+
+    def own_index_in(self, text: str) -> str | None:
+        """The host of one of the user's indexes, if `text` names it."""
+        hosts = re.findall(r"://(?:[^/\s]*@)?([^/\s,]+)", " ".join(self._indexes.values()))
+        return next((host for host in hosts if host in text), None)
 
     def is_uvs_own(self, url: str) -> bool:
         """Other tools' locks name the usual index, for which the user may have set a mirror."""

@@ -234,7 +234,11 @@ def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigEr
     text = re.sub(r"(?<=\w)\{[^}]*\}", "", text)  # Markers, which hold here in any case.
     text = text.removeprefix("error: ")
     if NETWORK_TROUBLE.search(text):
-        return unreachable("pypi", sources.url("pypi"), re.split(r"Caused by: |cause: |hint: ", text)[-1])
+        cause = re.split(r"Caused by: |cause: |hint: ", text)[-1]
+        if own := sources.own_index_in(text):
+            fix = "Correct or remove its line, or set tfrig_proxy or tfrig_ca_bundle."
+            return TfrigError("registry-unreachable", f"Your index at {own} gives no usable answer ({cause}).", fix)
+        return unreachable("pypi", sources.url("pypi"), cause)
     text = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", text).partition(" hint: ")[0]
     text = re.sub(r" cause: The build backend .*?\[stderr\].*(?= \w*Error\b)", ":", text)  # Of a traceback, its end.
     reasons = [
