@@ -7,6 +7,7 @@
   tensorflow-hub: {version: "0.15.0"}
   tensorflow-text: {version: "1.15.1"}
   tensorflow-probability: {version: "0.8.0"}
+  tensorflow-io: {version: "0.8.1"}
 "2.15":
   tensorboard: {version: "2.15.2"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -25,9 +26,16 @@
   transformers: {version: "4.57.6"}
 "2.22":
   tensorboard: {version: "2.22.0"}
+  tensorboard-plugin-profile: {version: "2.24.2", requires: ["tensorboard"]}
   keras: {version: "3.16.0"}
   tf-keras: {version: "2.22.0"}
+  tensorflow-hub: {version: "0.16.1", keras2: true, requires: ["setuptools"]}
   tensorflow-text: {version: "2.22.0"}
+  tensorflow-probability: {version: "0.25.0", keras2: true, requires: ["setuptools"]}
+  tensorflow-io: {}
+  tensorflow-addons: {}
   tensorflow-datasets: {version: "4.9.10"}
-  tf-models-official: {version: "2.7.2", keras2: true}
+  tensorflow-decision-forests: {}
+  tensorflow-model-optimization: {version: "0.8.1", requires: ["setuptools"]}
   tf2onnx: {version: "1.17.0", keras2: true}
+  transformers: {}

@@ -205,3 +205,13 @@ def test_source_packages_are_read_by_their_own_python_and_compiled(playbook, x86
 def test_python_3_6_in_a_root_with_an_accent(playbook, tmp_path, x86_64):
     outcome = playbook("gpu_box.yml", tensorflow="1.12", wheel="official", root=tmp_path / "jos\u00e9").succeeded()
     subprocess.run([f"{outcome.env['path']}/bin/python", "-c", "import tensorflow"], env={}, check=True)
+
+
+@long
+def test_lines_that_conflict_with_each_other_are_blamed_and_not_tensorflow(lock):
+    problem = lock("tensorflow~=2.4\nnumpy~=1.23.2\nscipy~=1.7.1").problem
+    assert "with any TensorFlow" in problem.message and "scipy~=1.7.1 (requirements.txt line 3)" in problem.message
+    line, number = re.fullmatch(r"Write (\S+) at requirements.txt line (\d).", problem.fix).groups()
+    lines = ["tensorflow~=2.4", "numpy~=1.23.2", "scipy~=1.7.1"]
+    lines[int(number) - 1] = line
+    assert lock("\n".join(lines)).problem is None

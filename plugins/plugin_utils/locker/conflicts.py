@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...module_utils.common.errors import TfrigError, first_few
@@ -14,10 +15,11 @@ from ..resolver.model import Plan
 from ..resolver.resolve import resolve
 from ..sources.pypi import ConflictError
 from .search import Search
+from .trials import Pins
 from .user_packages import UserPackages
 
 #: Bounds on the time that a refusal takes.
-MOST_PLANS, MOST_CHANGES, MOST_TRIED_ALONE = 30, 20, 6
+MOST_PLANS, MOST_CHANGES, MOST_TRIED_ALONE, MOST_YEARS = 30, 20, 6, 4
 #: What uv says where another Python would do better.
 ABOUT_THE_PYTHON = re.compile(r"no usable wheels|no wheels with|Python version|Python>")
 
@@ -25,9 +27,22 @@ ABOUT_THE_PYTHON = re.compile(r"no usable wheels|no wheels with|Python version|P
 def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
     """Of all that failed, the conflict that is least about one Python says most."""
     plan, conflict = min(search.conflicts, key=lambda each: _distance(search, *each))
-    fixes = filter(None, (_other_lines(search, plan, conflict), _other_settings(search, plan, hardware, catalog)))
-    fix = ", or ".join(fixes) or conflict.problem.fix.rstrip(".")
-    place = f"With TensorFlow {plan.stack.tensorflow} on Python {plan.stack.python}"
+    alone, python = search.alone[plan.stack.python], plan.stack.python
+    place, lines = f"With TensorFlow {plan.stack.tensorflow} on Python {python}", None
+    if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.said):
+        place, conflict = f"On Python {python}, with any TensorFlow", alone
+
+        def with_any_tensorflow(user: UserPackages) -> Pins | ConflictError:
+            if isinstance(outcome := search.trials.alone(user, python), ConflictError):
+                return outcome
+            found = Search(user, hardware, catalog).best(search.conflicts[0][0])
+            return found[0].pins if found else search.trials.together(user, plan)
+
+        lines = _other_lines(search.user, conflict, with_any_tensorflow)
+    lines = lines or _other_lines(search.user, conflict, lambda user: search.trials.together(user, plan))
+    fixes = (_later_date(search, plan), lines, _other_settings(search, plan, hardware, catalog))
+    fix = ", or ".join(filter(None, fixes)) or conflict.problem.fix.rstrip(".")
+    place += f", as of {search.user.request.as_of}" if search.user.request.as_of else ""
     message = f"{place}, t{with_lines(conflict, search.user).problem.message[1:]}"
     return TfrigError("packages-conflict", message, f"{fix[0].upper()}{fix[1:]}.")
 
@@ -39,7 +54,19 @@ def with_lines(conflict: ConflictError, user: UserPackages) -> TfrigError:
 
 
 def _distance(search: Search, plan: Plan, conflict: ConflictError) -> tuple[bool, bool]:
-    return isinstance(search.alone[plan.stack.python], ConflictError), bool(ABOUT_THE_PYTHON.search(conflict.said))
+    if isinstance(alone := search.alone[plan.stack.python], ConflictError):
+        return True, bool(ABOUT_THE_PYTHON.search(alone.said))
+    return False, bool(ABOUT_THE_PYTHON.search(conflict.said))
+
+
+def _later_date(search: Search, plan: Plan) -> str | None:
+    """The index may have lost a package's early releases."""
+    request = search.user.request
+    for year in range(int(request.as_of[:4]), int(request.as_of[:4]) + MOST_YEARS) if request.as_of else ():
+        later = replace(search.user, request=replace(request, as_of=f"{year}-12-31"))
+        if not isinstance(search.trials.together(later, plan), ConflictError):
+            return f"set tfrig_as_of: {later.request.as_of}"
+    return None
 
 
 def _named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
@@ -70,7 +97,9 @@ def _other_settings(search: Search, plan: Plan, hardware: Hardware, catalog: Cat
     return None
 
 
-def _other_lines(search: Search, plan: Plan, conflict: ConflictError) -> str | None:
+def _other_lines(
+    user: UserPackages, conflict: ConflictError, trial: Callable[[UserPackages], Pins | ConflictError]
+) -> str | None:
     """One line is loosened if that is enough. Otherwise more and more are, and one with no bound is removed."""
     changes: dict[str, str | None] = {}
 
@@ -78,18 +107,16 @@ def _other_lines(search: Search, plan: Plan, conflict: ConflictError) -> str | N
         def changed(lines: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(filter(None, ((changes | more).get(line, line) for line in lines)))
 
-        user = search.user
-        user = replace(user, requirements=changed(user.requirements), constraints=changed(user.constraints))
-        return search.trials.together(user, plan)
+        return trial(replace(user, requirements=changed(user.requirements), constraints=changed(user.constraints)))
 
     while len(changes) < MOST_CHANGES:
-        named = [line for line in _named_in(conflict, search.user) if changes.get(line, line)]
+        named = [line for line in _named_in(conflict, user) if changes.get(line, line)]
         loose = {line: _loosened(line) for line in named if line not in changes and Requirement(line).specifier}
         ideas: list[dict[str, str | None]] = [{line: other} for line, other in (loose or dict.fromkeys(named)).items()]
         outcomes = []
         for idea in ideas[:MOST_TRIED_ALONE]:
             if not isinstance(outcome := attempt(idea), ConflictError):
-                return _phrase(changes | idea, outcome, search.user)
+                return _phrase(changes | idea, outcome, user)
             outcomes.append(outcome)
         if not outcomes:
             break

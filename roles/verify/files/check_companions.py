@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import importlib.util
 import json
 import os
 import re
@@ -172,7 +171,7 @@ def model_optimization(tf: Any, tfmot: Any) -> None:
 
 
 def models(tf: Any, _official: Any) -> None:
-    if importlib.util.find_spec("tensorflow_models"):
+    if [int(part) for part in tf.__version__.split(".")[:2]] >= [2, 8]:  # The name by which its guides import it.
         import_module("tensorflow_models")
     embedding = import_module("official.nlp.modeling.layers").OnDeviceEmbedding(vocab_size=4, embedding_width=3)
     require(value(tf, embedding(tf.constant([[1, 2]]))).shape == (1, 2, 3), "a layer gives a wrong result")
