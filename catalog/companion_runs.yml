@@ -36,6 +36,5 @@
   tensorflow-addons: {}
   tensorflow-datasets: {version: "4.9.10"}
   tensorflow-decision-forests: {}
-  tensorflow-model-optimization: {version: "0.8.1", requires: ["setuptools"]}
+  tensorflow-model-optimization: {version: "0.8.1", keras2: true, requires: ["setuptools"]}
   tf2onnx: {version: "1.17.0", keras2: true}
-  transformers: {}

@@ -57,6 +57,7 @@ class Finder:
         then = self._index_on_the_day(self._name, versions)
         near = sorted(versions, key=lambda version: abs(versions.index(version) - then - 0.1))
         starts = [newest, *itertools.islice((x for x in near if self._bench.pins(self._plain(x))), TRIES)]
+        starts += [x for x in versions if parts(x)[0] < parts(newest)[0]][-1:]  # A new major one may drop TensorFlow.
         if not (start := next((x for x in starts if works(self._helped(x))), None)):
             return Run()
         later = versions[versions.index(start) :]

@@ -31,7 +31,10 @@ def passes(name: str) -> str:
 
 
 def with_tensorflow(job: Callable[[Any, Any], None], module: str) -> None:
-    job(import_module("tensorflow"), import_module(module))
+    """Some switch tf.keras to Keras 2 as they are imported, which is too late for a program that has used it."""
+    tf = import_module("tensorflow")
+    dir(getattr(getattr(tf, "keras", None), "layers", None))
+    job(tf, import_module(module))
 
 
 def is_version_1(tf: Any) -> bool:
