@@ -8,6 +8,7 @@
   tensorflow-text: {version: "1.15.1"}
   tensorflow-probability: {version: "0.8.0"}
   tensorflow-io: {version: "0.8.1"}
+  tensorflow-addons: {}
 "2.15":
   tensorboard: {version: "2.15.2"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -37,4 +38,6 @@
   tensorflow-datasets: {version: "4.9.10"}
   tensorflow-decision-forests: {}
   tensorflow-model-optimization: {version: "0.8.1", keras2: true, requires: ["setuptools"]}
+  tf-models-official: {}
   tf2onnx: {version: "1.17.0", keras2: true}
+  transformers: {version: "4.57.6", keras2: true}

@@ -1,7 +1,12 @@
 """./run, started where people are."""
 
 import os
+import shutil
 import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
 
 from tests.support.playbooks import CHECKOUT, copy_checkout
 from tools.conda_programs import program
@@ -31,3 +36,23 @@ def test_with_only_the_python_of_ubuntu_20_04_it_says_how_to_go_on():
         [program("python", "3.7"), "-c", hide], cwd=CHECKOUT, capture_output=True, text=True, check=False
     )
     assert said.returncode == 1 and "uv python install" in said.stderr and "another machine" in said.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_it_says_whose_a_venv_is_that_it_cannot_use():
+    with tempfile.TemporaryDirectory() as name:
+        checkout = Path(name)
+        checkout.chmod(0o755)
+        shutil.copy(CHECKOUT / "run", checkout)
+        shutil.copytree(CHECKOUT / "tools", checkout / "tools")
+        (checkout / ".venv").mkdir(0o700)
+        result = subprocess.run(
+            ["./run", "quick"],
+            cwd=name,
+            user="nobody",
+            env={"PATH": os.defpath},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    assert result.returncode == 1 and result.stderr.startswith(f"{name}/.venv belongs to root")
