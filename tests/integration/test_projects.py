@@ -38,6 +38,7 @@ def test_python_steps_back_to_one_for_which_a_pin_has_wheels(lock):
     assert result.stack == ("2.16.1", "3.11") and "numpy" in result.warnings["python-held-back"]
 
 
+@long
 def test_latest_steps_back_and_says_what_holds_it(lock):
     result = lock(packages=["ml-dtypes<0.5"])
     assert result.stack[0].startswith("2.18.")
@@ -72,6 +73,7 @@ def test_as_of_a_date(lock):
     assert lock("tensorflow<2\nkeras\npandas", as_of="2020-02-29").packages["pandas"] == "1.0.1"
 
 
+@long
 def test_an_environment_yml_takes_only_python_packages_from_pypi(lock):
     text = "dependencies: [python=3.7, tensorflow-gpu==1.15, cudatoolkit=10.0, imageio, imagemagick, absent-from-conda]"
     result = lock(text, "environment.yml")
@@ -101,6 +103,7 @@ def test_hashes_are_checked_and_constraints_hold(lock, tmp_path):
     assert lock(f"-c bounds.txt\nsix==1.16.0 --hash=sha256:{digest}").packages["h5py"].startswith("3.12")
 
 
+@long
 def test_a_new_class_starts_from_its_siblings_pins_and_a_stale_lock_says_what_differs(lock):
     lock(packages=["pandas==2.1.4"], tensorflow="2.16")
     assert lock(packages=["pandas"], tensorflow="2.16").packages["pandas"] == "2.1.4"
@@ -110,6 +113,7 @@ def test_a_new_class_starts_from_its_siblings_pins_and_a_stale_lock_says_what_di
     assert "six is new, pandas is gone, tfrig_tensorflow was 2.16, and is 2.18" in stale
 
 
+@long
 def test_a_class_that_moves_as_a_whole_keeps_its_file_and_a_lock_that_nobody_wants_is_named(tmp_path):
     def run(*options, **releases):
         hosts = {
@@ -131,6 +135,7 @@ def test_a_class_that_moves_as_a_whole_keeps_its_file_and_a_lock_that_nobody_wan
     )
 
 
+@long
 def test_own_indexes_wheels_and_project_reach_a_host_from_another_controller(playbook, tmp_path, monkeypatch, x86_64):
     (tmp_path / "wheels").mkdir()
     for name, code in {"wheels/linked": "", "loose": "", "wheels/broken": "import tkinter_of_old"}.items():
