@@ -88,11 +88,11 @@ def test_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalog, 
     fake_amd.add_tensorflow(box.served, release, "2.20.0.dev0+selfbuilt", ["six"])
     box.shell(LOAD_THE_DRIVER)
     settings = {"tensorflow": "2.20", "versions": {"rocm": "7.2"}, "gpu_users": ["ada"]}
-    assert "lacks a user" in box.playbook(**{**settings, "gpu_users": ["eda"]}).problem()["message"]
     refused = box.playbook(**settings).problem()
     assert refused["fix"].endswith("apt-get install libunusual1") and "store" not in box.shell("ls -R /opt")
     subprocess.run(["docker", "cp", build_deb(tmp_path, "libunusual1t64", "1", {}), f"{box.name}:/a.deb"], check=True)
     box.shell("dpkg --install /a.deb")
+    assert "lacks a user" in box.playbook(**{**settings, "gpu_users": ["eda"]}).problem()["message"]
     box.playbook(**settings).succeeded()
     assert_the_stack_is_whole(box)
     assert borrowed(box, *BORROWED) == BORROWED

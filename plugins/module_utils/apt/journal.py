@@ -113,7 +113,7 @@ def undo(apt: Apt) -> None:
         commands.run(*command)
     if record.held is not None:
         _restore_marks(apt, record, record.held)
-    if left := [name for name in _differing(record) if not _runs_now(name)]:
+    if left := sorted(set(_differing(record)) - _running_kernel(record)):
         raise TfrigError(
             "undo-failed",
             f"A change to the driver could not be undone for {first_few(left, 8)}: {last_lines(said, 3)}",
@@ -132,21 +132,20 @@ def _differing(record: Record) -> list[str]:
     return [name for name, (old, __) in record.versions.items() if now.get(name) != (old and ("installed", old))]
 
 
-def _runs_now(name: str) -> bool:
-    """After a power cut, the kernel that the change brought may be the one that runs."""
+def _running_kernel(record: Record) -> set[str]:
+    """Its packages, if the change has brought it: after a power cut, it may be the one that runs."""
     release = commands.output("uname", "-r")
-    return (
-        name.startswith("linux-")
-        and not name.startswith("linux-modules-nvidia-")
-        and (name.endswith((release, release.rpartition("-")[0] or release)))
-    )
+    endings = (release, release.rpartition("-")[0] or release)
+    new = {name for name, (old, __) in record.versions.items() if not old and name.endswith(endings)}
+    own = {name for name in new if name.startswith("linux-") and not name.startswith("linux-modules-nvidia-")}
+    return own if any(name.startswith("linux-image-") for name in own) else set()
 
 
 def _remove_new(record: Record) -> None:
     """Twice, since a package's scripts may fail for the state of another."""
     for __ in range(2):
-        now = dpkg.states()
-        new = [name for name, (old, __) in record.versions.items() if not old and name in now and not _runs_now(name)]
+        now = dpkg.states().keys() - _running_kernel(record)
+        new = [name for name, (old, __) in record.versions.items() if not old and name in now]
         for verb, is_residual in (("--remove", True), ("--purge", False)):
             if names := [name for name in new if (name in record.residual) == is_residual]:
                 commands.run("dpkg", FORCE, verb, *names)

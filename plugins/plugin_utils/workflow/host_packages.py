@@ -28,10 +28,11 @@ def _check(session: Session, machine: Machine, env: Stage) -> Stage:
     missing = session.remote.call(FindMissingPackages(tuple(needs))) if needs and session.contacts_host else list(needs)
     if not missing:
         return env
+    certain = [need for need in missing if needs[need][1]] if session.contacts_host else []
+    missing, is_refused = certain or missing, bool(certain)
     names = list(dict.fromkeys(need.partition("|")[0].strip() for need in missing))
     reasons = "; ".join(dict.fromkeys(needs[need][0] for need in missing))
     lacks = "which this host lacks" if session.contacts_host else "from the host"
-    is_refused = session.contacts_host and any(needs[need][1] for need in missing)
     problem = Problem(
         "host-package-missing",
         f"ROCm {rocm} {'needs' if is_refused else 'may need'} {', '.join(names)}, {lacks}: {reasons}.",
