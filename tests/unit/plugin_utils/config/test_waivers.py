@@ -23,4 +23,5 @@ def test_a_check_that_does_not_exist_is_refused(value, said):
 def test_every_check_of_the_manual_can_be_waived_and_no_other():
     tables = (CHECKOUT / "docs/verification.md").read_text().partition("## Waiving")[0]
     names = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\| (`.*?) \|", tables, re.MULTILINE)))
-    assert {name.replace("gpuN", "gpu0") for name in names} == set(NAMES)
+    assert {name.replace("gpuN", "gpu0") for name in names} == {*NAMES, "tensorboard", "import-NAME"}
+    assert parse_waivers(["import-pandas", "tensorflow_io"]) == ("import-pandas", "tensorflow-io")
