@@ -19,6 +19,15 @@ RELEASE = "ae30d86"
 TRAINS = "import tensorflow as tf; print(tf.Session().run(tf.constant(6) * 7))"
 
 
+def with_the_keys_of(old, new):
+    """A release may add keys. It may not drop one, change its value or lengthen a list."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: with_the_keys_of(old[key], value) for key, value in new.items() if key in old}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(with_the_keys_of, old, new))
+    return new
+
+
 @pytest.fixture(scope="module")
 def site(playbook_in, tmp_path_factory, x86_64):
     directory = tmp_path_factory.mktemp("site")
@@ -45,7 +54,8 @@ def test_its_store_and_lock_give_the_same_report(command, site):
     old, new = (site.playbook(*command.split(), checkout=each).succeeded() for each in (site.old, CHECKOUT))
     for check in (check for each in (old, new) for env in each.report["envs"].values() for check in env["checks"]):
         del check["detail"]  # It has losses.
-    assert new.report == old.report and new.changed == old.changed and site.lock.read_bytes() == before
+    assert with_the_keys_of(old.report, new.report) == old.report
+    assert new.changed == old.changed and site.lock.read_bytes() == before
 
 
 def test_its_store_rolls_back_and_installs(site):
@@ -108,4 +118,4 @@ def test_the_probe_and_the_results_of_roles_keep_their_keys(site):
         collections = {"ANSIBLE_COLLECTIONS_PATH": str(checkout / "playbooks/collections")}
         run_play(site.playbook, site.directory, {"tasks": tasks}, environment=collections).succeeded()
         told.append(json.loads((site.directory / "told.json").read_text()))
-    assert told[1][0] == told[0][0] and told[0][1].items() <= told[1][1].items()
+    assert with_the_keys_of(told[0], told[1]) == told[0]
