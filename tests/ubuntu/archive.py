@@ -9,8 +9,8 @@ from tests.support.apt_repository import build_deb
 TABLE = yaml.safe_load(Path(__file__).with_name("relations.yml").read_text())
 OLD_KERNEL, NEW_KERNEL = "6.8.0-50-generic", "6.8.0-51-generic"
 DKMS = b"""#!/bin/sh
+rm -f /lib/modules/*/updates/nvidia.ko  # The real one needs no headers to remove a module.
 for build in /lib/modules/*/build; do
-    rm -f "${build%/build}/updates/nvidia.ko"
     [ "$1" = remove ] || install -D -t "${build%/build}/updates" /usr/src/nvidia-*/nvidia.ko || true
 done
 """
