@@ -25,14 +25,17 @@ build_ignore:
   - lock.yml
   - plan.yml
   - rollback.yml
+  - status.yml
   - uninstall.yml
   - verify.yml
   - collections
+  - dist
   - execution-environment.yml
   - inventory
   - locks
   - molecule
   - playbooks/collections
+  - plugins/plugin_utils/cli  # The command comes with the Python package.
   - pyproject.toml
   - requirements.yml
   - run

@@ -32,6 +32,9 @@ def assemble(directory: Path, link: Path, lock: Lock, store: Store, programs: di
     tree.symlink("bin/python3", "python")
     tree.symlink(f"bin/{program.name}", "python")
     tree.write("bin/activate", launcher.activate(directory, link, lock).encode())
+    for shell in launcher.ACTIVATE_IN:
+        tree.write(f"bin/activate.{shell}", launcher.activate_in(shell, directory, link).encode())
+    tree.write(launcher.TRANSLATOR, programs["translate.py"].encode())
     pip_support.add_programs(tree, programs)
     for name, text in integrations.files(link, lock).items():
         tree.write(name, text.encode())

@@ -254,4 +254,7 @@ def installed(root: Root) -> list[Environment]:
     """Every environment of which something is left, whether or not the settings still name it."""
     names = {path.name for directory in ("generations", "envs") for path in (root.path / directory).glob("*")}
     found = [Environment(root, name) for name in sorted(names) if ENVIRONMENT_NAME.fullmatch(name)]
-    return [each for each in found if each.generations() or each.owns_link() or root.owner_file(each.name).exists()]
+    marks = (root.owner_file, root.venv_link)
+    return [
+        x for x in found if x.generations() or x.owns_link() or any(os.path.lexists(mark(x.name)) for mark in marks)
+    ]

@@ -15,6 +15,7 @@ from pathlib import Path
 from ..common.errors import TfrigError
 from ..common.fs import digest_of, remove
 from ..common.lock import Lock, Stack
+from ..store.root import Root
 from .launcher import CUDA_DIR, ROCM_DIR
 
 KERNEL = "share/tfrig/kernel"
@@ -28,7 +29,10 @@ def files(link: Path, lock: Lock) -> dict[str, str]:
     found = _modulefiles(link, title, lock.stack)
     if "jupyter" in lock.runtime.checks:
         command = [str(link / "bin/python"), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        found[f"{KERNEL}/kernel.json"] = json.dumps({"argv": command, "display_name": title, "language": "python"})
+        kernel = {"argv": command, "display_name": title, "language": "python"}
+        # It leads to a project's venv, where the environment is a project's.
+        venv = Root(str(link.parents[1])).venv_link(link.name)
+        found[f"{KERNEL}/kernel.json"] = json.dumps({**kernel, "env": {"TFRIG_VENV": str(venv)}})
     return found
 
 

@@ -1,4 +1,4 @@
-"""The scripts through which a generation is used: `bin/python` and `bin/activate`."""
+"""The scripts through which a generation is used: `bin/python`, and `bin/activate` for each shell."""
 
 from __future__ import annotations
 
@@ -79,6 +79,28 @@ unset _tfrig_name
 hash -r 2>/dev/null || true
 """
 
+#: The program asks sh what `activate` does, and says that in the shell's own words. A venv sets `_tfrig_script`.
+TRANSLATOR = "libexec/translate.py"
+ACTIVATE_IN = {
+    "fish": """\
+# Source this file to use the environment in fish. `deactivate` undoes it.
+functions -q deactivate; and deactivate
+set -q _tfrig_script; or set -l _tfrig_script {script}
+{translate} fish {name} $_tfrig_script | source
+set -e _tfrig_script
+""",
+    "csh": """\
+# Source this file to use the environment in csh. `deactivate` undoes it.
+if ("`alias deactivate`" != "") eval deactivate
+if (! $?_tfrig_script) set _tfrig_script = {script}
+set _tfrig_file = "`mktemp`"
+{translate} csh {name} $_tfrig_script:q >! $_tfrig_file:q
+source $_tfrig_file:q
+\\rm -f $_tfrig_file:q
+unset _tfrig_script _tfrig_file
+""",
+}
+
 
 def wrapper(generation: Path, lock: Lock) -> str:
     """It names the generation, not the link to it, so a process stays where it started."""
@@ -108,6 +130,15 @@ def activate(generation: Path, link: Path, lock: Lock) -> str:
     return ACTIVATE.format(
         names=" ".join(names), settings=settings, generation=quote(str(generation)), prompt=quote(f"({link.name}) ")
     )
+
+
+def activate_in(shell: str, generation: Path, link: Path) -> str:
+    """ROOT's path holds no quote and no backslash, so only csh's history needs care."""
+    python, translator, script = (
+        f"'{generation / name}'".replace("!", "\\!" if shell == "csh" else "!")
+        for name in (HIDDEN_PYTHON, TRANSLATOR, "bin/activate")
+    )
+    return ACTIVATE_IN[shell].format(translate=f"{python} -IS {translator}", name=link.name, script=script)
 
 
 def shebang(generation: Path) -> bytes:

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ..common.data import Data, dumps, loads
+from ..common.data import Data, dumps, field, loads
 from ..common.errors import TfrigError, crash
 from ..common.fs import explained_os_errors
+from ..generation import checkouts
 from ..generation.environment import Environment
 from ..store.root import Root
 from ..store.store import Store
@@ -28,6 +29,8 @@ class Host(Data):
     shared_cache: str | None = None
     check_hashes: bool = False
     dry: bool = False
+    #: For a project on this very machine: the name of each of its environments -> its venv.
+    venvs: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def root(self) -> Root:
@@ -42,7 +45,14 @@ class Host(Data):
         return Path(self.shared_cache or self.root.cache)
 
     def environment(self, name: str) -> Environment:
-        return Environment(self.root, name, self.store)
+        return Environment(self.root, self.name_in_root(name), self.store)
+
+    def name_in_root(self, name: str) -> str:
+        return checkouts.name_in(self.root, name, self.venvs[name]) if name in self.venvs else name
+
+    def claim(self, name: str) -> str:
+        """As `name_in_root`, for whoever is about to write. No other checkout can then take that name."""
+        return checkouts.claim(self.root, name, self.venvs[name]) if name in self.venvs else name
 
 
 class Operation(Data, Generic[Reply]):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import stat
 import time
 from collections import Counter
 from dataclasses import replace
@@ -61,7 +62,7 @@ class Uninstall(Operation[Cleaned]):
     supports_dry = True
 
     def run(self, host: Host) -> Cleaned:
-        return Cleaner(host).uninstall(self.names, self.force)
+        return Cleaner(host).uninstall(tuple(map(host.name_in_root, self.names)), self.force)
 
 
 class Cleaner:
@@ -112,6 +113,7 @@ class Cleaner:
             for environment in leaving:
                 self._paths += [environment.link] if environment.owns_link() else []
                 self._paths += [*integrations.published(environment.link), self._root.owner_file(environment.name)]
+                self._paths.append(self._root.venv_link(environment.name))
             answer = self._sweep({} if force else users, keep_cache=bool(names))
         if not self._dry:
             self._remove_dirs(leaving, whole=not names)
@@ -223,7 +225,7 @@ def _space(paths: Iterable[Path]) -> int:
         with contextlib.suppress(FileNotFoundError):
             status = os.lstat(path)
             seen[status.st_dev, status.st_ino] += 1
-            if os.path.isdir(path) or seen[status.st_dev, status.st_ino] == status.st_nlink:
+            if stat.S_ISDIR(status.st_mode) or seen[status.st_dev, status.st_ino] == status.st_nlink:
                 total += status.st_blocks * 512
     return total
 

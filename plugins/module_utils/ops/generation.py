@@ -25,7 +25,7 @@ class Assemble(Operation[int]):
 
     def run(self, host: Host) -> int:
         host.root.check_writable()
-        ownership.reserve(host.root, self.environment, self.lock)
+        ownership.reserve(host.root, host.claim(self.environment), self.lock)
         return host.environment(self.environment).assemble(self.lock, self.programs).number
 
 
@@ -36,7 +36,7 @@ class Release(Operation[None]):
     lock: Lock
 
     def run(self, host: Host) -> None:
-        GcRoots(host.root).end(self.environment, self.lock)
+        GcRoots(host.root).end(host.name_in_root(self.environment), self.lock)
 
 
 class Checked(Data):
@@ -70,7 +70,7 @@ class RunChecks(Operation[Checked]):
         elif self.record and not busy:
             owner.discard(generation)
             if lock:
-                GcRoots(host.root).end(self.environment, lock)
+                GcRoots(host.root).end(owner.name, lock)
         return Checked(tuple(checks), busy)
 
 
@@ -100,6 +100,7 @@ class Switched(Data):
     switched: bool
     #: Whether its modulefiles or kernel had to be linked.
     published: bool
+    path: str
 
 
 class Switch(Operation[Switched]):
@@ -111,8 +112,8 @@ class Switch(Operation[Switched]):
         generation = owner.generation(self.generation)
         was_published, switched = integrations.is_published(owner.link), owner.switch(generation)
         if lock := generation.lock:
-            GcRoots(host.root).end(self.environment, lock)
-        return Switched(switched, not was_published)
+            GcRoots(host.root).end(owner.name, lock)
+        return Switched(switched, not was_published, str(owner.link))
 
 
 class Rollback(Operation[int]):

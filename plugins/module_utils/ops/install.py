@@ -43,10 +43,11 @@ class FindMissing(Operation[Missing]):
     def run(self, host: Host) -> Missing:
         root, cache = host.root, Cache(host.cache_dir)
         reserves = not host.dry and (bool(self.claim) or root.is_ours) and root.is_writable
+        name = (host.claim if reserves else host.name_in_root)(self.environment)
         if reserves:
-            ownership.reserve(root, self.environment, self.lock, self.claim)
+            ownership.reserve(root, name, self.lock, self.claim)
         elif self.claim:
-            ownership.check_owner(root, self.environment, self.lock, self.claim)
+            ownership.check_owner(root, name, self.lock, self.claim)
         missing = [entry for entry in entries_for(self.lock, self.component) if host.store.lacks(entry)]
         try:
             if missing:
@@ -54,7 +55,7 @@ class FindMissing(Operation[Missing]):
                 host.store.check_room(missing, cache)
         except TfrigError:
             if reserves:
-                GcRoots(root).end(self.environment, self.lock)
+                GcRoots(root).end(name, self.lock)
             raise
         transfers = {file.sha256: Transfer(received=cache.received(file)) for file in files_in(missing)}
         return Missing(tuple(entry.name for entry in missing), transfers)
@@ -122,14 +123,15 @@ class Install(Operation[Installed]):
     def run(self, host: Host) -> Installed:
         root, cache, changed = host.root, Cache(host.cache_dir), False
         if self.entries:
-            ownership.reserve(root, self.environment, self.lock)
+            ownership.reserve(root, host.claim(self.environment), self.lock)
             with Fetcher(cache, self.network).meanwhile({file: self.transfers[file.sha256] for file in self.later}):
                 changed = bool(host.store.install(self.lock, self.entries, cache))
         entries = entries_for(self.lock, self.component)
         if self.keep and root.is_ours and root.is_writable:
+            name = host.name_in_root(self.environment)
             with root.guard():
-                GcRoots(root).keep(self.environment, self.component, entries)
-                GcRoots(root).end(self.environment, self.lock)
+                GcRoots(root).keep(name, self.component, entries)
+                GcRoots(root).end(name, self.lock)
         library_paths = {
             str((path / name).parent)
             for path in (host.store.path(entry) for entry in entries if entry.main.component == self.component)

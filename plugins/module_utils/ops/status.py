@@ -51,6 +51,8 @@ class Status(Data):
     #: Why ROOT cannot be used.
     problem: Problem | None = None
     rolled_back: tuple[str, ...] = ()
+    #: The name in ROOT of each environment of a project on this machine.
+    names: dict[str, str] = field(default_factory=dict)
 
 
 class Probe(Operation[Status]):
@@ -65,8 +67,9 @@ class Probe(Operation[Status]):
             with explained_os_errors("tfrig_root"):
                 host.root.check()
                 status = replace(status, installed=tuple(x.name for x in installed(host.root) if host.root.is_ours))
+                status = replace(status, names={name: host.name_in_root(name) for name in host.venvs})
                 if self.history:
-                    return replace(status, history={x: _history(host.environment(x)) for x in self.environments})
+                    return replace(status, history={x: history_of(host.environment(x)) for x in self.environments})
                 return replace(status, live={x: _live(host.environment(x), host.store) for x in self.environments})
         except TfrigError as error:
             return replace(status, problem=error.problem)
@@ -102,7 +105,7 @@ def _live(environment: Environment, store: Store) -> LiveGeneration | None:
     return LiveGeneration(live.number, live.record, live.lock, published, drift[:DRIFT_SHOWN], len(drift))
 
 
-def _history(environment: Environment) -> list[PastGeneration]:
+def history_of(environment: Environment) -> list[PastGeneration]:
     live = environment.live()
     return [
         PastGeneration(x.number, bool(live and live.number == x.number), int(x.lock_file.stat().st_mtime), record, lock)

@@ -41,6 +41,9 @@ class Root:
     def owner_file(self, environment: str) -> Path:
         return self.generations(environment) / "owner.json"
 
+    def venv_link(self, environment: str) -> Path:
+        return self.generations(environment) / "venv"
+
     @property
     def is_ours(self) -> bool:
         return self._marker.exists() or self._made.exists()

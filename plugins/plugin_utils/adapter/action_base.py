@@ -13,9 +13,10 @@ from ansible.utils.display import Display
 
 from ...module_utils.common.errors import TfrigError, crash
 from ...module_utils.common.fs import digest_of, read_json
+from ..config.environments import controller_path
 from ..config.request import EXTRAS
 from ..config.rollout import Rollout
-from ..config.settings import Settings, controller_path
+from ..config.settings import Settings
 from ..report.fleet import Fleet, Play
 from ..report.host import host_report, write_report
 from ..report.summary import summary

@@ -48,7 +48,7 @@ class AnsibleRemote:
         # The controller's cache serves a local install, unless that would leave another user's files in it.
         self.shares_cache = self.is_local and not self._connection.become
         cache = str(settings.cache_dir) if self.shares_cache else None
-        self._host = Host(settings.root, cache, settings.check_hashes, bool(action._task.check_mode))
+        self._host = Host(settings.root, cache, settings.check_hashes, bool(action._task.check_mode), settings.venvs)
 
     def call(self, operation: Operation[Reply]) -> Reply:
         windows = getattr(self._connection._shell, "_IS_WINDOWS", False)

@@ -12,8 +12,9 @@ from ansible.plugins.action import ActionBase
 from ...module_utils.common.errors import TfrigError, last_lines, start_of
 from ...module_utils.common.lock import RequestData
 from ..catalog.loader import shipped_catalog
+from ..config.environments import environments, read_project
 from ..config.request import parse_request
-from ..config.settings import PREFIX, VARIABLES, Settings, environments, parse_settings, refuse_near_miss
+from ..config.settings import PREFIX, VARIABLES, Settings, parse_settings, refuse_near_miss
 
 
 def plain(value: Any) -> Any:
@@ -81,7 +82,8 @@ class Variables:
             with contextlib.suppress(TfrigError, AnsibleError):
                 theirs = self.raw["hostvars"][host]
                 given = {name.removeprefix(PREFIX): plain(theirs[name]) for name in theirs if name in VARIABLES}
-                own = environments(given, self._inventory_dir).get(environment)
+                project = read_project(given, self._inventory_dir)
+                own = environments(given, self._inventory_dir, project).get(environment)
                 if (key := repr(own)) not in answers:
                     answers[key] = own is not None and parse_request(own, shipped_catalog()).to_data() == request
                 if answers[key]:

@@ -26,6 +26,9 @@ DEFAULTS: dict[str, Any] = {
 #: Locks are resolved for the highest of these that a host has. Every supported OS has the last, so they share locks.
 GLIBC_LEVELS = ("2.17", "2.27", "2.28", "2.31")
 CPU_LEVELS = ("avx2", "avx")
+#: What each word of a class stands for.
+CPU_FLAGS = {"noavx": ["sse4_2"], "avx": ["sse4_2", "avx"], "avx2": DEFAULTS["cpu_flags"]}
+CPU_FLAGS["avx512"] = ["avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"]
 #: Those that need other advice than Docker.
 CONTAINER_RUNTIMES = ("kubernetes", "apptainer", "lxd", "podman")
 #: A vGPU's profile, such as `GRID V100-8Q` or `NVIDIA A100-1-5C`. It also tells those from before Turing.
@@ -198,3 +201,19 @@ def _declared_kind(item: dict[str, Any], catalog: Catalog) -> tuple[str, str]:
         fix = 'Give a compute capability such as "8.6" for nvidia, a target such as gfx90a for amd, or a name.'
         raise values.bad_value(f"An arch in {variable}", card.get("arch"), fix)
     return vendor or "nvidia", arch
+
+
+def hardware_of_class(hardware_class: str) -> dict[str, Any]:
+    """What to declare for a machine of the class in a lock's name."""
+    arch, *words = hardware_class.split("-")
+    declared: dict[str, Any] = {"arch": arch, "cpu_flags": [], "gpus": []}
+    for word in words:
+        if word in CPU_FLAGS:
+            declared["cpu_flags"] += CPU_FLAGS[word]
+        elif word.startswith("glibc"):
+            declared["glibc"] = word.removeprefix("glibc")
+        elif word.startswith(("sm", "gfx")):
+            declared["gpus"].append({"vendor": "amd" if word.startswith("gfx") else "nvidia", "arch": word})
+        elif word != "nogpu":
+            declared["os"] = word
+    return declared

@@ -34,6 +34,7 @@ class Packages:
     pythons: str = ""
     prereleases: bool = False
     notes: tuple[Problem, ...] = ()
+    files: tuple[Path, ...] = ()
 
     def lines(self, kind: str) -> tuple[str, ...]:
         return tuple(sorted(set(map(str, self.named.get(kind, ())))))
@@ -41,7 +42,9 @@ class Packages:
 
 def parse_packages(given: dict[str, Any], catalog: Catalog) -> Packages:
     project = _read(given, catalog)
-    found = Packages(indexes=tuple(dict.fromkeys(project.indexes)), prereleases=project.prereleases)
+    found = Packages(
+        indexes=tuple(dict.fromkeys(project.indexes)), prereleases=project.prereleases, files=tuple(project.files)
+    )
     for line in project.lines:
         if git := parse_git_line(line.text, line.place):
             found.git.add(git)

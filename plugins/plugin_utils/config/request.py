@@ -66,6 +66,8 @@ class Request:
     hashes: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)
     places: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
     notes: tuple[Problem, ...] = field(default=(), compare=False, repr=False)
+    #: The requirements file, and all that it includes.
+    files_read: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     #: What `files` hold, once they have been read.
     supplied: dict[str, Build] = field(default_factory=dict, compare=False)
     #: The wheel itself, once it has been read, and the value of `wheel` that led to it.
@@ -186,6 +188,7 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
         hashes=packages.hashes,
         places=places,
         notes=notes,
+        files_read=packages.files,
     )
 
 

@@ -10,16 +10,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import ENVIRONMENT_NAME
 from ..base.packaging_compat import canonicalize_name
 from ..base.versions import is_version
 from . import request, rollout, values
+from .environments import controller_path, environments, input_file, read_project
+from .project_file import ProjectFile
 from .waivers import parse_waivers
 
 PREFIX = "tfrig_"
 KEYS = (
     *request.KEYS,
-    *("envs", "root", "lock_dir", "update", "frozen", "cache_dir", "mirrors", "proxy", "ca_bundle"),
+    *("project", "envs", "root", "lock_dir", "update", "frozen", "cache_dir", "mirrors", "proxy", "ca_bundle"),
     *("driver", "reboot", "hardware", "probe", "report_dir", "only", "bundle", "check_hashes", "shared_root"),
     *("generation", "restore_lock", "keep", "keep_cache", "force", "driver_source", "apt_timeout"),
     *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds"),
@@ -39,6 +40,8 @@ class Settings:
     #: The environments that this run is limited to. One that is only installed has no settings in `envs`.
     only: tuple[str, ...]
     configured: tuple[str, ...]
+    #: For a project on the host itself: each environment's venv.
+    venvs: dict[str, str]
     root: str | None
     #: None leaves it to the type of ROOT's file system.
     shared_root: bool | None
@@ -95,12 +98,16 @@ def refuse_near_miss(name: str, value: object) -> None:
         raise TfrigError("unknown-variable", f"{name} is not a variable of tfrig.", fix)
 
 
-def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: bool) -> Settings:
-    """`local` says that the host is the controller, so a relative ROOT has a meaning."""
+def parse_settings(
+    variables: dict[str, Any], inventory_dir: str | None, local: bool, project: ProjectFile | None = None
+) -> Settings:
+    """`local` says that the host is the controller. `project` is one that need not have been saved."""
     given = {name.removeprefix(PREFIX): value for name, value in variables.items() if value not in (None, "")}
     mirrors = values.mapping("tfrig_mirrors", given.get("mirrors", {}), SOURCES)
-    envs = environments(given, inventory_dir)
-    only = tuple(dict.fromkeys(_name("tfrig_only", name) for name in values.items("tfrig_only", given.get("only", []))))
+    project = project or read_project(given, inventory_dir)
+    envs, named = environments(given, inventory_dir, project), values.items("tfrig_only", given.get("only", []))
+    only = tuple(dict.fromkeys(values.environment_name("tfrig_only", name) for name in named))
+    locks = os.path.join(project.directory if project else inventory_dir or ".", "locks")
     shared, generation = (str(given.get(key, "auto")).strip().lower() for key in ("shared_root", "generation"))
     settings = Settings(
         envs={name: envs.get(name, {}) for name in only} or envs,
@@ -121,6 +128,7 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
         ),
         rollout=rollout.parse_rollout(given),
         configured=tuple(envs),
+        venvs=project.venvs if project and local else {},
         shared_root=None if shared == "auto" else values.flag("tfrig_shared_root", shared),
         bundle=input_file("tfrig_bundle", given["bundle"], inventory_dir) if "bundle" in given else None,
         check_hashes=values.flag("tfrig_check_hashes", given.get("check_hashes", False)),
@@ -131,7 +139,7 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
         keep_cache=values.flag("tfrig_keep_cache", given.get("keep_cache", True)),
         force=values.flag("tfrig_force", given.get("force", False)),
         root=_root(given["root"], local) if "root" in given else None,
-        lock_dir=controller_path("tfrig_lock_dir", given.get("lock_dir", os.path.join(inventory_dir or ".", "locks"))),
+        lock_dir=controller_path("tfrig_lock_dir", given.get("lock_dir", locks)),
         update=_update(given.get("update", False)),
         frozen=values.flag("tfrig_frozen", given.get("frozen", False)),
         cache_dir=controller_path("tfrig_cache_dir", given.get("cache_dir", "~/.cache/tfrig")),
@@ -146,67 +154,11 @@ def parse_settings(variables: dict[str, Any], inventory_dir: str | None, local: 
     return settings
 
 
-def environments(given: dict[str, Any], inventory_dir: str | None) -> dict[str, dict[str, Any]]:
-    """Each environment's settings, over the shared ones. `given` has its names without the prefix."""
-    shared = {key: given[key] for key in request.KEYS if key in given}
-    found = {}
-    for name, own in (values.mapping("tfrig_envs", given.get("envs") or {}) or {"default": {}}).items():
-        name = _name("A name in tfrig_envs", name)
-        found[name] = {**shared, **values.mapping(f"tfrig_envs.{name}", own or {}, request.KEYS)}
-        if file := found[name].get("requirements"):
-            found[name]["requirements"] = str(input_file("tfrig_requirements", file, inventory_dir))
-        if found[name].get("packages") and inventory_dir:
-            found[name]["directory"] = inventory_dir
-        if wheel := found[name].get("wheel"):
-            found[name]["wheel"] = _placed("tfrig_wheel", wheel, inventory_dir)
-        if build := found[name].get("build"):
-            options = values.mapping("tfrig_build", build).items()
-            found[name]["build"] = {
-                key: _placed(f"tfrig_build.{key}", value, inventory_dir) if key in ("source", "bazel") else value
-                for key, value in options
-            }
-        if files := found[name].get("files"):
-            found[name]["files"] = {
-                component: file and str(input_file(f"tfrig_files.{component}", file, inventory_dir))
-                for component, file in values.mapping("tfrig_files", files).items()
-            }
-    return found
-
-
-def _placed(variable: str, value: Any, inventory_dir: str | None) -> Any:
-    """For a setting that may be a name, a URL or a path."""
-    is_path = isinstance(value, str) and values.is_file(value.strip()) and "://" not in value
-    return str(input_file(variable, value, inventory_dir)) if is_path else value
-
-
-def _name(variable: str, value: Any) -> str:
-    name = values.text(variable, value)
-    if not ENVIRONMENT_NAME.fullmatch(name):
-        fix = "Use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit."
-        raise values.bad_value(variable, value, fix)
-    return name
-
-
 def _user(value: Any) -> str:
     name = values.text("tfrig_gpu_users", value)
     if not re.fullmatch(r"\w[\w.@-]*", name):
         raise values.bad_value("tfrig_gpu_users", value, "Give the names of users of the host.")
     return name
-
-
-def input_file(variable: str, value: Any, inventory_dir: str | None) -> Path:
-    """A relative path starts at the inventory's directory if the file is there, and else at the current one."""
-    if "://" in values.text(variable, value):
-        raise TfrigError(
-            "bad-value", f"{variable} is a URL.", "Download the file, and give its path on the controller."
-        )
-    beside_inventory = Path(inventory_dir or ".", values.text(variable, value))
-    return beside_inventory.absolute() if os.path.exists(beside_inventory) else controller_path(variable, value)
-
-
-def controller_path(variable: str, value: Any) -> Path:
-    """A path on the controller."""
-    return Path(os.path.abspath(os.path.expanduser(values.text(variable, value))))
 
 
 def _root(value: Any, local: bool) -> str:

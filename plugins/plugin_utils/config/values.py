@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import yaml
 
 from ...module_utils.common.errors import TfrigError, start_of
+from ...module_utils.common.lock import ENVIRONMENT_NAME
 from ..base.versions import agree, is_version
 
 TRUE, FALSE = ("true", "yes", "on", "y", "1"), ("false", "no", "off", "n", "0")
@@ -35,6 +36,14 @@ def text(variable: str, value: Any) -> str:
     if not isinstance(value, str | int | float) or isinstance(value, bool):
         raise bad_value(variable, value, "Give it one value, in quotes.")
     return str(value).strip()
+
+
+def environment_name(variable: str, value: Any) -> str:
+    name = text(variable, value)
+    if not ENVIRONMENT_NAME.fullmatch(name):
+        fix = "Use up to 40 letters, digits, dots, dashes and underscores, starting with a letter or digit."
+        raise bad_value(variable, value, fix)
+    return name
 
 
 def choice(variable: str, value: Any, known: Collection[str], aliases: dict[str, str] | None = None) -> str:

@@ -29,6 +29,13 @@ class Found:
     fresh: bool
 
 
+def classes_in(directory: Path, environment: str) -> list[str]:
+    """The hardware classes for which an environment has a lock."""
+    names = (path.name for path in directory.glob(f"{glob.escape(environment)}.*{SUFFIX}"))
+    stems = (name[len(environment) + 1 : -len(SUFFIX)] for name in names if CLASS.match(name, len(environment)))
+    return sorted({re.sub(r"\.\d+$", "", stem) for stem in stems})
+
+
 class LockDirectory:
     """Hosts of one class share `NAME.CLASS.lock.txt`. Where they ask for different things, there is a `.2`, and so on.
 

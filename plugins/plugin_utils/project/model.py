@@ -45,6 +45,7 @@ class Project:
     prereleases: bool = False
     #: What was not taken as it stands: a sentence -> the things of which it is true.
     notes: dict[str, list[str]] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
     _bytes_read: int = 0
 
     def add(self, line: Line) -> None:
@@ -67,6 +68,7 @@ class Project:
             message = f"The requirements file {start_of(path.name)} in {path.parent} cannot be read"
             fix = f"Put it there, or remove {named_by}." if named_by else usual
             raise refused(f"{message}: {getattr(error, 'strerror', error)}.", fix) from error
+        self.files.append(path)
         self._bytes_read += len(content)
         if self._bytes_read > LARGEST:
             raise refused(f"{path} takes the requirements past the limit of {human_size(LARGEST)}.")

@@ -22,7 +22,9 @@ from ..workflow.results import (
     Failed,
     HostResult,
     Installing,
+    Live,
     Locked,
+    Machine,
     Planned,
     Requested,
     Stage,
@@ -30,6 +32,7 @@ from ..workflow.results import (
     Verified,
 )
 from ..workflow.rollback import Listed, RolledBack
+from ..workflow.status import Observed
 from . import chart
 
 REPORT_FORMAT = 1
@@ -52,7 +55,11 @@ def licences(stack: Stack) -> list[dict[str, str]]:
     return [dict(each) for each in terms if each["of"] in (stack.package, *stack.components)]
 
 
-def env_report(env: Stage, root: str = "", stop: Stop | None = None) -> Report:
+def link_of(env: Stage, machine: Machine) -> str:
+    return env.path if isinstance(env, Live) and env.path else machine.path_of(env.name)
+
+
+def env_report(env: Stage, machine: Machine | None = None, stop: Stop | None = None) -> Report:
     """`stop` is what has ended the host's run, and with it that of an unfinished environment."""
     status = stop.status.replace("unreachable", "failed") if stop and env.status == "planned" else env.status
     stack, requested, planned, locked = stack_of(env), env.find(Requested), env.find(Planned), env.find(Locked)
@@ -62,14 +69,15 @@ def env_report(env: Stage, root: str = "", stop: Stop | None = None) -> Report:
     report: Report = {
         "status": status,
         "asked": requested and requested.tensorflow,
-        **{key: stack and getattr(stack, key) for key in ("tensorflow", "python", "accelerator", "package")},
+        **_brief(stack),
+        "package": stack and stack.package,
         "components": components(stack) if stack else {},
         "wheel": locked and locked.lock.wheel.basename,
         "optimizations": list(planned.optimizations) if planned else [],
         "exact_versions": dict(stack.components) if stack else {},
         "licences": licences(stack) if stack else [],
         "lock": locked and locked.path,
-        "path": f"{root}/envs/{env.name}" if status == "ok" and not examined else None,
+        "path": link_of(env, machine) if machine and status == "ok" and not examined else None,
         "generation": generation.generation if generation and status == "ok" else None,
         "changes": changes + (notable_changes(locked.previous, locked.lock) if locked and locked.previous else []),
         "checks": list(map(asdict, checked.checks)) if checked else [],
@@ -79,12 +87,15 @@ def env_report(env: Stage, root: str = "", stop: Stop | None = None) -> Report:
     if examined:
         remedy = {"remedy": examined.remedy} if examined.advice else {}
         report["examined"] = {"python": examined.python, "libraries": examined.libraries, **remedy}
+    if observed := env.find(Observed):
+        report["live"] = {**_brief(observed.live), "generation": observed.generation}
+        report["wanted"] = {**_brief(stack), "locked": bool(locked)}
     if built := env.find(Built):
         report["built"] = {"path": built.path, "sha256": built.sha256}
     if isinstance(env, Measured):
         report["benchmark"] = env.comparison
     if (listed := env.find(Listed)) and listed.generations:
-        report["generations"] = list(map(_generation, listed.generations))
+        report["generations"] = list(map(generation_report, listed.generations))
     if status == "planned" and isinstance(env, Installing | Assembled):
         report["download_bytes"] = bytes_to_fetch(env) if isinstance(env, Installing) else 0
     return report
@@ -98,7 +109,7 @@ def host_report(host: HostResult) -> Report:
         "status": host.status,
         "hardware_class": machine and machine.hardware.hardware_class,
         "problems": [asdict(stop.problem)] if stop and stop.status != "pending" else [],
-        "envs": {env.name: env_report(env, machine.root if machine else "", stop) for env in host.envs},
+        "envs": {env.name: env_report(env, machine, stop) for env in host.envs},
     }
     if machine and host.goal in ("verify", "doctor"):
         report["hardware"] = json.loads(json.dumps(asdict(machine.hardware)))
@@ -112,9 +123,13 @@ def host_report(host: HostResult) -> Report:
     return report | {key: asdict(value) for key, value in optional.items() if value}
 
 
-def _generation(each: PastGeneration) -> Report:
+def _brief(stack: Stack | None) -> Report:
+    return {key: stack and getattr(stack, key) for key in ("tensorflow", "python", "accelerator")}
+
+
+def generation_report(each: PastGeneration) -> Report:
     made = datetime.fromtimestamp(each.made).astimezone().isoformat()
-    stack = {key: getattr(each.lock.stack, key) for key in ("tensorflow", "python", "accelerator")}
+    stack = _brief(each.lock.stack)
     return {"generation": each.generation, "live": each.live, "parent": each.record["parent"], "made": made, **stack}
 
 

@@ -15,6 +15,7 @@ from ..workflow.doctor import Examined
 from ..workflow.install import bytes_to_fetch
 from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt, Verified
 from ..workflow.rollback import RolledBack
+from ..workflow.status import Observed
 from . import chart
 from .host import Report, components, host_report, stack_of
 
@@ -23,14 +24,14 @@ LAST_DIGITS = "Results may differ from the official wheel's in their last digits
 
 def summary(host: HostResult) -> str:
     plans = (f"{host.name}: {x.reason}.{'' if x.has_steps else ' It needs a reboot.'}" for x in host.drivers.plans)
-    lines = _problem(host.name, host.stop.problem) if host.stop else list(plans)
+    lines = problem_lines(host.name, host.stop.problem) if host.stop else list(plans)
     for env, report in zip(host.envs, host_report(host)["envs"].values(), strict=True):
         title = host.name if [each.name for each in host.envs] == ["default"] else f"{host.name} ({env.name})"
         if isinstance(env, Failed):
-            lines += [line for problem in env.problems for line in _problem(title, problem)]
+            lines += [line for problem in env.problems for line in problem_lines(title, problem)]
         elif (stack := stack_of(env)) and report["status"] in ("ok", "planned"):
-            lines.append(f"{title}: {_described(stack)} {_state(host, env)}.")
-            lines += [f"  {line}" for line in _details(host, env, report)]
+            lines.append(f"{title}: {described(stack)} {state(host, env)}.")
+            lines += [f"  {line}" for line in details(host, env, report)]
         for each in report.get("generations", ()):
             made, live = each["made"][:16].replace("T", " "), " (live)" if each["live"] else ""
             versions = f"TensorFlow {each['tensorflow']}, Python {each['python']}, {each['accelerator']}"
@@ -48,12 +49,12 @@ def diff(name: str, before: Lock | None, after: Lock) -> dict[str, str]:
     return {"before_header": name, "before": listing(before), "after_header": name, "after": listing(after)}
 
 
-def _problem(title: str, problem: Problem) -> list[str]:
+def problem_lines(title: str, problem: Problem) -> list[str]:
     evidence = [f"  Evidence: {problem.evidence}"] if isinstance(problem, Finding) else []
     return [f"{title}: {problem.message}", *evidence, f"  {problem.fix}"]
 
 
-def _described(stack: Stack) -> str:
+def described(stack: Stack) -> str:
     names = NAMES | {"mpi": NAMES[next((name for name in MPI_LIBRARIES if name in stack.components), "mpi")]}
     parts = [f"Python {stack.python}", *(["CPU"] if stack.accelerator == "cpu" else [])]
     parts += [f"{names[name]} {version}" for name, version in components(stack).items() if version != BUILT_IN]
@@ -61,10 +62,12 @@ def _described(stack: Stack) -> str:
     return f"TensorFlow {stack.tensorflow} ({', '.join(parts)})"
 
 
-def _state(host: HostResult, env: Stage) -> str:
+def state(host: HostResult, env: Stage) -> str:
     verified = env.find(Verified)
     names = [check.name for check in verified.checks if check.detail == WAIVED] if verified else []
     waived = f" with checks waived ({', '.join(names)})" if names else ""
+    if observed := env.find(Observed):
+        return f"is live, as generation {observed.generation}" if isinstance(env, Live) else _wanted(env, observed)
     match env:
         case Examined():
             return f"in {env.python} has no problem"
@@ -88,10 +91,19 @@ def _state(host: HostResult, env: Stage) -> str:
     return "is the plan"
 
 
-def _details(host: HostResult, env: Stage, report: Report) -> list[str]:
+def _wanted(env: Stage, observed: Observed) -> str:
+    if isinstance(env, Assembled):
+        return f"is live, as generation {observed.generation}, and waits to be verified again"
+    live = f"generation {observed.generation}, with {described(observed.live)}," if observed.live else "nothing"
+    return f"is wanted{'' if env.find(Locked) else ' but not locked'}, and {live} is live"
+
+
+def details(host: HostResult, env: Stage, report: Report) -> list[str]:
     if isinstance(env, Measured):
         return chart.text(env.comparison)
     lines, verified = list(report["changes"]), env.find(Verified)
+    if host.goal == "status":
+        return lines
     if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
         own = [name for name in passed if name.startswith("import-")]
         passed = [name for name in passed if name not in own] + [f"the import of {len(own)} of your packages"] * bool(

@@ -48,7 +48,9 @@ def examine_host(session: Session) -> HostResult:
     host = replace(host, envs=(Named(None, "default"),))
     if host.machine and host.machine.hardware.system in ("macos", "windows"):
         return host.stopped(_refusal(Request(), host.machine.hardware, session.catalog))
-    ours = f"{status.root}/envs/default/bin/python" if "default" in status.installed else "python3"
+    name = next(iter(session.settings.only or session.settings.venvs), "default")
+    name = status.names.get(name, name)
+    ours = f"{status.root}/envs/{name}/bin/python" if name in status.installed else "python3"
     host = host.each(Named, partial(_examine, session, session.settings.doctor_python or ours))
     examined = host.envs[0].find(Examined)
     return replace(host, notes=(examined.advice,)) if examined and examined.advice else host

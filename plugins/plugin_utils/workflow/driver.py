@@ -4,6 +4,7 @@ A host is asked about its drivers only where the probe leaves a doubt. `vendor` 
 """
 
 import base64
+import json
 import os
 import re
 import shlex
@@ -172,5 +173,5 @@ def _repository(session: Session, plan: NvidiaPlan | AmdgpuPlan, system: str) ->
 
 def _same_command() -> str:
     """The user's own, without passwords."""
-    program = os.environ.get("TFRIG_PROGRAM") or os.path.basename(sys.argv[0])
-    return shlex.join([program, *(SECRET.sub(r"\1...", redact(word)) for word in sys.argv[1:])])
+    words = json.loads(os.environ.get("TFRIG_COMMAND", "[]")) or [os.path.basename(sys.argv[0]), *sys.argv[1:]]
+    return shlex.join(SECRET.sub(r"\1...", redact(word)) for word in words)

@@ -27,7 +27,8 @@ def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
     if session.goal == "gc":
         cleaned = session.remote.call(CollectGarbage(settings.keep, settings.keep_cache))
     else:
-        notes += [not_installed(status, name).problem.message for name in settings.only if name not in status.installed]
+        absent = [name for name in settings.only if status.names.get(name, name) not in status.installed]
+        notes += [not_installed(status, name).problem.message for name in absent]
         cleaned = session.remote.call(Uninstall(settings.only, settings.force))
     if cleaned.changed:
         removed = ", ".join([*cleaned.generations, *([f"{cleaned.entries} store entries"] if cleaned.entries else [])])

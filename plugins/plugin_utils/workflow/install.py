@@ -84,7 +84,7 @@ def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:
 
 def switch(session: Session, _machine: Machine, env: Verified) -> Live:
     reply = session.remote.call(Switch(env.name, known(env.find(Assembled)).generation))
-    return Live(env, reply.switched, reply.published)
+    return Live(env, reply.switched, reply.published, reply.path)
 
 
 @contextlib.contextmanager

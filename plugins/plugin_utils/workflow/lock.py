@@ -32,11 +32,12 @@ def plan_and_lock(session: Session, machine: Machine, env: Requested) -> Stage:
         session.host_classes(env.name).note(session.host, choice.directory.hardware_class)
     result = choice.usable(choice.find()) or _lock_anew(session, machine, env, choice)
     is_news = isinstance(result, Locked) and (result.written or session.goal == "lock") and not session.sources.bundle
+    is_news &= session.has_inventory
     return replace(result, warnings=(*result.warnings, *choice.unused(result.locked))) if is_news else result
 
 
 def _lock_anew(session: Session, machine: Machine, env: Requested, choice: LockChoice) -> Stage:
-    with choice.directory.exclusive(writes=not session.dry):
+    with choice.directory.exclusive(writes=session.writes_locks):
         found = choice.find()  # Another host of the class may have written it meanwhile.
         if usable := choice.usable(found):
             return usable
@@ -73,6 +74,12 @@ def check_lock(session: Session, machine: Machine, env: Locked) -> Locked:
     )
     check_unchanged(env.lock.wheel, request)
     return replace(env, warnings=(*env.warnings, *warnings))
+
+
+def save_lock(session: Session, machine: Machine, env: Locked) -> None:
+    """One that the session has held back."""
+    directory = lock_directory(session, machine, env.name, env.lock.stack.accelerator, env.lock.request)
+    directory.write(Path(known(env.path)), env.lock)
 
 
 def lock_directory(
@@ -187,7 +194,7 @@ class LockChoice:
         session.remote.say(f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}")
         lock = locker.lock_best(plan, request, old, self.sibling(found), self._moving, bool(update))
         written = lock != found.lock or not found.path.exists()
-        if not session.dry:
+        if session.writes_locks:
             if written:
                 self.directory.write(found.path, lock)
             self.directory.mark(found.path, "renewed")
@@ -221,6 +228,6 @@ class LockChoice:
             message = f"tfrig_frozen is set, but {path} differs from the lock in {bundle.path}."
             raise TfrigError("lock-stale", message, "Make the bundle again from that lock.")
         written = session.goal != "plan" and not session.settings.frozen
-        if written and not session.dry:
+        if written and session.writes_locks:
             self.directory.write(found.path, lock)
         return Locked.after(self.env, lock, path, written, found.lock)

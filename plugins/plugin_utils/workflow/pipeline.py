@@ -21,9 +21,7 @@ from .verify import refuse_unverified, verify
 
 def install_all(session: Session) -> HostResult:
     """All but a build and the driver, which may take another host, root or a reboot."""
-    host = find_work(session, prepare(session))
-    for component in COMPONENTS:
-        host = host.each(Installing, partial(install, session, component=component))
+    host = install_missing(session, find_work(session, prepare(session)))
     return switch_all(session, verify_all(session, assemble_all(session, host)))
 
 
@@ -48,6 +46,12 @@ def prepare(session: Session) -> HostResult:
 
 def find_work(session: Session, host: HostResult) -> HostResult:
     return preflight_all(session, host).each(Locked, partial(find_missing, session), "refused")
+
+
+def install_missing(session: Session, host: HostResult) -> HostResult:
+    for component in COMPONENTS:
+        host = host.each(Installing, partial(install, session, component=component))
+    return host
 
 
 def install_component(session: Session, host: HostResult, component: str, keep: bool = False) -> HostResult:

@@ -26,7 +26,10 @@ def probe_host(session: Session, operation: Probe | QuickRollback | None = None)
     except TfrigError as error:
         return host.stopped(error.problem), status
     shared = status.shared if settings.shared_root is None else settings.shared_root
-    host, problem = replace(host, machine=Machine(hardware, hardware, status.root, shared)), status.problem
+    host, problem = (
+        replace(host, machine=Machine(hardware, hardware, status.root, shared, status.names)),
+        status.problem,
+    )
     if hardware.system not in ("linux", "wsl2"):  # A plan has a better refusal of its own.
         problem = Problem("unsupported-system", "This host does not run Linux.", "tfrig has installed nothing here.")
         return host.stopped(problem) if session.goal in ("rollback", "gc", "uninstall") else host, status
@@ -44,7 +47,8 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
-        return replace(env, changes=(*env.changes, f"{_described_drift(live)} This run repairs it."))
+        repair = "Run gpu_box.yml to repair it." if session.goal == "status" else "This run repairs it."
+        return replace(env, changes=(*env.changes, f"{_described_drift(live)} {repair}"))
     if not (live and live.record and live.record["id"] == content_id(env.lock)):
         return env
     assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
@@ -74,7 +78,7 @@ def live_generation(session: Session, status: Status, machine: Machine, env: Nam
 def not_installed(status: Status, name: str) -> TfrigError:
     others = f", or name one of these in tfrig_only: {', '.join(status.installed)}"
     fix = f"Run gpu_box.yml to install it{others if set(status.installed) - {name} else ''}."
-    return TfrigError("not-installed", f"{status.root} has no environment {name}.", fix)
+    return TfrigError("not-installed", f"{status.root} has no environment {status.names.get(name, name)}.", fix)
 
 
 def _described_drift(live: LiveGeneration) -> str:

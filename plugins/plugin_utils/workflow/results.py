@@ -110,6 +110,8 @@ class Verified(Stage):
 class Live(Stage):
     switched: bool = False
     published: bool = False
+    #: As the switch has found it. Another checkout may have taken a name since the probe.
+    path: str | None = None
     status = "ok"
 
 
@@ -132,6 +134,11 @@ class Machine(Data):
     root: str
     #: Whether other nodes may share ROOT.
     shared: bool
+    #: Where they may differ from the settings': the environments' names in ROOT.
+    names: dict[str, str] = field(default_factory=dict)
+
+    def path_of(self, environment: str) -> str:
+        return f"{self.root}/envs/{self.names.get(environment, environment)}"
 
 
 class Drivers(Data):

@@ -45,7 +45,7 @@ class Remote(Protocol):
 @dataclass(frozen=True)
 class Session:
     host: str
-    #: `plan`, `lock`, `bundle`, `install`, `verify`, `rollback`, `gc`, `uninstall`, `doctor` or `build`.
+    #: `plan`, `lock`, `bundle`, `install`, `status`, `verify`, `rollback`, `gc`, `uninstall`, `doctor` or `build`.
     goal: str
     settings: Settings
     remote: Remote
@@ -54,10 +54,14 @@ class Session:
     scratch: Path
     #: Under --check, nothing is written.
     dry: bool = False
+    #: Whether a new lock waits in the result, for `save_lock`.
+    holds_locks: bool = False
     #: Whether the run has more than one remote host.
     is_fleet: bool = False
     #: What the roles of a user's play add to `tfrig_with`.
     implied: frozenset[str] = frozenset()
+    #: Without one, nothing tells which locks are still in use.
+    has_inventory: bool = True
     #: The other hosts of the inventory that make this request of an environment.
     others_wanting: Callable[[str, RequestData], Iterable[str]] = lambda _name, _request: ()
     catalog: Catalog = field(default_factory=shipped_catalog)
@@ -66,6 +70,10 @@ class Session:
     @property
     def contacts_host(self) -> bool:
         return self.settings.probe or self.goal not in OFFLINE_GOALS
+
+    @property
+    def writes_locks(self) -> bool:
+        return not (self.dry or self.holds_locks)
 
     @cached_property
     def sources(self) -> Sources:

@@ -5,19 +5,25 @@ It follows the environment through upgrades and rollbacks, and pip keeps to the 
 
 import argparse
 import os
+import platform
+import re
+import runpy
 import sys
 from pathlib import Path
 from shlex import quote
 
-PYTHON = """\
+#: It starts one of the environment's programs, whose Python then takes the venv's packages first.
+SHIM = """\
 #!/bin/sh
-python={link}/bin/python
+# Made by tfrig-venv.
+program={link}/bin/{name}
 case "${{TFRIG_GENERATION-}}" in
-    {generations}/*) [ ! -x "$TFRIG_GENERATION/bin/python" ] || python=$TFRIG_GENERATION/bin/python ;;
+    {generations}/*) [ ! -x "$TFRIG_GENERATION"/bin/{name} ] || program=$TFRIG_GENERATION/bin/{name} ;;
 esac
-[ -x "$python" ] || {{ echo "$python is gone. Run gpu_box.yml to install it again." >&2; exit 127; }}
-TFRIG_VENV={venv} exec "$python" "$@"
+[ -x "$program" ] || {{ echo "$program is gone. Run tfrig install, or gpu_box.yml, to get it back." >&2; exit 127; }}
+TFRIG_VENV={venv} exec "$program" "$@"
 """
+SHIM_START = SHIM.partition("program=")[0].encode()
 PIP = """\
 #!/bin/sh
 exec {venv}/bin/python -m pip "$@"
@@ -27,39 +33,80 @@ ACTIVATE = """\
 . {link}/bin/activate
 export VIRTUAL_ENV={venv} PATH={venv}/bin:"$PATH"
 """
+ACTIVATE_IN = {"fish": "set -g _tfrig_script {}\nsource {}\n", "csh": "set _tfrig_script = {}\nsource {}\n"}
 
 
-def make(venv: Path, generation: Path) -> None:
+def make(venv: Path, generation: Path, move: bool) -> None:
     link = generation.parents[2] / "envs" / generation.parent.name
-    marker, version = f"tfrig = {link}\n", "{}.{}".format(*sys.version_info)
-    settings = venv / "pyvenv.cfg"
-    if venv.exists() and any(venv.iterdir()) and not (settings.exists() and marker in settings.read_text("utf-8")):
+    settings, marker = venv / "pyvenv.cfg", f"tfrig = {link}\n"
+    is_ours = settings.exists() and ("\ntfrig = " if move else marker) in settings.read_text("utf-8")
+    if venv.exists() and any(venv.iterdir()) and not is_ours:
         sys.exit(f"{venv} holds other files. Name a new or empty directory.")
     if ":" in str(venv) or generation.parents[1] in venv.parents:
         sys.exit(
             f"{venv} is inside the environment, or has a colon, which is not allowed in PATH. Name another directory."
         )
+    venv.mkdir(parents=True, exist_ok=True)
+    version = f"version = {platform.python_version()}\n"
+    write(settings, f"home = {link}/bin\ninclude-system-site-packages = false\n{version}{marker}")
     for directory in ("bin", "lib/python3/site-packages"):
         (venv / directory).mkdir(parents=True, exist_ok=True)
-    settings.write_text(f"home = {link}/bin\ninclude-system-site-packages = false\n{marker}", "utf-8")
-    places = {"venv": quote(str(venv)), "link": quote(str(link)), "generations": quote(str(generation.parent))}
-    for name, template in (("python", PYTHON), ("pip", PIP), ("pip3", PIP), ("activate", ACTIVATE)):
-        (venv / "bin" / name).write_bytes(os.fsencode(template.format(**places)))
-        (venv / "bin" / name).chmod(0o644 if template is ACTIVATE else 0o755)
-    for name, target in (("bin/python3", "python"), (f"lib/python{version}", "python3")):
+    write(venv / ".gitignore", "*\n")
+    add_programs(venv, link, generation)
+    for name, target in (("bin/python3", "python"), ("lib/python{}.{}".format(*sys.version_info), "python3")):
         if not (venv / name).is_symlink():
             (venv / name).symlink_to(target)
-    if not (venv / "pip.conf").exists():  # As a URL, since pip would split a path at a space.
-        (venv / "pip.conf").write_text(f"[install]\nconstraint = {(link / 'share/tfrig/constraints.txt').as_uri()}\n")
+    # As a URL, since pip would split a path at a space.
+    constraints, for_pip = (link / "share/tfrig/constraints.txt").as_uri(), venv / "pip.conf"
+    text = os.fsdecode(for_pip.read_bytes()) if for_pip.exists() else f"[install]\nconstraint = {constraints}\n"
+    write(for_pip, re.sub(r"file:///\S*/share/tfrig/constraints\.txt", constraints, text))
     print(f"Use it:  source {quote(str(venv / 'bin/activate'))}")
+
+
+def add_programs(venv: Path, link: Path, generation: Path) -> None:
+    """A program that pip has put into the venv wins over the environment's."""
+    places = {"venv": quote(str(venv)), "link": quote(str(link)), "generations": quote(str(generation.parent))}
+    programs = venv / "bin"
+    write(programs / "activate", ACTIVATE.format(**places))
+    quoted = runpy.run_path(str(generation / "libexec/translate.py"))["quoted"]
+    for shell, template in ACTIVATE_IN.items():
+        scripts = (quoted(shell, str(x)) for x in (programs / "activate", link / f"bin/activate.{shell}"))
+        write(programs / f"activate.{shell}", template.format(*scripts))
+    for name in ("pip", "pip3"):
+        write(programs / name, PIP.format(**places), 0o755)
+    shims = {path.name for path in programs.iterdir() if is_shim(path)}
+    offered = {path.name for path in (generation / "bin").iterdir() if os.access(path, os.X_OK)} - {"python3"}
+    for name in shims - offered:
+        (programs / name).unlink()
+    for name in offered:
+        if name in {"python", *shims} or not os.path.lexists(programs / name):
+            write(programs / name, SHIM.format(name=quote(name), **places), 0o755)
+
+
+def is_shim(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(SHIM_START)) == SHIM_START
+
+
+def write(path: Path, text: str, mode: int = 0o644) -> None:
+    """A job may be starting the file meanwhile."""
+    if not (path.is_file() and path.read_bytes() == os.fsencode(text)):
+        scratch = path.with_name(f".{path.name}.{os.getpid()}")
+        scratch.write_bytes(os.fsencode(text))
+        scratch.chmod(mode)
+        scratch.replace(path)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tfrig-venv", description=__doc__)
     parser.add_argument("directory", metavar="DIR")
-    venv = Path(os.path.realpath(parser.parse_args().directory))
+    parser.add_argument("--move", action="store_true", help="also if it has followed another environment so far")
+    options = parser.parse_args()
+    venv = Path(os.path.realpath(options.directory))
     try:
-        make(venv, Path(os.path.realpath(__file__)).parents[1])
+        make(venv, Path(os.path.realpath(__file__)).parents[1], options.move)
     except OSError as error:
         sys.exit(f"{error.filename or venv}: {error.strerror}. Name a directory that you may write to.")
 

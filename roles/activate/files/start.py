@@ -28,6 +28,7 @@ def enter(venv: str) -> None:
     programs = os.path.join(venv, "bin")
     others = [directory for directory in os.environ["PATH"].split(os.pathsep) if directory != programs]
     os.environ["PATH"] = os.pathsep.join([programs, *others])
+    _show_jupyter_its_files()
     own, below = _own_packages(venv), [packages_of(GENERATION), os.path.join(GENERATION, "share/tfrig/provided")]
     before = list(sys.path)
     site.addsitedir(own)
@@ -35,6 +36,17 @@ def enter(venv: str) -> None:
     sys.path[:] = [*before[:place], *added, *before[place:], below[1]]
     # TensorFlow finds its plugins through the first, and pip hides what it names from a build.
     vars(site).update(getsitepackages=lambda *__: [own, *below], addsitepackages=lambda known, *__: known)
+
+
+def _show_jupyter_its_files() -> None:
+    """It looks below `sys.prefix`, which is the venv now."""
+    for name, place in (("JUPYTER_PATH", "share/jupyter"), ("JUPYTER_CONFIG_PATH", "etc/jupyter")):
+        ours = [os.path.join(prefix, place) for prefix in (sys.prefix, GENERATION)]
+        if os.path.isdir(ours[1]):
+            os.environ[name] = os.pathsep.join(dict.fromkeys(filter(None, [*os.getenv(name, "").split(":"), *ours])))
+    own, below = (os.path.join(prefix, "share/jupyter/lab") for prefix in (sys.prefix, GENERATION))
+    if os.path.isdir(below) and not os.path.isdir(own):
+        os.environ.setdefault("JUPYTERLAB_DIR", below)
 
 
 def _own_packages(venv: str) -> str:
@@ -51,6 +63,19 @@ def _own_packages(venv: str) -> str:
     return own
 
 
+def active_venv() -> str:
+    """For one of the environment's scripts that is newer than the active venv, which has no shim for it."""
+    venv, generations = os.environ.get("VIRTUAL_ENV", GENERATION), os.path.dirname(GENERATION)
+    link = os.path.join(os.path.dirname(os.path.dirname(generations)), "envs", os.path.basename(generations))
+    try:
+        with open("/proc/self/cmdline", "rb") as words, open(os.path.join(venv, "pyvenv.cfg"), "rb") as settings:
+            script, follows = os.fsdecode(words.read().split(b"\0")[1]), f"\ntfrig = {link}\n"
+            is_ours = os.path.realpath(os.path.dirname(script)) == os.path.realpath(os.path.join(GENERATION, "bin"))
+            return venv if is_ours and os.fsencode(follows) in settings.read() else ""
+    except OSError:
+        return ""
+
+
 def open_first(library: str) -> None:
     if os.path.exists(library):
         __import__("ctypes").CDLL(os.path.realpath(library))
@@ -60,7 +85,8 @@ hold_generation()
 open_first(os.path.join(GENERATION, "linked/first"))
 if os.environ.get("TFRIG_AT_START"):
     __import__("_tfrig_cores").set_for_these_cores(os.environ)
-if "TFRIG_VENV" in os.environ:
-    enter(os.environ.pop("TFRIG_VENV"))
+VENV = os.environ.pop("TFRIG_VENV", "") or ("VIRTUAL_ENV" in os.environ and active_venv())
+if VENV and os.path.isdir(os.path.join(VENV, "lib/python3")):
+    enter(os.path.realpath(VENV))
 elif sys.executable == os.path.join(GENERATION, "libexec/python"):
     sys.executable = os.path.join(GENERATION, "bin/python")  # Children must pass through the launcher too.

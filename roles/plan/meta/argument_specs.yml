@@ -84,6 +84,11 @@ argument_specs:
           Run a Radeon that ROCm does not accept as another of its family, through C(HSA_OVERRIDE_GFX_VERSION).
         type: raw
         default: false
+      tfrig_project:
+        description: >-
+          The directory, on the controller, of a project with a C(tfrig.yml). Its settings and locks are used, and every
+          other variable wins over them.
+        type: raw
       tfrig_envs:
         description: >-
           Name -> settings, as above without the prefix: C({old: {tensorflow: "2.10"}, main: {}}). Entries inherit the
@@ -93,7 +98,7 @@ argument_specs:
         description: The directory on the host. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
         type: raw
       tfrig_lock_dir:
-        description: The directory of the locks. By default C(locks/) beside the inventory, else C(./locks).
+        description: The directory of the locks. By default C(locks/) in the project or beside the inventory, else C(./locks).
         type: raw
       tfrig_update:
         description: C(true) renews the lock. A list of packages moves only those and what they force.

@@ -1,0 +1,60 @@
+"""The environments of projects on this machine. Two checkouts may have one name, and each gets its own.
+
+A link beside an environment's generations leads to the venv of the checkout that has it.
+"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..common.fs import digest_of, read_text, remove
+from ..store.root import Root
+
+PROJECT_FILE = "tfrig.yml"
+#: With the hash, it is as long as a name may be.
+LONGEST_STEM = 33
+
+
+def project_of(root: Root, environment: str) -> str | None:
+    return os.path.dirname(_venv_of(root, environment)) or None
+
+
+def _venv_of(root: Root, environment: str) -> str:
+    link = root.venv_link(environment)
+    return os.readlink(link) if link.is_symlink() else ""
+
+
+def name_in(root: Root, name: str, venv: str) -> str:
+    """The first checkout gets the plain name. An environment that no project has made is never taken."""
+    project = os.path.dirname(venv)
+    longer = f"{name[:LONGEST_STEM]}-{digest_of(project)[:6]}"
+    for owned in (path.parent.name for path in sorted(root.path.glob(f"generations/{name[:LONGEST_STEM]}*/venv"))):
+        owner = project_of(root, owned)
+        if owner == project and owned in (name, longer):
+            return owned
+        # A checkout that has moved keeps the hash of its first place.
+        may_be = owned == name or owned[:-6] == longer[:-6]
+        if may_be and owner and (_venv_of(root, owned) == venv or _has_moved(owner, root.link(owned), venv)):
+            return owned
+    return longer if root.generations(name).exists() else name
+
+
+def _has_moved(owner: str, link: Path, venv: str) -> bool:
+    """As against a copy, which leaves the first in its place."""
+    follows_it = f"tfrig = {link}" in read_text(Path(venv, "pyvenv.cfg")).splitlines()
+    return follows_it and not Path(owner, PROJECT_FILE).exists()
+
+
+def claim(root: Root, name: str, venv: str) -> str:
+    """Gives the environment's name, which is from now on this checkout's."""
+    root.create()
+    with root.guard():
+        environment = name_in(root, name, venv)
+        link = root.venv_link(environment)
+        if _venv_of(root, environment) != venv:
+            link.parent.mkdir(parents=True, exist_ok=True)
+            remove(scratch := link.with_suffix(".new"))
+            scratch.symlink_to(venv)
+            scratch.replace(link)
+        return environment

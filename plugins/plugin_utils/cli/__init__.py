@@ -1,0 +1,1 @@
+"""The command `tfrig`: the second adapter over the workflow."""

@@ -1,0 +1,54 @@
+"""Prints what a script for sh does to the environment, as commands for fish or csh. It runs on Python 3.6 or later."""
+
+import os
+import re
+import subprocess
+import sys
+
+#: sh sets these by itself.
+OWN = ("_", "PWD", "OLDPWD", "SHLVL", "PS1")
+
+
+def quoted(shell: str, text: str) -> str:
+    if shell == "fish":
+        return "'" + re.sub(r"['\\]", r"\\\g<0>", text) + "'"
+    return "'" + re.sub(r"[!\n]", r"\\\g<0>", text).replace("'", "'\\''") + "'"
+
+
+def changes(script: str) -> "dict[str, str | None]":
+    listed = subprocess.check_output(["/bin/sh", "-c", '. "$0" && exec /usr/bin/env -0', script])
+    after = dict(os.fsdecode(line).partition("=")[::2] for line in listed.split(b"\0")[:-1])
+    names = sorted(name for name in {*after, *os.environ} if re.fullmatch(r"\w+", name) and name not in OWN)
+    return {name: after.get(name) for name in names if after.get(name) != os.environ.get(name)}
+
+
+def assignments(shell: str, values: "dict[str, str | None]") -> "list[str]":
+    assign, erase = ("set -gx", "set -e") if shell == "fish" else ("setenv", "unsetenv")
+    return [f"{erase} {name}" if x is None else f"{assign} {name} {quoted(shell, x)}" for name, x in values.items()]
+
+
+def main(shell: str, name: str, script: str) -> None:
+    found, prefix = changes(script), "" if os.environ.get("VIRTUAL_ENV_DISABLE_PROMPT") else f"({name}) "
+    lines, undo = assignments(shell, found), assignments(shell, {each: os.environ.get(each) for each in found})
+    if shell == "fish":
+        lines += [
+            "functions -c fish_prompt _tfrig_prompt",
+            "function _tfrig_return; return $argv[1]; end",
+            f"function fish_prompt; set -l was $status; printf '{prefix}'; _tfrig_return $was; _tfrig_prompt; end",
+            *("function deactivate", *undo, "functions -e fish_prompt; functions -c _tfrig_prompt fish_prompt"),
+            "functions -e _tfrig_prompt _tfrig_return deactivate; end",
+        ]
+    else:
+        undo += ["if ($?prompt) set prompt = $_tfrig_prompt:q", "unset _tfrig_prompt _tfrig_undo", "unalias deactivate"]
+        lines += [
+            "set _tfrig_prompt",
+            "if ($?prompt) set _tfrig_prompt = $prompt:q",
+            f"if ($?prompt) set prompt = '{prefix}'$prompt:q",
+            "set _tfrig_undo = " + quoted(shell, "; ".join(undo)),
+            "alias deactivate 'eval $_tfrig_undo:q'",
+        ]
+    sys.stdout.buffer.write(os.fsencode("\n".join(lines) + "\n"))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,3 @@
+---
+- name: Run playbooks/status.yml
+  ansible.builtin.import_playbook: playbooks/status.yml
