@@ -9,13 +9,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import fleet, install, planning
+from benchmarks import command, fleet, install, planning
 
 MEASUREMENTS = {
     "install": install.cold_install,
     "import": install.importing,
     "round-trips": fleet.round_trips,
     "upstream": fleet.upstream,
+    "command": command.command,
     "planning": planning.planning,
 }
 

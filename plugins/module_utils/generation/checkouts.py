@@ -29,7 +29,7 @@ def name_in(root: Root, name: str, venv: str) -> str:
     """The first checkout gets the plain name. An environment that no project has made is never taken."""
     project = os.path.dirname(venv)
     longer = f"{name[:LONGEST_STEM]}-{digest_of(project)[:6]}"
-    for owned in (path.parent.name for path in sorted(root.path.glob(f"generations/{name[:LONGEST_STEM]}*/venv"))):
+    for owned in sorted(path.name for path in root.path.glob(f"generations/{name[:LONGEST_STEM]}*")):
         owner = project_of(root, owned)
         if owner == project and owned in (name, longer):
             return owned

@@ -21,8 +21,8 @@ PREFIXES: dict[str, tuple[str, ...]] = {
 }
 PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
 PREFIXES["compiler"] = ("gxx_impl_linux-64", "gxx_impl_linux-aarch64")
-#: By accelerator. Raised when generations gain files of their own, so that the next run gives each host a new one.
-LAYOUT = {"cpu": 3, "cuda": 4, "rocm": 4}
+#: By accelerator. Raised when older generations must go, so that the next run gives each host a new one.
+LAYOUT = {"cpu": 2, "cuda": 3, "rocm": 3}
 
 
 class Kind(Enum):

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from . import options, venv
-from .options import Options, common, consent, current, dry, environment, force, frozen, hardware, option
+from .options import Options, check_hashes, common, consent, current, dry, environment, force, frozen, hardware, option
 
 version = click.argument("version", required=False, shell_complete=options.complete_release)
 #: What people type for a command, from other tools.
@@ -61,7 +61,7 @@ def carry_out(chosen: Options, *packages: str) -> None:
         sys.exit(1)
 
 
-@command(version, environment, frozen, hardware, consent)
+@command(version, environment, frozen, hardware, consent, check_hashes)
 def install(version: str | None) -> None:
     """Lock, install, verify and switch.
 
@@ -143,7 +143,7 @@ def status() -> None:
     carry_out(current())
 
 
-@command(option("--check-hashes", is_flag=True, help="Read every file, and not only its size and time."), hardware)
+@command(check_hashes, hardware)
 def verify() -> None:
     """Prove that the live environment still works."""
     carry_out(current())

@@ -109,6 +109,7 @@ hardware = _together(
     option("--driver", metavar="VERSION", help="Declare the NVIDIA driver's version."),
 )
 frozen = option("--frozen", is_flag=True, help="Fail where the lock is missing or stale.")
+check_hashes = option("--check-hashes", is_flag=True, help="Compare every file's content, not only its size and time.")
 consent = option("-y", "--yes", is_flag=True, help="Install a GPU driver without asking.")
 dry = option("--dry-run", "dry", is_flag=True, help="Say what would happen, and change nothing.")
 force = option("--force", is_flag=True, help="Go on although it is in use, or other nodes share ROOT.")

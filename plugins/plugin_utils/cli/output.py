@@ -35,6 +35,8 @@ def show(job: Job, host: HostResult) -> None:
     for note in () if changes else host.notes:
         console.result(note[0].upper() + note[1:])
     show_stop(console, host)
+    if host.problems and job.saved and job.options.command in ("add", "remove", "update") and not host.stop:
+        console.note("tfrig.yml, the lock and the environment are as they were.")
 
 
 def show_stop(console: Console, host: HostResult) -> None:

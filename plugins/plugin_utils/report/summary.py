@@ -3,18 +3,18 @@
 import shlex
 
 from ...module_utils.common.checks import WAIVED
-from ...module_utils.common.errors import Problem, human_size, known
+from ...module_utils.common.errors import Problem, first_few, human_size, known
 from ...module_utils.common.lock import Lock, Stack
 from ..config.request import MPI_LIBRARIES
 from ..doctor.evidence import Finding
 from ..explain.render import NAMES
-from ..lockfile.text import versions_in
+from ..lockfile.text import differences, versions_in
 from ..resolver.model import BUILT_IN
 from ..workflow.benchmark import Measured
 from ..workflow.doctor import Examined
 from ..workflow.install import bytes_to_fetch
 from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt, Verified
-from ..workflow.rollback import RolledBack
+from ..workflow.rollback import DIFFERENCES_SHOWN, RolledBack
 from ..workflow.status import Observed
 from . import chart
 from .host import Report, components, host_report, stack_of
@@ -94,8 +94,8 @@ def state(host: HostResult, env: Stage) -> str:
 def _wanted(env: Stage, observed: Observed) -> str:
     if isinstance(env, Assembled):
         return f"is live, as generation {observed.generation}, and waits to be verified again"
-    live = f"generation {observed.generation}, with {described(observed.live)}," if observed.live else "nothing"
-    return f"is wanted{'' if env.find(Locked) else ' but not locked'}, and {live} is live"
+    live = f"generation {observed.generation}, with {observed.live.tensorflow}, is" if observed.live else "nothing is"
+    return f"is wanted{'' if env.find(Locked) else ', and has no lock yet'}; {live} live"
 
 
 def details(host: HostResult, env: Stage, report: Report) -> list[str]:
@@ -103,7 +103,10 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
         return chart.text(env.comparison)
     lines, verified = list(report["changes"]), env.find(Verified)
     if host.goal == "status":
-        return lines
+        locked = env.find(Locked)
+        found = differences(locked.previous, locked.lock) if locked and locked.previous else []
+        faults = [change for stage in env.stages for change in stage.changes]
+        return faults + [f"With the lock, {first_few(found, DIFFERENCES_SHOWN)}."] * bool(found)
     if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
         own = [name for name in passed if name.startswith("import-")]
         passed = [name for name in passed if name not in own] + [f"the import of {len(own)} of your packages"] * bool(

@@ -39,12 +39,14 @@ def main(shell: str, name: str, script: str) -> None:
             "functions -e _tfrig_prompt _tfrig_return deactivate; end",
         ]
     else:
-        undo += ["if ($?prompt) set prompt = $_tfrig_prompt:q", "unset _tfrig_prompt _tfrig_undo", "unalias deactivate"]
+        undo += ["unset _tfrig_prompt _tfrig_undo", "unalias deactivate"]
         lines += [
-            "set _tfrig_prompt",
-            "if ($?prompt) set _tfrig_prompt = $prompt:q",
-            f"if ($?prompt) set prompt = '{prefix}'$prompt:q",
             "set _tfrig_undo = " + quoted(shell, "; ".join(undo)),
+            "if ($?prompt) then",
+            "set _tfrig_prompt = $prompt:q",
+            f"set prompt = '{prefix}'$prompt:q",
+            "set _tfrig_undo = 'set prompt = $_tfrig_prompt:q; '$_tfrig_undo:q",
+            "endif",
             "alias deactivate 'eval $_tfrig_undo:q'",
         ]
     sys.stdout.buffer.write(os.fsencode("\n".join(lines) + "\n"))

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,6 +9,7 @@ import pytest
 
 from plugins.module_utils.common.lock import Runtime, Stack
 from plugins.module_utils.generation import launcher
+from plugins.plugin_utils.base.collection import role_programs
 from tests.support.locks import sample_lock
 
 STACK = Stack("2.22.0", "tensorflow", "3.12", "cuda", {})
@@ -16,7 +19,7 @@ SHOW = "import json, os; print(json.dumps(dict(os.environ)))"
 
 @pytest.fixture
 def generation(tmp_path):
-    directory = tmp_path / "my (1) stack*"
+    directory = tmp_path / "my (1) stack*!"
     for name in ("bin", "libexec"):
         (directory / name).mkdir(parents=True)
     (directory / launcher.HIDDEN_PYTHON).symlink_to(sys.executable)
@@ -59,6 +62,33 @@ def test_deactivate_undoes_activate_even_twice_over(shell, generation):
     before, python, after = output.split("==\n")
     assert python.strip() == str(generation / "bin/python")
     assert sorted(before.splitlines()) == sorted(after.splitlines())
+
+
+@pytest.mark.parametrize(("shell", "kind"), [("fish", "fish"), ("tcsh", "csh")])
+def test_fish_and_csh_get_what_sh_gets_and_can_undo_it(shell, kind, generation, tmp_path):
+    if not shutil.which(shell):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {shell}")
+    (generation / launcher.TRANSLATOR).write_text(role_programs("activate/files/translate.py")["translate.py"])
+    (tmp_path / "ours").write_text(launcher.activate_in(kind, generation, tmp_path / "envs/default"))
+    prompt = "fish_prompt; echo" if kind == "fish" else "echo $prompt:q"
+    lines = [
+        "set prompt = '> '" * (kind == "csh"),
+        "env",
+        prompt,
+        "echo ==",
+        "source ours",
+        "source ours",
+        "env",
+        prompt,
+    ]
+    (tmp_path / "script").write_text("\n".join([*lines, "echo ==", "deactivate", "env", prompt, ""]))
+    outside = {"PATH": "/usr/bin:/bin", "XLA_FLAGS": "--a='b  c!' \"$x\" \\ *", "PYTHONHOME": "/x", "HOME": tmp_path}
+    output = subprocess.check_output([shell, "script"], env=outside, cwd=tmp_path, text=True)
+    before, inside, after = (part.splitlines() for part in output.split("==\n"))
+    in_sh = subprocess.check_output(["sh", "-c", '. "$0"; env', generation / "bin/activate"], env=outside, text=True)
+    assert {line for line in in_sh.splitlines() if not line.startswith("PWD=")} <= set(inside)
+    assert inside[-1] == f"(default) {before[-1]}" and "PYTHONHOME=/x" not in inside
+    assert sorted(before) == sorted(after)
 
 
 def test_a_script_starts_from_a_path_with_a_space(generation):

@@ -1,7 +1,8 @@
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
-from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.hardware import hardware_of_class, parse_hardware
+from plugins.plugin_utils.resolver.host_constraints import lock_class
 
 
 @pytest.mark.parametrize(
@@ -31,3 +32,19 @@ def test_an_unknown_os_needs_its_glibc(catalog):
 @pytest.mark.parametrize(("typed", "arch"), [("compute_86", "8.6"), ("sm_90a", "9.0"), ("SM120", "12.0")])
 def test_a_compute_capability_as_compilers_spell_it(typed, arch, catalog):
     assert parse_hardware(None, {"gpus": [{"arch": typed}]}, catalog).gpus[0].arch == arch
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "x86_64-avx2-nogpu",
+        "x86_64-noavx-glibc2.28-sm35-sm120",
+        "aarch64-nogpu",
+        "x86_64-avx2-sm90-avx512",
+        "x86_64-avx-gfx90a-ubuntu2204",
+        "x86_64-avx2-gfx1100-debian12",
+    ],
+)
+def test_a_class_can_be_declared_from_its_name(name, catalog):
+    hardware = parse_hardware(None, hardware_of_class(name), catalog)
+    assert lock_class("rocm" if "gfx" in name else "cuda", hardware, is_built=True) == name

@@ -1,0 +1,188 @@
+"""The command on this machine, with the real registries. The tests of the class share one project."""
+
+import contextlib
+import json
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from plugins.plugin_utils.lockfile.text import read_lock
+from tests.support.command import Command
+from tests.support.git_projects import commit, project
+from tests.support.playbooks import TRAIN, run_playbook
+
+long = pytest.mark.long
+SETTINGS = "# For the paper.\nname: thesis\ntensorflow: 2.15  # as reviewed\npackages:\n  - tomli-w  # for results\n"
+IN_A_KERNEL = """
+from jupyter_client.manager import start_new_kernel
+manager, client = start_new_kernel(kernel_name="tfrig-thesis")
+print(client.execute_interactive("import mine")["content"]["status"])
+manager.shutdown_kernel(now=True)
+"""
+
+
+def changes(result):
+    return [line.rpartition(" ")[0] for line in result.stdout.splitlines() if line[0] in "+-"]
+
+
+def packages(directory):
+    return {path.name.split(".")[1]: read_lock(path).packages for path in directory.glob("locks/*.lock.txt")}
+
+
+@pytest.fixture
+def new(tmp_path, cache_dir):
+    return Command(tmp_path, tmp_path / "root", cache_dir).at(tmp_path / "thesis")
+
+
+class TestProject:
+    @pytest.fixture(scope="class")
+    def tfrig(self, tmp_path_factory, cache_dir, x86_64):
+        home = tmp_path_factory.mktemp("home")
+        tfrig = Command(home, home / "my root", cache_dir).at(home / "it's $my {{ thesis }}")
+        (tfrig.directory / "tfrig.yml").write_text(SETTINGS)
+        first = tfrig("run", "python", "-c", "import tomli_w; print('only this')")
+        assert (
+            first.stdout == "only this\n" and "+ tensorflow-cpu 2.15.1\n" in first.stderr and "\x1b" not in first.stderr
+        )
+        return tfrig
+
+    def test_add_remove_and_rollback_say_what_came_and_went(self, tfrig):
+        added = tfrig("add", "iniconfig")
+        assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2
+        assert (tfrig.directory / "tfrig.yml").read_text() == f"{SETTINGS}  - iniconfig\n"
+        back = tfrig("rollback", "--restore-lock")
+        assert changes(back) == ["- iniconfig"] and 'set packages: ["tomli-w"] in tfrig.yml' in back.stderr
+        assert changes(tfrig("remove", "iniconfig")) == []
+        assert (tfrig.directory / "tfrig.yml").read_text() == SETTINGS
+        (env,) = tfrig.report("list")["envs"].values()
+        assert [(x["live"], x["bytes"] > 10**9) for x in env["generations"]] == [(True, True), (False, True)]
+
+    def test_run_is_the_program(self, tfrig):
+        result = tfrig("run", "sh", "-c", 'cat; echo "$@"; exit 7', "-", "--json", "-q", "a b", stdin="in\n", status=7)
+        assert (result.stdout, result.stderr) == ("in\n--json -q a b\n", "")
+        process = tfrig.start("run", "python", "-c", "import os; print(os.getpid(), flush=True); input()")
+        assert int(process.stdout.readline()) == process.pid
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+        assert tfrig("run", "sh", "-c", "yes | head -n 1").stderr == ""
+
+    def test_the_venv_is_writable_and_ignores_itself(self, tfrig):
+        venv = tfrig.directory / ".venv"
+        (venv / "lib/python3/site-packages/mine.py").touch()
+        code = "import mine, sys, tomli_w; print(sys.prefix)"
+        assert subprocess.check_output([venv / "bin/python", "-c", code], env={}, text=True) == f"{venv}\n"
+        subprocess.run(["git", "init", "-q"], cwd=tfrig.directory, check=True)
+        listed = subprocess.check_output(["git", "status", "--short"], cwd=tfrig.directory, text=True)
+        assert listed == "?? locks/\n?? tfrig.yml\n"
+
+    def test_the_playbooks_read_the_same_project(self, tfrig):
+        assert tfrig.env("status")["live"]["tensorflow"] == "2.15.1"
+        inventory = tfrig.root.parent / "hosts.json"
+        inventory.write_text(json.dumps({"all": {"hosts": {"here": {"ansible_connection": "local"}}}}))
+        report = tfrig.report("install", "--frozen", "-i", inventory, "--root", tfrig.root)
+        assert (report["host"], report["envs"]["thesis"]["generation"]) == ("here", 1)
+
+    def test_an_interrupted_add_changes_nothing(self, tfrig):
+        before, live = tfrig.files(), tfrig.env("status")["live"]
+        process = tfrig.start("add", "tabulate")
+        next(line for line in process.stderr if line.startswith("Verifying"))
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(), process.returncode) == (("", "tfrig: interrupted.\n"), -signal.SIGINT)
+        assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
+
+    @long
+    def test_a_failed_add_changes_nothing(self, tfrig, tmp_path):
+        commit(tmp_path / "broken", project("sitecustomize", "__import__('os').abort()"))
+        before, live = tfrig.files(), tfrig.env("status")["live"]
+        for line in ("numpy>=2", f"git+{(tmp_path / 'broken').as_uri()}"):
+            assert "tfrig_" not in tfrig("add", "six", line, status=1).stderr
+        assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
+
+    @long
+    def test_a_terminal_gets_a_bar_and_a_rollback_lasts_until_a_file_changes(self, tfrig):
+        ours, terminal = pty.openpty()
+        process, shown = tfrig.start("add", "pandas", stderr=terminal, variables={"TERM": "xterm"}), b""
+        os.close(terminal)
+        with contextlib.suppress(OSError):  # That is how a terminal ends.
+            while True:
+                shown += os.read(ours, 10_000)
+        assert "+ pandas " in process.communicate()[0] and "━".encode() in shown and shown.count(b"verifying") > 3
+        tfrig("rollback")
+        assert tfrig.python("import importlib.util as u; print(u.find_spec('pandas'))") == "None"
+        (tfrig.directory / "tfrig.yml").write_text((tfrig.directory / "tfrig.yml").read_text() + "# Again.\n")
+        assert tfrig.python(f"import pandas\n{TRAIN}") == "trained 2.15.1"
+
+    @long
+    def test_jupyter_and_scripts_see_what_pip_has_put_into_the_venv(self, tfrig, tmp_path):
+        source, venv = tfrig.directory / "source", tfrig.directory / ".venv"
+        source.mkdir()
+        (source / "pyproject.toml").write_text(
+            '[project]\nname = "paper"\nversion = "1"\ndependencies = ["tensorflow"]'
+        )
+        (source / "paper.py").touch()
+        assert "Successfully installed paper-1\n" in tfrig("run", "pip", "install", "-e", "source").stdout
+        (venv / "lib/python3/site-packages/mine.py").touch()
+        tfrig("add", "pytest", "--with", "jupyter")
+        (tmp_path / "test_it.py").write_text("def test_it(): import mine, paper")
+        subprocess.run([venv / "bin/pytest", "-q"], cwd=tmp_path, env={}, check=True)
+        (venv / "bin/ipython").unlink()
+        assert tfrig("run", "ipython", "-c", "import paper; print('seen')").stdout.strip().endswith("seen")
+        python, variables = tfrig.root / "envs/thesis/bin/python", {"JUPYTER_DATA_DIR": tfrig.root.parent / "jupyter"}
+        assert subprocess.check_output([python, "-c", IN_A_KERNEL], env=variables, cwd=tmp_path, text=True) == "ok\n"
+        lab = re.search(r"Application directory: +(.*)", tfrig("run", "jupyter", "lab", "path").stdout)[1]
+        assert Path(lab, "static/index.html").exists()
+        assert "python3" in tfrig("run", "jupyter", "kernelspec", "list").stdout
+
+    @long
+    def test_a_second_checkout_gets_its_own_environment(self, tfrig, tmp_path):
+        other = tfrig.at(shutil.copytree(tfrig.directory, tmp_path / "copy", symlinks=True))
+        before = tfrig.env("status")
+        assert other.env("remove", "tomli-w")["path"] != before["path"]
+        assert tfrig.env("status") == before and tfrig.python("import tomli_w") == ""
+        assert other.python("import importlib.util as u; print(u.find_spec('tomli_w'))") == "None"
+        other("uninstall")
+        assert list(tfrig.report("list")["envs"]) == ["thesis"]
+
+    @long
+    def test_the_other_commands(self, tfrig, tmp_path):
+        assert "passed verification" in tfrig("verify").stdout
+        assert f"{tfrig.directory}/.venv/bin/python has no problem" in tfrig("doctor").stdout
+        assert "Would free" in tfrig("gc", "--keep=0", "--dry-run").stdout and "Freed" in tfrig("gc", "--keep=0").stdout
+        tfrig("bundle", "-o", tmp_path / "all.tar")
+        tfrig("uninstall", "--all")
+        assert not tfrig.root.exists()
+        unreachable = {"HTTPS_PROXY": "http://127.0.0.1:9", "TFRIG_CACHE_DIR": tmp_path / "cache"}
+        tfrig("install", "--frozen", "--set", f"bundle={tmp_path / 'all.tar'}", variables=unreachable)
+        assert tfrig.python("import mine") == ""
+
+
+def test_locks_for_other_machines_are_kept_in_step(new, x86_64):
+    (new.directory / "requirements.txt").write_text("tensorflow==2.16.2\n")
+    assert "requirements.txt" in new("lock").stderr
+    new("lock", "--gpu", "a100")
+    assert "gpu" not in (new.directory / "tfrig.yml").read_text()
+    (new.directory / "requirements.txt").write_text("tensorflow==2.16.2\ntabulate\n")
+    before = new.files()
+    assert "tabulate is new" in new("lock", "--frozen", status=1).stderr and new.files() == before
+    assert "Locked for x86_64-avx2-sm80 too" in new("lock").stderr
+    assert ["tabulate" in each for each in packages(new.directory).values()] == [True, True]
+    next(new.directory.glob("locks/*sm80*")).write_bytes(before[next(new.directory.glob("locks/*sm80*"))])
+    assert "sm80" in new("lock", "--frozen", status=1).stderr
+
+
+@long
+def test_a_failed_playbook_leaves_the_project_as_it_was(new, tmp_path):
+    new("lock", "--as-of", "2024-06-30")
+    (tmp_path / "hosts").write_text("here ansible_connection=local")
+    before = new.files()
+    assert "no-such-package-at-all" in new("add", "no-such-package-at-all", "-i", tmp_path / "hosts", status=1).stdout
+    assert new.files() == before
+    settings = {"project": new.directory, "root": new.root, "hardware": {"gpus": []}}
+    env = run_playbook(tmp_path, "status.yml", **settings).succeeded().report["envs"]["thesis"]
+    assert (env["live"]["tensorflow"], env["wanted"]["tensorflow"], env["wanted"]["locked"]) == (None, "2.16.2", True)

@@ -1,0 +1,51 @@
+"""Runs the command as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tests.support.playbooks import CHECKOUT
+
+START = f"import sys; sys.path[0] = {str(CHECKOUT)!r}; from plugins.plugin_utils.cli.main import main; main()"
+
+
+@dataclass(frozen=True)
+class Command:
+    directory: Path
+    root: Path
+    cache: Path
+
+    def at(self, directory):
+        directory.mkdir(parents=True, exist_ok=True)
+        return replace(self, directory=directory)
+
+    def start(self, *words, variables=(), **keywords):
+        """The machine's own GPU, if it has one, is declared away."""
+        own = {"TFRIG_ROOT": self.root, "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": "hardware.gpus=[]"}
+        own["JUPYTER_DATA_DIR"] = self.root.parent / "jupyter"
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **keywords}
+        command, environment = [sys.executable, "-c", START, *words], {**os.environ, **own, **dict(variables)}
+        return subprocess.Popen(command, cwd=self.directory, env=environment, text=True, **streams)
+
+    def __call__(self, *words, status=0, stdin="", **keywords):
+        process = self.start(*words, **keywords)
+        output, errors = process.communicate(stdin)
+        assert process.returncode == status and "Traceback" not in errors, output + errors
+        return subprocess.CompletedProcess(words, status, output, errors)
+
+    def report(self, *words, **keywords):
+        return json.loads(self(*words, "--json", **keywords).stdout)
+
+    def env(self, *words, **keywords):
+        (env,) = self.report(*words, **keywords)["envs"].values()
+        return env
+
+    def python(self, code):
+        return self("run", "python", "-c", code).stdout.strip()
+
+    def files(self):
+        """All that is meant to be committed."""
+        return {x: x.read_bytes() for pattern in ("tfrig.yml", "locks/*") for x in self.directory.glob(pattern)}

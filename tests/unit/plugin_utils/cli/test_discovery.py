@@ -1,0 +1,35 @@
+import pytest
+
+from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.cli.discovery import dependency_file
+
+PYPROJECT = '[project]\nname = "x"\ndependencies = ["Pandas >= 2"]'
+
+
+@pytest.mark.parametrize(
+    ("files", "taken"),
+    [
+        ({}, None),
+        ({"pyproject.toml": "[tool.black]", "setup.cfg": "[flake8]"}, None),
+        ({"pyproject.toml": "[tool.black]", "requirements.txt": "a", "requirements-dev.txt": "b"}, "requirements.txt"),
+        ({"requirements-gpu.txt": "a"}, "requirements-gpu.txt"),
+        ({"pyproject.toml": PYPROJECT, "uv.lock": ""}, "uv.lock"),
+        ({"pyproject.toml": PYPROJECT, "requirements.txt": "pandas>=2"}, "requirements.txt"),
+        (
+            {"requirements.txt": "a", "environment.yml": "dependencies: [b, pip: [-r requirements.txt]]"},
+            "environment.yml",
+        ),
+    ],
+)
+def test_the_file_that_says_most_is_taken(files, taken, tmp_path):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert dependency_file(tmp_path) == (taken and tmp_path / taken)
+
+
+@pytest.mark.parametrize("text", ["pandas<2", "--no-such-option"])
+def test_files_that_disagree_are_named(text, tmp_path):
+    (tmp_path / "pyproject.toml").write_text(PYPROJECT)
+    (tmp_path / "requirements.txt").write_text(text)
+    with pytest.raises(TfrigError, match=r"requirements\.txt, pyproject\.toml.* -r "):
+        dependency_file(tmp_path)
