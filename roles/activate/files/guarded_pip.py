@@ -8,7 +8,7 @@ import sys
 
 ADVICE = """\
 This environment is locked, so pip does not change it.
-  For everyone, and for good: add the package to tfrig_packages, and run gpu_box.yml.
+  For everyone, and for good: `tfrig add` it, or add it to tfrig_packages and run gpu_box.yml.
   For your own work:          tfrig-venv DIR, and then DIR/bin/pip install ...
 """
 HARMLESS = ("--target", "-t", "--dry-run", "--help", "-h")
