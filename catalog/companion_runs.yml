@@ -9,6 +9,19 @@
   tensorflow-probability: {version: "0.8.0"}
   tensorflow-io: {version: "0.8.1"}
   tensorflow-addons: {}
+"2.13":
+  tensorboard: {version: "2.13.0"}
+  tensorboard-plugin-profile: {version: "2.24.2"}
+  keras: {version: "2.13.1"}
+  tf-keras: {version: "2.14.1"}
+  tensorflow-hub: {version: "0.16.1"}
+  tensorflow-text: {version: "2.13.0"}
+  tensorflow-probability: {version: "0.21.0"}
+  tensorflow-io: {version: "0.34.0"}
+  tensorflow-addons: {version: "0.23.0", full_wheel: true}
+  tensorflow-datasets: {version: "4.9.10", bounds: ["protobuf<=4.24.4"]}
+  tensorflow-decision-forests: {version: "1.5.0"}
+  tensorflow-model-optimization: {version: "0.8.1"}
 "2.15":
   tensorboard: {version: "2.15.2"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -25,6 +38,22 @@
   tf-models-official: {version: "2.15.0"}
   tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.18.0"]}
   transformers: {version: "4.57.6"}
+"2.18":
+  tensorboard: {version: "2.18.0"}
+  tensorboard-plugin-profile: {version: "2.24.2"}
+  keras: {version: "3.16.0"}
+  tf-keras: {version: "2.18.0"}
+  tensorflow-hub: {version: "0.16.1", keras2: true}
+  tensorflow-text: {version: "2.18.1"}
+  tensorflow-probability: {version: "0.25.0", keras2: true}
+  tensorflow-io: {}
+  tensorflow-addons: {}
+  tensorflow-datasets: {version: "4.9.10", bounds: ["tensorflow-metadata<=1.17.3"]}
+  tensorflow-decision-forests: {}
+  tensorflow-model-optimization: {version: "0.8.1", keras2: true}
+  tf-models-official: {version: "2.18.0"}
+  tf2onnx: {version: "1.17.0", keras2: true}
+  transformers: {version: "4.57.6", keras2: true}
 "2.22":
   tensorboard: {version: "2.22.0"}
   tensorboard-plugin-profile: {version: "2.24.2", requires: ["tensorboard"]}

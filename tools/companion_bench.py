@@ -20,6 +20,7 @@ from plugins.plugin_utils.catalog.loader import Catalog
 from plugins.plugin_utils.config.hardware import Hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.locker.search import demanded_releases
 from plugins.plugin_utils.locker.trials import Trials
 from plugins.plugin_utils.locker.user_packages import gather
 from plugins.plugin_utils.resolver.model import Plan
@@ -48,6 +49,7 @@ class Bench:
         self._sources = Sources(parse_settings({}, None, local=True), scratch)
         self._user = gather(Request(), HARDWARE, self._sources, [], {}, refresh=False)
         self._trials = Trials(self._user, HARDWARE, self.catalog)
+        self._patches = [x for x in self.catalog.releases if x.startswith(f"{series}.")]
         self.pythons = [python for python in self.catalog.pythons if self._plan(python)]
         self.pins, self.versions, self._run = cache(self._pins), cache(self._versions), cache(self._run_anew)
 
@@ -77,22 +79,28 @@ class Bench:
             found |= set() if link.yanked or version.is_prerelease else {version}
         return list({version.release[:2]: str(version) for version in sorted(found)}.values())
 
-    def _plan(self, python: str, keras2: bool = False) -> Plan | None:
-        release = next(x for x in self.catalog.releases if x.startswith(f"{self.series}."))
-        plan = resolve(Request(release, "cpu", python, ("keras2",) * keras2, wheel="official"), HARDWARE, self.catalog)
+    def _plan(self, python: str, keras2: bool = False, release: str = "") -> Plan | None:
+        plan = resolve(
+            Request(release or self._patches[0], "cpu", python, ("keras2",) * keras2, wheel="official"),
+            HARDWARE,
+            self.catalog,
+        )
         return plan if isinstance(plan, Plan) else None
 
-    def _pins(self, setup: Setup) -> dict[str, str]:
-        """Empty where it does not resolve."""
-        plan = self._plan(setup.python, setup.keras2)
-        assert plan
+    def _pins(self, setup: Setup, release: str = "") -> dict[str, str]:
+        """Empty where it does not resolve: with the newest patch, or else with one that it asks for."""
+        if not (plan := self._plan(setup.python, setup.keras2, release)):
+            return {}
         if setup.full_wheel:
             plan = replace(plan, stack=replace(plan.stack, package="tensorflow"))
         user = replace(
             self._user, requirements=(f"{setup.name}=={setup.version}", *setup.requires), constraints=setup.bounds
         )
         pins = self._trials.together(user, plan)
-        return {} if isinstance(pins, ConflictError) else pins
+        if not isinstance(pins, ConflictError):
+            return pins
+        demanded = [x for x in self._patches[1:] if x in demanded_releases(pins) and not release]
+        return self._pins(setup, demanded[0]) if demanded else {}
 
     def _run_anew(self, setup: Setup, lines: tuple[str, ...]) -> bool:
         venv = self._scratch / f"{setup.python}-{'full' if setup.full_wheel else 'usual'}"

@@ -2,7 +2,7 @@
 
 .venv/bin/python -m tools.companions 2.15 2.22 [--only keras tf2onnx] [--missing]
 
-A series takes some minutes. Its newest patch is used, on the CPU, with the Python that tfrig would choose.
+A series takes some minutes. It runs on the CPU, with the patch and the Python that tfrig would choose.
 """
 
 import argparse
@@ -48,6 +48,11 @@ class Finder:
     def resolving(self) -> Iterator[str]:
         """Newest first."""
         return (x for x in reversed(self._bench.versions(self._name)) if self._bench.pins(self._plain(x)))
+
+    def is_timely(self) -> bool:
+        versions = self._bench.versions(self._name)
+        then = parts(self._bench.newest_on(self._day, self._name, self._bench.pythons[-1]))[:2]
+        return any(self._bench.pins(self._plain(x)) for x in reversed(versions) if parts(x)[:2] >= then)
 
     def run(self) -> Run:
         works, newest = self._bench.passes, next(self.resolving())
@@ -115,8 +120,10 @@ class Finder:
 
 
 def find(bench: Bench, name: str) -> Run:
-    finders = (Finder(bench, name, python) for python in bench.pythons)
-    return next((finder.run() for finder in finders if any(finder.resolving())), Run())
+    """On the first Python that can have a version of TensorFlow's own time, or else on the first that can have any."""
+    finders = [Finder(bench, name, python) for python in bench.pythons]
+    usable = itertools.chain(filter(Finder.is_timely, finders), (x for x in finders if any(x.resolving())))
+    return next((finder.run() for finder in usable), Run())
 
 
 def record(series: str, name: str, run: Run, order: list[str]) -> None:

@@ -49,8 +49,20 @@ def test_latest_steps_back_and_says_what_holds_it(lock):
 def test_latest_steps_back_rather_than_take_a_release_of_years_ago(lock):
     result = lock(packages=["tf-models-official"])
     assert result.packages["tf-models-official"].split(".")[:2] == result.stack[0].split(".")[:2]
-    pinned = lock(packages=["tf-models-official"], tensorflow="2.22", python="3.12", update=True)
-    assert "tf-models-official" in pinned.warnings["package-outdated"]
+    assert lock(packages=["tf-models-official"], tensorflow="2.22").problem.code == "companion-fails"
+
+
+@long
+@pytest.mark.parametrize("line", ["tensorflow-decision-forests", "tensorflow-decision-forests==1.11.0"])
+def test_an_older_patch_is_taken_where_a_package_asks_for_that_very_one(line, lock):
+    result = lock(packages=[line], tensorflow="2.18")
+    assert (result.stack[0], result.packages["tensorflow-decision-forests"]) == ("2.18.0", "1.11.0")
+
+
+@long
+def test_a_conflict_is_told_on_the_python_for_which_the_pins_were_written(lock):
+    problem = lock("tensorflow~=2.4\nnumpy~=1.23.2\npandas~=1.4\nscipy~=1.9.0\ndp-accounting==0.1.2").problem
+    assert "Python 3.12" not in problem.message and problem.fix.count("requirements.txt line") <= 2
 
 
 def test_a_bound_whose_reason_is_a_warning_yields(lock):

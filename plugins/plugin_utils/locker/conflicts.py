@@ -26,7 +26,8 @@ ABOUT_THE_PYTHON = re.compile(r"no usable wheels|no wheels with|Python version|P
 
 def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
     """Of all that failed, the conflict that is least about one Python says most."""
-    plan, conflict = min(search.conflicts, key=lambda each: _distance(search, *each))
+    misfits = {python: search.trials.misfits(search.user, python) for python in search.alone}
+    plan, conflict = min(search.conflicts, key=lambda each: _distance(search, misfits, *each))
     alone, python = search.alone[plan.stack.python], plan.stack.python
     place, lines = f"With TensorFlow {plan.stack.tensorflow} on Python {python}", None
     if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.said):
@@ -53,10 +54,10 @@ def with_lines(conflict: ConflictError, user: UserPackages) -> TfrigError:
     return TfrigError.of(replace(conflict.problem, message=conflict.problem.message + ending))
 
 
-def _distance(search: Search, plan: Plan, conflict: ConflictError) -> tuple[bool, bool]:
-    if isinstance(alone := search.alone[plan.stack.python], ConflictError):
-        return True, bool(ABOUT_THE_PYTHON.search(alone.said))
-    return False, bool(ABOUT_THE_PYTHON.search(conflict.said))
+def _distance(search: Search, misfits: dict[str, int], plan: Plan, conflict: ConflictError) -> tuple[bool, bool, int]:
+    alone = search.alone[plan.stack.python]
+    first = alone if isinstance(alone, ConflictError) else conflict
+    return first is alone, bool(ABOUT_THE_PYTHON.search(first.said)), misfits[plan.stack.python]
 
 
 def _later_date(search: Search, plan: Plan) -> str | None:

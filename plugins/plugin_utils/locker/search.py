@@ -43,6 +43,7 @@ class Search:
         self.alone: dict[str, Pins | ConflictError] = {}
         #: Why the first plan does not resolve with the companions that were run.
         self._unrun: ConflictError | None = None
+        self._demanded: set[str] = set()
 
     def best(self, first: Plan) -> tuple[Solution, list[Problem]] | None:
         plans = self.plans(self.user.request, first)
@@ -60,9 +61,8 @@ class Search:
         """Its release with other Pythons, and then each series that the request allows, newest first."""
         yield first
         seen, catalog = {(first.stack.tensorflow, first.stack.python)}, self._catalog
-        series = (shortened(release, 2) for release in catalog.releases if within(release, request.releases))
-        releases = [] if request.wheel == "build" else dict.fromkeys([first.stack.tensorflow, *series])
-        for release, python in itertools.product(releases, catalog.pythons if request.python == "auto" else [""]):
+        releases, pythons = self._releases(request, first), catalog.pythons if request.python == "auto" else [""]
+        for release, python in ((release, python) for release in releases for python in pythons):
             if isinstance(self.alone.get(python or request.python), ConflictError):
                 continue
             components = first.stack.components if release == first.stack.tensorflow else {}
@@ -71,6 +71,13 @@ class Search:
             if isinstance(plan, Plan) and is_of_it and (plan.stack.tensorflow, plan.stack.python) not in seen:
                 seen.add((plan.stack.tensorflow, plan.stack.python))
                 yield plan
+
+    def _releases(self, request: Request, first: Plan) -> Iterator[str]:
+        """An older patch is tried only once a package has asked for that very one."""
+        allowed = [x for x in self._catalog.releases if within(x, request.releases) and request.wheel != "build"]
+        for release in dict.fromkeys([first.stack.tensorflow, *(shortened(x, 2) for x in allowed)] if allowed else []):
+            yield release
+            yield from (x for x in allowed if x in self._demanded and shortened(x, 2) == shortened(release, 2))
 
     def solve(self, plan: Plan) -> Solution | None:
         python = plan.stack.python
@@ -81,6 +88,7 @@ class Search:
             soft = {bound: plan.bounds[bound] for bound in plan.yielding} | plan.companion_bounds
             if not (blamed := {bound: why for bound, why in soft.items() if _blames(outcome, bound)}):
                 self.conflicts.append((plan, outcome))
+                self._demanded |= demanded_releases(outcome)
                 self.alone[python] = self.alone.get(python) or self.trials.alone(self.user, python)
                 return None
             yielded, plan = yielded | blamed, without(plan, blamed)
@@ -91,11 +99,13 @@ class Search:
         floors = tuple(x for x in first.companion_floors if Requirement(x).name not in self.user.preferred)
         user = replace(self.user, constraints=(*self.user.constraints, *floors))
         plans = self.plans(user.request, first) if floors else iter(())
-        for plan in itertools.takewhile(lambda plan: plan.stack.tensorflow == first.stack.tensorflow, plans):
+        series = shortened(first.stack.tensorflow, 2)
+        for plan in itertools.takewhile(lambda plan: shortened(plan.stack.tensorflow, 2) == series, plans):
             if not isinstance(outcome := self.trials.together(user, plan), ConflictError):
                 found = self._finished(user, plan, outcome, {})
                 return replace(found, floors=(*floors, *found.floors))
             self._unrun = self._unrun or outcome
+            self._demanded |= demanded_releases(outcome)
         return None
 
     def _finished(self, user: UserPackages, plan: Plan, outcome: Pins, yielded: dict[str, str]) -> Solution:
@@ -149,6 +159,10 @@ def without(plan: Plan, bounds: Collection[str]) -> Plan:
         yielding=tuple(bound for bound in plan.yielding if bound not in bounds),
         companion_bounds={bound: why for bound, why in plan.companion_bounds.items() if bound not in bounds},
     )
+
+
+def demanded_releases(conflict: ConflictError) -> set[str]:
+    return set(re.findall(r"(?<![\w-])tensorflow(?:-cpu|-gpu)?==(\d+\.\d+\.\d+)", conflict.said))
 
 
 def _blames(conflict: ConflictError, bound: str) -> bool:

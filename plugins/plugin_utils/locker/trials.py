@@ -1,5 +1,6 @@
 """Asks uv whether the user's packages resolve with a plan, and whether what it takes is what they would expect."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
@@ -7,7 +8,7 @@ from functools import cache
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.net import simple_index
 from ...module_utils.net.client import Client
-from ..base.packaging_compat import Requirement
+from ..base.packaging_compat import Requirement, Tag, parse_wheel_filename
 from ..base.versions import parsed, shortened
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
@@ -27,7 +28,7 @@ class Trials:
 
     def __init__(self, user: UserPackages, hardware: Hardware, catalog: Catalog) -> None:
         self._hardware, self._catalog, self._sources = hardware, catalog, user.indexes.sources
-        self._is_pure = cache(self._needs_no_compiler)
+        self._wheels = cache(self._published_wheels)
 
     def alone(self, user: UserPackages, python: str) -> Pins | ConflictError:
         return self._try(user.alone, python)
@@ -79,6 +80,15 @@ class Trials:
             found.append(f"{name}>{last}" if parsed(last) < parsed(newest) else f"{name}>={newest}")
         return tuple(found)
 
+    def misfits(self, user: UserPackages, python: str) -> int:
+        """How many of the user's lines allow no wheel for this Python. It is least for the one they were written on."""
+        tags = set(self._target(python).tags())
+        lines = (line for line in map(Requirement, user.requirements) if not is_open(line))
+        return sum(
+            not any(line.specifier.contains(version) and tags & own for version, own in self._wheels(line.name))
+            for line in lines
+        )
+
     def _limit(self, plan: Plan) -> date:
         return min(date.fromisoformat(self._catalog.date_of(plan.stack.tensorflow)), date.today()) - OUTDATED
 
@@ -87,15 +97,26 @@ class Trials:
 
     def _try(self, want: PypiWant, python: str) -> Pins | ConflictError:
         try:
-            return resolve_packages(replace(want, may_build=self._is_pure), self._target(python), self._sources)
+            return resolve_packages(
+                replace(want, may_build=self._needs_no_compiler), self._target(python), self._sources
+            )
         except ConflictError as conflict:
             return conflict
 
     def _needs_no_compiler(self, name: str) -> bool:
         if name in self._catalog.read("platform")["optional_extensions"]:
             return True
+        return all(tag.platform == "any" for __, tags in self._wheels(name) for tag in tags)
+
+    def _published_wheels(self, name: str) -> list[tuple[str, frozenset[Tag]]]:
+        """The version and the tags of each."""
         try:
             links = simple_index.links(Client(self._sources.network(["pypi"]), "pypi"), name)
         except TfrigError:  # It is on another index.
-            return True
-        return all(link.file.endswith("-none-any.whl") for link in links if link.file.endswith(".whl"))
+            return []
+        found = []
+        for link in links:
+            with suppress(ValueError):
+                version, tags = parse_wheel_filename(link.file)[1::2]
+                found.append((str(version), tags))
+        return found
