@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from tests.support.playbooks import TRAIN, run_playbook
 
 long = pytest.mark.long
 SETTINGS = "# For the paper.\nname: thesis\ntensorflow: 2.15  # as reviewed\npackages:\n  - tomli-w  # for results\n"
+HERE = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
 IN_A_KERNEL = """
 from jupyter_client.manager import start_new_kernel
 manager, client = start_new_kernel(kernel_name="tfrig-thesis")
@@ -44,7 +46,7 @@ class TestProject:
     @pytest.fixture(scope="class")
     def tfrig(self, tmp_path_factory, cache_dir, x86_64):
         home = tmp_path_factory.mktemp("home")
-        tfrig = Command(home, home / "my root", cache_dir).at(home / "it's $my {{ thesis }}")
+        tfrig = Command(home, home / "my root", cache_dir).at(home / "it's my th\u00e8se")
         (tfrig.directory / "tfrig.yml").write_text(SETTINGS)
         first = tfrig("run", "python", "-c", "import tomli_w; print('only this')")
         assert (
@@ -84,13 +86,13 @@ class TestProject:
     def test_the_playbooks_read_the_same_project(self, tfrig):
         assert tfrig.env("status")["live"]["tensorflow"] == "2.15.1"
         inventory = tfrig.root.parent / "hosts.json"
-        inventory.write_text(json.dumps({"all": {"hosts": {"here": {"ansible_connection": "local"}}}}))
+        inventory.write_text(json.dumps({"all": {"hosts": {"here": HERE}}}))
         report = tfrig.report("install", "--frozen", "-i", inventory, "--root", tfrig.root)
         assert (report["host"], report["envs"]["thesis"]["generation"]) == ("here", 1)
 
     def test_an_interrupted_add_changes_nothing(self, tfrig):
         before, live = tfrig.files(), tfrig.env("status")["live"]
-        process = tfrig.start("add", "tabulate")
+        process = tfrig.start("add", "tabulate", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         next(line for line in process.stderr if line.startswith("Verifying"))
         process.send_signal(signal.SIGINT)
         assert (process.communicate(), process.returncode) == (("", "tfrig: interrupted.\n"), -signal.SIGINT)
@@ -178,11 +180,14 @@ def test_locks_for_other_machines_are_kept_in_step(new, x86_64):
 
 @long
 def test_a_failed_playbook_leaves_the_project_as_it_was(new, tmp_path):
+    new = new.at(tmp_path / "{{ thesis }} $HOME")
     new("lock", "--as-of", "2024-06-30")
-    (tmp_path / "hosts").write_text("here ansible_connection=local")
+    (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": {"here": HERE}}}))
     before = new.files()
-    assert "no-such-package-at-all" in new("add", "no-such-package-at-all", "-i", tmp_path / "hosts", status=1).stdout
+    assert (
+        "no-such-package-at-all" in new("add", "no-such-package-at-all", "-i", tmp_path / "hosts.json", status=1).stdout
+    )
     assert new.files() == before
-    settings = {"project": new.directory, "root": new.root, "hardware": {"gpus": []}}
-    env = run_playbook(tmp_path, "status.yml", **settings).succeeded().report["envs"]["thesis"]
+    settings = {"project": new.directory.rename(tmp_path / "thesis"), "root": new.root, "hardware": {"gpus": []}}
+    env = run_playbook(tmp_path, "status.yml", **settings).succeeded().report["envs"]["thesis-HOME"]
     assert (env["live"]["tensorflow"], env["wanted"]["tensorflow"], env["wanted"]["locked"]) == (None, "2.16.2", True)
