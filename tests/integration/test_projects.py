@@ -49,7 +49,7 @@ def test_latest_steps_back_and_says_what_holds_it(lock):
 def test_latest_steps_back_rather_than_take_a_release_of_years_ago(lock):
     result = lock(packages=["tf-models-official"])
     assert result.packages["tf-models-official"].split(".")[:2] == result.stack[0].split(".")[:2]
-    assert lock(packages=["tf-models-official"], tensorflow="2.22").problem.code == "companion-fails"
+    assert lock(packages=["tf-models-official"], tensorflow="2.22").problem.code == "companion-unusable"
 
 
 @long
