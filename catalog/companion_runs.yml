@@ -9,6 +9,10 @@
   tensorflow-probability: {version: "0.8.0"}
   tensorflow-io: {version: "0.8.1"}
   tensorflow-addons: {}
+"2.10":
+  tensorboard: {version: "2.10.1"}
+  tensorboard-plugin-profile: {version: "2.17.0"}
+  keras: {version: "2.10.0"}
 "2.13":
   tensorboard: {version: "2.13.0"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -22,6 +26,9 @@
   tensorflow-datasets: {version: "4.9.10", bounds: ["protobuf<=4.24.4"]}
   tensorflow-decision-forests: {version: "1.5.0"}
   tensorflow-model-optimization: {version: "0.8.1"}
+  tf-models-official: {version: "2.13.2"}
+  tf2onnx: {version: "1.17.0"}
+  transformers: {version: "4.57.6"}
 "2.15":
   tensorboard: {version: "2.15.2"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -49,7 +56,7 @@
   tensorflow-io: {}
   tensorflow-addons: {}
   tensorflow-datasets: {version: "4.9.10", bounds: ["tensorflow-metadata<=1.17.3"]}
-  tensorflow-decision-forests: {}
+  tensorflow-decision-forests: {version: "1.11.0", bounds: ["ydf<=0.15.0"]}
   tensorflow-model-optimization: {version: "0.8.1", keras2: true}
   tf-models-official: {version: "2.18.0"}
   tf2onnx: {version: "1.17.0", keras2: true}

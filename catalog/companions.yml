@@ -25,6 +25,9 @@ tensorflows_own: [tensorboard, keras, tf-keras]
 bounds:
   setuptools<82: TensorBoard, TensorFlow Hub and many others import pkg_resources, which setuptools 82 removed
 
+# The first must not be newer than the second, which does not say so. TensorFlow imports JAX if it is there, and dies with it.
+never_newer: {jaxlib: jax}
+
 # These have compiled ops, which link against the official wheel.
 with_ops: [tensorflow-text, tensorflow-io, tensorflow-addons, tensorflow-decision-forests, tf-models-official]
 

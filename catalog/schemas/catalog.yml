@@ -348,6 +348,7 @@ properties:
     required: [packages, tensorflows_own, bounds, with_ops, undeclared, fragile]
     properties:
       bounds: {type: object, additionalProperties: {type: string}}
+      never_newer: {type: object, additionalProperties: {type: string}}
     additionalProperties: {$ref: "#/$defs/words"}
 
   companion_runs:

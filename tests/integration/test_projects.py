@@ -232,3 +232,18 @@ def test_lines_that_conflict_with_each_other_are_blamed_and_not_tensorflow(lock)
     lines = ["tensorflow~=2.4", "numpy~=1.23.2", "scipy~=1.7.1"]
     lines[int(number) - 1] = line
     assert lock("\n".join(lines)).problem is None
+
+
+@long
+def test_a_series_that_was_not_run_gets_companions_of_its_time_and_what_its_neighbours_need(lock):
+    assert (
+        lock(packages=["tensorflow-probability~=0.15"], tensorflow="2.11").packages["tensorflow-probability"]
+        == "0.19.0"
+    )
+    found = lock(packages=["tensorflow-hub", "transformers"], tensorflow="2.17", update=True).packages
+    assert "tf-keras" in found and found["transformers"].startswith("4.")
+
+
+@long
+def test_jaxlib_is_no_newer_than_a_pinned_jax(lock):
+    assert lock("tensorflow-cpu==2.16.1\njax==0.4.13\nchex==0.1.7\nnumpy==1.24.3").packages["jaxlib"] == "0.4.13"

@@ -111,8 +111,13 @@ class Search:
     def _finished(self, user: UserPackages, plan: Plan, outcome: Pins, yielded: dict[str, str]) -> Solution:
         """Holds the companions that other packages have brought, and keeps out what is outdated."""
         table = self._catalog.companions
-        brought = (name for name in table.names if name in outcome and name not in table.tensorflows_own)
-        bounds = {x: why for name in brought for x, why in table.bounds_of(name, plan.stack.tensorflow).items()}
+        release = plan.stack.tensorflow
+        brought = [name for name in table.names if name in outcome and name not in table.tensorflows_own]
+        bounds = {x: why for name in brought for x, why in table.bounds_of(name, release).items()}
+        doubts = [name for name in brought if table.is_in_doubt(name, release) and name not in user.preferred]
+        bounds |= self.trials.of_its_time([] if user.request.as_of else doubts, plan)
+        for name, leader in table.never_newer.items():
+            bounds |= {f"{name}<={outcome[leader]}": f"{leader} refuses a newer one"} if outcome.get(leader) else {}
         for bound in (x for x in bounds if violates(outcome, x) and x not in yielded):
             held = replace(plan, companion_bounds={**plan.companion_bounds, bound: bounds[bound]})
             if isinstance(other := self.trials.together(user, held), ConflictError):

@@ -9,7 +9,8 @@ from ...module_utils.common.errors import TfrigError
 from ...module_utils.net import simple_index
 from ...module_utils.net.client import Client
 from ..base.packaging_compat import Requirement, Tag, parse_wheel_filename
-from ..base.versions import parsed, shortened
+from ..base.versions import parsed, parts, shortened
+from ..catalog.companions import LAG
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
@@ -79,6 +80,16 @@ class Trials:
             last = max(old["version"], version, key=parsed)
             found.append(f"{name}>{last}" if parsed(last) < parsed(newest) else f"{name}>={newest}")
         return tuple(found)
+
+    def of_its_time(self, names: list[str], plan: Plan) -> dict[str, str]:
+        """Bounds on companions that have not been run with this TensorFlow, with their reasons."""
+        release, found = plan.stack.tensorflow, []
+        day = min(date.fromisoformat(self._catalog.date_of(f"{shortened(release, 2)}.0")), date.today()) + LAG
+        for name in names:
+            with suppress(ConflictError):  # It is younger, or the mirror has no dates.
+                found += published([name], self._target(plan.stack.python), self._sources, f"--exclude-newer={day}")
+        ends = {x["name"]: "{}.{}".format(parts(x["version"])[0], (*parts(x["version"]), 0)[1] + 1) for x in found}
+        return {f"{name}<{end}": f"later ones came after TensorFlow {release}" for name, end in ends.items()}
 
     def misfits(self, user: UserPackages, python: str) -> int:
         """How many of the user's lines allow no wheel for this Python. It is least for the one they were written on."""

@@ -38,6 +38,7 @@ class CompanionNeeds:
     def __init__(self, named: list[Companion], release: str, catalog: Catalog) -> None:
         self._named, self._release, self._table = named, release, catalog.companions
         self._runs = {each.name: self._table.run(each.name, release) for each in named}
+        self._expected = [self._table.expected(each.name, release) for each in named]
 
     @property
     def is_untried(self) -> bool:
@@ -45,7 +46,7 @@ class CompanionNeeds:
 
     @property
     def keras2(self) -> bool:
-        return any(run.keras2 for run in self._runs.values() if run)
+        return any(run.keras2 for run in self._expected)
 
     @property
     def has_ops(self) -> bool:
@@ -59,12 +60,14 @@ class CompanionNeeds:
 
     @property
     def bounds(self) -> dict[str, str]:
-        found = self._table.bounds | self._table.bounds_of(TENSORBOARD, self._release, with_its_own=False)
+        found = dict(self._table.bounds)
+        if self._table.run(TENSORBOARD, self._release):
+            found |= self._table.bounds_of(TENSORBOARD, self._release, with_its_own=False)
         return found | {x: why for name in self._runs for x, why in self._table.bounds_of(name, self._release).items()}
 
     @property
     def requirements(self) -> list[str]:
-        return sorted({name for run in self._runs.values() if run for name in run.requires})
+        return sorted({name for run in self._expected for name in run.requires})
 
     @property
     def floors(self) -> tuple[str, ...]:

@@ -135,5 +135,8 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) 
     if all(check.name in catalog.companions.names for check in failed):
         return " ".join(companion_fix(check.name, lock, catalog) for check in failed)
     if _named_packages(lock):
-        return "Try without tfrig_packages and tfrig_requirements, to see whether one of your packages is the cause."
+        return (
+            "Try without tfrig_packages and tfrig_requirements, to see whether one of your packages is the cause. "
+            "For an old project, tfrig_as_of gives those of its time."
+        )
     return "Try tfrig_update: true or another tfrig_tensorflow, and please report this message."

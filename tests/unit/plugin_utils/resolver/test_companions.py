@@ -36,6 +36,8 @@ def allows(plan, name, version):
         ("2.15", "tf2onnx", "onnx", "1.18.0", "1.19.0"),
         ("2.15", "transformers", "transformers", "4.57.6", "5.0.0"),
         ("1.15", "keras", "keras", "2.3.1", "2.11.0"),
+        ("1.14", "keras", "keras", "2.3.1", "2.11.0"),
+        ("2.17", "tensorflow-datasets", "tensorflow-metadata", "1.17.3", "1.21.0"),
     ],
 )
 def test_what_fails_is_kept_out(release, companion, package, works, fails, plan):
