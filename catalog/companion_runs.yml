@@ -13,6 +13,15 @@
   tensorboard: {version: "2.10.1"}
   tensorboard-plugin-profile: {version: "2.17.0"}
   keras: {version: "2.10.0"}
+  tf-keras: {}
+  tensorflow-hub: {version: "0.16.1"}
+  tensorflow-text: {version: "2.10.0"}
+  tensorflow-probability: {version: "0.18.0"}
+  tensorflow-io: {version: "0.27.0"}
+  tensorflow-addons: {version: "0.18.0", full_wheel: true}
+  tensorflow-datasets: {version: "4.8.3"}
+  tensorflow-decision-forests: {version: "1.0.1"}
+  tensorflow-model-optimization: {version: "0.8.1"}
 "2.13":
   tensorboard: {version: "2.13.0"}
   tensorboard-plugin-profile: {version: "2.24.2"}

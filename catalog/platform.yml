@@ -22,6 +22,9 @@ compiler: {"gxx_impl_{platform}": 10.4.0, "sysroot_{platform}": "2.17", libxcryp
 # These have compiled wheels, and yet build from source with no compiler.
 optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]
 
+# A source package -> the bound on a build tool that it needs and does not declare.
+build_bounds: {"pyyaml>=5.4,<6.0.1": cython<3}
+
 # For declared hardware that names an OS and no glibc.
 glibc:
   ubuntu-16.04: "2.23"

@@ -107,7 +107,10 @@ class Bench:
         if not venv.exists():
             subprocess.run([find_uv(), "venv", "-q", "-p", self._sources.python_like(setup.python), venv], check=True)
         (self._scratch / "venv.txt").write_text("\n".join(lines))
-        installed = self._sources.uv(["venv.txt"], "pip sync", python=str(venv / "bin/python"))
+        (self._scratch / "build.txt").write_text("\n".join(self.catalog.read("platform")["build_bounds"].values()))
+        installed = self._sources.uv(
+            ["venv.txt", "--build-constraints=build.txt"], "pip sync", python=str(venv / "bin/python")
+        )
         result = {"status": "failed", "detail": " ".join(installed.stderr.split())[-300:]}
         if not installed.returncode:
             result = self._check(setup, venv)

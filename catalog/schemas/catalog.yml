@@ -386,6 +386,7 @@ properties:
       compiler: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
       always_source: {$ref: "#/$defs/words"}
       optional_extensions: {$ref: "#/$defs/words"}
+      build_bounds: {type: object, additionalProperties: {type: string}}
       codenames: {type: object, additionalProperties: {type: string}}
       source_packages: {type: array, items: {required: [name, version, requires-dist], maxProperties: 3}}
       installers:

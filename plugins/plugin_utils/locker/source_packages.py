@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ...module_utils.common.lock import LockedFile
 from ..base.collection import read_toml
-from ..catalog.loader import Catalog
+from ..base.packaging_compat import Requirement
+from ..catalog.loader import Catalog, shipped_catalog
 from ..config.hardware import Hardware
 from ..sources.clients import Sources
 from ..sources.conda import PLATFORMS, CondaWant, conda_files
@@ -32,6 +33,9 @@ def build_tools(
         return []
     sources.fetch(packages)
     requirements = {line for file in packages for line in _declared(sources.cache.path(file))}
+    for line, bound in shipped_catalog().read("platform")["build_bounds"].items():
+        known = Requirement(line)
+        requirements |= {bound for file in packages if file.name == known.name and file.version in known.specifier}
     pins = resolve_packages(
         PypiWant([*USUAL_TOOLS, *sorted(requirements)], {}, {**OLD_ENOUGH, **preferred}, {}), target, sources
     )
