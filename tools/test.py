@@ -17,7 +17,7 @@ LINTERS = (
 )
 #: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
 #: In the order of their directories the long container tests start first, and the others run beside them.
-WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=5"]
+WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=30"]
 
 
 def passes(command: list[str], variables: dict[str, str] | None = None) -> bool:

@@ -53,6 +53,7 @@ def offer_ubuntus(box, more=()):
     box.shell("apt-get update -qq; apt-get install -qq linux-image-generic")
 
 
+@pytest.mark.long
 def test_ubuntus_signed_modules_past_a_branch_whose_name_has_moved_on(box):
     offer_ubuntus(box)
     assert box.playbook("-u", "tester").problem()["code"] == "root-needed"

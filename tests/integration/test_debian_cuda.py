@@ -37,6 +37,7 @@ def settings(container_environment, x86_64):
     return {"tensorflow": "2.13", "accelerator": "cuda", "mirrors": {"nvidia": debian.url()}}
 
 
+@pytest.mark.long
 def test_the_cuda_role_unpacks_debians_packages(playbook, settings, tmp_path):
     checkout = with_debians_cuda(tmp_path, SMALL)
     tell = {"copy": {"content": "{{ tfrig_cuda_result | to_json }}", "dest": str(tmp_path / "told.json")}}

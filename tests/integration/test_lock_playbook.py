@@ -59,6 +59,7 @@ def test_a_users_package_that_needs_numpy_2_is_explained(playbook, tmp_path):
     assert not (tmp_path / "locks").exists()
 
 
+@pytest.mark.long
 def test_a_requirements_file_of_2018_locks_with_its_source_packages(playbook, tmp_path, x86_64):
     (tmp_path / "requirements.txt").write_bytes("# the paper's\r\ntensorflow-gpu==1.14\r\ntqdm\r\n".encode("utf-16"))
     lock = lock_of(playbook("lock.yml", requirements="requirements.txt", wheel="official"))

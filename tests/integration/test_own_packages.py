@@ -52,6 +52,7 @@ def test_pytorch_moves_the_libraries_to_versions_that_suit_both(playbook, x86_64
     assert lock.packages["nvidia-cudnn-cu12"] == "9.5.1.17" and lock.packages["nvidia-cuda-nvcc-cu12"] == "12.6.85"
 
 
+@pytest.mark.long
 def test_an_unpinned_pytorch_is_the_newest_that_suits(playbook, x86_64):
     lock = lock_of(playbook("lock.yml", tensorflow="2.20", accelerator="cuda", packages=["torchvision"]))
     assert tuple(map(int, lock.packages["torch"].split(".")[:2])) >= (2, 9)
@@ -62,6 +63,7 @@ def test_an_unpinned_pytorch_is_the_newest_that_suits(playbook, x86_64):
     ("release", "package", "named"),
     [("2.15", "torch==2.7.1", "nvidia-"), ("2.10", "torch==1.13.1", "cuDNN 8.1.0.77 for CUDA 11")],
 )
+@pytest.mark.long
 def test_a_clash_is_named(release, package, named, playbook, x86_64):
     problem = playbook("lock.yml", tensorflow=release, accelerator="cuda", packages=[package]).problem()
     assert problem["code"] == "packages-conflict" and package in problem["message"]

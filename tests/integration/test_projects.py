@@ -71,6 +71,7 @@ def test_a_bound_whose_reason_is_a_warning_yields(lock):
     assert "numpy<1.17" not in result.lock.runtime.bounds
 
 
+@long
 def test_a_conflict_names_the_line_and_each_fix_locks(lock):
     problem = lock("tensorflow==2.15.1\nsix\nnumpy==2.0.2").problem
     assert "numpy==2.0.2 (requirements.txt line 3)" in problem.message and "tfrig_packages" not in problem.fix

@@ -113,6 +113,7 @@ def test_595_is_taken_where_580_is_gone(host):
     assert "libnvidia-compute-595-server" in host.installs()
 
 
+@long
 def test_a_kernel_of_the_users_own_gets_dkms(host):
     host.start_from().shell("touch /boot/vmlinuz-6.17.0-061700-generic")
     assert host.refuses().code == "driver-unavailable"
