@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,11 @@ def handled(clean_up: Callable[[], None]) -> Iterator[None]:
 def ignored() -> contextlib.AbstractContextManager[None]:
     """For steps that must not be parted. Children do not inherit it."""
     return _handling(lambda _number, _frame: None)
+
+
+def passed_on(child: subprocess.Popen[str]) -> contextlib.AbstractContextManager[None]:
+    """The child ends in its own way, and then this process goes on."""
+    return _handling(lambda _number, _frame: child.terminate())
 
 
 @contextlib.contextmanager

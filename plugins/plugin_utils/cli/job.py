@@ -67,16 +67,18 @@ class Job:
     def variables(self) -> dict[str, Any]:
         """All but the project's, by their full names."""
         options, given = self.options, {key: value for key, value in self._given.items() if key not in request.KEYS}
-        if not (options.inventory and "root" in given):  # A path on other hosts stays as it is typed.
-            root = options.directory("root") or given.get("root") or venv.chosen_root(self.directory)
-            given["root"] = "" if options.inventory else root
+        if options.inventory:  # A path on other hosts stays as it is typed.
+            given["root"] = given.get("root") or os.environ.get("TFRIG_ROOT")
+        else:
+            given["root"] = options.directory("root") or given.get("root") or venv.chosen_root(self.directory)
         given["cache_dir"] = options.directory("cache_dir") or given.get("cache_dir")
         declared: dict[str, Any] = {"nvidia_driver": options.driver} if options.driver else {}
         declared |= {"gpus": [_gpu(name) for name in options.gpus if name.lower() != "none"]} if options.gpus else {}
         given["hardware"] = values.mapping("tfrig_hardware", given.get("hardware", {})) | declared
         if declared and sys.platform != "linux" and not options.inventory:
             given.setdefault("probe", "false")
-        given["only"] = options.env or given.get("only")
+        first = next(iter(self.project.envs)) if self.project and options.command == "run" else None
+        given["only"] = options.env or given.get("only") or first
         return {settings.PREFIX + key: value for key, value in given.items() if value}
 
     @cached_property
@@ -158,10 +160,11 @@ class Job:
 
     def _new_project(self, told: dict[str, Any]) -> ProjectFile | None:
         command, is_frozen = self.options.command, self.options.given.get("frozen")
-        if command in NEED_A_PROJECT or is_frozen:
+        can_make = command in (*MAKE_A_PROJECT, "plan")
+        if command in NEED_A_PROJECT or is_frozen or (self.options.project and not can_make):
             message = f"There is no tfrig.yml in {self.directory}{'' if self.options.project else ' or above it'}."
             raise TfrigError("no-project", message, "Run `tfrig install` to make one, or name it with --project.")
-        if command not in (*MAKE_A_PROJECT, "plan"):
+        if not can_make:
             return None
         if "requirements" not in told and (file := dependency_file(self.directory)):
             self.console.note(f"Taking the packages of {file.name}.")

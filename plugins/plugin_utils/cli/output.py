@@ -35,7 +35,8 @@ def show(job: Job, host: HostResult) -> None:
     for note in () if changes else host.notes:
         console.result(note[0].upper() + note[1:])
     show_stop(console, host)
-    if host.problems and job.saved and job.options.command in ("add", "remove", "update") and not host.stop:
+    is_unchanged = host.problems and not any((live := env.find(Live)) and live.switched for env in host.envs)
+    if is_unchanged and job.saved and job.options.command in ("add", "remove", "update"):
         console.note("tfrig.yml, the lock and the environment are as they were.")
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -46,7 +45,8 @@ def on_the_inventory(job: Job) -> bool:
     flags = {"-b": options.become, "-K": options.ask_become_pass, "-v": options.verbose, "--check": options.dry}
     arguments += [flag for flag, is_set in flags.items() if is_set] + ["--limit", options.limit] * bool(options.limit)
     if job.project and job.project != job.saved and options.command == "plan":
-        variables |= {"tfrig_envs": _envs(job), "tfrig_lock_dir": str(job.settings.lock_dir)}
+        unsaved = {"tfrig_envs": _envs(job), "tfrig_lock_dir": str(job.settings.lock_dir)}
+        variables |= unsaved if any(job.project.envs.values()) else {}
     elif job.project:
         variables["tfrig_project"] = str(job.directory)
     if options.command == "uninstall" and job.project and not (options.everything or options.env):
@@ -77,8 +77,7 @@ def install_drivers(job: Job, host: HostResult) -> None:
     variables |= {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
     arguments = ["-i", "localhost,", "--tags", "driver", *["-K"] * bool(os.geteuid() and sys.stdin.isatty())]
     job.console.pause()
-    with interrupts.ignored():
-        ended, reports = _run(job, "gpu_box.yml", arguments, variables, subprocess.PIPE, job.directory)
+    ended, reports = _run(job, "gpu_box.yml", arguments, variables, subprocess.PIPE, job.directory)
     for problem in (problem for report in reports for problem in report["problems"]):
         raise TfrigError.of(Problem(problem["code"], problem["message"], problem["fix"]))
     if ended.returncode and not reports:
@@ -100,8 +99,8 @@ def _run(
     earlier = {path: path.stat().st_mtime_ns for path in reports.glob("*.json")}
     command = [sys.executable, "-c", START, str(COLLECTION / "playbooks" / playbook), "-e", f"@{file}", *arguments]
     with subprocess.Popen(command, cwd=cwd, env=_environment(), stdout=output, text=True) as ansible:
-        signal.signal(signal.SIGTERM, lambda *__: ansible.terminate())
-        said = ansible.communicate()[0]
+        with interrupts.passed_on(ansible):
+            said = ansible.communicate()[0]
     written = [x for x in sorted(reports.glob("*.json")) if x.stat().st_mtime_ns != earlier.get(x)]
     return subprocess.CompletedProcess(command, ansible.returncode, said), [json.loads(x.read_text()) for x in written]
 

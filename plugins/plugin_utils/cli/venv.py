@@ -44,6 +44,7 @@ def become(venv: Path, words: tuple[str, ...]) -> NoReturn:
     if words[0].endswith(".py") and os.path.isfile(words[0]) and not ("/" in words[0] and os.access(words[0], os.X_OK)):
         words = ("python", *words)
     script = 'VIRTUAL_ENV_DISABLE_PROMPT=${VIRTUAL_ENV_DISABLE_PROMPT-1}; . "$1" && shift && exec "$@"'
+    os.environ.pop("TFRIG_COMMAND", None)
     os.execv("/bin/sh", ["sh", "-c", script, "tfrig", str(venv / "bin/activate"), *words])
 
 

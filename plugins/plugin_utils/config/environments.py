@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.generation.checkouts import PROJECT_FILE
 from . import request, values
 from .project_file import ProjectFile
 
@@ -18,8 +19,9 @@ def read_project(given: dict[str, Any], inventory_dir: str | None) -> ProjectFil
     """`given` has the variables' names without their prefix."""
     if not given.get("project"):
         return None
-    path = input_file("tfrig_project", given["project"], inventory_dir)
-    return ProjectFile.read((path.parent if path.is_file() else path).resolve())
+    typed = Path(_path("tfrig_project", given["project"]))
+    file = typed if typed.name == PROJECT_FILE else typed / PROJECT_FILE
+    return ProjectFile.read(input_file("tfrig_project", str(file), inventory_dir).parent.resolve())
 
 
 def environments(

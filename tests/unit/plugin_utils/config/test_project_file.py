@@ -51,3 +51,12 @@ def test_other_variables_win(tmp_path):
 def test_mistakes_are_named(content, said, tmp_path):
     with pytest.raises(TfrigError, match=said):
         settings(tmp_path, content)
+
+
+@pytest.mark.parametrize("typed", [".", "tfrig.yml"])
+def test_a_relative_project_is_looked_for_beside_the_inventory_and_then_here(typed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (inventory := tmp_path / "inventory").mkdir()
+    for directory in (tmp_path, inventory):
+        (directory / "tfrig.yml").touch()
+        assert parse_settings({"tfrig_project": typed}, str(inventory), False).lock_dir == directory / "locks"
