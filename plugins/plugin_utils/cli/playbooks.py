@@ -98,9 +98,9 @@ def _run(
     file.write_text(yaml.dump(variables | wanted, Dumper=Untemplated))
     earlier = {path: path.stat().st_mtime_ns for path in reports.glob("*.json")}
     command = [sys.executable, "-c", START, str(COLLECTION / "playbooks" / playbook), "-e", f"@{file}", *arguments]
-    with subprocess.Popen(command, cwd=cwd, env=_environment(), stdout=output, text=True) as ansible:
-        with interrupts.passed_on(ansible):
-            said = ansible.communicate()[0]
+    ansible = subprocess.Popen(command, cwd=cwd, env=_environment(), stdout=output, text=True)
+    with interrupts.passed_on(ansible):
+        said = ansible.communicate()[0]
     written = [x for x in sorted(reports.glob("*.json")) if x.stat().st_mtime_ns != earlier.get(x)]
     return subprocess.CompletedProcess(command, ansible.returncode, said), [json.loads(x.read_text()) for x in written]
 
