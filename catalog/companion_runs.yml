@@ -9,6 +9,22 @@
   tensorflow-probability: {version: "0.8.0"}
   tensorflow-io: {version: "0.8.1"}
   tensorflow-addons: {}
+"2.4":
+  tensorboard: {version: "2.11.2"}
+  tensorboard-plugin-profile: {version: "2.17.0"}
+  keras: {version: "2.4.3"}
+  tf-keras: {}
+  tensorflow-hub: {version: "0.16.1"}
+  tensorflow-text: {version: "2.4.3"}
+  tensorflow-probability: {version: "0.12.2"}
+  tensorflow-io: {version: "0.17.1"}
+  tensorflow-addons: {version: "0.12.1", full_wheel: true}
+  tensorflow-datasets: {version: "4.8.3"}
+  tensorflow-decision-forests: {}
+  tensorflow-model-optimization: {version: "0.6.0"}
+  tf-models-official: {version: "2.7.2"}
+  tf2onnx: {version: "1.16.1"}
+  transformers: {version: "4.2.2"}
 "2.10":
   tensorboard: {version: "2.10.1"}
   tensorboard-plugin-profile: {version: "2.17.0"}
@@ -22,6 +38,9 @@
   tensorflow-datasets: {version: "4.8.3"}
   tensorflow-decision-forests: {version: "1.0.1"}
   tensorflow-model-optimization: {version: "0.8.1"}
+  tf-models-official: {version: "2.10.1"}
+  tf2onnx: {version: "1.14.0"}
+  transformers: {version: "4.57.6"}
 "2.13":
   tensorboard: {version: "2.13.0"}
   tensorboard-plugin-profile: {version: "2.24.2"}

@@ -53,11 +53,14 @@ def box(container_environment, shared, x86_64):
 
 
 def as_user(box, user, script, *arguments):
-    return box.shell(f'cd; export PATH="$HOME/.local/bin:$PATH"; exec 2>&1; {script}', *arguments, user=user)
+    try:
+        return box.shell(f'cd; export PATH="$HOME/.local/bin:$PATH"; exec 2>&1; {script}', *arguments, user=user)
+    except subprocess.CalledProcessError as error:
+        pytest.fail(error.output)
 
 
 def test_a_new_user_installs_adds_runs_removes_and_rolls_back(box):
-    as_user(box, "first", "pipx install git+file:///shared/source")
+    as_user(box, "first", "pipx install git+file://localhost/shared/source")
     steps = """
         mkdir thesis; cd thesis; printf 'import pandas\\n%s' "$1" > train.py
         tfrig install 2.15; tfrig add pandas; tfrig run python train.py
