@@ -9,6 +9,12 @@
   tensorflow-probability: {version: "0.8.0"}
   tensorflow-io: {version: "0.8.1"}
   tensorflow-addons: {}
+  tensorflow-datasets: {version: "3.2.1"}
+  tensorflow-decision-forests: {}
+  tensorflow-model-optimization: {version: "0.6.0"}
+  tf-models-official: {}
+  tf2onnx: {version: "1.11.1"}
+  transformers: {}
 "2.4":
   tensorboard: {version: "2.11.2"}
   tensorboard-plugin-profile: {version: "2.17.0"}
