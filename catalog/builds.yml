@@ -21,17 +21,30 @@ cpu_flags:
   avx2: [avx2, fma]
   avx512vl: [avx512f, avx512cd, avx512bw, avx512dq, avx512vl]
 
+# Before this release, the source lists no CUDA that is newer than this, and its Clang knows none.
+newest_cuda: {before: "2.20", cuda: "12.6"}
+
 # The first that holds. A source's own .bazelversion wins over `bazel`.
+# Clang takes its C++ headers from GCC, and cannot read those of the newest. Builds for CUDA link with lld.
 tools:
-  - {releases: ">=2.21", bazel: 7.7.0, compiler: &clang18 {clangxx: "18", sysroot: "2.28"}}
+  - releases: ">=2.21"
+    bazel: 7.7.0
+    compiler: &clang18 {clangxx: "18", lld: "18", "sysroot_{platform}": "2.28",
+                        "libstdcxx-devel_{platform}": "12.4", "libgcc-devel_{platform}": "12.4"}
   - {releases: ">=2.20", bazel: 7.4.1, compiler: *clang18}
   - {releases: ">=2.19", bazel: 6.5.0, compiler: *clang18}
-  - {releases: ">=2.16", bazel: 6.5.0, compiler: {clangxx: "17", sysroot: "2.17"}}
-  - {releases: ">=2.14", bazel: 6.1.0, compiler: {clangxx: "16", sysroot: "2.17"}}
-  - {releases: ">=2.11", bazel: 5.3.0, compiler: &gcc9 {gxx_impl_linux-64: "9", sysroot: "2.17"}}
+  - releases: ">=2.16"
+    bazel: 6.5.0
+    compiler: {clangxx: "17", lld: "17", "sysroot_{platform}": "2.17",
+               "libstdcxx-devel_{platform}": "10.4", "libgcc-devel_{platform}": "10.4"}
+  - releases: ">=2.14"
+    bazel: 6.1.0
+    compiler: {clangxx: "16", lld: "16", "sysroot_{platform}": "2.17",
+               "libstdcxx-devel_{platform}": "10.4", "libgcc-devel_{platform}": "10.4"}
+  - {releases: ">=2.11", bazel: 5.3.0, compiler: &gcc9 {"gxx_impl_{platform}": "9", "sysroot_{platform}": "2.17"}}
   - {releases: ">=2.10", bazel: 5.1.1, compiler: *gcc9}
   - {releases: ">=2.9", bazel: 5.0.0, compiler: *gcc9}
-  - {releases: ">=2.8", bazel: 4.2.1, compiler: &gcc7 {gxx_impl_linux-64: "7", sysroot: "2.17"}}
+  - {releases: ">=2.8", bazel: 4.2.1, compiler: &gcc7 {"gxx_impl_{platform}": "7", "sysroot_{platform}": "2.17"}}
   - {releases: ">=2.5", bazel: 3.7.2, compiler: *gcc7}
   - {releases: ">=2.3", bazel: 3.1.0, compiler: *gcc7}
   - {releases: ">=2.2", bazel: 2.0.0, compiler: *gcc7}
@@ -48,10 +61,14 @@ tools:
 helpers: {binutils: "2", patch: "2", patchelf: "0", rsync: "3"}
 
 # Every step that holds adds to the recipe, and a later answer replaces an earlier one.
-#   when:      all of these words hold: the accelerator, the options that are on, and no-OPTION for those that are off
+#   when:      all of these words hold: the accelerator, the options that are set, and no-OPTION for those that are not
 #   answers:   variables for ./configure, which asks for any that it misses
 #   options:   for `bazel build`
 #   packages:  for the Python that builds
+#   tools:     more packages of conda-forge
+#   of_the_builder:  programs that the source runs by their path, which the store so cannot supply
+#   edits:     a line that is added to a file of the source, where it is missing
+#   rehearsal: commands for bash, which Bazel runs first. roles/tf_build/files/rehearsal.py sets their variables.
 #   packager:  the program that makes the wheel, where Bazel's target does not
 # @TOOLS@ and @OUT@ are directories on the builder.
 steps:
@@ -72,10 +89,20 @@ steps:
               TF_NEED_KAFKA: "0", TF_NEED_GDR: "0", TF_NEED_VERBS: "0", TF_NEED_NGRAPH: "0", TF_NEED_IGNITE: "0",
               TF_NEED_OPENCL: "0", TF_NEED_OPENCL_SYCL: "0", TF_NEED_MPI: "0", TF_NEED_MKL: "0"}
   - {releases: "<2", packages: [mock]}
+  - releases: ">=1.4"
+    rehearsal:
+      op: '"$CXX" -shared -fPIC -w "${COPTS[@]}" op.cc "${TENSORFLOW_FLAGS[@]}" -o op.so; "$TENSORFLOW" -B custom_op.py ./op.so'
+  - releases: ">=1.4,<2.4"
+    packages: [numpy<1.19]
+    rehearsal: {numpy: '"$CXX" -std=c++11 -c -w "${PYTHON_FLAGS[@]}" ufunc.cc'}
+  # These fetch some of Bazel's rules with git.
+  - {releases: ">=1.15,<2.3", tools: {git: "2"}, rehearsal: {git: git --version}}
   - {releases: ">=1.11,<2.11", packages: [keras-preprocessing, keras-applications]}
   - releases: ">=2.14"
     answers: {TF_NEED_CLANG: "1", CLANG_COMPILER_PATH: "{cc}", TF_PYTHON_VERSION: "{python}"}
     options: ["--repo_env=TF_PYTHON_VERSION={python}", "--repo_env=HERMETIC_PYTHON_VERSION={python}"]
+    rehearsal: {offsetof: '"$CC" -c "${COPTS[@]}" -std=c99 -pedantic -Werror offsetof.c'}
+  - {releases: ">=2.14", options: [--copt=-Wno-gnu-offsetof-extensions, --host_copt=-Wno-gnu-offsetof-extensions]}
   # Without this, Bazel fetches a compiler of its own.
   - {releases: ">=2.21", options: [--config=clang_local]}
 
@@ -86,6 +113,9 @@ steps:
     target: //tensorflow/tools/pip_package:wheel
     wheels_in: bazel-bin/tensorflow/tools/pip_package/wheel_house
     options: [--repo_env=WHEEL_NAME=tensorflow, --repo_env=ML_WHEEL_TYPE=release]
+  # With no environment, the last action would not find our patchelf.
+  - releases: ">=2.17"
+    edits: [{file: tensorflow/tools/pip_package/utils/tf_wheel.bzl, after: ctx.actions.run(, add: "use_default_shell_env = True,"}]
 
   - {releases: ">=1.1", when: [xla], answers: {TF_ENABLE_XLA: "1"}}
   - {releases: ">=1.1", when: [no-xla], answers: {TF_ENABLE_XLA: "0"}, options: [--define=with_xla_support=false]}
@@ -104,7 +134,24 @@ steps:
   - releases: "<2.18"
     when: [cuda]
     answers: {TF_CUDA_VERSION: "{cuda}", TF_CUDNN_VERSION: "{cudnn_major}", TF_CUDA_COMPUTE_CAPABILITIES: "{gpus}",
-              TF_CUDA_PATHS: "{toolkit}"}
+              TF_CUDA_PATHS: "{toolkit}", GCC_HOST_COMPILER_PREFIX: "@TOOLS@/opt/tf_build/bin"}
+  # What TensorFlow takes from a toolkit, beside the libraries.
+  - releases: ">=1.14,<2.18"
+    when: [cuda, no-toolkit]
+    rehearsal:
+      toolkit: cd @TOOLS@/cuda; ls -L lib64/stubs/libcuda.so bin/{bin2c,fatbinary,nvlink,nvprune,crt/link.stub} include/cupti.h
+      binutils: ls -L "$GCC_HOST_COMPILER_PREFIX"/{ar,ld,nm,objcopy,strip}
+      version: '@TOOLS@/cuda/bin/nvcc --version | grep "release $TF_CUDA_VERSION," || { echo "error: not CUDA $TF_CUDA_VERSION"; false; }'
+  - releases: ">=1.4,<2.14"
+    when: [cuda]
+    rehearsal: {kernel: '"$TOOLKIT/bin/nvcc" -ccbin "$CXX" -shared -Xcompiler -fPIC kernel.cu -o kernel.so'}
+  - releases: ">=2.14,<2.18"
+    when: [cuda]
+    # Their cuda_clang would switch TensorRT on, and name GPUs of its own.
+    options: ["--repo_env=TF_CUDA_COMPUTE_CAPABILITIES={gpus}"]
+    rehearsal:
+      kernel: '"$CXX" -shared -fPIC -w --cuda-path="$TOOLKIT" "${CUDA_ARCHS[@]}" kernel.cu -L"$TOOLKIT/lib64" -lcudart -o kernel.so'
+  - {releases: ">=2.14,<2.18", when: [cuda, no-tensorrt], options: [--repo_env=TF_NEED_TENSORRT=0]}
   - releases: "<1.14"
     when: [cuda]
     answers: {CUDA_TOOLKIT_PATH: "{home}", CUDNN_INSTALL_PATH: "{home}", TENSORRT_INSTALL_PATH: "{home}",
@@ -117,7 +164,17 @@ steps:
     answers: {HERMETIC_CUDA_VERSION: "{cuda}.0", HERMETIC_CUDNN_VERSION: "{cudnn}",
               HERMETIC_CUDA_COMPUTE_CAPABILITIES: "{gpus}"}
     options: [--config=cuda_wheel]
+    of_the_builder: [/usr/bin/ar]
+    rehearsal:
+      kernel: |
+        @TOOLS@/cuda/bin/nvcc -ccbin "$CXX" -c -Xcompiler -fPIC kernel.cu
+        "$CXX" -shared -fuse-ld=lld kernel.o -L@TOOLS@/cuda/lib64 -lcudart_static -o kernel.so
   - {releases: ">=2.19", when: [cuda], options: [--config=cuda_nvcc]}
+  # Those configurations name versions and GPUs of their own, so ours come after them.
+  - releases: ">=2.18"
+    when: [cuda]
+    options: ["--repo_env=HERMETIC_CUDA_VERSION={cuda}.0", "--repo_env=HERMETIC_CUDNN_VERSION={cudnn}",
+              "--repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES={gpus}"]
 
   - releases: ">=1.12"
     when: [rocm]

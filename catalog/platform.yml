@@ -7,24 +7,6 @@ installers:
   uv: {source: pypi, version: 0.13.15}
   micromamba: {source: conda, version: 2.9.0}
 
-# The dependencies of packages that exist only as source, so that their setup.py need not run on the controller.
-source_packages:
-  - {name: seqeval, version: "1.2.2", requires-dist: [numpy>=1.14.0, scikit-learn>=0.21.3]}
-  - {name: html5lib, version: "0.9999999", requires-dist: [six]}
-
-# Only early versions of these have wheels, which uv would prefer to the newest.
-always_source: [seqeval]
-
-# For source packages that hold C or C++. What it writes runs with the libstdc++ and glibc of Ubuntu 20.04.
-# Python.h includes crypt.h up to 3.10.
-compiler: {"gxx_impl_{platform}": 10.4.0, "sysroot_{platform}": "2.17", libxcrypt: "4.4"}
-
-# These have compiled wheels, and yet build from source with no compiler.
-optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]
-
-# A source package -> the bound on a build tool that it needs and does not declare.
-build_bounds: {"pyyaml>=5.4,<6.0.1": cython<3}
-
 # For declared hardware that names an OS and no glibc.
 glibc:
   ubuntu-16.04: "2.23"

@@ -105,7 +105,7 @@ tensorflow:
 bazel:
   at: bazelbuild/bazel/releases/download/{version}/bazel-{version}-linux-x86_64
   # conda-forge has these, for aarch64 too.
-  conda: [6.5.0, 7.4.1]
+  conda: [4.2.2, 5.4.1, 6.0.0, 6.5.0, 7.4.1, 7.7.1]
   sha256:
     0.15.2: "3e18f78e194acc5d05968a0c1d7708bd6fb6b99a2bcc1a3cd46e642f51d0a277"
     0.19.2: "2ee9f23b49fb47725f725579c47f4f50272f4f9d23643e32add1fdef6aa0c5e0"

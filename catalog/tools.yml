@@ -9,6 +9,7 @@
 - {component: openmpi, source: conda, version: 4.1.6, pythons: "<3.8", packages: {openmpi: 4.1.6}, replaces: mpi4py}
 
 # nvcc, always of the toolkit's own version. CUDA 8.0 to 9.1 have none: they accept GCC 6 at most, which no source has.
+# From 11.7 the stub of the driver and nvprune come too, without which TensorFlow does not take it for a toolkit.
 - {component: nvcc, source: apt, version: "9.2", cuda: "==9.2",
    packages: {cuda-nvcc-9-2: "* cuda-1604", cuda-cudart-dev-9-2: "* cuda-1604", cuda-misc-headers-9-2: "* cuda-1604"}}
 - {component: nvcc, source: apt, version: "10.0", cuda: "==10.0",
@@ -32,16 +33,25 @@
 - {component: nvcc, source: apt, version: "11.6", cuda: "==11.6",
    packages: {cuda-nvcc-11-6: "* cuda-2004", cuda-cudart-dev-11-6: "* cuda-2004", cuda-cccl-11-6: "* cuda-2004"}}
 - {component: nvcc, source: apt, version: "11.7", cuda: "==11.7",
-   packages: {cuda-nvcc-11-7: "* cuda-2004", cuda-cudart-dev-11-7: "* cuda-2004", cuda-cccl-11-7: "* cuda-2004"}}
+   packages: {cuda-nvcc-11-7: "* cuda-2004", cuda-cudart-dev-11-7: "* cuda-2004", cuda-cccl-11-7: "* cuda-2004",
+              cuda-driver-dev-11-7: "* cuda-2004", cuda-nvprune-11-7: "* cuda-2004"}}
 - {component: nvcc, source: apt, version: "11.8", cuda: "==11.8",
-   packages: {cuda-nvcc-11-8: "* cuda-2004", cuda-cudart-dev-11-8: "* cuda-2004", cuda-cccl-11-8: "* cuda-2004"}}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.0", versions: ["12.0"]}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.1", versions: ["12.1"]}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.2", versions: ["12.2"]}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.4", versions: ["12.4"]}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.6", versions: ["12.6"]}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.8", versions: ["12.8"]}
-- {component: nvcc, source: conda, package: cuda-nvcc-impl, cuda: "==12.9", versions: ["12.9"]}
+   packages: {cuda-nvcc-11-8: "* cuda-2004", cuda-cudart-dev-11-8: "* cuda-2004", cuda-cccl-11-8: "* cuda-2004",
+              cuda-driver-dev-11-8: "* cuda-2004", cuda-nvprune-11-8: "* cuda-2004"}}
+- {component: nvcc, source: conda, version: "12.0", cuda: "==12.0",
+   packages: {cuda-nvcc-impl: "12.0", cuda-driver-dev: "12.0", cuda-nvprune: "12.0"}}
+- {component: nvcc, source: conda, version: "12.1", cuda: "==12.1",
+   packages: {cuda-nvcc-impl: "12.1", cuda-driver-dev: "12.1", cuda-nvprune: "12.1"}}
+- {component: nvcc, source: conda, version: "12.2", cuda: "==12.2",
+   packages: {cuda-nvcc-impl: "12.2", cuda-driver-dev: "12.2", cuda-nvprune: "12.2"}}
+- {component: nvcc, source: conda, version: "12.4", cuda: "==12.4",
+   packages: {cuda-nvcc-impl: "12.4", cuda-driver-dev: "12.4", cuda-nvprune: "12.4"}}
+- {component: nvcc, source: conda, version: "12.6", cuda: "==12.6",
+   packages: {cuda-nvcc-impl: "12.6", cuda-driver-dev: "12.6", cuda-nvprune: "12.6"}}
+- {component: nvcc, source: conda, version: "12.8", cuda: "==12.8",
+   packages: {cuda-nvcc-impl: "12.8", cuda-driver-dev: "12.8", cuda-nvprune: "12.8"}}
+- {component: nvcc, source: conda, version: "12.9", cuda: "==12.9",
+   packages: {cuda-nvcc-impl: "12.9", cuda-driver-dev: "12.9", cuda-nvprune: "12.9"}}
 
 # The host compiler: one that nvcc accepts, and whose output runs with the libstdc++ and glibc of Ubuntu 20.04.
 - {component: gcc, source: conda, version: 7.5.0, cuda: ">=9.2,<10.1",

@@ -47,7 +47,7 @@ class Bench:
         self.series, self._scratch, self.catalog = series, scratch, Catalog()
         self.catalog.companions = Companions(self.catalog.read("companions"), {})  # The table must not steer its runs.
         self._sources = Sources(parse_settings({}, None, local=True), scratch)
-        self._user = gather(Request(), HARDWARE, self._sources, [], {}, refresh=False)
+        self._user = gather(Request(), "", HARDWARE, self._sources, [], {}, refresh=False)
         self._trials = Trials(self._user, HARDWARE, self.catalog)
         self._patches = [x for x in self.catalog.releases if x.startswith(f"{series}.")]
         self.pythons = [python for python in self.catalog.pythons if self._plan(python)]
@@ -107,7 +107,7 @@ class Bench:
         if not venv.exists():
             subprocess.run([find_uv(), "venv", "-q", "-p", self._sources.python_like(setup.python), venv], check=True)
         (self._scratch / "venv.txt").write_text("\n".join(lines))
-        (self._scratch / "build.txt").write_text("\n".join(self.catalog.read("platform")["build_bounds"].values()))
+        (self._scratch / "build.txt").write_text("\n".join(self.catalog.read("compiling")["build_bounds"].values()))
         installed = self._sources.uv(
             ["venv.txt", "--build-constraints=build.txt"], "pip sync", python=str(venv / "bin/python")
         )

@@ -219,6 +219,7 @@ properties:
       options: {additionalProperties: {$ref: "#/$defs/range"}}
       cpu_flags: {additionalProperties: {$ref: "#/$defs/words"}}
       tools: {type: array, items: {required: [releases, bazel, compiler], maxProperties: 3}}
+      newest_cuda: {required: [before, cuda], maxProperties: 2}
       helpers: {$ref: "#/$defs/packages"}
       steps:
         type: array
@@ -231,6 +232,10 @@ properties:
             answers: {additionalProperties: {type: string}}
             options: {$ref: "#/$defs/words"}
             packages: {$ref: "#/$defs/words"}
+            tools: {$ref: "#/$defs/packages"}
+            of_the_builder: {$ref: "#/$defs/words"}
+            edits: {type: array, items: {required: [file, after, add], maxProperties: 3}}
+            rehearsal: {additionalProperties: {type: string}}
             target: {type: string}
             packager: {$ref: "#/$defs/words"}
             wheels_in: {type: string}
@@ -376,6 +381,20 @@ properties:
     propertyNames: {pattern: '^[0-9a-f]{4}$'}
     additionalProperties: {type: array, items: {type: string, pattern: '^[0-9a-f]{4}-[0-9a-f]{4}$'}}
 
+  compiling:
+    type: object
+    additionalProperties: false
+    properties:
+      compiler: {required: [version, packages, sysroots, releases], maxProperties: 4}
+      cmake: {required: [version, packages], maxProperties: 2}
+      horovod: {required: [version, releases, variables, cuda_variables], maxProperties: 4}
+      source_packages: {type: array, items: {required: [name, version, requires-dist], maxProperties: 3}}
+      always_source: {$ref: "#/$defs/words"}
+      optional_extensions: {$ref: "#/$defs/words"}
+      build_bounds: {type: object, additionalProperties: {type: string}}
+      preferred_tools: {type: array, items: {required: [name, version], maxProperties: 4}}
+      undeclared: {type: object, additionalProperties: {type: string}}
+
   platform:
     type: object
     additionalProperties: false
@@ -383,12 +402,7 @@ properties:
     properties:
       pythons: {$ref: "#/$defs/versions"}
       glibc: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
-      compiler: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
-      always_source: {$ref: "#/$defs/words"}
-      optional_extensions: {$ref: "#/$defs/words"}
-      build_bounds: {type: object, additionalProperties: {type: string}}
       codenames: {type: object, additionalProperties: {type: string}}
-      source_packages: {type: array, items: {required: [name, version, requires-dist], maxProperties: 3}}
       installers:
         type: object
         required: [uv, micromamba]

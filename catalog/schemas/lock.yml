@@ -4,6 +4,7 @@ $defs:
   name: {type: string, pattern: '^[A-Za-z0-9_][A-Za-z0-9_.+!~-]*$(?!\n)'}
   names: {type: array, items: {$ref: "#/$defs/name"}}
   version: {type: string, pattern: '^\d+(\.\d+)*(\.post\d+)?$(?!\n)'}
+  variables: {type: object, propertyNames: {pattern: '^[A-Z][A-Z0-9_]*$(?!\n)'}, additionalProperties: {type: string}}
 
 type: object
 required: [format, request, stack, needs, runtime, warnings, files, total]
@@ -40,10 +41,17 @@ properties:
       checks: {$ref: "#/$defs/names"}
       bounds: {type: array, items: {type: string, pattern: '^[a-z0-9][\w.*,<>=!~-]*$(?!\n)'}}
       linked: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {$ref: "#/$defs/name"}}
-      variables:
-        type: object
-        propertyNames: {pattern: '^[A-Z][A-Z0-9_]*$(?!\n)'}
-        additionalProperties: {type: string}
+      variables: {$ref: "#/$defs/variables"}
+  builds:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [tools, against, variables]
+      properties:
+        tools: {type: object, additionalProperties: {$ref: "#/$defs/name"}}
+        against: {$ref: "#/$defs/names"}
+        variables: {$ref: "#/$defs/variables"}
   optimizations: {type: array, items: {type: string}}
   warnings:
     type: array
@@ -61,8 +69,8 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         version: {$ref: "#/$defs/name"}
-        component: {enum: [installer, build_tool, compiler, python, rocm, cuda, cudnn, nccl, tensorrt, nvcc, mpi, tf_build,
-                           linked, tf_wheel]}
+        component: {enum: [installer, build_tool, compiler, cmake, python, rocm, cuda, cudnn, nccl, tensorrt, nvcc, mpi,
+                           tf_build, linked, tf_wheel]}
         source: {enum: [pypi, conda, nvidia, amd, amd_packages, amd_stable, amd_frameworks, debian,
                         github, file, git, build]}
         file: {type: string, pattern: '^([A-Za-z0-9_][A-Za-z0-9_.+!~-]*(/(?!$)|$(?!\n)))+$'}

@@ -11,7 +11,7 @@ from .errors import Problem
 
 LOCK_FORMAT = 1
 #: Components that serve the install, and are no part of the environment.
-TOOLS = ("installer", "build_tool", "compiler")
+TOOLS = ("installer", "build_tool", "compiler", "cmake")
 #: Components, in the order in which they are installed.
 ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
 #: Left out where they are empty.
@@ -95,6 +95,16 @@ class Runtime(Data):
     linked: dict[str, str] = field(default_factory=dict)
 
 
+class SourceBuild(Data):
+    """How the wheel of one source package is built."""
+
+    #: Name -> version, of the lock's build tools.
+    tools: dict[str, str]
+    #: The packages and components whose change calls for a new build. With none, the build sees only its tools.
+    against: list[str]
+    variables: dict[str, str]
+
+
 class Lock(Data):
     request: RequestData
     stack: Stack
@@ -103,12 +113,13 @@ class Lock(Data):
     warnings: tuple[Problem, ...]
     files: tuple[LockedFile, ...]
     optimizations: tuple[str, ...] = ()
+    #: By source package. One that has none is built with all of the lock's build tools at hand.
+    builds: dict[str, SourceBuild] = field(default_factory=dict)
 
     def to_data(self) -> dict[str, Any]:
         """As a lock file and a generation's lock.json hold it."""
         data = json.loads(json.dumps({"format": LOCK_FORMAT, **vars(self)}, default=vars))
-        if not self.optimizations:
-            del data["optimizations"]
+        data = {key: value for key, value in data.items() if value or key not in ("optimizations", "builds")}
         data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
         data["total"] = {"files": len(self.files)}
         for part, key in OPTIONAL:
@@ -126,7 +137,12 @@ class Lock(Data):
             warnings=tuple(Problem(**warning) for warning in data["warnings"]),
             files=tuple(LockedFile(**file) for file in data["files"]),
             optimizations=tuple(data.get("optimizations", ())),
+            builds={name: SourceBuild(**build) for name, build in data.get("builds", {}).items()},
         )
+
+    def tools_of(self, package: LockedFile) -> list[LockedFile]:
+        tools, build = [file for file in self.files if file.component == "build_tool"], self.builds.get(package.name)
+        return [file for file in tools if not build or build.tools.get(file.name) == file.version]
 
     @property
     def wheel(self) -> LockedFile:

@@ -5,19 +5,22 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Collection
 
 from ..common.lock import TOOLS, Lock
-from ..store.entries import CUDA_COMPONENTS, entries_of
+from ..store.entries import CUDA_COMPONENTS, Entry, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
-from . import gpu_layout, integrations, launcher, pip_support
+from . import compilers, gpu_layout, integrations, launcher, pip_support
 from .link_tree import Tree
 
-MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpicc|mpicxx|mpichversion|ompi_info)")
+MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpichversion|ompi_info)")
 MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)")
 
 
-def assemble(directory: Path, link: Path, lock: Lock, store: Store, programs: dict[str, str]) -> Manifest:
+def assemble(
+    directory: Path, link: Path, lock: Lock, store: Store, programs: dict[str, str], without: Collection[Entry] = ()
+) -> Manifest:
     """`link` is the environment's own path, under which the generation may go live."""
     tree = Tree(directory, lock.stack.python)
     interpreter, *entries = entries_of(lock)
@@ -39,14 +42,18 @@ def assemble(directory: Path, link: Path, lock: Lock, store: Store, programs: di
     for name, text in integrations.files(link, lock).items():
         tree.write(name, text.encode())
     placed: dict[str, list[str]] = defaultdict(list)
+    unused = ["installer", *([] if {"compiler", "mpi"} & lock.stack.components.keys() else TOOLS)]
     for entry in entries:
-        if entry.main.component not in TOOLS:
+        if entry.main.component not in unused and entry not in without:
             placed[entry.main.component] += tree.add(entry, store.path(entry))
     libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
     gpu_layout.add_libraries(tree, libraries, lock.runtime.libraries)
     if "nvcc" in lock.stack.components:
         gpu_layout.add_compiler(tree, placed["nvcc"], libraries, lock)
     gpu_layout.add_rocm(tree, placed["rocm"])
+    if "compiler" in lock.stack.components:
+        compilers.add_compiler(tree, [*placed["compiler"], *placed["cmake"]], lock)
+    compilers.add_mpi_wrappers(tree, [*placed["mpi"], *placed["compiler"]], lock)
     _add_mpi(tree, placed["mpi"], lock)
     _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock.runtime.linked)
     pip_support.add_limits(tree, lock)

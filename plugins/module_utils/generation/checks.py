@@ -36,9 +36,10 @@ WITHOUT_GPU = (
     "jupyter",
     "mkl_dnn",
     "keras2",
+    "compiler",
 )
 #: A GPU in exclusive mode takes one process at a time, so these take turns.
-ON_THE_GPU = ("preflight", "tensorflow", "installation", "nccl", "nvcc", "rocm", "frameworks")
+ON_THE_GPU = ("preflight", "tensorflow", "installation", "nccl", "nvcc", "rocm", "frameworks", "horovod")
 #: A driver that is not kept loaded takes several seconds to start each GPU.
 PREFLIGHT_SECONDS, SECONDS_FOR_A_GPU = 30, 10
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from shlex import quote
 
 from ..common.errors import TfrigError
 from ..common.lock import SHARED_LIBRARY, Lock
@@ -18,7 +19,14 @@ LAYOUT = (
 )
 #: These belong to the host's driver, and must match its kernel module.
 DRIVER_LIBRARY = re.compile(r"lib(cuda|nvidia-[\w-]+)\.so")
-STATIC_RUNTIME = re.compile(r"/lib(cudart_static|cudadevrt|culibos)\.a$")
+#: What nvcc's packages add. The stub is for the linker alone, and its directory is never on LD_LIBRARY_PATH.
+TOOLKIT_LAYOUT = (
+    (re.compile(r"/lib(cudart_static|cudadevrt|culibos)\.a$"), "lib64"),
+    (re.compile(r"/stubs/libcuda\.so$"), "lib64/stubs"),
+    (re.compile(r"/bin/(bin2c|fatbinary|nvlink|nvprune)$"), "bin"),
+    (re.compile(r"/bin/crt/link\.stub$"), "bin/crt"),
+)
+OUR_COMPILER = 'case " $*" in *" -ccbin"* | *" --compiler-bindir"*) ;; *) set -- {} "$@" ;; esac'
 #: Where TensorFlow's own headers look for CUDA's.
 TENSORFLOW_INCLUDES = "third_party/gpus/cuda/include"
 ROCM = launcher.ROCM_DIR
@@ -52,14 +60,12 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock)
     if not programs:
         raise TfrigError("install-failed", "The packages of nvcc hold no nvcc.", "Please report this message.")
     directory = tree.directory / CUDA
-    options = [
-        f"--compiler-bindir={tree.directory / launcher.HOST_COMPILER}",
-        f"-I{directory}/include",
-        f"-L{directory}/lib64",
-    ]
-    tree.write(
-        f"{CUDA}/bin/nvcc", launcher.program(tree.directory, lock, programs[0], *options).encode(), executable=True
-    )
+    # nvcc adds the two variables to its own directories, and tells them to CMake.
+    places = {"INCLUDES": f'"-I{directory}/include"', "LIBRARIES": f'"-L{directory}/lib64" "-L{directory}/lib64/stubs"'}
+    lines = [f"export {name}={quote(value)}" for name, value in places.items()]
+    lines.append(OUR_COMPILER.format(quote(f"--compiler-bindir={tree.directory / launcher.HOST_COMPILER}")))
+    script = launcher.program(tree.directory, lock, programs[0], first="\n".join(lines))
+    tree.write(f"{CUDA}/bin/nvcc", script.encode(), executable=True)
     own = tuple(path.rpartition("/")[0] for path in paths if path.endswith("/cuda_runtime.h"))
     for path in [*(path for path in paths if path.startswith(own)), *libraries]:
         top, is_header, rest = path.partition("/include/")
@@ -67,10 +73,12 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock)
             name = rest.partition("/")[0]
             tree.alias(f"{CUDA}/include/{name}", f"{top}/include/{name}")
             tree.alias(f"{CUDA}/include/{TENSORFLOW_INCLUDES}/{name}", f"{top}/include/{name}")
-    for path in filter(STATIC_RUNTIME.search, paths):
-        tree.alias(f"{CUDA}/lib64/{path.rpartition('/')[2]}", path)
-    for soname in lock.runtime.libraries:
-        tree.alias(f"{CUDA}/lib64/{soname.partition('.so')[0]}.so", f"{CUDA}/lib64/{soname}")
+    for pattern, place in TOOLKIT_LAYOUT:
+        for path in filter(pattern.search, paths):
+            tree.alias(f"{CUDA}/{place}/{path.rpartition('/')[2]}", path)
+    laid_out = (x.rpartition("/")[2] for x in tree.manifest.links if x.rpartition("/")[0] == f"{CUDA}/lib64")
+    for name in sorted((name for name in laid_out if ".so." in name), key=len):
+        tree.alias(f"{CUDA}/lib64/{name.partition('.so.')[0]}.so", f"{CUDA}/lib64/{name}")
 
 
 def add_rocm(tree: Tree, paths: list[str]) -> None:

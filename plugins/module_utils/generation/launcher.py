@@ -113,10 +113,10 @@ def wrapper(generation: Path, lock: Lock) -> str:
     return WRAPPER.format(settings=settings, child_venv=child_venv, **paths)
 
 
-def program(generation: Path, lock: Lock, real: str, *arguments: str) -> str:
-    """A script that starts another program of the generation with the same settings."""
+def program(generation: Path, lock: Lock, real: str, *arguments: str, first: str = "") -> str:
+    """A script that starts another program of the generation with the same settings, after the lines `first`."""
     command = " ".join(map(quote, [str(generation / real), *arguments]))
-    return WRAPPER.format(settings=_settings(generation, lock), child_venv="", python=command)
+    return WRAPPER.format(settings=f"{_settings(generation, lock)}\n{first}".strip(), child_venv="", python=command)
 
 
 def module(generation: Path, name: str) -> str:
@@ -180,6 +180,10 @@ def _settings(generation: Path, lock: Lock) -> str:
     for name, value in sorted(defaults.items()):
         lines.append(f'[ -n "${{{name}+set}}" ] || export {name}={quote(value)}')
     return "\n".join(lines)
+
+
+def last_in(variable: str, directory: str) -> str:
+    return f'export {variable}="${variable}":{quote(directory)}'
 
 
 def _first_in(variable: str, directories: str) -> str:

@@ -20,7 +20,10 @@ from .base import Host, Operation
 
 PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\]|^== (.*)", re.MULTILINE)
 #: A compiler's own line says more than Bazel's, which comes before it.
-ERROR = re.compile(r"^(ERROR: .*|\w*Error: .*)(?:(?:\n.*){0,30}?\n(.*\berror: .*))?", re.MULTILINE)
+ERROR = re.compile(
+    r"^(ERROR: .*|\w*Error: .*)(?:(?:\n.*){0,30}?\n(.*(?:\berror: |: (?:command )?not found|No such file).*))?",
+    re.MULTILINE,
+)
 INHERITED = (*CA_VARIABLES, "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 GB = 10**9
 
@@ -43,12 +46,17 @@ class PrepareBuild(Operation[BuildState]):
     #: In GB: `memory`, `memory_for_a_job` and `disk`.
     needs: dict[str, int]
     jobs: int | None
+    #: Programs that TensorFlow's source runs by their path.
+    programs: tuple[str, ...]
 
     def run(self, host: Host) -> BuildState:
         directory, needs = host.root.builds / self.name, self.needs
         if (found := WatchBuild(self.name, 0).run(host)).state in ("running", "done"):
             return found
         host.root.check_writable()
+        if missing := [path for path in self.programs if not os.path.exists(path)]:
+            message = f"TensorFlow's build for CUDA runs {', '.join(missing)}, which the builder lacks."
+            raise TfrigError("builder-unfit", message, "Run on the builder: sudo apt-get install binutils")
         memory, free = usable_memory(), shutil.disk_usage(nearest_existing(directory)).free
         if memory < needs["memory"] * GB * 0.9 and not self.jobs:
             message = f"A build needs {needs['memory']} GB of memory, and the builder has {human_size(memory)} free."
@@ -63,11 +71,13 @@ class PrepareBuild(Operation[BuildState]):
 
 class StartBuild(Operation[None]):
     name: str
-    #: roles/tf_build/files/build.py, what it reads from its input, and the generation that holds its tools.
-    program: str
+    #: build.py and the files beside it, what it reads from its input, and the generation that holds its tools.
+    programs: dict[str, str]
     job: dict[str, object] = field(repr=False)
     environment: str
     generation: int
+    #: The environment and generation whose TensorFlow the rehearsal uses.
+    reference: tuple[str, ...]
 
     def run(self, host: Host) -> None:
         directory = host.root.builds / self.name
@@ -79,7 +89,9 @@ class StartBuild(Operation[None]):
                 return
             tools = host.root.generations(self.environment) / str(self.generation)
             places = {"tools": tools, "files": Cache(host.cache_dir).directory, "own_cache": host.root.builds / "cache"}
-            write_atomically(directory / "build.py", self.program)
+            reference = host.root.generations(self.reference[0]) / self.reference[1] if self.reference else None
+            for name, text in self.programs.items():
+                write_atomically(directory / name, text)
             remove(directory / "result.json")
             (directory / "log").touch(0o600)  # Bazel may repeat the URL of its cache, password and all.
             with (directory / "log").open("wb") as log:
@@ -94,7 +106,7 @@ class StartBuild(Operation[None]):
                     start_new_session=True,
                 )
             with known(process.stdin) as pipe:
-                pipe.write(json.dumps({**self.job, **places}, default=str).encode())
+                pipe.write(json.dumps({**self.job, **places, "reference": reference}, default=str).encode())
 
 
 class WatchBuild(Operation[BuildState]):

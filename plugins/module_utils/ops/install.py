@@ -14,7 +14,7 @@ from ..generation import ownership
 from ..generation.ownership import Claim
 from ..net.cache import Cache, Fetcher, Transfer
 from ..net.client import Network
-from ..store.entries import entries_for
+from ..store.entries import entries_for, entries_of
 from ..store.gc_roots import GcRoots
 from ..store.manifest import Manifest
 from ..store.store import files_in
@@ -139,6 +139,41 @@ class Install(Operation[Installed]):
             if SHARED_LIBRARY.search(f"/{name}")
         }
         return Installed(changed, sorted(library_paths), self.transfers)
+
+
+class BuiltWheel(Data):
+    wheel: LockedFile
+    path: str
+
+
+class BuildSource(Operation[BuiltWheel]):
+    """Build the wheel of one entry, into the cache. `programs` are those of a generation."""
+
+    environment: str
+    lock: Lock
+    entry: str
+    programs: dict[str, str]
+
+    def run(self, host: Host) -> BuiltWheel:
+        from ..generation.source_build import build_wheel  # noqa: PLC0415  Few runs need to compile it.
+
+        ownership.reserve(host.root, host.claim(self.environment), self.lock)
+        cache, entry = Cache(host.cache_dir), next(x for x in entries_of(self.lock) if x.name == self.entry)
+        wheel = build_wheel(entry, self.lock, host.store, cache, host.root.builds, self.programs)
+        return BuiltWheel(wheel, str(cache.path(wheel)))
+
+
+class InstallBuilt(Operation[None]):
+    """The cache has `wheel`."""
+
+    environment: str
+    lock: Lock
+    entry: str
+    wheel: LockedFile
+
+    def run(self, host: Host) -> None:
+        ownership.reserve(host.root, host.claim(self.environment), self.lock)
+        host.store.install(self.lock, [self.entry], Cache(host.cache_dir), self.wheel)
 
 
 @contextlib.contextmanager

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from ..common.fs import digest_of
-from ..common.lock import Lock, LockedFile
+from ..common.lock import TOOLS, Lock, LockedFile
 
 #: Components whose shared libraries go on LD_LIBRARY_PATH.
 CUDA_COMPONENTS = ("cuda", "cudnn", "nccl", "tensorrt")
@@ -21,8 +21,11 @@ PREFIXES: dict[str, tuple[str, ...]] = {
 }
 PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
 PREFIXES["compiler"] = ("gxx_impl_linux-64", "gxx_impl_linux-aarch64")
+PREFIXES["cmake"] = ("cmake",)
 #: By accelerator. Raised when older generations must go, so that the next run gives each host a new one.
 LAYOUT = {"cpu": 2, "cuda": 3, "rocm": 3}
+#: The same, for generations that have one of these components.
+COMPONENT_LAYOUT = {"mpi": 2, "nvcc": 2}
 
 
 class Kind(Enum):
@@ -42,6 +45,8 @@ class Entry:
     python: str | None = None
     #: For a source package: the name of the entry that compiles it, if the lock has one.
     compiler: str | None = None
+    #: For one that is built in the environment: a digest of what it is built against, and how.
+    against: str | None = None
 
     @property
     def main(self) -> LockedFile:
@@ -50,7 +55,7 @@ class Entry:
     @property
     def name(self) -> str:
         inputs = [self.kind.value, self.python, sorted(file.sha256 for file in self.files)]
-        inputs += [self.compiler] if self.compiler else []
+        inputs += [each for each in (self.compiler, self.against) if each]
         return f"{digest_of(inputs)}-{self.main.name}-{self.main.version}"
 
     @property
@@ -72,12 +77,11 @@ def entries_of(lock: Lock) -> list[Entry]:
         entries += [Entry(Kind.PREFIX, tuple(packages), python if has_bytecode else None)] if packages else []
     compiler = next((entry.name for entry in entries if entry.main.component == "compiler"), None)
     archives: dict[str, list[LockedFile]] = {}
-    build_tools = [file for file in files if file.component == "build_tool"]
-    for file in (file for file in files if file not in build_tools):
+    for file in (file for file in files if file.component != "build_tool"):
         if file.component == "installer":
             entries.append(Entry(Kind.TOOL, (file,)))
         elif file.is_source:
-            entries.append(Entry(Kind.WHEEL, (file, *build_tools), python, compiler))
+            entries.append(_source_entry(lock, file, compiler))
         elif file.is_python:
             libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
             entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else python))
@@ -88,16 +92,33 @@ def entries_of(lock: Lock) -> list[Entry]:
     return entries + [Entry(Kind.ARCHIVE, tuple(together)) for together in archives.values()]
 
 
+def _source_entry(lock: Lock, file: LockedFile, compiler: str | None) -> Entry:
+    entry, build = (
+        Entry(Kind.WHEEL, (file, *lock.tools_of(file)), lock.stack.python, compiler),
+        lock.builds.get(file.name),
+    )
+    if build and build.against:
+        used = (x for x in lock.files if x.component not in TOOLS and {x.name, x.component} & set(build.against))
+        return replace(entry, against=digest_of([sorted(x.sha256 for x in used), sorted(build.variables.items())]))
+    return replace(entry, compiler=None) if build else entry
+
+
+def built_entries(lock: Lock) -> list[Entry]:
+    """Those that are built in the environment, in their order. Each build sees the packages before it."""
+    found = (entry for entry in entries_of(lock) if entry.against)
+    return sorted(found, key=lambda entry: len(lock.builds[entry.main.name].against))
+
+
 def entries_for(lock: Lock, component: str | None) -> list[Entry]:
     """What it takes to install one component, or with None all of them."""
     entries = entries_of(lock)
-    if component is None:
+    if component is None or (component == "tf_wheel" and any(entry.against for entry in entries)):
         return entries
     own = any(entry.main.component == component for entry in entries)
     wanted = (
         *BASE_COMPONENTS,
         component,
-        *(["compiler"] if component == "tf_wheel" else []),
+        *(["compiler", "cmake"] if component == "tf_wheel" else []),
         *(["linked", "mpi"] if component == "tf_wheel" and lock.runtime.linked else []),
     )
     return [entry for entry in entries if own and entry.main.component in wanted]
@@ -105,7 +126,6 @@ def entries_for(lock: Lock, component: str | None) -> list[Entry]:
 
 def content_id(lock: Lock) -> str:
     """Two locks with the same id give the same generation."""
-    data = lock.to_data()
-    return digest_of(
-        [LAYOUT[lock.stack.accelerator], data["stack"], data["runtime"], [entry.name for entry in entries_of(lock)]]
-    )
+    data, names = lock.to_data(), [entry.name for entry in entries_of(lock)]
+    layouts = [[name, number] for name, number in COMPONENT_LAYOUT.items() if name in lock.stack.components]
+    return digest_of([LAYOUT[lock.stack.accelerator], data["stack"], data["runtime"], names, *layouts])

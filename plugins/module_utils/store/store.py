@@ -62,12 +62,15 @@ class Store:
                 fix = f"Free {human_size(needed - free)}, or set {variable} to a larger disk."
                 raise TfrigError("disk-too-small", message, fix)
 
-    def install(self, lock: Lock, names: Sequence[str], cache: Cache) -> list[str]:
-        """Gives those of `names` that had to be installed."""
+    def installers(self, lock: Lock, cache: Cache, built: LockedFile | None = None) -> Installers:
         from .unpack import Installers  # noqa: PLC0415  A run with nothing to do need not compile it.
 
-        tools = {entry.main.name: self.path(entry) / "bin" for entry in entries_of(lock) if entry.kind is Kind.TOOL}
-        installers = Installers(cache, tools["uv"] / "uv", tools["micromamba"] / "micromamba", self.interpreter(lock))
+        tools = {x.main.name: self.path(x) / "bin" / x.main.name for x in entries_of(lock) if x.kind is Kind.TOOL}
+        return Installers(cache, tools["uv"], tools["micromamba"], self.interpreter(lock), built)
+
+    def install(self, lock: Lock, names: Sequence[str], cache: Cache, built: LockedFile | None = None) -> list[str]:
+        """Gives those of `names` that had to be installed. `built` is the wheel of the one source package named."""
+        installers = self.installers(lock, cache, built)
         wanted = [entry for entry in entries_of(lock) if entry.name in names]
         wanted.sort(key=lambda entry: -entry.estimated_size)
         installed = []

@@ -51,6 +51,8 @@ class Installers:
     uv: Path
     micromamba: Path
     python: Path
+    #: The wheel that stands for a source package.
+    built: LockedFile | None = None
 
     def install(self, entry: Entry, target: Path, final: Path) -> None:
         """Fill `target`, which will be moved to `final`. The directory that holds it is free for other use."""
@@ -80,7 +82,7 @@ class Installers:
         program.chmod(0o755)
 
     def _prefix(self, final: Path, entry: Entry, target: Path, scratch: Path) -> None:
-        urls = [f"{self._named(file, scratch).as_uri()}#sha256:{file.sha256}" for file in entry.files]
+        urls = [f"{self.named(file, scratch).as_uri()}#sha256:{file.sha256}" for file in entry.files]
         listing = scratch / "explicit.txt"
         listing.write_text("\n".join(["@EXPLICIT", *urls, ""]))
         options = ["--yes", "--quiet", "--offline", "--no-rc", "--no-pyc", "--root-prefix", str(scratch / "mamba")]
@@ -94,7 +96,7 @@ class Installers:
             _compile(python, entry, target / f"lib/python{entry.python}", scratch)
 
     def _package(self, entry: Entry, target: Path, scratch: Path) -> None:
-        archive = self._named(entry.main, scratch)
+        archive = self.named(entry.main, scratch)
         _run(entry, [str(self.micromamba), "package", "extract", str(archive), str(target)], scratch)
 
     def _archive(self, entry: Entry, target: Path, scratch: Path) -> None:
@@ -105,15 +107,16 @@ class Installers:
                 archives.unpack(self.cache.path(file), file.basename, file.component, target, scratch)
 
     def _wheel(self, entry: Entry, target: Path, scratch: Path) -> None:
-        wheel = entry.main
-        links = [self._named(file, scratch) for file in entry.files]
+        wheel = self.built or entry.main
+        links = [self.named(file, scratch) for file in ([self.built] if self.built else entry.files)]
         if not wheel.is_source:
             try:
                 _repair(links[0], wheel)
             except zipfile.BadZipFile as error:
                 raise archives.damaged(wheel.basename, error) from error
         # Without its repository, a package may give itself another version than the lock has.
-        wanted = f"{wheel.name} @ {links[0].as_uri()}" if wheel.source == "git" else f"{wheel.name}=={wheel.version}"
+        wanted = f"{wheel.name}=={wheel.version}"
+        wanted = f"{wheel.name} @ {links[0].as_uri()}" if entry.main.source == "git" else wanted
         # The fetcher has just checked the hash. Asked to check it again, uv would unpack with one thread.
         command = [str(self.uv), "pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps"]
         command += ["--no-installer-metadata", "--link-mode=hardlink", "--cache-dir=uv"]
@@ -140,7 +143,7 @@ class Installers:
         headers = f"{self.python.parents[1]}/include:{programs.parent}/include"
         return {**names, **linkers, "PATH": f"{programs}:{os.defpath}", "CPATH": headers, "CFLAGS": "-O2 -g0"}
 
-    def _named(self, file: LockedFile, scratch: Path) -> Path:
+    def named(self, file: LockedFile, scratch: Path) -> Path:
         """The cached file under its real name, from which the installers learn what it is."""
         name = f"wheels/{file.basename}" if file.is_python else f"channel/{file.file}"
         link = scratch / ("project.zip" if file.source == "git" else name)
@@ -158,25 +161,32 @@ def _compile(python: Path, entry: Entry, directory: Path, scratch: Path) -> None
         list(pool.map(lambda share: _run(entry, command + share, scratch), shares))
 
 
-def _run(entry: Entry, command: list[str], scratch: Path, more: dict[str, str] | None = None) -> None:
+def variables_for(entry: Entry, scratch: Path) -> dict[str, str]:
     variables = {"HOME": str(scratch), "TMPDIR": str(scratch), "PATH": os.defpath, "PYTHONHASHSEED": "0"}
-    variables.update(LANG="C.UTF-8", PYTHONDONTWRITEBYTECODE="1")
-    variables.update(more or {}, SOURCE_DATE_EPOCH=str(SEALED_AT))
+    variables.update(LANG="C.UTF-8", PYTHONDONTWRITEBYTECODE="1", SOURCE_DATE_EPOCH=str(SEALED_AT))
     if entry.main.source == "git":
         variables.update(dict.fromkeys(("SETUPTOOLS_SCM_PRETEND_VERSION", "PBR_VERSION"), entry.main.version))
+    return variables
+
+
+def check_disk(entry: Entry, output: str, scratch: Path) -> None:
+    if "No space left on device" in output or not shutil.disk_usage(scratch).free:
+        message = f"The disk filled up while {entry.main.basename} was installed."
+        raise TfrigError("disk-full", message, "Free some space, or set tfrig_root to a larger disk.")
+
+
+def _run(entry: Entry, command: list[str], scratch: Path, more: dict[str, str] | None = None) -> None:
     result = subprocess.run(
         command,
         cwd=scratch,
-        env=variables,
+        env={**variables_for(entry, scratch), **(more or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",
         check=False,
     )
     output = result.stdout + result.stderr
-    if "No space left on device" in output or not shutil.disk_usage(scratch).free:
-        message = f"The disk filled up while {entry.main.basename} was installed."
-        raise TfrigError("disk-full", message, "Free some space, or set tfrig_root to a larger disk.")
+    check_disk(entry, output, scratch)
     if result.returncode:
         first_error = COMPILER_ERROR.search(output)
         raise TfrigError(

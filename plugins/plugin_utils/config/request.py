@@ -19,7 +19,7 @@ from .build_options import BuildOptions, parse_build_options
 from .packages import parse_packages
 from .requirements import GitLine, OwnLine, holds
 
-EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter")
+EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter", "compiler", "horovod")
 PINS = ("cuda", "cudnn", "nccl", "ptxas", "tensorrt", "mpi", "rocm")
 WHEELS = ("optimized", "official", "build")
 MPI_LIBRARIES = ("mpich", "openmpi")

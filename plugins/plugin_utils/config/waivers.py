@@ -13,7 +13,7 @@ from . import values
 NAMES = (
     *("preflight", "import", "session", "fit", "save-load", "autograph", "xla", "keras2", "loader", "tensorrt", "gpus"),
     *("libraries", "cudnn-parts", "ptxas", "libdevice", "nccl", "gpu-nccl", "nvcc", "mkl_dnn", "mpi", "jupyter"),
-    *("miopen", "rocblas", "rccl", "xla-tools", "gpu-rccl", "torch", "jax"),
+    *("miopen", "rocblas", "rccl", "xla-tools", "gpu-rccl", "torch", "jax", "compiler", "horovod"),
     *("gpu0-matmul", "gpu0-convolution", "gpu0-batch-norm", "gpu0-xla"),
 )
 

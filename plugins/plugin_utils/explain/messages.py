@@ -40,6 +40,10 @@ MESSAGES = {
         "build-unavailable",
         "The catalog has no hash of Bazel {bazel}, which " + TF + " is built with.",
     ),
+    "gpu-newer-than-source": (
+        "build-unavailable",
+        "The source of " + TF + " knows no CUDA after {cuda}, which predates {gpu}. Build {before} or later.",
+    ),
     "build-option": ("build-option", TF + " cannot be built with {option}. That takes {needs}."),
     "build-no-toolkit": (
         "build-unavailable",
@@ -88,6 +92,16 @@ MESSAGES = {
     "pin-unavailable": ("pin-unavailable", "No source has {component} {pin} for " + TF + ". These exist: {others}."),
     "component-unavailable": ("component-unavailable", "No source has {component} for " + TF + " on CUDA {cuda}."),
     "mpi-unavailable": ("component-unavailable", "No source has mpi4py for {component} on Python {python}."),
+    "compiler-unusable": (
+        "component-unusable",
+        "No compiler that can be had makes a custom op for " + TF + ". One does for {first} to {last}, but for 1.14.",
+    ),
+    "horovod-unusable": ("component-unusable", "Horovod does not build for " + TF + ", only for {first} to {last}."),
+    "horovod-on-rocm": ("component-unusable", "tfrig builds Horovod for the CPU and for CUDA, and not for ROCm."),
+    "python-not-offered": (
+        "python-unsupported",
+        "tfrig does not support Python {python}. It installs {first} to {last}.",
+    ),
     "built-without": ("component-unusable", TF + " was built without {component}, and cannot use it."),
     "extra-without-wheel": (
         "component-unusable",

@@ -16,6 +16,7 @@ from .suggestions import Option, options_for
 
 NAMES = {"cuda": "CUDA", "cudnn": "cuDNN", "nccl": "NCCL", "nvshmem": "NVSHMEM", "tensorrt": "TensorRT"}
 NAMES |= {"mkl_dnn": "MKL-DNN", "mpi": "MPI", "mpich": "MPICH", "openmpi": "Open MPI", "nvcc": "nvcc", "rocm": "ROCm"}
+NAMES |= {"compiler": "GCC", "horovod": "Horovod"}
 #: Parts of a request that no variable sets.
 FROM_A_FILE = ("constraints", "conda", "prereleases", "pythons", "conditions")
 

@@ -27,7 +27,6 @@ from .conflicts import explained, with_lines
 from .python_packages import PackageLocker
 from .rocm import rocm_files
 from .search import Search, without
-from .source_packages import compiler_for
 from .user_packages import UserPackages, gather
 
 
@@ -61,7 +60,7 @@ class Locker:
     ) -> Lock:
         """This very plan."""
         kept = _kept(old, moving)
-        user = gather(request, self._hardware, self._sources, kept, _versions(kept), refresh)
+        user = gather(request, plan.stack.python, self._hardware, self._sources, kept, _versions(kept), refresh)
         return self._lock(plan, user, old, moving, with_tensorflow)
 
     def lock_best(
@@ -77,7 +76,9 @@ class Locker:
         kept = _kept(old, moving)
         shared = [file for file in _kept(sibling, moving) if file.component == "tf_wheel"]
         origins = kept + [file for file in shared if file.origin]
-        user = gather(request, self._hardware, self._sources, origins, _versions(shared + kept), refresh)
+        user = gather(
+            request, plan.stack.python, self._hardware, self._sources, origins, _versions(shared + kept), refresh
+        )
         search = Search(user, self._hardware, self._catalog)
         best = search.best(plan) if request.has_packages or request.as_of else None
         if best:
@@ -102,11 +103,12 @@ class Locker:
             plan = without(plan, set(plan.yielding) - set(solved.yielding))
             plan = replace(plan, companion_bounds=solved.companion_bounds)
         conda = self._conda(plan, kept)
-        packages = PackageLocker(replace(user, request=request), self._hardware, self._catalog, kept, conda)
+        staying = replace(old, files=tuple(kept)) if old else None
+        packages = PackageLocker(replace(user, request=request), self._hardware, self._catalog, staying, conda)
         builds = plan.builds
-        plan, files = packages.lock(plan, with_tensorflow)
-        files += conda if plan.builds == builds else self._conda(plan, conda)
-        files += compiler_for(files, kept, self._hardware, self._catalog, self._sources)
+        plan, files, source_builds = packages.lock(plan, with_tensorflow)
+        others = [file for file in kept if file.component not in {each.component for each in conda}]
+        files += conda if plan.builds == builds else self._conda(plan, conda + others)
         files += packages.installer(self._installer("uv", kept))
         for build in plan.builds:
             if build.source == "apt":
@@ -118,12 +120,21 @@ class Locker:
                 files += [file for pin in build.packages.items() for file in packages.library_wheel(*pin)]
             elif build.source == "file":
                 files.append(supplied_file(build, request.files[build.component], self._sources.cache))
-        files.sort(key=lambda file: (ORDER.index(file.component), file.name))
+        files.sort(key=lambda file: (ORDER.index(file.component), file.name, file.version))
         glibc = max([plan.needs.glibc, *(glibc_floor(file) for file in files)], key=parts)
         warnings = (*(render.warning(reason, self._catalog) for reason in plan.warnings), *outside.warnings)
         warnings += (*user.warnings, *_prereleases(files, user))
         needs = replace(plan.needs, glibc=glibc)
-        lock = Lock(request.to_data(), plan.stack, needs, plan.runtime, warnings, tuple(files), plan.optimizations)
+        lock = Lock(
+            request.to_data(),
+            plan.stack,
+            needs,
+            plan.runtime,
+            warnings,
+            tuple(files),
+            plan.optimizations,
+            source_builds,
+        )
         _check_hash(lock.wheel, request)
         return lock
 

@@ -3,36 +3,37 @@
 from dataclasses import replace
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import TOOLS, LockedFile
+from ...module_utils.common.lock import TOOLS, Lock, LockedFile, SourceBuild
 from ..base.packaging_compat import Requirement, parse_wheel_filename
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import GLIBC_LEVELS, Hardware
 from ..explain import render
+from ..resolver.compilers import with_compiler
 from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.fetch import fill_cache
 from ..sources.pypi import ConflictError, PypiWant, Target, metadata_only_wheel, pypi_files, resolve_packages
 from ..sources.wheel_index import requirements_of
-from .source_packages import build_tools
+from .source_packages import source_builds
 from .user_packages import UserPackages, gpu_bounds, wheels_of
 
 
 class PackageLocker:
-    """`kept` holds the files of an earlier lock, and `conda` those that this one has from conda-forge."""
+    """`old` has what stays of an earlier lock, and `conda` the files that this one has from conda-forge."""
 
     def __init__(
-        self, user: UserPackages, hardware: Hardware, catalog: Catalog, kept: list[LockedFile], conda: list[LockedFile]
+        self, user: UserPackages, hardware: Hardware, catalog: Catalog, old: Lock | None, conda: list[LockedFile]
     ) -> None:
         self._user, self._request, self._sources = user, user.request, user.indexes.sources
         self._hardware, self._catalog = hardware, catalog
-        self._kept = [file for file in kept if file.is_python]
+        self._old, self._kept = old, [file for file in old.files if file.is_python] if old else []
         self._conda = {file.name: file.version for file in conda}
         self._shared = Target(self._conda["python"], hardware.arch, hardware.glibc_level)
 
-    def lock(self, plan: Plan, with_tensorflow: bool) -> tuple[Plan, list[LockedFile]]:
-        """The plan too, since the user's packages may have moved NVIDIA's libraries."""
+    def lock(self, plan: Plan, with_tensorflow: bool) -> tuple[Plan, list[LockedFile], dict[str, SourceBuild]]:
+        """The plan too, since the user's packages may have moved NVIDIA's libraries, or need a compiler."""
         want, read_here = self._user.want(plan), list(self._user.files)
         replaced = {build.replaces: self._conda[build.replaces] for build in plan.builds if build.replaces}
         want = replace(want, provided=want.provided | replaced)
@@ -61,8 +62,12 @@ class PackageLocker:
         )
         files = pypi_files(pins, roles, target, self._sources, self._user.indexes.adopt, hashes)
         files += [file for file in read_here if file.name in resolved]
-        preferred = {file.name: file.version for file in self._kept if file.component == "build_tool"}
-        files += build_tools([x for x in files if x.is_source], preferred, target, self._sources, self._user.indexes)
+        built = source_builds(plan, files, self._old, target, self._user.indexes, self._catalog)
+        files += built.tools
+        plan = with_compiler(plan, self._hardware, self._catalog) if built.need_compiler else plan
+        if "horovod" in plan.stack.components:
+            components = {**plan.stack.components, "horovod": pins.get("horovod", "own")}
+            plan = replace(plan, stack=replace(plan.stack, components=components))
         checks = [
             name for name in plan.runtime.checks if name in resolved or name not in self._catalog.companions.names
         ]
@@ -73,7 +78,7 @@ class PackageLocker:
             message = f"{file.basename} has sha256 {file.sha256}, which is none of those that you give for {file.name}."
             fix = f"Add it if you trust it, or set tfrig_python to that of your hashes. It is {plan.stack.python} here."
             raise TfrigError("hash-mismatch", message, fix)
-        return plan, files
+        return plan, files, built.builds
 
     def installer(self, version: str) -> list[LockedFile]:
         """Only the program is taken from uv's wheel, so the environment's Python has no say."""

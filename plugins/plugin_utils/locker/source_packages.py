@@ -1,81 +1,80 @@
 """What it takes to build the packages of a lock that have no wheel."""
 
-import re
-import tarfile
-import zipfile
-from pathlib import Path
+from dataclasses import dataclass
 
-from ...module_utils.common.lock import LockedFile
-from ..base.collection import read_toml
-from ..base.packaging_compat import Requirement
-from ..catalog.loader import Catalog, shipped_catalog
-from ..config.hardware import Hardware
-from ..sources.clients import Sources
-from ..sources.conda import PLATFORMS, CondaWant, conda_files
+from ...module_utils.common.lock import Lock, LockedFile, SourceBuild
+from ..base.packaging_compat import Requirement, canonicalize_name
+from ..base.versions import shortened, within
+from ..catalog.loader import Catalog
+from ..catalog.wheel import PACKAGES
+from ..resolver.model import Plan
 from ..sources.own_packages import OwnIndexes
 from ..sources.pypi import PypiWant, Target, pypi_files, resolve_packages
+from ..sources.sdist import SourceNeeds, needs_of
 
 #: For a package that names none. Older setuptools asks for wheel only once the build has begun.
 USUAL_TOOLS = ["setuptools", "wheel"]
-#: The last with pkg_resources, which many a setup.py imports.
-OLD_ENOUGH = {"setuptools": "81.0.0"}
-DECLARING = re.compile(r"[^/]+/(pyproject\.toml|setup\.py)")
-SETUP_REQUIRES = re.compile(r"""\bsetup_requires\s*=\s*\[((?:\s*["'][\w.<>=!~, -]+["']\s*,?)+)\s*\]""")
-QUOTED = re.compile(r"""["']([^"']+)["']""")
-COMPILED = re.compile(r"(?!.*/(tests?|docs?|examples?)/).*\.(c|cc|cpp|cxx|pyx)")
+#: What is compiled against one version of these may not load with another, so a build gets the environment's own.
+SHARED = ("numpy", "scipy", "torch")
+#: Horovod links their libraries.
+LINKED = ("mpi", "nccl", "nvcc")
 
 
-def build_tools(
-    packages: list[LockedFile], preferred: dict[str, str], target: Target, sources: Sources, indexes: OwnIndexes
-) -> list[LockedFile]:
-    """One set of wheels for all of `packages`."""
-    if not packages:
-        return []
+@dataclass(frozen=True)
+class SourceBuilds:
+    builds: dict[str, SourceBuild]
+    tools: list[LockedFile]
+    need_compiler: bool
+
+
+def source_builds(
+    plan: Plan, files: list[LockedFile], old: Lock | None, target: Target, indexes: OwnIndexes, catalog: Catalog
+) -> SourceBuilds:
+    """`files` are the lock's Python packages. Each source package gets tools of its own, since their bounds differ."""
+    data, sources, names = catalog.read("compiling"), indexes.sources, {file.name for file in files}
+    packages = [file for file in files if file.is_source]
     sources.fetch(packages)
-    requirements = {line for file in packages for line in _declared(sources.cache.path(file))}
-    for line, bound in shipped_catalog().read("platform")["build_bounds"].items():
-        known = Requirement(line)
-        requirements |= {bound for file in packages if file.name == known.name and file.version in known.specifier}
-    pins = resolve_packages(
-        PypiWant([*USUAL_TOOLS, *sorted(requirements)], {}, {**OLD_ENOUGH, **preferred}, {}), target, sources
+    shared, builds, need_compiler = (names & {*SHARED}) | {plan.stack.package}, {}, False
+    solved: dict[str, dict[str, str]] = {}
+    for file in packages:
+        needs = needs_of(sources.cache.path(file))
+        bounds = [bound for line, bound in data["build_bounds"].items() if _is(file, Requirement(line))]
+        lines = {line: _name_of(line, plan) for line in (*USUAL_TOOLS, *needs.declared, *needs.undeclared, *bounds)}
+        own = sorted(line for line, name in lines.items() if name not in shared)
+        want = PypiWant(own, {}, _preferred(file, needs, old, target, catalog), {}, excluded=tuple(shared))
+        if repr(want) not in solved:
+            solved[repr(want)] = resolve_packages(want, target, sources)
+        is_compiled = needs.has_c and file.name not in data["optional_extensions"]
+        against = shared.intersection(lines.values())
+        if is_compiled or against or {x for x in needs.undeclared if Requirement(x).name != "setuptools"}:
+            against |= {plan.stack.package, *({"numpy"} & names)}
+        variables = plan.build_variables.get(file.name, {})
+        against.update(name for name in LINKED if variables and name in plan.stack.components)
+        builds[file.name] = SourceBuild(solved[repr(want)], sorted(against), variables)
+        need_compiler |= is_compiled
+    sets = {repr(pins): pins for pins in solved.values()}.values()
+    tools = (
+        x for pins in sets for x in pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, sources, indexes.adopt)
     )
-    return pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, sources, indexes.adopt)
+    return SourceBuilds(builds, list(dict.fromkeys(tools)), need_compiler)
 
 
-def _declared(archive: Path) -> list[str]:
-    """By pyproject.toml, and by a `setup_requires` that setup.py spells out."""
-    if zipfile.is_zipfile(archive):
-        with zipfile.ZipFile(archive) as package:
-            found = {name: package.read(name) for name in package.namelist() if DECLARING.fullmatch(name)}
-    else:
-        with tarfile.open(archive) as tar:
-            streams = ((member.name, tar.extractfile(member)) for member in tar if DECLARING.fullmatch(member.name))
-            found = {name: stream.read() for name, stream in streams if stream}
-    lines = []
-    for name, text in ((name, content.decode(errors="replace")) for name, content in found.items()):
-        if name.endswith(".toml"):
-            lines += read_toml(text).get("build-system", {}).get("requires", [])
-        else:
-            lines += [line for listed in SETUP_REQUIRES.findall(text) for line in QUOTED.findall(listed)]
-    return lines
+def _is(file: LockedFile, line: Requirement) -> bool:
+    return file.name == line.name and file.version in line.specifier
 
 
-def compiler_for(
-    files: list[LockedFile], kept: list[LockedFile], hardware: Hardware, catalog: Catalog, sources: Sources
-) -> list[LockedFile]:
-    """None where no source package holds C or C++."""
-    platform = catalog.read("platform")
-    packages = (file for file in files if file.is_source and file.name not in platform["optional_extensions"])
-    if not any(COMPILED.fullmatch(name) for file in packages for name in _members(sources.cache.path(file))):
-        return []
-    specs = tuple(f"{x} {pin}.*".format(platform=PLATFORMS[hardware.arch]) for x, pin in platform["compiler"].items())
-    same = [file for file in kept if file.component == "compiler"]
-    return same or conda_files([CondaWant("compiler", specs, solve=True)], hardware, sources)
+def _name_of(line: str, plan: Plan) -> str:
+    name = canonicalize_name(Requirement(line).name).removeprefix("oldest-supported-")
+    return plan.stack.package if name in PACKAGES else name
 
 
-def _members(archive: Path) -> list[str]:
-    if zipfile.is_zipfile(archive):
-        with zipfile.ZipFile(archive) as package:
-            return package.namelist()
-    with tarfile.open(archive) as tar:
-        return tar.getnames()
+def _preferred(
+    file: LockedFile, needs: SourceNeeds, old: Lock | None, target: Target, catalog: Catalog
+) -> dict[str, str]:
+    """Those of the earlier lock, else the last versions before a change that broke the packages of their time."""
+    preferred = {
+        each["name"]: each["version"]
+        for each in catalog.read("compiling")["preferred_tools"]
+        if str(needs.day) < each.get("before", "9") and within(shortened(target.python, 2), each.get("pythons", ">=0"))
+    }
+    return preferred | ({x.name: x.version for x in old.tools_of(file)} if old else {})

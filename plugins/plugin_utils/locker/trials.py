@@ -115,7 +115,7 @@ class Trials:
             return conflict
 
     def _needs_no_compiler(self, name: str) -> bool:
-        if name in self._catalog.read("platform")["optional_extensions"]:
+        if name in self._catalog.read("compiling")["optional_extensions"]:
             return True
         return all(tag.platform == "any" for __, tags in self._wheels(name) for tag in tags)
 

@@ -65,6 +65,7 @@ class UserPackages:
 
 def gather(
     request: Request,
+    python: str,
     hardware: Hardware,
     sources: Sources,
     kept: list[LockedFile],
@@ -75,7 +76,7 @@ def gather(
     lines: list[GitLine | OwnLine] = [*request.git, *request.own]
     for line in lines:
         if isinstance(line, GitLine):
-            package = git_package(line, kept, indexes.sources)
+            package = git_package(line, kept, python, indexes.sources)
             file, wheel = package.file, package.wheel
         else:
             file = own_package(line, kept, indexes.sources)

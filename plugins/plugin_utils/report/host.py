@@ -36,7 +36,7 @@ from ..workflow.status import Observed
 from . import chart
 
 REPORT_FORMAT = 1
-REPORTED_COMPONENTS = ("rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mkl_dnn", "mpi")
+REPORTED_COMPONENTS = ("rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mkl_dnn", "mpi", "compiler", "horovod")
 #: Plain data, as it crosses into Ansible and into files.
 Report = dict[str, Any]
 

@@ -9,6 +9,7 @@ from ..catalog.loader import Catalog
 from ..catalog.wheel import Kernels, Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
+from .compilers import PLATFORMS
 from .host_constraints import usable_gpus
 from .model import Cause, Plan, cause
 
@@ -30,7 +31,7 @@ class Recipe(Data):
     #: Packages of conda-forge, and of PyPI.
     tools: dict[str, str]
     packages: tuple[str, ...]
-    #: The components of the plan that the build itself needs.
+    #: The components of the plan that the build itself needs. Where Bazel fetches CUDA, the rehearsal needs nvcc.
     components: tuple[str, ...]
     cc: str
     answers: dict[str, str]
@@ -38,6 +39,12 @@ class Recipe(Data):
     target: str
     packager: tuple[str, ...]
     wheels_in: str
+    edits: tuple[dict[str, str], ...]
+    of_the_builder: tuple[str, ...]
+    #: A step's name -> its commands, and the variables for them that the recipe decides.
+    rehearsal: dict[str, str]
+    toolkit: str
+    gpus: tuple[str, ...]
 
 
 def switches(release: str, request: Request, catalog: Catalog) -> dict[str, bool]:
@@ -50,6 +57,10 @@ def switches(release: str, request: Request, catalog: Catalog) -> dict[str, bool
         | usual
         | request.build.switches
     )
+
+
+def builds_with_our_cuda(release: str, request: Request) -> bool:
+    return not at_least(release, HERMETIC_CUDA) and not request.build.toolkit
 
 
 def wheel_to_build(
@@ -72,6 +83,8 @@ def wheel_to_build(
     like = _nearest(release, accelerator, hardware, catalog)
     if like is None:
         return cause("no-wheel", accelerator=accelerator, arch=hardware.arch, **about)
+    if like.cuda and (gpu := _too_new(release, hardware, catalog)):
+        return cause("gpu-newer-than-source", gpu=gpu, **data["newest_cuda"], **about)
     old_cuda = like.cuda and not at_least(like.cuda.version, FIRST_WITH_HEADERS)
     what = "ROCm" if like.rocm else "this CUDA" if old_cuda else "TensorRT" if like.cuda and on["tensorrt"] else None
     if what and not request.build.toolkit:
@@ -87,6 +100,20 @@ def wheel_to_build(
     return wheel
 
 
+def _too_new(release: str, hardware: Hardware, catalog: Catalog) -> str | None:
+    """A GPU for which the source knows no CUDA."""
+    newest = catalog.read("builds")["newest_cuda"]
+    known = [
+        x.version
+        for x in catalog.toolkits
+        if at_least(release, newest["before"]) or at_least(newest["cuda"], x.version)
+    ]
+    for capability in filter(None, (gpu.arch for gpu in hardware.nvidia_gpus)):
+        if (row := catalog.architecture(capability)) and not any(within(version, row.cuda) for version in known):
+            return capability
+    return None
+
+
 def knows_bazel(bazel: str, arch: str, catalog: Catalog) -> bool:
     known = catalog.read("sources")["bazel"]
     return "/" in bazel or bazel in known["conda"] or (bazel in known["sha256"] and arch == "x86_64")
@@ -95,12 +122,15 @@ def knows_bazel(bazel: str, arch: str, catalog: Catalog) -> bool:
 def recipe_for(plan: Plan, request: Request, hardware: Hardware, catalog: Catalog) -> Recipe:
     release, data, asked = plan.stack.tensorflow, catalog.read("builds"), request.build
     on, tools = switches(release, request, catalog), _tools(release, catalog)
-    words = {plan.stack.accelerator, *(name if value else f"no-{name}" for name, value in on.items())}
+    words = {name if value else f"no-{name}" for name, value in (*on.items(), ("toolkit", asked.toolkit))}
+    words.add(plan.stack.accelerator)
     steps = [x for x in data["steps"] if within(release, x["releases"]) and set(x.get("when", ())) <= words]
     last = {key: value for step in steps for key, value in step.items()}
-    facts, compiler = _facts(plan, request, tools["compiler"]), dict(tools["compiler"])
-    compiler[f"sysroot_linux-{hardware.arch.removeprefix('x86_')}"] = compiler.pop("sysroot")
-    own_cuda = plan.wheel.cuda and not at_least(release, HERMETIC_CUDA) and not asked.toolkit
+    facts = _facts(plan, request, tools["compiler"], hardware.arch)
+    packages = (
+        tools["compiler"] | data["helpers"] | {x: pin for step in steps for x, pin in step.get("tools", {}).items()}
+    )
+    cuda = ["cuda"] if builds_with_our_cuda(release, request) else ["nvcc"] if at_least(release, HERMETIC_CUDA) else []
     cpu = [f"--copt=-m{flag.replace('_', '.')}" for flag in plan.wheel.cpu_flags]
     return Recipe(
         release=release,
@@ -109,28 +139,32 @@ def recipe_for(plan: Plan, request: Request, hardware: Hardware, catalog: Catalo
         cpu_flags=plan.wheel.cpu_flags,
         source_sha256=asked.source_sha256 if asked.source else catalog.read("sources")["tensorflow"]["sha256"][release],
         bazel=asked.bazel or tools["bazel"],
-        tools=compiler | data["helpers"],
+        tools={name.format(platform=PLATFORMS[hardware.arch]): pin for name, pin in packages.items()},
         packages=tuple(name for step in steps for name in step.get("packages", ())),
-        components=(*(["cuda"] if own_cuda else []), *(["mpi"] if on["mpi"] else [])),
+        components=(*(cuda if plan.wheel.cuda else []), *(["mpi"] if on["mpi"] else [])),
         cc=facts["cc"],
         answers={name: text.format(**facts) for step in steps for name, text in step.get("answers", {}).items()},
         options=(*(text.format(**facts) for step in steps for text in step.get("options", ())), *cpu, *asked.options),
         target=last["target"],
         packager=tuple(last.get("packager", ())),
         wheels_in=last.get("wheels_in", "@OUT@"),
+        edits=tuple(edit for step in steps for edit in step.get("edits", ())),
+        of_the_builder=tuple(path for step in steps for path in step.get("of_the_builder", ())),
+        rehearsal={name: text for step in steps for name, text in step.get("rehearsal", {}).items()},
+        toolkit=facts["home"],
+        gpus=tuple(facts["gpus"].split(",")),
     )
 
 
-def _facts(plan: Plan, request: Request, compiler: dict[str, str]) -> dict[str, str]:
+def _facts(plan: Plan, request: Request, compiler: dict[str, str], arch: str) -> dict[str, str]:
     """For the braces of catalog/builds.yml."""
-    ours = ("@TOOLS@/cuda", "@TOOLS@/opt/nvcc", "@TOOLS@/opt/nvcc/targets/x86_64-linux")
-    toolkit, versions = request.build.toolkit or ours, plan.stack.components
+    toolkit, versions = request.build.toolkit or ("@TOOLS@/cuda",), plan.stack.components
     gpus = plan.wheel.cuda.built_for if plan.wheel.cuda else ()
     if at_least(plan.stack.tensorflow, GENERATED_KERNELS):  # Asked for 8.6, the generator would give them PTX alone.
         gpus = tuple(f"sm_{each.replace('.', '')}" for each in gpus)
     return {
         "python": plan.stack.python,
-        "cc": "@TOOLS@/opt/tf_build/bin/" + ("clang" if "clangxx" in compiler else "x86_64-conda-linux-gnu-gcc"),
+        "cc": "@TOOLS@/opt/tf_build/bin/" + ("clang" if "clangxx" in compiler else f"{arch}-conda-linux-gnu-gcc"),
         "toolkit": ",".join(toolkit),
         "home": toolkit[0],
         "cuda": versions.get("cuda", ""),

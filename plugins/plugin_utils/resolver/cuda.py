@@ -9,6 +9,7 @@ from ..base.versions import agree, parts, shortened, within
 from ..catalog.loader import Build, Catalog, Toolkit
 from ..catalog.wheel import Wheel
 from ..config.request import Request
+from .build_recipe import builds_with_our_cuda
 from .gpu_constraints import GpuFit, Ptx
 from .model import BUILT_IN, Cause, RefusedError, cause
 from .wheel_constraints import WheelFit
@@ -42,6 +43,8 @@ class CudaChooser:
         self._wheel = WheelFit(wheel, catalog)
         self._gpus = GpuFit(wheel, capabilities, catalog, request.allow_unsupported_gpu)
         self._supplied = {name: build for name, build in request.supplied.items() if name in request.files}
+        is_built_with_it = wheel.origin == "build" and builds_with_our_cuda(wheel.release, request)
+        self._needs_nvcc = is_built_with_it or "nvcc" in request.wanted
         self._leeway: dict[str, str] = {}
 
     def choose(self) -> CudaStack:
@@ -128,7 +131,7 @@ class CudaChooser:
 
     def _objections(self, component: str, version: str, toolkit: Toolkit | None) -> Iterator[Cause]:
         yield from self._wheel.objections(component, version, toolkit)
-        if component == "cuda" and "nvcc" in self._request.wanted and not self._exists("nvcc", version):
+        if component == "cuda" and self._needs_nvcc and not self._exists("nvcc", version):
             yield cause("component-unavailable", tensorflow=self._release, component="nvcc", cuda=version)
 
     def _why_none(self, component: str, pin: str | None, toolkit: Toolkit | None) -> Cause:

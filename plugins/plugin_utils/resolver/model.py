@@ -51,6 +51,8 @@ class Plan:
     companion_bounds: dict[str, str] = field(default_factory=dict)
     #: With those, they give the very versions that were run. Older ones are taken only where these do not resolve.
     companion_floors: tuple[str, ...] = ()
+    #: A source package -> the variables for its build.
+    build_variables: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from ..config.request import Request
 from . import rocm as rocm_stack
 from .candidates import Candidate, candidates
 from .companions import Companion, CompanionNeeds, named_companions
+from .compilers import with_compilers, with_implied
 from .cuda import AROUND_CUDA, CudaChooser, CudaStack
 from .extras import choose_extras, tune
 from .host_constraints import accelerator_for, host_refusal, unmet_need, usable_gpus
@@ -85,6 +86,7 @@ def _plan(
     companions = CompanionNeeds(named, wheel.release, catalog)
     doubts = companions.warnings()
     request = replace(request, extras=(*request.extras, "keras2")) if companions.keras2 else request
+    request = with_implied(request, wheel, catalog)
     release, rules = wheel.release, tuple(x for x in catalog.rules_of(wheel) if x.extra in (None, *request.wanted))
     _check_tensorrt(wheel, request, catalog)
     versions = kept.components if kept else {}
@@ -115,7 +117,7 @@ def _plan(
     components = (gpu.components if gpu else {}) | linked.components | extras.components
     variables = tuned.variables | linked.variables | extras.variables | variables
     checks += extras.checks + companions.checks
-    return Plan(
+    plan = Plan(
         wheel=wheel,
         stack=Stack(release, wheel.package, python, wheel.accelerator, components),
         needs=needs,
@@ -136,6 +138,7 @@ def _plan(
         companion_bounds=companions.bounds,
         companion_floors=companions.floors,
     )
+    return with_compilers(plan, request, hardware, catalog)
 
 
 def _unused(wheel: Wheel, request: Request) -> list[Cause]:
@@ -168,6 +171,9 @@ def _python(
     catalog: Catalog,
     kept: Stack | None,
 ) -> str:
+    if request.python not in ("auto", *catalog.pythons):
+        first, *__, last = sorted(catalog.pythons, key=parts)
+        raise RefusedError(cause("python-not-offered", python=request.python, first=first, last=last))
     limits = {rule.pythons: rule.reason for rule in rules if rule.pythons}
     limits.update({b.pythons: f"{' '.join(b.packages)} {b.version} has no wheel for it" for b in builds})
     choices = [*([kept.python] if kept else []), *catalog.pythons] if request.python == "auto" else [request.python]

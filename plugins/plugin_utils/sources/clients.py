@@ -57,6 +57,8 @@ class Sources:
         self._checked = run_dir or scratch
         #: The variables that give uv the indexes of a user's project.
         self._indexes: dict[str, str] = {}
+        #: A source package -> what its setup.py needs and does not declare.
+        self.undeclared: dict[str, list[str]] = {}
         alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
         usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
         self._urls = {source: url for source, url in usual.items() if url} | settings.mirrors
@@ -137,9 +139,11 @@ class Sources:
         python: str = sys.executable,
     ) -> subprocess.CompletedProcess[str]:
         """The index's URL may hold a password, so it is no argument. `python` runs any setup.py."""
-        known, config = shipped_catalog().read("platform")["source_packages"], self.scratch / "uv.toml"
+        known, config = shipped_catalog().read("compiling")["source_packages"], self.scratch / "uv.toml"
         tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in known)
-        config.write_text("".join(f"[[dependency-metadata]]\n{table}" for table in tables))
+        more = "".join(f'"{name}" = {json.dumps(lines)}\n' for name, lines in self.undeclared.items())
+        text = "".join(f"[[dependency-metadata]]\n{table}" for table in tables)
+        config.write_text(text + (f"[extra-build-dependencies]\n{more}" if more else ""))
         command = [find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", f"--python={python}", "--system-certs"]
         command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]

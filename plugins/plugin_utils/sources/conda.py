@@ -6,9 +6,8 @@ from ...module_utils.common.errors import TfrigError, last_lines
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import gone, unreachable
 from ..config.hardware import Hardware
+from ..resolver.compilers import PLATFORMS
 from .clients import Sources
-
-PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 
 
 @dataclass(frozen=True)

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import stat
 import subprocess
+import sys
+import tarfile
 import tempfile
 import zipfile
 from dataclasses import dataclass
+from email.parser import BytesHeaderParser
 from pathlib import Path
 
-from ...module_utils.common.errors import TfrigError, last_lines
-from ...module_utils.common.fs import explained_os_errors, sha256_of
+from ...module_utils.common.errors import TfrigError, known, last_lines
+from ...module_utils.common.fs import explained_os_errors, read_text, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.store.manifest import walk
-from ..base.packaging_compat import parse_wheel_filename
+from ..base.collection import read_toml
+from ..base.packaging_compat import canonicalize_name, parse_wheel_filename
 from ..config.requirements import GitLine, without_login
 from ..project.pip_file import expanded
 from .clients import Sources
+from .pypi import metadata_only_wheel
+from .sdist import SourceNeeds, needs_of
+
+BUILD_SYSTEM = '\n[build-system]\nrequires = {}\nbuild-backend = "setuptools.build_meta:__legacy__"\n'
 
 
 @dataclass(frozen=True)
@@ -29,13 +38,14 @@ class GitPackage:
     line: GitLine
 
 
-def git_package(line: GitLine, kept: list[LockedFile], sources: Sources) -> GitPackage:
+def git_package(line: GitLine, kept: list[LockedFile], python: str, sources: Sources) -> GitPackage:
     """The commit of an earlier lock stays, wherever the branch has gone since."""
     old = next((file for file in kept if file.origin == line.origin), None)
     project, commit = _checked_out(line, commit_of(old) if old else line.revision or "HEAD", sources)
     archive = project.with_name(f"{project.name}.zip")
     files = _contents(project)
-    wheel = _built(line, project, sources)
+    _pack(files, "project", archive)
+    wheel = _for_the_resolver(line, project, needs_of(archive), python, sources)
     name, version = parse_wheel_filename(wheel.name)[:2]
     stem = f"{name.replace('-', '_')}-{version}"
     _pack(files, stem, archive)
@@ -124,17 +134,26 @@ def _pack(files: dict[str, tuple[bytes, bool]], top: str, archive: Path) -> None
             package.writestr(member, content)
 
 
-def _built(line: GitLine, project: Path, sources: Sources) -> Path:
-    directory = Path(tempfile.mkdtemp(dir=sources.scratch))
-    result = sources.uv(
-        ["--wheel", f"--out-dir={directory}", str(project)], "build --no-sources", {"CC": "false", "CXX": "false"}
-    )
+def _for_the_resolver(line: GitLine, project: Path, needs: SourceNeeds, python: str, sources: Sources) -> Path:
+    """A wheel that tells its dependencies. The controller compiles nothing, so with C it holds only those."""
+    directory, settings = Path(tempfile.mkdtemp(dir=sources.scratch)), project / "pyproject.toml"
+    if needs.undeclared and "build-system" not in read_toml(read_text(settings)):
+        table = BUILD_SYSTEM.format(json.dumps(["setuptools", "wheel", *needs.undeclared]))
+        write_atomically(settings, read_text(settings) + table)
+    # Only the setuptools of a recent Python writes the dependencies into an sdist.
+    kind, python = ("--sdist", sys.executable) if needs.has_c else ("--wheel", sources.python_like(python))
+    arguments = [kind, f"--out-dir={directory}", str(project)]
+    result = sources.uv(arguments, "build --no-sources", {"CC": "false", "CXX": "false"}, python)
     if result.returncode:
-        fix = "tfrig builds with no compiler. If it needs one, install it into a venv made with tfrig-venv."
+        fix = "Choose another commit or tfrig_python, or install it with pip into a venv made with tfrig-venv."
         raise TfrigError("git-failed", f"{line.origin} does not build: {last_lines(result.stderr, 8)}", fix)
-    (built,) = directory.glob("*.whl")
-    # It is built for the controller's Python, and must pass for one of any.
-    return built.rename(directory / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))
+    for built in directory.glob("*.whl"):  # It must pass for a wheel of any Python.
+        return built.rename(directory / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))
+    with tarfile.open(next(directory.glob("*.tar.gz"))) as archive:
+        name = next(name for name in archive.getnames() if name.partition("/")[2] == "PKG-INFO")
+        facts = BytesHeaderParser().parsebytes(known(archive.extractfile(name)).read())
+    requirements = facts.get_all("Requires-Dist", [])
+    return metadata_only_wheel(directory, canonicalize_name(facts["Name"]), facts["Version"], requirements)
 
 
 def _add_to_cache(file: LockedFile, archive: Path, sources: Sources) -> None:

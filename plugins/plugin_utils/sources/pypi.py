@@ -6,6 +6,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,13 @@ from ..base.packaging_compat import Requirement, parse_wheel_filename, tags
 from ..base.versions import parts, shortened
 from ..catalog.loader import shipped_catalog
 from .clients import Sources
+from .sdist import needs_of
 
 LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 #: The glibc versions that uv can resolve for.
 UV_GLIBCS = (17, 28, *range(31, 41))
 NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
+SETUP_FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)==([^`]+)`")
 NEEDS_URL = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
 #: Of uv's account of a conflict, so many characters from each end.
 QUOTED = 600
@@ -114,7 +117,7 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
     (directory / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
     options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
     options += [*target.uv_options, *want.uv_options, *["--excludes=excluded.txt"] * bool(want.excluded)]
-    options += [f"--no-binary={name}" for name in shipped_catalog().read("platform")["always_source"]]
+    options += [f"--no-binary={name}" for name in shipped_catalog().read("compiling")["always_source"]]
     options += ["--overrides=overrides.txt"] if want.local else []
     # Source is allowed package by package, and only where no wheel will do: else uv would take the newest source
     # of NumPy over an older wheel.
@@ -123,7 +126,7 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
         if other := NEEDS_URL.search(" ".join(result.stderr.split())):
             raise _not_locked(other[1], other[2].replace(" ", ""))
         more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr) if want.may_build(name)}
-        if not (more := more - set(options)):
+        if not (more := more - set(options)) and not _has_learnt_what_it_needs(result.stderr, target, sources):
             raise _explained(result.stderr, want.bounds, sources)
         options, python = options + sorted(more), sources.python_like(shortened(target.python, 2))
     by_url = dict(re.findall(r"^([\w.-]+) @ (\S+)", result.stdout, re.MULTILINE))
@@ -131,6 +134,19 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
         raise _not_locked(name, by_url[name])
     pins = dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
     return pins | dict.fromkeys(by_url.keys() & want.local.keys(), "")
+
+
+def _has_learnt_what_it_needs(output: str, target: Target, sources: Sources) -> bool:
+    """Where the setup.py of a package has failed, its files may tell why."""
+    found = SETUP_FAILED.search(output)
+    if not found or found[1] in sources.undeclared:
+        return False
+    sources.undeclared[found[1]] = []
+    with suppress(TfrigError):  # It is on another index.
+        (file,) = pypi_files({found[1]: found[2]}, {}, target, sources)
+        sources.fetch([file])
+        sources.undeclared[found[1]] = needs_of(sources.cache.path(file)).undeclared
+    return bool(sources.undeclared[found[1]])
 
 
 def _not_locked(name: str, url: str) -> TfrigError:

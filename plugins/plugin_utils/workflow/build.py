@@ -1,5 +1,6 @@
 """Carries a recipe through on its builder, and fetches the wheel. The session's remote is the builder."""
 
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -9,17 +10,18 @@ from ...module_utils.common.fs import remove, sha256_of
 from ...module_utils.ops.build import BuildState, ClearBuild, PrepareBuild, StartBuild, WatchBuild
 from ...module_utils.ops.status import Probe
 from ..base.collection import role_programs
-from ..config.hardware import parse_hardware
+from ..config.hardware import Hardware, parse_hardware
 from ..resolver.build_recipe import Recipe
 from ..wheels.build_cache import BuiltWheels
-from .build_toolchain import toolchain_for
+from .build_toolchain import reference_for, toolchain_for
 from .install import temporary_generation
 from .results import Built, Machine, Unbuilt
 from .session import Session
 from .transfer import chunks, upload
 
-#: The environment that holds the tools, on the builder.
-TOOLCHAIN = "tfrig-build"
+#: The environments that hold the tools and the rehearsal's TensorFlow, on the builder.
+TOOLCHAIN, REFERENCE = "tfrig-build", "tfrig-rehearsal"
+PROGRAMS = ("tf_build/files/*.py", "tf_build/files/rehearsal/*", "verify/files/custom_op.py")
 #: How long the builder waits for the end before it tells how far it is: briefly at first, as most faults come early.
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 5, 60
 
@@ -47,12 +49,14 @@ def build(session: Session, machine: Machine, env: Unbuilt) -> Built:
 
 def _build(session: Session, machine: Machine, env: Unbuilt, directory: Path) -> Path:
     remote, settings, release = session.remote, session.settings, env.recipe.release
-    _check_builder(session, env.recipe)
+    builder = _check_builder(session, env.recipe)
     needs = session.catalog.read("builds")["needs"]
     disk = needs["disk"] if settings.build_disk is None else settings.build_disk
-    state = remote.call(PrepareBuild(directory.name, {**needs, "disk": disk}, settings.build_jobs))
+    state = remote.call(
+        PrepareBuild(directory.name, {**needs, "disk": disk}, settings.build_jobs, env.recipe.of_the_builder)
+    )
     if state.state == "idle":
-        _start(session, machine, env, directory, state)
+        _start(session, machine, env, directory, state, builder)
     seconds = FIRST_WAIT_SECONDS
     while (state := remote.call(WatchBuild(directory.name, seconds))).state == "running":
         remote.say(f"building TensorFlow {release}: {state.detail}")
@@ -69,7 +73,7 @@ def _build(session: Session, machine: Machine, env: Unbuilt, directory: Path) ->
     return path
 
 
-def _check_builder(session: Session, recipe: Recipe) -> None:
+def _check_builder(session: Session, recipe: Recipe) -> Hardware:
     """The build runs some of what it has compiled, so the builder must be able to."""
     status = session.remote.call(Probe())
     hardware = parse_hardware(status.hardware, {}, session.catalog)
@@ -82,21 +86,29 @@ def _check_builder(session: Session, recipe: Recipe) -> None:
     if " " in status.root:
         message = f"Bazel cannot build below {status.root!r}, which has a space in it."
         raise TfrigError("root-unfit", message, "Set tfrig_root to another directory.")
+    return hardware
 
 
-def _start(session: Session, machine: Machine, env: Unbuilt, directory: Path, limits: BuildState) -> None:
+def _start(
+    session: Session, machine: Machine, env: Unbuilt, directory: Path, limits: BuildState, builder: Hardware
+) -> None:
     remote, request = session.remote, replace(session.request(env.name), wheel="build")
     remote.say(f"gathering the source and the tools, to build with {limits.jobs} jobs")
     toolchain = toolchain_for(env.recipe, request, machine.target, directory, session.catalog, session.sources)
     job = {**asdict(env.recipe), "jobs": limits.jobs, "megabytes": limits.megabytes}
     job |= {"cache": session.settings.build_cache, "proxy": session.settings.proxy}
     job |= {"source": toolchain.source.sha256, "own_bazel": toolchain.bazel and toolchain.bazel.sha256}
-    # Once it runs, the build itself keeps gc from its tools.
-    with temporary_generation(session, machine, TOOLCHAIN, toolchain.lock) as tools:
+    job["bazel"], reference = (
+        toolchain.bazel_version,
+        reference_for(env.recipe, builder, session.catalog, session.sources),
+    )
+    with ExitStack() as stack:  # Once it runs, the build itself keeps gc from its tools.
+        tools = stack.enter_context(temporary_generation(session, machine, TOOLCHAIN, toolchain.lock))
+        official = reference and stack.enter_context(temporary_generation(session, machine, REFERENCE, reference))
         for chunk in chunks(
             {file: 0 for file in (toolchain.source, toolchain.bazel) if file and not remote.shares_cache}
         ):
             remote.say("sending the source")
             upload(session, chunk)
-        program = role_programs("tf_build/files/build.py")["build.py"]
-        remote.call(StartBuild(directory.name, program, job, TOOLCHAIN, tools.generation))
+        place = (REFERENCE, str(official.generation)) if official else ()
+        remote.call(StartBuild(directory.name, role_programs(*PROGRAMS), job, TOOLCHAIN, tools.generation, place))

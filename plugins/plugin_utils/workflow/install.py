@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.common.errors import known
@@ -9,12 +10,13 @@ from ...module_utils.common.lock import TOOLS, Lock
 from ...module_utils.generation.ownership import Claim
 from ...module_utils.ops.generation import Assemble, Release, Switch
 from ...module_utils.ops.install import FindMissing, Install, Installed
-from ...module_utils.store.entries import entries_for
+from ...module_utils.store.entries import built_entries, entries_for
 from ...module_utils.store.store import files_in
 from ..base.collection import role_programs
 from ..config.request import Request
 from .results import Assembled, Installing, Live, Locked, Machine, Named, Stage, Verified
 from .session import Session
+from .source_builds import install_built
 from .transfer import Downloads
 
 #: In the order in which they are installed. Each has a role of its name.
@@ -67,10 +69,15 @@ def install(
         files.fetch(files_in(entries))
         if entries:
             session.remote.say(f"installing {files.named([entry.main for entry in entries])}{files.progress}")
-        later = files.unfinished
-        reply = session.remote.call(
-            Install(env.name, lock, component, names, later, files.transfers, files.network, keep)
-        )
+        built = [entry for entry in built_entries(lock) if entry in entries]
+        plain = tuple(entry.name for entry in entries if entry not in built)
+        operation = Install(env.name, lock, component, plain, files.unfinished, files.transfers, files.network, keep)
+        reply = session.remote.call(replace(operation, keep=keep and not built))
+        for entry in built:
+            install_built(session, env.name, lock, entry, role_programs(GENERATION_PROGRAMS))
+            reply = replace(reply, changed=True)
+        if keep and built:
+            session.remote.call(replace(operation, entries=(), later=()))
     missing = tuple(name for name in env.missing if name not in names)
     return ComponentInstalled(
         env.before, missing, reply.transfers, tuple(files.downloads), reply.changed, reply.library_paths

@@ -22,7 +22,7 @@ from .results import Assembled, Failed, Machine, Stage, Verified
 from .session import Session
 
 #: Checks that get a process of their own, since they can abort it, hang it or need its output.
-SUITES = ("libraries", "nccl", "nvcc", "mkl_dnn", "mpi", "jupyter", "rocm")
+SUITES = ("libraries", "nccl", "nvcc", "mkl_dnn", "mpi", "jupyter", "rocm", "compiler", "horovod")
 #: Package -> module, for those that load GPU libraries of their own into the same process.
 FRAMEWORKS = {"torch": "torch", "jaxlib": "jax"}
 CPU_FAULT = re.compile(r"SIGILL|compiled to use \w+ instructions")
@@ -48,7 +48,7 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
     gpus = visible_gpus(lock.stack, lock.needs, hardware)
     frameworks = tuple(module for package, module in FRAMEWORKS.items() if package in lock.packages)
     companions = set(session.catalog.companions.names).intersection(lock.runtime.checks)
-    packages = tuple(sorted(_named_packages(lock) - FRAMEWORKS.keys() - companions))
+    packages = tuple(sorted(_named_packages(lock) - FRAMEWORKS.keys() - set(lock.runtime.checks)))
     suites = ["preflight"] if gpus and lock.stack.accelerator == "cuda" else []
     suites += ["tensorflow", *(check for check in lock.runtime.checks if check in SUITES)]
     suites += ["frameworks"] * bool(frameworks) + ["companions"] * bool(companions) + ["packages"] * bool(packages)
@@ -72,7 +72,10 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
 def _named_packages(lock: Lock) -> set[str]:
     lines = (*lock.request.get("packages", ()), *lock.request.get("conda", ()))
     own = {file.name for file in lock.files if file.origin and file.origin != FROM_AN_INDEX}
-    ours = {file.name for file in lock.files if file.component != "tf_wheel"} | {lock.stack.package, "pip"}
+    ours = {file.name for file in lock.files if file.component not in ("tf_wheel", "build_tool", "cmake")} | {
+        lock.stack.package,
+        "pip",
+    }
     return ({Requirement(line).name for line in lines} | own) & lock.packages.keys() - ours
 
 

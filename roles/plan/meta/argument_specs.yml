@@ -25,7 +25,8 @@ argument_specs:
         default: auto
       tfrig_with:
         description: >-
-          Any of C(tensorrt), C(nccl), C(mkl_dnn), C(mpi), C(nvcc), C(keras2) and C(jupyter).
+          Any of C(tensorrt), C(nccl), C(mkl_dnn), C(mpi), C(nvcc), C(compiler), C(horovod), C(keras2)
+          and C(jupyter).
           What the wheel needs comes without asking.
         type: raw
         default: []

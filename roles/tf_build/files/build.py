@@ -1,8 +1,10 @@
-"""Unpacks, configures, compiles and packs TensorFlow, in the directory of one build. Its job comes on standard input.
+"""Rehearses, and then unpacks, configures, compiles and packs TensorFlow, in the directory of one build.
 
-It runs on the Python of the build's tools, 3.6 or later. Run again, it goes on from where it stopped.
+Its job comes on standard input. It runs on the Python of the build's tools, 3.6 or later. Run again, it
+goes on from where it stopped.
 """
 
+import contextlib
 import glob
 import json
 import os
@@ -10,10 +12,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from typing import Any, Dict, List
+from typing import Any, Dict, Iterator, List
+
+import rehearsal
 
 HERE = os.getcwd()
-SOURCE, OUT, PROGRAMS = (os.path.join(HERE, name) for name in ("source", "out", "bin"))
+SOURCE, OUT, PROGRAMS, REHEARSAL = (os.path.join(HERE, name) for name in ("source", "out", "bin", "rehearsal"))
 #: conda-forge's Bazel unpacks programs that look for its libraries. Its own launcher would write to the store.
 CONDA_SETTINGS = (
     'export JAVA_HOME={prefix}/lib/jvm LD_LIBRARY_PATH={prefix}/lib"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
@@ -28,6 +32,7 @@ exec {program} --output_user_root={outputs} --bazelrc={rc} --max_idle_secs=60 "$
 class Build:
     def __init__(self, job: Dict[str, Any]) -> None:
         self.job, self.prefix = job, os.path.join(job["tools"], "opt/tf_build")
+        self.release = tuple(map(int, job["release"].split(".")[:2]))
         cc = self.placed(job["cc"])
         path = [
             PROGRAMS,
@@ -57,6 +62,26 @@ class Build:
         if status:
             sys.exit(f"== failed: {step} ended with status {status}")
 
+    def rehearse(self) -> None:
+        """Nothing comes from a cache, and Bazel 7 must not look for modules."""
+        if self.job["rehearsal"] and not os.path.exists("rehearsed"):
+            print("== rehearsing")
+            rehearsal.write_workspace(REHEARSAL, self.job, self.variables, self.placed)
+            self.edit(REHEARSAL)
+            options = ["--noenable_bzlmod"] if self.job["bazel"][:2] in ("7.", "8.") else []
+            with self.bazel_in(REHEARSAL, with_cache=False):
+                self.run("the rehearsal", ["bazel", "build", *options, "//:all"], REHEARSAL)
+            write("rehearsed", "", 0o644)
+
+    def edit(self, directory: str) -> None:
+        """A source that has the line already, or lacks the file, stays as it is."""
+        for edit in self.job["edits"]:
+            path = os.path.join(directory, edit["file"])
+            with contextlib.suppress(FileNotFoundError), open(path, encoding="utf-8") as stream:
+                text = stream.read()
+                if edit["add"] not in text:
+                    write(path, text.replace(edit["after"], f"{edit['after']}\n        {edit['add']}"), 0o644)
+
     def unpack(self) -> None:
         if not os.path.isdir(SOURCE):
             shutil.rmtree("unpacking", ignore_errors=True)
@@ -65,10 +90,20 @@ class Build:
             scripts = glob.glob("unpacking/configure") or glob.glob("unpacking/*/configure")
             if not scripts:
                 sys.exit("== failed: the source has no script named configure")
+            self.edit(os.path.dirname(scripts[0]))
             os.rename(os.path.dirname(scripts[0]), SOURCE)
 
-    def set_up_bazel(self) -> None:
+    @contextlib.contextmanager
+    def bazel_in(self, workspace: str, with_cache: bool) -> Iterator[None]:
         """Its options are in a file, since the URL of a cache may hold a password."""
+        options = self.machine_options() + (self.cache_options() if with_cache else [])
+        write("bazelrc", "".join(f"build {option}\n" for option in options), 0o600)
+        try:
+            yield
+        finally:
+            subprocess.call(["bazel", "shutdown"], cwd=workspace, env=self.variables, stderr=subprocess.DEVNULL)
+
+    def set_up_bazel(self) -> None:
         job, program, settings = self.job, os.path.join(self.prefix, "bin/bazel-real"), ""
         os.makedirs(PROGRAMS, exist_ok=True)
         if job["own_bazel"]:
@@ -84,19 +119,20 @@ class Build:
             BAZEL.format(settings=settings, **{k: shlex.quote(v) for k, v in places.items()}),
             0o755,
         )
-        write(places["rc"], "".join(f"build {option}\n" for option in self.machine_options()), 0o600)
 
     def machine_options(self) -> List[str]:
-        job = self.job
-        release = tuple(map(int, job["release"].split(".")[:2]))
+        job, release = self.job, self.release
         options = ["--noannounce_rc", "--verbose_failures", "--curses=no", "--color=no", f"--jobs={job['jobs']}"]
         options += [f"--local_ram_resources={job['megabytes']}"] if release >= (1, 14) else []
         for name in ("PATH", "LD_LIBRARY_PATH", "CC"):
             options += [f"--action_env={name}", *([f"--host_action_env={name}"] if release >= (2, 5) else [])]
-        cache = job["cache"] or job["own_cache"]
+        return options
+
+    def cache_options(self) -> List[str]:
+        cache = self.job["cache"] or self.job["own_cache"]
         if not cache.startswith("/"):
-            return [*options, f"--remote{'_http' if release < (1, 14) else ''}_cache={cache}"]
-        return [*options, f"--disk_cache={cache}"] if release >= (1, 9) else options
+            return [f"--remote{'_http' if self.release < (1, 14) else ''}_cache={cache}"]
+        return [f"--disk_cache={cache}"] if self.release >= (1, 9) else []
 
     def compile(self) -> str:
         job = self.job
@@ -113,15 +149,14 @@ class Build:
 
 
 def write(path: str, text: str, mode: int) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w") as stream:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "w", encoding="utf-8") as stream:
         stream.write(text)
 
 
 if __name__ == "__main__":
     build = Build(json.load(sys.stdin))
-    build.unpack()
     build.set_up_bazel()
-    try:
+    build.rehearse()
+    build.unpack()
+    with build.bazel_in(SOURCE, with_cache=True):
         write("result.json", json.dumps({"wheel": build.compile()}), 0o644)
-    finally:
-        subprocess.call(["bazel", "shutdown"], cwd=SOURCE, env=build.variables, stderr=subprocess.DEVNULL)

@@ -51,10 +51,10 @@ def test_configure_has_every_answer_of_its_era(series, recipe):
 
 
 def test_it_is_for_the_targets_cpu_and_gpus(recipe):
-    made = recipe("2.19", {"gpus": [{"arch": "8.6"}, {"arch": "12.0"}], "cpu_flags": ["sse4_2", "avx"]})
+    made = recipe("2.20", {"gpus": [{"arch": "8.6"}, {"arch": "12.0"}], "cpu_flags": ["sse4_2", "avx"]})
     assert [option for option in made.options if "-m" in option] == ["--copt=-msse4.2", "--copt=-mavx"]
     assert made.answers["HERMETIC_CUDA_COMPUTE_CAPABILITIES"] == "sm_86,sm_120" and made.target.endswith(":wheel")
-    assert (made.bazel, made.tools["clangxx"], made.components) == ("6.5.0", "18", ())
+    assert (made.bazel, made.tools["clangxx"], made.components) == ("7.4.1", "18", ("nvcc",))
 
 
 def test_before_2_18_the_builder_gets_cuda_too(recipe):

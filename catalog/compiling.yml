@@ -1,0 +1,63 @@
+---
+# What compiles users' code, and what source packages need that they do not declare. docs/compiling.md has the use.
+
+# From conda-forge. What this GCC writes runs with the libstdc++ of Ubuntu 20.04, since it links against that version.
+# Python.h includes crypt.h up to 3.10.
+compiler:
+  version: 10.4.0
+  packages: {"gxx_impl_{platform}": 10.4.0, libstdcxx-ng: "10", libxcrypt: "4.4"}
+  # The newest that is no newer than the glibc of the class.
+  sysroots: ["2.17", "2.28"]
+  # Before 1.5 the wheel does not tell its flags. 1.14 passes a std::function as GCC 4.8 did, and no later one does.
+  releases: ">=1.5,!=1.14.*"
+
+# CMake 4 refuses projects that ask for less than 3.5, as most of TensorFlow's time do.
+cmake:
+  version: 3.31.8
+  packages: {cmake: 3.31.8, make: "4"}
+
+horovod:
+  version: 0.28.1
+  releases: ">=1.15,<2.16"
+  # For its build. The second set is added for CUDA. @ENV@ is the environment in which it is built.
+  variables: {HOROVOD_WITH_TENSORFLOW: "1", HOROVOD_WITH_MPI: "1", HOROVOD_WITHOUT_PYTORCH: "1", HOROVOD_WITHOUT_MXNET: "1",
+              HOROVOD_WITHOUT_GLOO: "1", HOROVOD_BUILD_ARCH_FLAGS: -mtune=generic,
+              CXXFLAGS: -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX}
+  cuda_variables: {HOROVOD_GPU_OPERATIONS: NCCL, HOROVOD_NCCL_LINK: SHARED, HOROVOD_CUDA_HOME: "@ENV@/cuda",
+                   HOROVOD_NCCL_HOME: "@ENV@/cuda"}
+
+# The dependencies of packages that exist only as source, so that their setup.py need not run on the controller.
+source_packages:
+  - {name: seqeval, version: "1.2.2", requires-dist: [numpy>=1.14.0, scikit-learn>=0.21.3]}
+  - {name: html5lib, version: "0.9999999", requires-dist: [six]}
+  - {name: horovod, version: "0.28.1",
+     requires-dist: [cloudpickle, psutil, pyyaml, packaging, "dataclasses; python_version < '3.7'"]}
+
+# Only early versions of these have wheels, which uv would prefer to the newest.
+always_source: [seqeval]
+
+# These have compiled wheels, and yet build from source with no compiler.
+optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]
+
+# A source package -> the bound on a build tool that it needs and does not declare.
+build_bounds: {"pyyaml>=5.4,<6.0.1": cython<3}
+
+# The last versions before a change that broke older packages: `before` is its day. A package's own bounds win.
+preferred_tools:
+  - {name: setuptools, version: 81.0.0}  # It has pkg_resources, which many a setup.py imports.
+  - {name: cython, version: 0.29.37, before: "2023-07-17", pythons: "<3.13"}
+
+# A pattern in setup.py -> what the package then needs, whether or not it says so.
+undeclared:
+  '^(from|import) Cython\b': cython
+  '^(from|import) numpy\b': numpy
+  '^(from|import) scipy\b': scipy
+  '^(from|import) torch\b': torch
+  '^(from|import) tensorflow\b': tensorflow
+  '^(from|import) pybind11\b': pybind11
+  '^(from|import) cffi\b': cffi
+  '^(from|import) six\b': six
+  '^(from|import) packaging\b': packaging
+  '^(from|import) pkg_resources\b': setuptools<82
+  '^from setuptools import .*\bFeature\b': setuptools<46
+  '\buse_2to3\W+True': setuptools<58

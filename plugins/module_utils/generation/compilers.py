@@ -1,0 +1,46 @@
+"""The programs of a generation that compile: GCC, CMake, and MPI's wrappers around GCC."""
+
+from __future__ import annotations
+
+import re
+
+from ..common.lock import Lock
+from . import launcher
+from .link_tree import Tree
+
+GCC_PROGRAM = re.compile(
+    r"opt/compiler/bin/\w+-conda-linux-gnu-(gcc|g\+\+|cc|c\+\+|cpp|ar|as|ld|nm|ranlib|strip|readelf)"
+)
+DRIVERS = ("gcc", "g++", "cc", "c++", "cpp")
+CMAKE_PROGRAM = re.compile(r"opt/cmake/bin/(cmake|ctest|make)")
+MPI_WRAPPERS = {"mpicc": ("CC", "cc"), "mpicxx": ("CXX", "c++")}
+#: It holds only crypt.h, and not the headers of what GCC itself needs.
+HEADERS = "libexec/include"
+#: TensorFlow 2.10 was compiled as C++17 and needs that of its ops, though its guide and its flags do not say so.
+NEWER_STANDARD = 'case "$*" in *site-packages/tensorflow/include*) set -- "$@" -std=c++17 ;; esac'
+
+
+def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
+    """A package of the user's that has one of these programs keeps it."""
+    tree.alias(f"{HEADERS}/crypt.h", "opt/compiler/include/crypt.h")
+    options = ["-idirafter", str(tree.directory / HEADERS)]
+    if "nvcc" in lock.stack.components:
+        cuda = tree.directory / launcher.CUDA_DIR
+        options += ["-idirafter", f"{cuda}/include", f"-L{cuda}/lib64", f"-L{cuda}/lib64/stubs"]
+    for path in paths:
+        if found := GCC_PROGRAM.fullmatch(path) or CMAKE_PROGRAM.fullmatch(path):
+            first = NEWER_STANDARD if found[1] in ("g++", "c++") and lock.stack.tensorflow.startswith("2.10.") else ""
+            script = launcher.program(tree.directory, lock, path, *options * (found[1] in DRIVERS), first=first)
+            tree.write(f"bin/{found[1]}", script.encode(), executable=True)
+
+
+def add_mpi_wrappers(tree: Tree, paths: list[str], lock: Lock) -> None:
+    """They would split a compiler's path at its spaces, so they get its name. A lock with no GCC uses the host's."""
+    gcc = {found[1]: path.rpartition("/")[2] for path in paths if (found := GCC_PROGRAM.fullmatch(path))}
+    for program, (variable, usual) in MPI_WRAPPERS.items():
+        if f"opt/mpi/bin/{program}" in paths:
+            name = usual if "compiler" in lock.stack.components else gcc.get(usual, usual)
+            lines = [f'export {x}_{variable}="${{{x}_{variable}-{name}}}"' for x in ("MPICH", "OMPI")]
+            lines += [launcher.last_in("PATH", str(tree.directory / "opt/compiler/bin"))] * bool(gcc)
+            script = launcher.program(tree.directory, lock, f"opt/mpi/bin/{program}", first="\n".join(lines))
+            tree.write(f"bin/{program}", script.encode(), executable=True)
