@@ -96,7 +96,7 @@ steps:
     packages: [numpy<1.19]
     rehearsal: {numpy: '"$CXX" -std=c++11 -c -w "${PYTHON_FLAGS[@]}" ufunc.cc'}
   # These fetch some of Bazel's rules with git.
-  - {releases: ">=1.15,<2.3", tools: {git: "2"}, rehearsal: {git: git --version}}
+  - {releases: ">=1.15,<2.3", tools: {git: "2"}, rehearsal: {git: "@TOOLS@/opt/tf_build/bin/git --version"}}
   - {releases: ">=1.11,<2.11", packages: [keras-preprocessing, keras-applications]}
   - releases: ">=2.14"
     answers: {TF_NEED_CLANG: "1", CLANG_COMPILER_PATH: "{cc}", TF_PYTHON_VERSION: "{python}"}

@@ -24,7 +24,7 @@ horovod:
               HOROVOD_WITHOUT_GLOO: "1", HOROVOD_BUILD_ARCH_FLAGS: -mtune=generic,
               CXXFLAGS: -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX}
   cuda_variables: {HOROVOD_GPU_OPERATIONS: NCCL, HOROVOD_NCCL_LINK: SHARED, HOROVOD_CUDA_HOME: "@ENV@/cuda",
-                   HOROVOD_NCCL_HOME: "@ENV@/cuda"}
+                   HOROVOD_NCCL_INCLUDE: "@ENV@/cuda/include", HOROVOD_NCCL_LIB: "@ENV@/cuda/lib64"}
 
 # The dependencies of packages that exist only as source, so that their setup.py need not run on the controller.
 source_packages:

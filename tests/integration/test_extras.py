@@ -44,7 +44,7 @@ class TestTensorFlow1WithExtras:
     def box(playbook_in, tmp_path_factory, x86_64):
         repository = tmp_path_factory.mktemp("paper")
         commit(repository, project("paper", 42))
-        request = {"with": ["mkl_dnn", "mpi", "jupyter"], "packages": [f"git+{repository.as_uri()}"]}
+        request = {"with": ["mkl_dnn", "mpi", "jupyter", "compiler"], "packages": [f"git+{repository.as_uri()}"]}
         box = installed(playbook_in, tmp_path_factory, tensorflow="1.15", **request)
         box.repository = repository
         return box
@@ -57,7 +57,7 @@ class TestTensorFlow1WithExtras:
         return subprocess.check_output([python, "-c", CELL], env=variables, text=True).split()
 
     def test_each_is_verified_by_use(self, box):
-        assert {"mkl_dnn", "mpi", "jupyter"} <= passed(box.first)
+        assert {"mkl_dnn", "mpi", "jupyter", "compiler"} <= passed(box.first)
         assert box.first.env["package"] == "intel-tensorflow" and "Licence: Intel" in box.first.output
 
     def test_a_plain_venv_of_it_is_its_own(self, box):

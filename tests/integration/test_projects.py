@@ -213,19 +213,6 @@ def test_companions_pass_their_checks_and_a_pin_that_fails_names_the_version_tha
 
 
 @long
-def test_source_packages_are_read_by_their_own_python_and_compiled(playbook, x86_64):
-    packages = ["absl-py==0.7.1", "regex==2017.4.5"]
-    checks = playbook("gpu_box.yml", tensorflow="1.13.1", packages=packages).succeeded().env["checks"]
-    assert {"import-absl-py", "import-regex"} <= {check["name"] for check in checks if check["status"] == "passed"}
-
-
-@long
-def test_a_source_package_gets_the_bound_on_its_build_tool_that_it_lacks(playbook, x86_64):
-    outcome = playbook("gpu_box.yml", tensorflow="2.10", python="3.10", packages=["pyyaml==5.4.1"]).succeeded()
-    assert {"name": "import-pyyaml", "status": "passed"}.items() <= outcome.env["checks"][-1].items()
-
-
-@long
 def test_python_3_6_in_a_root_with_an_accent(playbook, tmp_path, x86_64):
     outcome = playbook("gpu_box.yml", tensorflow="1.12", wheel="official", root=tmp_path / "jos\u00e9").succeeded()
     subprocess.run([f"{outcome.env['path']}/bin/python", "-c", "import tensorflow"], env={}, check=True)

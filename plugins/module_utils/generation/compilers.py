@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from shlex import quote
 
 from ..common.lock import Lock
 from . import launcher
@@ -14,6 +16,11 @@ GCC_PROGRAM = re.compile(
 DRIVERS = ("gcc", "g++", "cc", "c++", "cpp")
 CMAKE_PROGRAM = re.compile(r"opt/cmake/bin/(cmake|ctest|make)")
 MPI_WRAPPERS = {"mpicc": ("CC", "cc"), "mpicxx": ("CXX", "c++")}
+#: MPI's own wrappers split their own path at a space. This one knows only -show, and no C++ bindings.
+PLAIN_MPI_WRAPPER = """\
+mpi={mpi} plain="$MPICH_{variable} -DMPICH_SKIP_MPICXX -DOMPI_SKIP_MPICXX"
+[ "$1" != -show ] || exec printf '%s -I"%s/include" -L"%s/lib" -lmpi\\n' "$plain" "$mpi" "$mpi"
+exec $plain -I"$mpi/include" "$@" -L"$mpi/lib" -Xlinker -rpath="$mpi/lib" -lmpi"""
 #: It holds only crypt.h, and not the headers of what GCC itself needs.
 HEADERS = "libexec/include"
 #: TensorFlow 2.10 was compiled as C++17 and needs that of its ops, though its guide and its flags do not say so.
@@ -42,5 +49,7 @@ def add_mpi_wrappers(tree: Tree, paths: list[str], lock: Lock) -> None:
             name = usual if "compiler" in lock.stack.components else gcc.get(usual, usual)
             lines = [f'export {x}_{variable}="${{{x}_{variable}-{name}}}"' for x in ("MPICH", "OMPI")]
             lines += [launcher.last_in("PATH", str(tree.directory / "opt/compiler/bin"))] * bool(gcc)
+            if " " in os.path.realpath(tree.directory):
+                lines.append(PLAIN_MPI_WRAPPER.format(mpi=quote(str(tree.directory / "opt/mpi")), variable=variable))
             script = launcher.program(tree.directory, lock, f"opt/mpi/bin/{program}", first="\n".join(lines))
             tree.write(f"bin/{program}", script.encode(), executable=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 from ..common.errors import TfrigError
@@ -10,6 +11,9 @@ from ..store.entries import Entry, Kind
 from ..store.manifest import Manifest
 from ..store.unpack import NEUTRAL_SHEBANG
 from . import launcher
+
+#: Some of Intel's wheels keep their headers under the official wheel's name, where uv leaves them and pip would not.
+MISNAMED = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 
 class Tree:
@@ -62,7 +66,7 @@ class Tree:
         if entry.kind is not Kind.WHEEL:
             return f"opt/{entry.main.name}/{name}"
         top, __, rest = name.partition("/")
-        return f"{self.packages}/{rest}" if top == "site-packages" else name
+        return f"{self.packages}/{MISNAMED.sub('', rest)}" if top == "site-packages" else name
 
     def _claim(self, relative: str) -> str | None:
         if relative in self.manifest.files or relative in self.manifest.links:

@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Iterator
@@ -36,7 +37,7 @@ def build_wheel(
     directory = builds / entry.name.partition("-")[0]
     with locked(directory / "running"):
         remove(directory / "work")
-        (directory / "work").mkdir()
+        (directory / "work/env").mkdir(parents=True)
         try:
             with _without_spaces(directory / "work") as work:
                 path = _build(entry, lock, store, cache, work, directory / "log", programs)
@@ -97,14 +98,16 @@ def _variables(entry: Entry, lock: Lock, work: Path) -> dict[str, str]:
 
 @contextlib.contextmanager
 def _without_spaces(directory: Path) -> Iterator[Path]:
-    """Many a build splits its flags at spaces, also those within a path."""
-    handle = os.open(directory, os.O_RDONLY)
-    try:
-        yield directory if shlex.quote(str(directory)) == str(directory) else Path(f"/proc/{os.getpid()}/fd/{handle}")
-    finally:
-        os.close(handle)
+    """Many a build splits paths at their spaces. The environment's hard links must stay on the store's disk."""
+    if shlex.quote(str(directory)) == str(directory):
+        yield directory
+        return
+    with tempfile.TemporaryDirectory(prefix="tfrig-") as name:
+        Path(name, "env").symlink_to(directory / "env")
+        yield Path(name)
 
 
 def first_error(log: str) -> str:
     found = next(filter(None, (pattern.search(log) for pattern in ERRORS)), None)
-    return " ".join((found[0] if found else log[-LONGEST_ERROR:]).split())[:LONGEST_ERROR]
+    said = re.sub(r"^/.*?/(?=[^/:]+:\d)", "", found[0]) if found else log[-LONGEST_ERROR:]
+    return " ".join(said.split())[:LONGEST_ERROR]
