@@ -70,7 +70,7 @@ class Build:
             self.edit(REHEARSAL)
             options = ["--noenable_bzlmod"] if self.job["bazel"][:2] in ("7.", "8.") else []
             with self.bazel_in(REHEARSAL, with_cache=False):
-                self.run("the rehearsal", ["bazel", "build", *options, "//:all"], REHEARSAL)
+                self.run("the rehearsal", ["bazel", "build", "--show_result=20", *options, "//:all"], REHEARSAL)
             write("rehearsed", "", 0o644)
 
     def edit(self, directory: str) -> None:
