@@ -35,12 +35,10 @@ tools:
   - {releases: ">=2.19", bazel: 6.5.0, compiler: *clang18}
   - releases: ">=2.16"
     bazel: 6.5.0
-    compiler: {clangxx: "17", lld: "17", "sysroot_{platform}": "2.17",
-               "libstdcxx-devel_{platform}": "10.4", "libgcc-devel_{platform}": "10.4"}
+    compiler: {clangxx: "17", lld: "17", "sysroot_{platform}": "2.17", "gxx_impl_{platform}": "10.4"}
   - releases: ">=2.14"
     bazel: 6.1.0
-    compiler: {clangxx: "16", lld: "16", "sysroot_{platform}": "2.17",
-               "libstdcxx-devel_{platform}": "10.4", "libgcc-devel_{platform}": "10.4"}
+    compiler: {clangxx: "16", lld: "16", "sysroot_{platform}": "2.17", "gxx_impl_{platform}": "10.4"}
   - {releases: ">=2.11", bazel: 5.3.0, compiler: &gcc9 {"gxx_impl_{platform}": "9", "sysroot_{platform}": "2.17"}}
   - {releases: ">=2.10", bazel: 5.1.1, compiler: *gcc9}
   - {releases: ">=2.9", bazel: 5.0.0, compiler: *gcc9}
@@ -57,8 +55,8 @@ tools:
   - {releases: ">=1.5", bazel: 0.8.0, compiler: *gcc7}
   - {releases: ">=1.4", bazel: 0.5.4, compiler: *gcc7}
   - {releases: ">=1.1", bazel: 0.4.5, compiler: *gcc7}
-# From conda-forge, beside the compiler.
-helpers: {binutils: "2", patch: "2", patchelf: "0", rsync: "3"}
+# From conda-forge, beside the compiler. Python.h includes libxcrypt's header up to 3.10.
+helpers: {binutils: "2", libxcrypt: "4.4", patch: "2", patchelf: "0", rsync: "3"}
 
 # Every step that holds adds to the recipe, and a later answer replaces an earlier one.
 #   when:      all of these words hold: the accelerator, the options that are set, and no-OPTION for those that are not
@@ -91,6 +89,7 @@ steps:
   - {releases: "<2", packages: [mock]}
   - releases: ">=1.4"
     rehearsal:
+      python: echo '#include <Python.h>' | "$CXX" -xc++ -fsyntax-only "${PYTHON_FLAGS[@]}" -
       op: '"$CXX" -shared -fPIC -w "${COPTS[@]}" op.cc "${TENSORFLOW_FLAGS[@]}" -o op.so; "$TENSORFLOW" -B custom_op.py ./op.so'
   - releases: ">=1.4,<2.4"
     packages: [numpy<1.19]

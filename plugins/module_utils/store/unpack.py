@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import os
 import re
@@ -91,6 +92,9 @@ class Installers:
         remove(target / "conda-meta")  # It holds times and scratch paths, and would make this pass for a conda env.
         for specs in target.glob("lib/gcc/*/*/specs"):  # It would tie all that GCC links to this entry's path.
             remove(specs)
+        for headers in target.glob("*/sysroot/usr/include") if entry.main.component == "tf_build" else ():
+            with contextlib.suppress(FileExistsError):  # Bazel allows only headers from the compiler's own directories.
+                (headers / "crypt.h").symlink_to("../../../../include/crypt.h")
         if entry.python:
             python = target / self.python.relative_to(final) if entry.main.name == "python" else self.python
             _compile(python, entry, target / f"lib/python{entry.python}", scratch)
