@@ -22,7 +22,7 @@ CUDA_MAJORS = (11, 12, 13)
 #: Their builds for different CUDAs have files of the same names.
 ONE_PER_PROCESS = ("cudnn", "nccl")
 #: Ours to choose, whatever `tfrig_as_of` is.
-UNDATED = (*PACKAGES, "mpi4py")
+UNDATED = (*PACKAGES, "mpi4py", "horovod")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
+from ..config.requirements import holds
 from .model import Plan, RefusedError, cause
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
@@ -16,8 +17,7 @@ MPI_SONAMES = {"mpich": "libmpi.so.12", "openmpi": "libmpi.so.40"}
 
 def with_implied(request: Request, wheel: Wheel, catalog: Catalog) -> Request:
     """Horovod among the packages counts as asking for it. It brings all that it is built with."""
-    named = any(Requirement(line).name == "horovod" for line in (*request.packages, *request.conda))
-    if named or "horovod" in request.wanted:
+    if _horovod_lines(request, wheel) or "horovod" in request.wanted:
         _check("horovod", wheel, catalog)
         if wheel.rocm:
             raise RefusedError(cause("horovod-on-rocm"))
@@ -26,6 +26,11 @@ def with_implied(request: Request, wheel: Wheel, catalog: Catalog) -> Request:
     if "compiler" in request.wanted:
         _check("compiler", wheel, catalog)
     return request
+
+
+def _horovod_lines(request: Request, wheel: Wheel) -> list[Requirement]:
+    lines = (Requirement(line) for line in (*request.packages, *request.conda) if line.startswith("horovod"))
+    return [x for x in lines if x.name == "horovod" and any(holds(x, python, wheel.arch) for python in wheel.pythons)]
 
 
 def _check(component: str, wheel: Wheel, catalog: Catalog) -> None:
@@ -69,7 +74,7 @@ def _gcc(hardware: Hardware, catalog: Catalog) -> Build:
 def _with_horovod(plan: Plan, request: Request, hardware: Hardware, catalog: Catalog) -> Plan:
     """A pin of the user's wins."""
     data, stack, runtime = catalog.read("compiling")["horovod"], plan.stack, plan.runtime
-    is_pinned = any(x.name == "horovod" and x.specifier for x in map(Requirement, request.packages))
+    is_pinned = any(line.specifier for line in _horovod_lines(request, plan.wheel))
     variables = dict(data["variables"])
     if plan.wheel.cuda:
         # Code for the first GPU of a family runs on all of it, and an older nvcc knows only that one.

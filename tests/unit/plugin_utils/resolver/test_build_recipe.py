@@ -1,6 +1,8 @@
 import pytest
 
-from plugins.module_utils.ops.build import first_error, usable_memory
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.ops.base import Host
+from plugins.module_utils.ops.build import PrepareBuild, first_error, usable_memory
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
 from plugins.plugin_utils.resolver.build_recipe import recipe_for
@@ -60,6 +62,27 @@ def test_it_is_for_the_targets_cpu_and_gpus(recipe):
 def test_before_2_18_the_builder_gets_cuda_too(recipe):
     made = recipe("2.15", accelerator="cuda")
     assert made.components == ("cuda",) and made.packager and "@TOOLS@/cuda" in made.answers["TF_CUDA_PATHS"]
+
+
+@pytest.mark.parametrize("series", ["2.14", "2.15", "2.16", "2.17"])
+def test_cuda_clang_gets_neither_tensorrt_nor_gpus_of_its_own_nor_the_builders_binutils(series, recipe):
+    made = recipe(series, {"gpus": [{"arch": "8.6"}]})
+    ours = {"--repo_env=TF_NEED_TENSORRT=0", "--repo_env=TF_CUDA_COMPUTE_CAPABILITIES=sm_86"}
+    assert ours <= set(made.options) and made.answers["GCC_HOST_COMPILER_PREFIX"].startswith("@TOOLS@/")
+    asked = recipe(series, accelerator="cuda", build={"tensorrt": True, "toolkit": "/opt/cuda"})
+    assert "--repo_env=TF_NEED_TENSORRT=0" not in asked.options
+
+
+@pytest.mark.parametrize(("series", "cuda"), [("2.15", "12.2"), ("2.16", "12.4"), ("2.17", "12.4")])
+def test_configure_is_told_the_cuda_that_the_builder_gets(series, cuda, recipe, catalog):
+    assert recipe(series, accelerator="cuda").answers["TF_CUDA_VERSION"] == cuda
+    assert cuda in [build.version for build in catalog.builds["nvcc"]]
+
+
+def test_a_builder_that_lacks_a_program_which_the_source_runs_by_its_path_is_refused(recipe, tmp_path):
+    assert recipe("2.18", accelerator="cuda").of_the_builder == ("/usr/bin/ar",) and not recipe("2.18").of_the_builder
+    with pytest.raises(TfrigError, match="/absent/ar, which the builder lacks"):
+        PrepareBuild("0" * 16, {}, 1, ("/absent/ar",)).run(Host(str(tmp_path / "root")))
 
 
 def test_components_switch_on_only_what_the_release_has(recipe):
