@@ -119,6 +119,7 @@ def build(directory):
         bystanders(directory / age)
         for release in kernels:
             kernel(directory / age, release)
+    signed_transition(directory / "signed-570-to-580", "570-server", "580-server")
     for branch, (__, earlier) in TABLE["versions"].items():
         driver(directory / "earlier", branch, earlier, [OLD_KERNEL])
     for branch, later in {each for branches in TABLE["releases"].values() for each in branches.items()}:
@@ -126,6 +127,13 @@ def build(directory):
         transition(target, branch, version, later) if later else driver(
             target, branch, version, [OLD_KERNEL, NEW_KERNEL]
         )
+
+
+def signed_transition(directory, branch, later):
+    """The kernel's own source follows a transition in the same way."""
+    for flavour in ("", "-open"):
+        name, other = (f"linux-modules-nvidia-{each}{flavour}-generic" for each in (branch, later))
+        package(directory, name, NEW_KERNEL.removesuffix("-generic").replace("-", ".") + "+1", depends=[other])
 
 
 def area(branch, later):
