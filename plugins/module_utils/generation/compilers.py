@@ -36,8 +36,10 @@ def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
         options += ["-idirafter", f"{cuda}/include", f"-L{cuda}/lib64", f"-L{cuda}/lib64/stubs"]
     for path in paths:
         if found := GCC_PROGRAM.fullmatch(path) or CMAKE_PROGRAM.fullmatch(path):
-            first = NEWER_STANDARD if found[1] in ("g++", "c++") and lock.stack.tensorflow.startswith("2.10.") else ""
-            script = launcher.program(tree.directory, lock, path, *options * (found[1] in DRIVERS), first=first)
+            is_driver = found[1] in DRIVERS
+            lines = [launcher.TRUST_LIBRARIES] if is_driver and found[1] != "cpp" else []
+            lines += [NEWER_STANDARD] if found[1].endswith("++") and lock.stack.tensorflow.startswith("2.10.") else []
+            script = launcher.program(tree.directory, lock, path, *options * is_driver, first="\n".join(lines))
             tree.write(f"bin/{found[1]}", script.encode(), executable=True)
 
 

@@ -26,6 +26,7 @@ TOOLKIT_LAYOUT = (
     (re.compile(r"/bin/(bin2c|fatbinary|nvlink|nvprune)$"), "bin"),
     (re.compile(r"/bin/crt/link\.stub$"), "bin/crt"),
 )
+REAL_COMPILER = "opt/nvcc/bin/x86_64-conda-linux-gnu-g++"
 OUR_COMPILER = 'case " $*" in *" -ccbin"* | *" --compiler-bindir"*) ;; *) set -- {} "$@" ;; esac'
 #: Where TensorFlow's own headers look for CUDA's.
 TENSORFLOW_INCLUDES = "third_party/gpus/cuda/include"
@@ -66,6 +67,8 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock)
     lines.append(OUR_COMPILER.format(quote(f"--compiler-bindir={tree.directory / launcher.HOST_COMPILER}")))
     script = launcher.program(tree.directory, lock, programs[0], first="\n".join(lines))
     tree.write(f"{CUDA}/bin/nvcc", script.encode(), executable=True)
+    script = launcher.program(tree.directory, lock, REAL_COMPILER, first=launcher.TRUST_LIBRARIES)
+    tree.write(launcher.HOST_COMPILER, script.encode(), executable=True)
     own = tuple(path.rpartition("/")[0] for path in paths if path.endswith("/cuda_runtime.h"))
     for path in [*(path for path in paths if path.startswith(own)), *libraries]:
         top, is_header, rest = path.partition("/include/")

@@ -17,7 +17,9 @@ ROCM_DIR = "rocm"
 #: What a wheel links beyond the GPU's libraries.
 LINKED_DIR = "linked"
 #: It is not on PATH, where it would hide the host's own compiler.
-HOST_COMPILER = "opt/nvcc/bin/x86_64-conda-linux-gnu-g++"
+HOST_COMPILER = "libexec/nvcc/g++"
+#: For GCC. MPI's and NVIDIA's libraries need a newer libstdc++ or glibc than the old ones that it links against.
+TRUST_LIBRARIES = '[ "$*" = -v ] || set -- "$@" -Wl,--allow-shlib-undefined'
 #: Where the probe found the driver's libraries at the last verification. It is a record, so no manifest lists it.
 DRIVER_PATH = ".tfrig/driver-path"
 LONGEST_SHEBANG = 127
