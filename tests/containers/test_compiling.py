@@ -51,7 +51,9 @@ project(libraries CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 find_package(MPI REQUIRED)
 add_executable(libraries libraries.cu)
-target_link_libraries(libraries CUDA::curand CUDA::cublasLt CUDA::cuda_driver MPI::MPI_CXX)
+target_link_libraries(libraries CUDA::curand CUDA::cublasLt MPI::MPI_CXX)
+add_executable(with_the_driver x.cu)
+target_link_libraries(with_the_driver CUDA::cuda_driver)
 """
 KERAS = """
 import horovod.tensorflow.keras as hvd, numpy as np, tensorflow as tf
@@ -153,4 +155,4 @@ class TestCudaWithHorovodOnItsNewestRelease:
 
     def test_cmake_finds_the_toolkit_and_mpi(self, box):
         script = "cmake -B built . >&2; cmake --build built >&2; built/libraries"
-        assert box.active(script, CMakeLists_txt=PROJECT, libraries_cu=LIBRARIES) == "10 12 4"
+        assert box.active(script, CMakeLists_txt=PROJECT, libraries_cu=LIBRARIES, x_cu="int main() {}") == "10 12 4"

@@ -39,7 +39,7 @@ def python(env, code):
 
 def test_they_are_read_by_their_own_python_and_imply_the_compiler(playbook, x86_64):
     outcome = playbook("gpu_box.yml", packages=["tensorflow==1.13.1", "absl-py==0.7.1", "regex==2017.4.5"])
-    assert {"absl-py", "regex", "compiler"} <= imported(outcome)
+    assert {"absl-py", "regex"} <= imported(outcome) and "compiler" in outcome.env["components"]
 
 
 def test_what_a_setup_py_needs_and_does_not_declare(playbook, x86_64):
@@ -66,7 +66,7 @@ def test_one_host_builds_for_its_class_and_again_for_another_numpy_and_a_failure
     (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": {"one": local, "two": local}}}))
 
     def run(numpy, **more):
-        request = {"tensorflow": "1.15.5", "wheel": "official", "skip_checks": "fit,save-load,autograph,xla,compiler"}
+        request = {"tensorflow": "1.15.5", "wheel": "official", "skip_checks": "fit,save-load,autograph,xla"}
         request["packages"] = [f"git+{(tmp_path / 'answer').as_uri()}", f"numpy=={numpy}"]
         places = {"inventory": tmp_path / "hosts.json", "root": f"{tmp_path}/root {{{{ inventory_hostname }}}}"}
         outcome = playbook("gpu_box.yml", **request, **places, **more)

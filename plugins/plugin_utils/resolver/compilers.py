@@ -45,6 +45,7 @@ def with_compilers(plan: Plan, request: Request, hardware: Hardware, catalog: Ca
     """mpicc needs GCC too, which then stays off PATH."""
     if "compiler" in request.wanted:
         plan = with_compiler(plan, hardware, catalog)
+        plan = replace(plan, runtime=replace(plan.runtime, checks=[*plan.runtime.checks, "compiler"]))
     elif "mpi" in request.wanted:
         plan = replace(plan, builds=(*plan.builds, _gcc(hardware, catalog)))
     return _with_horovod(plan, request, hardware, catalog) if "horovod" in request.wanted else plan
@@ -57,11 +58,8 @@ def with_compiler(plan: Plan, hardware: Hardware, catalog: Catalog) -> Plan:
     plan = replace(plan, builds=(*(x for x in plan.builds if x not in (gcc, cmake)), gcc, cmake))
     if "compiler" in stack.components or not within(plan.wheel.release, data["compiler"]["releases"]):
         return plan
-    return replace(
-        plan,
-        stack=replace(stack, components={**stack.components, "compiler": gcc.version, "cmake": cmake.version}),
-        runtime=replace(plan.runtime, checks=[*plan.runtime.checks, "compiler"]),
-    )
+    components = {**stack.components, "compiler": gcc.version, "cmake": cmake.version}
+    return replace(plan, stack=replace(stack, components=components))
 
 
 def _gcc(hardware: Hardware, catalog: Catalog) -> Build:

@@ -142,7 +142,10 @@ class Sources:
         known, config = shipped_catalog().read("compiling")["source_packages"], self.scratch / "uv.toml"
         tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in known)
         more = "".join(f'"{name}" = {json.dumps(lines)}\n' for name, lines in self.undeclared.items())
-        text = "".join(f"[[dependency-metadata]]\n{table}" for table in tables)
+        # uv forgets the bounds among those where a build asks for more, so they hold for every package.
+        bounds = sorted({line for lines in self.undeclared.values() for line in lines if "<" in line})
+        text = f"build-constraint-dependencies = {json.dumps(bounds)}\n" if bounds else ""
+        text += "".join(f"[[dependency-metadata]]\n{table}" for table in tables)
         config.write_text(text + (f"[extra-build-dependencies]\n{more}" if more else ""))
         command = [find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", f"--python={python}", "--system-certs"]
