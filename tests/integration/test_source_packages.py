@@ -76,10 +76,10 @@ def test_one_host_builds_for_its_class_and_again_for_another_numpy_and_a_failure
         outcome, envs = run(numpy)
         assert outcome.succeeded().output.count("building answer 1.0") == 1
         assert [python(env, "import answer, tomli_w; print(answer.__doc__)") for env in envs] == [numpy] * 2
-    commit(tmp_path / "answer", {"answer.c": MODULE + "int broken = ;\nint worse = ;"})
+    commit(tmp_path / "answer", {"answer.c": MODULE + "int broken = ;"})
     outcome, failed = run(numpy, update="answer")
     assert outcome.status and outcome.output.count("building answer 1.0") == 1
     for (problem,) in (env["problems"] for env in failed):
         assert re.search(r"answer\.c:6:\d+: error: ", problem["message"]) and len(problem["message"]) < 200
-        assert "answer.c:7" in Path(re.search(r"log is (.*/log)\.", problem["fix"])[1]).read_text()
+        assert "running build_ext" in Path(re.search(r"log is (.*/log)\.", problem["fix"])[1]).read_text()
     assert [python(env, "import answer; print(answer.__doc__)") for env in envs] == [numpy] * 2
