@@ -10,6 +10,8 @@ compiler:
   sysroots: ["2.17", "2.28"]
   # Before 1.5 the wheel does not tell its flags. 1.14 passes a std::function as GCC 4.8 did, and no later one does.
   releases: ">=1.5,!=1.14.*"
+  # These were compiled with a newer C++ than the guide's and need it of their ops, though their flags do not say so.
+  op_standards: {"==2.10.*": c++17}
 
 # CMake 4 refuses projects that ask for less than 3.5, as most of TensorFlow's time do.
 cmake:

@@ -385,7 +385,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      compiler: {required: [version, packages, sysroots, releases], maxProperties: 4}
+      compiler: {required: [version, packages, sysroots, releases, op_standards], maxProperties: 5}
       cmake: {required: [version, packages], maxProperties: 2}
       horovod: {required: [version, releases, variables, cuda_variables], maxProperties: 4}
       source_packages: {type: array, items: {required: [name, version, requires-dist], maxProperties: 3}}

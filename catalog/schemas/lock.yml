@@ -40,6 +40,7 @@ properties:
       libraries: {$ref: "#/$defs/names"}
       checks: {$ref: "#/$defs/names"}
       bounds: {type: array, items: {type: string, pattern: '^[a-z0-9][\w.*,<>=!~-]*$(?!\n)'}}
+      op_standard: {type: string, pattern: '^c\+\+\d\d$(?!\n)'}
       linked: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {$ref: "#/$defs/name"}}
       variables: {$ref: "#/$defs/variables"}
   builds:

@@ -27,7 +27,7 @@ def source_archive(path, base=None, marker=None, release=RELEASE):
         f"tensorflow-{release}-py3-none-any.whl",
         wheel("tensorflow", release, {"tensorflow/__init__.py": ""}),
     )
-    files |= {f"{PACKAGE}/{name}": content, **({f"{PACKAGE}/marker.c": marker} if marker else {})}
+    files |= {f"{PACKAGE}/{name}": content, **({f"{PACKAGE}/marker.cc": marker} if marker else {})}
     path.parent.mkdir(parents=True, exist_ok=True)
     return build_tarball(path, {f"tensorflow-{release}/{name}": content for name, content in files.items()})
 

@@ -58,9 +58,11 @@ def test_a_failed_build_shows_its_first_error_and_leaves_the_live_environment(bu
     outcome = playbook("gpu_box.yml", build={"source": source_archive(tmp_path / "broken.tar", marker=b"int broken(")})
     problems = [report["envs"]["default"]["problems"][0] for report in outcome.reports.values()]
     assert (
-        outcome.status and problems[0] == problems[1] and re.search(r"marker\.c:1:\d+: error: ", problems[0]["message"])
+        outcome.status
+        and problems[0] == problems[1]
+        and re.search(r"marker\.cc:1:\d+: error: ", problems[0]["message"])
     )
-    assert builder.file(re.search(r"/\S+/log", problems[0]["fix"])[0]).contains("marker.c")
+    assert builder.file(re.search(r"/\S+/log", problems[0]["fix"])[0]).contains("marker.cc")
     assert outcome.output.count("gathering the source") == 1
     assert playbook("verify.yml", "--limit=tfrig-first").succeeded().env["generation"] == 1
 

@@ -15,7 +15,7 @@ TOOLS = ("installer", "build_tool", "compiler", "cmake")
 #: Components, in the order in which they are installed.
 ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
 #: Left out where they are empty.
-OPTIONAL = (("runtime", "bounds"), ("runtime", "linked"), ("needs", "gfx"), ("needs", "lacks"), ("needs", "packages"))
+OPTIONAL = {"runtime": ("bounds", "linked", "op_standard"), "needs": ("gfx", "lacks", "packages")}
 #: The settings of an environment that differ from their defaults.
 RequestData = Dict[str, Any]
 #: The components that can come in a file of the user's, and the library that shows it.
@@ -93,6 +93,8 @@ class Runtime(Data):
     bounds: list[str] = field(default_factory=list)
     #: What a wheel links beyond the GPU's libraries: each soname, and the name of the file that answers to it.
     linked: dict[str, str] = field(default_factory=dict)
+    #: The C++ that a custom op needs, where TensorFlow's own flags do not tell it.
+    op_standard: str = ""
 
 
 class SourceBuild(Data):
@@ -122,9 +124,8 @@ class Lock(Data):
         data = {key: value for key, value in data.items() if value or key not in ("optimizations", "builds")}
         data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
         data["total"] = {"files": len(self.files)}
-        for part, key in OPTIONAL:
-            if not data[part][key]:
-                del data[part][key]
+        for part, keys in OPTIONAL.items():
+            data[part] = {key: value for key, value in data[part].items() if value or key not in keys}
         return dict(data)
 
     @classmethod

@@ -23,8 +23,7 @@ mpi={mpi} plain="$MPICH_{variable} -DMPICH_SKIP_MPICXX -DOMPI_SKIP_MPICXX"
 exec $plain -I"$mpi/include" "$@" -L"$mpi/lib" -Xlinker -rpath="$mpi/lib" -lmpi"""
 #: It holds only crypt.h, and not the headers of what GCC itself needs.
 HEADERS = "libexec/include"
-#: TensorFlow 2.10 was compiled as C++17 and needs that of its ops, though its guide and its flags do not say so.
-NEWER_STANDARD = 'case "$*" in *site-packages/tensorflow/include*) set -- "$@" -std=c++17 ;; esac'
+OP_STANDARD = 'case "$*" in *site-packages/tensorflow/include*) set -- "$@" -std={} ;; esac'
 
 
 def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
@@ -38,7 +37,8 @@ def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
         if found := GCC_PROGRAM.fullmatch(path) or CMAKE_PROGRAM.fullmatch(path):
             is_driver = found[1] in DRIVERS
             lines = [launcher.TRUST_LIBRARIES] if is_driver and found[1] != "cpp" else []
-            lines += [NEWER_STANDARD] if found[1].endswith("++") and lock.stack.tensorflow.startswith("2.10.") else []
+            if found[1].endswith("++") and lock.runtime.op_standard:
+                lines.append(OP_STANDARD.format(quote(lock.runtime.op_standard)))
             script = launcher.program(tree.directory, lock, path, *options * is_driver, first="\n".join(lines))
             tree.write(f"bin/{found[1]}", script.encode(), executable=True)
 

@@ -94,9 +94,9 @@ MESSAGES = {
     "mpi-unavailable": ("component-unavailable", "No source has mpi4py for {component} on Python {python}."),
     "compiler-unusable": (
         "component-unusable",
-        "No compiler that can be had makes a custom op for " + TF + ". One does for {first} to {last}, but for 1.14.",
+        "No compiler that can be had makes a custom op for " + TF + ". One does for {those}.",
     ),
-    "horovod-unusable": ("component-unusable", "Horovod does not build for " + TF + ", only for {first} to {last}."),
+    "horovod-unusable": ("component-unusable", "Horovod does not build for " + TF + ", only for {those}."),
     "horovod-on-rocm": ("component-unusable", "tfrig builds Horovod for the CPU and for CUDA, and not for ROCm."),
     "python-not-offered": (
         "python-unsupported",

@@ -19,7 +19,10 @@ def read_environment(path: Path, project: Project, catalog: Catalog) -> None:
     if not is_plain_yaml(text, DEEPEST):
         raise refused(f"{path} has YAML aliases, or is nested more than {DEEPEST} deep.")
     top: Any = yaml.compose(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    sections, pip = {key.value: value for key, value in top.value}, PipReader(project)
+    sections = {key.value: value for key, value in top.value} if isinstance(top, yaml.MappingNode) else {}
+    if not isinstance(sections.get("dependencies"), yaml.SequenceNode):
+        raise refused(f"{path} has no list of dependencies.", "Add one, as conda env export writes it.")
+    pip = PipReader(project)
     for entry in sections["dependencies"].value:
         if isinstance(entry, yaml.MappingNode):
             for item in (item for __, items in entry.value for item in items.value):

@@ -9,7 +9,7 @@ from ..catalog.loader import Catalog
 from ..catalog.wheel import Kernels, Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
-from .compilers import PLATFORMS
+from .compilers import PLATFORMS, op_standard
 from .host_constraints import usable_gpus
 from .model import Cause, Plan, cause
 
@@ -43,6 +43,7 @@ class Recipe(Data):
     of_the_builder: tuple[str, ...]
     #: A step's name -> its commands, and the variables for them that the recipe decides.
     rehearsal: dict[str, str]
+    op_standard: str
     toolkit: str
     gpus: tuple[str, ...]
 
@@ -151,6 +152,7 @@ def recipe_for(plan: Plan, request: Request, hardware: Hardware, catalog: Catalo
         edits=tuple(edit for step in steps for edit in step.get("edits", ())),
         of_the_builder=tuple(path for step in steps for path in step.get("of_the_builder", ())),
         rehearsal={name: text for step in steps for name, text in step.get("rehearsal", {}).items()},
+        op_standard=op_standard(release, catalog) or "c++14",
         toolkit=facts["home"],
         gpus=tuple(facts["gpus"].split(",")),
     )

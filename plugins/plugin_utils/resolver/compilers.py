@@ -1,6 +1,7 @@
 """What `compiler` and `horovod` add to a plan."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from ..base.packaging_compat import Requirement
 from ..base.versions import at_least, parts, shortened, within
@@ -36,9 +37,10 @@ def _horovod_lines(request: Request, wheel: Wheel) -> list[Requirement]:
 def _check(component: str, wheel: Wheel, catalog: Catalog) -> None:
     releases = catalog.read("compiling")[component]["releases"]
     if not within(wheel.release, releases):
-        series = sorted({shortened(x, 2) for x in catalog.releases if within(x, releases)}, key=parts)
-        about = {"tensorflow": wheel.release, "first": series[0], "last": series[-1]}
-        raise RefusedError(cause(f"{component}-unusable", **about))
+        series = sorted({shortened(x, 2) for x in catalog.releases}, key=parts)
+        runs = [list(run) for works, run in groupby(series, lambda x: within(x, releases)) if works]
+        those = " and ".join(f"{run[0]} to {run[-1]}" for run in runs)
+        raise RefusedError(cause(f"{component}-unusable", tensorflow=wheel.release, those=those))
 
 
 def with_compilers(plan: Plan, request: Request, hardware: Hardware, catalog: Catalog) -> Plan:
@@ -59,7 +61,13 @@ def with_compiler(plan: Plan, hardware: Hardware, catalog: Catalog) -> Plan:
     if "compiler" in stack.components or not within(plan.wheel.release, data["compiler"]["releases"]):
         return plan
     components = {**stack.components, "compiler": gcc.version, "cmake": cmake.version}
-    return replace(plan, stack=replace(stack, components=components))
+    runtime = replace(plan.runtime, op_standard=op_standard(plan.wheel.release, catalog))
+    return replace(plan, stack=replace(stack, components=components), runtime=runtime)
+
+
+def op_standard(release: str, catalog: Catalog) -> str:
+    standards = catalog.read("compiling")["compiler"]["op_standards"]
+    return next((standard for releases, standard in standards.items() if within(release, releases)), "")
 
 
 def _gcc(hardware: Hardware, catalog: Catalog) -> Build:

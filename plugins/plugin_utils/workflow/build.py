@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.fs import remove, sha256_of
 from ...module_utils.ops.build import BuildState, ClearBuild, PrepareBuild, StartBuild, WatchBuild
@@ -33,17 +32,9 @@ class NewlyBuilt(Built):
 def build(session: Session, machine: Machine, env: Unbuilt) -> Built:
     wheels = BuiltWheels(session.sources)
     directory = wheels.directory(env.recipe)
-    failure = session.run_dir / f"{directory.name}.failed"
-    with wheels.exclusive(env.recipe):
-        if failure.exists():  # The next host of the class would only fail in the same way.
-            raise TfrigError.of(loads(failure.read_text()))
+    with wheels.exclusive(env.recipe), session.failing_once(directory.name, "build-failed"):
         found = wheels.find(env.recipe)
-        try:
-            file = found or wheels.add(env.recipe, _build(session, machine, env, directory), session.catalog)
-        except TfrigError as error:
-            if error.problem.code == "build-failed":
-                failure.write_text(dumps(error.problem))
-            raise
+        file = found or wheels.add(env.recipe, _build(session, machine, env, directory), session.catalog)
     return (Built if found else NewlyBuilt)(env.before, str(directory / file.file), file.sha256)
 
 

@@ -1,12 +1,15 @@
 """What every stage of one host's run works with."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Protocol, TypeVar
 
 from ...module_utils.apt.sources import debian_mirror
+from ...module_utils.common.data import dumps, loads
+from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import RequestData
 from ...module_utils.ops.base import Operation
 from ...module_utils.ops.driver import ReadDebianMirror
@@ -83,6 +86,19 @@ class Session:
         mirror = partial(self.remote.call, ReadDebianMirror()) if self.contacts_host else debian_mirror
         for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
         return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)
+
+    @contextmanager
+    def failing_once(self, work: str, code: str) -> Iterator[None]:
+        """After one host of the run has failed at this work, the next would only fail in the same way."""
+        record = self.run_dir / f"{work}.failed"
+        if record.exists():
+            raise TfrigError.of(loads(record.read_text()))
+        try:
+            yield
+        except TfrigError as error:
+            if error.problem.code == code:
+                record.write_text(dumps(error.problem))
+            raise
 
     def host_classes(self, name: str) -> HostClasses:
         return HostClasses(self.settings.cache_dir, self.settings.lock_dir, name)

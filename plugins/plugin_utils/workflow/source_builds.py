@@ -1,5 +1,6 @@
 """A source package that is built in its environment: one host of a class builds it, and the others get its wheel."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.common.data import dumps, loads
@@ -15,11 +16,8 @@ from .transfer import chunks, upload
 def install_built(session: Session, environment: str, lock: Lock, entry: Entry, programs: dict[str, str]) -> None:
     remote, sources = session.remote, session.sources
     record = sources.cache.directory.with_name("builds") / f"{entry.name}.json"
-    failure = session.run_dir / f"{entry.name}.failed"
-    with explained_os_errors("tfrig_cache_dir"), locked(record.with_suffix(".busy")):
-        if failure.exists():  # The next host of the class would only fail in the same way.
-            problem = loads(failure.read_text())
-            raise TfrigError(problem.code, problem.message, problem.fix)
+    once = session.failing_once(entry.name, "install-failed")
+    with explained_os_errors("tfrig_cache_dir"), locked(record.with_suffix(".busy")), once:
         wheel: LockedFile | None = loads(read_text(record) or "null")
         is_here = remote.shares_cache
         if wheel is None or not sources.holds(wheel):
@@ -27,10 +25,8 @@ def install_built(session: Session, environment: str, lock: Lock, entry: Entry, 
             try:
                 built = remote.call(BuildSource(environment, lock, entry.name, programs))
             except TfrigError as error:
-                if error.problem.code == "install-failed":
-                    fix = f"It was built on {session.host}. {error.problem.fix}"
-                    failure.write_text(dumps(TfrigError(error.problem.code, error.problem.message, fix).problem))
-                raise
+                problem = error.problem
+                raise TfrigError.of(replace(problem, fix=f"{problem.fix} It was built on {session.host}.")) from error
             wheel, is_here = built.wheel, True
             if not remote.shares_cache:
                 _download(session, wheel, built.path)

@@ -43,7 +43,7 @@ def _settings(job: Dict[str, Any], variables: Dict[str, str], placed: Callable[[
     lists: Dict[str, List[str]] = {
         "COPTS": [option.partition("=")[2] for option in job["options"] if option.startswith("--copt=")],
         "PYTHON_FLAGS": ["-I" + sysconfig.get_paths()["include"], "-I" + np.get_include()],
-        "TENSORFLOW_FLAGS": ["-std=c++17" if job["release"].startswith("2.10.") else "-std=c++14", *shlex.split(flags)],
+        "TENSORFLOW_FLAGS": [f"-std={job['op_standard']}", *shlex.split(flags)],
         "CUDA_ARCHS": [f"--cuda-gpu-arch={gpu}" for gpu in job["gpus"]],
     }
     words = {name: variables[name] for name in ("CC", "CXX", *job["answers"])}

@@ -204,3 +204,9 @@ def test_what_is_past_a_limit_is_refused_in_a_few_words(read, tmp_path, catalog)
         assert len(str(error.value)) < 400
     with pytest.raises(TfrigError, match="20 MB"):
         parse_request({"requirements": "/dev/zero"}, catalog)
+
+
+@pytest.mark.parametrize("content", ["", "name: thesis\n", "dependencies:\n"])
+def test_an_environment_file_with_no_dependencies_says_so(content, read):
+    with pytest.raises(TfrigError, match="has no list of dependencies"):
+        read("environment.yml", content)
