@@ -92,26 +92,39 @@ class Search:
                 self.alone[python] = self.alone.get(python) or self.trials.alone(self.user, python)
                 return None
             yielded, plan = yielded | blamed, without(plan, blamed)
-        return self._finished(self.user, plan, outcome, {x: why for x, why in yielded.items() if violates(outcome, x)})
+        floors, outcome = self._floors_that_fit(plan, outcome)
+        yielded = {bound: why for bound, why in yielded.items() if violates(outcome, bound)}
+        return self._finished(floors, plan, outcome, yielded)
+
+    def _floors(self, plan: Plan) -> tuple[str, ...]:
+        """They ask for the very versions of the companions that were run. A lock's own versions stay."""
+        return tuple(x for x in plan.companion_floors if Requirement(x).name not in self.user.preferred)
+
+    def _held_to(self, floors: tuple[str, ...]) -> UserPackages:
+        return replace(self.user, constraints=(*self.user.constraints, *floors))
+
+    def _floors_that_fit(self, plan: Plan, outcome: Pins) -> tuple[tuple[str, ...], Pins]:
+        """Where two companions exclude each other, uv may take any of the others back by years."""
+        kept = tuple(floor for floor in self._floors(plan) if not violates(outcome, floor))
+        for floor in [floor for floor in self._floors(plan) if floor not in kept]:
+            if not isinstance(other := self.trials.together(self._held_to((*kept, floor)), plan), ConflictError):
+                kept, outcome = (*kept, floor), other
+        return kept, outcome
 
     def _as_run(self, first: Plan) -> Solution | None:
-        """With the very versions of the companions that were run, on any Python. A lock's own versions stay."""
-        floors = tuple(x for x in first.companion_floors if Requirement(x).name not in self.user.preferred)
-        user = replace(self.user, constraints=(*self.user.constraints, *floors))
-        plans = self.plans(user.request, first) if floors else iter(())
-        series = shortened(first.stack.tensorflow, 2)
+        """With all of those floors, on any Python."""
+        floors, series = self._floors(first), shortened(first.stack.tensorflow, 2)
+        plans = self.plans(self.user.request, first) if floors else iter(())
         for plan in itertools.takewhile(lambda plan: shortened(plan.stack.tensorflow, 2) == series, plans):
-            if not isinstance(outcome := self.trials.together(user, plan), ConflictError):
-                found = self._finished(user, plan, outcome, {})
-                return replace(found, floors=(*floors, *found.floors))
+            if not isinstance(outcome := self.trials.together(self._held_to(floors), plan), ConflictError):
+                return self._finished(floors, plan, outcome, {})
             self._unrun = self._unrun or outcome
             self._demanded |= demanded_releases(outcome)
         return None
 
-    def _finished(self, user: UserPackages, plan: Plan, outcome: Pins, yielded: dict[str, str]) -> Solution:
+    def _finished(self, held_to: tuple[str, ...], plan: Plan, outcome: Pins, yielded: dict[str, str]) -> Solution:
         """Holds the companions that other packages have brought, and keeps out what is outdated."""
-        table = self._catalog.companions
-        release = plan.stack.tensorflow
+        table, user, release = self._catalog.companions, self._held_to(held_to), plan.stack.tensorflow
         brought = [name for name in table.names if name in outcome and name not in table.tensorflows_own]
         bounds = {x: why for name in brought for x, why in table.bounds_of(name, release).items()}
         doubts = [name for name in brought if table.is_in_doubt(name, release) and name not in user.preferred]
@@ -126,10 +139,10 @@ class Search:
                 plan, outcome = held, other
         outdated = self.trials.outdated(user, plan, outcome)
         if floors := self.trials.floors(plan, {x: y for x, y in outdated.items() if x not in user.preferred}):
-            newer = self.trials.together(replace(user, constraints=(*user.constraints, *floors)), plan)
+            newer = self.trials.together(self._held_to((*held_to, *floors)), plan)
             if not isinstance(newer, ConflictError):
-                return Solution(plan, newer, {}, yielded, floors)
-        return Solution(plan, outcome, outdated, yielded)
+                return Solution(plan, newer, {}, yielded, (*held_to, *floors))
+        return Solution(plan, outcome, outdated, yielded, held_to)
 
     def _warnings(self, first: Plan, found: Solution, chosen: Solution) -> list[Problem]:
         was, now, warnings = first.stack, chosen.plan.stack, []
@@ -148,6 +161,11 @@ class Search:
                 warnings.append(Problem("bound-yielded", message, "Nothing needs to be done."))
             else:
                 warnings.append(Problem("companion-pinned", message, f"If a check fails, allow {bound}."))
+        for floor in (floor for floor in self._floors(chosen.plan) if violates(chosen.pins, floor)):
+            name, __, run = floor.partition(">=")
+            message = f"{name} is {chosen.pins[name]}, since your other packages exclude {run}, the one that was run."
+            fix = f"Ask for {floor} to see which, and give that one an environment of its own."
+            warnings.append(Problem("package-outdated", message, fix))
         for name, (version, newest) in chosen.outdated.items():
             message = (
                 f"{name} is {version}, which was not made for TensorFlow {now.tensorflow}. Its newest is {newest}."
