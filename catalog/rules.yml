@@ -148,6 +148,9 @@
 - releases: ">=2.18"
   bounds: ["numpy<3"]
   reason: it was compiled against NumPy 2
+- releases: ">=2.22"
+  bounds: ["numpy>=2"]
+  reason: it declares NumPy 1.26, and crashes with it
 - releases: ">=2.16"
   beside: "numpy<2"
   bounds: ["keras<3.16"]

@@ -239,5 +239,19 @@ def test_a_series_that_was_not_run_gets_companions_of_its_time_and_what_its_neig
 
 
 @long
+def test_numpy_1_holds_latest_before_the_release_that_crashes_with_it(lock):
+    result = lock(packages=["numpy<2"])
+    assert result.stack[0].startswith("2.21.") and "latest-held-back" in result.warnings
+
+
+@long
+def test_of_two_companions_that_exclude_each_other_one_is_older_and_is_named(lock):
+    names = ["tensorboard-plugin-profile", "tensorflow-model-optimization", "tensorflow-datasets"]
+    result = lock(packages=names, tensorflow="2.22")
+    assert (result.packages[names[0]], result.packages[names[2]]) == ("2.24.2", "4.9.10")
+    assert f"{names[1]} is {result.packages[names[1]]}, since" in result.warnings["package-outdated"]
+
+
+@long
 def test_jaxlib_is_no_newer_than_a_pinned_jax(lock):
     assert lock("tensorflow-cpu==2.16.1\njax==0.4.13\nchex==0.1.7\nnumpy==1.24.3").packages["jaxlib"] == "0.4.13"
