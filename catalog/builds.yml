@@ -148,8 +148,9 @@ steps:
     when: [cuda]
     # Their cuda_clang would switch TensorRT on, and name GPUs of its own.
     options: ["--repo_env=TF_CUDA_COMPUTE_CAPABILITIES={gpus}"]
+    # The standard is that of their .bazelrc. With GNU's extensions, Clang 17 stops at __float128.
     rehearsal:
-      kernel: '"$CXX" -shared -fPIC -w --cuda-path="$TOOLKIT" "${CUDA_ARCHS[@]}" kernel.cu -L"$TOOLKIT/lib64" -lcudart -o kernel.so'
+      kernel: '"$CXX" -std=c++17 -shared -fPIC -w --cuda-path="$TOOLKIT" "${CUDA_ARCHS[@]}" kernel.cu -L"$TOOLKIT/lib64" -lcudart -o kernel.so'
   - {releases: ">=2.14,<2.18", when: [cuda, no-tensorrt], options: [--repo_env=TF_NEED_TENSORRT=0]}
   - releases: "<1.14"
     when: [cuda]

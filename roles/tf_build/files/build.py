@@ -12,13 +12,15 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from typing import Any, Dict, Iterator, List
 
 import rehearsal
 
 HERE = os.getcwd()
 SOURCE, OUT, PROGRAMS, REHEARSAL = (os.path.join(HERE, name) for name in ("source", "out", "bin", "rehearsal"))
-#: conda-forge's Bazel unpacks programs that look for its libraries. Its own launcher would write to the store.
+OUTPUTS = os.path.join(HERE, "outputs")
+#: For conda-forge's Bazel, whose own launcher would write to the store.
 CONDA_SETTINGS = (
     'export JAVA_HOME={prefix}/lib/jvm LD_LIBRARY_PATH={prefix}/lib"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
 )
@@ -27,6 +29,8 @@ BAZEL = """#!/bin/sh
 {settings}
 exec {program} --output_user_root={outputs} --bazelrc={rc} --max_idle_secs=60 "$@"
 """
+#: Bazel takes its unpacked files for damaged unless their time lies years ahead.
+YEARS_AHEAD = 10 * 365 * 86400
 
 
 class Build:
@@ -113,12 +117,27 @@ class Build:
             os.chmod(program, 0o700)
         else:
             settings = CONDA_SETTINGS.format(prefix=shlex.quote(self.prefix))
-        places = {"program": program, "outputs": os.path.join(HERE, "outputs"), "rc": os.path.join(HERE, "bazelrc")}
+            self.copy_condas_helpers()
+        places = {
+            "program": program,
+            "outputs": os.path.join(OUTPUTS, "share/bazel"),
+            "rc": os.path.join(HERE, "bazelrc"),
+        }
         write(
             os.path.join(PROGRAMS, "bazel"),
             BAZEL.format(settings=settings, **{k: shlex.quote(v) for k, v in places.items()}),
             0o755,
         )
+
+    def copy_condas_helpers(self) -> None:
+        """Those that Bazel would unpack do not find its libraries in an action that has no environment. These do."""
+        theirs, ours = (os.path.join(prefix, "share/bazel/install") for prefix in (self.prefix, OUTPUTS))
+        if os.path.isdir(theirs) and not os.path.islink(os.path.join(OUTPUTS, "lib")):
+            shutil.rmtree(ours, ignore_errors=True)
+            for directory, __, names in os.walk(shutil.copytree(theirs, ours)):
+                for name in names:
+                    os.utime(os.path.join(directory, name), (time.time() + YEARS_AHEAD,) * 2)
+            os.symlink(os.path.realpath(os.path.join(self.prefix, "lib")), os.path.join(OUTPUTS, "lib"))
 
     def machine_options(self) -> List[str]:
         job, release = self.job, self.release

@@ -26,7 +26,7 @@ def write_workspace(
     steps = {name: text for name, text in job["rehearsal"].items() if job["reference"] or "$TENSORFLOW" not in text}
     settings = _settings(job, variables, placed)
     files = {f"{name}.sh": f"{settings}\n{placed(text)}\n" for name, text in steps.items()}
-    build = ['load(":steps.bzl", "step")', f'load(":{PACKING}", "packing")']
+    build = ['load(":steps.bzl", "bare", "step")', f'load(":{PACKING}", "packing")', 'bare(name = "bare")']
     build += [f'step(name = "{name}", sources = glob(["*.*"], exclude = ["bazel-*"]))' for name in steps]
     build += ['packing(name = "packing")'] if job["wheels_in"] != "@OUT@" else []
     for name, text in {**files, "op.cc": custom_op.SOURCE, "WORKSPACE": "", "BUILD": "\n".join(build) + "\n"}.items():

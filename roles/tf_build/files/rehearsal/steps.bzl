@@ -12,3 +12,15 @@ def _step(ctx):
     return [DefaultInfo(files = depset([done]))]
 
 step = rule(_step, attrs = {"sources": attr.label_list(allow_files = True)})
+
+def _bare(ctx):
+    done = ctx.actions.declare_file("bare.done")
+    ctx.actions.run(
+        executable = "/bin/sh",
+        arguments = ["-c", ": > " + done.path],
+        outputs = [done],
+        progress_message = "The rehearsal's step bare",
+    )
+    return [DefaultInfo(files = depset([done]))]
+
+bare = rule(_bare)
