@@ -31,6 +31,9 @@ never_newer: {jaxlib: jax}
 # These have compiled ops, which link against the official wheel.
 with_ops: [tensorflow-text, tensorflow-io, tensorflow-addons, tensorflow-decision-forests, tf-models-official]
 
+# These look for TensorFlow by the names of the official packages, and miss Intel's.
+by_name: [transformers]
+
 # What they import or run, and neither they nor every TensorFlow declare.
 undeclared: [setuptools, tensorboard]
 

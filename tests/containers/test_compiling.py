@@ -113,9 +113,9 @@ def test_a_custom_op_as_the_guide_prints_it(release, new_box):
         assert max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needs))) <= 28, "Ubuntu 20.04 could not load them"
 
 
-@pytest.mark.parametrize("library", ["mpich", "openmpi"])
-def test_mpicc_compiles_with_a_gcc_that_stays_off_path(library, new_box):
-    with new_box(tensorflow="1.15.5", wheel="official", mpi=library) as box:
+@pytest.mark.parametrize(("library", "release"), [("mpich", "1.15.5"), ("openmpi", "2.15")])
+def test_mpicc_compiles_with_a_gcc_that_stays_off_path(library, release, new_box):
+    with new_box(tensorflow=release, wheel="official", mpi=library) as box:
         script = "for x in mpicc mpicxx; do $x ranks.c -o ranks; mpirun -n 2 ./ranks; done; ! command -v gcc"
         assert box.active(f"export OMPI_MCA_rmaps_base_oversubscribe=1; {script}", ranks_c=RANKS).split() == ["2"] * 4
         assert programs_that_fail(box) == []

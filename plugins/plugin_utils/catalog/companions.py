@@ -29,6 +29,7 @@ class Companions:
         self.names: list[str] = facts["packages"]
         self.tensorflows_own: list[str] = facts["tensorflows_own"]
         self.with_ops: list[str] = facts["with_ops"]
+        self.by_name: list[str] = facts["by_name"]
         self.undeclared: list[str] = facts["undeclared"]
         self.fragile: list[str] = facts["fragile"]
         #: For every release: a bound -> its reason.

@@ -49,7 +49,7 @@ def candidates(
     for __, group in itertools.groupby(releases, lambda release: shortened(release, 2)):
         series = list(group)
         needs = CompanionNeeds(companions, series[0], catalog)
-        if (request.wheel, accelerator) == ("optimized", "cpu") and not needs.has_ops:
+        if (request.wheel, accelerator) == ("optimized", "cpu") and not needs.official_wheel:
             found += _faster(series, hardware, catalog)
         for release in series:
             wheel = _usual_wheel(release, accelerator, request, hardware, catalog)

@@ -49,8 +49,8 @@ class CompanionNeeds:
         return any(run.keras2 for run in self._expected)
 
     @property
-    def has_ops(self) -> bool:
-        return any(name in self._table.with_ops for name in self._runs)
+    def official_wheel(self) -> bool:
+        return any(name in (*self._table.with_ops, *self._table.by_name) for name in self._runs)
 
     @property
     def full_wheel(self) -> bool:

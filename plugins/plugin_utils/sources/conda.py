@@ -9,6 +9,8 @@ from ..config.hardware import Hardware
 from ..resolver.compilers import PLATFORMS
 from .clients import Sources
 
+LONGEST_ACCOUNT = 600
+
 
 @dataclass(frozen=True)
 class CondaWant:
@@ -39,7 +41,10 @@ def conda_files(wants: list[CondaWant], hardware: Hardware, sources: Sources) ->
     if "unreachable" in answer:
         raise unreachable("conda", sources.url("conda"), last_lines(answer["unreachable"], 2))
     if "unsolvable" in answer:
-        message = f"conda-forge cannot supply this host: {' '.join(answer['unsolvable'].split())}"
+        said = answer["unsolvable"].rpartition("comes from these requested packages:")[
+            2
+        ]  # All before it is the search.
+        message = f"conda-forge cannot supply this host: {' '.join(said.split()).lstrip('└─├ ')[:LONGEST_ACCOUNT]}"
         fix = "Choose another tfrig_python, or set tfrig_mirrors.conda to a full mirror of conda-forge."
         raise TfrigError("conda-unsolvable", message, fix)
     files = []
