@@ -19,7 +19,9 @@ build_ignore:
   - benchmark.yml
   - build_wheel.yml
   - bundle.yml
+  - cluster_check.yml
   - doctor.yml
+  - export.yml
   - gc.yml
   - gpu_box.yml
   - lock.yml

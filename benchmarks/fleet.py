@@ -1,4 +1,4 @@
-"""Hosts over real SSH: a run with nothing to do and a rollback beside a ping, and the bytes from upstream."""
+"""Hosts over real SSH: a run with nothing to do, a status and a rollback beside a ping, and the bytes from upstream."""
 
 from __future__ import annotations
 
@@ -37,6 +37,8 @@ def round_trips(work: Path, _rounds: int) -> None:
         in_turns(
             f"Converged run on {HOSTS} hosts beside one ping", ROUNDS, lambda: seconds(converged), lambda: seconds(ping)
         )
+        status = playbook("status.yml", work, hosts, **settings)
+        in_turns(f"Status of {HOSTS} hosts beside one ping", ROUNDS, lambda: seconds(status), lambda: seconds(ping))
         (work / "role.yml").write_text(json.dumps(ROLE))
         role = [
             "env",

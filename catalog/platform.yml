@@ -7,6 +7,10 @@ installers:
   uv: {source: pypi, version: 0.13.15}
   micromamba: {source: conda, version: 2.9.0}
 
+# From conda-forge, for the controller.
+programs:
+  skopeo: 1.22.0
+
 # For declared hardware that names an OS and no glibc.
 glibc:
   ubuntu-16.04: "2.23"

@@ -8,5 +8,6 @@
   tasks:
     - name: Probe the host and plan
       tfrig.stack.plan:
+        together: true
       register: tfrig_plan_result
       tags: [plan]

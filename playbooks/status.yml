@@ -8,5 +8,6 @@
   tasks:
     - name: Read the host's environments and their locks
       tfrig.stack.status:
+        together: true
       register: tfrig_status_result
       tags: [status]

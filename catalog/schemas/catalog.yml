@@ -350,7 +350,7 @@ properties:
 
   companions:
     type: object
-    required: [packages, tensorflows_own, bounds, with_ops, undeclared, fragile]
+    required: [packages, tensorflows_own, bounds, with_ops, by_name, undeclared, fragile]
     properties:
       bounds: {type: object, additionalProperties: {type: string}}
       never_newer: {type: object, additionalProperties: {type: string}}
@@ -402,6 +402,7 @@ properties:
     properties:
       pythons: {$ref: "#/$defs/versions"}
       glibc: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
+      programs: {type: object, additionalProperties: {$ref: "#/$defs/version"}}
       codenames: {type: object, additionalProperties: {type: string}}
       installers:
         type: object

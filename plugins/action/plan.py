@@ -19,7 +19,10 @@ MORE_TAGS = {"tf_build": "build", "nvidia_driver": "driver", "rocm": "driver"}
 
 
 class ActionModule(TfrigAction):
-    ARGUMENTS: ClassVar[TaskData] = {"goal": {"type": "str", "choices": GOALS, "default": "plan"}}
+    ARGUMENTS: ClassVar[TaskData] = {
+        "goal": {"type": "str", "choices": GOALS, "default": "plan"},
+        "together": {"type": "bool", "default": False},
+    }
 
     def step(self, arguments: TaskData) -> TaskData:
         goal = arguments["goal"]

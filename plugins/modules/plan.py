@@ -9,6 +9,10 @@ description: The first step of every install.
 extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 options:
+  together:
+    description: Leave the result to the callback C(tfrig.stack.fleet), which shows hosts that are alike together.
+    type: bool
+    default: false
   goal:
     description:
       - V(plan) asks no registry and writes nothing. V(lock) also writes the locks.

@@ -6,6 +6,11 @@ DOCUMENTATION = r"""
 module: status
 short_description: Tell what is live beside what is wanted
 description: It changes nothing. Each environment of the report has C(live) and C(wanted).
+options:
+  together:
+    description: Leave the result to the callback C(tfrig.stack.fleet), which shows hosts that are alike together.
+    type: bool
+    default: false
 extends_documentation_fragment: tfrig.stack.common
 author: tfrig maintainers (@tfrig)
 """

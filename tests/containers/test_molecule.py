@@ -52,6 +52,6 @@ def test_driver(real_module, container_environment, x86_64):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("scenario", ["components", "build", "fleet"])
+@pytest.mark.parametrize("scenario", ["components", "build", "fleet", "cluster"])
 def test_long_scenario(scenario, container_environment, x86_64):
     molecule(scenario, container_environment)

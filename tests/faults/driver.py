@@ -51,7 +51,8 @@ class FaultyHost:
         self.is_local = self.shares_cache = "ssh" not in task
         self._task, fault = task, task.get("fault") or {}
         self._striker = Striker(fault) if self.is_local else DistantStriker(task["ssh"], fault)
-        self._host, self.changes, self.calls = Host(settings.root, None, settings.check_hashes), {}, []
+        self._host = Host(settings.root, None, settings.check_hashes, name=task.get("host", "box"))
+        self.changes, self.calls = {}, []
 
     def call(self, operation):
         self.calls.append(type(operation).__name__)

@@ -32,7 +32,10 @@ def test_a_copy_a_link_and_a_move(new_box):
     assert moved.trains() == 1 and generations(moved) == ["1", "2"] and len(box.mirror.requests) == requests
     ask = "import ssl; print(ssl.get_default_verify_paths().openssl_cafile)"
     assert subprocess.check_output([moved.link / "bin/python", "-c", ask], env={}, text=True).startswith(str(other))
-    assert (other / "modules/tfrig/default.lua").exists() and "Switch" not in moved.install(1)["calls"]
+    assert (
+        str(other) in (other / "modules/tfrig/default/live").read_text().replace("\\", "")
+        and "Switch" not in moved.install(1)["calls"]
+    )
 
 
 def test_a_bash_that_outlives_its_generation_goes_on_with_the_live_one(box):

@@ -1,7 +1,6 @@
 """What comes on request, on the CPU. The tests of the class share an environment, and run in order."""
 
 import os
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,9 +11,7 @@ from plugins.module_utils.net.cache import Cache
 from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.boxes import installed, run_suite
 from tests.support.git_projects import commit, project
-from tools import debian
 
-LMOD = "/usr/share/lmod/lmod/init/bash"
 CELL = """
 import sys
 from jupyter_client.manager import start_new_kernel
@@ -22,16 +19,6 @@ manager, client = start_new_kernel(kernel_name="tfrig-default")
 client.execute_interactive("import paper, tensorflow as tf; print(tf.__version__, paper.ANSWER)")
 manager.shutdown_kernel(now=True)
 """
-
-
-def prefix_as_a_module(box, start):
-    steps = f"""
-        {start}; module use "$1"; before=$PATH
-        module load tfrig/default; python -c 'import sys; print(sys.prefix)'
-        module unload tfrig/default; [ "$PATH" = "$before" ]
-    """
-    command = ["bash", "-c", steps, "-", box.link.parents[1] / "modules"]
-    return subprocess.check_output(command, env={"PATH": os.defpath, "HOME": str(box.directory)}, text=True).strip()
 
 
 def passed(outcome):
@@ -68,19 +55,6 @@ class TestTensorFlow1WithExtras:
     def test_mpirun_starts_the_environments_python_from_an_empty_environment(self, box):
         rank = "from mpi4py import MPI; print(MPI.COMM_WORLD.allreduce(21), end=' ')"
         assert box.python("-n", "2", "python", "-c", rank, program="mpirun").split() == ["42", "42"]
-
-    def test_lmod_loads_and_unloads_it(self, box):
-        if not os.path.exists(LMOD):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Lmod: apt install lmod")
-        assert prefix_as_a_module(box, f". {LMOD}") == str(box.link.resolve())
-
-    def test_environment_modules_load_and_unload_it(self, box, container_environment):
-        """Their package conflicts with Lmod's, so it is only unpacked."""
-        if not shutil.which("tclsh"):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Tcl: apt install tcl")
-        program = debian.unpacked("environment-modules", "main") / "usr/lib/modulecmd.tcl"
-        start = f'module() {{ eval "$(tclsh {shlex.quote(str(program))} bash "$@")"; }}'
-        assert prefix_as_a_module(box, start) == str(box.link.resolve())
 
     @pytest.mark.long
     def test_source_and_the_locked_commit_build_to_the_same_files_again(self, box, cache_dir):

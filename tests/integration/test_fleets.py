@@ -35,6 +35,7 @@ def planned(tmp_path):
 def test_a_class_is_planned_once_and_a_latest_that_differs_is_told(planned, tmp_path):
     assert planned.output.count("planning for") == 2
     assert "latest is 2.22.0 on new-1, new-2; 2.14.1 on old" in " ".join(planned.output.split())
+    assert planned.output.count("is the plan") == 2 and "new-1, new-2: TensorFlow 2.22.0" in planned.output
     assert sorted(os.listdir(tmp_path)) == ["hosts.json", "reports"] and len(planned.reports) == 4
     page = (tmp_path / "reports/fleet.html").read_text()
     assert "&lt;img" in page and "<img" not in page and "<b>2</b>" not in page
@@ -68,7 +69,7 @@ def test_the_page_of_a_thousand_hosts_in_chromium(planned, tmp_path):
     kinds = list(planned.reports.values())
     reports = [{**kinds[n % 4], "host": f"{kinds[n % 4]['host']}-{n:04}"} for n in range(1000)]
     page = tmp_path / "page.html"
-    page.write_text(fleet_page(reports, set(), []))
+    page.write_text(fleet_page(reports, set(), [], {}))
 
     def rendered(fragment):
         options = [

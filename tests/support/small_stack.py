@@ -28,11 +28,11 @@ PARTS = 40
 TRAIN = "import learner; print(learner.train())"
 
 
-def wheel(name, version, files, needs=()):
+def wheel(name, version, files, needs=(), more=""):
     info = f"{name}-{version}.dist-info"
     files = {
         **files,
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{more}"
         + "".join(f"Requires-Dist: {line}\n" for line in needs),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
@@ -66,7 +66,7 @@ class Box:
         self.mirror.files[file] = content
         return LockedFile(name, version, component, source, file, len(content), hashlib.sha256(content).hexdigest())
 
-    def settings(self, number, more=(), without=(), environment="default", slot=""):
+    def settings(self, number, more=(), without=(), environment="default", slot="", release=None):
         """Writes the lock of that request. `more` are further files, and `without` packages of the interpreter."""
         parts = {f"learner/part{each}.py": f"RATE = {0.1 / PARTS}\n" for each in range(PARTS)}
         code = {"learner/__init__.py": LEARNER.format(parts=PARTS, number=number), "learner/weights": "0" * 400_000}
@@ -74,7 +74,7 @@ class Box:
         files.append(self.serve("learner", str(number), wheel("learner", number, {**code, **parts})))
         files.append(self.serve("helper", str(number // 3), wheel("helper", number // 3, {"helper.py": ""})))
         request = {"packages": [f"learner=={number}"]}
-        stack = replace(self.base.stack, package="learner")
+        stack = replace(self.base.stack, package="learner", tensorflow=release or self.base.stack.tensorflow)
         lock = replace(self.base, request=request, stack=stack, runtime=Runtime([], {}, []), files=(*files, *more))
         locks = self.directory / f"locks-{number}"
         locks.mkdir(exist_ok=True)

@@ -41,6 +41,20 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> Non
         remove(scratch)
 
 
+def link_atomically(link: Path, target: str) -> None:
+    """The caller keeps other writers away."""
+    if read_link(link) != target:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        remove(scratch := link.with_name(f".{link.name}.new"))
+        scratch.symlink_to(target)
+        scratch.replace(link)
+
+
+def read_link(link: Path) -> str:
+    """Empty where it is no link."""
+    return os.readlink(link) if link.is_symlink() else ""
+
+
 def flush_to_disk(path: Path) -> None:
     """All that was written to the file system which holds `path`."""
     import ctypes  # noqa: PLC0415

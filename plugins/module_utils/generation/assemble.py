@@ -11,7 +11,7 @@ from ..common.lock import TOOLS, Lock
 from ..store.entries import CUDA_COMPONENTS, Entry, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
-from . import compilers, gpu_layout, integrations, launcher, pip_support
+from . import compilers, gpu_layout, kernel, launcher, pip_support
 from .link_tree import Tree
 
 MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpichversion|ompi_info)")
@@ -39,7 +39,7 @@ def assemble(
         tree.write(f"bin/activate.{shell}", launcher.activate_in(shell, directory, link).encode())
     tree.write(launcher.TRANSLATOR, programs["translate.py"].encode())
     pip_support.add_programs(tree, programs)
-    for name, text in integrations.files(link, lock).items():
+    for name, text in kernel.files(link, lock).items():
         tree.write(name, text.encode())
     placed: dict[str, list[str]] = defaultdict(list)
     unused = ["installer", *([] if {"compiler", "mpi"} & lock.stack.components.keys() else TOOLS)]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..common.fs import digest_of, read_text, remove
+from ..common.fs import digest_of, link_atomically, read_link, read_text
 from ..store.root import Root
 
 PROJECT_FILE = "tfrig.yml"
@@ -21,14 +21,17 @@ def project_of(root: Root, environment: str) -> str | None:
 
 
 def _venv_of(root: Root, environment: str) -> str:
-    link = root.venv_link(environment)
-    return os.readlink(link) if link.is_symlink() else ""
+    return read_link(root.venv_link(environment))
+
+
+def suffixed(name: str, by: str) -> str:
+    return f"{name[:LONGEST_STEM]}-{digest_of(by)[:6]}"
 
 
 def name_in(root: Root, name: str, venv: str) -> str:
     """The first checkout gets the plain name. An environment that no project has made is never taken."""
     project = os.path.dirname(venv)
-    longer = f"{name[:LONGEST_STEM]}-{digest_of(project)[:6]}"
+    longer = suffixed(name, project)
     for owned in sorted(path.name for path in root.path.glob(f"generations/{name[:LONGEST_STEM]}*")):
         owner = project_of(root, owned)
         if owner == project and owned in (name, longer):
@@ -51,10 +54,5 @@ def claim(root: Root, name: str, venv: str) -> str:
     root.create()
     with root.guard():
         environment = name_in(root, name, venv)
-        link = root.venv_link(environment)
-        if _venv_of(root, environment) != venv:
-            link.parent.mkdir(parents=True, exist_ok=True)
-            remove(scratch := link.with_suffix(".new"))
-            scratch.symlink_to(venv)
-            scratch.replace(link)
+        link_atomically(root.venv_link(environment), venv)
         return environment

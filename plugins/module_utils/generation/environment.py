@@ -6,17 +6,18 @@ import contextlib
 import json
 import os
 import re
+import time
 from pathlib import Path
 from typing import Any, ContextManager, TypedDict, cast
 
 from ..common.errors import TfrigError, known, newer_format
-from ..common.fs import flush_directory, flush_to_disk, locked, read_json, remove, write_atomically
+from ..common.fs import flush_directory, flush_to_disk, link_atomically, locked, read_json, remove, write_atomically
 from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..store import manifest
 from ..store.entries import content_id, entries_of
 from ..store.root import Root
 from ..store.store import Store
-from . import integrations
+from . import kernel, modulefiles, ownership
 from .launcher import DRIVER_PATH
 
 GENERATION_FORMAT = 1
@@ -37,6 +38,12 @@ class Verification(TypedDict):
     #: A digest of all that the probe found then.
     probed: str
     checks: list[dict[str, str]]
+
+
+class Checking(TypedDict):
+    #: In seconds since 1970.
+    at: int
+    passed: bool
 
 
 class GenerationRecord(TypedDict):
@@ -72,6 +79,14 @@ class Generation:
         if record["format"] != GENERATION_FORMAT:
             raise newer_format(f"The generation {self.directory}", record["format"], GENERATION_FORMAT)
         return cast("GenerationRecord", record)
+
+    @property
+    def checked(self) -> Checking | None:
+        """Its last verification. A record that does not tell was last written at one."""
+        if not (record := self.record) or not record["verified"]:
+            return None
+        written = int((self._records / "generation.json").stat().st_mtime)
+        return cast(Checking, record.get("checked", Checking(at=written, passed=True)))
 
     @property
     def lock(self) -> Lock | None:
@@ -125,7 +140,7 @@ class Environment:
     def __init__(self, root: Root, name: str, store: Store | None = None) -> None:
         self.name = name
         self.link = root.link(name)
-        self._directory = root.generations(name)
+        self._root, self._directory = root, root.generations(name)
         self._store = store or Store(root)
 
     def generation(self, number: int) -> Generation:
@@ -145,6 +160,21 @@ class Environment:
             message = f"{self.link} exists, and tfrig did not make it."
             raise TfrigError("name-taken", message, "Move it away, or set tfrig_root to another directory.")
         return self.generation(int(os.path.basename(os.path.realpath(self.link)))) if self.link.is_dir() else None
+
+    @property
+    def modules(self) -> modulefiles.Modulefiles:
+        return modulefiles.Modulefiles(self._root, ownership.name_of(self._root, self.name))
+
+    @property
+    def bindings(self) -> dict[str, int]:
+        """A release of TensorFlow -> the generation that its module loads: the last one that was live."""
+        return modulefiles.bindings(self._root, self.name)
+
+    def is_published(self, generation: Generation, lock: Lock | None) -> bool:
+        """Whether its modules and its kernel lead to it."""
+        version = lock.stack.tensorflow if lock else ""
+        is_bound = self.bindings.get(version) == generation.number
+        return is_bound and self.modules.has(version) and kernel.is_published(self.link)
 
     def recent(self, older: int) -> list[int]:
         """The live generation and `older` more: first those to which rollbacks would lead, then the newest."""
@@ -187,18 +217,27 @@ class Environment:
             if generation.record:
                 generation.note(verified=verified)
 
+    def note_checked(self, generation: Generation, passed: bool) -> None:
+        """Whoever may only read ROOT can verify too, and leaves no note."""
+        with contextlib.suppress(OSError), self.locked():
+            if generation.record:
+                generation.note(checked=Checking(at=int(time.time()), passed=passed))
+
     def switch(self, generation: Generation, instead_of: Generation | None = None) -> bool:
         """Make a verified generation the live one, with one rename. False where it is that already.
 
         One that has been live keeps its parent. So does a copy `instead_of` it, and a repair of the live one.
         """
         with self.locked():
-            record = generation.record
-            if not (record and record["verified"]):
+            record, lock = generation.record, generation.lock
+            if not (lock and record and record["verified"]):
                 message = f"Generation {generation.number} of {self.name} is gone, or has not passed verification."
                 raise TfrigError("not-verified", message, "Run gpu_box.yml again.")
-            integrations.publish(self.link, generation.directory)
+            # Before the switch, so that a directory which cannot be written leaves the old generation live.
+            self.modules.write(lock.stack.tensorflow)
+            kernel.publish(self.link, generation.directory)
             if self._is_live(generation):
+                modulefiles.bind(self._root, self.name, lock.stack.tensorflow, generation.number)
                 return False
             if not record["was_live"]:
                 live = self.live()
@@ -206,13 +245,10 @@ class Environment:
                 is_copy = instead_of or (before and before["id"] == record["id"])
                 flush_to_disk(generation.directory)  # After a power cut the link must not lead to empty files.
                 generation.note(parent=before and before["parent"] if is_copy else live and live.number, was_live=True)
-            self.link.parent.mkdir(exist_ok=True)
-            scratch = self.link.with_name(f".{self.name}.new")
-            remove(scratch)
-            scratch.symlink_to(os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
-            scratch.replace(self.link)
+            link_atomically(self.link, os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
+            modulefiles.bind(self._root, self.name, lock.stack.tensorflow, generation.number)
             flush_directory(self.link.parent)
-            integrations.withdraw_unused(self.link)
+            kernel.withdraw_unused(self.link)
             return True
 
     def return_to(self, generation: Generation, programs: dict[str, str]) -> Generation:
@@ -227,7 +263,7 @@ class Environment:
             raise TfrigError("files-damaged", message, fix)
         copy = self.assemble(lock, programs)
         copy.note_driver_path(known(record["verified"])["on"])
-        self.note_verified(copy, record["verified"])
+        copy.note(verified=record["verified"], checked=generation.checked)
         self.switch(copy, instead_of=generation)
         return copy
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+from typing import Any
 
 from ..common.data import Data
 from ..common.errors import TfrigError
@@ -11,6 +13,8 @@ from ..common.lock import Lock
 from ..store.entries import content_id
 from ..store.gc_roots import GcRoots
 from ..store.root import Root
+from .checkouts import suffixed
+from .nodes import Node
 
 
 class Claim(Data):
@@ -19,24 +23,52 @@ class Claim(Data):
     lock: str
 
 
-def reserve(root: Root, environment: str, lock: Lock, claim: Claim | None = None) -> None:
-    """From now on gc spares what the lock needs."""
+def reserve(root: Root, environment: str, lock: Lock, claim: Claim | None = None, node: Node | None = None) -> str:
+    """From now on gc spares what the lock needs. Gives the environment, which for a `node` is that of its class."""
     root.create()
     with root.guard():
+        name = environment
+        environment = of_its_class(root, name, claim, node) if claim and node else name
         if claim and check_owner(root, environment, lock, claim):
-            record = {**vars(claim), "id": content_id(lock), "tensorflow": lock.stack.tensorflow}
+            record = {**vars(claim), "id": content_id(lock), "tensorflow": lock.stack.tensorflow, "name": name}
             root.generations(environment).mkdir(parents=True, exist_ok=True)
             write_atomically(root.owner_file(environment), json.dumps(record))
+        if claim and node:
+            node.choose(environment)
         GcRoots(root).begin(environment, lock)
+        return environment
+
+
+def of_its_class(root: Root, name: str, claim: Claim, node: Node) -> str:
+    """The first class has the plain name. Its only node keeps that when its hardware changes."""
+    own, owner = suffixed(name, _class_in(claim.lock)), _owner(root, name)
+    if root.owner_file(own).exists():
+        return own
+    if not owner or _class_in(owner["lock"]) == _class_in(claim.lock):
+        return name
+    return name if owner["node"] == claim.node and node.is_alone_in(name) else own
+
+
+def name_of(root: Root, environment: str) -> str:
+    """As the settings and the modules have it."""
+    owner = read_json(root.owner_file(environment))
+    return str(owner.get("name", environment)) if isinstance(owner, dict) else environment
+
+
+def _class_in(lock_name: str) -> str:
+    return re.sub(r".*\.(?=(x86_64|aarch64)-)|(\.\d+)?\.lock\.txt$", "", lock_name)
+
+
+def _owner(root: Root, environment: str) -> dict[str, Any] | None:
+    owner = read_json(root.owner_file(environment))
+    under_way = any(gc_root.environment == environment and not gc_root.is_expired for gc_root in GcRoots(root).all())
+    return owner if isinstance(owner, dict) and (under_way or root.link(environment).exists()) else None
 
 
 def check_owner(root: Root, environment: str, lock: Lock, claim: Claim) -> bool:
     """True where the claim's lock is to own the environment."""
-    owner = read_json(root.owner_file(environment))
-    under_way = any(gc_root.environment == environment and not gc_root.is_expired for gc_root in GcRoots(root).all())
-    if not isinstance(owner, dict) or not (under_way or root.link(environment).exists()):
-        return True
-    if claim.node == owner["node"] or claim.lock == owner["lock"]:
+    owner = _owner(root, environment)
+    if not owner or claim.node == owner["node"] or claim.lock == owner["lock"]:
         return True
     if owner["id"] == content_id(lock):
         return False
@@ -44,6 +76,6 @@ def check_owner(root: Root, environment: str, lock: Lock, claim: Claim) -> bool:
         "shared-root-conflict",
         f"This host shares {root.path} with {owner['node']}, and their plans for {environment} differ: that one "
         f"follows {owner['lock']} (TensorFlow {owner['tensorflow']}), and this one {claim.lock}.",
-        "Give each plan its own name in tfrig_envs, or give both hosts the same settings and tfrig_hardware. "
+        "Give each plan its own name in tfrig_envs, or give both hosts the same settings. "
         f"If {owner['node']} is gone for good, delete {root.owner_file(environment)}.",
     )

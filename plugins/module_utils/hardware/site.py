@@ -16,10 +16,17 @@ VARIABLES = re.compile(
     r"(CUDA|HIP|ROCR)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|CUDA_DEVICE_ORDER|CUDA_MODULE_LOADING"
     r"|(CUDA_MPS|CUDA_CACHE|NCCL|RCCL|HSA|MIOPEN)_\w+"
 )
+#: What Lmod, Environment Modules and Slurm leave.
+MODULE_SYSTEMS = ("etc/profile.d/*[Ll]mod*", "etc/profile.d/*modules*", "usr/share/lmod", "opt/*/lmod", "etc/slurm*")
 
 
 def variables() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if VARIABLES.fullmatch(name)}
+
+
+def has_modules(system: Path = Path("/")) -> bool:
+    """Whether jobs here may name a module."""
+    return "MODULESHOME" in os.environ or any(any(system.glob(pattern)) for pattern in MODULE_SYSTEMS)
 
 
 def driver_path(system: Path = Path("/")) -> str | None:

@@ -136,7 +136,7 @@ class Fetcher:
     def _look_up(self, file: LockedFile, transfer: Transfer) -> None:
         wanted = file.source in self._clients and self._cache.received(file) < file.size
         if wanted and not transfer.url and not self._stopped.is_set():
-            transfer.url = _locate(self._clients[file.source], file)
+            transfer.url = locate(self._clients[file.source], file)
 
     def _advance(self, file: LockedFile, transfer: Transfer, first_in_line: bool) -> None:
         if first_in_line or not self._time_is_up():
@@ -154,7 +154,7 @@ class Fetcher:
         if file.source not in self._clients:  # The caller names a source only once it knows that bytes are missing.
             return self._cache.received(file) == file.size and self._cache.complete(file) == file.sha256
         client = self._clients[file.source]
-        transfer.url = transfer.url or _locate(client, file)
+        transfer.url = transfer.url or locate(client, file)
         while client.retrying(lambda: self._receive(client, file, transfer.url), lambda: self._cache.received(file)):
             found = self._cache.complete(file)
             if found == file.sha256:
@@ -186,7 +186,7 @@ class Fetcher:
                 return stream.tell() == file.size
 
 
-def _locate(client: Client, file: LockedFile) -> str:
+def locate(client: Client, file: LockedFile) -> str:
     if file.source == "github" or not (file.source == "pypi" or file.is_python):
         return f"{client.base}/{quote(file.file)}"
     page = file.name if file.source == "pypi" else file.file.rpartition("/")[0]

@@ -13,6 +13,7 @@ from ..common.errors import TfrigError, crash
 from ..common.fs import explained_os_errors
 from ..generation import checkouts
 from ..generation.environment import Environment
+from ..generation.nodes import Node
 from ..store.root import Root
 from ..store.store import Store
 
@@ -31,6 +32,8 @@ class Host(Data):
     dry: bool = False
     #: For a project on this very machine: the name of each of its environments -> its venv.
     venvs: dict[str, str] = field(default_factory=dict)
+    #: Its name in the inventory.
+    name: str = "localhost"
 
     @cached_property
     def root(self) -> Root:
@@ -47,12 +50,17 @@ class Host(Data):
     def environment(self, name: str) -> Environment:
         return Environment(self.root, self.name_in_root(name), self.store)
 
+    def node(self, name: str) -> Node | None:
+        """None for a project's environment, which has one .venv whatever the node."""
+        return None if name in self.venvs else Node(self.root, name, self.name)
+
     def name_in_root(self, name: str) -> str:
-        return checkouts.name_in(self.root, name, self.venvs[name]) if name in self.venvs else name
+        node = self.node(name)
+        return node.environment if node else checkouts.name_in(self.root, name, self.venvs[name])
 
     def claim(self, name: str) -> str:
         """As `name_in_root`, for whoever is about to write. No other checkout can then take that name."""
-        return checkouts.claim(self.root, name, self.venvs[name]) if name in self.venvs else name
+        return checkouts.claim(self.root, name, self.venvs[name]) if name in self.venvs else self.name_in_root(name)
 
 
 class Operation(Data, Generic[Reply]):

@@ -10,13 +10,14 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterable, Iterator
+from typing import Callable, Iterable, Iterator
 
-from ..common.data import Data
+from ..common.data import Data, field
 from ..common.errors import TfrigError
 from ..common.fs import remove
-from ..generation import integrations
+from ..generation import checkouts, kernel, modulefiles, nodes
 from ..generation.environment import Environment, Generation, installed
+from ..hardware import site
 from ..net.cache import Cache
 from ..store.entries import entries_of
 from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots, is_held, processes_using
@@ -30,7 +31,7 @@ BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
 #: What a killed run leaves among our own files.
 SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations": r"\..+\.lock"}
 #: Innermost first.
-DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "envs", "generations", "kept")
+DIRECTORIES = (*("cache/sha256", "cache/builds", "cache"), *("modules/tfrig", "modules", "nodes"), *SCRATCH)
 
 
 class Cleaned(Data):
@@ -40,6 +41,8 @@ class Cleaned(Data):
     spared: list[str]
     #: What stays because it holds files that tfrig did not install.
     left: list[str]
+    #: Those that went with their generations.
+    modules: list[str] = field(default_factory=list)
 
     @property
     def changed(self) -> bool:
@@ -49,10 +52,24 @@ class Cleaned(Data):
 class CollectGarbage(Operation[Cleaned]):
     keep: int
     keep_cache: bool
+    #: Whether the generations that modules name stay, or which of them. None leaves it to the host.
+    keep_modules: bool | list[str] | None = None
+    #: None leaves it to ROOT's file system.
+    is_shared: bool | None = None
     supports_dry = True
 
     def run(self, host: Host) -> Cleaned:
-        return Cleaner(host).collect(self.keep, self.keep_cache)
+        is_site = (host.root.is_shared() if self.is_shared is None else self.is_shared) or site.has_modules()
+
+        def keeps(environment: Environment, version: str) -> bool:
+            if self.keep_modules is None:
+                return is_site and not checkouts.project_of(host.root, environment.name)
+            if isinstance(self.keep_modules, bool):
+                return self.keep_modules
+            name = environment.modules.name
+            return any(f"{x}.".startswith(f"{y}.") for x in (version, f"{name}/{version}") for y in self.keep_modules)
+
+        return Cleaner(host).collect(self.keep, self.keep_cache, keeps)
 
 
 class Uninstall(Operation[Cleaned]):
@@ -76,7 +93,7 @@ class Cleaner:
         self._paths: list[Path] = []
         self._spared: list[str] = []
 
-    def collect(self, keep: int, keep_cache: bool) -> Cleaned:
+    def collect(self, keep: int, keep_cache: bool, keeps_module: Callable[[Environment, str], bool]) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
             users = processes_using(self._root)
             self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
@@ -88,12 +105,21 @@ class Cleaner:
             ]
             for environment in environments:
                 wanted = environment.recent(keep)
+                named = {number: x for x, number in environment.bindings.items() if keeps_module(environment, x)}
                 for generation in environment.generations():
-                    using = _users_of(generation, users) if generation.number not in wanted else None
-                    self._spared += [f"{_title(generation)}, in use by {using}"] if using else []
-                    stays = generation.number in wanted or using or self._is_pending(generation)
-                    (self._staying if stays else self._going).append(generation)
-            return self._sweep(users, keep_cache)
+                    if generation.number in wanted:
+                        self._staying.append(generation)
+                    elif using := _users_of(generation, users):
+                        self._spare(generation, f"in use by {using}")
+                    elif version := named.get(generation.number):
+                        self._spare(generation, f"named by the module {_module(environment, version)}")
+                    else:
+                        (self._staying if self._is_pending(generation) else self._going).append(generation)
+            return self._sweep(environments, users, keep_cache)
+
+    def _spare(self, generation: Generation, reason: str) -> None:
+        self._staying.append(generation)
+        self._spared.append(f"{_title(generation)}, {reason}")
 
     def uninstall(self, names: tuple[str, ...], force: bool) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
@@ -112,9 +138,13 @@ class Cleaner:
                 raise TfrigError("in-use", f"These are in use: {'; '.join(busy[:5])}.", fix)
             for environment in leaving:
                 self._paths += [environment.link] if environment.owns_link() else []
-                self._paths += [*integrations.published(environment.link), self._root.owner_file(environment.name)]
+                self._paths += [*kernel.published(environment.link), self._root.owner_file(environment.name)]
                 self._paths.append(self._root.venv_link(environment.name))
-            answer = self._sweep({} if force else users, keep_cache=bool(names))
+            gone = {x.modules.name for x in leaving} - {x.modules.name for x in environments if x not in leaving}
+            for name in () if self._dry else gone:  # Before the environments, by which a later run would find them.
+                modulefiles.Modulefiles(self._root, name).keep_only(None)
+                remove(nodes.directory_of(self._root, name))
+            answer = self._sweep(environments, {} if force else users, keep_cache=bool(names))
         if not self._dry:
             self._remove_dirs(leaving, whole=not names)
         left = sorted(os.listdir(self._root.path)) if not (names or self._dry) and self._root.path.is_dir() else []
@@ -141,7 +171,22 @@ class Cleaner:
             record and not record["was_live"] and any(gc_root.pending == record["id"] for gc_root in self._gc_roots)
         )
 
-    def _sweep(self, users: dict[Path, list[str]], keep_cache: bool) -> Cleaned:
+    def _unbind(self, environments: list[Environment]) -> list[str]:
+        """A module goes with its generation, unless another class still has that version."""
+        staying, gone = {generation.directory for generation in self._staying}, []
+        versions: dict[str, set[str]] = {environment.modules.name: set() for environment in environments}
+        for environment in environments:
+            for version, number in environment.bindings.items():
+                if environment.generation(number).directory in staying:
+                    versions[environment.modules.name].add(version)
+                else:
+                    gone.append(_module(environment, version))
+                    self._paths.append(modulefiles.binding(self._root, environment.name, version))
+        for name in () if self._dry else versions:
+            modulefiles.Modulefiles(self._root, name).keep_only(versions[name])
+        return sorted(set(gone))
+
+    def _sweep(self, environments: list[Environment], users: dict[Path, list[str]], keep_cache: bool) -> Cleaned:
         entries = {name for gc_root in self._gc_roots for name in gc_root.entries} | {
             directory.name for directory in users
         }
@@ -153,6 +198,7 @@ class Cleaner:
                 raise TfrigError("files-damaged", message, "Run gpu_box.yml to replace it.")
             entries.update(entry.name for entry in entries_of(lock))
             files.update(file.sha256 for file in lock.files if keep_cache)
+        modules = self._unbind(environments)
         stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
         paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]
         builds = self._unwanted_builds(keep_cache)
@@ -169,7 +215,7 @@ class Cleaner:
                     remove(path / RECORDS / "manifest.json")  # Without it, what a kill leaves is ignored.
                 remove(path)
         count = sum(path.suffix not in (".lock", ".tmp") for path in stored)
-        return Cleaned(list(map(_title, self._going)), count, freed, self._spared, left)
+        return Cleaned(list(map(_title, self._going)), count, freed, self._spared, left, modules)
 
     def _unwanted_downloads(self, wanted: set[str], keep_cache: bool) -> list[Path]:
         """A recent file that no generation knows may be one that a first install has just fetched."""
@@ -200,6 +246,8 @@ class Cleaner:
             for path, __ in self._named(self._root.path / directory, re.compile(f"({pattern})")):
                 remove(path)
         directories = [self._root.generations(each.name) for each in leaving]
+        for generations in directories:
+            remove(generations / "modules")
         for empty in [*directories, *(self._root.path / name for name in DIRECTORIES if whole and self._root.is_ours)]:
             with contextlib.suppress(OSError):
                 empty.rmdir()
@@ -209,6 +257,10 @@ class Cleaner:
 
 def _title(generation: Generation) -> str:
     return f"generation {generation.number} of {generation.directory.parent.name}"
+
+
+def _module(environment: Environment, version: str) -> str:
+    return f"tfrig/{environment.modules.name}/{version}"
 
 
 def _users_of(generation: Generation, users: dict[Path, list[str]]) -> str | None:

@@ -8,7 +8,7 @@ from ..common.checks import Check, CheckTask
 from ..common.data import Data
 from ..common.fs import digest_of
 from ..common.lock import Lock
-from ..generation import integrations, ownership
+from ..generation import ownership
 from ..generation.checks import gpus_to_blame, run_checks, run_checks_in, run_preflight
 from ..generation.environment import Verification, VerifiedOn
 from ..hardware.probe import probe
@@ -53,6 +53,8 @@ class RunChecks(Operation[Checked]):
     on: VerifiedOn
     #: Whether a pass is noted in the generation, and one that fails and was never live is removed.
     record: bool = False
+    #: For a verification, whose time and outcome are noted: whether its files are as they should be.
+    is_intact: bool | None = None
     supports_dry = True
 
     def run(self, host: Host) -> Checked:
@@ -64,6 +66,8 @@ class RunChecks(Operation[Checked]):
         checks = run_checks(generation.directory, self.programs, self.task, driver_path)
         failed = [check.name for check in checks if check.status == "failed"]
         busy = gpus_to_blame(failed) if self.on["driver"] else []
+        if self.is_intact is not None and not (host.dry or busy):
+            owner.note_checked(generation, self.is_intact and not failed)
         if self.record and not failed:
             passed = Verification(on=self.on, probed=digest_of(probe()), checks=[vars(check) for check in checks])
             owner.note_verified(generation, passed)
@@ -98,7 +102,7 @@ class Examine(Operation[List[Check]]):
 class Switched(Data):
     #: False where it was live already.
     switched: bool
-    #: Whether its modulefiles or kernel had to be linked.
+    #: Whether its modulefiles or kernel had to be written.
     published: bool
     path: str
 
@@ -110,8 +114,11 @@ class Switch(Operation[Switched]):
     def run(self, host: Host) -> Switched:
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
-        was_published, switched = integrations.is_published(owner.link), owner.switch(generation)
-        if lock := generation.lock:
+        lock, node = generation.lock, host.node(self.environment)
+        was_published, switched = owner.is_published(generation, lock), owner.switch(generation)
+        if node:
+            node.settle()
+        if lock:
             GcRoots(host.root).end(owner.name, lock)
         return Switched(switched, not was_published, str(owner.link))
 

@@ -43,10 +43,12 @@ class FindMissing(Operation[Missing]):
     def run(self, host: Host) -> Missing:
         root, cache = host.root, Cache(host.cache_dir)
         reserves = not host.dry and (bool(self.claim) or root.is_ours) and root.is_writable
-        name = (host.claim if reserves else host.name_in_root)(self.environment)
+        node = host.node(self.environment) if self.claim else None
+        name = self.environment if node else (host.claim if reserves else host.name_in_root)(self.environment)
         if reserves:
-            ownership.reserve(root, name, self.lock, self.claim)
+            name = ownership.reserve(root, name, self.lock, self.claim, node)
         elif self.claim:
+            name = ownership.of_its_class(root, name, self.claim, node) if node else name
             ownership.check_owner(root, name, self.lock, self.claim)
         missing = [entry for entry in entries_for(self.lock, self.component) if host.store.lacks(entry)]
         try:

@@ -10,10 +10,8 @@ from ..common.errors import Problem, TfrigError, known
 from ..common.fs import digest_of, explained_os_errors
 from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
-from ..generation import integrations
-from ..generation.environment import Environment, GenerationRecord, installed
+from ..generation.environment import Checking, Environment, GenerationRecord, installed
 from ..hardware.probe import probe
-from ..store.store import Store
 from .base import Host, Operation
 
 DRIFT_SHOWN = 20
@@ -23,8 +21,11 @@ class LiveGeneration(Data):
     generation: int
     record: GenerationRecord | None
     lock: Lock | None
-    #: Whether its modulefiles and kernel are linked.
+    checked: Checking | None
+    #: Whether its modules and kernel lead to it.
     published: bool
+    #: Whether a shared ROOT knows that it is this node's.
+    is_assigned: bool
     drift: list[str]
     drift_count: int
 
@@ -51,8 +52,11 @@ class Status(Data):
     #: Why ROOT cannot be used.
     problem: Problem | None = None
     rolled_back: tuple[str, ...] = ()
-    #: The name in ROOT of each environment of a project on this machine.
+    #: Each environment's name in ROOT. A project's may differ, and so may that of a class on a shared ROOT.
     names: dict[str, str] = field(default_factory=dict)
+    #: Only a survey tells these: the bytes that gc would free, and whether a package has asked for a reboot.
+    garbage: int | None = None
+    reboot_required: bool = False
 
 
 class Probe(Operation[Status]):
@@ -67,10 +71,10 @@ class Probe(Operation[Status]):
             with explained_os_errors("tfrig_root"):
                 host.root.check()
                 status = replace(status, installed=tuple(x.name for x in installed(host.root) if host.root.is_ours))
-                status = replace(status, names={name: host.name_in_root(name) for name in host.venvs})
+                status = replace(status, names={x: host.name_in_root(x) for x in (*host.venvs, *self.environments)})
                 if self.history:
                     return replace(status, history={x: history_of(host.environment(x)) for x in self.environments})
-                return replace(status, live={x: _live(host.environment(x), host.store) for x in self.environments})
+                return replace(status, live={x: live_in(host, x) for x in self.environments})
         except TfrigError as error:
             return replace(status, problem=error.problem)
 
@@ -98,11 +102,15 @@ class QuickRollback(Operation[Status]):
         return replace(status, rolled_back=tuple(rolled_back))
 
 
-def _live(environment: Environment, store: Store) -> LiveGeneration | None:
+def live_in(host: Host, name: str, compares: bool = True) -> LiveGeneration | None:
+    environment, node = host.environment(name), host.node(name)
     if (live := environment.live()) is None:
         return None
-    drift, published = live.drift(store), integrations.is_published(environment.link)
-    return LiveGeneration(live.number, live.record, live.lock, published, drift[:DRIFT_SHOWN], len(drift))
+    drift, lock = live.drift(host.store) if compares else [], live.lock
+    return LiveGeneration(
+        *(live.number, live.record, lock, live.checked, environment.is_published(live, lock)),
+        *(not node or node.is_settled, drift[:DRIFT_SHOWN], len(drift)),
+    )
 
 
 def history_of(environment: Environment) -> list[PastGeneration]:

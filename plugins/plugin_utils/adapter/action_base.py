@@ -17,8 +17,10 @@ from ..config.environments import controller_path
 from ..config.request import EXTRAS
 from ..config.rollout import Rollout
 from ..config.settings import Settings
+from ..report.blocks import HOST, blocks
 from ..report.fleet import Fleet, Play
 from ..report.host import host_report, write_report
+from ..report.status import status_text
 from ..report.summary import summary
 from ..workflow import pipeline
 from ..workflow.plan import without_builds
@@ -138,12 +140,21 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         except TfrigError as error:
             host = host if host.stop else host.stopped(error.problem, "failed")
         Fleet(run_directory()).note(report := host_report(host))
-        Display().display(summary(host), color=constants.COLOR_ERROR if host.problems else None)
+        self._show(host)
         if not host.problems:
             return {**result, "report": report}
         message = "\n".join(f"{problem.message} {problem.fix}" for problem in host.problems)
         ending = "unreachable" if host.status == "unreachable" else "failed"
         return {**result, ending: True, "msg": message, "report": report}
+
+    def _show(self, host: HostResult) -> None:
+        """In a play that only tells, the callback shows hosts that are alike together."""
+        fleet = Fleet(run_directory())
+        text = status_text(host) if host.goal == "status" else summary(replace(host, name=HOST))
+        if self._task.args.get("together") and fleet.has_callback and self.variables.raw["ansible_play_hosts_all"][1:]:
+            fleet.note_text(host.name, text)
+        else:
+            Display().display(blocks({host.name: text})[0][1], color=constants.COLOR_ERROR if host.problems else None)
 
     def _write_report(self, host: HostResult) -> None:
         given, fleet, raw = self.variables.value("tfrig_report_dir"), Fleet(run_directory()), self.variables.raw

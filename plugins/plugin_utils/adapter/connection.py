@@ -15,7 +15,7 @@ from ...module_utils.common.errors import Problem, TfrigError, last_lines
 from ...module_utils.ops.base import Host, Operation
 from ...module_utils.ops.status import Status
 from ..config.settings import Settings
-from .variables import Variables
+from .variables import Variables, plain
 
 Reply = TypeVar("Reply")
 WINDOWS_CONNECTIONS = ("winrm", "psrp")
@@ -48,7 +48,8 @@ class AnsibleRemote:
         # The controller's cache serves a local install, unless that would leave another user's files in it.
         self.shares_cache = self.is_local and not self._connection.become
         cache = str(settings.cache_dir) if self.shares_cache else None
-        self._host = Host(settings.root, cache, settings.check_hashes, bool(action._task.check_mode), settings.venvs)
+        is_dry, name = bool(action._task.check_mode), action._task.delegate_to or variables.host
+        self._host = Host(settings.root, cache, settings.check_hashes, is_dry, settings.venvs, plain(name))
 
     def call(self, operation: Operation[Reply]) -> Reply:
         windows = getattr(self._connection._shell, "_IS_WINDOWS", False)

@@ -71,7 +71,7 @@ class Variables:
             fix = """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory."""
             raise TfrigError("bad-value", message, fix)
         for name in sorted(x for x in self.raw.keys() - VARIABLES if str(x).lower().startswith(PREFIX)):
-            refuse_near_miss(name, self.raw[name])
+            refuse_near_miss(name, self.raw[name], str(self._action._task.action).rpartition(".")[2])
         return parse_settings(self.given, self._inventory_dir, is_local)
 
     def others_wanting(self, environment: str, request: RequestData) -> Iterator[str]:

@@ -8,13 +8,14 @@ from ..config import request, settings
 
 PLAYBOOKS = {
     **{f"{name}.yml": name for name in ("plan", "lock", "status", "verify", "doctor", "rollback", "gc", "uninstall")},
+    "export.yml": "export",
     **{"gpu_box.yml": "install", "build_wheel.yml": "build", "bundle.yml": "bundle", "benchmark.yml": "benchmark"},
 }
 #: Variables that have a flag.
 FLAGS = {
     **{key: f"--{key.replace('_', '-')}" for key in ("python", "accelerator", "as_of", "root", "cache_dir", "keep")},
     **{key: f"--{key.replace('_', '-')}" for key in ("frozen", "force", "check_hashes", "restore_lock", "project")},
-    "only": "--env",
+    **{"only": "--env", "export_path": "-o", "export_base": "--base"},
 }
 #: Variables that have other names here.
 NAMES = {
@@ -58,6 +59,7 @@ PHRASES: tuple[Rule, ...] = (
     (r"Put its directory in tfrig_packages", "Give `tfrig add` its directory"),
     (r"([Aa])n entry of tfrig_packages", lambda x: "Your package" if x[1] == "A" else "your packages"),
     (r"([Ss])et (tfrig_(?:mirrors\S*|proxy|ca_bundle)(?:,| or))", lambda x: f"{_verb(x, 'use')} {x[2]}"),
+    (r"Set tfrig_export_base to", "Give --base"),
     (r"Give tfrig_requirements", "Give -r"),
     (r"Give tfrig_project", "Give --project"),
     (r"Run lock\.yml without tfrig_frozen", "Run `tfrig lock`"),

@@ -21,6 +21,7 @@ from ..workflow.benchmark import measure
 from ..workflow.build import build
 from ..workflow.bundle import gather, pack
 from ..workflow.doctor import examine_host
+from ..workflow.export import export, find_locks
 from ..workflow.gc import clean
 from ..workflow.probe import probe_host
 from ..workflow.results import Assembled, HostResult, Locked, Machine, Stage, Unbuilt
@@ -136,6 +137,12 @@ def _bundle(job: Job) -> HostResult:
     return replace(host, notes=(f"{packed.path} holds {human_size(packed.size)}. {use}",))
 
 
+def _export(job: Job) -> HostResult:
+    session = job.session("export")
+    host = find_locks(session)
+    return host if host.problems else host.each(Locked, partial(export, session))
+
+
 def _build(job: Job) -> HostResult:
     session = job.session("build")
     return pipeline.plan_builds(session).each(Unbuilt, partial(build, session))
@@ -156,6 +163,7 @@ LOCAL: dict[str, Callable[[Job], HostResult]] = {
     "gc": lambda job: clean(job.session("gc")),
     "uninstall": _uninstall,
     "bundle": _bundle,
+    "export": _export,
     "build": _build,
     "benchmark": _benchmark,
 }

@@ -17,16 +17,16 @@ from ...module_utils.common.errors import TfrigError, start_of
 from ...module_utils.common.fs import explained_os_errors, write_atomically
 from ..config import request, settings, values
 from ..config.project_file import ProjectFile
+from ..workflow.local import LocalRemote
 from ..workflow.session import Session
 from . import venv
 from .console import Console
 from .discovery import dependency_file
 from .edits import Editor, new_project
-from .local import LocalRemote
 from .options import Options
 
 #: These make a project where there is none, and the next need one. Any other can do without.
-MAKE_A_PROJECT, NEED_A_PROJECT = ("install", "add", "lock"), ("remove", "update", "run", "bundle", "build")
+MAKE_A_PROJECT, NEED_A_PROJECT = ("install", "add", "lock"), ("remove", "update", "run", "bundle", "build", "export")
 ARCHITECTURE = re.compile(r"(?i)gfx[0-9a-f]+|(sm_?|compute_?)\d+[af]?|\d\d?\.\d")
 
 
@@ -86,7 +86,7 @@ class Job:
         return settings.parse_settings(self.variables, str(self.directory), True, self.project)
 
     def session(self, goal: str) -> Session:
-        remote, scratch = LocalRemote(self.settings, self.options.dry, self.console), self.run_dir / "scratch"
+        remote, scratch = LocalRemote(self.settings, self.options.dry, self.console.progress), self.run_dir / "scratch"
         scratch.mkdir(exist_ok=True)
         return Session(
             *("localhost", goal, self.settings, remote, self.run_dir, scratch),

@@ -192,6 +192,20 @@ def bundle() -> None:
     carry_out(current())
 
 
+@command(
+    click.argument("kind", metavar="FORMAT", type=click.Choice(["cyclonedx", "pylock", "oci"], case_sensitive=False)),
+    option("-o", "--output", "export_path", metavar="PATH", help="A file or a directory. By default the current one."),
+    option("--base", "export_base", metavar="IMAGE", help="For oci: an image in Docker, or an archive of one."),
+    hardware,
+)
+def export(kind: str) -> None:
+    """Write the lock as a bill of materials, a pylock.toml or an image.
+
+    FORMAT is cyclonedx, pylock or oci.
+    """
+    carry_out(current(export=kind))
+
+
 @command(hardware)
 def build() -> None:
     """Build TensorFlow for this CPU and these GPUs."""

@@ -9,7 +9,9 @@ from ...module_utils.ops.projects import Listing
 from ..config.environments import controller_path
 from ..lockfile.text import versions_in
 from ..report import summary
+from ..report.blocks import blocks
 from ..report.host import Report, env_report, generation_report, host_report, stack_of, write_report
+from ..report.status import status_text
 from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Named, Stage
 from ..workflow.rollback import RolledBack
 from .console import Console
@@ -21,13 +23,18 @@ ESSENTIAL = ("Licence:", "Not checked:")
 
 def show(job: Job, host: HostResult) -> None:
     console, report = job.console, host_report(host)
+    if host.upkeep and not host.stop:
+        ((__, text),) = blocks({host.name: status_text(host)})
+        (console.error if host.problems else console.result)(text)
+        console.report(report)
+        return
     changes = host.goal in ("install", "rollback", "lock")
     for env in host.envs:
         own = report["envs"][env.name]
         if changes and not isinstance(env, Failed) and not (host.stop or (host.problems and env.status == "planned")):
             _show_change(job, host, env, own)
-    for plan in [] if host.stop else host.drivers.plans:
-        console.result(f"{plan.reason}.{'' if plan.has_steps else ' It needs a reboot.'}")
+    for line in [] if host.stop else summary.driver_lines(host):
+        console.result(line)
     for note in host.notes if changes else ():
         console.note(note, "yellow" if note.startswith("Warning") else None)
     for env in host.envs:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from ...module_utils.common.errors import TfrigError
 from ..base.packaging_compat import canonicalize_name
 from ..base.versions import is_version
-from . import request, rollout, values
+from . import cluster, export, request, rollout, values
 from .environments import controller_path, environments, input_file, read_project
 from .project_file import ProjectFile
 from .waivers import parse_waivers
@@ -22,14 +22,17 @@ KEYS = (
     *request.KEYS,
     *("project", "envs", "root", "lock_dir", "update", "frozen", "cache_dir", "mirrors", "proxy", "ca_bundle"),
     *("driver", "reboot", "hardware", "probe", "report_dir", "only", "bundle", "check_hashes", "shared_root"),
-    *("generation", "restore_lock", "keep", "keep_cache", "force", "driver_source", "apt_timeout"),
+    *("generation", "restore_lock", "keep", "keep_cache", "keep_modules", "force", "driver_source", "apt_timeout"),
     *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds"),
     *("builder", "build_cache", "build_jobs", "build_disk", "fetch", "skip_checks", *rollout.KEYS),
+    *cluster.KEYS,
+    *export.KEYS,
 )
 VARIABLES = frozenset(PREFIX + key for key in KEYS)
 #: How alike, from 0 to 1, an unknown name must be to one of them in order to be refused.
 NEAR_MISS = 0.82
 SOURCES = ("pypi", "conda", "nvidia", "amd", "amd_packages", "amd_stable", "amd_frameworks", "debian", "github")
+MODULE = re.compile(r"((tfrig/)?[\w.-]+/)?\d+(\.[\w+]+)*")
 DRIVER_SOURCES = ("auto", "ubuntu", "debian", "nvidia")
 
 
@@ -62,6 +65,8 @@ class Settings:
     #: `auto`, `controller` or `hosts`.
     fetch: str
     rollout: rollout.Rollout
+    cluster: cluster.ClusterSettings
+    export: export.ExportSettings
     #: A directory on the builder, or a URL.
     build_cache: str | None = field(repr=False)
     #: None leaves them to the builder's size and to the catalog.
@@ -78,19 +83,25 @@ class Settings:
     restore_lock: bool
     keep: int
     keep_cache: bool
+    #: Or the versions that stay, as `2.15` or `NAME/2.15.1`. None leaves it to the host.
+    keep_modules: bool | list[str] | None
     force: bool
     mirrors: dict[str, str] = field(repr=False)
     proxy: str | None = field(repr=False)
 
 
-def refuse_near_miss(name: str, value: object) -> None:
-    """`name` has our prefix, and is no variable of ours. It is the user's own, unless it looks like a slip."""
+def refuse_near_miss(name: str, value: object, action: str = "") -> None:
+    """`name` has our prefix, and is no variable of ours. It is the user's own, unless it looks like a slip.
+
+    The variables of the actions `cluster` and `export` count only there: inventories have their own of such names.
+    """
+    keys = [key for key in KEYS if key not in (*cluster.KEYS, *export.KEYS) or key.partition("_")[0] == action]
     short = name.lower().removeprefix(PREFIX)
     if name.endswith("_result") or (isinstance(value, Mapping) and not value.keys().isdisjoint(("changed", "skipped"))):
         return  # A task has registered it.
     stem = re.sub(r"_?version$|_", "", short)
-    meant = [key for key in KEYS if sorted(key.replace("_", "")) == sorted(stem)]
-    meant += difflib.get_close_matches(short, KEYS, 1, NEAR_MISS)
+    meant = [key for key in keys if sorted(key.replace("_", "")) == sorted(stem)]
+    meant += difflib.get_close_matches(short, keys, 1, NEAR_MISS)
     is_pin = stem in request.PINS and is_version(str(value))
     if meant or is_pin:
         hint = f'Pin it with tfrig_versions: {{{stem}: "..."}}.' if is_pin else f"Did you mean {PREFIX}{meant[0]}?"
@@ -127,6 +138,8 @@ def parse_settings(
             "tfrig_fetch", given.get("fetch", "auto"), ("auto", "controller", "hosts"), {"host": "hosts"}
         ),
         rollout=rollout.parse_rollout(given),
+        cluster=cluster.parse_cluster(given),
+        export=export.parse_export(given),
         configured=tuple(envs),
         venvs=project.venvs if project and local else {},
         shared_root=None if shared == "auto" else values.flag("tfrig_shared_root", shared),
@@ -137,6 +150,7 @@ def parse_settings(
         restore_lock=values.flag("tfrig_restore_lock", given.get("restore_lock", False)),
         keep=values.count("tfrig_keep", given.get("keep", 2), 0),
         keep_cache=values.flag("tfrig_keep_cache", given.get("keep_cache", True)),
+        keep_modules=_keep_modules(given.get("keep_modules", "auto")),
         force=values.flag("tfrig_force", given.get("force", False)),
         root=_root(given["root"], local) if "root" in given else None,
         lock_dir=controller_path("tfrig_lock_dir", given.get("lock_dir", locks)),
@@ -152,6 +166,18 @@ def parse_settings(
     if settings.frozen and settings.update:
         raise TfrigError("bad-value", "tfrig_frozen forbids what tfrig_update asks for.", "Set only one of them.")
     return settings
+
+
+def _keep_modules(value: Any) -> bool | list[str] | None:
+    variable, word = "tfrig_keep_modules", str(value).strip().lower()
+    if word in ("auto", *values.TRUE, *values.FALSE):
+        return None if word == "auto" else values.flag(variable, value)
+    items = values.items(variable, value)
+    if not all(isinstance(item, str) and MODULE.fullmatch(item.strip()) for item in items):
+        raise values.bad_value(
+            variable, value, 'Use auto, true or false, or versions in quotes: ["2.10", main/2.15.1].'
+        )
+    return [item.strip().removeprefix("tfrig/") for item in items]
 
 
 def _user(value: Any) -> str:

@@ -13,10 +13,12 @@ from ...module_utils.common.errors import Problem, first_few
 from ...module_utils.common.fs import digest_of, read_json, remove, write_atomically
 from ..base.collection import COLLECTION
 from ..explain.render import NAMES
+from .blocks import NAMES_SHOWN
 from .host import REPORT_FORMAT, Report
 
-NAMES_SHOWN = 3
-PAGE = "fleet.html"
+PAGE, MEMORY = "fleet.html", ".fleet"
+#: A host -> an environment -> what was last seen to be `live` and `wanted`.
+Memory = dict[str, dict[str, Report]]
 #: Those that need someone's attention come first.
 STATUSES = ("failed", "refused", "unreachable", "pending", "planned", "ok")
 
@@ -31,7 +33,7 @@ class Fleet:
     """`run_dir` lasts for one run of Ansible. Each host notes itself there, from a process of its own."""
 
     def __init__(self, run_dir: Path) -> None:
-        self._directory = run_dir / "fleet"
+        self._directory, self._callback = run_dir / "fleet", run_dir / "callback"
 
     def note_play(self, play: Play) -> None:
         self._directory.mkdir(exist_ok=True)
@@ -48,6 +50,19 @@ class Fleet:
     def note(self, report: Report) -> None:
         self._directory.mkdir(exist_ok=True)
         (self._directory / digest_of(report["host"])).write_text(json.dumps(report))
+
+    def note_text(self, host: str, text: str) -> None:
+        (self._directory / f"{digest_of(host)}.text").write_text(json.dumps(text))
+
+    def texts(self, hosts: list[str]) -> dict[str, str]:
+        return {host: text for host in hosts if (text := read_json(self._directory / f"{digest_of(host)}.text"))}
+
+    def note_callback(self) -> None:
+        self._callback.touch()
+
+    @property
+    def has_callback(self) -> bool:
+        return self._callback.exists()
 
     def forget(self) -> None:
         """The next playbook of the run starts afresh."""
@@ -90,7 +105,17 @@ def named(hosts: list[str]) -> str:
     return first_few(hosts, NAMES_SHOWN)
 
 
-def fleet_page(reports: list[Report], earlier: set[str], warnings: list[Problem]) -> str:
+def remembered(memory: Memory, report: Report) -> dict[str, Report]:
+    """`live` and `wanted` of each environment of a host. Most runs see only one of them, or neither."""
+    known = dict(memory.get(report["host"], {}))
+    for name, env in report["envs"].items():
+        known[name] = known.get(name, {}) | {key: env[key] for key in ("live", "wanted") if key in env}
+    gone = report.get("cleaned", {}).get("generations", ())
+    live = {name: env.get("live", {}).get("generation") for name, env in known.items()}
+    return {name: env for name, env in known.items() if f"generation {live[name]} of {name}" not in gone and env}
+
+
+def fleet_page(reports: list[Report], earlier: set[str], warnings: list[Problem], memory: Memory) -> str:
     """The hosts in `earlier` were not part of this run."""
     classes: dict[str, list[Report]] = defaultdict(list)
     problems: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -113,6 +138,7 @@ def fleet_page(reports: list[Report], earlier: set[str], warnings: list[Problem]
             problems=sorted(problems.items(), key=lambda item: -len(item[1])),
             classes=sorted(classes.items()),
             earlier=earlier,
+            memory=memory,
             names=NAMES,
         )
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ...module_utils.common.errors import known
 from ...module_utils.common.fs import explained_os_errors, write_atomically
 from ...module_utils.common.lock import Stack
 from ...module_utils.ops.status import PastGeneration
@@ -14,7 +15,9 @@ from ..base.versions import shortened
 from ..catalog.loader import shipped_catalog
 from ..lockfile.text import notable_changes
 from ..workflow.benchmark import Measured
+from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
+from ..workflow.export import Exported
 from ..workflow.install import bytes_to_fetch
 from ..workflow.results import (
     Assembled,
@@ -25,6 +28,7 @@ from ..workflow.results import (
     Live,
     Locked,
     Machine,
+    Observed,
     Planned,
     Requested,
     Stage,
@@ -32,7 +36,7 @@ from ..workflow.results import (
     Verified,
 )
 from ..workflow.rollback import Listed, RolledBack
-from ..workflow.status import Observed
+from ..workflow.status import Unwanted
 from . import chart
 
 REPORT_FORMAT = 1
@@ -77,7 +81,9 @@ def env_report(env: Stage, machine: Machine | None = None, stop: Stop | None = N
         "exact_versions": dict(stack.components) if stack else {},
         "licences": licences(stack) if stack else [],
         "lock": locked and locked.path,
-        "path": link_of(env, machine) if machine and status == "ok" and not examined else None,
+        "path": link_of(env, machine)
+        if machine and status == "ok" and not (examined or isinstance(env, Exported))
+        else None,
         "generation": generation.generation if generation and status == "ok" else None,
         "changes": changes + (notable_changes(locked.previous, locked.lock) if locked and locked.previous else []),
         "checks": list(map(asdict, checked.checks)) if checked else [],
@@ -88,10 +94,16 @@ def env_report(env: Stage, machine: Machine | None = None, stop: Stop | None = N
         remedy = {"remedy": examined.remedy} if examined.advice else {}
         report["examined"] = {"python": examined.python, "libraries": examined.libraries, **remedy}
     if observed := env.find(Observed):
-        report["live"] = {**_brief(observed.live), "generation": observed.generation}
-        report["wanted"] = {**_brief(stack), "locked": bool(locked)}
+        report["live"] = _live(env, observed)
+        if requested or isinstance(env, Unwanted):
+            report["wanted"] = {**_brief(stack), "locked": bool(locked)}
     if built := env.find(Built):
         report["built"] = {"path": built.path, "sha256": built.sha256}
+    if isinstance(env, Clustered):
+        place = {key: getattr(env.endpoint, key) for key in ("interface", "address", "port")}
+        report["cluster"] = {"hosts": list(env.hosts), **place, "bytes_per_second": env.rates}
+    if isinstance(env, Exported):
+        report["export"] = {key: getattr(env, key) or None for key in ("format", "path", "digest", "image")}
     if isinstance(env, Measured):
         report["benchmark"] = env.comparison
     if (listed := env.find(Listed)) and listed.generations:
@@ -113,7 +125,12 @@ def host_report(host: HostResult) -> Report:
     }
     if machine and host.goal in ("verify", "doctor"):
         report["hardware"] = json.loads(json.dumps(asdict(machine.hardware)))
-    if machine and (drivers.nvidia or drivers.nvidia_checked):
+    if host.upkeep:
+        report |= {"reboot_pending": host.upkeep.reboot_pending, "reclaimable_bytes": host.upkeep.garbage}
+        for env in host.envs:
+            checked, live = known(env.find(Observed)).checked, report["envs"][env.name]["live"]
+            live |= {"verified": checked and _time(checked["at"]), "passed": checked and checked["passed"]}
+    if machine and (drivers.nvidia or drivers.nvidia_checked or (host.upkeep and has_nvidia(machine))):
         version = (drivers.nvidia_facts and drivers.nvidia_facts.libraries) or machine.hardware.nvidia_driver
         first = drivers.nvidia.choices[0] if drivers.nvidia and drivers.nvidia.choices else None
         planned = {"branch": first.branch, "packages": first.packages, "signed": first.signed} if first else None
@@ -123,13 +140,28 @@ def host_report(host: HostResult) -> Report:
     return report | {key: asdict(value) for key, value in optional.items() if value}
 
 
+def has_nvidia(machine: Machine) -> bool:
+    return bool(machine.hardware.nvidia_gpus or machine.hardware.nvidia_driver)
+
+
+def _live(env: Stage, observed: Observed) -> Report:
+    """As the run leaves it."""
+    if isinstance(env, Live | RolledBack) and env.switched and env.status == "ok":
+        number = env.generation if isinstance(env, RolledBack) else known(env.find(Assembled)).generation
+        return {**_brief(env.locked.lock.stack), "generation": number}
+    return {**_brief(observed.live), "generation": observed.generation}
+
+
+def _time(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat()
+
+
 def _brief(stack: Stack | None) -> Report:
     return {key: stack and getattr(stack, key) for key in ("tensorflow", "python", "accelerator")}
 
 
 def generation_report(each: PastGeneration) -> Report:
-    made = datetime.fromtimestamp(each.made).astimezone().isoformat()
-    stack = _brief(each.lock.stack)
+    made, stack = _time(each.made), _brief(each.lock.stack)
     return {"generation": each.generation, "live": each.live, "parent": each.record["parent"], "made": made, **stack}
 
 

@@ -3,19 +3,20 @@
 import shlex
 
 from ...module_utils.common.checks import WAIVED
-from ...module_utils.common.errors import Problem, first_few, human_size, known
+from ...module_utils.common.errors import Problem, human_size, known
 from ...module_utils.common.lock import Lock, Stack
 from ..config.request import MPI_LIBRARIES
 from ..doctor.evidence import Finding
 from ..explain.render import NAMES
-from ..lockfile.text import differences, versions_in
+from ..lockfile.text import versions_in
 from ..resolver.model import BUILT_IN
 from ..workflow.benchmark import Measured
+from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
+from ..workflow.export import Exported
 from ..workflow.install import bytes_to_fetch
 from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt, Verified
-from ..workflow.rollback import DIFFERENCES_SHOWN, RolledBack
-from ..workflow.status import Observed
+from ..workflow.rollback import RolledBack
 from . import chart
 from .host import Report, components, host_report, stack_of
 
@@ -23,7 +24,7 @@ LAST_DIGITS = "Results may differ from the official wheel's in their last digits
 
 
 def summary(host: HostResult) -> str:
-    plans = (f"{host.name}: {x.reason}.{'' if x.has_steps else ' It needs a reboot.'}" for x in host.drivers.plans)
+    plans = (f"{host.name}: {line}" for line in driver_lines(host))
     lines = problem_lines(host.name, host.stop.problem) if host.stop else list(plans)
     for env, report in zip(host.envs, host_report(host)["envs"].values(), strict=True):
         title = host.name if [each.name for each in host.envs] == ["default"] else f"{host.name} ({env.name})"
@@ -38,6 +39,10 @@ def summary(host: HostResult) -> str:
             lines.append(f"  Generation {each['generation']}: {made}, {versions}{live}")
     lines += [f"  {note}" if number else f"{host.name}: {note}" for number, note in enumerate(host.notes)]
     return "\n".join(lines)
+
+
+def driver_lines(host: HostResult) -> list[str]:
+    return [f"{plan.reason}.{'' if plan.has_steps else ' It needs a reboot.'}" for plan in host.drivers.plans]
 
 
 def diff(name: str, before: Lock | None, after: Lock) -> dict[str, str]:
@@ -66,8 +71,6 @@ def state(host: HostResult, env: Stage) -> str:
     verified = env.find(Verified)
     names = [check.name for check in verified.checks if check.detail == WAIVED] if verified else []
     waived = f" with checks waived ({', '.join(names)})" if names else ""
-    if observed := env.find(Observed):
-        return f"is live, as generation {observed.generation}" if isinstance(env, Live) else _wanted(env, observed)
     match env:
         case Examined():
             return f"in {env.python} has no problem"
@@ -75,6 +78,10 @@ def state(host: HostResult, env: Stage) -> str:
             return f"is built: {env.path}" if isinstance(env, Built) else "would be built"
         case Measured():
             return "is measured"
+        case Exported():
+            return f"{'is' if env.digest else 'would be'} exported to {env.path}"
+        case Clustered():
+            return f"trains across {len(env.hosts)} hosts"
         case RolledBack():
             verb = "is live already" if not env.switched else "would be live again" if env.dry else "is live again"
             return f"{verb}, as generation {env.generation}"
@@ -91,22 +98,17 @@ def state(host: HostResult, env: Stage) -> str:
     return "is the plan"
 
 
-def _wanted(env: Stage, observed: Observed) -> str:
-    if isinstance(env, Assembled):
-        return f"is live, as generation {observed.generation}, and waits to be verified again"
-    live = f"generation {observed.generation}, with {observed.live.tensorflow}, is" if observed.live else "nothing is"
-    return f"is wanted{'' if env.find(Locked) else ', and has no lock yet'}; {live} live"
-
-
 def details(host: HostResult, env: Stage, report: Report) -> list[str]:
     if isinstance(env, Measured):
         return chart.text(env.comparison)
+    if isinstance(env, Exported):
+        return [f"Image: {env.image}", f"Digest: {env.digest}"] * bool(env.image) + _warning_lines(report)
+    if isinstance(env, Clustered):
+        lines = [
+            f"{x['name']}{'' if x['status'] == 'passed' else ', skipped'}: {x['detail']}." for x in report["checks"]
+        ]
+        return lines + _warning_lines(report)
     lines, verified = list(report["changes"]), env.find(Verified)
-    if host.goal == "status":
-        locked = env.find(Locked)
-        found = differences(locked.previous, locked.lock) if locked and locked.previous else []
-        faults = [change for stage in env.stages for change in stage.changes]
-        return faults + [f"With the lock, {first_few(found, DIFFERENCES_SHOWN)}."] * bool(found)
     if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
         own = [name for name in passed if name.startswith("import-")]
         passed = [name for name in passed if name not in own] + [f"the import of {len(own)} of your packages"] * bool(
@@ -123,10 +125,14 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
         lines += [f"Licence: {each['name']}, {each['url']}" for each in report["licences"]]
         lines += [f"Optimized: {reason}." for reason in report["optimizations"]]
         lines += [LAST_DIGITS] if report["optimizations"] and "mkl_dnn" in report["components"] else []
-    lines += [f"Warning: {warning['message']} {warning['fix']}" for warning in report["warnings"]]
+    lines += _warning_lines(report)
     if report["lock"] and (env.locked.written or host.goal != "install"):
         lines.append(f"Lock: {report['lock']}")
     if isinstance(env, Live):
         activate, python = (shlex.quote(f"{report['path']}/bin/{name}") for name in ("activate", "python"))
         lines += [f"Use it:  source {activate}", f"Or run:  {python}"]
     return lines
+
+
+def _warning_lines(report: Report) -> list[str]:
+    return [f"Warning: {warning['message']} {warning['fix']}" for warning in report["warnings"]]

@@ -19,7 +19,7 @@ from ...module_utils.common.errors import TfrigError, human_size, last_lines
 from ...module_utils.common.fs import explained_os_errors, locked, remove
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
-from ...module_utils.net.client import CA_VARIABLES, Network
+from ...module_utils.net.client import CA_VARIABLES, Network, unreachable
 from ..base.collection import find_uv, missing_package
 from ..catalog.loader import shipped_catalog
 from ..config.settings import Settings
@@ -158,14 +158,28 @@ class Sources:
 
         Where conda-forge has none of that series for the controller, as for 3.7 on Apple's CPUs, its own must do.
         """
+        is_own = series == "{}.{}".format(*sys.version_info)
         prefix = self._settings.cache_dir / "pythons" / series
-        with explained_os_errors("tfrig_cache_dir"), locked(prefix.with_name(f"{series}.lock")):
-            if not (prefix / "complete").exists() and series != "{}.{}".format(*sys.version_info):
+        return sys.executable if is_own or self._install(f"python {series}.*", prefix) else str(prefix / "bin/python")
+
+    def program(self, name: str) -> str:
+        """One that the controller itself runs, in the catalog's version."""
+        version = shipped_catalog().read("platform")["programs"][name]
+        prefix = self._settings.cache_dir / "programs" / f"{name}-{version}"
+        if fault := self._install(f"{name} =={version}", prefix):
+            raise unreachable("conda", self.url("conda"), f"it does not give {name} {version}: {last_lines(fault, 2)}")
+        return str(prefix / "bin" / name)
+
+    def _install(self, spec: str, prefix: Path) -> str:
+        """From conda-forge. Gives why it could not."""
+        with explained_os_errors("tfrig_cache_dir"), locked(prefix.with_name(f"{prefix.name}.lock")):
+            if not (prefix / "complete").exists():
                 remove(prefix)
-                question = {"ask": "install", "specs": [f"python {series}.*"], "prefix": str(prefix), "virtual": {}}
-                if "found" in self.rattler(question | {"platform": "noarch"}):
-                    (prefix / "complete").touch()
-        return str(prefix / "bin/python") if (prefix / "complete").exists() else sys.executable
+                question = {"ask": "install", "specs": [spec], "prefix": str(prefix), "virtual": {}}
+                if "found" not in (answer := self.rattler(question | {"platform": "noarch"})):
+                    return str(answer.get("unsolvable") or answer["unreachable"])
+                (prefix / "complete").touch()
+        return ""
 
     def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
         """Ask `conda_worker.py`. It reads proxy and certificates from its environment, so it is a process."""

@@ -31,6 +31,9 @@ async def answer(question: dict[str, Any]) -> dict[str, Any]:
     try:
         if question["ask"] == "python":
             return {"found": await _with_python(gateway, channel, platforms, question["find"])}
+        if question["ask"] == "licences":
+            lists = await gateway.query([channel], platforms, question["find"], recursive=False)
+            return {"found": {record.file_name: record.license for records in lists for record in records}}
         if question["ask"] == "install":
             here = rattler.VirtualPackage.detect()
             solved = await rattler.solve([channel], question["specs"], gateway, virtual_packages=here)

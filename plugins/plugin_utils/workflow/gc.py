@@ -6,6 +6,7 @@ from functools import partial
 from ...module_utils.common.errors import TfrigError, first_few, human_size, known
 from ...module_utils.ops.gc import CollectGarbage, Uninstall
 from ...module_utils.ops.status import Probe, Status
+from ..config.settings import Settings
 from .probe import not_installed, probe_host
 from .results import HostResult
 from .session import Session
@@ -18,6 +19,10 @@ def clean(session: Session) -> HostResult:
     return host.then(partial(_clean, session, status))
 
 
+def collection(settings: Settings) -> CollectGarbage:
+    return CollectGarbage(settings.keep, settings.keep_cache, settings.keep_modules, settings.shared_root)
+
+
 def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
     settings, notes = session.settings, []
     if known(host.machine).shared and not (settings.force or session.dry):
@@ -25,7 +30,7 @@ def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
         fix = "Make sure that none uses what would go (--check lists it), and then set tfrig_force: true."
         raise TfrigError("shared-root", message, fix)
     if session.goal == "gc":
-        cleaned = session.remote.call(CollectGarbage(settings.keep, settings.keep_cache))
+        cleaned = session.remote.call(collection(settings))
     else:
         absent = [name for name in settings.only if status.names.get(name, name) not in status.installed]
         notes += [not_installed(status, name).problem.message for name in absent]
@@ -36,7 +41,10 @@ def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
         notes.append(f"{verb} {human_size(cleaned.freed)}: {removed or 'downloads and leftovers'}.")
     else:
         notes.append(f"{status.root} holds nothing to remove.")
+    notes += [f"These modules go too: {', '.join(cleaned.modules)}."] * bool(cleaned.modules and session.goal == "gc")
     notes += [f"Kept: {reason}." for reason in cleaned.spared]
+    if any("named by the module" in reason for reason in cleaned.spared):
+        notes.append("Once no job needs those, set tfrig_keep_modules: false, or list the versions that stay.")
     if cleaned.left:
         notes.append(f"Left, with files that tfrig did not install: {first_few(cleaned.left, LEFT_SHOWN)}.")
     return replace(host, cleaned=cleaned, notes=tuple(notes))

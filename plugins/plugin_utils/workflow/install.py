@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.common.errors import known
-from ...module_utils.common.lock import TOOLS, Lock
+from ...module_utils.common.lock import ORDER, TOOLS, Lock
 from ...module_utils.generation.ownership import Claim
 from ...module_utils.ops.generation import Assemble, Release, Switch
 from ...module_utils.ops.install import FindMissing, Install, Installed
@@ -95,11 +95,14 @@ def switch(session: Session, _machine: Machine, env: Verified) -> Live:
 
 
 @contextlib.contextmanager
-def temporary_generation(session: Session, machine: Machine, name: str, lock: Lock) -> Iterator[Assembled]:
+def temporary_generation(
+    session: Session, machine: Machine, name: str, lock: Lock, request: Request | None = None
+) -> Iterator[Assembled]:
     """One that tfrig itself needs for a while. It never goes live, and is then left to gc."""
-    env = find_missing(session, machine, Locked(Named(None, name), lock), request=Request())
-    for component in dict.fromkeys(file.component for file in lock.files if file.component not in TOOLS):
-        env = install(session, machine, env, component, request=Request())
+    request, own = request or Request(), {file.component for file in lock.files}
+    env = find_missing(session, machine, Locked(Named(None, name), lock), request=request)
+    for component in (component for component in ORDER if component in own and component not in TOOLS):
+        env = install(session, machine, env, component, request=request)
     try:
         yield assemble(session, machine, env)
     finally:

@@ -167,14 +167,15 @@ class LockChoice:
             return (
                 self._bundled(bundle, found) if bundle else Locked.after(self.env, known(found.lock), str(found.path))
             )
-        if not settings.frozen:
+        why, fix = "tfrig_frozen is set", "Run lock.yml without tfrig_frozen, and commit the lock."
+        if self.session.goal == "export":
+            why, fix = "An export needs a current lock", "Run lock.yml, and commit the lock."
+        elif not settings.frozen:
             return None
-        fix = "Run lock.yml without tfrig_frozen, and commit the lock."
         if found.lock and found.path.exists():
             differences = render.request_differences(found.lock.request, self.request.to_data())
-            message = f"tfrig_frozen is set, but {found.path} was made for another request: {differences}."
-            raise TfrigError("lock-stale", message, fix)
-        raise TfrigError("lock-missing", f"tfrig_frozen is set, but there is no lock at {found.path}.", fix)
+            raise TfrigError("lock-stale", f"{why}, but {found.path} was made for another request: {differences}.", fix)
+        raise TfrigError("lock-missing", f"{why}, but there is no lock at {found.path}.", fix)
 
     def kept(self, found: Found) -> Stack | None:
         if (sibling := self.sibling(found)) and sibling.request == self.request.to_data():
@@ -227,7 +228,7 @@ class LockChoice:
         if session.settings.frozen and found.path.exists():
             message = f"tfrig_frozen is set, but {path} differs from the lock in {bundle.path}."
             raise TfrigError("lock-stale", message, "Make the bundle again from that lock.")
-        written = session.goal != "plan" and not session.settings.frozen
+        written = session.goal not in ("plan", "export") and not session.settings.frozen
         if written and session.writes_locks:
             self.directory.write(found.path, lock)
         return Locked.after(self.env, lock, path, written, found.lock)

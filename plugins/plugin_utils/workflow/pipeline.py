@@ -27,7 +27,7 @@ def install_all(session: Session) -> HostResult:
 
 def plan_all(session: Session) -> HostResult:
     """It asks no registry, and writes nothing."""
-    host, __ = _requested(session)
+    host, __ = requested(session)
     host = host.each(Requested, partial(read_lock_or_plan, session), "refused")
     host = host.each(Locked, partial(check_lock, session), "refused")
     return check_host_packages(session, host).then(partial(plan_drivers, session))
@@ -90,16 +90,16 @@ def verify_live(session: Session) -> HostResult:
 
 
 def plan_builds(session: Session) -> HostResult:
-    return _requested(session)[0].each(Requested, partial(plan_build, session), "refused")
+    return requested(session)[0].each(Requested, partial(plan_build, session), "refused")
 
 
-def _requested(session: Session) -> tuple[HostResult, Status]:
+def requested(session: Session) -> tuple[HostResult, Status]:
     host, status = probe_host(session)
     host = host.then(partial(assume_best_driver, session))
     return host.each(Named, partial(read_request, session), "refused"), status
 
 
 def _locked(session: Session) -> tuple[HostResult, Status]:
-    host, status = _requested(session)
+    host, status = requested(session)
     host = host.each(Requested, partial(plan_and_lock, session), "refused")
     return host.each(Locked, partial(check_lock, session), "refused"), status

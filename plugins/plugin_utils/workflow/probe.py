@@ -5,18 +5,19 @@ from dataclasses import replace
 from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
+from ...module_utils.ops.survey import Survey
 from ...module_utils.store.entries import content_id
 from ..config.hardware import parse_hardware
 from ..config.request import Request
 from ..lockfile.bundle import environments_in
 from .lock import lock_directory
 from .plan import fit_warnings
-from .results import Assembled, HostResult, Live, Locked, Machine, Named, Stage, Verified
+from .results import Assembled, HostResult, Live, Locked, Machine, Named, Observed, Stage, Verified
 from .session import Session
 from .verify import check_warnings, verified_on
 
 
-def probe_host(session: Session, operation: Probe | QuickRollback | None = None) -> tuple[HostResult, Status]:
+def probe_host(session: Session, operation: Probe | QuickRollback | Survey | None = None) -> tuple[HostResult, Status]:
     settings, operation = session.settings, operation or Probe(environment_names(session))
     envs = tuple(Named(None, name) for name in operation.environments)
     host, status = HostResult(session.host, session.goal, session.dry, envs=envs), Status()
@@ -26,14 +27,21 @@ def probe_host(session: Session, operation: Probe | QuickRollback | None = None)
     except TfrigError as error:
         return host.stopped(error.problem), status
     shared = status.shared if settings.shared_root is None else settings.shared_root
-    host, problem = (
-        replace(host, machine=Machine(hardware, hardware, status.root, shared, status.names)),
-        status.problem,
-    )
+    machine, problem = Machine(hardware, hardware, status.root, shared, status.names), status.problem
+    host = replace(host, machine=machine, envs=tuple(observed(status, env.name) or env for env in envs))
     if hardware.system not in ("linux", "wsl2"):  # A plan has a better refusal of its own.
         problem = Problem("unsupported-system", "This host does not run Linux.", "tfrig has installed nothing here.")
         return host.stopped(problem) if session.goal in ("rollback", "gc", "uninstall") else host, status
     return host.stopped(problem) if problem and session.goal != "doctor" else host, status
+
+
+def observed(status: Status, name: str) -> Observed | None:
+    """None where the host has not been asked."""
+    if live := status.live.get(name):
+        return Observed(None, name, live.generation, live.lock.stack if live.lock else None, live.checked)
+    for past in (each for each in status.history.get(name, ()) if each.live):
+        return Observed(None, name, past.generation, past.lock.stack)
+    return Observed(None, name) if name in status.live or name in status.history else None
 
 
 def environment_names(session: Session) -> tuple[str, ...]:
@@ -47,9 +55,10 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
-        repair = "Run gpu_box.yml to repair it." if session.goal == "status" else "This run repairs it."
-        return replace(env, changes=(*env.changes, f"{_described_drift(live)} {repair}"))
+        return replace(env, changes=(*env.changes, f"{_described_drift(live)} This run repairs it."))
     if not (live and live.record and live.record["id"] == content_id(env.lock)):
+        return env
+    if machine.shared and not live.is_assigned and session.goal != "status":  # It may be another class's.
         return env
     assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
     if verified["on"] == verified_on(env.lock, machine.hardware, session.settings.skip_checks) and live.published:

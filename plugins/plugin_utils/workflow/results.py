@@ -12,6 +12,7 @@ from ...module_utils.common.data import Data, field
 from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import Problem, TfrigError, known
 from ...module_utils.common.lock import Lock, Needs, Stack
+from ...module_utils.generation.environment import Checking
 from ...module_utils.ops.gc import Cleaned
 from ...module_utils.ops.install import Transfers
 from ..config.hardware import Hardware
@@ -50,6 +51,14 @@ class Stage(Data):
 
 class Named(Stage):
     environment: str
+
+
+class Observed(Named):
+    """As the probe has found it. All are None where nothing is live."""
+
+    generation: int | None = None
+    live: Stack | None = None
+    checked: Checking | None = None
 
 
 class Requested(Stage):
@@ -163,6 +172,16 @@ class Stop(Data):
     problem: Problem
 
 
+class Upkeep(Data):
+    """What `status` tells of the host itself."""
+
+    #: The bytes that gc would free. None where it could not run.
+    garbage: int | None
+    reboot_pending: bool
+    #: Why gpu_box.yml would refuse to work on the driver.
+    driver_problem: Problem | None = None
+
+
 class HostResult(Data):
     name: str
     goal: str
@@ -172,6 +191,7 @@ class HostResult(Data):
     drivers: Drivers = Drivers()
     stop: Stop | None = None
     cleaned: Cleaned | None = None
+    upkeep: Upkeep | None = None
     notes: tuple[str, ...] = ()
 
     @property

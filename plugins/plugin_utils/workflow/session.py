@@ -23,7 +23,8 @@ from ..sources.clients import Sources
 
 Reply = TypeVar("Reply")
 #: With `tfrig_probe: false`, these contact no host.
-OFFLINE_GOALS = ("plan", "lock", "bundle", "build")
+OFFLINE_GOALS = ("plan", "lock", "bundle", "build", "export")
+READING_BUNDLES = ("plan", "lock", "install", "export")
 
 
 class Remote(Protocol):
@@ -48,7 +49,7 @@ class Remote(Protocol):
 @dataclass(frozen=True)
 class Session:
     host: str
-    #: `plan`, `lock`, `bundle`, `install`, `status`, `verify`, `rollback`, `gc`, `uninstall`, `doctor` or `build`.
+    #: `install`, `build`, `cluster`, or the name of another playbook.
     goal: str
     settings: Settings
     remote: Remote
@@ -82,7 +83,7 @@ class Session:
     def sources(self) -> Sources:
         """For bundle.yml the bundle is what is to be written, and no source."""
         settings = self.settings
-        bundle = Bundle(settings.bundle) if settings.bundle and self.goal in ("plan", "lock", "install") else None
+        bundle = Bundle(settings.bundle) if settings.bundle and self.goal in READING_BUNDLES else None
         mirror = partial(self.remote.call, ReadDebianMirror()) if self.contacts_host else debian_mirror
         for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
         return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)

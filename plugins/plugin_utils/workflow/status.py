@@ -1,32 +1,51 @@
 """What is live beside what is wanted. It changes nothing, asks no registry and starts no TensorFlow."""
 
+from dataclasses import replace
 from functools import partial
 
-from ...module_utils.common.lock import Stack
+from ...module_utils.common.errors import TfrigError
 from ...module_utils.ops.status import Status
-from .driver import assume_best_driver
+from ...module_utils.ops.survey import Survey
+from .driver import assume_best_driver, plan_drivers
+from .gc import collection
 from .lock import read_lock_or_plan
 from .plan import read_request
-from .probe import compare_with_live, probe_host
-from .results import HostResult, Locked, Machine, Named, Requested
+from .probe import compare_with_live, environment_names, observed, probe_host
+from .results import HostResult, Locked, Machine, Named, Observed, Requested, Stage, Upkeep
 from .session import Session
 
 
-class Observed(Named):
-    """Both are None where nothing is live."""
+class Unwanted(Stage):
+    """It is live, and the settings do not name it."""
 
-    generation: int | None
-    live: Stack | None
+    status = "ok"
 
 
 def status_all(session: Session) -> HostResult:
-    host, status = probe_host(session)
-    host = host.each(Named, partial(_observe, status)).then(partial(assume_best_driver, session))
-    host = host.each(Named, partial(read_request, session), "refused")
+    settings = session.settings
+    survey = Survey(environment_names(session), not (settings.only or settings.venvs), collection(settings))
+    host, status = probe_host(session, survey)
+    host = host.then(partial(assume_best_driver, session))
+    host = host.each(Named, partial(_request, session), "refused")
     host = host.each(Requested, partial(read_lock_or_plan, session), "refused")
-    return host.each(Locked, partial(compare_with_live, session, status))
+    host = host.each(Locked, partial(compare_with_live, session, status))
+    others = [Unwanted(observed(status, x)) for x, live in status.live.items() if live and x not in survey.environments]
+    return replace(host, envs=(*host.envs, *others)).then(partial(_upkeep, session, status))
 
 
-def _observe(status: Status, _machine: Machine, env: Named) -> Observed:
-    live = status.live.get(env.name)
-    return Observed(None, env.name, live.generation if live else None, live.lock.stack if live and live.lock else None)
+def _request(session: Session, machine: Machine, env: Named) -> Stage:
+    is_only_installed = env.name not in session.settings.configured and isinstance(env, Observed) and env.generation
+    return Unwanted(env) if is_only_installed else read_request(session, machine, env)
+
+
+def _upkeep(session: Session, status: Status, host: HostResult) -> HostResult:
+    """A driver that needs attention is a part of the status, and no failure of it."""
+    upkeep = Upkeep(status.garbage, status.reboot_required)
+    try:
+        host = plan_drivers(session, host)
+    except TfrigError as error:
+        if error.problem.code in ("unreachable", "host-failed"):
+            raise
+        upkeep = replace(upkeep, driver_problem=error.problem)
+    waits = any(not plan.has_steps for plan in host.drivers.plans)
+    return replace(host, upkeep=replace(upkeep, reboot_pending=upkeep.reboot_pending or waits))

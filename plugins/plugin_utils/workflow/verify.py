@@ -102,7 +102,7 @@ def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Fai
     lock, is_new, waived = env.locked.lock, session.goal == "install", session.settings.skip_checks
     task = replace(task_for(session, lock, machine.hardware), waived=waived)
     programs, on = role_programs("verify/files/*.py"), verified_on(lock, machine.hardware, waived)
-    reply = session.remote.call(RunChecks(env.name, env.generation, programs, task, on, record=is_new))
+    reply = session.remote.call(RunChecks(env.name, env.generation, programs, task, on, is_new, not env.damage))
     problems, kept = [env.damage] if env.damage else [], "Nothing was switched. " if is_new else ""
     if reply.busy:
         message = f"The checks on the GPU could not run, since it is busy: {'; '.join(reply.busy)}."

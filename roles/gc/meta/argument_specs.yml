@@ -14,6 +14,10 @@ argument_specs:
         description: Whether the downloads of the generations that stay are kept.
         type: raw
         default: true
+      tfrig_keep_modules:
+        description: Whether the generations that modules name stay, or the versions that do.
+        type: raw
+        default: auto
       tfrig_force:
         description: Consent on a shared ROOT and, for an uninstall, where something is in use.
         type: raw

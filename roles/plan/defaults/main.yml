@@ -30,7 +30,9 @@ tfrig_generation: parent
 tfrig_restore_lock: false
 tfrig_keep: 2
 tfrig_keep_cache: true
+tfrig_keep_modules: auto
 tfrig_force: false
+tfrig_cluster_timeout: 300
 tfrig_build_disk: 30
 tfrig_benchmark_rounds: 5
 tfrig_doctor_timeout: 300

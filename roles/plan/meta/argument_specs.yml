@@ -218,10 +218,38 @@ argument_specs:
         description: With C(false), C(gc.yml) also removes the downloads of the generations that it keeps.
         type: raw
         default: true
+      tfrig_keep_modules:
+        description: >-
+          Whether C(gc.yml) keeps the generations that modules name, or a list of the versions that stay, such as C(2.15) or
+          C(main/2.15.1). C(auto) keeps them where a host has Lmod, Environment Modules, Slurm or a shared ROOT.
+        type: raw
+        default: auto
       tfrig_force:
         description: Consent to C(gc.yml) and C(uninstall.yml) on a shared ROOT, and to uninstalling what is in use.
         type: raw
         default: false
+      tfrig_cluster_interface:
+        description: >-
+          The network interface over which C(cluster_check.yml) trains, such as C(ib0). By default that of the host's
+          name, else that by which Ansible reaches it, else that of its default route.
+        type: raw
+      tfrig_cluster_port:
+        description: The port on which each host's TensorFlow then listens. By default the first that is free from 29500.
+        type: raw
+      tfrig_cluster_timeout:
+        description: The seconds that C(cluster_check.yml) may take.
+        type: raw
+        default: 300
+      tfrig_export:
+        description: What C(export.yml) writes, of C(cyclonedx), C(pylock) and C(oci).
+        type: raw
+      tfrig_export_path:
+        description: >-
+          Its file on the controller, or a directory, which several locks need. By default the current directory.
+        type: raw
+      tfrig_export_base:
+        description: For C(oci), the image to build on. It is a name in Docker, or the path of an archive.
+        type: raw
       tfrig_builder:
         description: The host of the inventory that builds. By default one of those that need the wheel.
         type: raw

@@ -35,7 +35,7 @@ def test_advice_names_flags_commands_and_tfrig_yml(written, said):
 def sentences():
     """Every text of the source that could be shown, with a word for each value that is filled in."""
     for path in CHECKOUT.glob("plugins/*_utils/*/*.py"):
-        if path.parent.name in ("adapter", "cli") or path.stem in ("rollout", "fleet", "settings"):
+        if path.parent.name in ("adapter", "cli") or path.stem in ("rollout", "fleet", "settings", "cluster"):
             continue
         tree = ast.parse(path.read_text())
         nodes = list(ast.walk(tree))

@@ -118,3 +118,9 @@ def test_a_near_miss_of_a_variable_is_refused(name, advice):
 )
 def test_a_variable_of_the_users_own_is_left_alone(name, value):
     assert refuse_near_miss(name, value) is None
+
+
+def test_a_near_miss_of_a_clusters_variable_counts_only_in_its_check():
+    assert refuse_near_miss("tfrig_cluster_ports", 1) is None
+    with pytest.raises(TfrigError, match="Did you mean tfrig_cluster_port"):
+        refuse_near_miss("tfrig_cluster_ports", 1, "cluster")

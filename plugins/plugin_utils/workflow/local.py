@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -9,7 +10,6 @@ from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.ops.base import Host, Operation, serve
 from ..config.settings import Settings
-from .console import Console
 
 Reply = TypeVar("Reply")
 
@@ -17,9 +17,9 @@ Reply = TypeVar("Reply")
 class LocalRemote:
     is_local = shares_cache = True
 
-    def __init__(self, settings: Settings, dry: bool, console: Console) -> None:
+    def __init__(self, settings: Settings, dry: bool, say: Callable[[str], None]) -> None:
         self._host = Host(settings.root, str(settings.cache_dir), settings.check_hashes, dry, settings.venvs)
-        self._console = console
+        self._say = say
 
     def call(self, operation: Operation[Reply]) -> Reply:
         users = os.umask(0o022)  # It is the host's to set, but not for the project's own files.
@@ -38,4 +38,4 @@ class LocalRemote:
         shutil.copyfile(path, target)
 
     def say(self, text: str) -> None:
-        self._console.progress(text)
+        self._say(text)

@@ -1,0 +1,3 @@
+---
+- name: Run playbooks/export.yml
+  ansible.builtin.import_playbook: playbooks/export.yml

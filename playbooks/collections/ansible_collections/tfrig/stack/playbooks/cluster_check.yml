@@ -1,0 +1,1 @@
+../../../../../cluster_check.yml

@@ -1,0 +1,12 @@
+"""The manual's examples, so that tests run the very text that users copy."""
+
+import re
+
+from tests.support.playbooks import CHECKOUT
+
+
+def example(page, language):
+    (text,) = re.findall(
+        rf"^```{language}\n(.*?)^```", (CHECKOUT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL
+    )
+    return text
