@@ -119,11 +119,15 @@ class Modulefiles:
             with contextlib.suppress(OSError):
                 self._directory.rmdir()
 
-    def _remove_single_files(self) -> None:
+    @property
+    def single_files(self) -> list[Path]:
         """An older ROOT has two links to files in the live generation, in place of the directory."""
-        for link in (self._directory, self._directory.with_name(f"{self.name}.lua")):
-            if f"/envs/{self.name}/share/tfrig/modulefile" in read_link(link):
-                remove(link)
+        links = (self._directory, self._directory.with_name(f"{self.name}.lua"))
+        return [link for link in links if f"/envs/{self.name}/share/tfrig/modulefile" in read_link(link)]
+
+    def _remove_single_files(self) -> None:
+        for link in self.single_files:
+            remove(link)
 
     def _files(self, version: str) -> dict[str, str]:
         """Those of one version, and those that all need."""

@@ -115,7 +115,9 @@ class Switch(Operation[Switched]):
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
         lock, node = generation.lock, host.node(self.environment)
-        was_published, switched = owner.is_published(generation, lock), owner.switch(generation)
+        # To give an older ROOT's modules their versions is no change, on which a play would restart its services.
+        was_published = owner.is_published(generation, lock) or bool(owner.modules.single_files)
+        switched = owner.switch(generation)
         if node:
             node.settle()
         if lock:

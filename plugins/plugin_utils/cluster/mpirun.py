@@ -33,9 +33,12 @@ def rank_variables(member: Member) -> dict[str, str]:
 
 
 def launch_for(own: Member, members: list[Member], launches: list[str]) -> list[str]:
-    """What mpirun would have run on this host through ssh. Of hosts that are one machine, the first does."""
+    """What mpirun would have run on this host through ssh. Of hosts that are one machine, the first does.
+
+    Open MPI's command ends at once and leaves a daemon, which must not pass for the end of the rank.
+    """
     if own == next(member for member in members if member.endpoint.address == own.endpoint.address):
         for address, __, command in (launch.partition(" ") for launch in launches):
             if address == own.endpoint.address:
-                return ["/bin/sh", "-c", command.replace(members[0].root, own.root)]
+                return ["/bin/sh", "-c", f"{command.replace(members[0].root, own.root)} && exec sleep 86400"]
     return []
