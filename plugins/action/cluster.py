@@ -9,6 +9,7 @@ from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.adapter.checkpoint import run_directory
 from ..plugin_utils.adapter.variables import plain
 from ..plugin_utils.workflow.cluster import Cluster
+from ..plugin_utils.workflow.cluster_notes import Notes
 
 STEPS = ["join", "connect", "train", "await_training", "mpi", "await_mpi", "leave"]
 
@@ -24,6 +25,6 @@ class ActionModule(TfrigAction):
         batch, known_as = plain(variables.raw["ansible_play_batch"]), variables.value("ansible_host") or variables.host
         directory = f"{digest_of([self._task._uuid, batch])}.cluster" if step == "join" else self.checkpoint.inputs
         self.checkpoint = replace(self.checkpoint, inputs=directory, whole=False)
-        cluster = Cluster(self.session("cluster"), batch, run_directory() / directory, str(known_as))
-        host = cluster.advance(step, self.checkpoint.host)
+        notes = Notes(run_directory() / directory, variables.host, batch, self.settings.cluster.seconds)
+        host = Cluster(self.session("cluster"), notes, str(known_as)).advance(step, self.checkpoint.host)
         return (self.finish if step == "leave" else self.pause)(host, changed=False)

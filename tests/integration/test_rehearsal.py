@@ -10,6 +10,7 @@ import yaml
 
 from tests.support.apt_repository import build_tarball
 from tests.support.playbooks import copy_checkout
+from tools import debian
 
 pytestmark = pytest.mark.long
 CUDA = {"gpus": [{"arch": "7.5"}], "nvidia_driver": "580.95"}
@@ -23,10 +24,10 @@ def rehearse(playbook_in, tmp_path_factory, cache_dir, x86_64):
     directory = tmp_path_factory.mktemp("rehearsal")
     source = build_tarball(directory / "source.tar", {"tensorflow/configure": b"echo 'ERROR: rehearsed'; exit 1"})
 
-    def run(release, bazel=None, **more):
+    def run(release, bazel=None, own=(), **more):
         for builds in (directory / "root/cache/builds", cache_dir / "builds"):
             shutil.rmtree(builds, ignore_errors=True)
-        options = {"source": source, "bazel": bazel or TOOLCHAINS[release]}
+        options = {"source": source, "bazel": bazel or TOOLCHAINS[release], **dict(own)}
         settings = {"root": directory / "root", "build": options, "build_disk": 5, "build_jobs": 2, **more}
         problem = playbook_in(directory)("build_wheel.yml", tensorflow=release, **settings).problem()
         log = re.search(r"/\S+/log", problem["fix"])
@@ -54,6 +55,13 @@ def test_for_the_cpu(release, rehearse):
 def test_for_cuda(release, rehearse):
     message, log = rehearse(release, hardware=CUDA)
     assert message.endswith("ERROR: rehearsed") and "kernel.done" in log, log
+
+
+def test_the_real_configure_takes_our_toolkit(rehearse, tmp_path, container_environment):
+    own = {"source": debian.tensorflow_source(tmp_path), "options": ["--experimental_repository_disable_download"]}
+    configuring, __, building = rehearse("2.14.1", "6.5.0", own, hardware=CUDA)[1].partition("== starting Bazel")
+    assert "Found CUDA 11.8" in configuring and "Found cuDNN 8" in configuring and "Please specify" not in configuring
+    assert "download is disabled" in building
 
 
 def without(*names):

@@ -5,23 +5,23 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import stat
 import time
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Callable, Iterable, Iterator
+from typing import Callable, Iterator
 
 from ..common.data import Data, field
 from ..common.errors import TfrigError
 from ..common.fs import remove
 from ..generation import checkouts, kernel, modulefiles, nodes
-from ..generation.environment import Environment, Generation, installed
+from ..generation.environment import Environment, installed
+from ..generation.generation import Generation
 from ..hardware import site
 from ..net.cache import Cache
 from ..store.entries import entries_of
 from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots, is_held, processes_using
 from ..store.manifest import RECORDS
+from ..store.space import freed_by
 from .base import Host, Operation
 from .build import is_running, remove_build_files
 
@@ -202,7 +202,7 @@ class Cleaner:
         stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
         paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]
         builds = self._unwanted_builds(keep_cache)
-        freed = _space([*paths, *builds, *(generation.directory for generation in self._going)])
+        freed = freed_by([*paths, *builds, *(generation.directory for generation in self._going)])
         left: list[str] = []
         if not self._dry:
             for path in self._paths:  # The links go first, so that nothing new starts.
@@ -267,22 +267,3 @@ def _users_of(generation: Generation, users: dict[Path, list[str]]) -> str | Non
     if processes := users.get(generation.directory):
         return ", ".join(processes[:3])
     return "a process of another user or container" if is_held(generation.lock_file) else None
-
-
-def _space(paths: Iterable[Path]) -> int:
-    """The bytes that removing them gives back. A file counts only if all of its hard links go."""
-    seen: Counter[tuple[int, int]] = Counter()
-    total = 0
-    for path in (path for top in paths for path in _below(top)):
-        with contextlib.suppress(FileNotFoundError):
-            status = os.lstat(path)
-            seen[status.st_dev, status.st_ino] += 1
-            if stat.S_ISDIR(status.st_mode) or seen[status.st_dev, status.st_ino] == status.st_nlink:
-                total += status.st_blocks * 512
-    return total
-
-
-def _below(top: Path) -> Iterator[str]:
-    yield str(top)
-    for parent, directories, files in os.walk(top) if not top.is_symlink() else ():
-        yield from (os.path.join(parent, name) for name in (*directories, *files))

@@ -10,7 +10,7 @@ from ..common.fs import digest_of
 from ..common.lock import Lock
 from ..generation import ownership
 from ..generation.checks import gpus_to_blame, run_checks, run_checks_in, run_preflight
-from ..generation.environment import Verification, VerifiedOn
+from ..generation.generation import Verification, VerifiedOn
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
 from .base import Host, Operation

@@ -10,7 +10,8 @@ from ..common.errors import Problem, TfrigError, known
 from ..common.fs import digest_of, explained_os_errors
 from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
-from ..generation.environment import Checking, Environment, GenerationRecord, installed
+from ..generation.environment import Environment, installed
+from ..generation.generation import Checking, GenerationRecord
 from ..hardware.probe import probe
 from .base import Host, Operation
 

@@ -12,7 +12,7 @@ from ...module_utils.common.data import Data, field
 from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import Problem, TfrigError, known
 from ...module_utils.common.lock import Lock, Needs, Stack
-from ...module_utils.generation.environment import Checking
+from ...module_utils.generation.generation import Checking
 from ...module_utils.ops.gc import Cleaned
 from ...module_utils.ops.install import Transfers
 from ..config.hardware import Hardware

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...module_utils.common.checks import UNIMPORTABLE, WAIVED, Check, CheckTask
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
-from ...module_utils.generation.environment import VerifiedOn
+from ...module_utils.generation.generation import VerifiedOn
 from ...module_utils.ops.generation import RunChecks
 from ..base.collection import role_programs
 from ..base.packaging_compat import Requirement

@@ -1,0 +1,131 @@
+"""One generation's directory, and what is recorded of it."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any, TypedDict, cast
+
+from ..common.errors import newer_format
+from ..common.fs import read_json, remove, write_atomically
+from ..common.lock import Lock
+from ..store import manifest
+from ..store.entries import content_id, entries_of
+from ..store.store import Store
+from .launcher import DRIVER_PATH
+
+GENERATION_FORMAT = 1
+
+
+class VerifiedOn(TypedDict, total=False):
+    """What a verification vouches for. When it changes, the live generation is verified again."""
+
+    gpus: list[str | None]
+    driver: str | None
+    #: These two are left out where they are empty.
+    driver_path: str
+    waived: list[str]
+
+
+class Verification(TypedDict):
+    on: VerifiedOn
+    #: A digest of all that the probe found then.
+    probed: str
+    checks: list[dict[str, str]]
+
+
+class Checking(TypedDict):
+    #: In seconds since 1970.
+    at: int
+    passed: bool
+
+
+class GenerationRecord(TypedDict):
+    """A generation's .tfrig/generation.json."""
+
+    format: int
+    id: str
+    parent: int | None
+    was_live: bool
+    #: The last one that it passed.
+    verified: Verification | None
+
+
+class Generation:
+    """Its .tfrig directory is made first, and marks it as ours. Its record is written last, and marks it finished."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.number = int(directory.name)
+        self._records = directory / manifest.RECORDS
+        self.lock_file = self._records / "lock.json"
+
+    @property
+    def is_ours(self) -> bool:
+        is_dir = self.directory.is_dir() and not self.directory.is_symlink()
+        return is_dir and (self._records.is_dir() or not os.listdir(self.directory))
+
+    @property
+    def record(self) -> GenerationRecord | None:
+        record = read_json(self._records / "generation.json")
+        if not isinstance(record, dict) or "format" not in record:
+            return None
+        if record["format"] != GENERATION_FORMAT:
+            raise newer_format(f"The generation {self.directory}", record["format"], GENERATION_FORMAT)
+        return cast("GenerationRecord", record)
+
+    @property
+    def checked(self) -> Checking | None:
+        """Its last verification. A record that does not tell was last written at one."""
+        if not (record := self.record) or not record["verified"]:
+            return None
+        written = int((self._records / "generation.json").stat().st_mtime)
+        return cast(Checking, record.get("checked", Checking(at=written, passed=True)))
+
+    @property
+    def lock(self) -> Lock | None:
+        """None where it is missing or damaged."""
+        try:
+            return Lock.from_data(read_json(self.lock_file))
+        except (KeyError, TypeError):
+            return None
+
+    def finish(self, lock: Lock, listed: manifest.Manifest) -> None:
+        listed.write(self.directory)
+        write_atomically(self.lock_file, json.dumps(lock.to_data(), indent=1))
+        self.note(format=GENERATION_FORMAT, id=content_id(lock), parent=None, was_live=False, verified=None)
+
+    def note(self, **changes: Any) -> None:
+        write_atomically(self._records / "generation.json", json.dumps({**(self.record or {}), **changes}, indent=1))
+
+    def note_driver_path(self, on: VerifiedOn) -> None:
+        """For the launcher."""
+        if "driver_path" in on:
+            write_atomically(self.directory / DRIVER_PATH, os.fsencode(on["driver_path"] + "\n"))
+        else:
+            remove(self.directory / DRIVER_PATH)
+
+    def drift(self, store: Store) -> list[str]:
+        lock = self.lock
+        if self.record is None or lock is None:
+            return [f"missing {self._records}"]
+        return store.drift(self.directory, *map(store.path, entries_of(lock)))
+
+    def remove(self) -> bool:
+        """False where files that someone else put there have stayed."""
+        remove(self._records / "generation.json")
+        listed = manifest.Manifest.read(self.directory)
+        for name, entry in list(manifest.walk(self.directory)) if self.directory.is_dir() else ():
+            if listed is None or name in listed.files or name in listed.links or manifest.is_bytecode(name):
+                os.unlink(entry.path)
+        for directory, __, __ in os.walk(self.directory, topdown=False):
+            if directory != str(self._records) and not os.listdir(directory):
+                os.rmdir(directory)
+        if (
+            self._records.is_dir() and len(os.listdir(self.directory)) > 1
+        ):  # In one step, so no later run takes the rest.
+            remove(self._records.rename(self.directory.with_name(f".{self.number}.{os.getpid()}.tmp")))
+            return False
+        remove(self.directory)
+        return True
