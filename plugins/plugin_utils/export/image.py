@@ -141,8 +141,12 @@ class Image:
 def _pack(layout: Path, archive: Path) -> None:
     """Each file goes as it is packed, which halves the room that this needs."""
     with tarfile.open(archive, "w", copybufsize=1 << 20) as packed:  # type: ignore[call-overload]
-        for path in sorted(path for path in layout.rglob("*") if path.is_file()):
+        for path in sorted(layout.rglob("*")):
             member = tarfile.TarInfo(str(path.relative_to(layout)))
+            if path.is_dir():  # Apptainer makes no directory that the archive does not list.
+                member.type, member.mode = tarfile.DIRTYPE, 0o755
+                packed.addfile(member)
+                continue
             member.size = path.stat().st_size
             with path.open("rb") as stream:
                 packed.addfile(member, stream)

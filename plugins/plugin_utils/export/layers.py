@@ -72,7 +72,9 @@ def layers_of(generation: Path, lock: Lock, own: dict[str, bytes]) -> Iterator[L
         else:
             rest.files[name] = listed.files[name]
     last = {x: content for x, content in _moved(generation, rest, root).items() if has_pip or not INSTALLERS.match(x)}
-    own = own | {".tfrig/lock.json": json.dumps(lock.to_data(), indent=1).encode()}
+    links = {name: target for name, target in last.items() if isinstance(target, str)}  # A check looks for them.
+    records = {"lock": lock.to_data(), "manifest": {"links": links}}
+    own = own | {f".tfrig/{name}.json": json.dumps(x, indent=1, sort_keys=True).encode() for name, x in records.items()}
     last |= {name: (content, 0o555 if name.startswith("bin/") else 0o444) for name, content in own.items()}
     yield from (Layer(title, layers[title]) for title in dict.fromkeys(titles.values()) if layers[title])
     link: dict[str, Content] = {f"envs/{generation.parent.name}": f"../{inside}"}
