@@ -33,6 +33,7 @@ def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
     if "nvcc" in lock.stack.components:
         cuda = tree.directory / launcher.CUDA_DIR
         options += ["-idirafter", f"{cuda}/include", f"-L{cuda}/lib64", f"-L{cuda}/lib64/stubs"]
+        options.append("-L=/usr/lib64")  # Its own glibc comes before that of nvcc's GCC, whose directories CMake adds.
     for path in paths:
         if found := GCC_PROGRAM.fullmatch(path) or CMAKE_PROGRAM.fullmatch(path):
             is_driver = found[1] in DRIVERS

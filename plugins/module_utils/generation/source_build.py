@@ -24,7 +24,7 @@ from .assemble import assemble
 #: A compiler's or a linker's own line says most, then CMake's, and then Python's.
 ERRORS = (
     re.compile(r"^(\S.*?:\d+(:\d+)?|\S*(gcc|g\+\+|cc1\w*)): (fatal )?error: .*|^\S+\.cu\(\d+\): error.*", re.MULTILINE),
-    re.compile(r"\S+\.pyx:\d+:\d+: .*|cannot find -l.*|undefined reference to .*|CMake Error.*\n.*"),
+    re.compile(r"\S+\.pyx:\d+:\d+: .*|cannot find (-l|/).*|undefined reference to .*|CMake Error.*\n.*"),
     re.compile(r"^(\w+(Error|Exception)|error): .*", re.MULTILINE),
 )
 LONGEST_ERROR = 300
