@@ -8,7 +8,7 @@ compiler:
   packages: {"gxx_impl_{platform}": 10.4.0, libstdcxx-ng: "10", libxcrypt: "4.4"}
   # The newest that is no newer than the glibc of the class.
   sysroots: ["2.17", "2.28"]
-  # Before 1.5 the wheel does not tell its flags. 1.14 passes a std::function as GCC 4.8 did, and no later one does.
+  # Before 1.5 the wheel does not tell its flags. 1.14 crashes with an op of this GCC.
   releases: ">=1.5,!=1.14.*"
   # These were compiled with a newer C++ than the guide's and need it of their ops, though their flags do not say so.
   op_standards: {"==2.10.*": c++17}
@@ -20,7 +20,8 @@ cmake:
 
 horovod:
   version: 0.28.1
-  releases: ">=1.15,<2.16"
+  # The headers of 2.19 include LLVM's, which its wheel lacks.
+  releases: ">=1.15,<2.19"
   # For its build. The second set is added for CUDA. @ENV@ is the environment in which it is built.
   variables: {HOROVOD_WITH_TENSORFLOW: "1", HOROVOD_WITH_MPI: "1", HOROVOD_WITHOUT_PYTORCH: "1", HOROVOD_WITHOUT_MXNET: "1",
               HOROVOD_WITHOUT_GLOO: "1", HOROVOD_BUILD_ARCH_FLAGS: -mtune=generic,

@@ -135,7 +135,10 @@ class TestCudaWithHorovodOnItsNewestRelease:
             yield box
 
     def test_it_trains_and_has_our_nccl(self, box):
-        assert box.env["tensorflow"].startswith("2.15.") and {"horovod", "compiler", "nvcc", "nccl"} <= box.passed
+        assert (
+            box.env["tensorflow"].startswith("2.18.")
+            and {"horovod", "keras2", "compiler", "nvcc", "nccl"} <= box.passed
+        )
         assert box.active("horovodrun -np 2 python fit.py", fit_py=KERAS).count("learnt 3.0 1.0") == 2
         linked = box.active(f"readelf -d {ENV}/lib/*/site-packages/horovod/tensorflow/mpi_lib*.so")
         assert "libnccl.so.2" in linked and "libmpi.so.12" in linked and "PATH" not in linked

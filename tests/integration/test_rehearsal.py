@@ -59,7 +59,9 @@ def test_for_cuda(release, rehearse):
 
 def test_the_real_configure_takes_our_toolkit(rehearse, tmp_path, container_environment):
     own = {"source": debian.tensorflow_source(tmp_path), "options": ["--experimental_repository_disable_download"]}
-    configuring, __, building = rehearse("2.14.1", "6.5.0", own, hardware=CUDA)[1].partition("== starting Bazel")
+    message, log = rehearse("2.14.1", "6.5.0", own, hardware=CUDA)
+    configuring, __, building = log.partition("== starting Bazel")
+    assert building, message
     assert "Found CUDA 11.8" in configuring and "Found cuDNN 8" in configuring and "Please specify" not in configuring
     assert "download is disabled" in building
 

@@ -17,12 +17,12 @@ MPI_SONAMES = {"mpich": "libmpi.so.12", "openmpi": "libmpi.so.40"}
 
 
 def with_implied(request: Request, wheel: Wheel, catalog: Catalog) -> Request:
-    """Horovod among the packages counts as asking for it. It brings all that it is built with."""
+    """Horovod among the packages counts as asking for it. It brings all that it is built with, and the Keras that it knows."""
     if _horovod_lines(request, wheel) or "horovod" in request.wanted:
         _check("horovod", wheel, catalog)
         if wheel.rocm:
             raise RefusedError(cause("horovod-on-rocm"))
-        more = ("horovod", "compiler", "mpi", *(("nccl", "nvcc") if wheel.cuda else ()))
+        more = ("horovod", "compiler", "mpi", "keras2", *(("nccl", "nvcc") if wheel.cuda else ()))
         return replace(request, extras=(*request.extras, *more))
     if "compiler" in request.wanted:
         _check("compiler", wheel, catalog)

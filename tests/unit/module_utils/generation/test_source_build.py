@@ -11,6 +11,7 @@ ENDING = "\nerror: command '/my root/env/bin/gcc' failed with exit code 1\n"
         ("a.c:1:2: warning: odd\n/my root/a.c:3:4: error: first\na.c:5:6: error: second", "a.c:3:4: error: first"),
         ("gcc: error: common/a.c: No such file", "gcc: error: common/a.c: No such file"),
         ("/my root/bin/ld: cannot find -lssl", "cannot find -lssl"),
+        ("/my root/bin/ld: cannot find /lib64/libc.so.6", "cannot find /lib64/libc.so.6"),
         (
             "CMake Error at CMakeLists.txt:3 (find_package):\n  No MPI",
             "CMake Error at CMakeLists.txt:3 (find_package): No MPI",
@@ -21,7 +22,7 @@ ENDING = "\nerror: command '/my root/env/bin/gcc' failed with exit code 1\n"
         ),
         ("a.c:1:1: error: " + "x" * 5000, ("a.c:1:1: error: " + "x" * 5000)[:300]),
     ],
-    ids=["compiler", "driver", "linker", "cmake", "python", "long"],
+    ids=["compiler", "driver", "linker", "linker-script", "cmake", "python", "long"],
 )
 def test_the_first_error(log, said):
     assert first_error(log + ENDING) == said
