@@ -97,7 +97,7 @@ def test_uv_installs_the_python_lock_and_it_trains(tfrig, tmp_path):
 @pytest.mark.long
 def test_syft_reads_the_bill(tfrig, tmp_path):
     tfrig("export", "cyclonedx", "-o", tmp_path / "bill.json")
-    command = [program("syft", "1"), "scan", f"sbom:{tmp_path / 'bill.json'}", "--output=syft-json"]
+    command = [program("syft", "1"), "convert", tmp_path / "bill.json", "--output=syft-json"]
     found = json.loads(subprocess.check_output(command, env={"SYFT_CHECK_FOR_APP_UPDATE": "false", "HOME": tmp_path}))
     kinds = {(each["name"], each["version"]): each["type"] for each in found["artifacts"]}
     assert kinds == {(x.name, x.version): "conda" if x.source == "conda" else "python" for x in lock_of(tfrig).files}

@@ -1,4 +1,4 @@
-"""One worker of MultiWorkerMirroredStrategy. Each replica pulls a weight to a target of its own."""
+"""One worker of MultiWorkerMirroredStrategy. Each pulls a weight to a target of its own."""
 
 import json
 import os
@@ -40,9 +40,8 @@ def main(journal: Journal) -> None:
     journal.note("joined")
 
     def step() -> None:
-        target = tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group + 1, tf.float32)
         with tf.GradientTape() as tape:
-            loss = tf.square(weight - target) / replicas
+            loss = tf.square(weight - (index + 1)) / replicas
         optimizer.apply_gradients([(tape.gradient(loss, weight), weight)])
 
     def add_up() -> Any:
@@ -60,7 +59,7 @@ def main(journal: Journal) -> None:
 
     rate = bytes_per_second(all_reduce)
     weights = [float(each.numpy()) for each in strategy.experimental_local_results(weight)]
-    journal.note("done", results=weights, expected=(replicas + 1) / 2 * (1 - (1 - 2 * RATE) ** STEPS), rate=rate)
+    journal.note("done", results=weights, expected=(len(workers) + 1) / 2 * (1 - (1 - 2 * RATE) ** STEPS), rate=rate)
     signal.pause()  # The others would take its end for a failure.
 
 
