@@ -58,11 +58,12 @@ def test_for_cuda(release, rehearse):
 
 
 def test_the_real_configure_takes_our_toolkit(rehearse, tmp_path, container_environment):
+    """The source is 2.14.1's, with the recipe of 2.15: only NVIDIA's own repository has the nvcc of 2.14."""
     own = {"source": debian.tensorflow_source(tmp_path), "options": ["--experimental_repository_disable_download"]}
-    message, log = rehearse("2.14.1", "6.5.0", own, hardware=CUDA)
+    message, log = rehearse("2.15", "6.5.0", own, hardware=CUDA)
     configuring, __, building = log.partition("== starting Bazel")
     assert building, message
-    assert "Found CUDA 11.8" in configuring and "Found cuDNN 8" in configuring and "Please specify" not in configuring
+    assert "Found CUDA 12.2" in configuring and "Found cuDNN 8" in configuring and "Please specify" not in configuring
     assert "download is disabled" in building
 
 
