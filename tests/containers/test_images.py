@@ -88,7 +88,9 @@ class TestForTheCpu:
         apptainer, variables = program("apptainer", "1"), {"PATH": "/usr/bin:/bin", "HOME": tmp_path}
         build = [apptainer, "build", "--sandbox", tmp_path / "image", f"oci-archive:{first['path']}"]
         subprocess.run(build, env=variables, check=True)
-        said = subprocess.check_output([apptainer, "exec", tmp_path / "image", "python", "-c", TRAIN], env=variables)
+        said = subprocess.check_output(
+            [apptainer, "exec", "--userns", tmp_path / "image", "python", "-c", TRAIN], env=variables
+        )
         assert said == b"trained 2.15.1\n"
 
     def test_the_same_base_as_an_archive_gives_the_same_bytes(self, first, tfrig, container_environment, tmp_path):

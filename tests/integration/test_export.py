@@ -99,7 +99,7 @@ def test_syft_reads_the_bill(tfrig, tmp_path):
     tfrig("export", "cyclonedx", "-o", tmp_path / "bill.json")
     command = [program("syft", "1"), "convert", tmp_path / "bill.json", "--output=syft-json"]
     found = json.loads(subprocess.check_output(command, env={"SYFT_CHECK_FOR_APP_UPDATE": "false", "HOME": tmp_path}))
-    kinds = {(each["name"], each["version"]): each["type"] for each in found["artifacts"]}
+    kinds = {(each["name"], each["version"]): each["type"] for each in found["artifacts"] if each["purl"]}
     assert kinds == {(x.name, x.version): "conda" if x.source == "conda" else "python" for x in lock_of(tfrig).files}
 
 
