@@ -146,6 +146,6 @@ def test_status_has_a_block_for_each_class_and_gc_lets_the_module_go_when_told(p
 
 def test_open_mpi_and_keras_3(playbook, check):
     settings = {"tensorflow": "2.18", "mpi": "openmpi"}
-    playbook("gpu_box.yml", "--limit=tfrig-node1", **settings).succeeded()
+    playbook("gpu_box.yml", "--limit=tfrig-node1", fetch="controller", **settings).succeeded()
     assert "an all-reduce" in check(**settings).succeeded().reports[NODES[1]]["envs"]["default"]["checks"][3]["detail"]
     test_our_mpi_runs_under_slurm("mpirun")
