@@ -1,7 +1,7 @@
 """The steps of a cluster's check. Each ends on every host before the next begins, and leaves a note for the others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ...module_utils.common.checks import Check
 from ...module_utils.common.data import dumps, loads
@@ -53,6 +53,9 @@ class Cluster:
     notes: Notes
     #: The name or address by which Ansible reaches this host.
     known_as: str
+    #: Within a step: the checks so far, and the name of the one that a problem would fail.
+    _checks: list[Check] = field(default_factory=list)
+    _checking: str = ""
 
     def advance(self, step: str, host: HostResult | None) -> HostResult:
         if step == "join":
