@@ -17,7 +17,7 @@ MPI_SONAMES = {"mpich": "libmpi.so.12", "openmpi": "libmpi.so.40"}
 
 
 def with_implied(request: Request, wheel: Wheel, catalog: Catalog) -> Request:
-    """Horovod among the packages counts as asking for it. It brings all that it is built with, and the Keras that it knows."""
+    """Horovod among the packages counts as asking for it. It brings what it is built with, and Keras 2."""
     if _horovod_lines(request, wheel) or "horovod" in request.wanted:
         _check("horovod", wheel, catalog)
         if wheel.rocm:
