@@ -68,10 +68,12 @@ def _owner(root: Root, environment: str) -> dict[str, Any] | None:
 def check_owner(root: Root, environment: str, lock: Lock, claim: Claim) -> bool:
     """True where the claim's lock is to own the environment."""
     owner = _owner(root, environment)
-    if not owner or claim.node == owner["node"] or claim.lock == owner["lock"]:
+    if not owner or claim.node == owner["node"]:
         return True
     if owner["id"] == content_id(lock):
         return False
+    if claim.lock == owner["lock"]:
+        return True
     raise TfrigError(
         "shared-root-conflict",
         f"This host shares {root.path} with {owner['node']}, and their plans for {environment} differ: that one "
