@@ -11,6 +11,7 @@ from tests.support.playbooks import holds, role, run_play, run_playbook
 from tools import docker
 
 
+@pytest.mark.long
 def test_delegate_to_and_become_get_a_probe_and_a_store_of_their_own(container_environment, x86_64, tmp_path):
     def is_in(root):
         return holds(f"tfrig_python_result.paths[0].startswith('{root}/store/')")

@@ -52,6 +52,7 @@ def doctor(playbook, tmp_path):
     return examine
 
 
+@pytest.mark.long
 def test_1_15_with_protobuf_4_then_healthy_then_on_a_gpu_host(pip, doctor):
     pip("3.7", "tensorflow==1.15.5")
     outcome = doctor()

@@ -41,6 +41,7 @@ def test_a_class_is_planned_once_and_a_latest_that_differs_is_told(planned, tmp_
     assert "&lt;img" in page and "<img" not in page and "<b>2</b>" not in page
 
 
+@pytest.mark.long
 def test_batches_stop_at_their_share_of_failures(playbook, tmp_path):
     """Under --check, on this machine. The second batch makes it two of five."""
     hosts = {name: {"tfrig_accelerator": "tpu"} if name in "ce" else {} for name in "abcdefghi"}

@@ -26,6 +26,7 @@ def test_the_same_inputs_give_the_same_bytes_and_no_url(playbook, tmp_path, x86_
     assert not (tmp_path / "my root").exists()
 
 
+@pytest.mark.long
 def test_a_lock_outlives_a_newer_catalog_until_it_is_renewed(playbook, tmp_path, dead_url):
     older = copy_checkout(tmp_path / "older")
     wheels = older / "catalog/wheels.yml"

@@ -19,6 +19,7 @@ def commits(outcome):
     return {file.name: commit_of(file) for file in lock_of(outcome).files if file.source == "git"}
 
 
+@pytest.mark.long
 def test_a_branch_is_locked_by_commit_until_it_is_named_for_an_update(playbook, tmp_path):
     first = commit(tmp_path / "paper", project("paper", 1, ["tomli-w", "tensorflow-gpu"]))
     subprocess.run(["git", "-C", tmp_path / "paper", "update-server-info"], check=True)

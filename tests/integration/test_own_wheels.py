@@ -25,6 +25,7 @@ print(text.value.split()[0].decode(), tf.core.call_MKL_Get_Max_Threads(None, Non
 """
 
 
+@pytest.mark.long
 def test_a_community_wheel_gets_the_libraries_that_it_turns_out_to_link(playbook, tmp_path, x86_64):
     name = "tensorflow-1.6.0-cp36-cp36m-linux_x86_64.whl"
     compiled_wheel(tmp_path / "served/mind/wheels/releases/download/tf1.6-cpu", name, LINKS)

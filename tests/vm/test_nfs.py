@@ -38,7 +38,7 @@ def test_two_nodes_install_at_once_and_neither_removes_what_the_other_runs(new_m
     assert [box.told(run)["problems"] for run in runs] == [[], []]
     assert (
         list(map(trains, nodes)) == [1, 1]
-        and nodes[0].shell("ls /export/tfrig/generations/default") == "1\nmodules\nowner.json\n"
+        and nodes[0].shell("ls /export/tfrig/generations/default") == "1\nowner.json\n"
     )
 
     job = f"{PYTHON} -B -c 'print(flush=True); input(); {TRAIN}'"
@@ -51,5 +51,5 @@ def test_two_nodes_install_at_once_and_neither_removes_what_the_other_runs(new_m
         assert running.communicate("\n")[0] == "trained 1\n"
 
     boxes[0].must("gc", keep=0, force=True)
-    assert nodes[0].shell("ls /export/tfrig/generations/default") == "2\nmodules\nowner.json\n"
+    assert nodes[0].shell("ls /export/tfrig/generations/default") == "2\nowner.json\n"
     boxes[1].must("verify", check_hashes=True)

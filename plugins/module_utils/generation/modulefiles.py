@@ -1,7 +1,7 @@
 """The modules tfrig/NAME/VERSION, in Lua for Lmod and in Tcl for Environment Modules.
 
 A modulefile names no generation. As it is loaded, it finds the environment of its node's class, and there follows a
-link: ROOT/envs/NAME for the version `live`, and ROOT/generations/NAME/modules/VERSION for a release of TensorFlow.
+link: ROOT/envs/NAME for the version `live`, and ROOT/releases/NAME/VERSION for a release of TensorFlow.
 It keeps what it has found in TFRIG_MODULE, since a switch or gc may come before the unload. The link is on PATH behind
 the generation: gc cannot see an idle shell, which so goes on if its generation is removed.
 """
@@ -27,7 +27,7 @@ if ! own=$(readlink "$1/nodes/$2/$(uname -n)"); then
     own=$2
     [ ! -e "$1/nodes/$2/.mixed" ] || echo "tfrig: gpu_box.yml has not run on this node, so $2 may not fit it." >&2
 fi
-[ "$3" = {LIVE} ] && link=$1/envs/$own || link=$1/generations/$own/modules/$3
+[ "$3" = {LIVE} ] && link=$1/envs/$own || link=$1/releases/$own/$3
 [ -e "$link/bin/python" ] || exit 0
 printf %s "$(readlink -f "$link"):$link:"
 [ ! -e "$link/{CUDA_DIR}/lib64" ] || printf cuda,
@@ -129,15 +129,21 @@ class Modulefiles:
         for link in self.single_files:
             remove(link)
 
+    @property
+    def _root_path(self) -> str:
+        """An earlier path of ROOT will do, where a link has been left."""
+        found = re.search(r'^local root = "(.*)"$', read_text(self._directory / f"{LIVE}.lua"), re.MULTILINE)
+        return found[1] if found and os.path.realpath(found[1]) == str(self._root.path) else str(self._root.path)
+
     def _files(self, version: str) -> dict[str, str]:
         """Those of one version, and those that all need."""
-        live = f"tfrig/{self.name}/{LIVE}"
+        live, root = f"tfrig/{self.name}/{LIVE}", self._root_path
         files = {".find": FIND, ".modulerc.lua": f'-- {MARK}\nmodule_version("{live}", "default")\n'}
         # Environment Modules has a meaning of its own for this name. Lmod would stop at such a file below a space.
-        if self.name == "default" and " " not in str(self._root.path):
+        if self.name == "default" and " " not in root:
             files["../.modulerc"] = f"#%Module1.0\n# {MARK}\nmodule-alias tfrig/default {live}\n"
         for each in (LIVE, version):
-            facts = {"root": str(self._root.path), "name": self.name, "version": each}.items()
+            facts = {"root": root, "name": self.name, "version": each}.items()
             lua = "".join(f"local {key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in facts)
             tcl = "".join(f"set {key} {_word(value)}\n" for key, value in facts)
             files.update({f"{each}.lua": f"-- {MARK}\n{lua}{LUA}", each: f"#%Module1.0\n# {MARK}\n{tcl}{TCL}"})
@@ -148,15 +154,15 @@ def _word(text: str) -> str:
     return re.sub(r"([\s\[\]{}])", r"\\\1", text)
 
 
-def binding(root: Root, environment: str, version: str) -> Path:
-    return root.generations(environment) / "modules" / version
+def bindings_dir(root: Root, environment: str) -> Path:
+    return root.path / "releases" / environment
 
 
 def bindings(root: Root, environment: str) -> dict[str, int]:
     """A version -> the number of its generation."""
-    links = (link for link in root.generations(environment).glob("modules/[!.]*") if link.is_symlink())
-    return {link.name: int(found[1]) for link in links if (found := re.fullmatch(r"\.\./(\d+)", os.readlink(link)))}
+    pattern, links = re.compile(r"\.\./\.\./generations/.+/(\d+)"), bindings_dir(root, environment).glob("[!.]*")
+    return {link.name: int(found[1]) for link in links if (found := pattern.fullmatch(read_link(link)))}
 
 
 def bind(root: Root, environment: str, version: str, generation: int) -> None:
-    link_atomically(binding(root, environment, version), f"../{generation}")
+    link_atomically(bindings_dir(root, environment) / version, f"../../generations/{environment}/{generation}")

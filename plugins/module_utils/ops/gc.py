@@ -31,7 +31,7 @@ BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
 #: What a killed run leaves among our own files.
 SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations": r"\..+\.lock"}
 #: Innermost first.
-DIRECTORIES = (*("cache/sha256", "cache/builds", "cache"), *("modules/tfrig", "modules", "nodes"), *SCRATCH)
+DIRECTORIES = (*("cache/sha256", "cache/builds", "cache"), *("modules/tfrig", "modules", "releases", "nodes"), *SCRATCH)
 
 
 class Cleaned(Data):
@@ -181,7 +181,7 @@ class Cleaner:
                     versions[environment.modules.name].add(version)
                 else:
                     gone.append(_module(environment, version))
-                    self._paths.append(modulefiles.binding(self._root, environment.name, version))
+                    self._paths.append(modulefiles.bindings_dir(self._root, environment.name) / version)
         for name in () if self._dry else versions:
             modulefiles.Modulefiles(self._root, name).keep_only(versions[name])
         return sorted(set(gone))
@@ -246,8 +246,9 @@ class Cleaner:
             for path, __ in self._named(self._root.path / directory, re.compile(f"({pattern})")):
                 remove(path)
         directories = [self._root.generations(each.name) for each in leaving]
-        for generations in directories:
-            remove(generations / "modules")
+        directories += [modulefiles.bindings_dir(self._root, each.name) for each in leaving]
+        for scratch in [x for directory in directories for x in directory.glob(".*.new") if x.is_symlink()]:
+            remove(scratch)
         for empty in [*directories, *(self._root.path / name for name in DIRECTORIES if whole and self._root.is_ours)]:
             with contextlib.suppress(OSError):
                 empty.rmdir()
