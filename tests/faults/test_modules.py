@@ -112,5 +112,6 @@ def test_the_links_of_an_older_root_give_way_to_the_directory(box):
 def test_a_root_with_a_space(box, shell):
     moved = replace(box, root=box.root.with_name("my root"))
     moved.install(75, release="2.15.1")
+    moved.install(1, environment="other")
     script = "for x in default default/live default/2.15.1; do module purge; module load tfrig/$x && trains; done"
     assert said(shell(moved, script)) == ["75"] * 3

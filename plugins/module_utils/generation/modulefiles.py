@@ -139,14 +139,17 @@ class Modulefiles:
         """Those of one version, and those that all need."""
         live, root = f"tfrig/{self.name}/{LIVE}", self._root_path
         files = {".find": FIND, ".modulerc.lua": f'-- {MARK}\nmodule_version("{live}", "default")\n'}
-        # Environment Modules has a meaning of its own for this name. Lmod would stop at such a file below a space.
-        if self.name == "default" and " " not in root:
-            files["../.modulerc"] = f"#%Module1.0\n# {MARK}\nmodule-alias tfrig/default {live}\n"
         for each in (LIVE, version):
             facts = {"root": root, "name": self.name, "version": each}.items()
             lua = "".join(f"local {key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in facts)
             tcl = "".join(f"set {key} {_word(value)}\n" for key, value in facts)
             files.update({f"{each}.lua": f"-- {MARK}\n{lua}{LUA}", each: f"#%Module1.0\n# {MARK}\n{tcl}{TCL}"})
+        # Environment Modules takes tfrig/default for the last name below tfrig, unless a .modulerc says otherwise.
+        # Below a space, Lmod would stop at that file. There, the last name is one that Lmod does not see.
+        if self.name == "default" and " " in root:
+            files["../zz-default#"] = files[LIVE]
+        elif self.name == "default":
+            files["../.modulerc"] = f"#%Module1.0\n# {MARK}\nmodule-alias tfrig/default {live}\n"
         return files
 
 
