@@ -14,6 +14,9 @@ from typing import Any, Iterator
 
 from .errors import TfrigError
 
+#: The directory of a cache in which files are named by `sha256_of`.
+BY_HASH = "sha256"
+
 
 def sha256_of(path: str | Path) -> str:
     digest = hashlib.sha256()

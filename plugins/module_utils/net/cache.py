@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from ..common.data import Data
 from ..common.errors import TfrigError
-from ..common.fs import digest_of, locked, remove, sha256_of
+from ..common.fs import BY_HASH, digest_of, locked, remove, sha256_of
 from ..common.lock import LockedFile
 from . import simple_index
 from .client import Client, InterruptedTransferError, Network, gone
@@ -37,7 +37,7 @@ class Transfer(Data, frozen=False):
 
 class Cache:
     def __init__(self, directory: Path) -> None:
-        self.directory = directory / "sha256"
+        self.directory = directory / BY_HASH
 
     def path(self, file: LockedFile) -> Path:
         return self.directory / file.sha256

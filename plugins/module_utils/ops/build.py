@@ -16,6 +16,7 @@ from ..common.errors import TfrigError, human_size, known, last_lines, redact
 from ..common.fs import nearest_existing, read_json, read_text, remove, sha256_of, write_atomically
 from ..net.cache import Cache
 from ..net.client import CA_VARIABLES
+from ..store.build_files import is_running, remove_build_files
 from .base import Host, Operation
 
 PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\]|^== (.*)", re.MULTILINE)
@@ -149,24 +150,6 @@ def first_error(log: str) -> str:
     said = " | ".join(line.strip()[:400] for line in found.groups() if line) if found else last_lines(log, 3)[-800:]
     killed = "" if re.search(r"^== failed", log, re.MULTILINE) else "it was killed, or the builder was restarted. "
     return redact(killed + said)
-
-
-def is_running(directory: Path) -> bool:
-    try:
-        with (directory / "running").open() as running:
-            fcntl.flock(running, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
-def remove_build_files(path: Path) -> None:
-    """Bazel leaves directories that their owner may not write to."""
-    for parent, directories, __ in os.walk(path) if not path.is_symlink() else ():
-        for directory in (os.path.join(parent, name) for name in directories):
-            if not os.path.islink(directory):
-                os.chmod(directory, 0o700)
-    remove(path)
 
 
 def usable_memory(system: Path = Path("/")) -> int:

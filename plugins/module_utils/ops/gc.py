@@ -12,18 +12,17 @@ from typing import Callable, Iterator
 
 from ..common.data import Data, field
 from ..common.errors import TfrigError
-from ..common.fs import remove
+from ..common.fs import BY_HASH, remove
 from ..generation import checkouts, kernel, modulefiles, nodes
 from ..generation.environment import Environment, installed
 from ..generation.generation import Generation
 from ..hardware import site
-from ..net.cache import Cache
+from ..store.build_files import is_running, remove_build_files
 from ..store.entries import entries_of
 from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots, is_held, processes_using
 from ..store.manifest import RECORDS
 from ..store.space import freed_by
 from .base import Host, Operation
-from .build import is_running, remove_build_files
 
 STORE_NAME = re.compile(r"([0-9a-f]{16}-[\w.+!~-]+?)(\.lock|\.\w+\.tmp)?")
 CACHE_NAME = re.compile(r"([0-9a-f]{64})(\.part|\.lock)?")
@@ -86,7 +85,7 @@ class Cleaner:
     """The cache may be the controller's, which serves other ROOTs too."""
 
     def __init__(self, host: Host) -> None:
-        self._root, self._cache, self._dry = host.root, Cache(host.cache_dir), host.dry
+        self._root, self._cache, self._dry = host.root, host.cache_dir / BY_HASH, host.dry
         self._staying: list[Generation] = []
         self._going: list[Generation] = []
         self._gc_roots: list[GcRoot] = []
@@ -222,10 +221,10 @@ class Cleaner:
         locks = filter(None, (each.lock for each in (*self._going, *self._staying)))
         known = {file.sha256 for lock in locks for file in lock.files}
         recent = time.time() - (LIFETIME_SECONDS if keep_cache else 0)
-        own = Cache(self._root.cache).directory
+        own = self._root.cache / BY_HASH
         return [
             path
-            for directory in dict.fromkeys((own, self._cache.directory))
+            for directory in dict.fromkeys((own, self._cache))
             for path, name in self._named(directory, CACHE_NAME)
             if name not in wanted and (name in known or (directory == own and path.lstat().st_mtime <= recent))
         ]
