@@ -48,7 +48,7 @@ def call(driver: Any, where: str, function: str, *arguments: Any) -> None:
     status, name = getattr(driver, function)(*arguments), ctypes.c_char_p()
     if status and hasattr(driver, "cuGetErrorName"):
         driver.cuGetErrorName(status, ctypes.byref(name))
-    named = f" ({name.value.decode()})" if name.value else ""
+    named = f" ({name.value.decode()})" if name.value is not None else ""
     require(not status, f"{function} gave error {status}{named}{where}")
 
 
