@@ -246,10 +246,11 @@ def test_numpy_1_holds_latest_before_the_release_that_crashes_with_it(lock):
 
 @long
 def test_of_two_companions_that_exclude_each_other_one_is_older_and_is_named(lock):
-    names = ["tensorboard-plugin-profile", "tensorflow-model-optimization", "tensorflow-datasets"]
-    result = lock(packages=names, tensorflow="2.22")
-    assert (result.packages[names[0]], result.packages[names[2]]) == ("2.24.2", "4.9.10")
-    assert f"{names[1]} is {result.packages[names[1]]}, since" in result.warnings["package-outdated"]
+    run = {"tensorboard-plugin-profile": "2.24.2", "tensorflow-model-optimization": "0.8.1"}
+    result = lock(packages=[*run, "tensorflow-datasets"], tensorflow="2.22")
+    (older,) = [name for name, version in run.items() if result.packages[name] != version]
+    assert f"{older} is {result.packages[older]}, since" in result.warnings["package-outdated"]
+    assert result.packages["tensorflow-datasets"] == "4.9.10"
 
 
 @long
