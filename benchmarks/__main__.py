@@ -9,10 +9,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import command, fleet, install, planning
+from benchmarks import command, fleet, install, planning, timing
 
 MEASUREMENTS = {
     "install": install.cold_install,
+    "changes": install.changes,
     "import": install.importing,
     "round-trips": fleet.round_trips,
     "upstream": fleet.upstream,
@@ -28,9 +29,11 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - MEASUREMENTS.keys():
         parser.error(f"there is no measurement {', '.join(sorted(unknown))}")
-    for name in arguments.names or MEASUREMENTS:
-        with tempfile.TemporaryDirectory() as directory:
-            MEASUREMENTS[name](Path(directory, "work"), arguments.rounds)
+    with tempfile.TemporaryDirectory() as controller:
+        timing.set_up_controller(Path(controller))
+        for name in arguments.names or MEASUREMENTS:
+            with tempfile.TemporaryDirectory() as directory:
+                MEASUREMENTS[name](Path(directory, "work"), arguments.rounds)
 
 
 main()

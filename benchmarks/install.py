@@ -1,29 +1,65 @@
-"""One box: a cold install beside pip's, and the import beside a plain venv's."""
+"""One box: a cold install beside uv's and pip's, small changes beside one import, and the import itself."""
 
 from __future__ import annotations
 
+import itertools
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
-from uv import find_uv_bin
-
-from benchmarks.timing import RELEASE, in_turns, output, playbook, seconds
+from benchmarks.memory import watched
+from benchmarks.timing import RELEASE, UV, in_turns, output, playbook, seconds, tfrig
 from plugins.plugin_utils.lockfile.text import read_lock
 
 IMPORT_ROUNDS = 15
+FOR_CUDA = ("install", RELEASE, "--accelerator=cuda")
+SMALL_PACKAGES = ("tqdm", "tabulate", "tomli-w", "humanize", "iniconfig")
+
+
+def import_in(environment: Path) -> list[str]:
+    return [str(environment / "bin/python"), "-c", "import tensorflow"]
 
 
 def cold_install(work: Path, rounds: int) -> None:
+    """A first install, which is not timed, gives the other sides their interpreter and their versions."""
+    output(tfrig(work, *FOR_CUDA))
+    lock, fresh, peaks = read_lock(next(work.glob("project/locks/*.txt"))), work / "fresh", list[float]()
+    pins = [f"{x.name}=={x.version}" for x in lock.files if x.is_python and x.component != "installer"]
+    venv = [str(next(work.glob(f"root/store/*-python-*/bin/python{lock.stack.python}"))), "-m", "venv", "--without-pip"]
+    for unused in (work / "cache", work / "root/generations", *work.glob("root/store/*-nvidia-*")):
+        shutil.rmtree(unused)
+
     def afresh(*commands: list[str]) -> float:
-        shutil.rmtree(work, ignore_errors=True)
+        shutil.rmtree(fresh, ignore_errors=True)
         return seconds(*commands)
 
-    ours = playbook("gpu_box.yml", work, root=work / "root", tensorflow=RELEASE, accelerator="cuda")
-    venv = [sys.executable, "-m", "venv", "--without-pip", str(work)]
-    pip = [sys.executable, "-m", "pip", "--python", str(work / "bin/python"), "install", "--no-cache-dir"]
-    pip.append(f"tensorflow[and-cuda]=={RELEASE}")
-    in_turns("Cold install beside pip", rounds, lambda: afresh(ours), lambda: afresh(venv, pip))
+    def ours(command: list[str]) -> float:
+        with watched(peaks):
+            return afresh(command)
+
+    uv = [*UV, "pip", "install", f"--cache-dir={fresh / 'cache'}", "--compile-bytecode", f"--python={fresh}", *pins]
+    theirs = partial(afresh, [*venv, str(fresh)], uv, import_in(fresh))
+    in_turns("Cold tfrig install beside uv and one import", rounds, partial(ours, tfrig(fresh, *FOR_CUDA)), theirs)
+    play = playbook("gpu_box.yml", fresh, root=fresh / "root", tensorflow=RELEASE, accelerator="cuda")
+    pip = [sys.executable, "-m", "pip", "--python", str(fresh / "bin/python"), "install", "--no-cache-dir", *pins]
+    in_turns("Cold gpu_box.yml beside pip", rounds, partial(ours, play), partial(afresh, [*venv, str(fresh)], pip))
+    print(f"Peak memory: {max(peaks[:rounds]):.0f} MB by the command, {max(peaks[rounds:]):.0f} MB by the playbook")
+
+
+def changes(work: Path, _rounds: int) -> None:
+    output(tfrig(work, *FOR_CUDA))
+    one_import, numbers = partial(seconds, import_in(work / "project/.venv")), itertools.count()
+    one_import()
+
+    def second() -> float:
+        copy = f"copy-{next(numbers)}"
+        shutil.copytree(work / "project", work / copy, ignore=shutil.ignore_patterns(".venv"))
+        return seconds(tfrig(work, "install", project=copy))
+
+    rounds, packages = len(SMALL_PACKAGES), iter(SMALL_PACKAGES)
+    in_turns("A second environment beside one import", rounds, second, one_import)
+    in_turns("tfrig add beside one import", rounds, lambda: seconds(tfrig(work, "add", next(packages))), one_import)
 
 
 def importing(work: Path, _rounds: int) -> None:
@@ -31,11 +67,11 @@ def importing(work: Path, _rounds: int) -> None:
     ours, plain = work / "root/envs/default", work / "plain"
     packages = [f"{name}=={version}" for name, version in read_lock(next(work.glob("locks/*.txt"))).packages.items()]
     output([str((ours / "libexec/python").resolve()), "-m", "venv", "--without-pip", str(plain)])
-    uv = [find_uv_bin(), "pip", "install", "--system-certs", "--no-cache", "--compile-bytecode", f"--python={plain}"]
+    uv = [*UV, "pip", "install", "--no-cache", "--compile-bytecode", f"--python={plain}"]
     output([*uv, "--no-deps", *packages])
 
     def timed(environment: Path) -> float:
-        return seconds([str(environment / "bin/python"), "-c", "import tensorflow"])
+        return seconds(import_in(environment))
 
     timed(ours), timed(plain)  # Both start with their files in memory.
     in_turns("Import beside a plain venv", IMPORT_ROUNDS, lambda: timed(ours), lambda: timed(plain))

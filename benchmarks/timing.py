@@ -12,9 +12,26 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tools.bootstrap import CHECKOUT
+from plugins.plugin_utils.base.collection import find_uv
+from tools.bootstrap import CHECKOUT, PINS
 
 RELEASE = "2.22.0"
+UV = [find_uv(), "--system-certs", "--no-python-downloads"]
+
+
+def set_up_controller(directory: Path) -> None:
+    """The command and Ansible as a user has them, first on PATH: without the tools of the tests, and with bytecode."""
+    output([*UV, "venv", "--python", sys.executable, str(directory)])
+    install = [*UV, "pip", "install", "--compile-bytecode", f"--python={directory}"]
+    output([*install, "-r", str(PINS / "run.txt")])
+    output([*install, "--no-deps", "--reinstall", str(CHECKOUT)])
+    os.environ["PATH"] = f"{directory / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def tfrig(work: Path, *words: str, project: str = "project") -> list[str]:
+    """With its project, ROOT and cache in `work`."""
+    return ["tfrig", f"--project={work / project}", f"--root={work / 'root'}", f"--cache-dir={work / 'cache'}", *words]
 
 
 def seconds(*commands: list[str]) -> float:
@@ -54,4 +71,4 @@ def show(work: str, ours: list[float], theirs: list[float], unit: str) -> None:
     ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
     spread = f" ({min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} rounds)" if ratios[1:] else ""
     sides = f"{statistics.median(ours):.1f} {unit} beside {statistics.median(theirs):.1f} {unit}"
-    print(f"{work}: {sides}, {statistics.median(ratios):.2f}x{spread}", flush=True)
+    print(f"{work}: {sides}, {statistics.median(ours) / statistics.median(theirs):.2f}x{spread}", flush=True)

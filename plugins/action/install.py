@@ -23,6 +23,10 @@ class ActionModule(TfrigAction):
         component = component_of(role)
         if not whole and "live" in self.outline.ahead:  # A role that only fills the store needs no working GPU.
             host = preflight_all(self.session("install"), host)
+        # ROCm's role installs the driver first, and may stop the host.
+        if (ahead := self.checkpoint.ahead) and not host.drivers.amdgpu:
+            host = pipeline.install_ahead(self.session("install"), host, ahead)
+            self.checkpoint = replace(self.checkpoint, ahead=())
         installs = role == component or not (whole or component in self.outline.ahead)  # Else its own role does.
         done = pipeline.install_component(self.session("install"), host, component, not whole) if installs else host
         locked = [env for env in done.envs if env.find(Locked) and not isinstance(env, Failed)]

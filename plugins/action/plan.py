@@ -1,5 +1,6 @@
 """Probes a host, and plans or locks its environments."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
@@ -63,6 +64,7 @@ class ActionModule(TfrigAction):
         gets = {file.component for env in host.unfinished if env.find(Locked) for file in env.locked.lock.files}
         needed = {"tf_build": builds, "nvidia_driver": host.drivers.nvidia, "rocm": host.drivers.amdgpu}
         roles = [role for role in roles if role in (*gets, "activate") or needed.get(role)]
+        self.checkpoint = replace(self.checkpoint, ahead=tuple(x for x in roles if is_role and x in COMPONENTS))
         return self.pause(host, **result, pending=True, builds=builds, roles=roles, **self._for_the_builder)
 
     def _is_selected(self, role: str) -> bool:

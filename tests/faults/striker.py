@@ -40,8 +40,11 @@ class Striker:
 
     def _audit(self, event, arguments):
         if self._operation and (event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))):
-            self.changes[self._operation] += 1
-            if [self._operation, self.changes[self._operation]] == [self._fault.get(x) for x in ("operation", "which")]:
+            name = self._operation
+            if name == "fetchandinstall":  # Its two halves go by the names of the operations that do one each.
+                name = "fetch" if "/cache/sha256" in str(arguments[0]) and event != "os.symlink" else "install"
+            self.changes[name] += 1
+            if [name, self.changes[name]] == [self._fault.get(x) for x in ("operation", "which")]:
                 delay = self._fault.get("delay")
                 threading.Timer(delay, self._strike).start() if delay else self._strike()
 

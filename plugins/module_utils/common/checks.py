@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .data import Data, field
 from .errors import redact
 from .lock import Stack
@@ -17,9 +19,14 @@ class Check(Data):
     #: `passed`, `failed` or `skipped`.
     status: str
     detail: str
+    #: Where it has not run again: the `environment` and `generation` in which it passed.
+    carried_from: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(detail=redact(self.detail))
+
+    def to_data(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
 
 
 class CheckTask(Data):

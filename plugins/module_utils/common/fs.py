@@ -31,14 +31,15 @@ def digest_of(data: Any) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
-    """Readers see the old file or the whole new one."""
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o666, durable: bool = True) -> None:
+    """Readers see the old file or the whole new one. After a power cut, one that is not `durable` may be empty."""
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with open(scratch, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             stream.write(content.encode() if isinstance(content, str) else content)
             stream.flush()
-            os.fsync(stream.fileno())
+            if durable:
+                os.fsync(stream.fileno())
         scratch.replace(path)
     finally:
         remove(scratch)
@@ -134,3 +135,8 @@ def read_text(path: Path) -> str:
         return path.read_text(errors="replace").strip()
     except OSError:
         return ""
+
+
+def head_of(path: str | Path, size: int) -> bytes:
+    with open(path, "rb") as stream:
+        return stream.read(size)

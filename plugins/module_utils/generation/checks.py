@@ -18,6 +18,7 @@ from ..common.checks import UNIMPORTABLE, WAIVED, Check, CheckTask
 from ..common.errors import TfrigError, last_lines
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
+from .carry import Ledger
 
 #: TensorFlow says these when nothing is wrong.
 NOISE = re.compile(
@@ -44,10 +45,12 @@ ON_THE_GPU = ("preflight", "tensorflow", "installation", "nccl", "nvcc", "rocm",
 PREFLIGHT_SECONDS, SECONDS_FOR_A_GPU = 30, 10
 
 
-def run_checks(generation: Path, programs: dict[str, str], task: CheckTask, driver_path: str = "") -> list[Check]:
+def run_checks(
+    generation: Path, programs: dict[str, str], task: CheckTask, driver_path: str = "", ledger: Ledger | None = None
+) -> list[Check]:
     """`driver_path` is for a generation whose launcher has not been told of it."""
     variables = {**site.variables(), **({"LD_LIBRARY_PATH": driver_path} if driver_path else {})}
-    return run_with(str(generation / "bin/python"), variables, programs, task, str(generation))
+    return run_with(str(generation / "bin/python"), variables, programs, task, str(generation), ledger)
 
 
 def run_preflight(programs: dict[str, str], task: CheckTask) -> list[Check]:
@@ -66,21 +69,26 @@ def run_checks_in(python: str, programs: dict[str, str], task: CheckTask) -> lis
 
 
 def run_with(
-    python: str, variables: dict[str, str], programs: dict[str, str], task: CheckTask, generation: str = ""
+    python: str,
+    variables: dict[str, str],
+    programs: dict[str, str],
+    task: CheckTask,
+    generation: str = "",
+    ledger: Ledger | None = None,
 ) -> list[Check]:
     """`programs` maps file names to the source of the checks. A broken GPU library may abort a suite's process."""
     with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as name:
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        words = {"waiver": WAIVED, "unimportable": UNIMPORTABLE}
+        words = {"waiver": WAIVED, "unimportable": UNIMPORTABLE, "carried": list(ledger.carried if ledger else ())}
         (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation, **words}))
 
         def run(suite: str) -> list[Check]:
             command = [python, "-B", "runner.py", suite]
             command = kfd.as_gpu_user(command, task.gpu_user, directory) if task.needs_kfd else command
             seconds = PREFLIGHT_SECONDS + SECONDS_FOR_A_GPU * task.gpu_count if suite == "preflight" else task.seconds
-            return _run_suite(command, variables, directory, suite, seconds)
+            return _results(directory, suite, _run_suite(command, variables, directory, suite, seconds), ledger)
 
         with ThreadPoolExecutor() as pool, ThreadPoolExecutor(1) as in_turn:
             jobs = [(in_turn if task.gpu_count and x in ON_THE_GPU else pool).submit(run, x) for x in task.suites]
@@ -93,22 +101,26 @@ def gpus_to_blame(failed: list[str]) -> list[str]:
     return nvidia_smi.busy_gpus(program) if program and failed and set(failed).isdisjoint(WITHOUT_GPU) else []
 
 
-def _run_suite(
-    command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float
-) -> list[Check]:
-    log = directory / f"{suite}.log"
-    with log.open("wb") as output:
+def _run_suite(command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float) -> str:
+    """How it has ended, unless that was well."""
+    with (directory / f"{suite}.log").open("wb") as output:
         process = subprocess.Popen(
             command, cwd=directory, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
         try:
-            ending = _ending(process.wait(seconds))
+            return _ending(process.wait(seconds))
         except subprocess.TimeoutExpired:
             process.kill()
-            ending = f"did not finish in {seconds:.0f} s"
-    journal = directory / f"{suite}.jsonl"
-    lines = journal.read_text().splitlines() if journal.exists() else []
-    results = {x["name"]: Check(x["name"], x["status"], x.get("detail", "")) for x in map(json.loads, lines)}
+            return f"did not finish in {seconds:.0f} s"
+
+
+def _results(directory: Path, suite: str, ending: str, ledger: Ledger | None) -> list[Check]:
+    journal, log = directory / f"{suite}.jsonl", directory / f"{suite}.log"
+    lines = [json.loads(line) for line in journal.read_text().splitlines()] if journal.exists() else []
+    results = {x["name"]: Check(x["name"], x["status"], x.get("detail", "")) for x in lines}
+    if ledger:
+        results.update({name: check for name, check in ledger.carried.items() if name in results})
+        ledger.modules.update({x["name"]: x["modules"] for x in lines if "modules" in x})
     unfinished = next((name for name, result in results.items() if result.status == "running"), None)
     if ending or unfinished or not results:
         detail = f"Python {ending or 'stopped early'}: {last_lines(NOISE.sub('', log.read_text(errors='replace')), 3)}"

@@ -32,7 +32,7 @@ class Verification(TypedDict):
     on: VerifiedOn
     #: A digest of all that the probe found then.
     probed: str
-    checks: list[dict[str, str]]
+    checks: list[dict[str, Any]]
 
 
 class Checking(TypedDict):
@@ -97,7 +97,8 @@ class Generation:
         self.note(format=GENERATION_FORMAT, id=content_id(lock), parent=None, was_live=False, verified=None)
 
     def note(self, **changes: Any) -> None:
-        write_atomically(self._records / "generation.json", json.dumps({**(self.record or {}), **changes}, indent=1))
+        record: dict[str, Any] = dict(self.record or ())
+        write_atomically(self._records / "generation.json", json.dumps({**record, **changes}, indent=1))
 
     def note_driver_path(self, on: VerifiedOn) -> None:
         """For the launcher."""
@@ -106,11 +107,12 @@ class Generation:
         else:
             remove(self.directory / DRIVER_PATH)
 
-    def drift(self, store: Store) -> list[str]:
+    def drift(self, store: Store, renew: bool = False) -> list[str]:
+        """`renew` is for a run that may write."""
         lock = self.lock
         if self.record is None or lock is None:
             return [f"missing {self._records}"]
-        return store.drift(self.directory, *map(store.path, entries_of(lock)))
+        return store.drift_since_snapshot(self.directory, *map(store.path, entries_of(lock)), renew=renew)
 
     def remove(self) -> bool:
         """False where files that someone else put there have stayed."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..common.errors import TfrigError
 from ..store.entries import Entry, Kind
 from ..store.manifest import Manifest
-from ..store.unpack import NEUTRAL_SHEBANG
+from ..store.unpack import NEUTRAL_SHEBANG, is_script
 from . import launcher
 
 #: Some of Intel's wheels keep their headers under the official wheel's name, where uv leaves them and pip would not.
@@ -29,7 +29,7 @@ class Tree:
         if path := self._claim(relative):
             Path(path).write_bytes(content)
             os.chmod(path, 0o755 if executable else 0o644)
-            self.manifest.seal(relative, path)
+            self.manifest.seal(relative, path, os.stat(path))
 
     def symlink(self, relative: str, target: str) -> None:
         if path := self._claim(relative):
@@ -55,8 +55,9 @@ class Tree:
             placed.append(relative)
             if name in listed.links:
                 self.symlink(relative, listed.links[name])
-            elif relative.startswith("bin/") and (script := (source / name).read_bytes()).startswith(NEUTRAL_SHEBANG):
-                self.write(relative, launcher.shebang(self.directory) + script[len(NEUTRAL_SHEBANG) :], executable=True)
+            elif relative.startswith("bin/") and is_script(source / name):
+                script = (source / name).read_bytes()[len(NEUTRAL_SHEBANG) :]
+                self.write(relative, launcher.shebang(self.directory) + script, executable=True)
             elif path := self._claim(relative):
                 os.link(f"{source}/{name}", path)
                 self.manifest.files[relative] = listed.files[name]
@@ -73,6 +74,6 @@ class Tree:
             return None
         parent = relative.rpartition("/")[0]
         if parent not in self._directories:
-            (self.directory / parent).mkdir(parents=True, exist_ok=True)
+            os.makedirs(f"{self.directory}/{parent}", exist_ok=True)
             self._directories.add(parent)
         return f"{self.directory}/{relative}"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import re
 import threading
 import time
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Collection, Iterator
@@ -15,7 +16,7 @@ from urllib.parse import quote
 
 from ..common.data import Data
 from ..common.errors import TfrigError
-from ..common.fs import BY_HASH, digest_of, locked, remove, sha256_of
+from ..common.fs import BY_HASH, digest_of, explained_os_errors, locked, remove, sha256_of
 from ..common.lock import LockedFile
 from . import simple_index
 from .client import Client, InterruptedTransferError, Network, gone
@@ -63,10 +64,10 @@ class Cache:
                 copy.truncate()
             return self.complete(file) == file.sha256
 
-    def complete(self, file: LockedFile) -> str:
-        """Keep the partial file if it is the locked one, and else remove it. Gives its sha256."""
+    def complete(self, file: LockedFile, found: str | None = None) -> str:
+        """Keep the partial file if it is the locked one, and else remove it. Gives its sha256, which may be known."""
         partial = self.partial(file)
-        found = sha256_of(partial)
+        found = found or sha256_of(partial)
         if found == file.sha256:
             partial.chmod(0o444)
             partial.replace(self.path(file))
@@ -83,13 +84,20 @@ class Cache:
 
 
 class Fetcher:
-    """Fetches for about `seconds` and then returns, so that the caller can show progress and call again."""
+    """Fetches for about `seconds` and then returns, so that the caller can show progress and call again.
 
-    def __init__(self, cache: Cache, network: Network, seconds: float = float("inf")) -> None:
-        self._cache = cache
+    `setting` is the variable that names the cache's place, for a fault of the disk that is met in the background.
+    """
+
+    def __init__(
+        self, cache: Cache, network: Network, seconds: float = float("inf"), setting: str = "tfrig_root"
+    ) -> None:
+        self._cache, self._setting = cache, setting
         self._stopped = threading.Event()
         self._clients = {source: Client(network, source, self._stopped) for source in network.sources}
         self._deadline = time.monotonic() + seconds
+        #: The sha256 of those that came in one piece, and need not be read again.
+        self._hashed: dict[LockedFile, str] = {}
 
     def fetch(self, transfers: dict[LockedFile, Transfer], later: Collection[LockedFile] = ()) -> None:
         """Advance `transfers`, in their order. A file that is `done` is in the cache and matches its hash.
@@ -110,14 +118,17 @@ class Fetcher:
             job.result()
 
     @contextlib.contextmanager
-    def meanwhile(self, transfers: dict[LockedFile, Transfer]) -> Iterator[None]:
-        """Fetch for as long as the block lasts. A fault is left for the `fetch` that needs the file to meet again."""
+    def meanwhile(self, transfers: dict[LockedFile, Transfer]) -> Iterator[Future[None]]:
+        """Fetch for as long as the block lasts. A fault that it does not ask for is met again by a later `fetch`."""
         with ThreadPoolExecutor(1) as background:
-            background.submit(self.fetch, transfers)
             try:
-                yield
+                yield background.submit(explained_os_errors(self._setting)(self.fetch), transfers)
             finally:
                 self._stopped.set()
+
+    def end_soon(self) -> None:
+        """As if its seconds were over."""
+        self._deadline = 0.0
 
     def fetch_unknown(self, file: LockedFile, url: str) -> LockedFile:
         """A file whose hash is not known yet. Gives it with the hash that it turned out to have."""
@@ -156,7 +167,7 @@ class Fetcher:
         client = self._clients[file.source]
         transfer.url = transfer.url or locate(client, file)
         while client.retrying(lambda: self._receive(client, file, transfer.url), lambda: self._cache.received(file)):
-            found = self._cache.complete(file)
+            found = self._cache.complete(file, self._hashed.pop(file, None))
             if found == file.sha256:
                 return True
             if transfer.retried:
@@ -175,15 +186,21 @@ class Fetcher:
             if total and int(total[1]) != file.size:
                 raise _wrong_hash(file, url, f"{total[1]} bytes, not {file.size}")
             with self._cache.partial(file).open("ab" if resumable else "wb") as stream:
+                digest = None if stream.tell() else hashlib.sha256()
                 while stream.tell() < file.size:
                     block = client.read(response, min(BLOCK, file.size - stream.tell()))
                     if not block:
                         raise InterruptedTransferError(f"the connection closed in the middle of {file.basename}")
                     stream.write(block)
+                    if digest:
+                        digest.update(block)
                     # A server that cannot resume is never interrupted: the file would start over each time.
                     if self._stopped.is_set() or (resumable and self._time_is_up()):
                         break
-                return stream.tell() == file.size
+                is_whole = stream.tell() == file.size
+        if is_whole and digest:
+            self._hashed[file] = digest.hexdigest()
+        return is_whole
 
 
 def locate(client: Client, file: LockedFile) -> str:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import List
 
 from ..common.checks import Check, CheckTask
 from ..common.data import Data
-from ..common.fs import digest_of
+from ..common.errors import TfrigError
+from ..common.fs import digest_of, flush_to_disk
 from ..common.lock import Lock
 from ..generation import ownership
+from ..generation.carry import Ledger
 from ..generation.checks import gpus_to_blame, run_checks, run_checks_in, run_preflight
-from ..generation.generation import Verification, VerifiedOn
+from ..generation.environment import installed
+from ..generation.generation import Generation, Verification, VerifiedOn
+from ..hardware import site
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
 from .base import Host, Operation
@@ -60,22 +66,47 @@ class RunChecks(Operation[Checked]):
     def run(self, host: Host) -> Checked:
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
-        if self.record:
+        lock, probed = generation.lock, digest_of(probe()) if self.record else ""
+        if self.record and lock:
             generation.note_driver_path(self.on)
-        lock, driver_path = generation.lock, "" if self.record else self.on.get("driver_path", "")
-        checks = run_checks(generation.directory, self.programs, self.task, driver_path)
+            ledger = Ledger(lock, self.task, self.programs, [self.on, probed, site.variables()])
+            for earlier in _live_beside(host, generation):
+                if not ledger.carried:
+                    ledger.carry_over(earlier, generation, host.store)
+            with ThreadPoolExecutor(2) as meanwhile:  # The checks leave a core and the disk idle.
+                meanwhile.submit(flush_to_disk, generation.directory)
+                meanwhile.submit(generation.drift, host.store, renew=True)
+                checks = run_checks(generation.directory, self.programs, self.task, ledger=ledger)
+            if all(check.status != "failed" for check in checks):
+                ledger.write(generation)
+        else:
+            checks = run_checks(generation.directory, self.programs, self.task, self.on.get("driver_path", ""))
         failed = [check.name for check in checks if check.status == "failed"]
         busy = gpus_to_blame(failed) if self.on["driver"] else []
         if self.is_intact is not None and not (host.dry or busy):
             owner.note_checked(generation, self.is_intact and not failed)
         if self.record and not failed:
-            passed = Verification(on=self.on, probed=digest_of(probe()), checks=[vars(check) for check in checks])
+            passed = Verification(on=self.on, probed=probed, checks=[check.to_data() for check in checks])
             owner.note_verified(generation, passed)
         elif self.record and not busy:
             owner.discard(generation)
             if lock:
                 GcRoots(host.root).end(owner.name, lock)
         return Checked(tuple(checks), busy)
+
+
+def _live_beside(host: Host, generation: Generation) -> list[Generation]:
+    """The live generations whose results may carry over, its own environment's first. A repair takes none."""
+    record = generation.record
+    found: list[Generation] = []
+    for environment in installed(host.root):
+        with contextlib.suppress(TfrigError):
+            if (live := environment.live()) and live.record:
+                is_own = live.directory.parent == generation.directory.parent
+                if is_own and record and live.record["id"] == record["id"]:
+                    return []
+                found.insert(0 if is_own else len(found), live)
+    return found
 
 
 class RunPreflight(Operation[List[Check]]):

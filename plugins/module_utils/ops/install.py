@@ -12,12 +12,14 @@ from ..common.fs import explained_os_errors
 from ..common.lock import SHARED_LIBRARY, Lock, LockedFile
 from ..generation import ownership
 from ..generation.ownership import Claim
-from ..net.cache import Cache, Fetcher, Transfer
+from ..net.cache import LARGE, Cache, Fetcher, Transfer
 from ..net.client import Network
-from ..store.entries import entries_for, entries_of
+from ..store.entries import GPU_COMPONENTS, Entry, entries_for, entries_of
 from ..store.gc_roots import GcRoots
 from ..store.manifest import Manifest
+from ..store.schedule import Schedule
 from ..store.store import files_in
+from ..store.write_behind import writing_behind
 from .base import Host, Operation
 
 #: By sha256.
@@ -126,8 +128,9 @@ class Install(Operation[Installed]):
         root, cache, changed = host.root, Cache(host.cache_dir), False
         if self.entries:
             ownership.reserve(root, host.claim(self.environment), self.lock)
-            with Fetcher(cache, self.network).meanwhile({file: self.transfers[file.sha256] for file in self.later}):
-                changed = bool(host.store.install(self.lock, self.entries, cache))
+            later = {file: self.transfers[file.sha256] for file in self.later}
+            with Fetcher(cache, self.network).meanwhile(later), _schedule(host, self.lock, self.entries) as schedule:
+                changed = any(schedule.run().values())
         entries = entries_for(self.lock, self.component)
         if self.keep and root.is_ours and root.is_writable:
             name = host.name_in_root(self.environment)
@@ -141,6 +144,32 @@ class Install(Operation[Installed]):
             if SHARED_LIBRARY.search(f"/{name}")
         }
         return Installed(changed, sorted(library_paths), self.transfers)
+
+
+class Advanced(Data):
+    #: The name of each entry that is in the store now -> whether it had to be installed.
+    finished: dict[str, bool]
+    transfers: Transfers
+
+
+class FetchAndInstall(Operation[Advanced]):
+    """Unpack `entries` as their `files` come, in this order. It may return after `seconds`, with some left."""
+
+    environment: str
+    lock: Lock
+    entries: tuple[str, ...]
+    files: tuple[LockedFile, ...]
+    transfers: Transfers
+    network: Network
+    seconds: float
+
+    def run(self, host: Host) -> Advanced:
+        ownership.reserve(host.root, host.claim(self.environment), self.lock)
+        transfers = {file: self.transfers[file.sha256] for file in self.files}
+        fetcher = Fetcher(Cache(host.cache_dir), self.network, setting=_cache_setting(host))
+        with _schedule(host, self.lock, self.entries) as schedule:
+            finished = schedule.run_beside(fetcher, transfers, self.seconds)
+        return Advanced(finished, self.transfers)
 
 
 class BuiltWheel(Data):
@@ -175,11 +204,33 @@ class InstallBuilt(Operation[None]):
 
     def run(self, host: Host) -> None:
         ownership.reserve(host.root, host.claim(self.environment), self.lock)
-        host.store.install(self.lock, [self.entry], Cache(host.cache_dir), self.wheel)
+        with _schedule(host, self.lock, (self.entry,), self.wheel) as schedule:
+            schedule.run()
+
+
+@contextlib.contextmanager
+def _schedule(host: Host, lock: Lock, names: tuple[str, ...], built: LockedFile | None = None) -> Iterator[Schedule]:
+    """`built` is the wheel of the one source package that is named."""
+    cache, entries = Cache(host.cache_dir), [entry for entry in entries_of(lock) if entry.name in names]
+    installers = host.store.installers(lock, cache, built)
+
+    def install(entry: Entry) -> bool:
+        if changed := host.store.ensure(entry, installers):
+            spent.extend(cache.path(file) for file in entry.files if file.size > LARGE)
+            spent.extend(host.store.large_files(entry) if entry.main.component in GPU_COMPONENTS else ())
+        return changed
+
+    is_large = any(entry.main.component in GPU_COMPONENTS for entry in entries)
+    with writing_behind(host.root.store, is_large) as spent:
+        yield Schedule(entries, install)
+
+
+def _cache_setting(host: Host) -> str:
+    return "tfrig_cache_dir" if host.shared_cache else "tfrig_root"
 
 
 @contextlib.contextmanager
 def _filling_cache(host: Host) -> Iterator[Cache]:
-    variable = "tfrig_cache_dir" if host.shared_cache else "tfrig_root"
-    with explained_os_errors(variable), contextlib.nullcontext() if host.shared_cache else host.root.provisional():
+    in_root = contextlib.nullcontext() if host.shared_cache else host.root.provisional()
+    with explained_os_errors(_cache_setting(host)), in_root:
         yield Cache(host.cache_dir)

@@ -64,6 +64,8 @@ class Probe(Operation[Status]):
     environments: tuple[str, ...] = ()
     #: Whether to list their generations, in place of comparing the live one with its manifests.
     history: bool = False
+    #: Whether it is that of an install, which may leave a snapshot.
+    renews: bool = False
     supports_dry = True
 
     def run(self, host: Host) -> Status:
@@ -75,7 +77,7 @@ class Probe(Operation[Status]):
                 status = replace(status, names={x: host.name_in_root(x) for x in (*host.venvs, *self.environments)})
                 if self.history:
                     return replace(status, history={x: history_of(host.environment(x)) for x in self.environments})
-                return replace(status, live={x: live_in(host, x) for x in self.environments})
+                return replace(status, live={x: live_in(host, x, renew=self.renews) for x in self.environments})
         except TfrigError as error:
             return replace(status, problem=error.problem)
 
@@ -98,16 +100,16 @@ class QuickRollback(Operation[Status]):
                 if known(target.record["verified"]).get("probed") == digest_of(status.hardware):
                     earlier = host.environment(name).generation(target.generation)
                     with contextlib.suppress(TfrigError, OSError), host.root.guard():
-                        if not earlier.drift(host.store) and host.environment(name).switch(earlier):
+                        if not earlier.drift(host.store, renew=True) and host.environment(name).switch(earlier):
                             rolled_back.append(name)
         return replace(status, rolled_back=tuple(rolled_back))
 
 
-def live_in(host: Host, name: str, compares: bool = True) -> LiveGeneration | None:
+def live_in(host: Host, name: str, compares: bool = True, renew: bool = False) -> LiveGeneration | None:
     environment, node = host.environment(name), host.node(name)
     if (live := environment.live()) is None:
         return None
-    drift, lock = live.drift(host.store) if compares else [], live.lock
+    drift, lock = live.drift(host.store, renew) if compares else [], live.lock
     return LiveGeneration(
         *(live.number, live.record, lock, live.checked, environment.is_published(live, lock)),
         *(not node or node.is_settled, drift[:DRIFT_SHOWN], len(drift)),

@@ -19,6 +19,7 @@ from typing import IO, Iterator
 from ..common.errors import TfrigError
 from ..common.fs import remove
 from ..common.lock import LIBRARIES
+from .manifest import walk
 
 DEB_MAGIC = b"!<arch>\n"
 MKL_LIBRARY = re.compile(r"/(lib(?:mklml_intel|iomp5)\.so)$")
@@ -88,7 +89,8 @@ def extract_mkl(path: Path, name: str, target: Path) -> None:
     try:
         with zipfile.ZipFile(path) as wheel:
             for found in filter(None, map(MKL_LIBRARY.search, wheel.namelist())):
-                (target / "lib" / found[1]).write_bytes(wheel.read(found.string))
+                with (target / "lib" / found[1]).open("wb") as stream:
+                    shutil.copyfileobj(wheel.open(found.string), stream, 1 << 20)
     except zipfile.BadZipFile as error:
         raise damaged(name, error) from error
 
@@ -130,8 +132,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, targe
 def check_links(directory: Path, archive: str) -> None:
     """Only when all are there can it be told where each leads."""
     top = Path(os.path.realpath(directory))
-    for parent, directories, files in os.walk(directory):
-        for link in filter(os.path.islink, (os.path.join(parent, name) for name in (*directories, *files))):
-            place = Path(os.path.realpath(link))
-            if top not in (place, *place.parents):
-                raise unsafe(archive, os.path.relpath(link, directory))
+    for name in (name for name, entry in walk(directory, with_records=True) if entry.is_symlink()):
+        place = Path(os.path.realpath(directory / name))
+        if top not in (place, *place.parents):
+            raise unsafe(archive, name)

@@ -9,7 +9,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, Mapping
 
 from ..common.errors import known
 from ..common.fs import read_json, remove, sha256_of, write_atomically
@@ -34,17 +34,17 @@ class Manifest:
         data = read_json(directory / RECORDS / "manifest.json")
         return cls(data["files"], data["links"]) if isinstance(data, dict) and {"files", "links"} <= set(data) else None
 
-    def write(self, directory: Path) -> None:
+    def write(self, directory: Path, durable: bool = False) -> None:
+        """That of a new directory reaches the disk with its files, before a switch."""
         (directory / RECORDS).mkdir(exist_ok=True)
-        write_atomically(directory / RECORDS / "manifest.json", json.dumps(vars(self), sort_keys=True))
+        write_atomically(directory / RECORDS / "manifest.json", json.dumps(vars(self), sort_keys=True), durable=durable)
 
-    def seal(self, relative: str, path: str | Path) -> None:
+    def seal(self, relative: str, path: str | Path, status: os.stat_result, sha256: str | None = None) -> None:
         """Make one file read-only, and list it."""
-        status = os.stat(path)
         mode = 0o555 if status.st_mode & 0o100 else 0o444
         os.chmod(path, mode)
         os.utime(path, (SEALED_AT, SEALED_AT))
-        self.files[relative] = (status.st_size, sha256_of(path), mode)
+        self.files[relative] = (status.st_size, sha256 or sha256_of(path), mode)
 
 
 class Hashes:
@@ -65,7 +65,7 @@ class Hashes:
         return self._known[key]
 
 
-def walk(directory: str | Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(directory: str | Path, with_records: bool = False) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Every file and symbolic link below `directory`, with its relative path."""
     waiting = [(str(directory), "")]
     while waiting:
@@ -74,21 +74,26 @@ def walk(directory: str | Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
             for entry in entries:
                 if not entry.is_dir(follow_symlinks=False):
                     yield prefix + entry.name, entry
-                elif prefix or entry.name != RECORDS:
+                elif prefix or with_records or entry.name != RECORDS:
                     waiting.append((entry.path, f"{prefix}{entry.name}/"))
 
 
-def seal(directory: Path) -> None:
-    """Make all of `directory` read-only, and mark it as complete."""
+def seal(directory: Path, recorded: Mapping[str, tuple[int, str]] | None = None) -> None:
+    """Make all of `directory` read-only, and mark it as complete.
+
+    A file that is `recorded` with its size and sha256, and has that size, is not read.
+    """
     manifest, jobs = Manifest(), []
     with ThreadPoolExecutor(4) as pool:
         for relative, entry in walk(directory):
             if entry.is_symlink():
                 manifest.links[relative] = os.readlink(entry.path)
-            elif entry.stat().st_size > LARGE_FILE:
-                jobs.append(pool.submit(manifest.seal, relative, entry.path))
             else:
-                manifest.seal(relative, entry.path)
+                status, (size, sha256) = entry.stat(), (recorded or {}).get(relative, (-1, None))
+                if status.st_size == size or status.st_size <= LARGE_FILE:
+                    manifest.seal(relative, entry.path, status, sha256 if status.st_size == size else None)
+                else:
+                    jobs.append(pool.submit(manifest.seal, relative, entry.path, status))
     for job in jobs:
         job.result()
     manifest.write(directory)
@@ -167,4 +172,4 @@ def repair(directory: Path, fresh: Path) -> None:
             remove(place)
             place.parent.mkdir(parents=True, exist_ok=True)
         os.replace(fresh / relative, place)
-    wanted.write(directory)
+    wanted.write(directory, durable=True)

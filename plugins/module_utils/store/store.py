@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import re
 import shutil
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Sequence
+from typing import TYPE_CHECKING
 
 from ..common.errors import TfrigError, human_size, known
 from ..common.fs import locked, nearest_existing, read_text, remove
 from ..common.lock import Lock, LockedFile
-from . import manifest
+from . import manifest, snapshot
 from .entries import Entry, Kind, entries_of
 from .root import Root
 
 if TYPE_CHECKING:
     from ..net.cache import Cache
     from .unpack import Installers
-
-MOST_WORKERS = 8
 
 
 class Store:
@@ -34,7 +32,20 @@ class Store:
         """Of entries, or of a generation and its entries."""
         sound: dict[int, str] = {}
         found = [x for directory in directories for x in manifest.drift(directory, self._hashes, sound, not self._dry)]
-        return found + [f"moved {directory}" for directory in directories if _has_moved(directory)]
+        return found + _moved(directories)
+
+    def drift_since_snapshot(self, *directories: Path, renew: bool) -> list[str]:
+        """Of a generation and its entries. With `renew`, one that has none gets a snapshot for the next time.
+
+        On a network file system, to read a directory is the quick way to its files' times.
+        """
+        if not self._hashes and snapshot.holds(directories):
+            return _moved(directories)
+        taken = snapshot.take(directories) if renew and not (self._dry or self._root.is_shared()) else None
+        if not (found := self.drift(*directories)) and taken:
+            with contextlib.suppress(OSError):
+                snapshot.keep(directories[0], taken)
+        return found
 
     def path(self, entry: Entry) -> Path:
         return self._root.store / entry.name
@@ -45,6 +56,10 @@ class Store:
     def lacks(self, entry: Entry) -> bool:
         """Whether the entry is absent, unfinished or damaged."""
         return bool(self.drift(self.path(entry)))
+
+    def large_files(self, entry: Entry) -> list[Path]:
+        files = known(manifest.Manifest.read(self.path(entry))).files
+        return [self.path(entry) / name for name, listed in files.items() if listed[0] > manifest.LARGE_FILE]
 
     def check_room(self, entries: list[Entry], cache: Cache) -> None:
         """Refuse, before the first byte is fetched, an install that will not fit."""
@@ -68,21 +83,10 @@ class Store:
         tools = {x.main.name: self.path(x) / "bin" / x.main.name for x in entries_of(lock) if x.kind is Kind.TOOL}
         return Installers(cache, tools["uv"], tools["micromamba"], self.interpreter(lock), built)
 
-    def install(self, lock: Lock, names: Sequence[str], cache: Cache, built: LockedFile | None = None) -> list[str]:
-        """Gives those of `names` that had to be installed. `built` is the wheel of the one source package named."""
-        installers = self.installers(lock, cache, built)
-        wanted = [entry for entry in entries_of(lock) if entry.name in names]
-        wanted.sort(key=lambda entry: -entry.estimated_size)
-        installed = []
-        with ThreadPoolExecutor(min(MOST_WORKERS, len(os.sched_getaffinity(0)) + 1)) as pool:
-            for kinds in ([Kind.TOOL], [Kind.PREFIX], [Kind.PACKAGE, Kind.ARCHIVE, Kind.WHEEL]):
-                stage = [entry for entry in wanted if entry.kind in kinds]
-                changes = pool.map(lambda entry: self._ensure(entry, installers), stage)
-                installed += [entry.name for entry, changed in zip(stage, changes) if changed]
-        return installed
+    def ensure(self, entry: Entry, installers: Installers) -> bool:
+        """False where it is there. It is built aside, and appears whole. A damaged one is repaired in place."""
+        from .unpack import recorded_hashes  # noqa: PLC0415
 
-    def _ensure(self, entry: Entry, installers: Installers) -> bool:
-        """An entry is built aside, and appears whole. One that is damaged may be in use, and is repaired in place."""
         target = self.path(entry)
         with locked(self._root.store / f"{entry.name}.lock"):
             # The installer of a run that was killed may still be writing to its own.
@@ -93,13 +97,18 @@ class Store:
             with tempfile.TemporaryDirectory(".tmp", f"{entry.name}.", self._root.store) as scratch:
                 fresh = Path(scratch, "entry")
                 installers.install(entry, fresh, target)
-                manifest.seal(fresh)
+                # A repair reads every file, in case a wrong RECORD has been taken for the damage.
+                manifest.seal(fresh, {} if target.is_dir() else recorded_hashes(entry, fresh))
                 if target.is_dir():
                     manifest.repair(target, fresh)
                 else:
                     remove(target)
                     fresh.rename(target)
             return True
+
+
+def _moved(directories: tuple[Path, ...]) -> list[str]:
+    return [f"moved {directory}" for directory in directories if _has_moved(directory)]
 
 
 def _has_moved(directory: Path) -> bool:

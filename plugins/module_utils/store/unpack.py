@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import csv
 import os
@@ -17,20 +18,22 @@ from pathlib import Path
 from typing import Callable
 
 from ..common.errors import TfrigError, last_lines
-from ..common.fs import remove
+from ..common.fs import head_of, remove
 from ..common.lock import LockedFile
 from ..net.cache import Cache
 from . import archives
-from .entries import Entry, Kind
+from .entries import GPU_COMPONENTS, Entry, Kind
 from .manifest import SEALED_AT, walk
 
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
 UV_SHEBANG = re.compile(rb"\A#!(/bin/sh\n'''exec' .*/bin/python.*\n' '''|/.*/bin/python.*)\n")
+RECORD_ROW = re.compile(r"([^,]+),sha256=([\w-]{43}),(\d+)", re.ASCII)
 COMPILER_ERROR = re.compile(r"\S+:\d+:\d+: (fatal )?error: .*")
 #: cuDNN 8.6 and 8.7 open it by this name, which NVIDIA's wheel lacks, and abort the process without it.
 NVRTC = "libnvrtc.so"
 FILES_IN_A_SHARE = 250
+OFFICIAL_WHEELS = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
 #: Gives the same bytes on every host: no times and no paths. Python 3.6 knows only times, so it gets the sealed one.
 #: Many packages ship files that are no valid Python, as test data.
 COMPILER = f"""
@@ -156,6 +159,24 @@ class Installers:
         return link
 
 
+def is_script(path: Path) -> bool:
+    """Whether a file of the store is one that a generation gives its own Python."""
+    return head_of(path, len(NEUTRAL_SHEBANG)) == NEUTRAL_SHEBANG
+
+
+def recorded_hashes(entry: Entry, target: Path) -> dict[str, tuple[int, str]]:
+    """The size and sha256 of each file, by the wheel's own RECORD, which the lock's hash covers.
+
+    Only of TensorFlow's and NVIDIA's wheels, which hold nearly all of the bytes. Others are often patched by hand.
+    """
+    file = entry.main
+    if file.source != "pypi" or not (file.component in GPU_COMPONENTS or file.name in OFFICIAL_WHEELS):
+        return {}
+    records = (each.read_text(encoding="utf-8") for each in target.glob("site-packages/*.dist-info/RECORD"))
+    rows = (RECORD_ROW.fullmatch(line) for record in records for line in record.splitlines())
+    return {f"site-packages/{x[1]}": (int(x[3]), base64.urlsafe_b64decode(f"{x[2]}=").hex()) for x in rows if x}
+
+
 def _compile(python: Path, entry: Entry, directory: Path, scratch: Path) -> None:
     """Shares of a fixed size, whatever the cores: the bytes of a file can depend on those compiled before it."""
     sources = sorted(name for name, item in walk(directory) if name.endswith(".py") and not item.is_symlink())
@@ -216,20 +237,20 @@ def _repair(link: Path, file: LockedFile) -> None:
         link.unlink()
         with zipfile.ZipFile(link, "w") as repaired:
             for member in (member for member in wheel.infolist() if not member.filename.startswith(other)):
-                content = wheel.read(member)
-                if member.filename.startswith(theirs):
-                    member.filename = member.filename.replace(theirs, ours, 1)
-                elif member.filename == f"{file.dist_info}/RECORD":
-                    content = re.sub(rb"(?m)^" + re.escape(theirs.encode()), ours.encode(), content)
-                repaired.writestr(member, content, zipfile.ZIP_STORED)
+                stored = zipfile.ZipInfo(re.sub(f"^{re.escape(theirs)}", ours, member.filename))
+                stored.external_attr, stored.file_size = member.external_attr, member.file_size
+                with wheel.open(member) as content, repaired.open(stored, "w") as stream:
+                    if member.filename == f"{file.dist_info}/RECORD":
+                        stream.write(re.sub(rb"(?m)^" + re.escape(theirs.encode()), ours.encode(), content.read()))
+                    shutil.copyfileobj(content, stream, 1 << 20)
 
 
 def _neutralise_scripts(target: Path, python: Path) -> None:
     """Take the interpreter's path out of the entry, so that it serves every patch release of its Python."""
     scripts = set()
     for script in target.glob("bin/*"):
-        if script.is_file() and os.fsencode(python.parents[2]) in (content := script.read_bytes())[:1024]:
-            script.write_bytes(UV_SHEBANG.sub(NEUTRAL_SHEBANG, content))
+        if script.is_file() and os.fsencode(python.parents[2]) in head_of(script, 1024):
+            script.write_bytes(UV_SHEBANG.sub(NEUTRAL_SHEBANG, script.read_bytes()))
             scripts.add(f"../../../bin/{script.name}")
     for record in target.glob("site-packages/*.dist-info/RECORD") if scripts else ():
         rows = list(csv.reader(record.read_text(encoding="utf-8").splitlines()))

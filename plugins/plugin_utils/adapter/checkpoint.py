@@ -32,6 +32,8 @@ class Checkpoint(Data):
     assembled: bool = False
     #: The components whose roles have run on their own, each with the `inputs` that it was installed for.
     installed: dict[str, str] = field(default_factory=dict)
+    #: The components whose roles are sure to follow. The first of them installs all.
+    ahead: tuple[str, ...] = ()
 
 
 class CheckpointFile:

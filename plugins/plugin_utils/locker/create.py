@@ -86,13 +86,19 @@ class Locker:
         elif search.conflicts and not search.conflicts[0][1].lacks_wheels:
             raise explained(search, self._hardware, self._catalog)
         try:  # Where nothing has resolved with wheels, source may.
-            return self._lock(best[0].plan if best else plan, user, old, moving, True)
+            return self._lock(best[0].plan if best else plan, user, old, moving, True, best[0].pins if best else None)
         except ConflictError as conflict:
             is_known = search.conflicts and not best
             raise explained(search, self._hardware, self._catalog) if is_known else with_lines(conflict, user) from None
 
     def _lock(
-        self, plan: Plan, user: UserPackages, old: Lock | None, moving: tuple[str, ...], with_tensorflow: bool
+        self,
+        plan: Plan,
+        user: UserPackages,
+        old: Lock | None,
+        moving: tuple[str, ...],
+        with_tensorflow: bool,
+        tried: dict[str, str] | None = None,
     ) -> Lock:
         kept, request, solved = _kept(old, moving), user.request, plan
         outside = OutsideWheels(
@@ -106,7 +112,7 @@ class Locker:
         staying = replace(old, files=tuple(kept)) if old else None
         packages = PackageLocker(replace(user, request=request), self._hardware, self._catalog, staying, conda)
         builds = plan.builds
-        plan, files, source_builds = packages.lock(plan, with_tensorflow)
+        plan, files, source_builds = packages.lock(plan, with_tensorflow, tried if plan.wheel.is_official else None)
         others = [file for file in kept if file.component not in {each.component for each in conda}]
         files += conda if plan.builds == builds else self._conda(plan, conda + others)
         files += packages.installer(self._installer("uv", kept))

@@ -14,7 +14,7 @@ from ..resolver.compilers import with_compiler
 from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.fetch import fill_cache
-from ..sources.pypi import ConflictError, PypiWant, Target, metadata_only_wheel, pypi_files, resolve_packages
+from ..sources.pypi import ConflictError, PypiWant, Target, confirmed, metadata_only_wheel, pypi_files, resolve_packages
 from ..sources.wheel_index import requirements_of
 from .source_packages import source_builds
 from .user_packages import UserPackages, gpu_bounds, wheels_of
@@ -32,8 +32,13 @@ class PackageLocker:
         self._conda = {file.name: file.version for file in conda}
         self._shared = Target(self._conda["python"], hardware.arch, hardware.glibc_level)
 
-    def lock(self, plan: Plan, with_tensorflow: bool) -> tuple[Plan, list[LockedFile], dict[str, SourceBuild]]:
-        """The plan too, since the user's packages may have moved NVIDIA's libraries, or need a compiler."""
+    def lock(
+        self, plan: Plan, with_tensorflow: bool, tried: dict[str, str] | None = None
+    ) -> tuple[Plan, list[LockedFile], dict[str, SourceBuild]]:
+        """The plan too, since the user's packages may have moved NVIDIA's libraries, or need a compiler.
+
+        `tried` is how they have just resolved with this plan, less its NVIDIA wheels.
+        """
         want, read_here = self._user.want(plan), list(self._user.files)
         replaced = {build.replaces: self._conda[build.replaces] for build in plan.builds if build.replaces}
         want = replace(want, provided=want.provided | replaced)
@@ -45,11 +50,11 @@ class PackageLocker:
             needs = requirements_of(file, self._sources)
             placeholder = metadata_only_wheel(self._sources.scratch, file.name, plan.stack.tensorflow, needs)
             want = replace(want, local={**want.local, file.name: f"{file.name} @ {placeholder.as_uri()}"})
-        if plan.leeway and self._request.has_packages:
+        if plan.leeway and self._request.has_packages and not (tried and tried.keys().isdisjoint(plan.leeway)):
             plan, want = self._reconcile_gpu_wheels(plan, want)
         wheels = wheels_of(plan)
         want = replace(want, requirements=[*want.requirements, *(f"{name}=={pin}" for name, pin in wheels.items())])
-        want, target, resolved = self._first_that_resolves(want)
+        want, target, resolved = self._first_that_resolves(want, tried and tried | wheels)
         for rule in plan.conditional:
             other = Requirement(rule.beside or "")
             if resolved.get(other.name) and other.specifier.contains(resolved[other.name]):
@@ -83,6 +88,11 @@ class PackageLocker:
     def installer(self, version: str) -> list[LockedFile]:
         """Only the program is taken from uv's wheel, so the environment's Python has no say."""
         target = replace(self._shared, python=self._catalog.pythons[0])
+        kept = [
+            file for file in self._kept if (file.component, file.name, file.version) == ("installer", "uv", version)
+        ]
+        if kept and not parse_wheel_filename(kept[0].file)[3].isdisjoint(target.tags()):
+            return kept
         files = pypi_files({"uv": version}, {"uv": "installer"}, target, self._sources)
         return [self._as_locked_before(file, target) for file in files]
 
@@ -118,9 +128,13 @@ class PackageLocker:
             plan = outcome
         return plan, want
 
-    def _first_that_resolves(self, want: PypiWant) -> tuple[PypiWant, Target, dict[str, str]]:
+    def _first_that_resolves(
+        self, want: PypiWant, expected: dict[str, str] | None = None
+    ) -> tuple[PypiWant, Target, dict[str, str]]:
         """Wheels that suit the whole class; else wheels for this host's newer glibc; else source where it must be."""
         shared, glibc = self._shared, shortened(self._hardware.glibc or "0", 2)
+        if expected and (pins := confirmed(want, shared, self._sources, expected)):
+            return want, shared, pins
         for target in [shared, replace(shared, glibc=glibc)] if parts(glibc) > parts(GLIBC_LEVELS[-1]) else []:
             try:
                 return want, target, resolve_packages(want, target, self._sources)

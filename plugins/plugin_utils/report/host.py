@@ -86,7 +86,7 @@ def env_report(env: Stage, machine: Machine | None = None, stop: Stop | None = N
         else None,
         "generation": generation.generation if generation and status == "ok" else None,
         "changes": changes + (notable_changes(locked.previous, locked.lock) if locked and locked.previous else []),
-        "checks": list(map(asdict, checked.checks)) if checked else [],
+        "checks": [check.to_data() for check in checked.checks] if checked else [],
         "warnings": [asdict(warning) for stage in env.stages for warning in stage.warnings],
         "problems": list(map(asdict, env.problems)) if isinstance(env, Failed) else [],
     }

@@ -109,12 +109,11 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
         ]
         return lines + _warning_lines(report)
     lines, verified = list(report["changes"]), env.find(Verified)
-    if passed := [check["name"] for check in report["checks"] if check["status"] == "passed"]:
-        own = [name for name in passed if name.startswith("import-")]
-        passed = [name for name in passed if name not in own] + [f"the import of {len(own)} of your packages"] * bool(
-            own
-        )
-        lines.append(f"Checked{' earlier' if verified and not verified.now else ''}: {', '.join(passed)}.")
+    passed = [check for check in report["checks"] if check["status"] == "passed"]
+    if run := [check["name"] for check in passed if "carried_from" not in check]:
+        lines.append(f"Checked{' earlier' if verified and not verified.now else ''}: {_listed(run)}.")
+    if carried := [check["name"] for check in passed if "carried_from" in check]:
+        lines.append(f"Carried over, since nothing that they use has changed: {_listed(carried)}.")
     skipped = {check["name"]: check["detail"] for check in report["checks"] if check["status"] == "skipped"}
     skipped = {name: detail for name, detail in skipped.items() if detail != WAIVED}
     if "import" in skipped:
@@ -132,6 +131,12 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
         activate, python = (shlex.quote(f"{report['path']}/bin/{name}") for name in ("activate", "python"))
         lines += [f"Use it:  source {activate}", f"Or run:  {python}"]
     return lines
+
+
+def _listed(checks: list[str]) -> str:
+    own = [name for name in checks if name.startswith("import-")]
+    others = [name for name in checks if name not in own]
+    return ", ".join(others + [f"the import of {len(own)} of your packages"] * bool(own))
 
 
 def _warning_lines(report: Report) -> list[str]:

@@ -83,6 +83,7 @@ class PypiWant:
     #: A date, and the packages for which it does not count.
     as_of: str = ""
     undated: tuple[str, ...] = ()
+    offline: bool = False
 
     @property
     def uv_options(self) -> list[str]:
@@ -91,7 +92,8 @@ class PypiWant:
             f"--exclude-newer-package=setuptools={max(self.as_of, FIRST_SETUPTOOLS)}T23:59:59Z",
             *(f"--exclude-newer-package={x}=false" for x in self.undated),
         ]
-        return [*dated * bool(self.as_of), *["--prerelease=allow"] * self.prereleases, *["--refresh"] * self.refresh]
+        flags = {"--prerelease=allow": self.prereleases, "--refresh": self.refresh, "--offline": self.offline}
+        return [*dated * bool(self.as_of), *(flag for flag, is_set in flags.items() if is_set)]
 
 
 class ConflictError(TfrigError):
@@ -134,6 +136,18 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
         raise _not_locked(name, by_url[name])
     pins = dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
     return pins | dict.fromkeys(by_url.keys() & want.local.keys(), "")
+
+
+def confirmed(want: PypiWant, target: Target, sources: Sources, expected: dict[str, str]) -> dict[str, str] | None:
+    """The pins, if uv comes to those that are `expected` from the pages that it has, without asking for each again.
+
+    Any further package must have its preferred version, since its page may be old.
+    """
+    with suppress(TfrigError):
+        pins = resolve_packages(replace(want, refresh=False, offline=True), target, sources)
+        if expected.items() <= pins.items() <= (want.preferred | expected).items():
+            return pins
+    return None
 
 
 def _has_learnt_what_it_needs(output: str, target: Target, sources: Sources) -> bool:

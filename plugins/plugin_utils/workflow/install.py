@@ -1,7 +1,7 @@
 """lock -> store entries -> generation -> switch."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,15 +9,16 @@ from ...module_utils.common.errors import known
 from ...module_utils.common.lock import ORDER, TOOLS, Lock
 from ...module_utils.generation.ownership import Claim
 from ...module_utils.ops.generation import Assemble, Release, Switch
-from ...module_utils.ops.install import FindMissing, Install, Installed
-from ...module_utils.store.entries import built_entries, entries_for
+from ...module_utils.ops.install import FetchAndInstall, FindMissing, Install, Installed
+from ...module_utils.store.entries import BASE_COMPONENTS, Entry, built_entries, entries_for, entries_of
+from ...module_utils.store.schedule import STAGES, in_order
 from ...module_utils.store.store import files_in
 from ..base.collection import role_programs
 from ..config.request import Request
 from .results import Assembled, Installing, Live, Locked, Machine, Named, Stage, Verified
 from .session import Session
 from .source_builds import install_built
-from .transfer import Downloads
+from .transfer import LONGEST_SLICE_SECONDS, Downloads
 
 #: In the order in which they are installed. Each has a role of its name.
 COMPONENTS = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_wheel")
@@ -63,8 +64,9 @@ def install(
     """With `keep`, the component is used without a generation, and gc spares it all the same."""
     lock, files = env.locked.lock, Downloads(session, env, request or session.request(env.name))
     needed = entries_for(lock, component)
-    entries = [entry for entry in needed if entry.name in env.missing]
-    names, reply = tuple(entry.name for entry in entries), Installed(bool(entries), [], files.transfers)
+    names = [entry.name for entry in needed if entry.name in env.missing]
+    entries = [entry for entry in needed if entry.name in names and entry.name not in env.early]
+    reply = Installed(bool(entries), [], files.transfers)
     if needed and not session.dry:
         files.fetch(files_in(entries))
         if entries:
@@ -79,9 +81,38 @@ def install(
         if keep and built:
             session.remote.call(replace(operation, entries=(), later=()))
     missing = tuple(name for name in env.missing if name not in names)
+    changed, downloads = reply.changed or any(map(env.early.get, names)), tuple(files.downloads)
     return ComponentInstalled(
-        env.before, missing, reply.transfers, tuple(files.downloads), reply.changed, reply.library_paths
+        env.before, missing, reply.transfers, downloads, changed, reply.library_paths, early=env.early
     )
+
+
+def install_together(session: Session, _machine: Machine, env: Installing, components: Collection[str]) -> Installing:
+    """All of these components at once, which keeps the network and every core busy.
+
+    What the controller must send, or what is built in the environment, is left to `install`.
+    """
+    lock, files = env.locked.lock, Downloads(session, env, session.request(env.name))
+    wanted = {entry for component in components for entry in entries_for(lock, component) if not entry.against}
+    entries, finished = in_order(x for x in entries_of(lock) if x in wanted and x.name in env.missing), dict(env.early)
+    # The others need these, and a file that is gone stops the run here.
+    files.fetch(files_in([entry for entry in entries if entry.main.component in BASE_COMPONENTS]))
+    while left := _within_reach([entry for entry in entries if entry.name not in finished], files):
+        session.remote.say(f"installing {files.named([entry.main for entry in left])}{files.progress}")
+        names, needed = tuple(entry.name for entry in left), tuple(files_in(left))
+        operation = FetchAndInstall(
+            env.name, lock, names, needed, files.transfers, files.network, LONGEST_SLICE_SECONDS
+        )
+        reply = session.remote.call(operation)
+        files.advanced(reply.transfers, needed)
+        finished |= reply.finished
+    return replace(env, transfers=files.transfers, downloads=tuple(files.downloads), early=finished)
+
+
+def _within_reach(entries: list[Entry], files: Downloads) -> list[Entry]:
+    """None that needs one which is not."""
+    far = [entry for entry in entries if not all(map(files.is_within_reach, entry.files))]
+    return [x for x in entries if x not in far and all(STAGES[x.kind] <= STAGES[other.kind] for other in far)]
 
 
 def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:

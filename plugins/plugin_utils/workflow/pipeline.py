@@ -4,12 +4,13 @@ Each stage is a function from one result of results.py to the next. An adapter c
 is a task of its own, the functions that it is made of.
 """
 
+from collections.abc import Collection
 from functools import partial
 
 from ...module_utils.ops.status import Status
 from .driver import assume_best_driver, plan_drivers
 from .host_packages import check_host_packages
-from .install import COMPONENTS, assemble, find_missing, install, switch
+from .install import COMPONENTS, assemble, find_missing, install, install_together, switch
 from .lock import check_lock, plan_and_lock, read_lock_or_plan
 from .plan import plan_build, read_request, without_builds
 from .preflight import preflight_all
@@ -49,9 +50,18 @@ def find_work(session: Session, host: HostResult) -> HostResult:
 
 
 def install_missing(session: Session, host: HostResult) -> HostResult:
+    host = install_ahead(session, host, COMPONENTS)
     for component in COMPONENTS:
-        host = host.each(Installing, partial(install, session, component=component))
+        host = host.each(Installing, partial(_install_the_rest, session, component))
     return host
+
+
+def install_ahead(session: Session, host: HostResult, components: Collection[str]) -> HostResult:
+    return host if session.dry else host.each(Installing, partial(install_together, session, components=components))
+
+
+def _install_the_rest(session: Session, component: str, machine: Machine, env: Installing) -> Installing:
+    return install(session, machine, env, component) if set(env.missing) - env.early.keys() else env
 
 
 def install_component(session: Session, host: HostResult, component: str, keep: bool = False) -> HostResult:

@@ -18,7 +18,8 @@ from .verify import check_warnings, verified_on
 
 
 def probe_host(session: Session, operation: Probe | QuickRollback | Survey | None = None) -> tuple[HostResult, Status]:
-    settings, operation = session.settings, operation or Probe(environment_names(session))
+    settings = session.settings
+    operation = operation or Probe(environment_names(session), renews=session.goal == "install")
     envs = tuple(Named(None, name) for name in operation.environments)
     host, status = HostResult(session.host, session.goal, session.dry, envs=envs), Status()
     try:

@@ -102,6 +102,8 @@ class Installing(Stage):
     transfers: Transfers
     #: The hashes of the files that the cache did not have at the start.
     downloads: tuple[str, ...]
+    #: The entries that are in the store before their component's turn -> whether they had to be installed.
+    early: dict[str, bool] = field(default_factory=dict, kw_only=True)
 
 
 class Assembled(Stage):

@@ -8,7 +8,7 @@ from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import ORDER, LockedFile
 from ...module_utils.net.cache import BLOCK, Transfer
 from ...module_utils.net.client import Network
-from ...module_utils.ops.install import AddToCache, Fetch, Piece
+from ...module_utils.ops.install import AddToCache, Fetch, Piece, Transfers
 from ..config.request import Request
 from ..sources.fetch import fill_cache, is_sent
 from .results import Installing
@@ -78,10 +78,17 @@ class Downloads:
                 remote.say(f"fetching {self.named(fetched)}{self.progress}")
             if now := [file for file in self.unfinished if file in files]:
                 later = tuple(x for x in self.unfinished if x not in files and not self.transfers[x.sha256].url)
-                self.transfers = remote.call(Fetch(tuple(now), later, self.transfers, self.network, seconds))
-            # A cached file that failed its check has to be fetched after all.
-            self.downloads.update(file.sha256 for file in now if self.transfers[file.sha256].received < file.size)
+                self.advanced(remote.call(Fetch(tuple(now), later, self.transfers, self.network, seconds)), now)
             seconds = min(2 * seconds, LONGEST_SLICE_SECONDS)
+
+    def is_within_reach(self, file: LockedFile) -> bool:
+        """Whether the host has it, or can fetch it."""
+        return self.transfers[file.sha256].received == file.size or not self._is_sent(file)
+
+    def advanced(self, transfers: Transfers, files: Iterable[LockedFile]) -> None:
+        """The host has worked on `files`. A cached one that failed its check has to be fetched after all."""
+        self.transfers = transfers
+        self.downloads.update(file.sha256 for file in files if transfers[file.sha256].received < file.size)
 
     def _is_sent(self, file: LockedFile) -> bool:
         return is_sent(file, self._session.sources)

@@ -14,7 +14,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, Callable, Dict, Iterator, Tuple
 
-from runner import CheckError, in_a_child, require
+from runner import IMPORTS, CheckError, in_a_child, require
 
 SECONDS = 600
 
@@ -58,6 +58,7 @@ def served(logs: str) -> Iterator[Callable[[str], bytes]]:
     """Starts the program, as a user does. Gives a function that asks it for a page."""
     command = [os.path.join(sys.prefix, "bin/tensorboard"), f"--logdir={logs}", "--host=127.0.0.1", "--port=0"]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    IMPORTS.more = None
     with open(logs + ".txt", "wb") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
             url = announced(server, log.name)

@@ -14,7 +14,29 @@ import signal
 import subprocess
 import sys
 import traceback
-from typing import Any, Callable, Dict, List
+from typing import Any, Callable, Dict, List, Optional, Set
+
+#: These start no other Python, whose imports would not be seen. So their results can carry over.
+SELF_CONTAINED = ("tensorflow", "libraries", "nccl", "nvcc", "rocm", "mkl_dnn", "frameworks", "packages", "companions")
+
+
+class Imports:
+    """First among Python's finders, it notes each top-level module that is looked for, and finds none."""
+
+    def __init__(self) -> None:
+        self.own: Set[str] = set()
+        #: Those of the children of the check that is running. None where they are not all known.
+        self.more: Optional[Set[str]] = set()
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        self.own.add(name.partition(".")[0])
+
+    def as_result(self) -> Dict[str, Any]:
+        loaded = {name.partition(".")[0] for name in list(sys.modules)}
+        return {} if self.more is None else {"modules": sorted(self.own | self.more | loaded)}
+
+
+IMPORTS = Imports()
 
 
 class CheckError(Exception):
@@ -49,7 +71,7 @@ def in_a_child(check: Callable[[], Any], seconds: int) -> Dict[str, str]:
             os.setpgid(0, 0)
             signal.alarm(seconds)
             sys.argv[1:] = []
-            result = json.dumps(outcome(check))
+            result = json.dumps({**outcome(check), **IMPORTS.as_result()})
             with open(os.path.join(os.environ["TMPDIR"], f"{os.getpid()}.outcome"), "w") as stream:
                 stream.write(result)
         finally:
@@ -62,7 +84,9 @@ def in_a_child(check: Callable[[], Any], seconds: int) -> Dict[str, str]:
         ending = f"it did not finish in {seconds} s" if name == "SIGALRM" else f"Python was killed by {name}"
         return {"status": "failed", "detail": ending}
     with contextlib.suppress(FileNotFoundError), open(f"{child}.outcome") as stream:
-        return dict(json.load(stream))
+        told = dict(json.load(stream))
+        IMPORTS.more = set(told.pop("modules")) if "modules" in told else None
+        return told
     return {"status": "failed", "detail": "it ends the process"}
 
 
@@ -76,10 +100,17 @@ def main(suite: str) -> None:
         os.environ["HOME"] = os.getcwd()
     os.environ["KERAS_HOME"] = os.environ["TMPDIR"] = os.getcwd()
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the processes that the checks start.
+    sys.meta_path.insert(0, IMPORTS)
     with open(suite + ".jsonl", "w", buffering=1) as journal:
         for name, check in importlib.import_module("check_" + suite).checks(task):
             journal.write(json.dumps({"name": name, "status": "running"}) + "\n")
-            result = {"status": "skipped", "detail": task["waiver"]} if is_waived(name, task) else outcome(check)
+            IMPORTS.more = set() if suite in SELF_CONTAINED and "carried" in task else None
+            if is_waived(name, task):
+                result = {"status": "skipped", "detail": task["waiver"]}
+            elif name in task.get("carried", ()):
+                result = {"status": "carried"}
+            else:
+                result = {**outcome(check), **IMPORTS.as_result()}
             journal.write(json.dumps({"name": name, **result}) + "\n")
 
 

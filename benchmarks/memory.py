@@ -1,0 +1,47 @@
+"""The most memory that the processes below this one hold at a time, less those that run TensorFlow's checks."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+SAMPLE_SECONDS = 0.1
+
+
+@contextlib.contextmanager
+def watched(peaks: list[float]) -> Iterator[None]:
+    """Adds the block's peak to `peaks`, in MB."""
+    stopped, samples = threading.Event(), [0.0]
+
+    def sample() -> None:
+        while not stopped.wait(SAMPLE_SECONDS):
+            samples.append(sum(map(_held_by, _children(os.getpid()))) / 1000)
+
+    (thread := threading.Thread(target=sample)).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
+    peaks.append(max(samples))
+
+
+def _held_by(process: int) -> int:
+    """With its descendants, in kB. Pages of files are left out, and those that a fork shares count twice."""
+    with contextlib.suppress(OSError):
+        if b"runner.py" not in Path(f"/proc/{process}/cmdline").read_bytes():
+            found = re.findall(r"Rss(?:Anon|Shmem):\s+(\d+)", Path(f"/proc/{process}/status").read_text())
+            return sum(map(int, found)) + sum(map(_held_by, _children(process)))
+    return 0
+
+
+def _children(process: int) -> list[int]:
+    found = []
+    for thread in os.listdir(f"/proc/{process}/task"):
+        with contextlib.suppress(OSError):
+            found += Path(f"/proc/{process}/task/{thread}/children").read_text().split()
+    return list(map(int, found))
