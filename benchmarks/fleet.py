@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from pathlib import Path
 
@@ -46,11 +47,12 @@ def round_trips(work: Path, _rounds: int) -> None:
             *playbook(str(work / "role.yml"), work, hosts, **settings),
         ]
         in_turns("The same through the role gpu_box", ROUNDS, lambda: seconds(role), lambda: seconds(ping))
-        turns = iter([1, 2] * ROUNDS)
+        turns = itertools.cycle([1, 2])
 
         def rollback() -> float:
             return seconds(playbook("rollback.yml", work, hosts, generation=next(turns), **settings))
 
+        rollback()  # A copy has no snapshot of its own, which an install would have left.
         in_turns(f"Rollback of {HOSTS} hosts beside one ping", ROUNDS, rollback, lambda: seconds(ping))
     finally:
         ssh_hosts.stop(work / "ssh")

@@ -7,18 +7,53 @@ DOCUMENTATION = r"""
 module: host_status
 short_description: Probe a host (internal)
 extends_documentation_fragment: tfrig.stack.common.operation
+options:
+  code:
+    description: The source of the packages that it needs, as JSON, compressed and in Base64.
+    type: str
+    required: true
 author: tfrig maintainers (@tfrig)
 """
 EXAMPLES = "\n# Use the roles.\n"
 
-import gc
+import sys
 
-from ansible.module_utils.basic import AnsibleModule
+# A run with nothing to do is this one module, and to compile Ansible's own library would take a third of its time. So
+# it is of the kind into whose text Ansible puts the arguments, and these bring the code.
+ARGUMENTS = r"""<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"""
+PACKAGE = "tfrig_host"
 
-from ..module_utils.ops import status
-from ..module_utils.ops.base import ARGUMENTS, serve
+
+class Sources:
+    """A finder and a loader. `texts` has each module's source, by its path."""
+
+    def __init__(self, texts: dict[str, str]) -> None:
+        self._texts = texts
+
+    def find_spec(self, name: str, *_: object) -> object:
+        is_package = f"{name.replace('.', '/')}/__init__.py" in self._texts
+        is_ours = name.partition(".")[0] == PACKAGE
+        return type(sys.__spec__)(name, self, is_package=is_package) if is_ours else None  # type: ignore[arg-type]
+
+    def create_module(self, _spec: object) -> None:
+        return None
+
+    def exec_module(self, module: object) -> None:
+        path = vars(module)["__name__"].replace(".", "/") + ("/__init__.py" if hasattr(module, "__path__") else ".py")
+        exec(compile(self._texts[path], path, "exec"), vars(module))  # noqa: S102
+
+
+def main() -> None:
+    if sys.version_info < (3, 8):  # noqa: UP036
+        raise SystemExit("tfrig requires Python 3.8 or later.")
+    del sys.path[: not (sys.flags.isolated or getattr(sys.flags, "safe_path", False))]  # The user's own directory.
+    binascii, gc, json, zlib = map(__import__, ("binascii", "gc", "json", "zlib"))
+    gc.disable()  # It makes many objects and no cycles, and the process ends with its reply.
+    arguments = json.loads(ARGUMENTS)
+    sys.meta_path.insert(0, Sources(json.loads(zlib.decompress(binascii.a2b_base64(arguments["code"])))))  # type: ignore[arg-type]
+    __import__(f"{PACKAGE}.ops.status")
+    json.dump({"reply": sys.modules[f"{PACKAGE}.ops.base"].serve(arguments["request"])}, sys.stdout)
+
 
 if __name__ == "__main__":
-    gc.disable()  # Reading the manifests makes many objects and no cycles, and the process ends with its reply.
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
-    module.exit_json(reply=serve(module.params["request"], status))
+    main()

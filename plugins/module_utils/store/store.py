@@ -39,9 +39,10 @@ class Store:
 
         On a network file system, to read a directory is the quick way to its files' times.
         """
-        if not self._hashes and snapshot.holds(directories):
+        if not self._hashes and snapshot.holds(self._root.path, directories):
             return _moved(directories)
-        taken = snapshot.take(directories) if renew and not (self._dry or self._root.is_shared()) else None
+        is_due = renew and not (self._dry or self._root.is_shared())
+        taken = snapshot.take(self._root.path, directories) if is_due else None
         if not (found := self.drift(*directories)) and taken:
             with contextlib.suppress(OSError):
                 snapshot.keep(directories[0], taken)

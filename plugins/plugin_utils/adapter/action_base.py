@@ -1,6 +1,7 @@
 """What the action plugins share: opening a session, resuming a host's run, and turning its result into a task's."""
 
 import json
+import multiprocessing
 import tempfile
 from dataclasses import replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from ansible.utils.display import Display
 
 from ...module_utils.common.errors import TfrigError, crash
 from ...module_utils.common.fs import digest_of, read_json
+from ..catalog.loader import shipped_catalog
 from ..config.environments import controller_path
 from ..config.request import EXTRAS
 from ..config.rollout import Rollout
@@ -27,7 +29,7 @@ from ..workflow.plan import without_builds
 from ..workflow.results import HostResult
 from ..workflow.session import Session
 from .checkpoint import Checkpoint, CheckpointFile, last_result_path, run_directory
-from .connection import AnsibleRemote, is_local
+from .connection import AnsibleRemote, is_local, status_code
 from .outline import Outline
 from .variables import Variables, plain
 
@@ -164,3 +166,15 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
             fleet.note_play(Play(hosts, inventory, str(directory) if directory else None))
         if directory:
             write_report(host_report(host), directory)
+
+
+def _read_ahead() -> None:
+    """Ansible loads an action in its main process, and forks that for each host. What every host needs is read once."""
+    catalog = shipped_catalog()
+    for name in ("companions", "companion_runs", "gpus", "platform", "rules", "vendors"):
+        catalog.read(name)
+    status_code()
+
+
+if not multiprocessing.parent_process():
+    _read_ahead()

@@ -1,8 +1,12 @@
 """A host, reached through Ansible's connection and the modules host_*."""
 
+import base64
 import contextlib
+import json
 import re
+import zlib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -14,10 +18,12 @@ from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import Problem, TfrigError, last_lines
 from ...module_utils.ops.base import Host, Operation
 from ...module_utils.ops.status import Status
+from ..base.collection import COLLECTION
 from ..config.settings import Settings
 from .variables import Variables, plain
 
 Reply = TypeVar("Reply")
+STATUS_PACKAGES = ("common", "hardware", "store", "generation", "ops")
 WINDOWS_CONNECTIONS = ("winrm", "psrp")
 PING = "Check that `ansible HOST -m ping` works, with the same options."
 OWN_PYTHON = "Set ansible_python_interpreter to the host's own Python, such as /usr/bin/python3."
@@ -58,6 +64,7 @@ class AnsibleRemote:
         module = f"tfrig.stack.host_{type(operation).__module__.rpartition('.')[2]}"
         with _explained():
             arguments = {"request": dumps([self._host, operation])}
+            arguments |= {"code": status_code()} if module.endswith("_status") else {}
             result = self._action._execute_module(module, arguments, task_vars=self._variables.raw)
         if "reply" not in result:
             said = " ".join(str(result.get(key) or "") for key in ("module_stdout", "module_stderr")).strip()
@@ -86,6 +93,15 @@ class AnsibleRemote:
         Display().display(
             f"{self._variables.host}: {text}", stderr=True
         )  # Piped standard output is held until the end.
+
+
+@cache
+def status_code() -> str:
+    """What the module host_status is given to run."""
+    top = COLLECTION / "plugins/module_utils"
+    paths = [top / "__init__.py", *(path for name in STATUS_PACKAGES for path in top.glob(f"{name}/*.py"))]
+    texts = {f"tfrig_host/{path.relative_to(top)}": path.read_text("utf-8") for path in paths}
+    return base64.b64encode(zlib.compress(json.dumps(texts).encode(), 1)).decode()
 
 
 @contextlib.contextmanager
