@@ -1,11 +1,13 @@
 ---
-# Left out, since they are no faster: pinning threads with KMP_AFFINITY, and keeping freed memory in the allocator.
+# Left out, since they are no faster: pinning threads with KMP_AFFINITY, keeping freed memory in the allocator, any other
+# KMP_BLOCKTIME, and one operation at a time. One OpenMP thread brings an LSTM level, and costs a convnet a third.
 # What `tfrig_wheel: optimized` changes on a CPU. docs/wheels.md has the measurements, and docs/catalog.md the keys.
 
 - releases: ">=1.12,<2.5"
   cpu_flags: [avx2]
   wheel: intel-tensorflow
   reason: Intel's wheel, whose MKL-DNN kernels the official one of this release lacks
+  slower: models of dense or LSTM layers alone, by up to 29%
 - releases: ">=1.12"
   packages: [intel-tensorflow, intel-tensorflow-avx512]
   variables: {KMP_BLOCKTIME: "1"}
@@ -16,7 +18,11 @@
   packages: [intel-tensorflow]
   at_start: [MKL_DEBUG_CPU_TYPE]
   reason: MKL's AVX2 kernels also on AMD CPUs, for which it would take its slowest
-# In 2.5 and 2.6 they die of a division by zero on an AMD EPYC, with or without AVX-512.
+# That oneDNN counts cores only on Intel's CPUs. On AMD's it divides by zero, or computes nothing and says nothing.
+- releases: ">=2.5,<2.7"
+  cpu_flags: [avx2]
+  at_start: [TF_ENABLE_ONEDNN_OPTS]
+  reason: oneDNN's kernels where the CPU is Intel's, the only kind on which those of this release work
 - releases: ">=2.7"
   cpu_flags: [avx2]
   variables: {TF_ENABLE_ONEDNN_OPTS: "1"}

@@ -253,7 +253,8 @@ properties:
         wheel: {type: string}
         variables: {additionalProperties: {type: string}}
         at_start: {type: array, items: {enum: [OMP_NUM_THREADS, TF_NUM_INTRAOP_THREADS, TF_NUM_INTEROP_THREADS,
-                                               MKL_DEBUG_CPU_TYPE]}}
+                                               MKL_DEBUG_CPU_TYPE, TF_ENABLE_ONEDNN_OPTS]}}
+        slower: {type: string}
         mkl_dnn: {const: true}
 
   community:

@@ -108,7 +108,7 @@ def _run_suite(command: list[str], variables: dict[str, str], directory: Path, s
             command, cwd=directory, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
         try:
-            return _ending(process.wait(seconds))
+            return ending_of(process.wait(seconds))
         except subprocess.TimeoutExpired:
             process.kill()
             return f"did not finish in {seconds:.0f} s"
@@ -128,7 +128,7 @@ def _results(directory: Path, suite: str, ending: str, ledger: Ledger | None) ->
     return list(results.values())
 
 
-def _ending(status: int) -> str:
+def ending_of(status: int) -> str:
     if status < 0:
         return f"was killed by {signal.Signals(-status).name}"
     return f"exited with status {status}" if status != os.EX_OK else ""

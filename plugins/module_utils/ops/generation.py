@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import List
 
 from ..common.checks import Check, CheckTask
@@ -16,6 +19,7 @@ from ..generation.carry import Ledger
 from ..generation.checks import gpus_to_blame, run_checks, run_checks_in, run_preflight
 from ..generation.environment import installed
 from ..generation.generation import Generation, Verification, VerifiedOn
+from ..generation.timing import seconds_of, users_variables
 from ..hardware import site
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
@@ -128,6 +132,32 @@ class Examine(Operation[List[Check]]):
 
     def run(self, host: Host) -> list[Check]:
         return run_checks_in(self.python, self.programs, self.task)
+
+
+class TimeScript(Operation[float]):
+    """One run, in seconds. `text` is the script, for a host that has none at that path."""
+
+    environment: str
+    generation: int
+    script: str
+    text: str | None
+    arguments: tuple[str, ...]
+    #: Where it runs. None is the script's own directory, or for `text` a temporary one.
+    directory: str | None
+    #: Those of the lock that is measured, and the venv whose own packages both sides get.
+    variables: dict[str, str]
+    venv: str | None
+
+    def run(self, host: Host) -> float:
+        generation = host.environment(self.environment).generation(self.generation).directory
+        variables = {**users_variables(self.variables), **({"TFRIG_VENV": self.venv} if self.venv else {})}
+        script = Path(self.directory or "", os.path.expanduser(self.script)).absolute()
+        with tempfile.TemporaryDirectory(prefix="tfrig-benchmark-") as scratch:
+            if not script.is_file() and self.text is None:
+                raise TfrigError("bad-value", f"There is no file {self.script}.", "Correct tfrig_benchmark_script.")
+            if not script.is_file():
+                (script := Path(scratch, script.name)).write_bytes(os.fsencode(self.text or ""))
+            return seconds_of(generation, script, self.arguments, self.directory or str(script.parent), variables)
 
 
 class Switched(Data):

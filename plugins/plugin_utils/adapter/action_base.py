@@ -171,7 +171,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
 def _read_ahead() -> None:
     """Ansible loads an action in its main process, and forks that for each host. What every host needs is read once."""
     catalog = shipped_catalog()
-    for name in ("companions", "companion_runs", "gpus", "platform", "rules", "vendors"):
+    for name in ("companions", "companion_runs", "gpus", "platform", "rules", "tuning", "vendors"):
         catalog.read(name)
     status_code()
 

@@ -26,6 +26,7 @@ NAMES = {
         "hardware.nvidia_driver": "--driver",
         "envs": "envs in tfrig.yml",
     },
+    **{"benchmark_script": "the SCRIPT of `tfrig benchmark`", "benchmark_rounds": "--rounds"},
     **{"doctor_python": "the PYTHON of `tfrig doctor`", "lock_dir": "--set lock_dir"},
 }
 #: Neither a part of a path nor of a quotation.

@@ -212,10 +212,20 @@ def build() -> None:
     carry_out(current())
 
 
-@command()
-def benchmark() -> None:
-    """Measure the environment beside the official wheel."""
-    carry_out(current())
+@command(
+    click.argument("script", required=False, type=click.Path(dir_okay=False)),
+    click.argument("words", metavar="[ARGUMENTS]...", nargs=-1, type=click.UNPROCESSED),
+    option("--rounds", "benchmark_rounds", metavar="N", help="How often each side runs. By default 5."),
+    context_settings={"ignore_unknown_options": True},
+)
+def benchmark(script: str | None, words: tuple[str, ...]) -> None:
+    """Measure the environment beside the official wheel.
+
+    With SCRIPT, time that on both, and say which to keep. After --, every word is the script's.
+    """
+    if script and script.startswith("-"):
+        raise click.NoSuchOption(script)
+    carry_out(current(benchmark_script=script, benchmark_args=list(words)))
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from .console import Console
 from .job import Job
 
 #: Of the summary's details, a change shows only these.
-ESSENTIAL = ("Licence:", "Not checked:")
+ESSENTIAL = ("Licence:", "Not checked:", "Slower than")
 
 
 def show(job: Job, host: HostResult) -> None:
@@ -75,7 +75,9 @@ def _show_change(job: Job, host: HostResult, env: Stage, report: Report) -> None
         if not line.startswith(("Warning:", "Use it:", "Or run:")):
             console.note(line)
     for line in () if verbose else summary.details(host, env, report):
-        if line.startswith(ESSENTIAL) and not (line.startswith("Licence") and _has_the_same_stack(previous, env)):
+        if line.startswith(ESSENTIAL) and not (
+            line.startswith(("Licence", "Slower")) and _has_the_same_stack(previous, env)
+        ):
             console.note(line)
     for warning in report["warnings"]:
         console.note(f"Warning: {warning['message']} {warning['fix']}", "yellow")

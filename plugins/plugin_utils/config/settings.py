@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +24,7 @@ KEYS = (
     *("project", "envs", "root", "lock_dir", "update", "frozen", "cache_dir", "mirrors", "proxy", "ca_bundle"),
     *("driver", "reboot", "hardware", "probe", "report_dir", "only", "bundle", "check_hashes", "shared_root"),
     *("generation", "restore_lock", "keep", "keep_cache", "keep_modules", "force", "driver_source", "apt_timeout"),
-    *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds"),
+    *("doctor_python", "doctor_timeout", "gpu_users", "benchmark_rounds", "benchmark_script", "benchmark_args"),
     *("builder", "build_cache", "build_jobs", "build_disk", "fetch", "skip_checks", *rollout.KEYS),
     *cluster.KEYS,
     *export.KEYS,
@@ -62,6 +63,8 @@ class Settings:
     apt_timeout: int
     gpu_users: tuple[str, ...]
     benchmark_rounds: int
+    benchmark_script: str
+    benchmark_args: tuple[str, ...] = field(repr=False)
     #: `auto`, `controller` or `hosts`.
     fetch: str
     rollout: rollout.Rollout
@@ -131,6 +134,8 @@ def parse_settings(
         apt_timeout=values.count("tfrig_apt_timeout", given.get("apt_timeout", 600), 0),
         gpu_users=tuple(map(_user, values.items("tfrig_gpu_users", given.get("gpu_users", [])))),
         benchmark_rounds=values.count("tfrig_benchmark_rounds", given.get("benchmark_rounds", 5), 2),
+        benchmark_script=values.text("tfrig_benchmark_script", given.get("benchmark_script", "")),
+        benchmark_args=_arguments(given.get("benchmark_args", [])),
         build_cache=_build_cache(given["build_cache"]) if "build_cache" in given else None,
         build_jobs=values.count("tfrig_build_jobs", given["build_jobs"], 1) if "build_jobs" in given else None,
         build_disk=values.count("tfrig_build_disk", given["build_disk"], 0) if "build_disk" in given else None,
@@ -221,3 +226,12 @@ def _url(variable: str, value: Any, assumed_scheme: str = "") -> str:
         pass
     fix = "Give an http:// or https:// URL, with special characters of a password percent-encoded."
     raise values.bad_value(variable, url, fix)
+
+
+def _arguments(value: Any) -> tuple[str, ...]:
+    """A list, or a line as a shell would split it."""
+    try:
+        words = shlex.split(value) if isinstance(value, str) else value if isinstance(value, list) else [value]
+    except ValueError as error:
+        raise TfrigError("bad-value", f"tfrig_benchmark_args cannot be read: {error}.", "Close each quote.") from error
+    return tuple(word if isinstance(word, str) else values.text("tfrig_benchmark_args", word) for word in words)

@@ -5,6 +5,7 @@ import shlex
 from ...module_utils.common.checks import WAIVED
 from ...module_utils.common.errors import Problem, human_size, known
 from ...module_utils.common.lock import Lock, Stack
+from ..catalog.loader import shipped_catalog
 from ..config.request import MPI_LIBRARIES
 from ..doctor.evidence import Finding
 from ..explain.render import NAMES
@@ -21,6 +22,7 @@ from . import chart
 from .host import Report, components, host_report, stack_of
 
 LAST_DIGITS = "Results may differ from the official wheel's in their last digits. tfrig_wheel: official gives that."
+FOR_SLOWER_MODELS = "For those, set tfrig_wheel: official. benchmark.yml can time your own script on both."
 
 
 def summary(host: HostResult) -> str:
@@ -100,7 +102,7 @@ def state(host: HostResult, env: Stage) -> str:
 
 def details(host: HostResult, env: Stage, report: Report) -> list[str]:
     if isinstance(env, Measured):
-        return chart.text(env.comparison)
+        return [*chart.text(env.comparison), *_verdict(env)]
     if isinstance(env, Exported):
         return [f"Image: {env.image}", f"Digest: {env.digest}"] * bool(env.image) + _warning_lines(report)
     if isinstance(env, Clustered):
@@ -123,6 +125,8 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
     if host.goal != "rollback" and (env.status == "planned" or (isinstance(env, Live) and env.switched)):
         lines += [f"Licence: {each['name']}, {each['url']}" for each in report["licences"]]
         lines += [f"Optimized: {reason}." for reason in report["optimizations"]]
+        rules = (rule for rule in shipped_catalog().tunings if rule.slower and rule.reason in report["optimizations"])
+        lines += [f"Slower than the official wheel: {rule.slower}. {FOR_SLOWER_MODELS}" for rule in rules]
         lines += [LAST_DIGITS] if report["optimizations"] and "mkl_dnn" in report["components"] else []
     lines += _warning_lines(report)
     if report["lock"] and (env.locked.written or host.goal != "install"):
@@ -131,6 +135,19 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
         activate, python = (shlex.quote(f"{report['path']}/bin/{name}") for name in ("activate", "python"))
         lines += [f"Use it:  source {activate}", f"Or run:  {python}"]
     return lines
+
+
+def _verdict(env: Measured) -> list[str]:
+    if not (keep := env.comparison["keep"]):
+        return []
+    ((name, figures),), wheel = env.comparison["workloads"].items(), env.locked.lock.request.get("wheel", "optimized")
+    own, official = (3600 / figures[rate] for rate in ("rate", "official_rate"))
+    advice = {
+        "current": "Keep the wheel that you have." if wheel != "optimized" else "Keep the default wheel, optimized.",
+        "official": "Set tfrig_wheel: official." if wheel != "official" else "Both sides are that wheel.",
+        "either": "Neither is clearly faster, so keep what you have. A longer run would tell more.",
+    }
+    return [f"{name} takes {own:.1f} s here, and {official:.1f} s on the official wheel. {advice[keep]}"]
 
 
 def _listed(checks: list[str]) -> str:

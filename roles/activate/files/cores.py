@@ -22,10 +22,17 @@ def set_for_these_cores(variables: "MutableMapping[str, str]", system: str = "")
             ours[name] = str(min(usable, physical_cores(cpus, system)))
         elif name == "MKL_DEBUG_CPU_TYPE":  # On Intel's own CPUs, it would keep MKL from AVX-512.
             ours.update({name: "5"} if "AuthenticAMD" in _text(f"{system}/proc/cpuinfo") else {})
+        elif name == "TF_ENABLE_ONEDNN_OPTS":
+            ours.update({name: "1"} if onednn_counts_cores(_text(f"{system}/proc/cpuinfo")) else {})
         elif usable < len(cpus):  # TensorFlow sees the affinity itself.
             ours[name] = str(usable)
     if ours:
         variables.update(ours, TFRIG_WAS_SET=" ".join(map("=".join, ours.items())))
+
+
+def onednn_counts_cores(cpuinfo: str) -> bool:
+    """That of 2.5 and 2.6 asks only Intel's CPUs, by a question that a hypervisor may hide. It breaks on no answer."""
+    return {"GenuineIntel", "xtopology"} <= set(cpuinfo.split())
 
 
 def physical_cores(cpus: "Iterable[int]", system: str) -> int:

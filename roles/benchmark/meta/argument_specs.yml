@@ -11,3 +11,11 @@ argument_specs:
         description: How often each side runs each workload.
         type: raw
         default: 5
+      tfrig_benchmark_script:
+        description: >-
+          A Python script that is timed in place of the usual workloads. A path on the host, or else a single
+          file on the controller.
+        type: raw
+      tfrig_benchmark_args:
+        description: The arguments of that script, as a list or as one line.
+        type: raw

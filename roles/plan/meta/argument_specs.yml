@@ -267,6 +267,14 @@ argument_specs:
         description: How often C(benchmark.yml) runs each workload on each side.
         type: raw
         default: 5
+      tfrig_benchmark_script:
+        description: >-
+          A Python script that C(benchmark.yml) times in place of its own workloads. A path on the host, or else a single
+          file on the controller.
+        type: raw
+      tfrig_benchmark_args:
+        description: The arguments of that script, as a list or as one line.
+        type: raw
       tfrig_doctor_python:
         description: >-
           The Python that C(doctor.yml) examines: a path, a name on C(PATH), or a venv's directory. By default that of the
