@@ -59,8 +59,8 @@ class FaultyHost:
         if self._task.get("gc_before_each"):
             CollectGarbage(keep=0, keep_cache=False).run(self._host)
         if isinstance(operation, RunChecks) and operation.task.stack.package == "learner":
-            programs = {**operation.programs, "check_learner.py": LEARNER_SUITE}
-            operation = replace(operation, programs=programs, task=replace(operation.task, suites=("learner",)))
+            programs = {**operation.programs, "check_tensorflow.py": LEARNER_SUITE}
+            operation = replace(operation, programs=programs, task=replace(operation.task, suites=("tensorflow",)))
         name = STEPS.get(type(operation), type(operation).__name__.lower())
         text, self.changes = self._striker.serve(name, dumps([self._host, operation]))
         if isinstance(reply := loads(text), Problem):
@@ -79,6 +79,7 @@ def main(task):
     with tempfile.TemporaryDirectory(dir=task["scratch"]) as scratch:
         host = commands.get(goal, clean)(Session(task.get("host", "box"), goal, settings, remote, *[Path(scratch)] * 2))
     told = {"report": host_report(host), "summary": summary(host), "problems": list(map(asdict, host.problems))}
+    told["peak"] = 1000 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     print(json.dumps({**told, "changes": remote.changes, "calls": remote.calls}))
 
 

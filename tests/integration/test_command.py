@@ -58,6 +58,8 @@ class TestProject:
         added = tfrig("add", "iniconfig")
         assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2
         assert (tfrig.directory / "tfrig.yml").read_text() == f"{SETTINGS}  - iniconfig\n"
+        run = [check["name"] for check in tfrig.env("install")["checks"] if "carried_from" not in check]
+        assert run == ["import", "import-iniconfig"]
         back = tfrig("rollback", "--restore-lock")
         assert changes(back) == ["- iniconfig"] and 'set packages: ["tomli-w"] in tfrig.yml' in back.stderr
         assert changes(tfrig("remove", "iniconfig")) == []
@@ -105,6 +107,12 @@ class TestProject:
         for line in ("numpy>=2", f"git+{(tmp_path / 'broken').as_uri()}"):
             assert "tfrig_" not in tfrig("add", "six", line, status=1).stderr
         assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
+
+    @long
+    def test_to_move_numpy_runs_every_check_that_uses_it(self, tfrig):
+        carried = [check["name"] for check in tfrig.env("add", "numpy<1.26")["checks"] if "carried_from" in check]
+        assert carried == ["import-tomli-w"]
+        tfrig("remove", "numpy")
 
     @long
     def test_a_terminal_gets_a_bar_and_a_rollback_lasts_until_a_file_changes(self, tfrig):
@@ -191,3 +199,23 @@ def test_a_failed_playbook_leaves_the_project_as_it_was(new, tmp_path):
     settings = {"project": new.directory.rename(tmp_path / "thesis"), "root": new.root, "hardware": {"gpus": []}}
     env = run_playbook(tmp_path, "status.yml", **settings).succeeded().report["envs"]["thesis-HOME"]
     assert (env["live"]["tensorflow"], env["wanted"]["tensorflow"], env["wanted"]["locked"]) == (None, "2.16.2", True)
+
+
+@long
+def test_the_users_script_is_timed_on_both_wheels(new, x86_64):
+    """Intel's wheel says which models lose. The script sleeps where an environment's own setting has reached it."""
+    assert "Slower than the official wheel: models of dense or LSTM" in new("install", "2.1").stderr
+    new("add", "tomli")
+    (new.directory / ".venv/lib/python3/site-packages/mine.py").touch()
+    script = "import os, sys, time, mine, tomli; assert sys.argv[1:] == ['--size', 'a $b'], 'no size'; open('data')\n"
+    (new.directory / "my job.py").write_text(script + "time.sleep('KMP_BLOCKTIME' in os.environ)")
+    (new.directory / "data").touch()
+    assert "There is no file other.py" in new("benchmark", "other.py", status=1).stderr
+    assert "AssertionError: no size" in new("benchmark", "my job.py", status=1).stderr
+    result = new("benchmark", "my job.py", "--rounds=2", "--size", "a $b", "--json", variables={"KMP_BLOCKTIME": "1"})
+    assert json.loads(result.stdout)["envs"]["thesis"]["benchmark"]["keep"] == "official"
+    assert "Set wheel: official in tfrig.yml." in result.stderr
+    variables = {"benchmark_script": new.directory / "my job.py", "benchmark_args": "--size 'a $b'"}
+    places = {"project": new.directory, "root": new.root, "cache_dir": new.cache, "benchmark_rounds": 2}
+    played = run_playbook(new.directory, "benchmark.yml", **variables, **places, hardware={"gpus": []}).succeeded()
+    assert "Set tfrig_wheel: official." in played.output

@@ -15,8 +15,10 @@ from tests.support.mirror import Mirror
 from tests.support.playbooks import CHECKOUT
 
 LEARNER = """
-import importlib
+import contextlib, importlib
 def train():
+    with contextlib.suppress(ImportError):
+        import accelerator
     rate = sum(importlib.import_module(f"learner.part{{number}}").RATE for number in range({parts}))
     weight = 0.0
     for _ in range(200):

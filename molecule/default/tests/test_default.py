@@ -45,5 +45,5 @@ def test_a_second_machine_gets_the_same_files_from_the_lock(host, playbook):
     first = set(host.check_output(listing).splitlines())
     second = set(testinfra.get_host("docker://tester@tfrig-default-second").check_output(listing).splitlines())
     assert len(first) > 20_000
-    # The record of a verification quotes the losses that it saw.
-    assert {line.split()[1] for line in first ^ second} <= {"./generations/default/1/.tfrig/generation.json"}
+    records = {f"./generations/default/1/.tfrig/{name}.json" for name in ("generation", "inputs", "snapshot")}
+    assert {line.split()[1] for line in first ^ second} <= records

@@ -59,3 +59,15 @@ def test_mkl_is_told_its_kernels_only_on_amds_cpus(vendor, value, tmp_path):
     variables = {"TFRIG_AT_START": "MKL_DEBUG_CPU_TYPE"}
     set_for_these_cores(variables, str(tmp_path))
     assert variables.get("MKL_DEBUG_CPU_TYPE") == value
+
+
+@pytest.mark.parametrize(
+    ("vendor", "flags", "value"),
+    [("GenuineIntel", "avx2 xtopology", "1"), ("GenuineIntel", "avx2", None), ("AuthenticAMD", "avx2 xtopology", None)],
+)
+def test_an_old_onednn_is_on_only_where_it_can_count_the_cores(vendor, flags, value, tmp_path):
+    (tmp_path / "proc").mkdir()
+    (tmp_path / "proc/cpuinfo").write_text(f"processor\t: 0\nvendor_id\t: {vendor}\nflags\t\t: fpu {flags}\n")
+    variables = {"TFRIG_AT_START": "TF_ENABLE_ONEDNN_OPTS"}
+    set_for_these_cores(variables, str(tmp_path))
+    assert variables.get("TF_ENABLE_ONEDNN_OPTS") == value

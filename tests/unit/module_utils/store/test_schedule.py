@@ -1,0 +1,60 @@
+import hashlib
+import threading
+from dataclasses import replace
+
+import pytest
+
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.lock import LockedFile
+from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.net.client import Network
+from plugins.module_utils.store.entries import Entry, Kind
+from plugins.module_utils.store.schedule import Schedule
+from tests.support.mirror import Mirror
+
+KINDS = {"wheel": Kind.WHEEL, "python": Kind.PREFIX, "late": Kind.WHEEL, "uv": Kind.TOOL}
+
+
+@pytest.fixture
+def served(tmp_path):
+    """Entries by name, and a function that runs them beside their downloads."""
+    files = {
+        x: LockedFile(x, "1", "tf_wheel", "conda", x, len(x), hashlib.sha256(x.encode()).hexdigest()) for x in KINDS
+    }
+    entries = {name: Entry(KINDS[name], (file,)) for name, file in files.items()}
+    with Mirror() as mirror:
+        mirror.files.update({name: name.encode() for name in KINDS})
+
+        def run(install):
+            fetcher = Fetcher(Cache(tmp_path), Network({"conda": f"{mirror.url}/files"}))
+            return Schedule(entries.values(), install).run_beside(
+                fetcher, {x.main: Transfer() for x in entries.values()}, 9
+            )
+
+        yield entries, run
+
+
+def test_each_waits_for_its_file_and_its_installers_and_for_nothing_else(served, tmp_path, monkeypatch):
+    (entries, run), order, unpacked = served, [], threading.Event()
+    download = Fetcher._download
+    monkeypatch.setattr(
+        Fetcher, "_download", lambda it, x, *more: (x.name != "late" or unpacked.wait(9)) and download(it, x, *more)
+    )
+
+    def install(entry):
+        assert Cache(tmp_path).holds(entry.main)
+        order.append(entry.main.name)
+        if entry.main.name == "wheel":
+            unpacked.set()
+        return entry.main.name != "uv"
+
+    assert run(install) == {entry.name: name != "uv" for name, entry in entries.items()}
+    assert order == ["uv", "python", "wheel", "late"]
+
+
+def test_a_file_with_another_hash_is_never_unpacked(served):
+    (entries, run), seen = served, []
+    entries["late"] = Entry(Kind.WHEEL, (replace(entries["late"].main, sha256="0" * 64),))
+    with pytest.raises(TfrigError, match="wants late with sha256 0"):
+        run(lambda entry: seen.append(entry.main.name))
+    assert "late" not in seen
