@@ -43,14 +43,24 @@ class Sources:
         exec(compile(self._texts[path], path, "exec"), vars(module))  # noqa: S102
 
 
+def given() -> dict[str, str]:
+    if ARGUMENTS.startswith("<"):  # It is run by hand, or by ansible-test, and takes them as any module does.
+        required = {"type": "str", "required": True}
+        spec = {"request": {**required, "no_log": True}, "code": required}
+        basic = __import__("ansible.module_utils.basic", fromlist=["AnsibleModule"])
+        return dict(basic.AnsibleModule(spec, supports_check_mode=True).params)
+    del sys.path[: not (sys.flags.isolated or getattr(sys.flags, "safe_path", False))]  # The user's own directory.
+    return dict(__import__("json").loads(ARGUMENTS))
+
+
 def main() -> None:
     if sys.version_info < (3, 8):  # noqa: UP036
         raise SystemExit("tfrig requires Python 3.8 or later.")
-    del sys.path[: not (sys.flags.isolated or getattr(sys.flags, "safe_path", False))]  # The user's own directory.
+    arguments = given()
     binascii, gc, json, zlib = map(__import__, ("binascii", "gc", "json", "zlib"))
     gc.disable()  # It makes many objects and no cycles, and the process ends with its reply.
-    arguments = json.loads(ARGUMENTS)
-    sys.meta_path.insert(0, Sources(json.loads(zlib.decompress(binascii.a2b_base64(arguments["code"])))))  # type: ignore[arg-type]
+    texts = json.loads(zlib.decompress(binascii.a2b_base64(arguments["code"])))
+    sys.meta_path.insert(0, Sources(texts))  # type: ignore[arg-type]
     __import__(f"{PACKAGE}.ops.status")
     json.dump({"reply": sys.modules[f"{PACKAGE}.ops.base"].serve(arguments["request"])}, sys.stdout)
 

@@ -67,7 +67,7 @@ def modules_in(entries: Iterable[Entry], store: Store) -> set[str] | None:
     found = set()
     for entry in entries:
         listed = Manifest.read(store.path(entry))
-        if listed is None or (entry.kind, entry.main.component) != (Kind.WHEEL, "tf_wheel"):
+        if listed is None or (entry.kind, entry.main.component) != (Kind.WHEEL, "tf_wheel") or store.lacks(entry):
             return None
         names = {*listed.files, *listed.links}
         if any(_reaches_further(store.path(entry), name) for name in names):
