@@ -59,7 +59,7 @@ class TestProject:
         assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2
         assert (tfrig.directory / "tfrig.yml").read_text() == f"{SETTINGS}  - iniconfig\n"
         run = [check["name"] for check in tfrig.env("install")["checks"] if "carried_from" not in check]
-        assert run == ["import", "import-iniconfig"]
+        assert run == ["import", "tensorboard", "import-iniconfig"]
         back = tfrig("rollback", "--restore-lock")
         assert changes(back) == ["- iniconfig"] and 'set packages: ["tomli-w"] in tfrig.yml' in back.stderr
         assert changes(tfrig("remove", "iniconfig")) == []

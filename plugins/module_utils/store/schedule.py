@@ -9,21 +9,26 @@ from typing import Callable, Iterable
 
 from ..common.lock import LockedFile
 from ..net.cache import Fetcher, Transfer
-from .entries import GPU_COMPONENTS, Entry, Kind
+from .entries import BASE_COMPONENTS, GPU_COMPONENTS, Entry, Kind
 
 #: For GPU libraries, and again for all else.
 WORKERS = 3
 NICENESS = 5
-#: An entry needs all those of a lower stage.
-STAGES = {Kind.TOOL: 0, Kind.PREFIX: 1, Kind.PACKAGE: 2, Kind.ARCHIVE: 2, Kind.WHEEL: 2}
 POLL_SECONDS = 0.05
 #: After this long no more is begun, so that the controller can tell how far it is.
 LONGEST_TURN_SECONDS = 60.0
 
 
+def stage_of(entry: Entry) -> int:
+    """An entry needs all those of a lower stage: the installers, the interpreter, and for source a compiler."""
+    if entry.main.component in BASE_COMPONENTS:
+        return 0 if entry.kind is Kind.TOOL else 1
+    return 3 if entry.main.is_source else 2
+
+
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
     """The longest work first, so that no core is left alone with it at the end."""
-    return sorted(entries, key=lambda entry: (STAGES[entry.kind], -entry.estimated_size))
+    return sorted(entries, key=lambda entry: (stage_of(entry), -entry.estimated_size))
 
 
 class Schedule:
@@ -65,8 +70,8 @@ class Schedule:
 
     def _begin(self, has: Callable[[LockedFile], bool]) -> bool:
         """Whether any is under way."""
-        stage = min((STAGES[entry.kind] for entry in (*self._waiting, *self._running.values())), default=0)
-        for entry in [entry for entry in self._waiting if STAGES[entry.kind] == stage and all(map(has, entry.files))]:
+        stage = min((stage_of(entry) for entry in (*self._waiting, *self._running.values())), default=0)
+        for entry in [entry for entry in self._waiting if stage_of(entry) == stage and all(map(has, entry.files))]:
             if sum(_is_library(other) == _is_library(entry) for other in self._running.values()) < WORKERS:
                 self._waiting.remove(entry)
                 self._running[self._pools[_is_library(entry)].submit(self._install, entry)] = entry

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Callable
 
 from ..common.errors import TfrigError, last_lines
-from ..common.fs import head_of, remove
+from ..common.fs import head_of, remove, sha256_of
 from ..common.lock import LockedFile
 from ..net.cache import Cache
 from . import archives
@@ -168,13 +168,16 @@ def recorded_hashes(entry: Entry, target: Path) -> dict[str, tuple[int, str]]:
     """The size and sha256 of each file, by the wheel's own RECORD, which the lock's hash covers.
 
     Only of TensorFlow's and NVIDIA's wheels, which hold nearly all of the bytes. Others are often patched by hand.
+    So were the first releases of TensorFlow, which shows in their metadata.
     """
     file = entry.main
     if file.source != "pypi" or not (file.component in GPU_COMPONENTS or file.name in OFFICIAL_WHEELS):
         return {}
     records = (each.read_text(encoding="utf-8") for each in target.glob("site-packages/*.dist-info/RECORD"))
     rows = (RECORD_ROW.fullmatch(line) for record in records for line in record.splitlines())
-    return {f"site-packages/{x[1]}": (int(x[3]), base64.urlsafe_b64decode(f"{x[2]}=").hex()) for x in rows if x}
+    found = {f"site-packages/{x[1]}": (int(x[3]), base64.urlsafe_b64decode(f"{x[2]}=").hex()) for x in rows if x}
+    metadata = (name for name in found if ".dist-info/" in name and (target / name).is_file())
+    return found if all(sha256_of(target / name) == found[name][1] for name in metadata) else {}
 
 
 def _compile(python: Path, entry: Entry, directory: Path, scratch: Path) -> None:

@@ -11,7 +11,7 @@ from ...module_utils.generation.ownership import Claim
 from ...module_utils.ops.generation import Assemble, Release, Switch
 from ...module_utils.ops.install import FetchAndInstall, FindMissing, Install, Installed
 from ...module_utils.store.entries import BASE_COMPONENTS, Entry, built_entries, entries_for, entries_of
-from ...module_utils.store.schedule import STAGES, in_order
+from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
 from ..base.collection import role_programs
 from ..config.request import Request
@@ -106,13 +106,15 @@ def install_together(session: Session, _machine: Machine, env: Installing, compo
         reply = session.remote.call(operation)
         files.advanced(reply.transfers, needed)
         finished |= reply.finished
+        if all(name in finished for name in names):
+            session.remote.say(f"installed {files.named([entry.main for entry in left])}{files.progress}")
     return replace(env, transfers=files.transfers, downloads=tuple(files.downloads), early=finished)
 
 
 def _within_reach(entries: list[Entry], files: Downloads) -> list[Entry]:
     """None that needs one which is not."""
     far = [entry for entry in entries if not all(map(files.is_within_reach, entry.files))]
-    return [x for x in entries if x not in far and all(STAGES[x.kind] <= STAGES[other.kind] for other in far)]
+    return [x for x in entries if x not in far and all(stage_of(x) <= stage_of(other) for other in far)]
 
 
 def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:

@@ -1,5 +1,6 @@
 import hashlib
 import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -12,14 +13,16 @@ from plugins.module_utils.store.entries import Entry, Kind
 from plugins.module_utils.store.schedule import Schedule
 from tests.support.mirror import Mirror
 
-KINDS = {"wheel": Kind.WHEEL, "python": Kind.PREFIX, "late": Kind.WHEEL, "uv": Kind.TOOL}
+KINDS = {"wheel": Kind.WHEEL, "python": Kind.PREFIX, "late": Kind.WHEEL, "uv": Kind.TOOL, "mpi": Kind.PREFIX}
+COMPONENTS = {"uv": "installer", "python": "python", "mpi": "mpi"}
 
 
 @pytest.fixture
 def served(tmp_path):
     """Entries by name, and a function that runs them beside their downloads."""
     files = {
-        x: LockedFile(x, "1", "tf_wheel", "conda", x, len(x), hashlib.sha256(x.encode()).hexdigest()) for x in KINDS
+        x: LockedFile(x, "1", COMPONENTS.get(x, "tf_wheel"), "conda", x, len(x), hashlib.sha256(x.encode()).hexdigest())
+        for x in KINDS
     }
     entries = {name: Entry(KINDS[name], (file,)) for name, file in files.items()}
     with Mirror() as mirror:
@@ -43,13 +46,14 @@ def test_each_waits_for_its_file_and_its_installers_and_for_nothing_else(served,
 
     def install(entry):
         assert Cache(tmp_path).holds(entry.main)
+        time.sleep(0.1 if entry.main.name in ("uv", "python") else 0)
         order.append(entry.main.name)
         if entry.main.name == "wheel":
             unpacked.set()
         return entry.main.name != "uv"
 
     assert run(install) == {entry.name: name != "uv" for name, entry in entries.items()}
-    assert order == ["uv", "python", "wheel", "late"]
+    assert order[:2] == ["uv", "python"] and order.index("wheel") < order.index("late")
 
 
 def test_a_file_with_another_hash_is_never_unpacked(served):
