@@ -25,7 +25,7 @@ MEASUREMENTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(MEASUREMENTS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=1, help="of the cold install")
+    parser.add_argument("--rounds", type=int, default=3, help="of the cold install")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - MEASUREMENTS.keys():
         parser.error(f"there is no measurement {', '.join(sorted(unknown))}")

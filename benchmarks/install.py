@@ -22,9 +22,11 @@ def import_in(environment: Path) -> list[str]:
 
 
 def cold_install(work: Path, rounds: int) -> None:
-    """A first install, which is not timed, gives the other sides their interpreter and their versions."""
-    output(tfrig(work, *FOR_CUDA))
-    lock, fresh, peaks = read_lock(next(work.glob("project/locks/*.txt"))), work / "fresh", list[float]()
+    """Memory is watched in installs that are not timed. The first gives uv and pip their Python and their versions."""
+    fresh, peaks = work / "fresh", list[float]()
+    with watched(peaks):
+        output(tfrig(work, *FOR_CUDA))
+    lock = read_lock(next(work.glob("project/locks/*.txt")))
     pins = [f"{x.name}=={x.version}" for x in lock.files if x.is_python and x.component != "installer"]
     venv = [str(next(work.glob(f"root/store/*-python-*/bin/python{lock.stack.python}"))), "-m", "venv", "--without-pip"]
     for unused in (work / "cache", work / "root/generations", *work.glob("root/store/*-nvidia-*")):
@@ -34,17 +36,15 @@ def cold_install(work: Path, rounds: int) -> None:
         shutil.rmtree(fresh, ignore_errors=True)
         return seconds(*commands)
 
-    def ours(command: list[str]) -> float:
-        with watched(peaks):
-            return afresh(command)
-
     uv = [*UV, "pip", "install", f"--cache-dir={fresh / 'cache'}", "--compile-bytecode", f"--python={fresh}", *pins]
     theirs = partial(afresh, [*venv, str(fresh)], uv, import_in(fresh))
-    in_turns("Cold tfrig install beside uv and one import", rounds, partial(ours, tfrig(fresh, *FOR_CUDA)), theirs)
+    in_turns("Cold tfrig install beside uv and one import", rounds, partial(afresh, tfrig(fresh, *FOR_CUDA)), theirs)
     play = playbook("gpu_box.yml", fresh, root=fresh / "root", tensorflow=RELEASE, accelerator="cuda")
     pip = [sys.executable, "-m", "pip", "--python", str(fresh / "bin/python"), "install", "--no-cache-dir", *pins]
-    in_turns("Cold gpu_box.yml beside pip", rounds, partial(ours, play), partial(afresh, [*venv, str(fresh)], pip))
-    print(f"Peak memory: {max(peaks[:rounds]):.0f} MB by the command, {max(peaks[rounds:]):.0f} MB by the playbook")
+    in_turns("Cold gpu_box.yml beside pip", rounds, partial(afresh, play), partial(afresh, [*venv, str(fresh)], pip))
+    with watched(peaks):
+        afresh(play)
+    print(f"Peak memory: {peaks[0]:.0f} MB by the command, {peaks[1]:.0f} MB by the playbook")
 
 
 def changes(work: Path, _rounds: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Callable, Iterable
@@ -11,9 +10,8 @@ from ..common.lock import LockedFile
 from ..net.cache import Fetcher, Transfer
 from .entries import BASE_COMPONENTS, GPU_COMPONENTS, Entry, Kind
 
-#: For GPU libraries, and again for all else.
+#: For GPU libraries, and again for all else. A library that waits may have to be read back from the disk.
 WORKERS = 3
-NICENESS = 5
 POLL_SECONDS = 0.05
 #: After this long no more is begun, so that the controller can tell how far it is.
 LONGEST_TURN_SECONDS = 60.0
@@ -37,14 +35,13 @@ class Schedule:
     def __init__(self, entries: Iterable[Entry], install: Callable[[Entry], bool]) -> None:
         self._waiting, self._install = in_order(entries), install
         self._running: dict[Future[bool], Entry] = {}
-        # Python's packages take many steps, one after the other. A GPU library takes one, and fills the gaps.
-        self._pools = {False: ThreadPoolExecutor(WORKERS), True: ThreadPoolExecutor(WORKERS, "", _give_way)}
+        self._pool = ThreadPoolExecutor(2 * WORKERS)
         #: The name of each that is in the store now -> whether it had to be installed.
         self._finished: dict[str, bool] = {}
 
     def run(self) -> dict[str, bool]:
         """The cache has all files."""
-        with self._pools[False], self._pools[True]:
+        with self._pool:
             while self._begin(lambda _file: True):
                 self._collect(None)
         return self._finished
@@ -52,7 +49,7 @@ class Schedule:
     def run_beside(self, fetcher: Fetcher, transfers: dict[LockedFile, Transfer], seconds: float) -> dict[str, bool]:
         """While the files come. After `seconds`, it ends at the first moment at which it only waits for the network."""
         started = time.monotonic()
-        with self._pools[False], self._pools[True], fetcher.meanwhile(transfers) as fetching:
+        with self._pool, fetcher.meanwhile(transfers) as fetching:
             while True:
                 has_fetched, spent = fetching.done(), time.monotonic() - started
                 if has_fetched:
@@ -74,7 +71,7 @@ class Schedule:
         for entry in [entry for entry in self._waiting if stage_of(entry) == stage and all(map(has, entry.files))]:
             if sum(_is_library(other) == _is_library(entry) for other in self._running.values()) < WORKERS:
                 self._waiting.remove(entry)
-                self._running[self._pools[_is_library(entry)].submit(self._install, entry)] = entry
+                self._running[self._pool.submit(self._install, entry)] = entry
         return bool(self._running)
 
     def _collect(self, seconds: float | None) -> None:
@@ -84,8 +81,3 @@ class Schedule:
 
 def _is_library(entry: Entry) -> bool:
     return entry.main.component in GPU_COMPONENTS
-
-
-def _give_way() -> None:
-    """On Linux it holds for this thread, and the programs that it starts."""
-    os.nice(NICENESS)
