@@ -1,6 +1,6 @@
 """Measures tfrig beside the plain way of doing the same, in one run, and prints the ratios.
 
-All of it takes about 22 minutes, 12 GB in the temporary directory, Docker and root.
+All of it takes about 45 minutes, 12 GB in the temporary directory, Docker and root.
 """
 
 from __future__ import annotations
