@@ -126,7 +126,8 @@ def test_real_tensorflow(new_box, chance, x86_64):
     old, new = "1.4.1", "1.5.1"
     upgrade(old)
     seconds = upgrade(new)
-    sizes = Counter(box.must("rollback")["changes"]) + Counter(box.must("gc", keep=0)["changes"])
+    only_live = {"keep": 0, "keep_modules": False}  # Beside Lmod, the module of the new release would keep it.
+    sizes = Counter(box.must("rollback")["changes"]) + Counter(box.must("gc", **only_live)["changes"])
     while kills["gpu_box.yml"] < 6:
         variables = {f"tfrig_{key}": value for key, value in settings(new).items()}
         command = [
@@ -149,7 +150,7 @@ def test_real_tensorflow(new_box, chance, x86_64):
         assert trains() == new
         for goal, operation, more in (
             ("rollback", "rollback", {"generation": earlier(box)}),
-            ("gc", "collect", {"keep": 0}),
+            ("gc", "collect", only_live),
         ):
             fault = {"kind": "kill", "operation": operation, "which": chance.randint(1, sizes[operation])}
             kills[goal] += box.run(goal, {"fault": fault}, **more) is None

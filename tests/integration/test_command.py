@@ -109,10 +109,12 @@ class TestProject:
         assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
 
     @long
-    def test_to_move_numpy_runs_every_check_that_uses_it(self, tfrig):
-        carried = [check["name"] for check in tfrig.env("add", "numpy<1.26")["checks"] if "carried_from" in check]
-        assert carried == ["import-tomli-w"]
-        tfrig("remove", "numpy")
+    @pytest.mark.parametrize(("name", "bound", "kept"), [("absl-py", "<2", ["import-tomli-w"]), ("numpy", "<1.26", [])])
+    def test_to_move_a_package_runs_every_check_that_uses_it(self, tfrig, name, bound, kept):
+        """NumPy declares plugins, which could reach any check."""
+        carried = [check["name"] for check in tfrig.env("add", name + bound)["checks"] if "carried_from" in check]
+        tfrig("remove", name)
+        assert carried == kept
 
     @long
     def test_a_terminal_gets_a_bar_and_a_rollback_lasts_until_a_file_changes(self, tfrig):
