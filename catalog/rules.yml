@@ -148,6 +148,9 @@
 - releases: ">=2.18"
   bounds: ["numpy<3"]
   reason: it was compiled against NumPy 2
+- releases: ">=2.20,<2.23"
+  bounds: ["numpy<2.6"]
+  reason: it sets attributes on np.issubdtype, which is a built-in from NumPy 2.6 on, and so fails at import
 - releases: ">=2.22"
   bounds: ["numpy>=2"]
   reason: it declares NumPy 1.26, and crashes with it

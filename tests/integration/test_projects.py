@@ -245,6 +245,13 @@ def test_numpy_1_holds_latest_before_the_release_that_crashes_with_it(lock):
 
 
 @long
+@pytest.mark.parametrize("series", ["2.20", "2.21", "2.22"])
+def test_a_release_that_declares_no_limit_is_kept_from_the_numpy_that_breaks_its_import(lock, series):
+    assert "np.issubdtype" in lock(packages=["numpy>=2.6"], tensorflow=series).problem.message
+    assert lock(packages=[], tensorflow=series).packages["numpy"].startswith("2.5.")
+
+
+@long
 def test_of_two_companions_that_exclude_each_other_one_is_older_and_is_named(lock):
     run = {"tensorboard-plugin-profile": "2.24.2", "tensorflow-model-optimization": "0.8.1"}
     result = lock(packages=[*run, "tensorflow-datasets"], tensorflow="2.22")
