@@ -62,6 +62,8 @@ PHRASES: tuple[Rule, ...] = (
     (r"([Ss])et (tfrig_(?:mirrors\S*|proxy|ca_bundle)(?:,| or))", lambda x: f"{_verb(x, 'use')} {x[2]}"),
     (r"Set tfrig_export_base to", "Give --base"),
     (r"Give tfrig_requirements", "Give -r"),
+    (r"(another|a later) tfrig_tensorflow", r"\1 TensorFlow"),
+    (r"(another|TensorFlow or) tfrig_python", r"\1 Python (--python)"),
     (r"Give tfrig_project", "Give --project"),
     (r"Run lock\.yml without tfrig_frozen", "Run `tfrig lock`"),
     (r"Run with -b to install as root, or set", "Set"),

@@ -25,6 +25,7 @@ from tests.support.playbooks import CHECKOUT
             "run: gpu_box.yml -e tfrig_tensorflow=2.9 -e tfrig_driver=upgrade",
             "run: `tfrig install 2.9 --set driver=upgrade`",
         ),
+        ("choose another tfrig_tensorflow or tfrig_python.", "choose another TensorFlow or Python (--python)."),
         ("/home/tfrig_root/lock.yml has 'tfrig_python' and tfrig_mine", None),
     ],
 )
@@ -54,6 +55,11 @@ def test_no_message_keeps_a_word_of_ansibles():
     found = [said for text in sentences() if ansibles.search(said := translated(text, "install"))]
     assert found == []
     assert sum(bool(ansibles.search(text)) for text in sentences()) > 100
+
+
+def test_a_name_that_brings_its_article_follows_no_other():
+    doubled = re.compile(r"\b(an?|another|later|the) the\b")
+    assert [said for text in sentences() if doubled.search(said := translated(text, "install"))] == []
 
 
 def test_a_report_changes_only_in_its_problems():
