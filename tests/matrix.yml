@@ -175,20 +175,20 @@
   plan: a4c883c65846df21
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
 2.20 cpu:
-  plan: c318ab07753631f3
+  plan: 56236a053aed0515
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.20 cuda:
-  plan: 316b877c60a34c0e
+  plan: 084a8e288bf1b5eb
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
 2.21 cpu:
-  plan: 56a43a487dca624d
+  plan: 37c9d079e1db7934
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.21 cuda:
-  plan: 822780ae07b9d725
+  plan: 8f49d16198d33b4f
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
 2.22 cpu:
-  plan: 6845bd2a73f3c912
+  plan: 79ba62af79699a43
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.22 cuda:
-  plan: 95e9431dc64ec949
+  plan: b273ffd5de03d0ac
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
