@@ -58,8 +58,8 @@ PHRASES: tuple[Rule, ...] = (
     ),
     (r"[Aa]dd it to tfrig_packages", lambda x: f"{_verb(x, 'add')} it with `tfrig add`"),
     (r"Put its directory in tfrig_packages", "Give `tfrig add` its directory"),
+    (r"\bat an entry of tfrig_packages", "among your packages"),
     (r"([Aa])n entry of tfrig_packages", lambda x: "Your package" if x[1] == "A" else "your packages"),
-    (r"([Ss])et (tfrig_(?:mirrors\S*|proxy|ca_bundle)(?:,| or))", lambda x: f"{_verb(x, 'use')} {x[2]}"),
     (r"Set tfrig_export_base to", "Give --base"),
     (r"Give tfrig_requirements", "Give -r"),
     (r"(another|a later) tfrig_tensorflow", r"\1 TensorFlow"),
@@ -87,6 +87,7 @@ def translated(text: str, command: str) -> str:
     for pattern, replacement in PHRASES:
         text = re.sub(pattern, replacement, text)
     text = re.sub(rf"(?P<verb>\b[Ss]et )?{VARIABLE}(?:: {VALUE})?", lambda found: _setting(found, command), text)
+    text = re.sub(r"\b[Ss]et (?P<flag>--set [\w.]*\w)(?P<to> to\b)?", _use_set, text)
     playbooks = rf"{APART}({'|'.join(map(re.escape, PLAYBOOKS))})(?![\w/])"
     return re.sub(playbooks, lambda found: f"`tfrig {PLAYBOOKS[found[1]]}`", text)
 
@@ -118,6 +119,10 @@ def _setting(found: re.Match[str], command: str) -> str:
     else:
         verb, words = "use", f"--set {key}={plain}"
     return f"{_verb(found, verb)} {words}" if found["verb"] else words
+
+
+def _use_set(found: re.Match[str]) -> str:
+    return f"{_verb(found, 'use')} {found['flag']}{' with' if found['to'] else ''}"
 
 
 def _verb(found: re.Match[str], verb: str) -> str:

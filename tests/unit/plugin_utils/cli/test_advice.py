@@ -19,6 +19,9 @@ from tests.support.playbooks import CHECKOUT
         ("Run once with tfrig_update: [a, b], and commit.", "Run `tfrig update a b`, and commit."),
         ("Stop those processes, or set tfrig_force: true.", "Stop those processes, or use --force."),
         ("or set tfrig_mirrors.pypi, tfrig_proxy or", "or use --set mirrors.pypi, --set proxy or"),
+        ("Set tfrig_ca_bundle to a PEM file.", "Use --set ca_bundle with a PEM file."),
+        ("Check the network, or set tfrig_mirrors.", "Check the network, or use --set mirrors."),
+        ("Write numpy==2.5.5 at an entry of tfrig_packages.", "Write numpy==2.5.5 among your packages."),
         ("or set tfrig_root to a larger disk.", "or set --root to a larger disk."),
         ("Run gpu_box.yml with tfrig_check_hashes: true to", "Run `tfrig install` with --check-hashes to"),
         (
@@ -57,8 +60,8 @@ def test_no_message_keeps_a_word_of_ansibles():
     assert sum(bool(ansibles.search(text)) for text in sentences()) > 100
 
 
-def test_a_name_that_brings_its_article_follows_no_other():
-    doubled = re.compile(r"\b(an?|another|later|the) the\b")
+def test_a_new_name_doubles_no_article_and_no_verb():
+    doubled = re.compile(r"\b((an?|another|later|the) the|[Ss]et --set)\b")
     assert [said for text in sentences() if doubled.search(said := translated(text, "install"))] == []
 
 
