@@ -7,6 +7,7 @@
   cpu_flags: [avx2]
   wheel: intel-tensorflow
   reason: Intel's wheel, whose MKL-DNN kernels the official one of this release lacks
+  faster: trains convolutional models up to 3 times as fast
   slower: models of dense or LSTM layers alone, by up to 29%
 - releases: ">=1.12"
   packages: [intel-tensorflow, intel-tensorflow-avx512]

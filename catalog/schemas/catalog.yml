@@ -254,8 +254,11 @@ properties:
         variables: {additionalProperties: {type: string}}
         at_start: {type: array, items: {enum: [OMP_NUM_THREADS, TF_NUM_INTRAOP_THREADS, TF_NUM_INTEROP_THREADS,
                                                MKL_DEBUG_CPU_TYPE, TF_ENABLE_ONEDNN_OPTS]}}
+        faster: {type: string}
         slower: {type: string}
         mkl_dnn: {const: true}
+
+  overlaps: {type: object, additionalProperties: {type: array, items: {type: string}}}
 
   community:
     additionalProperties: false

@@ -53,6 +53,17 @@ properties:
         tools: {type: object, additionalProperties: {$ref: "#/$defs/name"}}
         against: {$ref: "#/$defs/names"}
         variables: {$ref: "#/$defs/variables"}
+  projects:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [name, origin, requires]
+      properties:
+        name: {$ref: "#/$defs/name"}
+        origin: {type: string, minLength: 1}
+        requires: {type: array, items: {type: string}}
+  indexes: {type: string}
   optimizations: {type: array, items: {type: string}}
   warnings:
     type: array
@@ -81,3 +92,5 @@ properties:
   total:
     type: object
     required: [files]
+    properties:
+      files: {type: integer}

@@ -8,7 +8,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.config.rollout import Rollout
-from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow import pipeline, transaction
 from ..plugin_utils.workflow.install import component_of, install
 from ..plugin_utils.workflow.results import HostResult, Installing, Live, Locked
 from ..plugin_utils.workflow.session import Session
@@ -37,7 +37,7 @@ class ActionModule(TfrigAction):
             host = pipeline.verify_all(session, host)
         if state != "live":
             return self.pause(host, changed=changed)
-        host = pipeline.switch_all(session, host)
+        host = transaction.commit(session, host)
         return self.finish(host, changed=any(isinstance(x, Live) and (x.switched or x.published) for x in host.envs))
 
     def _next_state(self) -> str | None:

@@ -29,6 +29,8 @@ class ActionModule(TfrigAction):
             self.checkpoint = replace(self.checkpoint, ahead=())
         installs = role == component or not (whole or component in self.outline.ahead)  # Else its own role does.
         done = pipeline.install_component(self.session("install"), host, component, not whole) if installs else host
+        if not whole and "live" not in self.outline.ahead:
+            done = self.save_locks(done)
         locked = [env for env in done.envs if env.find(Locked) and not isinstance(env, Failed)]
         envs = {env.name: _described(env, role, component, done) for env in locked}
         result: TaskData = {**next(iter(envs.values()), {}), "envs": envs}

@@ -9,7 +9,7 @@ from ..plugin_utils.adapter.outline import is_selected
 from ..plugin_utils.report.host import env_report
 from ..plugin_utils.report.packages import package_diff
 from ..plugin_utils.report.summary import diff
-from ..plugin_utils.workflow import pipeline
+from ..plugin_utils.workflow import pipeline, transaction
 from ..plugin_utils.workflow.driver import preview_drivers
 from ..plugin_utils.workflow.install import COMPONENTS
 from ..plugin_utils.workflow.results import Failed, HostResult, Locked, Unbuilt
@@ -54,6 +54,10 @@ class ActionModule(TfrigAction):
             vendors = [vendor for vendor, role in (("nvidia", "nvidia_driver"), ("amd", "rocm")) if role in roles]
             host, simulations = preview_drivers(self.session("install"), host, *vendors)
             result["diff"] += map(package_diff, simulations)
+        if not (has_work or host.dry):
+            host = transaction.commit(self.session("install"), host)
+        elif "activate" not in roles:
+            host = self.save_locks(host)
         if host.dry or not has_work or (is_role and not roles):
             result = self.finish(host, **result | {"changed": result["changed"] or (has_work and host.dry)})
             if not is_role and not host.problems:

@@ -72,7 +72,8 @@ def new_box(container_environment, x86_64, tmp_path_factory):
     def started(**request):
         directory = tmp_path_factory.mktemp("box")
         with container(container_environment[docker.IMAGE_VARIABLE], directory) as box:
-            box.shell("! command -v cc c++ gcc g++ ld make cmake; useradd --create-home tester")
+            assert box.shell("for x in cc c++ gcc g++ ld make cmake; do command -v $x || true; done") == ""
+            box.shell("useradd --create-home tester")
 
             def active(script, **files):
                 """`a_cc` is the file a.cc."""
@@ -154,7 +155,9 @@ class TestCudaWithHorovodOnItsNewestRelease:
         assert programs_that_fail(box) == []
 
     def test_the_stub_of_the_driver_is_never_loaded(self, box):
-        box.active("! python -c 'import ctypes; ctypes.CDLL(\"libcuda.so\")'; ls $CUDA_HOME/lib64/stubs/libcuda.so")
+        box.active("ls $CUDA_HOME/lib64/stubs/libcuda.so")
+        said = box.active("python -c 'import ctypes; ctypes.CDLL(\"libcuda.so\")' 2>&1 || true")
+        assert "libcuda.so.1: cannot open shared object file" in said
 
     def test_cmake_finds_the_toolkit_and_mpi(self, box):
         script = "cmake -B built . >&2; cmake --build built >&2; built/libraries"

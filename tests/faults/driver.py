@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from plugins.module_utils.common.data import dumps, loads
@@ -23,7 +24,7 @@ from plugins.module_utils.ops.status import QuickRollback
 from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
-from plugins.plugin_utils.workflow import pipeline
+from plugins.plugin_utils.workflow import pipeline, transaction
 from plugins.plugin_utils.workflow.gc import clean
 from plugins.plugin_utils.workflow.rollback import roll_back_all
 from plugins.plugin_utils.workflow.session import Session
@@ -75,9 +76,14 @@ def main(task):
     client.PAUSES, client.STALL_SECONDS = (0.01,) * 4, 1.0
     settings = parse_settings({f"tfrig_{key}": value for key, value in task["settings"].items()}, None, local=True)
     remote, goal = FaultyHost(task, settings), task["goal"]
-    commands = {"install": pipeline.install_all, "rollback": roll_back_all, "verify": pipeline.verify_live}
+    install = partial(transaction.install_all, hooks=transaction.Hooks())
+    commands = {"install": install, "rollback": roll_back_all, "verify": pipeline.verify_live}
     with tempfile.TemporaryDirectory(dir=task["scratch"]) as scratch:
-        host = commands.get(goal, clean)(Session(task.get("host", "box"), goal, settings, remote, *[Path(scratch)] * 2))
+        host = commands.get(goal, clean)(
+            Session(
+                task.get("host", "box"), goal, settings, remote, *[Path(scratch)] * 2, holds_locks=goal == "install"
+            )
+        )
     told = {"report": host_report(host), "summary": summary(host), "problems": list(map(asdict, host.problems))}
     told["peak"] = 1000 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     print(json.dumps({**told, "changes": remote.changes, "calls": remote.calls}))

@@ -12,6 +12,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from tests.support.programs import needs
+
 
 class Key:
     def __init__(self):
@@ -21,7 +23,7 @@ class Key:
         self.public = self._gpg("--armor", "--export")
 
     def _gpg(self, *arguments, text=None):
-        command = ["gpg", "--batch", "--pinentry-mode=loopback", f"--homedir={self._home.name}", *arguments]
+        command = [needs("gpg"), "--batch", "--pinentry-mode=loopback", f"--homedir={self._home.name}", *arguments]
         return subprocess.run(command, input=text, capture_output=True, check=True).stdout
 
     def sign(self, text, how):
@@ -51,7 +53,7 @@ def build_deb(directory, name, version, files, compression="xz", **fields):
     with tempfile.TemporaryDirectory() as tree:
         _fill(Path(tree), {"DEBIAN/control": control.encode(), **files})
         path = directory / f"{name}_{version.rpartition(':')[2]}_amd64.deb"
-        command = ["dpkg-deb", f"-Z{compression}", "--root-owner-group", "--build", tree, path]
+        command = [needs("dpkg-deb"), f"-Z{compression}", "--root-owner-group", "--build", tree, path]
         subprocess.run(command, capture_output=True, check=True)
     return path
 

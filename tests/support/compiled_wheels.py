@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.support.programs import needs
 from tests.support.small_stack import wheel
 
 PACKAGE = """
@@ -18,7 +19,7 @@ def compiled_wheel(directory, name="tensorflow-2.1.0-cp37-cp37m-linux_x86_64.whl
 
         def compile_it(source, output, *more):
             Path(scratch, "source.c").write_text(source)
-            subprocess.run(["cc", "-shared", "-fPIC", "source.c", "-o", output, *more], cwd=scratch, check=True)
+            subprocess.run([needs("cc"), "-shared", "-fPIC", "source.c", "-o", output, *more], cwd=scratch, check=True)
 
         source = '#include <stdio.h>\nint greet(void) { return puts(""); }\n'
         for soname, symbol in dict(links).items():

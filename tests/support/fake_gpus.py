@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 from tests.support import nvidia_tools
+from tests.support.programs import needs
 
 CARDS = {
     "T4": {"pci.device_id": "0x1EB810DE", "name": "Tesla T4", "compute_cap": "7.5", "mig.mode.current": "[N/A]"},
@@ -45,7 +46,14 @@ def write_libcuda(directory, cards, branch=None, faulty="", fault=""):
     major, minor = CARDS[cards[0]]["compute_cap"].split(".")
     macros = {"GPUS": len(cards), "MAJOR": major, "MINOR": minor, "FAULTY": f'"{faulty}"', "FAULT": fault}
     macros |= {"PTXAS": f'"{nvidia_tools.ptxas_of(branch)}"'} if branch else {}
-    command = ["cc", "-shared", "-fPIC", "-Werror", f"-I{nvidia_tools.cuda_headers()}", "-Wl,-soname,libcuda.so.1"]
+    command = [
+        needs("cc"),
+        "-shared",
+        "-fPIC",
+        "-Werror",
+        f"-I{nvidia_tools.cuda_headers()}",
+        "-Wl,-soname,libcuda.so.1",
+    ]
     command += [f"-D{name}={value}" for name, value in macros.items()]
     directory.mkdir(parents=True, exist_ok=True)
     source = Path(__file__).parents[1] / "fixtures/fake_libcuda.c"

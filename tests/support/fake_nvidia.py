@@ -14,6 +14,7 @@ from plugins.module_utils.net.client import Client
 from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.sources.clients import Sources
 from tests.support.apt_repository import build_deb, publish
+from tests.support.programs import needs
 
 SYSTEM = "usr/lib/x86_64-linux-gnu"
 #: What CUDA's functions answer where there is no GPU.
@@ -25,7 +26,7 @@ def library(soname, answers):
     source = "".join(f"long {name}(void) {{ return {value}; }}\n" for name, value in answers.items())
     with tempfile.TemporaryDirectory() as directory:
         command = [
-            "cc",
+            needs("cc"),
             "-shared",
             "-fPIC",
             "-xc",
@@ -48,7 +49,9 @@ def linked_symbols(stack):
             (directory / "wheel").write_bytes(response.read())
         with zipfile.ZipFile(directory / "wheel") as wheel:
             wheel.extractall(directory, [name for name in wheel.namelist() if name.endswith(".so")])
-        listing = subprocess.check_output(["nm", "--dynamic", "--undefined-only", *directory.rglob("*.so")], text=True)
+        listing = subprocess.check_output(
+            [needs("nm"), "--dynamic", "--undefined-only", *directory.rglob("*.so")], text=True
+        )
     return set(re.findall(r" U (\w+)", listing))
 
 

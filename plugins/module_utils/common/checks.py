@@ -10,8 +10,6 @@ from .lock import Stack
 
 #: The detail of a check that was skipped at the user's wish.
 WAIVED = "waived by tfrig_skip_checks"
-#: The start of the detail for a package of the user's that fails to import.
-UNIMPORTABLE = "it does not import: "
 
 
 class Check(Data):
@@ -41,6 +39,8 @@ class CheckTask(Data):
     frameworks: tuple[str, ...] = ()
     #: Those that the user has named.
     packages: tuple[str, ...] = ()
+    #: If not empty, only these of the `packages` are checked.
+    only_packages: tuple[str, ...] = ()
     gpu_count: int = 0
     capabilities: tuple[str, ...] = ()
     #: Whether the checks need the group of /dev/kfd, and as whom root runs them.

@@ -60,14 +60,23 @@ def read_link(link: Path) -> str:
 
 
 def flush_to_disk(path: Path) -> None:
-    """All that was written to the file system which holds `path`."""
+    """Wait until the file system that holds `path` has stored all that was written to it. Refuse if it has not."""
     import ctypes  # noqa: PLC0415
 
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        ctypes.CDLL(None).syncfs(descriptor)
+        failed = ctypes.CDLL(None, use_errno=True).syncfs(descriptor)
     finally:
         os.close(descriptor)
+    number = ctypes.get_errno()
+    if failed and number in (errno.ENOSYS, errno.EPERM):  # A sandbox that lacks or forbids the call.
+        os.sync()
+    elif failed:
+        is_full = number in (errno.ENOSPC, errno.EDQUOT)
+        message = f"The disk has not taken all that was written to {path}: {os.strerror(number)}. Nothing was switched."
+        remedy = "Free some space" if is_full else "Check the disk with `dmesg`"
+        fix = f"{remedy}, and then run gpu_box.yml with tfrig_check_hashes: true."
+        raise TfrigError("disk-full" if is_full else "disk-failed", message, fix)
 
 
 def flush_directory(path: Path) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from dataclasses import replace
 from typing import Any, Dict, Iterable
 
 from .data import Data, field
@@ -16,6 +17,9 @@ TOOLS = ("installer", "build_tool", "compiler", "cmake")
 ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
 #: Left out where they are empty.
 OPTIONAL = {"runtime": ("bounds", "linked", "op_standard"), "needs": ("gfx", "lacks", "packages")}
+OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes")
+#: The `origin` of a file from one of the user's indexes.
+FROM_AN_INDEX = "index"
 #: The settings of an environment that differ from their defaults.
 RequestData = Dict[str, Any]
 #: The components that can come in a file of the user's, and the library that shows it.
@@ -107,6 +111,15 @@ class SourceBuild(Data):
     variables: dict[str, str]
 
 
+class LockedProject(Data):
+    """A directory of the user's. A lock holds what it requires, and its source is taken afresh for each install."""
+
+    name: str
+    #: Its path, as the user's line has it.
+    origin: str
+    requires: list[str]
+
+
 class Lock(Data):
     request: RequestData
     stack: Stack
@@ -117,11 +130,15 @@ class Lock(Data):
     optimizations: tuple[str, ...] = ()
     #: By source package. One that has none is built with all of the lock's build tools at hand.
     builds: dict[str, SourceBuild] = field(default_factory=dict)
+    #: Only the lock of a generation or a bundle also has their wheels, among `files`.
+    projects: tuple[LockedProject, ...] = ()
+    #: A digest of what the project's files said about indexes. It is empty where they named none.
+    indexes: str = ""
 
     def to_data(self) -> dict[str, Any]:
         """As a lock file and a generation's lock.json hold it."""
         data = json.loads(json.dumps({"format": LOCK_FORMAT, **vars(self)}, default=vars))
-        data = {key: value for key, value in data.items() if value or key not in ("optimizations", "builds")}
+        data = {key: value for key, value in data.items() if value or key not in OPTIONAL_PARTS}
         data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
         data["total"] = {"files": len(self.files)}
         for part, keys in OPTIONAL.items():
@@ -139,7 +156,28 @@ class Lock(Data):
             files=tuple(LockedFile(**file) for file in data["files"]),
             optimizations=tuple(data.get("optimizations", ())),
             builds={name: SourceBuild(**build) for name, build in data.get("builds", {}).items()},
+            projects=tuple(LockedProject(**project) for project in data.get("projects", ())),
+            indexes=data.get("indexes", ""),
         )
+
+    def with_files(self, files: Iterable[LockedFile]) -> Lock:
+        """Return this lock with other files, in the order in which they are installed."""
+        ordered = sorted(files, key=lambda file: (ORDER.index(file.component), file.name, file.version))
+        return replace(self, files=tuple(ordered))
+
+    @property
+    def portable(self) -> Lock:
+        """This lock as it is committed: without the wheels that were built from the user's directories."""
+        origins = {project.origin for project in self.projects}
+        return replace(self, files=tuple(file for file in self.files if file.origin not in origins))
+
+    @property
+    def named_packages(self) -> set[str]:
+        """The Python packages that the user has asked for, as against those that others bring."""
+        lines = (*self.request.get("packages", ()), *self.request.get("conda", ()))
+        listed = {re.split(r"[^\w.-]", line)[0] for line in lines}
+        own = {file.name for file in self.files if file.origin not in ("", FROM_AN_INDEX)}
+        return (listed | own) & self.packages.keys()
 
     def tools_of(self, package: LockedFile) -> list[LockedFile]:
         tools, build = [file for file in self.files if file.component == "build_tool"], self.builds.get(package.name)

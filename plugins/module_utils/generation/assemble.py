@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Collection
 
+from ..common.errors import Problem
 from ..common.lock import TOOLS, Lock
-from ..store.entries import CUDA_COMPONENTS, Entry, entries_of
+from ..store.entries import CUDA_COMPONENTS, Entry, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
 from . import compilers, gpu_layout, kernel, launcher, pip_support
 from .link_tree import Tree
+from .overlaps import Overlaps
 
 MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpichversion|ompi_info)")
 MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)")
@@ -20,8 +24,8 @@ MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)"
 
 def assemble(
     directory: Path, link: Path, lock: Lock, store: Store, programs: dict[str, str], without: Collection[Entry] = ()
-) -> Manifest:
-    """`link` is the environment's own path, under which the generation may go live."""
+) -> tuple[Manifest, list[Problem]]:
+    """Fill `directory`, and return its manifest and warnings. `link` is the path under which it may go live."""
     tree = Tree(directory, lock.stack.python)
     interpreter, *entries = entries_of(lock)
     program = store.interpreter(lock)
@@ -43,9 +47,14 @@ def assemble(
         tree.write(name, text.encode())
     placed: dict[str, list[str]] = defaultdict(list)
     unused = ["installer", *([] if {"compiler", "mpi"} & lock.stack.components.keys() else TOOLS)]
+    entries = [entry for entry in entries if entry.main.component not in unused and entry not in without]
+    wheels = {entry.main.name: store.path(entry) for entry in entries if entry.kind is Kind.WHEEL}
+    overlaps = Overlaps(lock, wheels, json.loads(programs["overlaps.json"]))
     for entry in entries:
-        if entry.main.component not in unused and entry not in without:
-            placed[entry.main.component] += tree.add(entry, store.path(entry))
+        distribution = entry.main.name if entry.kind is Kind.WHEEL else ""
+        placed[entry.main.component] += tree.add(entry, store.path(entry), partial(overlaps.is_installed, distribution))
+    if lock.stack.accelerator == "cuda":
+        gpu_layout.add_driver_names(tree)
     libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
     gpu_layout.add_libraries(tree, libraries, lock.runtime.libraries)
     if "nvcc" in lock.stack.components:
@@ -57,7 +66,7 @@ def assemble(
     _add_mpi(tree, placed["mpi"], lock)
     _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock.runtime.linked)
     pip_support.add_limits(tree, lock)
-    return tree.manifest
+    return tree.manifest, overlaps.warnings
 
 
 def _add_linked(tree: Tree, paths: list[str], names: dict[str, str]) -> None:

@@ -13,8 +13,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
+from typing import Iterable
 
-from ..common.checks import UNIMPORTABLE, WAIVED, Check, CheckTask
+from ..common.checks import WAIVED, Check, CheckTask
 from ..common.errors import TfrigError, last_lines
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
@@ -25,20 +26,12 @@ NOISE = re.compile(
     r"^.*(Unable to register cu|TF-TRT|Could not load dynamic library 'libnvinfer|Cannot dlopen some TensorRT).*$",
     re.MULTILINE,
 )
-#: These use no GPU, so no other job can be the cause of their failure.
-WITHOUT_GPU = (
-    "import",
-    "libraries",
-    "cudnn-parts",
-    "ptxas",
-    "libdevice",
-    "nccl",
-    "mpi",
-    "jupyter",
-    "mkl_dnn",
-    "keras2",
-    "compiler",
+#: The checks that take memory on a GPU. No other job can be the cause of any other's failure.
+USES_A_GPU = re.compile(
+    r"gpu.*|preflight|tensorflow|session|fit|save-load|autograph|xla|loader|tensorrt|nvcc|rocm|frameworks|torch|jax|horovod"
 )
+#: It tries again, with the GPUs visible, the packages that did not import without them.
+LAST_SUITE = "packages_with_gpus"
 #: A GPU in exclusive mode takes one process at a time, so these take turns.
 ON_THE_GPU = ("preflight", "tensorflow", "installation", "nccl", "nvcc", "rocm", "frameworks", "horovod")
 #: A driver that is not kept loaded takes several seconds to start each GPU.
@@ -81,7 +74,7 @@ def run_with(
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        words = {"waiver": WAIVED, "unimportable": UNIMPORTABLE, "carried": list(ledger.carried if ledger else ())}
+        words = {"waiver": WAIVED, "carried": list(ledger.carried if ledger else ())}
         (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation, **words}))
 
         def run(suite: str) -> list[Check]:
@@ -91,14 +84,24 @@ def run_with(
             return _results(directory, suite, _run_suite(command, variables, directory, suite, seconds), ledger)
 
         with ThreadPoolExecutor() as pool, ThreadPoolExecutor(1) as in_turn:
-            jobs = [(in_turn if task.gpu_count and x in ON_THE_GPU else pool).submit(run, x) for x in task.suites]
-            return [result for job in jobs for result in job.result()]
+            suites = [suite for suite in task.suites if suite != LAST_SUITE]
+            jobs = [(in_turn if task.gpu_count and x in ON_THE_GPU else pool).submit(run, x) for x in suites]
+            results = [result for job in jobs for result in job.result()]
+        if LAST_SUITE in task.suites and failed_imports(results):
+            again = {result.name: result for result in run(LAST_SUITE)}
+            results = [again.get(result.name, result) for result in results]
+        return results
+
+
+def failed_imports(checks: Iterable[Check]) -> list[str]:
+    """Return the user's packages that did not import."""
+    return [x.name[len("import-") :] for x in checks if x.status == "failed" and x.name.startswith("import-")]
 
 
 def gpus_to_blame(failed: list[str]) -> list[str]:
     """The GPUs whose other jobs would explain why these checks failed."""
     program = find_nvidia_smi()
-    return nvidia_smi.busy_gpus(program) if program and failed and set(failed).isdisjoint(WITHOUT_GPU) else []
+    return nvidia_smi.busy_gpus(program) if program and failed and all(map(USES_A_GPU.fullmatch, failed)) else []
 
 
 def _run_suite(command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float) -> str:

@@ -13,7 +13,7 @@ from ..common.errors import TfrigError, known
 from ..common.fs import flush_directory, flush_to_disk, link_atomically, locked
 from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..store import manifest
-from ..store.entries import content_id, entries_of
+from ..store.entries import entries_of, generation_id
 from ..store.root import Root
 from ..store.store import Store
 from . import kernel, modulefiles, ownership
@@ -71,8 +71,8 @@ class Environment:
             line.append(parent)
         return [*line, *sorted(usable.keys() - set(line), reverse=True)][: older + 1]
 
-    def assemble(self, lock: Lock, programs: dict[str, str]) -> Generation:
-        """A generation of `lock` that is ready for verification: one that another run has made, or a new one."""
+    def assemble(self, lock: Lock, programs: dict[str, str], replaces_live: bool = False) -> Generation:
+        """Return a generation of `lock` that is ready for verification: one that another run has made, or a new one."""
         from .assemble import assemble  # noqa: PLC0415  A run with nothing to do need not compile it.
 
         with self.locked():
@@ -82,15 +82,16 @@ class Environment:
                     generation.remove()
                 elif (
                     record
-                    and (not record["was_live"] or self._is_live(generation))
-                    and record["id"] == content_id(lock)
+                    and (not record["was_live"] or (self._is_live(generation) and not replaces_live))
+                    and record["id"] == generation_id(lock, programs)
                     and not generation.drift(self._store)
                 ):
                     return generation
             generation = self.generation(max(self._numbers(), default=0) + 1)
             try:
                 (generation.directory / manifest.RECORDS).mkdir(parents=True)
-                generation.finish(lock, assemble(generation.directory, self.link, lock, self._store, programs))
+                listed, warnings = assemble(generation.directory, self.link, lock, self._store, programs)
+                generation.finish(lock, generation_id(lock, programs), listed, warnings)
             except BaseException:
                 generation.remove()
                 raise
@@ -117,6 +118,8 @@ class Environment:
             if not (lock and record and record["verified"]):
                 message = f"Generation {generation.number} of {self.name} is gone, or has not passed verification."
                 raise TfrigError("not-verified", message, "Run gpu_box.yml again.")
+            if not record["was_live"]:
+                flush_to_disk(generation.directory)  # After a power cut the link must not lead to empty files.
             # Before the switch, so that a directory which cannot be written leaves the old generation live.
             self.modules.write(lock.stack.tensorflow)
             kernel.publish(self.link, generation.directory)
@@ -127,7 +130,6 @@ class Environment:
                 live = self.live()
                 before = (instead_of or live or generation).record
                 is_copy = instead_of or (before and before["id"] == record["id"])
-                flush_to_disk(generation.directory)  # After a power cut the link must not lead to empty files.
                 generation.note(parent=before and before["parent"] if is_copy else live and live.number, was_live=True)
             link_atomically(self.link, os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
             modulefiles.bind(self._root, self.name, lock.stack.tensorflow, generation.number)

@@ -7,15 +7,17 @@ import os
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
-from ..common.errors import newer_format
+from ..common.errors import Problem, newer_format
 from ..common.fs import read_json, remove, write_atomically
 from ..common.lock import Lock
 from ..store import manifest
-from ..store.entries import content_id, entries_of
+from ..store.entries import entries_of
 from ..store.store import Store
 from .launcher import DRIVER_PATH
 
 GENERATION_FORMAT = 1
+#: Records of tfrig 0.1 have a package that does not import as a skipped check, whose detail starts so.
+ONCE_TOLERATED = "it does not import: "
 
 
 class VerifiedOn(TypedDict, total=False):
@@ -48,7 +50,7 @@ class GenerationRecord(TypedDict):
     id: str
     parent: int | None
     was_live: bool
-    #: The last one that it passed.
+    #: The last one that let it go live. Only imports that already failed in the live generation may have failed there.
     verified: Verification | None
 
 
@@ -73,15 +75,22 @@ class Generation:
             return None
         if record["format"] != GENERATION_FORMAT:
             raise newer_format(f"The generation {self.directory}", record["format"], GENERATION_FORMAT)
+        for check in (record.get("verified") or {}).get("checks", ()):
+            if check["status"] == "skipped" and check["detail"].startswith(ONCE_TOLERATED):
+                check["status"] = "failed"
+                record["checked"] = Checking(at=record.get("checked", {}).get("at", self._written), passed=False)
         return cast("GenerationRecord", record)
+
+    @property
+    def _written(self) -> int:
+        return int((self._records / "generation.json").stat().st_mtime)
 
     @property
     def checked(self) -> Checking | None:
         """Its last verification. A record that does not tell was last written at one."""
         if not (record := self.record) or not record["verified"]:
             return None
-        written = int((self._records / "generation.json").stat().st_mtime)
-        return cast(Checking, record.get("checked", Checking(at=written, passed=True)))
+        return cast(Checking, record.get("checked", Checking(at=self._written, passed=True)))
 
     @property
     def lock(self) -> Lock | None:
@@ -91,10 +100,17 @@ class Generation:
         except (KeyError, TypeError):
             return None
 
-    def finish(self, lock: Lock, listed: manifest.Manifest) -> None:
+    @property
+    def warnings(self) -> list[Problem]:
+        """What its assembly had to tell."""
+        record: dict[str, Any] = dict(self.record or ())
+        return [Problem(**warning) for warning in record.get("warnings", ())]
+
+    def finish(self, lock: Lock, identity: str, listed: manifest.Manifest, warnings: list[Problem]) -> None:
         listed.write(self.directory)
         write_atomically(self.lock_file, json.dumps(lock.to_data(), indent=1))
-        self.note(format=GENERATION_FORMAT, id=content_id(lock), parent=None, was_live=False, verified=None)
+        told = {"warnings": list(map(vars, warnings))} if warnings else {}
+        self.note(format=GENERATION_FORMAT, id=identity, parent=None, was_live=False, verified=None, **told)
 
     def note(self, **changes: Any) -> None:
         record: dict[str, Any] = dict(self.record or ())

@@ -7,8 +7,8 @@ from shlex import quote
 
 from ..common.errors import TfrigError
 from ..common.lock import SHARED_LIBRARY, Lock
-from ..store.unpack import NVRTC
 from . import launcher
+from .driver_names import DRIVER_NAMES, library_that_needs
 from .link_tree import Tree
 
 CUDA = launcher.CUDA_DIR
@@ -50,13 +50,20 @@ def add_libraries(tree: Tree, paths: list[str], sonames: list[str]) -> None:
             if pattern.search(path) and not DRIVER_LIBRARY.match(name):
                 tree.alias(f"{CUDA}/{place}/{name}", path)
                 names[name] = path
-    for soname in (*sonames, NVRTC):  # Some packages leave this link to ldconfig, or to another package.
+    for soname in sonames:  # Some packages leave this link to ldconfig, or to another package.
         for name in sorted(name for name in names if name.startswith(f"{soname}.")):
             tree.alias(f"{CUDA}/lib64/{soname}", names[name])
+    for name in sorted((name for name in names if ".so." in name), key=len):  # Some open each other by these names.
+        tree.alias(f"{CUDA}/lib64/{name.partition('.so.')[0]}.so", names[name])
+
+
+def add_driver_names(tree: Tree) -> None:
+    for name, soname in DRIVER_NAMES.items():
+        tree.write(f"{launcher.DRIVER_NAMES_DIR}/{name}", library_that_needs(soname))
 
 
 def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock) -> None:
-    """nvcc, with the headers and the names for the linker that a CUDA_HOME is expected to have."""
+    """nvcc, with the headers and the libraries that a CUDA_HOME is expected to have."""
     programs = sorted((path for path in paths if path.endswith("/bin/nvcc")), key=len)
     if not programs:
         raise TfrigError("install-failed", "The packages of nvcc hold no nvcc.", "Please report this message.")
@@ -79,9 +86,6 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock)
     for pattern, place in TOOLKIT_LAYOUT:
         for path in filter(pattern.search, paths):
             tree.alias(f"{CUDA}/{place}/{path.rpartition('/')[2]}", path)
-    laid_out = (x.rpartition("/")[2] for x in tree.manifest.links if x.rpartition("/")[0] == f"{CUDA}/lib64")
-    for name in sorted((name for name in laid_out if ".so." in name), key=len):
-        tree.alias(f"{CUDA}/lib64/{name.partition('.so.')[0]}.so", f"{CUDA}/lib64/{name}")
 
 
 def add_rocm(tree: Tree, paths: list[str]) -> None:

@@ -13,6 +13,8 @@ from ..hardware.site import DRIVER_DIRECTORIES
 HIDDEN_PYTHON = "libexec/python"
 #: Laid out like a CUDA toolkit: bin/ptxas, lib64/ and nvvm/libdevice/.
 CUDA_DIR = "cuda"
+#: The driver's libraries under their unversioned names. It is apart from lib64, where a linker would take them.
+DRIVER_NAMES_DIR = "cuda/driver"
 ROCM_DIR = "rocm"
 #: What a wheel links beyond the GPU's libraries.
 LINKED_DIR = "linked"
@@ -46,7 +48,8 @@ for _tfrig_path in "$_tfrig_path" {usual}; do
     export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$_tfrig_path"
     break
 done
-unset _tfrig_path"""
+unset _tfrig_path
+case ":$LD_LIBRARY_PATH:" in *:{names}:*) ;; *) export LD_LIBRARY_PATH="$LD_LIBRARY_PATH":{names} ;; esac"""
 
 ACTIVATE = """\
 # Source this file to use the environment in a shell. `deactivate` undoes it.
@@ -166,7 +169,11 @@ def _settings(generation: Path, lock: Lock) -> str:
         # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
         flag = quote(f'--xla_gpu_cuda_data_dir="{cuda}"')
         lines += [
-            DRIVER.format(record=quote(str(generation / DRIVER_PATH)), usual=" ".join(DRIVER_DIRECTORIES)),
+            DRIVER.format(
+                record=quote(str(generation / DRIVER_PATH)),
+                usual=" ".join(DRIVER_DIRECTORIES),
+                names=quote(str(generation / DRIVER_NAMES_DIR)),
+            ),
             f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; '
             f'*) export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag} ;; esac',
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
+from typing import Callable
 
 from ..common.errors import TfrigError
 from ..store.entries import Entry, Kind
@@ -17,7 +18,7 @@ MISNAMED = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 
 class Tree:
-    """Where two packages bring the same path, the first in the lock keeps it."""
+    """Where two packages bring the same path and overlaps.py has no objection, the first in the lock keeps it."""
 
     def __init__(self, directory: Path, python: str) -> None:
         self.directory = directory
@@ -40,8 +41,8 @@ class Tree:
         """A second name for something of the generation."""
         self.symlink(relative, os.path.relpath(original, os.path.dirname(relative)))
 
-    def add(self, entry: Entry, source: Path) -> list[str]:
-        """Link a store entry in. Gives the paths that its files have here."""
+    def add(self, entry: Entry, source: Path, is_installed: Callable[[str], bool]) -> list[str]:
+        """Link in those of a store entry's files that `is_installed` accepts. Return the paths that they have here."""
         listed = Manifest.read(source)
         if listed is None:
             fix = f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate."
@@ -50,7 +51,7 @@ class Tree:
             self.symlink(f"opt/{entry.main.component}", str(source))
             return [f"opt/{entry.main.component}/{name}" for name in (*listed.files, *listed.links)]
         placed = []
-        for name in (*listed.files, *listed.links):
+        for name in filter(is_installed, (*listed.files, *listed.links)):
             relative = self._place(entry, name)
             placed.append(relative)
             if name in listed.links:

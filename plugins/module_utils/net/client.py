@@ -73,6 +73,12 @@ class InterruptedTransferError(Exception):
         self.wait = wait
 
 
+class DeniedError(TfrigError):
+    def __init__(self, message: str, fix: str, status: int) -> None:
+        super().__init__("registry-denied", message, fix)
+        self.status = status
+
+
 class Client:
     """Talks to one source. Its password goes to that source's own host only, never along a redirect."""
 
@@ -139,7 +145,7 @@ class Client:
             return InterruptedTransferError(answer, min(float(wait), LONGEST_RETRY_AFTER) if wait.isdigit() else 0.0)
         if error.code in (401, 403, 407):
             fix = f"Check the user name and password in tfrig_mirrors.{self.source} or tfrig_proxy."
-            return TfrigError("registry-denied", f"Access to {url} was denied ({answer}).", fix)
+            return DeniedError(f"Access to {url} was denied ({answer}).", fix, error.code)
         return gone(self.source, f"{url} is not there ({answer}).")
 
 

@@ -18,7 +18,7 @@ from ..generation.environment import Environment, installed
 from ..generation.generation import Generation
 from ..hardware import site
 from ..store.build_files import is_running, remove_build_files
-from ..store.entries import entries_of
+from ..store.entries import content_id, entries_of
 from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots, is_held, processes_using
 from ..store.manifest import RECORDS
 from ..store.space import freed_by
@@ -55,6 +55,8 @@ class CollectGarbage(Operation[Cleaned]):
     keep_modules: bool | list[str] | None = None
     #: None leaves it to ROOT's file system.
     is_shared: bool | None = None
+    #: The environments whose generations may go. With none, those of all.
+    names: tuple[str, ...] = ()
     supports_dry = True
 
     def run(self, host: Host) -> Cleaned:
@@ -68,7 +70,7 @@ class CollectGarbage(Operation[Cleaned]):
             name = environment.modules.name
             return any(f"{x}.".startswith(f"{y}.") for x in (version, f"{name}/{version}") for y in self.keep_modules)
 
-        return Cleaner(host).collect(self.keep, self.keep_cache, keeps)
+        return Cleaner(host).collect(self.keep, self.keep_cache, keeps, tuple(map(host.name_in_root, self.names)))
 
 
 class Uninstall(Operation[Cleaned]):
@@ -87,12 +89,16 @@ class Cleaner:
     def __init__(self, host: Host) -> None:
         self._root, self._cache, self._dry = host.root, host.cache_dir / BY_HASH, host.dry
         self._staying: list[Generation] = []
+        #: Those of the staying ones whose environment is not being cleaned.
+        self._others: list[Generation] = []
         self._going: list[Generation] = []
         self._gc_roots: list[GcRoot] = []
         self._paths: list[Path] = []
         self._spared: list[str] = []
 
-    def collect(self, keep: int, keep_cache: bool, keeps_module: Callable[[Environment, str], bool]) -> Cleaned:
+    def collect(
+        self, keep: int, keep_cache: bool, keeps_module: Callable[[Environment, str], bool], names: tuple[str, ...]
+    ) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
             users = processes_using(self._root)
             self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
@@ -103,6 +109,11 @@ class Cleaner:
                 if gc_root.pending
             ]
             for environment in environments:
+                if names and environment.name not in names:
+                    generations = environment.generations()
+                    self._others += generations
+                    self._staying += generations
+                    continue
                 wanted = environment.recent(keep)
                 named = {number: x for x, number in environment.bindings.items() if keeps_module(environment, x)}
                 for generation in environment.generations():
@@ -165,10 +176,10 @@ class Cleaner:
             yield environments, gc_roots
 
     def _is_pending(self, generation: Generation) -> bool:
-        record = generation.record
-        return bool(
-            record and not record["was_live"] and any(gc_root.pending == record["id"] for gc_root in self._gc_roots)
-        )
+        record, lock = generation.record, generation.lock
+        if not (record and lock) or record["was_live"]:
+            return False
+        return any(gc_root.pending == content_id(lock) for gc_root in self._gc_roots)
 
     def _unbind(self, environments: list[Environment]) -> list[str]:
         """A module goes with its generation, unless another class still has that version."""
@@ -192,11 +203,13 @@ class Cleaner:
         files = {name for gc_root in self._gc_roots if keep_cache or gc_root.pending for name in gc_root.files}
         for generation in self._staying:
             lock = generation.lock
+            if lock is None and generation.record is None and generation in self._others:
+                continue  # A killed run has left it unfinished.
             if lock is None:
                 message = f"{_title(generation)} has lost its lock, so nothing tells which entries it needs."
                 raise TfrigError("files-damaged", message, "Run gpu_box.yml to replace it.")
             entries.update(entry.name for entry in entries_of(lock))
-            files.update(file.sha256 for file in lock.files if keep_cache)
+            files.update(file.sha256 for file in lock.files if keep_cache or generation in self._others)
         modules = self._unbind(environments)
         stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
         paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]

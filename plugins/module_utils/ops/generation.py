@@ -6,17 +6,18 @@ import contextlib
 import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import List
 
 from ..common.checks import Check, CheckTask
 from ..common.data import Data
-from ..common.errors import TfrigError
+from ..common.errors import Problem, TfrigError
 from ..common.fs import digest_of, flush_to_disk
 from ..common.lock import Lock
 from ..generation import ownership
 from ..generation.carry import Ledger
-from ..generation.checks import gpus_to_blame, run_checks, run_checks_in, run_preflight
+from ..generation.checks import failed_imports, gpus_to_blame, run_checks, run_checks_in, run_preflight
 from ..generation.environment import installed
 from ..generation.generation import Generation, Verification, VerifiedOn
 from ..generation.timing import seconds_of, users_variables
@@ -26,17 +27,27 @@ from ..store.gc_roots import GcRoots
 from .base import Host, Operation
 
 
-class Assemble(Operation[int]):
-    """Gives the generation's number."""
+class Assembly(Data):
+    generation: int
+    warnings: tuple[Problem, ...]
 
+
+class Assemble(Operation[Assembly]):
     environment: str
     lock: Lock
     programs: dict[str, str]
+    #: Whether the live generation was found damaged. It is then replaced, even if the store's repair has mended it.
+    replaces_live: bool = False
 
-    def run(self, host: Host) -> int:
+    def run(self, host: Host) -> Assembly:
         host.root.check_writable()
-        ownership.reserve(host.root, host.claim(self.environment), self.lock)
-        return host.environment(self.environment).assemble(self.lock, self.programs).number
+        name = ownership.reserve(host.root, host.claim(self.environment), self.lock)
+        try:
+            generation = host.environment(self.environment).assemble(self.lock, self.programs, self.replaces_live)
+        except TfrigError:
+            GcRoots(host.root).end(name, self.lock)
+            raise
+        return Assembly(generation.number, tuple(generation.warnings))
 
 
 class Release(Operation[None]):
@@ -53,6 +64,8 @@ class Checked(Data):
     checks: tuple[Check, ...]
     #: The GPUs whose other jobs would explain the failures.
     busy: list[str]
+    #: The checks that have failed, and that fail in the live generation too. They block nothing.
+    inherited: list[str]
 
 
 class RunChecks(Operation[Checked]):
@@ -78,25 +91,47 @@ class RunChecks(Operation[Checked]):
                 if not ledger.carried:
                     ledger.carry_over(earlier, generation, host.store)
             with ThreadPoolExecutor(2) as meanwhile:  # The checks leave a core and the disk idle.
-                meanwhile.submit(flush_to_disk, generation.directory)
+                flushed = meanwhile.submit(flush_to_disk, generation.directory)
                 meanwhile.submit(generation.drift, host.store, renew=True)
                 checks = run_checks(generation.directory, self.programs, self.task, ledger=ledger)
+            flushed.result()  # The kernel tells of a failed write only once, so the switch's own flush would pass.
             if all(check.status != "failed" for check in checks):
                 ledger.write(generation)
         else:
             checks = run_checks(generation.directory, self.programs, self.task, self.on.get("driver_path", ""))
         failed = [check.name for check in checks if check.status == "failed"]
-        busy = gpus_to_blame(failed) if self.on["driver"] else []
+        inherited = self._failing_before(owner.live(), generation, checks) if self.record else []
+        blocking = [name for name in failed if name not in inherited]
+        busy = gpus_to_blame(blocking) if self.on["driver"] else []
         if self.is_intact is not None and not (host.dry or busy):
             owner.note_checked(generation, self.is_intact and not failed)
-        if self.record and not failed:
+        if self.record and not blocking:
             passed = Verification(on=self.on, probed=probed, checks=[check.to_data() for check in checks])
             owner.note_verified(generation, passed)
         elif self.record and not busy:
             owner.discard(generation)
             if lock:
                 GcRoots(host.root).end(owner.name, lock)
-        return Checked(tuple(checks), busy)
+        return Checked(tuple(checks), busy, inherited)
+
+    def _failing_before(self, live: Generation | None, new: Generation, checks: list[Check]) -> list[str]:
+        """Return the failed imports of packages that this change leaves alone, and that fail in `live` as well."""
+        before, after = live.lock if live else None, new.lock
+        if not (live and before and after):
+            return []
+        same = tuple(name for name in failed_imports(checks) if _is_unchanged(name, before, after))
+        if same and live.number != new.number:
+            suites = tuple(suite for suite in self.task.suites if suite.startswith("packages"))
+            task = replace(self.task, suites=suites, packages=tuple(sorted(before.named_packages)), only_packages=same)
+            same = tuple(
+                failed_imports(run_checks(live.directory, self.programs, task, self.on.get("driver_path", "")))
+            )
+        return [f"import-{name}" for name in same]
+
+
+def _is_unchanged(package: str, before: Lock, after: Lock) -> bool:
+    """Return whether the user has named the package in both locks, in one version."""
+    return package in before.named_packages and before.packages[package] == after.packages.get(package)
 
 
 def _live_beside(host: Host, generation: Generation) -> list[Generation]:

@@ -1,31 +1,86 @@
-"""What only the command asks of its own machine: a project's venv, and the list of all that ROOT holds."""
+"""What concerns a project on the controller's own machine: its venv and its record, and the list of all in ROOT."""
 
 from __future__ import annotations
 
+import json
+import os
 import subprocess
-from typing import List
+from pathlib import Path
+from typing import Any, List
 
-from ..common.data import Data
-from ..common.errors import TfrigError, last_lines
-from ..generation import checkouts
+from ..common.data import Data, field
+from ..common.errors import TfrigError, known, last_lines
+from ..common.fs import read_json, read_text, write_atomically
+from ..generation import checkouts, venv_packages
 from ..generation.environment import installed
 from ..store.entries import entries_of
-from ..store.manifest import Manifest
+from ..store.manifest import RECORDS, Manifest
 from .base import Host, Operation
 from .status import PastGeneration, history_of
 
+#: In a generation: the project's files as they were when it was last installed.
+PROJECT_RECORD = f"{RECORDS}/project.json"
 
-class MakeVenv(Operation[None]):
-    """Makes or renews it. What the user has put there stays."""
+
+class ProjectRecord(Data):
+    """What a rollback to a generation restores."""
+
+    #: The environment's keys in tfrig.yml. None for a generation that was installed with no such record.
+    settings: dict[str, Any] | None = None
+    #: The name of each of its lock files -> that file's text.
+    locks: dict[str, str] = field(default_factory=dict)
+    #: After a rollback to it: a digest of the project's requirements then.
+    rolled_back_at: str = ""
+
+
+class ReadProjectRecord(Operation[ProjectRecord]):
+    environment: str
+    #: None for the live one.
+    generation: int | None = None
+
+    supports_dry = True
+
+    def run(self, host: Host) -> ProjectRecord:
+        environment = host.environment(self.environment)
+        generation = environment.generation(self.generation) if self.generation else environment.live()
+        record = read_json(generation.directory / PROJECT_RECORD) if generation else None
+        return ProjectRecord(**record) if record else ProjectRecord()
+
+
+class VenvChanges(Data):
+    """The titles of the packages in a venv that were moved."""
+
+    shadowing: list[str]
+    for_another_python: list[str]
+    restored: list[str]
+
+
+class FollowLive(Operation[VenvChanges]):
+    """Make a project's venv run what the live generation has, and keep the project's record there."""
 
     environment: str
+    record: ProjectRecord
+    #: Whether a venv that is not there yet is made.
+    makes_venv: bool
 
-    def run(self, host: Host) -> None:
-        program, venv = host.root.link(host.claim(self.environment)) / "bin/tfrig-venv", host.venvs[self.environment]
-        result = subprocess.run([program, "--move", venv], env={"LC_ALL": "C.UTF-8"}, capture_output=True, check=False)
+    def run(self, host: Host) -> VenvChanges:
+        link, venv = host.root.link(host.claim(self.environment)), Path(host.venvs[self.environment])
+        live = known(host.environment(self.environment).live())
+        if read_json(live.directory / PROJECT_RECORD) != vars(self.record):
+            write_atomically(live.directory / PROJECT_RECORD, json.dumps(vars(self.record)))
+        is_ours = (
+            f"tfrig = {link}" in read_text(venv / "pyvenv.cfg").splitlines() and venv.stat().st_uid == os.geteuid()
+        )
+        if not (self.makes_venv or is_ours):
+            return VenvChanges([], [], [])
+        unfit, restored = venv_packages.fit_to_python(venv, known(live.lock).stack.python)
+        shadowing = venv_packages.set_aside_shadows(venv, live.directory)
+        command = [str(link / "bin/tfrig-venv"), "--move", str(venv)]
+        result = subprocess.run(command, env={"LC_ALL": "C.UTF-8"}, capture_output=True, check=False)
         if result.returncode:
             message = f"{venv} cannot be made: {last_lines(result.stderr.decode(errors='replace'), 1)}"
             raise TfrigError("venv-unusable", message, "The environment itself is live.")
+        return VenvChanges(shadowing, unfit, [title for title in restored if title not in shadowing])
 
 
 class Listing(Data):

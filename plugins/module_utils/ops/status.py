@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import replace
+from pathlib import Path
 
 from ..common.data import Data, field
 from ..common.errors import Problem, TfrigError, known
@@ -29,6 +30,8 @@ class LiveGeneration(Data):
     is_assigned: bool
     drift: list[str]
     drift_count: int
+    #: What pip has put into the project's venv in place of locked packages.
+    shadows: list[str]
 
 
 class PastGeneration(Data):
@@ -111,9 +114,22 @@ def live_in(host: Host, name: str, compares: bool = True, renew: bool = False) -
         return None
     drift, lock = live.drift(host.store, renew) if compares else [], live.lock
     return LiveGeneration(
-        *(live.number, live.record, lock, live.checked, environment.is_published(live, lock)),
-        *(not node or node.is_settled, drift[:DRIFT_SHOWN], len(drift)),
+        generation=live.number,
+        record=live.record,
+        lock=lock,
+        checked=live.checked,
+        published=environment.is_published(live, lock),
+        is_assigned=not node or node.is_settled,
+        drift=drift[:DRIFT_SHOWN],
+        drift_count=len(drift),
+        shadows=_shadows(host.venvs[name], live.directory) if name in host.venvs else [],
     )
+
+
+def _shadows(venv: str, generation: Path) -> list[str]:
+    from ..generation.venv_packages import shadows  # noqa: PLC0415  A fleet's hosts need not compile it.
+
+    return [each.title for each in shadows(Path(venv), generation)]
 
 
 def history_of(environment: Environment) -> list[PastGeneration]:

@@ -22,10 +22,6 @@ PREFIXES: dict[str, tuple[str, ...]] = {
 PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
 PREFIXES["compiler"] = ("gxx_impl_linux-64", "gxx_impl_linux-aarch64")
 PREFIXES["cmake"] = ("cmake",)
-#: By accelerator. Raised when older generations must go, so that the next run gives each host a new one.
-LAYOUT = {"cpu": 2, "cuda": 3, "rocm": 3}
-#: The same, for generations that have one of these components.
-COMPONENT_LAYOUT = {"mpi": 2, "nvcc": 2}
 
 
 class Kind(Enum):
@@ -125,7 +121,11 @@ def entries_for(lock: Lock, component: str | None) -> list[Entry]:
 
 
 def content_id(lock: Lock) -> str:
-    """Two locks with the same id give the same generation."""
+    """Return a digest of all that a lock puts into a generation, and of the packages that its checks import."""
     data, names = lock.to_data(), [entry.name for entry in entries_of(lock)]
-    layouts = [[name, number] for name, number in COMPONENT_LAYOUT.items() if name in lock.stack.components]
-    return digest_of([LAYOUT[lock.stack.accelerator], data["stack"], data["runtime"], names, *layouts])
+    return digest_of([data["stack"], data["runtime"], names, sorted(lock.named_packages)])
+
+
+def generation_id(lock: Lock, programs: dict[str, str]) -> str:
+    """Return a digest of a whole generation. `programs` are tfrig's own part of it, such as the launcher."""
+    return digest_of([content_id(lock), programs])

@@ -27,7 +27,7 @@ class GcRoot:
     path: Path
     entries: list[str]
     files: list[str]
-    #: For an install, the id of its generation.
+    #: For an install, the content id of its lock.
     pending: str | None
 
     @property

@@ -6,10 +6,11 @@ import contextlib
 import json
 import os
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterator, Mapping, Sequence
 
 from ..common.errors import known
 from ..common.fs import read_json, remove, sha256_of, write_atomically
@@ -156,20 +157,43 @@ def drift(
     return sorted(f"missing {directory / relative}" for relative in (*files, *links)) + sorted(found)
 
 
-def repair(directory: Path, fresh: Path) -> None:
-    """Make `directory` like the sealed `fresh`, one file at a time. What is in use there keeps working throughout."""
+def repair(directory: Path, fresh: Path, generations: Sequence[Path] = ()) -> None:
+    """Make `directory` like the sealed `fresh`, one file at a time. What is in use there keeps working throughout.
+
+    The `generations` that have a hard link to a damaged file get the sound one too.
+    """
     wanted = known(Manifest.read(fresh))
     present = dict(walk(directory))
     for relative in present.keys() - wanted.files.keys() - wanted.links.keys():
         os.unlink(present[relative].path)
+    replaced = []
     for relative in (*wanted.files, *wanted.links):
         place, entry = directory / relative, present.get(relative)
         is_file = relative in wanted.files and entry and entry.is_file(follow_symlinks=False)
         if is_file and os.access(place, os.R_OK) and sha256_of(place) == wanted.files[relative][1]:
             shutil.copystat(fresh / relative, place)  # It stays the file that the generations link to.
-            continue
-        if entry is None:
+        else:
+            replaced.append(relative)
+    # They come first: once the entry is sound, no later run would look for them.
+    sound = {wanted.files[name][1]: fresh / name for name in replaced if name in wanted.files}
+    damaged = {present[name].inode() for name in replaced if name in present}
+    for generation in generations if damaged else ():
+        _relink(generation, damaged, sound)
+    for relative in replaced:
+        place = directory / relative
+        if relative not in present:
             remove(place)
             place.parent.mkdir(parents=True, exist_ok=True)
         os.replace(fresh / relative, place)
     wanted.write(directory, durable=True)
+
+
+def _relink(generation: Path, damaged: set[int], sound: dict[str, Path]) -> None:
+    """Replace each of a generation's files that is one of the `damaged` inodes. `sound` has their copies, by sha256."""
+    scratch = generation / RECORDS / f"repair.{os.getpid()}.{threading.get_ident()}"
+    for name, listed in (Manifest.read(generation) or Manifest()).files.items():
+        with contextlib.suppress(FileNotFoundError):  # gc may be removing this generation.
+            if listed[1] in sound and os.lstat(generation / name).st_ino in damaged:
+                remove(scratch)
+                os.link(sound[listed[1]], scratch)
+                os.replace(scratch, generation / name)

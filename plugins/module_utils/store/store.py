@@ -101,7 +101,7 @@ class Store:
                 # A repair reads every file, in case a wrong RECORD has been taken for the damage.
                 manifest.seal(fresh, {} if target.is_dir() else recorded_hashes(entry, fresh))
                 if target.is_dir():
-                    manifest.repair(target, fresh)
+                    manifest.repair(target, fresh, sorted(self._root.path.glob("generations/*/[0-9]*")))
                 else:
                     remove(target)
                     fresh.rename(target)

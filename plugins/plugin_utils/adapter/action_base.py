@@ -13,7 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.common.errors import TfrigError, crash
-from ...module_utils.common.fs import digest_of, read_json
+from ...module_utils.common.fs import digest_of, locked, read_json
 from ..catalog.loader import shipped_catalog
 from ..config.environments import controller_path
 from ..config.request import EXTRAS
@@ -24,8 +24,9 @@ from ..report.fleet import Fleet, Play
 from ..report.host import host_report, write_report
 from ..report.status import status_text
 from ..report.summary import summary
-from ..workflow import pipeline
+from ..workflow import pipeline, transaction
 from ..workflow.plan import without_builds
+from ..workflow.programs import generation_programs
 from ..workflow.results import HostResult
 from ..workflow.session import Session
 from .checkpoint import Checkpoint, CheckpointFile, last_result_path, run_directory
@@ -86,6 +87,8 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         return Session(
             *(self.variables.host, goal, self.settings, remote, run_directory(), Path(self._scratch)),
             dry=bool(self._task.check_mode),
+            holds_locks=goal == "install",
+            hosts_of_run=self.variables.raw["ansible_play_hosts_all"],
             is_fleet=len(others) > 1 and not remote.is_local,
             implied=frozenset(self.checkpoint.implied if goal == "install" else ()),
             others_wanting=self.variables.others_wanting,
@@ -127,6 +130,16 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
 
     def _inputs(self, implied: tuple[str, ...]) -> str:
         return digest_of([self.variables.given, implied, bool(self._task.check_mode)])
+
+    def save_locks(self, host: HostResult) -> HostResult:
+        """Write the held locks now, for a play in which no verification follows."""
+
+        def saved(host: HostResult) -> HostResult:
+            with locked(run_directory() / "commit.busy"):
+                transaction.save(self.session("install"), [host])
+            return host
+
+        return host if host.dry else host.then(saved)
 
     def pause(self, host: HostResult, **result: Any) -> TaskData:
         """Leave the rest to the next task, unless it has failed and there is nothing left for one to do."""
@@ -173,6 +186,7 @@ def _read_ahead() -> None:
     catalog = shipped_catalog()
     for name in ("companions", "companion_runs", "gpus", "platform", "rules", "tuning", "vendors"):
         catalog.read(name)
+    generation_programs()
     status_code()
 
 

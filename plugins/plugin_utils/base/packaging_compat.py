@@ -2,7 +2,7 @@
 
 try:
     from packaging import tags
-    from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+    from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
     from packaging.requirements import InvalidRequirement, Requirement
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
     from packaging.tags import Tag
@@ -15,6 +15,7 @@ __all__ = [
     "InvalidRequirement",
     "InvalidSpecifier",
     "InvalidWheelFilename",
+    "Marker",
     "Requirement",
     "SpecifierSet",
     "Tag",

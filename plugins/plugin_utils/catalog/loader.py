@@ -57,6 +57,8 @@ class Tuning:
     variables: dict[str, str] = field(default_factory=dict)
     at_start: tuple[str, ...] = ()
     mkl_dnn: bool = False
+    #: What its wheel gains, for a release of which only an older patch has that wheel.
+    faster: str = ""
     #: The kinds of model that lose by it.
     slower: str = ""
 

@@ -44,6 +44,7 @@ PHRASES: tuple[Rule, ...] = (
         r"rollback\.yml again with -e tfrig_only=(\S+) -e tfrig_generation=(\d+) -e tfrig_restore_lock=true",
         r"`tfrig rollback \2 --env \1 --restore-lock`",
     ),
+    (r"rollback\.yml with tfrig_generation: (\d+)", r"`tfrig rollback \1`"),
     (r"-e tfrig_only=([\w.-]*\w)", r"--env \1"),
     (r"gpu_box\.yml -K(?: with tfrig_driver: auto)?", "`tfrig install`"),
     (r"Set tfrig_generation to one of", "Run `tfrig rollback` with one of"),
@@ -103,9 +104,13 @@ def in_report(data: Any, command: str) -> Any:
 
 
 def _setting(found: re.Match[str], command: str) -> str:
-    key, value, is_in_the_file = found["key"], found["value"], found["key"].partition(".")[0] in request.KEYS
+    key, value, is_in_the_file = (
+        found["key"],
+        found["value"],
+        found["key"].partition(".")[0] in (*request.KEYS, "skip_checks"),
+    )
     # After these, a colon only begins the rest of the sentence.
-    if value is None or key in ("only", "envs", "requirements", "skip_checks"):
+    if value is None or key in ("only", "envs", "requirements"):
         name = NAMES.get(key) or (f"{key} in tfrig.yml" if is_in_the_file else FLAGS.get(key, f"--set {key}"))
         name = f"{key} ({FLAGS[key]})" if is_in_the_file and key in FLAGS else name
         return (found["verb"] or "") + name + (f": {value}" if value else "")

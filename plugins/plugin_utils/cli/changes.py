@@ -1,92 +1,105 @@
-"""The commands that lock or install. tfrig.yml and the locks are written last, together with the switch."""
+"""The commands that lock or install: what they add to the workflow's transaction."""
 
-from collections.abc import Iterable
+import contextlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.common.fs import explained_os_errors, read_text
-from ...module_utils.ops.projects import MakeVenv
+from ..base.stamps import STAMPS, content_stamp
+from ..config.project_file import ProjectFile
+from ..lockfile.directory import SUFFIX, locks_of
 from ..report.host import link_of
-from ..workflow import pipeline
-from ..workflow.build import build
-from ..workflow.classes import lock_other_classes
+from ..workflow import pipeline, project, transaction
 from ..workflow.driver import check_driver
-from ..workflow.lock import save_lock
-from ..workflow.results import Failed, HostResult, Installing, Live, Locked, Machine, Stage, Unbuilt
+from ..workflow.programs import sources_of_programs
+from ..workflow.results import HostResult, Installing, Live, Machine
 from ..workflow.session import Session
+from ..workflow.transaction import Hooks
 from . import interrupts, playbooks, venv
 from .job import Job
 
 
 def install(job: Job) -> HostResult:
-    """One environment that fails stops no other, unless the command is to change tfrig.yml or to renew the locks."""
     session = job.session("install")
     for name in session.settings.envs:
         _refuse_a_foreign_venv(Path(session.settings.venvs[name]))
-    host = _with_drivers(job, session, _with_builds(session, pipeline.prepare(session)))
-    host = pipeline.find_work(session, host)
-    lacking = [env for env in host.envs if isinstance(env, Installing)]
-    files = {file for env in lacking for file in env.locked.lock.files if file.sha256 in env.downloads}
-    job.console.watch(session.sources.cache, files)
-    host = pipeline.verify_all(session, pipeline.assemble_all(session, pipeline.install_missing(session, host)))
-    is_edit = job.project != job.saved or bool(session.settings.update)
-    passed = [env for env in host.envs if not isinstance(env, Failed)]
-    if host.stop or not passed or (host.problems and is_edit):
-        return host
-    # The first lock of this machine's class is no reason to touch another's.
-    moved = [env for env in passed if env.locked.written and (is_edit or Path(known(env.locked.path)).exists())]
-    others = [other for env in moved for other in lock_other_classes(session, env)]
-    with interrupts.ignored():
-        try:
-            with job.undone_on_error():
-                _save(job, session, [host, *others])
-                host = pipeline.switch_all(session, host)
-                if host.problems and not any(isinstance(env, Live) for env in host.envs):
-                    raise NotSwitchedError
-        except NotSwitchedError:
-            return host
-        host = host.each(Live, partial(follow, job, session))
-    return _with_notes(host, others)
-
-
-class NotSwitchedError(Exception):
-    """The result has the cause."""
+    inputs = {name: _inputs(session, name) for name in session.settings.envs}
+    if job.options.command == "run" and all(_keeps_its_rollback(job, session, name) for name in inputs):
+        venv.renew(job.options, next(iter(inputs.values())) | _project_stamp(job))
+        return HostResult(session.host, session.goal)
+    hooks = Hooks(
+        install_drivers=partial(_with_drivers, job, session),
+        before_downloads=partial(_show_downloads, job, session),
+        uninterrupted=interrupts.ignored,
+        save_project=job.save if job.is_edit else None,
+    )
+    host = transaction.install_all(session, hooks)
+    return host.each(Live, lambda machine, env: _note(job, session, machine, env, inputs[env.name]))
 
 
 def lock(job: Job) -> HostResult:
-    session = job.session("lock")
-    host = pipeline.lock_all(session)
-    if host.problems:
-        return host
-    others = [other for env in host.envs for other in lock_other_classes(session, env)]
-    if problems := [_for_its_class(other, problem) for other in others for problem in other.problems]:
-        return replace(host, envs=tuple(Failed(env, "refused", tuple(problems)) for env in host.envs[:1]))
-    with interrupts.ignored(), job.undone_on_error():
-        _save(job, session, [host, *others])
-    return _with_notes(host, others)
+    hooks = Hooks(uninterrupted=interrupts.ignored, save_project=job.save if job.is_edit else None)
+    return transaction.lock_all_classes(job.session("lock"), hooks)
 
 
-def save_locks(session: Session, host: HostResult) -> None:
-    for env in (env for env in host.envs if not isinstance(env, Failed) and env.locked.written):
-        save_lock(session, known(host.machine), env.locked)
+def _keeps_its_rollback(job: Job, session: Session, name: str) -> bool:
+    return venv.is_usable(job.options) and project.rollback_lasts(session, name)
 
 
-def follow(job: Job, session: Session, machine: Machine, env: Stage) -> Stage:
-    """Makes .venv follow what is live, and notes the files as they are now."""
-    session.remote.call(MakeVenv(env.name))
-    files = [known(job.project).path, *session.asked(env.name).files_read, Path(known(env.locked.path))]
+def _show_downloads(job: Job, session: Session, host: HostResult) -> None:
+    lacking = [env for env in host.envs if isinstance(env, Installing)]
+    files = {file for env in lacking for file in env.locked.lock.files if file.sha256 in env.downloads}
+    job.console.watch(session.sources.cache, files)
+
+
+def _inputs(session: Session, name: str) -> venv.Inputs:
+    """Return the stamps of all that `tfrig run` watches, as it is before the install. A later change then shows."""
+    try:
+        request = session.request(name)
+    except TfrigError:  # The install says why.
+        return {}
+    watched = [("content", path) for path in (*locks_of(session.settings.lock_dir, name), *sources_of_programs())]
+    watched += [("file", path) for path in request.files.values()]
+    if request.has_own_wheel and "://" not in request.wheel:
+        watched.append(("file", Path(request.wheel)))
+    for line in (line for line in request.own if "://" not in line.place):
+        kind = "metadata" if line.editable else "tree" if line.is_directory else "file"
+        watched.append((kind, Path(line.place)))
+    indexes = (*request.indexes, *(pin.index for pin in request.index_pins))
+    watched += [("tree", Path(index.place)) for index in indexes if index.is_local]
+    stamps = {(kind, str(path)): STAMPS[kind](str(path)) for kind, path in watched}
+    return stamps | {("content", str(path)): digest for path, digest in request.files_read.items()}
+
+
+def _project_stamp(job: Job) -> venv.Inputs:
+    """Return the stamp of tfrig.yml, or one that no file has if it says something else than what was installed."""
+    path = known(job.project).path
+    stamp = content_stamp(str(path))
+    with contextlib.suppress(TfrigError):
+        if ProjectFile.read(job.directory).data == known(job.project).data:
+            return {("content", str(path)): stamp}
+    return {("content", str(path)): "changed"}
+
+
+def _note(job: Job, session: Session, machine: Machine, env: Live, inputs: venv.Inputs) -> Live:
+    """Record in the venv what it was installed from, and tell of a file that was saved meanwhile."""
+    own_lock = known(env.locked.path)
+    inputs = {key: stamp for key, stamp in inputs.items() if key[1] == own_lock or not key[1].endswith(SUFFIX)}
+    if env.locked.written:
+        inputs["content", own_lock] = content_stamp(own_lock)
+    inputs |= _project_stamp(job)
     with explained_os_errors("tfrig_project"):
         root, place = session.settings.root or "", Path(session.settings.venvs[env.name])
-        venv.note(place, env.name, root, link_of(env, machine), files)
-    return env
-
-
-def _save(job: Job, session: Session, hosts: Iterable[HostResult]) -> None:
-    job.save()
-    for host in (host for host in hosts if not host.stop):
-        save_locks(session, host)
+        venv.note(place, env.name, root, link_of(env, machine), inputs)
+    changed = [
+        Path(path).name for kind, path in inputs if kind == "content" and content_stamp(path) != inputs[kind, path]
+    ]
+    if not changed:
+        return env
+    message = f"{first_few(changed, 5)} was changed during this install, which has not taken that change."
+    return replace(env, warnings=(*env.warnings, Problem("changed-meanwhile", message, "Run `tfrig install` again.")))
 
 
 def _refuse_a_foreign_venv(place: Path) -> None:
@@ -96,13 +109,6 @@ def _refuse_a_foreign_venv(place: Path) -> None:
     if ":" in str(place):
         message = f"{place.parent} has a colon in its path, which PATH cannot hold."
         raise TfrigError("venv-unusable", message, "Rename that directory.")
-
-
-def _with_builds(session: Session, host: HostResult) -> HostResult:
-    if host.stop or not any(isinstance(env, Unbuilt) for env in host.envs):
-        return host
-    failed = {x.name: x for x in host.each(Unbuilt, partial(build, session)).envs if isinstance(x, Failed)}
-    return pipeline.prepare(session).each(Unbuilt, lambda _machine, env: failed[env.name])
 
 
 def _with_drivers(job: Job, session: Session, host: HostResult) -> HostResult:
@@ -121,18 +127,3 @@ def _with_drivers(job: Job, session: Session, host: HostResult) -> HostResult:
     for vendor, plan in (("nvidia", host.drivers.nvidia), ("amd", host.drivers.amdgpu)):
         host = host.then(partial(check_driver, session, vendor, False), "failed") if plan else host
     return host
-
-
-def _with_notes(host: HostResult, others: list[HostResult]) -> HostResult:
-    renewed = [x.name for x in others if any(isinstance(env, Locked) and env.written for env in x.envs)]
-    notes = [f"Locked for {', '.join(renewed)} too."] if renewed else []
-    for problem in (_for_its_class(other, problem) for other in others for problem in other.problems):
-        notes.append(f"Warning: {problem.message} {problem.fix}")
-    return replace(host, notes=(*host.notes, *notes))
-
-
-def _for_its_class(other: HostResult, problem: Problem) -> Problem:
-    if problem.code in ("lock-stale", "lock-missing"):
-        return problem
-    message = f"The lock for {other.name} is stale, and cannot be renewed: {problem.message}"
-    return Problem(problem.code, message, f"{problem.fix} Delete that lock if no machine needs it.")

@@ -14,9 +14,9 @@ from pathlib import Path
 import click
 
 from ...module_utils.common.errors import TfrigError, crash, human_size
-from ...module_utils.ops.projects import ListEnvironments, MakeVenv
+from ...module_utils.ops.projects import ListEnvironments
 from ...module_utils.ops.status import Probe
-from ..workflow import pipeline
+from ..workflow import pipeline, transaction
 from ..workflow.benchmark import measure
 from ..workflow.build import build
 from ..workflow.bundle import gather, pack
@@ -24,8 +24,8 @@ from ..workflow.doctor import examine_host
 from ..workflow.export import export, find_locks
 from ..workflow.gc import clean
 from ..workflow.probe import probe_host
-from ..workflow.results import Assembled, HostResult, Locked, Machine, Stage, Unbuilt
-from ..workflow.rollback import RolledBack, roll_back_all
+from ..workflow.results import Assembled, HostResult, Locked, Unbuilt
+from ..workflow.rollback import roll_back_all
 from ..workflow.status import status_all
 from . import changes, interrupts, output, playbooks
 from .console import Console
@@ -109,15 +109,15 @@ def _doctor(job: Job) -> HostResult:
 
 
 def _rollback(job: Job) -> HostResult:
-    session = job.session("rollback")
-
-    def follow(_machine: Machine, env: RolledBack) -> Stage:
-        if env.name in session.settings.venvs and not session.dry:
-            session.remote.call(MakeVenv(env.name))
-        return env
-
     with interrupts.ignored():
-        return roll_back_all(session).each(RolledBack, follow)
+        return roll_back_all(job.session("rollback"))
+
+
+def _gc(job: Job) -> HostResult:
+    session = job.session("gc")
+    return clean(
+        replace(session, settings=replace(session.settings, project=None)) if job.options.everything else session
+    )
 
 
 def _uninstall(job: Job) -> HostResult:
@@ -131,7 +131,7 @@ def _bundle(job: Job) -> HostResult:
     host = pipeline.lock_all(session).each(Locked, partial(gather, session))
     if host.problems:
         return host
-    changes.save_locks(session, host)
+    transaction.save(session, [host])
     packed = pack(session)
     use = f"Install from it with `tfrig install --set bundle={packed.path.name}`."
     return replace(host, notes=(f"{packed.path} holds {human_size(packed.size)}. {use}",))
@@ -160,7 +160,7 @@ LOCAL: dict[str, Callable[[Job], HostResult]] = {
     "verify": lambda job: pipeline.verify_live(job.session("verify")),
     "doctor": _doctor,
     "rollback": _rollback,
-    "gc": lambda job: clean(job.session("gc")),
+    "gc": _gc,
     "uninstall": _uninstall,
     "bundle": _bundle,
     "export": _export,

@@ -10,17 +10,15 @@ from typing import Any
 import click
 
 from ...module_utils.common.errors import TfrigError, start_of
-from ..base.packaging_compat import canonicalize_name
 from ..catalog.loader import shipped_catalog
-from ..config import values
+from ..config import values, yaml_edit
 from ..config.packages import SEPARATOR, parse_packages
 from ..config.project_file import ProjectFile
 from ..config.request import EXTRAS
-from . import yaml_edit
+from ..config.secrets import has_secret
+from .package_lines import PackageLine
 
 HEADER = "# What tfrig installs for this project. Commit it, and locks/ beside it.\n"
-NAMED = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@])")
-PASSWORD = re.compile(r"://[^/\s:@]*:(?!\$\{)[^/\s@]+@")
 
 
 def new_project(directory: Path, name: str) -> ProjectFile:
@@ -45,29 +43,65 @@ class Editor:
                     self._append("with", name)
             return
         if key == "requirements":
-            value = self._from_the_project(value)
+            value = self._from_the_project(_without_secret(value))
         elif key == "wheel" and os.path.isfile(value):
             value = os.path.join(".", self._from_the_project(value))
         elif isinstance(value, dict):
             value = values.mapping(key, self._settings.get(key) or {}) | value
         if self._settings.get(key) != value:
-            self._change(key, value, yaml_edit.put(self.project.text, [*self._above, key], _without_password(value)))
+            self._change(key, value, yaml_edit.put(self.project.text, [*self._above, key], _without_secret(value)))
 
-    def add(self, line: str) -> None:
-        """It takes the place of a line for the same package."""
-        line = _without_password(line.strip())
-        if re.match(r"\.|[^:@]*/|.*\.whl$", line) and os.path.exists(line.partition("[")[0]):
-            line = os.path.join(".", self._from_the_project(line)).replace("./.", ".", 1)
+    def add(self, text: str) -> None:
+        """Add a line, or merge it into the one for the same package."""
+        text = _without_secret(text.strip())
+        new = PackageLine.of(text)
+        if new.place and "://" not in new.place and os.path.exists(os.path.expanduser(new.place)):
+            relative = self._from_the_project(new.place)
+            new = replace(new, place=relative if relative == "." or relative.startswith("..") else f"./{relative}")
+            text = str(new)
         listed = self._listed("packages")
-        same = [number for number, each in enumerate(listed) if _identity(each) == _identity(line)]
-        if not same:
-            self._append("packages", line)
-        elif line not in listed and _identity(line) != canonicalize_name(line):  # A bare name loosens no bound.
+        position = self._line_for(new, listed)
+        if position is None:
+            self._append("packages", text)
+            return
+        old = PackageLine.of(listed[position])
+        merged = old.merged_with(new)
+        if merged != old:
             self._make_own("packages")
-            listed[same[0]] = line
-            self._change(
-                "packages", listed, yaml_edit.put(self.project.text, [*self._above, "packages", same[0]], line)
-            )
+            listed[position] = text if merged == replace(new, name=old.name) else str(merged)
+            place: yaml_edit.Place = [*self._above, "packages", position]
+            self._change("packages", listed, yaml_edit.put(self.project.text, place, listed[position]))
+
+    def add_file(self, path: str) -> None:
+        """Add a dependency file beside those that the environment has."""
+        file, now = self._from_the_project(_without_secret(path)), self._settings.get("requirements")
+        files = values.paths("tfrig_requirements", now) if now else []
+        if file in map(os.path.normpath, files):
+            return
+        place = [*self._above, "requirements"]
+        if isinstance(self._own.get("requirements"), list):
+            self._change("requirements", [*files, file], yaml_edit.append(self.project.text, place, file))
+        else:
+            value = [*files, file] if files else file
+            self._change("requirements", value, yaml_edit.put(self.project.text, place, value))
+
+    def _line_for(self, new: PackageLine, listed: list[str]) -> int | None:
+        """Return the position of the line that `new` changes. Lines with different markers are different lines."""
+        same = {
+            number: line for number, line in enumerate(map(PackageLine.of, listed)) if line.identity == new.identity
+        }
+        exact = [number for number, line in same.items() if line.marker == new.marker]
+        if exact or not same or (new.marker and all(line.marker for line in same.values())):
+            return next(iter(exact), None)
+        if len(same) > 1:
+            message = f"{self.project.path} has {len(same)} lines for {new.identity}, each with another marker."
+            raise TfrigError("bad-value", message, "Give the marker of the one that you mean, or edit the file.")
+        return next(iter(same))
+
+    @property
+    def _own(self) -> dict[str, Any]:
+        """The settings that stand in the environment's own entry."""
+        return (self.project.data["envs"][self._name] or {}) if self._above else self.project.data
 
     def remove(self, name: str) -> None:
         key = next((key for key in ("packages", "with") if _identity(name) in map(_identity, self._listed(key))), None)
@@ -89,8 +123,7 @@ class Editor:
 
     def _make_own(self, key: str) -> None:
         """A list of its own, where it has one text or shares the list."""
-        own = (self.project.data["envs"][self._name] or {}) if self._above else self.project.data
-        if (listed := self._listed(key)) and not isinstance(own.get(key), list):
+        if (listed := self._listed(key)) and not isinstance(self._own.get(key), list):
             self._change(key, listed, yaml_edit.put(self.project.text, [*self._above, key], listed))
 
     def _append(self, key: str, item: str) -> None:
@@ -114,8 +147,8 @@ class Editor:
 
     def _not_listed(self, name: str) -> TfrigError:
         message, listed = f"{self.project.path} does not list {start_of(name)}.", self._listed("packages")
-        file = self._settings.get("requirements")
-        found = parse_packages({"requirements": str(self.project.directory / file)} if file else {}, shipped_catalog())
+        files = values.paths("tfrig_requirements", self._settings.get("requirements") or [])
+        found = parse_packages({"requirements": [str(self.project.directory / x) for x in files]}, shipped_catalog())
         for line, place in found.places.items():
             if _identity(line) == _identity(name):
                 return TfrigError("bad-value", message, f"Remove it from {place}, and run `tfrig install`.")
@@ -124,13 +157,11 @@ class Editor:
 
 
 def _identity(line: str) -> str:
-    """A package's name, or else its path or URL."""
-    found = NAMED.match(line)
-    return canonicalize_name(found[1]) if found else re.sub(r"^-e\s+|^\./|(?<=\w)@[^/@]*$|/$", "", line)
+    return PackageLine.of(line).identity
 
 
-def _without_password(value: Any) -> Any:
-    if PASSWORD.search(str(value)):
-        fix = "Write ${TOKEN} in its place, in single quotes, and export TOKEN."
-        raise TfrigError("bad-value", "That URL has a password, and tfrig.yml is meant to be committed.", fix)
+def _without_secret(value: Any) -> Any:
+    if any(has_secret(str(each)) for each in (value.values() if isinstance(value, dict) else [value])):
+        message = "That URL has a password, a token or a query that may be one, and tfrig.yml is meant to be committed."
+        raise TfrigError("bad-value", message, "Write ${TOKEN} in its place, in single quotes, and export TOKEN.")
     return value

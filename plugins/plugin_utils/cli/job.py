@@ -13,8 +13,8 @@ from typing import Any
 
 import click
 
-from ...module_utils.common.errors import TfrigError, start_of
-from ...module_utils.common.fs import explained_os_errors, write_atomically
+from ...module_utils.common.errors import TfrigError, known, start_of
+from ..base.journal import Journal
 from ..config import request, settings, values
 from ..config.project_file import ProjectFile
 from ..workflow.local import LocalRemote
@@ -43,20 +43,30 @@ class Job:
     @cached_property
     def project(self) -> ProjectFile | None:
         """With the edits. `plan` has one that is never saved."""
+        return self._edited(self.saved)
+
+    @property
+    def is_edit(self) -> bool:
+        return self.project != self.saved
+
+    def _edited(self, saved: ProjectFile | None) -> ProjectFile | None:
         options, told = self.options, {key: value for key, value in self._given.items() if key in request.KEYS}
-        project = self.saved or self._new_project(told)
+        added_files = [told.pop("requirements")] if options.command == "add" and "requirements" in told else []
+        project = saved or self._new_project(told)
         if project is None:
             return None
         if options.env not in ("", *project.envs) and options.command not in ("uninstall", "list", "gc"):
             fix = f"{values.suggestion(options.env, project.envs)}It has {', '.join(project.envs)}."
             raise TfrigError("bad-value", f"{project.path} has no environment {start_of(options.env)}.", fix)
-        if not (told or self._packages):
+        if not (told or self._packages or added_files):
             return project
         if told and options.command not in (*MAKE_A_PROJECT, "plan"):
             raise click.UsageError(f"{', '.join(told)} belongs in tfrig.yml.")
         editor = Editor(project, options.env)
         for key in (key for key in request.KEYS if key in told):
             editor.tell(key, told[key])
+        for file in added_files:
+            editor.add_file(file)
         for package in self._packages:
             (editor.add if options.command == "add" else editor.remove)(package)
         if options.given.get("frozen") and editor.project != project:
@@ -93,15 +103,19 @@ class Job:
             dry=self.options.dry,
             holds_locks=True,
             has_inventory=False,
+            makes_venvs=True,
         )
 
-    def save(self) -> None:
-        if self.project and self.project != self.saved:
-            with explained_os_errors("tfrig_project"):
-                self.directory.mkdir(parents=True, exist_ok=True)
-                path = self.project.path.resolve()
-                mode = path.stat().st_mode & 0o777 if self.saved else 0o666
-                write_atomically(path, self.project.text.encode(self.project.encoding), mode)
+    def save(self, journal: Journal) -> None:
+        """Write the edited tfrig.yml. If the user has saved it meanwhile, the edit is made again on their text."""
+        project = known(self.project)
+        now = ProjectFile.read(self.directory) if project.path.exists() else None
+        if now != self.saved:
+            if not (now and self.saved and now.data == self.saved.data):
+                message = f"{project.path} was changed while tfrig was working, and is left as it is."
+                raise TfrigError("changed-meanwhile", message, "Nothing was switched. Run the command again.")
+            project = known(self._edited(now))
+        journal.write(project.path, project.content)
 
     @contextlib.contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -117,27 +131,6 @@ class Job:
                     fcntl.flock(descriptor, fcntl.LOCK_EX)
                     self._found = self.options.find_project()
             yield
-
-    @contextlib.contextmanager
-    def undone_on_error(self) -> Iterator[None]:
-        """tfrig.yml and the locks are then as they were."""
-        locks = self.settings.lock_dir
-
-        def files() -> set[Path]:
-            return {path.resolve() for path in (self.directory / "tfrig.yml", *locks.glob("*")) if path.is_file()}
-
-        before, had_locks = {path: path.read_bytes() for path in files()}, locks.exists()
-        try:
-            yield
-        except BaseException:
-            for path in files() - before.keys():
-                path.unlink()
-            for path in (path for path, content in before.items() if path.read_bytes() != content):
-                write_atomically(path, before[path], path.stat().st_mode & 0o777)
-            if not had_locks:
-                with contextlib.suppress(OSError):
-                    locks.rmdir()
-            raise
 
     @cached_property
     def _given(self) -> dict[str, Any]:
@@ -158,6 +151,14 @@ class Job:
             given["with"] = [given["with"], *self.options.given.get("with", ())]
         return given | {key: x for key, x in self.options.given.items() if key != "with" or key not in given}
 
+    def _dependency_file(self) -> Path | None:
+        try:
+            return dependency_file(self.directory)
+        except TfrigError:
+            if "requirements" in self._given:  # `add -r` has named the one that counts.
+                return None
+            raise
+
     def _new_project(self, told: dict[str, Any]) -> ProjectFile | None:
         command, is_frozen = self.options.command, self.options.given.get("frozen")
         can_make = command in (*MAKE_A_PROJECT, "plan")
@@ -166,7 +167,7 @@ class Job:
             raise TfrigError("no-project", message, "Run `tfrig install` to make one, or name it with --project.")
         if not can_make:
             return None
-        if "requirements" not in told and (file := dependency_file(self.directory)):
+        if "requirements" not in told and (file := self._dependency_file()):
             self.console.note(f"Taking the packages of {file.name}.")
             told["requirements"] = str(file)
         elif "requirements" not in told and not self._packages and (self.directory / "setup.py").exists():

@@ -71,13 +71,23 @@ def install(version: str | None) -> None:
     carry_out(current(tensorflow=version))
 
 
-@command(click.argument("packages", metavar="PACKAGE...", nargs=-1, required=True), environment, hardware, consent)
-def add(packages: tuple[str, ...]) -> None:
+@command(
+    click.argument("packages", metavar="PACKAGE...", nargs=-1),
+    click.option("-e", "--editable", metavar="PATH", multiple=True, help="A project whose edits count at once."),
+    environment,
+    hardware,
+    consent,
+)
+def add(packages: tuple[str, ...], editable: tuple[str, ...]) -> None:
     """Add packages to tfrig.yml, and install.
 
-    Write each as pip takes it: pandas, "scipy<1.12", a path or git+https://HOST/PATH@TAG.
+    Write each as pip takes it: pandas, "scipy<1.12", a path or git+https://HOST/PATH@TAG. A file that -r names joins
+    those that the project has.
     """
-    carry_out(current(), *packages)
+    chosen = current()
+    if not (packages or editable or "requirements" in chosen.given):
+        raise click.UsageError("Name a package, a directory with -e, or a file with -r.")
+    carry_out(chosen, *packages, *(f"-e {path}" for path in editable))
 
 
 @command(click.argument("packages", metavar="PACKAGE...", nargs=-1, required=True), hardware, consent)
@@ -160,17 +170,28 @@ def doctor(python: str | None) -> None:
 
 @command(
     click.argument("generation", required=False, type=click.IntRange(1)),
-    option("--restore-lock", is_flag=True, help="Write that generation's lock too."),
+    option("--restore-lock", is_flag=True, help="With -i: write that generation's lock too."),
     dry,
 )
 def rollback(generation: int | None) -> None:
-    """Go back to the generation before, or to GENERATION."""
+    """Go back to the generation before, or to GENERATION.
+
+    tfrig.yml and the locks go back with it. A dependency file is never edited.
+    """
     carry_out(current(generation=generation))
 
 
-@command(option("--keep", metavar="N", help="How many older generations stay. By default 2."), force, dry)
+@command(
+    option("--keep", metavar="N", help="How many older generations stay. By default 2."),
+    option("--all", "everything", is_flag=True, help="Those of every environment in ROOT."),
+    force,
+    dry,
+)
 def gc() -> None:
-    """Remove old generations, and what only they need."""
+    """Remove the project's old generations, and what only they need.
+
+    Outside a project, it takes those of every environment.
+    """
     carry_out(current())
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from dataclasses import asdict
 
 from ...module_utils.common.errors import human_size
 from ...module_utils.common.lock import TOOLS, Lock
@@ -43,6 +44,7 @@ def show(job: Job, host: HostResult) -> None:
         console.result(note[0].upper() + note[1:])
     show_stop(console, host)
     is_unchanged = host.problems and not any((live := env.find(Live)) and live.switched for env in host.envs)
+    is_unchanged = is_unchanged and all(problem.code != "changed-meanwhile" for problem in host.problems)
     if is_unchanged and job.saved and job.options.command in ("add", "remove", "update"):
         console.note("tfrig.yml, the lock and the environment are as they were.")
 
@@ -69,6 +71,7 @@ def _show_change(job: Job, host: HostResult, env: Stage, report: Report) -> None
                 if name in versions:
                     console.result(f"{sign} {name} {versions[name]}", colour)
     if not has_moved and job.options.command == "run":
+        _show_warnings(console, [asdict(each) for each in env.warnings])
         return
     repairs = [change for stage in env.stages for change in stage.changes if not change.startswith("Differences")]
     for line in summary.details(host, env, report) if verbose else repairs:
@@ -79,7 +82,11 @@ def _show_change(job: Job, host: HostResult, env: Stage, report: Report) -> None
             line.startswith(("Licence", "Slower")) and _has_the_same_stack(previous, env)
         ):
             console.note(line)
-    for warning in report["warnings"]:
+    _show_warnings(console, report["warnings"])
+
+
+def _show_warnings(console: Console, warnings: list[dict[str, str]]) -> None:
+    for warning in warnings:
         console.note(f"Warning: {warning['message']} {warning['fix']}", "yellow")
 
 

@@ -11,7 +11,9 @@ import click
 import yaml
 
 from ...module_utils.common.errors import Problem, TfrigError, last_lines
+from ...module_utils.common.fs import explained_os_errors
 from ..base.collection import COLLECTION
+from ..base.journal import OUTER_JOURNAL, Journal
 from ..lockfile.text import write_lock
 from ..report.host import Report
 from ..workflow.results import HostResult, Locked
@@ -21,11 +23,9 @@ from .job import Job
 OF_COMMAND = {command: playbook for playbook, command in advice.PLAYBOOKS.items()} | {"list": "status.yml"}
 #: The program itself need not be on PATH. A project's own modules must not hide Ansible's.
 START = "import sys; del sys.path[0]; sys.argv[0] = 'ansible-playbook'; from ansible.cli.playbook import main; main()"
+#: In the run's directory: the record of what the command and its playbook write to the project.
+JOURNAL = "journal"
 USERS_CONFIGS = ("ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
-
-
-class PlaybookFailedError(Exception):
-    """Ansible has said why."""
 
 
 class Untemplated(yaml.SafeDumper):
@@ -47,24 +47,30 @@ def on_the_inventory(job: Job) -> bool:
     if job.project and job.project != job.saved and options.command == "plan":
         unsaved = {"tfrig_envs": _envs(job), "tfrig_lock_dir": str(job.settings.lock_dir)}
         variables |= unsaved if any(job.project.envs.values()) else {}
-    elif job.project:
+    elif job.project and not (options.command == "gc" and options.everything):
         variables["tfrig_project"] = str(job.directory)
     if options.command == "uninstall" and job.project and not (options.everything or options.env):
         variables["tfrig_only"] = list(job.project.envs)
     output = subprocess.DEVNULL if options.quiet else sys.stderr if options.as_json else None
-    try:
-        with interrupts.ignored(), job.undone_on_error():
-            if options.command in ("install", "add", "remove", "lock"):
-                job.save()
+    journal = Journal(job.run_dir / JOURNAL)
+    with interrupts.ignored():
+        try:
+            if job.is_edit and options.command in ("install", "add", "remove", "lock"):
+                with explained_os_errors("tfrig_project"):
+                    job.save(journal)
             ended, reports = _run(job, OF_COMMAND.get(options.command, "gpu_box.yml"), arguments, variables, output)
-            for report in reports if options.as_json else ():
-                click.echo(json.dumps(report))
-            if ended.returncode:
-                _say_problems(job, reports if options.quiet else [])
-                if job.project != job.saved or options.command == "update":
-                    raise PlaybookFailedError
-    except PlaybookFailedError:
-        job.console.note("tfrig.yml and the locks are as they were. A host that did not fail has the new environment.")
+        except BaseException:
+            journal.undo()
+            raise
+        for report in reports if options.as_json else ():
+            click.echo(json.dumps(report))
+        if ended.returncode:
+            _say_problems(job, reports if options.quiet else [])
+        if ended.returncode and (job.is_edit or options.command == "update"):
+            journal.undo()
+            job.console.note(
+                "This run's changes to tfrig.yml and the locks are undone. A host that passed has the new environment."
+            )
     return not ended.returncode
 
 
@@ -72,7 +78,7 @@ def install_drivers(job: Job, host: HostResult) -> None:
     """The project is not saved yet, so the playbook gets its settings, and a copy of the locks."""
     locks = job.run_dir / "driver-locks"
     for env in (each for env in host.unfinished if (each := env.find(Locked))):
-        write_lock(env.lock, locks / Path(env.path or "").name, "TMPDIR")
+        write_lock(env.lock.portable, locks / Path(env.path or "").name, "TMPDIR")
     variables = job.variables | {"tfrig_envs": _envs(job), "tfrig_lock_dir": str(locks), "tfrig_update": False}
     variables |= {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
     arguments = ["-i", "localhost,", "--tags", "driver", *["-K"] * bool(os.geteuid() and sys.stdin.isatty())]
@@ -98,7 +104,8 @@ def _run(
     file.write_text(yaml.dump(variables | wanted, Dumper=Untemplated))
     earlier = {path: path.stat().st_mtime_ns for path in reports.glob("*.json")}
     command = [sys.executable, "-c", START, str(COLLECTION / "playbooks" / playbook), "-e", f"@{file}", *arguments]
-    ansible = subprocess.Popen(command, cwd=cwd, env=_environment(), stdout=output, text=True)
+    environment = _environment() | {OUTER_JOURNAL: str(job.run_dir / JOURNAL)}
+    ansible = subprocess.Popen(command, cwd=cwd, env=environment, stdout=output, text=True)
     with interrupts.passed_on(ansible):
         said = ansible.communicate()[0]
     written = [x for x in sorted(reports.glob("*.json")) if x.stat().st_mtime_ns != earlier.get(x)]

@@ -1,22 +1,32 @@
 """A project's .venv: the record of what it was installed from, and how a program starts in it."""
 
-import hashlib
 import json
 import os
 import signal
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..base.stamps import STAMPS
 from .options import Options
 
 RECORD = "tfrig.json"
 
 
-def note(venv: Path, environment: str, root: str, link: str, files: Iterable[Path]) -> None:
-    """`root` is empty for the usual one. `files` are all that say what the environment holds."""
+#: The kind of a stamp and a path -> that stamp.
+Inputs = dict[tuple[str, str], str]
+
+
+def note(venv: Path, environment: str, root: str, link: str, inputs: Inputs) -> None:
+    """`root` is empty for the usual one. `inputs` are all that say what the environment holds."""
     record = {"project": str(venv.parent), "environment": environment, "root": root, "link": link}
-    (venv / RECORD).write_text(json.dumps({**record, "files": {str(path): _digest(path) for path in files}}))
+    stamps = [[kind, path, stamp] for (kind, path), stamp in inputs.items()]
+    (venv / RECORD).write_text(json.dumps({**record, "stamps": stamps}))
+
+
+def renew(options: Options, inputs: Inputs) -> None:
+    """Accept the inputs as they are now, with no install."""
+    venv, record = _chosen(options)[0]
+    note(venv, record["environment"], record["root"], record["link"], inputs)
 
 
 def chosen_root(project: Path) -> str:
@@ -24,13 +34,29 @@ def chosen_root(project: Path) -> str:
     return next((str(record["root"]) for __, record in _records(project)), "")
 
 
+def is_usable(options: Options) -> bool:
+    """Return whether the venv is there, and leads to a live environment in the chosen ROOT."""
+    for __, record in _chosen(options):
+        return options.directory("root") in ("", record["root"]) and Path(record["link"], "bin/python").exists()
+    return False
+
+
 def current(options: Options) -> Path | None:
-    """The venv, if nothing has changed since it was installed. A rollback is no such change."""
-    for venv, record in _chosen(options):
-        is_there = options.directory("root") in ("", record["root"]) and Path(record["link"], "bin/python").exists()
-        if is_there and all(_digest(Path(path)) == digest for path, digest in record["files"].items()):
-            return venv
-    return None
+    """Return the venv, if nothing has changed since it was installed."""
+    if not is_usable(options):
+        return None
+    venv, record = _chosen(options)[0]
+    return venv if all(STAMPS[kind](path) == stamp for kind, path, stamp in _stamps(record)) else None
+
+
+def _stamps(record: dict[str, Any]) -> list[list[str]]:
+    """A record of tfrig 0.1 has only text files. If its lock has a local file or directory, it shows too little."""
+    if "stamps" in record:
+        return list(record["stamps"])
+    stamps = [["content", path, digest] for path, digest in record["files"].items()]
+    locks = (Path(path) for path in record["files"] if path.endswith(".lock.txt") and os.path.exists(path))
+    has_local_files = any(b"source: file" in lock.read_bytes() for lock in locks)
+    return [["file", record["project"], "unknown"]] if has_local_files else stamps
 
 
 def of(options: Options) -> Path:
@@ -64,10 +90,3 @@ def _records(project: Path) -> list[tuple[Path, dict[str, Any]]]:
         except (OSError, ValueError):
             continue
     return found
-
-
-def _digest(path: Path) -> str:
-    try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError:
-        return ""

@@ -50,9 +50,10 @@ def _with_paths(given: dict[str, Any], locate: Locate, directory: str | None) ->
         return str(locate(variable, value)) if is_path else value
 
     found = dict(given)
-    if file := found.get("requirements"):
-        found["requirements"] = str(locate("tfrig_requirements", file))
-    if found.get("packages") and directory:
+    if listed := found.get("requirements"):
+        paths = [str(locate("tfrig_requirements", path)) for path in values.paths("tfrig_requirements", listed)]
+        found["requirements"] = paths if paths[1:] else paths[0]
+    if (found.get("packages") or found.get("package_indexes")) and directory:
         found["directory"] = directory
     if wheel := found.get("wheel"):
         found["wheel"] = placed("tfrig_wheel", wheel)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from ...module_utils.common.errors import TfrigError, human_size, start_of
 from ...module_utils.generation.checkouts import PROJECT_FILE
 from ..base.collection import is_plain_yaml
 from . import request, values
+from .waivers import parse_waivers
 
 #: Real ones have a few hundred bytes, and four levels.
 LARGEST, DEEPEST = 200_000, 10
@@ -50,6 +52,9 @@ class ProjectFile:
     @cached_property
     def data(self) -> dict[str, Any]:
         """Every scalar stays text, so that 2.10 keeps its zero."""
+        if re.search(r"^<{7} ", self.text, re.MULTILINE):
+            fix = "Keep the lines that you want of each side, delete the markers, and run lock.yml."
+            raise refused(f"{self.path} holds the markers of an unfinished merge.", fix)
         try:
             if not is_plain_yaml(self.text, DEEPEST):
                 raise refused(f"{self.path} has YAML aliases, or more than {DEEPEST} levels.", "Write each value out.")
@@ -59,7 +64,9 @@ class ProjectFile:
             fix = 'Indent with spaces, and put a value that starts with a sign in quotes, as in ">=2.15".'
             place = f"{self.path} line {mark.line + 1}" if mark else self.path
             raise refused(f"{place} is not YAML: {start_of(cause)}.", fix) from error
-        return values.mapping(str(self.path), {} if found is None else found, ("name", "envs", *request.KEYS))
+        return values.mapping(
+            str(self.path), {} if found is None else found, ("name", "envs", "skip_checks", *request.KEYS)
+        )
 
     @property
     def has_several(self) -> bool:
@@ -79,6 +86,14 @@ class ProjectFile:
             | values.mapping(f"envs.{name} in {self.path}", own or {}, request.KEYS)
             for name, own in values.mapping(f"envs in {self.path}", self.data["envs"]).items()
         }
+
+    @property
+    def waivers(self) -> tuple[str, ...]:
+        return parse_waivers(self.data.get("skip_checks") or [])
+
+    @property
+    def content(self) -> bytes:
+        return self.text.encode(self.encoding)
 
     @property
     def venvs(self) -> dict[str, str]:

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import LIBRARIES, RequestData
 from ..base.packaging_compat import InvalidSpecifier, Requirement, SpecifierSet
 from ..base.versions import is_version, within
 from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import INTEL_PACKAGE, PYPI_MAKERS, ROCM_PACKAGE, Wheel
-from ..project.model import Index
+from ..project.model import Index, IndexPin
 from . import values
 from .build_options import BuildOptions, parse_build_options
 from .packages import parse_packages
-from .requirements import GitLine, OwnLine, holds
+from .requirements import GitLine, OwnLine, holds, without_login
 
 EXTRAS = ("tensorrt", "nccl", "mkl_dnn", "mpi", "nvcc", "keras2", "jupyter", "compiler", "horovod")
 PINS = ("cuda", "cudnn", "nccl", "ptxas", "tensorrt", "mpi", "rocm")
@@ -27,6 +28,7 @@ MPI_LIBRARIES = ("mpich", "openmpi")
 KEYS = (
     *("tensorflow", "accelerator", "python", "with", "versions", "wheel", "wheel_sha256", "build"),
     *("packages", "requirements", "allow_unsupported_gpu", "gfx_override", "mpi", "files", "as_of"),
+    "package_indexes",
 )
 ARCHES = ("x86_64", "aarch64")
 
@@ -61,13 +63,16 @@ class Request:
     pythons: str = ""
     #: The user's lines for TensorFlow that hold only for some Pythons or architectures.
     conditions: tuple[str, ...] = ()
+    #: A lock has only a digest of these three, since their URLs may be secret.
     indexes: tuple[Index, ...] = field(default=(), compare=False)
+    index_pins: tuple[IndexPin, ...] = field(default=(), compare=False)
+    no_index: bool = field(default=False, compare=False)
     #: For each line of the user's: the hashes that its file may have, and where it stands.
     hashes: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False, repr=False)
     places: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
     notes: tuple[Problem, ...] = field(default=(), compare=False, repr=False)
-    #: The requirements file, and all that it includes.
-    files_read: tuple[Path, ...] = field(default=(), compare=False, repr=False)
+    #: Each dependency file, and all that it includes -> the sha256 of what was read.
+    files_read: dict[Path, str] = field(default_factory=dict, compare=False, repr=False)
     #: What `files` hold, once they have been read.
     supplied: dict[str, Build] = field(default_factory=dict, compare=False)
     #: The wheel itself, once it has been read, and the value of `wheel` that led to it.
@@ -84,6 +89,18 @@ class Request:
     @property
     def has_packages(self) -> bool:
         return any((self.packages, self.git, self.own, self.constraints, self.conda))
+
+    @property
+    def indexes_digest(self) -> str:
+        """A digest of all that is said about indexes, which is the same in every checkout and with any login."""
+
+        def described(index: Index) -> list[object]:
+            place = "local" if index.is_local else without_login(index.place).rstrip("/")
+            return [place, index.kind, index.is_flat]
+
+        pins = [[pin.name, pin.marker, described(pin.index)] for pin in self.index_pins]
+        indexes = [described(index) for index in self.indexes]
+        return digest_of([indexes, pins, self.no_index]) if indexes or pins or self.no_index else ""
 
     def allows(self, release: str, python: str, arch: str, pythons: list[str]) -> bool:
         """By the project's file. `auto` takes a Python for which one of its lines for TensorFlow holds."""
@@ -185,6 +202,8 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
         pythons=packages.pythons,
         conditions=conditions,
         indexes=packages.indexes,
+        index_pins=packages.index_pins,
+        no_index=packages.no_index,
         hashes=packages.hashes,
         places=places,
         notes=notes,

@@ -22,8 +22,9 @@ OWN_LINE = re.compile(
     r"(?:(?P<name>[\w.-]+)\s*(?P<before>\[[\w\s.,-]*\])?\s*@\s*)?(?P<place>.+?)(?P<after>\[[\w\s.,-]*\])?"
     r"(?:\s*;\s*(?P<marker>.+))?"
 )
+URL_HASH = re.compile(r"[#&](sha256|sha384|sha512)=(\w+)")
 ARCHIVES = (".tar.gz", ".zip", ".tgz", ".tar.bz2")
-#: An editable line is installed like any other: the store is read-only.
+#: An editable line for git is installed like any other, from its commit.
 GIT_LINE = re.compile(
     r"(?:(?:-e|--editable)[\s=]*)?(?:[\w.-]+\s*(?P<extras>\[[\w\s.,-]*\])?\s*@\s*)?git\+(?P<url>\S+?)"
     r"(?:\s*;\s+(?P<marker>.+))?"
@@ -90,6 +91,13 @@ class OwnLine:
     origin: str
     extras: str = ""
     marker: str = ""
+    #: Neither is in a lock's request. Only a directory can be editable, and only a wheel has hashes.
+    editable: bool = False
+    hashes: tuple[str, ...] = ()
+
+    @property
+    def is_local_wheel(self) -> bool:
+        return not self.is_directory and "://" not in self.place
 
     @property
     def is_directory(self) -> bool:
@@ -111,14 +119,16 @@ def parse_own_line(line: Line) -> OwnLine | None:
         message = f"{line.place} names a package by a URL or archive that is no wheel: {start_of(line.text)}."
         raise TfrigError("bad-value", message, "Name a wheel, a package of the index, or git+https://HOST/PATH@TAG.")
     if "://" in place:
-        return OwnLine(place, name, extras, found["marker"] or "")
+        in_the_url = (f"{kind}:{digest.lower()}" for kind, digest in URL_HASH.findall(place))
+        return OwnLine(place, name, extras, found["marker"] or "", hashes=(*line.hashes, *in_the_url))
     # pip starts a path at the current directory, which for requirements/base.txt is mostly the one above.
     above = [line.directory.parent] if line.directory.name == "requirements" else []
     starts = (line.directory, *above, *([Path.cwd()] if line.place == ENTRY else []))
     for path in (Path(os.path.abspath(start / os.path.expanduser(place))) for start in starts):
         if any(map(os.path.isfile, [path] if path.suffix == ".whl" else [path / "pyproject.toml", path / "setup.py"])):
             origin = path.name if path.suffix == ".whl" or os.path.isabs(place) else os.path.normpath(place)
-            return OwnLine(str(path), origin, extras, found["marker"] or "")
+            editable = line.editable and path.suffix != ".whl"
+            return OwnLine(str(path), origin, extras, found["marker"] or "", editable, line.hashes)
     _refuse_a_list(line)
     message = f"{line.place} names {start_of(place)}, which in {line.directory} is no wheel and no project"
     for_conda = " Export from conda with `pip list --format=freeze`." if "@ file:" in line.text else ""
@@ -152,6 +162,11 @@ def holds(requirement: Requirement, python: str, arch: str) -> bool:
     linux |= {"implementation_name": "cpython", "platform_python_implementation": "CPython", "python_version": python}
     linux |= dict.fromkeys(("python_full_version", "implementation_version"), f"{python}.99")
     return not requirement.marker or requirement.marker.evaluate(linux | {"platform_release": "0", "extra": ""})
+
+
+def marker_holds(marker: str, python: str, arch: str) -> bool:
+    """Return whether a marker holds for this Python series on Linux. An empty one always does."""
+    return not marker or holds(parse_requirement(Line(f"any ; {marker}", "A marker", Path())), python, arch)
 
 
 def is_open(line: Requirement) -> bool:

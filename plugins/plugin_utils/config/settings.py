@@ -16,6 +16,7 @@ from ..base.versions import is_version
 from . import cluster, export, request, rollout, values
 from .environments import controller_path, environments, input_file, read_project
 from .project_file import ProjectFile
+from .secrets import hide_tokens_in
 from .waivers import parse_waivers
 
 PREFIX = "tfrig_"
@@ -44,6 +45,7 @@ class Settings:
     #: The environments that this run is limited to. One that is only installed has no settings in `envs`.
     only: tuple[str, ...]
     configured: tuple[str, ...]
+    project: ProjectFile | None = field(repr=False)
     #: For a project on the host itself: each environment's venv.
     venvs: dict[str, str]
     root: str | None
@@ -146,11 +148,14 @@ def parse_settings(
         cluster=cluster.parse_cluster(given),
         export=export.parse_export(given),
         configured=tuple(envs),
+        project=project,
         venvs=project.venvs if project and local else {},
         shared_root=None if shared == "auto" else values.flag("tfrig_shared_root", shared),
         bundle=input_file("tfrig_bundle", given["bundle"], inventory_dir) if "bundle" in given else None,
         check_hashes=values.flag("tfrig_check_hashes", given.get("check_hashes", False)),
-        skip_checks=parse_waivers(given.get("skip_checks", [])),
+        skip_checks=tuple(
+            sorted({*parse_waivers(given.get("skip_checks", [])), *(project.waivers if project else ())})
+        ),
         generation=None if generation in ("auto", "parent") else values.count("tfrig_generation", generation, 1),
         restore_lock=values.flag("tfrig_restore_lock", given.get("restore_lock", False)),
         keep=values.count("tfrig_keep", given.get("keep", 2), 0),
@@ -221,6 +226,7 @@ def _url(variable: str, value: Any, assumed_scheme: str = "") -> str:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url):
+            hide_tokens_in(url)
             return url.rstrip("/")
     except ValueError:
         pass

@@ -120,6 +120,11 @@ def items(variable: str, value: Any, separator: str = r"[,\s]+") -> list[Any]:
     return value
 
 
+def paths(variable: str, value: Any) -> list[str]:
+    """Return the paths of a setting that takes one or a list of them. A single path may hold spaces and commas."""
+    return [text(variable, each) for each in (value if isinstance(value, list) else [value])]
+
+
 def mapping(variable: str, value: Any, known: Collection[str] | None = None) -> dict[str, Any]:
     """Keys without a value are kept. With `known`, any other key is refused."""
     value = _structured(variable, value)

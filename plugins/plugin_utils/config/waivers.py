@@ -24,8 +24,10 @@ def parse_waivers(value: Any) -> tuple[str, ...]:
         typed = values.text("tfrig_skip_checks", item).lower()
         names = (*NAMES, *shipped_catalog().companions.names)
         pattern = next((name for name in names if name.replace("_", "-") == typed.replace("_", "-")), typed)
+        if pattern.startswith("import-"):
+            pattern = re.sub(r"[-_.]+", "-", pattern)
         general = re.sub(r"^import-.+", "import", re.sub(r"^gpu\d+", "gpu0", pattern))
-        if not (re.fullmatch(r"[\w*-]{1,40}", pattern) and any(fnmatchcase(name, general) for name in names)):
+        if not (re.fullmatch(r"[\w*-]{1,120}", pattern) and any(fnmatchcase(name, general) for name in names)):
             fix = f"{values.suggestion(pattern, names)}Name checks as the report does: {', '.join(names)}."
             raise values.bad_value("tfrig_skip_checks", item, fix)
         found.add(pattern)

@@ -78,6 +78,10 @@ MESSAGES = {
     "no-gpu-checked": ("no-gpu-checked", "No GPU is there, so nothing is checked on one."),
     "no-gpu-visible": ("no-gpu-checked", "{variable} hides every GPU, so nothing is checked on one."),
     "gpus-hidden": ("gpus-hidden", "{variable} hides {hidden} of the {total} GPUs, which are not checked."),
+    "faster-wheel-older": (
+        "faster-wheel-older",
+        "Intel's wheel {gain}, but its newest is {older}, which lacks the fixes of {tensorflow}.",
+    ),
     "needs-accelerator": (
         "needs-{accelerator}",
         "This environment is not for {accelerator}, so it gets no {components}.",
@@ -140,6 +144,7 @@ FIXES = {
     "no-gpu-checked": "Run verify.yml where there is one, with {driver}.",
     "no-gpu-visible": "Correct it, or run verify.yml in a job that has a GPU.",
     "gpus-hidden": "To check them too, run verify.yml without it.",
+    "faster-wheel-older": "To take it, set tfrig_wheel: intel.",
     "needs-accelerator": "Set tfrig_accelerator: {accelerator} to get it.",
     "rocm-lacks": "For a GPU, choose a later tfrig_tensorflow, whose ROCm comes from AMD.",
     "gfx-overridden": "Verification on the GPU decides. Hide any other Radeon with ROCR_VISIBLE_DEVICES.",

@@ -1,4 +1,4 @@
-"""A lock's Python packages as a pylock.toml. Its URLs are those of today's index or mirror, without their passwords."""
+"""A lock's Python packages as a pylock.toml. Its URLs are those of today's index or mirror, with no secret."""
 
 import os
 import re
@@ -13,6 +13,7 @@ from ...module_utils.net.cache import CONNECTIONS, locate
 from ...module_utils.net.client import Client
 from ..base.collection import needed
 from ..config.request import Request
+from ..config.secrets import unusual_parts
 from ..sources.clients import Sources
 from ..sources.fetch import ON_THE_CONTROLLER, fill_cache
 
@@ -31,18 +32,13 @@ def check_destination(path: Path, text: str) -> None:
 
 def pylock_text(lock: Lock, request: Request, sources: Sources, directory: Path) -> tuple[str, tuple[Problem, ...]]:
     files = sorted((x for x in lock.files if x.is_python and x.component not in TOOLS), key=lambda file: file.name)
-    own = [file for file in files if file.source in ON_THE_CONTROLLER and file.source != "git"]
-    fill_cache(own, request, sources)
-    network = sources.network({file.source for file in files} - set(ON_THE_CONTROLLER))
-    clients = {source: Client(network, source) for source in network.sources}
-
-    def place(file: LockedFile) -> dict[str, str]:
-        if file in own:
-            return {"path": _beside(file, sources, directory)}
-        return {} if file.source == "git" else {"url": redact(locate(clients[file.source], file))}
-
-    with ThreadPoolExecutor(2 * CONNECTIONS) as pool:
-        packages = [_package(file, found, request) for file, found in zip(files, pool.map(place, files), strict=True)]
+    urls = _urls([file for file in files if file.source not in ON_THE_CONTROLLER], sources)
+    private = [file for file, url in urls.items() if _may_hold_a_token(url, sources.mirrors.get(file.source, ""))]
+    copied = [*private, *(file for file in files if file.source in ON_THE_CONTROLLER and file.source != "git")]
+    fill_cache(copied, request, sources)
+    places = {file: {"url": redact(url)} for file, url in urls.items()}
+    places |= {file: {"path": _beside(file, sources, directory)} for file in copied}
+    packages = [_package(file, places.get(file, {}), request) for file in files]
     lost = _not_held(lock)
     data = {
         **{"lock-version": "1.0", "created-by": "tfrig", "requires-python": f"=={lock.stack.python}.*"},
@@ -50,8 +46,25 @@ def pylock_text(lock: Lock, request: Request, sources: Sources, directory: Path)
         "tool": {"tfrig": {"not-held": lost}},
     }
     message = f"A Python lock cannot hold {'; '.join(lost)}."
-    warning = Problem("export-partial", message, "For all of it, install the lock itself, or export oci.")
-    return HEADER + needed("tomli_w", "tomli-w").dumps(data), (warning,)
+    warnings = [Problem("export-partial", message, "For all of it, install the lock itself, or export oci.")]
+    if private:
+        message = (
+            f"The path of your mirror may hold a token, so {len(private)} files are in wheels/ in place of their URLs."
+        )
+        fix = "For URLs, export with no mirror, or with one whose token is its login."
+        warnings.append(Problem("export-copied", message, fix))
+    return HEADER + needed("tomli_w", "tomli-w").dumps(data), tuple(warnings)
+
+
+def _urls(files: list[LockedFile], sources: Sources) -> dict[LockedFile, str]:
+    network = sources.network({file.source for file in files})
+    clients = {source: Client(network, source) for source in network.sources}
+    with ThreadPoolExecutor(2 * CONNECTIONS) as pool:
+        return dict(zip(files, pool.map(lambda file: locate(clients[file.source], file), files), strict=True))
+
+
+def _may_hold_a_token(url: str, mirror: str) -> bool:
+    return any(part in url for part in unusual_parts(mirror))
 
 
 def _arch(lock: Lock) -> str:
@@ -59,7 +72,7 @@ def _arch(lock: Lock) -> str:
 
 
 def _beside(file: LockedFile, sources: Sources, directory: Path) -> str:
-    """A file that no index has is copied to where the pylock.toml is."""
+    """A file that has no public URL is copied to where the pylock.toml is."""
     copy = directory / "wheels" / file.basename
     copy.parent.mkdir(exist_ok=True)
     part = Path(shutil.copyfile(sources.cache.path(file), copy.with_name(f".{copy.name}.part")))

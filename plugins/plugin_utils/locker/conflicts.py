@@ -11,6 +11,7 @@ from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..explain import render
+from ..project.model import USUAL_INDEX
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
 from ..sources.pypi import ConflictError
@@ -22,6 +23,12 @@ from .user_packages import UserPackages
 MOST_PLANS, MOST_CHANGES, MOST_TRIED_ALONE, MOST_YEARS = 30, 20, 6, 4
 #: What uv says where another Python would do better.
 ABOUT_THE_PYTHON = re.compile(r"no usable wheels|no wheels with|Python version|Python>")
+
+
+#: How uv names a package in its account of a conflict.
+PACKAGE_NAME = re.compile(
+    r"(?<![\w.<>=-])([a-z0-9][a-z0-9-]*)(?=(?:\[[\w,-]+\])?(?:[<>=!~]| was not found| ha(?:s|ve) no))"
+)
 
 
 def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
@@ -44,14 +51,35 @@ def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigErro
     fixes = (_later_date(search, plan), lines, _other_settings(search, plan, hardware, catalog))
     fix = ", or ".join(filter(None, fixes)) or conflict.problem.fix.rstrip(".")
     place += f", as of {search.user.request.as_of}" if search.user.request.as_of else ""
-    message = f"{place}, t{with_lines(conflict, search.user).problem.message[1:]}"
-    return TfrigError("packages-conflict", message, f"{fix[0].upper()}{fix[1:]}.")
+    indexes, other_index = _about_indexes(conflict, search.user, python)
+    message = f"{place}, t{conflict.problem.message[1:]}{_about_lines(conflict, search.user)}{indexes}"
+    return TfrigError("packages-conflict", message, f"{fix[0].upper()}{fix[1:]}.{other_index}")
 
 
-def with_lines(conflict: ConflictError, user: UserPackages) -> TfrigError:
+def with_lines(conflict: ConflictError, user: UserPackages, python: str) -> TfrigError:
+    indexes, other_index = _about_indexes(conflict, user, python)
+    problem = conflict.problem
+    return TfrigError(problem.code, problem.message + _about_lines(conflict, user) + indexes, problem.fix + other_index)
+
+
+def _about_lines(conflict: ConflictError, user: UserPackages) -> str:
     lines = [f"{line} ({user.request.places[line]})" for line in _named_in(conflict, user)]
-    ending = f" Your lines: {first_few(lines, 8)}." if lines else ""
-    return TfrigError.of(replace(conflict.problem, message=conflict.problem.message + ending))
+    return f" Your lines: {first_few(lines, 8)}." if lines else ""
+
+
+def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> tuple[str, str]:
+    """Return sentences on which index serves the packages in a conflict, and on how to choose another."""
+    indexes, told, fix = user.indexes, "", ""
+    for name in list(dict.fromkeys(PACKAGE_NAME.findall(conflict.said)))[:MOST_TRIED_ALONE]:
+        index = indexes.serving(name, python)
+        is_pinned = name in indexes.pins(python)
+        if index is None or (index == USUAL_INDEX and (is_pinned or indexes.order[-1:] == [USUAL_INDEX])):
+            continue
+        why = "to which it is pinned" if is_pinned else "the first that has that name"
+        told += f" {name} comes only from {indexes.described(index)}, {why}."
+        other = "URL" if index == USUAL_INDEX else "default"
+        fix = fix or f" If you trust another index for {name}, set tfrig_package_indexes: {{{name}: {other}}}."
+    return told, fix
 
 
 def _distance(search: Search, misfits: dict[str, int], plan: Plan, conflict: ConflictError) -> tuple[bool, bool, int]:

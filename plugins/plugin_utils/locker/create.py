@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from ...module_utils.common.errors import Problem, TfrigError, first_few
-from ...module_utils.common.lock import ORDER, TOOLS, Lock, LockedFile, Stack
+from ...module_utils.common.lock import ORDER, TOOLS, Lock, LockedFile, LockedProject, Stack
 from ...module_utils.store.entries import PREFIXES
 from ..base.packaging_compat import Requirement
 from ..base.versions import parsed, parts, shortened
@@ -89,7 +89,9 @@ class Locker:
             return self._lock(best[0].plan if best else plan, user, old, moving, True, best[0].pins if best else None)
         except ConflictError as conflict:
             is_known = search.conflicts and not best
-            raise explained(search, self._hardware, self._catalog) if is_known else with_lines(conflict, user) from None
+            if is_known:
+                raise explained(search, self._hardware, self._catalog) from None
+            raise with_lines(conflict, user, plan.stack.python) from None
 
     def _lock(
         self,
@@ -140,6 +142,8 @@ class Locker:
             tuple(files),
             plan.optimizations,
             source_builds,
+            projects=_projects(user, plan.stack.python),
+            indexes=request.indexes_digest,
         )
         _check_hash(lock.wheel, request)
         return lock
@@ -200,6 +204,11 @@ class Locker:
             if same_package and fnmatch.fnmatchcase(file.version, pattern):
                 return file
         return self._repository(repository).find(name, pattern, build.role)
+
+
+def _projects(user: UserPackages, python: str) -> tuple[LockedProject, ...]:
+    first_lines = (packages[0] for __, packages in sorted(user.local_for(python).items()))
+    return tuple(package.project for package in first_lines if package.project)
 
 
 def _kept(lock: Lock | None, moving: tuple[str, ...]) -> list[LockedFile]:

@@ -1,23 +1,27 @@
 """The Python packages of a lock: TensorFlow, NVIDIA's wheels and the user's own, resolved together."""
 
 from dataclasses import replace
+from functools import partial
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import TOOLS, Lock, LockedFile, SourceBuild
+from ...module_utils.common.lock import FROM_AN_INDEX, TOOLS, Lock, LockedFile, SourceBuild
 from ..base.packaging_compat import Requirement, parse_wheel_filename
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import GLIBC_LEVELS, Hardware
 from ..explain import render
+from ..project.model import USUAL_INDEX
 from ..resolver.compilers import with_compiler
 from ..resolver.model import Plan, Refusal
 from ..resolver.resolve import resolve
+from ..sources.clients import UvIndexes
 from ..sources.fetch import fill_cache
-from ..sources.pypi import ConflictError, PypiWant, Target, confirmed, metadata_only_wheel, pypi_files, resolve_packages
+from ..sources.own_packages import has_one_of
+from ..sources.pypi import ConflictError, PypiWant, Target, confirmed, metadata_only_wheel, pypi_files
 from ..sources.wheel_index import requirements_of
 from .source_packages import source_builds
-from .user_packages import UserPackages, gpu_bounds, wheels_of
+from .user_packages import UserPackages, gpu_bounds, hashes_by_name, wheels_of
 
 
 class PackageLocker:
@@ -39,7 +43,8 @@ class PackageLocker:
 
         `tried` is how they have just resolved with this plan, less its NVIDIA wheels.
         """
-        want, read_here = self._user.want(plan), list(self._user.files)
+        want = self._user.want(plan)
+        read_here = [packages[0].file for packages in self._user.local_for(plan.stack.python).values()]
         replaced = {build.replaces: self._conda[build.replaces] for build in plan.builds if build.replaces}
         want = replace(want, provided=want.provided | replaced)
         if not with_tensorflow:
@@ -59,13 +64,13 @@ class PackageLocker:
             other = Requirement(rule.beside or "")
             if resolved.get(other.name) and other.specifier.contains(resolved[other.name]):
                 want = replace(want, bounds={**want.bounds, **dict.fromkeys(rule.bounds, rule.reason)})
-                resolved = resolve_packages(want, target, self._sources)
+                resolved = self._user.resolve(want, target)
         roles = {name: build.role for build in plan.builds if build.source == "pypi" for name in build.packages}
-        pins, hashes = (
-            {name: pin for name, pin in resolved.items() if pin},
-            self._user.hashes(plan.stack.python, target.arch),
-        )
-        files = pypi_files(pins, roles, target, self._sources, self._user.indexes.adopt, hashes)
+        pins = {name: pin for name, pin in resolved.items() if pin}
+        self._user.refuse_strangers(pins, want, target)
+        hashes = hashes_by_name(self._request, read_here, plan.stack.python, target.arch)
+        adopt = partial(self._user.indexes.adopt, plan.stack.python)
+        files = pypi_files(pins, roles, target, self._sources, adopt, hashes)
         files += [file for file in read_here if file.name in resolved]
         built = source_builds(plan, files, self._old, target, self._user.indexes, self._catalog)
         files += built.tools
@@ -79,11 +84,25 @@ class PackageLocker:
         bounds = sorted(want.bounds.keys() - plan.companion_bounds.keys())
         plan = replace(plan, runtime=replace(plan.runtime, bounds=bounds, checks=checks))
         files = [self._as_locked_before(file, target) for file in files]
-        for file in (x for x in files if x.component not in TOOLS and x.sha256 not in hashes.get(x.name, [x.sha256])):
-            message = f"{file.basename} has sha256 {file.sha256}, which is none of those that you give for {file.name}."
-            fix = f"Add it if you trust it, or set tfrig_python to that of your hashes. It is {plan.stack.python} here."
-            raise TfrigError("hash-mismatch", message, fix)
+        for file in (file for file in files if file.component not in TOOLS):
+            self._check_hashes(file, hashes.get(file.name), plan.stack.python)
+            self._check_index_kept(file, plan.stack.python)
         return plan, files, built.builds
+
+    def _check_hashes(self, file: LockedFile, hashes: set[str] | None, python: str) -> None:
+        if hashes and not has_one_of(hashes, file, self._request, self._sources):
+            message = f"{file.basename} has sha256 {file.sha256}, and none of the hashes that you give for {file.name}."
+            fix = f"Add it if you trust it, or set tfrig_python to that of your hashes. It is {python} here."
+            raise TfrigError("hash-mismatch", message, fix)
+
+    def _check_index_kept(self, file: LockedFile, python: str) -> None:
+        """A private package that has gone from the user's index must not give way to a stranger's of that name."""
+        was_private = any(old.name == file.name and old.origin == FROM_AN_INDEX for old in self._kept)
+        has_same_indexes = self._old and self._old.indexes == self._request.indexes_digest != ""
+        if was_private and has_same_indexes and self._user.indexes.serving(file.name, python) == USUAL_INDEX:
+            message = f"{file.name} was locked from one of your indexes, and now only the usual index has that name."
+            fix = f"Put it back. If you trust that package, set tfrig_package_indexes: {{{file.name}: default}}."
+            raise TfrigError("package-not-on-index", message, fix)
 
     def installer(self, version: str) -> list[LockedFile]:
         """Only the program is taken from uv's wheel, so the environment's Python has no say."""
@@ -93,7 +112,7 @@ class PackageLocker:
         ]
         if kept and not parse_wheel_filename(kept[0].file)[3].isdisjoint(target.tags()):
             return kept
-        files = pypi_files({"uv": version}, {"uv": "installer"}, target, self._sources)
+        files = pypi_files({"uv": version}, {"uv": "installer"}, target, self._sources.with_indexes(UvIndexes()))
         return [self._as_locked_before(file, target) for file in files]
 
     def library_wheel(self, name: str, version: str) -> list[LockedFile]:
@@ -137,11 +156,11 @@ class PackageLocker:
             return want, shared, pins
         for target in [shared, replace(shared, glibc=glibc)] if parts(glibc) > parts(GLIBC_LEVELS[-1]) else []:
             try:
-                return want, target, resolve_packages(want, target, self._sources)
+                return want, target, self._user.resolve(want, target)
             except ConflictError:
                 continue
         want = replace(want, may_build=lambda _name: True)
-        return want, shared, resolve_packages(want, shared, self._sources)
+        return want, shared, self._user.resolve(want, shared)
 
     def _as_locked_before(self, file: LockedFile, target: Target) -> LockedFile:
         """A pin is a file: where the version stays, so does the hash, whatever the index says today."""

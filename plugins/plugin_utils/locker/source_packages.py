@@ -1,6 +1,7 @@
 """What it takes to build the packages of a lock that have no wheel."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from ...module_utils.common.lock import Lock, LockedFile, SourceBuild
 from ..base.packaging_compat import Requirement, canonicalize_name
@@ -8,7 +9,7 @@ from ..base.versions import shortened, within
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
 from ..resolver.model import Plan
-from ..sources.own_packages import OwnIndexes
+from ..sources.indexes import OwnIndexes
 from ..sources.pypi import PypiWant, Target, pypi_files, resolve_packages
 from ..sources.sdist import SourceNeeds, needs_of
 
@@ -53,9 +54,8 @@ def source_builds(
         builds[file.name] = SourceBuild(solved[repr(want)], sorted(against), variables)
         need_compiler |= is_compiled
     sets = {repr(pins): pins for pins in solved.values()}.values()
-    tools = (
-        x for pins in sets for x in pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, sources, indexes.adopt)
-    )
+    adopt = partial(indexes.adopt, target.series)
+    tools = (x for pins in sets for x in pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, sources, adopt))
     return SourceBuilds(builds, list(dict.fromkeys(tools)), need_compiler)
 
 

@@ -5,9 +5,6 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 
-from ...module_utils.common.errors import TfrigError
-from ...module_utils.net import simple_index
-from ...module_utils.net.client import Client
 from ..base.packaging_compat import Requirement, Tag, parse_wheel_filename
 from ..base.versions import parsed, parts, shortened
 from ..catalog.companions import LAG
@@ -15,8 +12,9 @@ from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.requirements import is_open
+from ..project.model import USUAL_INDEX
 from ..resolver.model import Plan
-from ..sources.pypi import ConflictError, PypiWant, Target, published, resolve_packages
+from ..sources.pypi import ConflictError, PypiWant, Target, published
 from .user_packages import UserPackages, gpu_bounds
 
 Pins = dict[str, str]
@@ -29,10 +27,11 @@ class Trials:
 
     def __init__(self, user: UserPackages, hardware: Hardware, catalog: Catalog) -> None:
         self._hardware, self._catalog, self._sources = hardware, catalog, user.indexes.sources
+        self._indexes = user.indexes
         self._wheels = cache(self._published_wheels)
 
     def alone(self, user: UserPackages, python: str) -> Pins | ConflictError:
-        return self._try(user.alone, python)
+        return self._try(user, user.alone(python), python)
 
     def together(self, user: UserPackages, plan: Plan) -> Pins | ConflictError:
         """Another maker's wheel would have to be fetched, so the official one of its release answers for it."""
@@ -45,7 +44,7 @@ class Trials:
             want = replace(want, provided=dict.fromkeys(PACKAGES, stack.tensorflow))
         else:
             want = user.want(plan)
-        return self._try(replace(want, bounds=want.bounds | gpu_bounds(plan)), stack.python)
+        return self._try(user, replace(want, bounds=want.bounds | gpu_bounds(plan)), stack.python)
 
     def outdated(self, user: UserPackages, plan: Plan, pins: Pins) -> dict[str, tuple[str, str]]:
         """Of those that the user has named with no upper bound: a name -> its version here, and the newest one."""
@@ -54,7 +53,7 @@ class Trials:
         names = {line.name for line in lines[: len(user.requirements)] if pins.get(line.name)} - bounded
         names -= {Requirement(bound).name for bound in plan.companion_bounds}
         target = self._target(plan.stack.python)
-        found = published(sorted(names), target, self._sources, *user.alone.uv_options) if names else []
+        found = published(sorted(names), target, self._sources, *user.alone(target.series).uv_options) if names else []
         newest = {x["name"]: x["version"] for x in found if parsed(x["version"]) > parsed(pins[x["name"]])}
         limit = self._limit(plan)
         return {
@@ -106,11 +105,9 @@ class Trials:
     def _target(self, python: str) -> Target:
         return Target(f"{python}.99", self._hardware.arch, shortened(self._hardware.glibc or "2.17", 2))
 
-    def _try(self, want: PypiWant, python: str) -> Pins | ConflictError:
+    def _try(self, user: UserPackages, want: PypiWant, python: str) -> Pins | ConflictError:
         try:
-            return resolve_packages(
-                replace(want, may_build=self._needs_no_compiler), self._target(python), self._sources
-            )
+            return user.resolve(replace(want, may_build=self._needs_no_compiler), self._target(python))
         except ConflictError as conflict:
             return conflict
 
@@ -121,10 +118,8 @@ class Trials:
 
     def _published_wheels(self, name: str) -> list[tuple[str, frozenset[Tag]]]:
         """The version and the tags of each."""
-        try:
-            links = simple_index.links(Client(self._sources.network(["pypi"]), "pypi"), name)
-        except TfrigError:  # It is on another index.
-            return []
+        index = self._indexes.serving(name, self._catalog.pythons[0]) or USUAL_INDEX
+        links = self._indexes.offers(index, name)
         found = []
         for link in links:
             with suppress(ValueError):

@@ -1,17 +1,22 @@
 """Where the locks of one environment and hardware class are, and which of them serves a request."""
 
 import contextlib
+import errno
 import glob
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.fs import digest_of, explained_os_errors, locked, write_atomically
+from ...module_utils.common.fs import digest_of, explained_os_errors, locked, nearest_existing, write_atomically
 from ...module_utils.common.lock import Lock, RequestData
-from .text import lock_text, read_lock
+from ..base.journal import Journal
+from ..base.stamps import content_stamp
+from .merges import pins_of_all
+from .text import MergedLockError, lock_text, read_lock
 
 #: Ansible skips `.txt` files when it reads a directory as an inventory.
 SUFFIX = ".lock.txt"
@@ -27,44 +32,58 @@ class Found:
     #: What is in the file now, or the nearest lock from which pins can be kept.
     lock: Lock | None
     fresh: bool
+    #: The stamp of the file's content when it was read.
+    stamp: str = ""
+    #: Set where the file is the result of a merge. `lock` then only has pins.
+    merge: MergedLockError | None = None
+    #: Why a lock of this very request no longer serves it.
+    outdated: tuple[str, ...] = ()
+
+
+def locks_of(directory: Path, environment: str) -> list[Path]:
+    """Return an environment's lock files, of every hardware class."""
+    paths = directory.glob(f"{glob.escape(environment)}.*{SUFFIX}")
+    return sorted(path for path in paths if CLASS.match(path.name, len(environment)))
 
 
 def classes_in(directory: Path, environment: str) -> list[str]:
-    """The hardware classes for which an environment has a lock."""
-    names = (path.name for path in directory.glob(f"{glob.escape(environment)}.*{SUFFIX}"))
-    stems = (name[len(environment) + 1 : -len(SUFFIX)] for name in names if CLASS.match(name, len(environment)))
+    """Return the hardware classes for which an environment has a lock."""
+    stems = (path.name[len(environment) + 1 : -len(SUFFIX)] for path in locks_of(directory, environment))
     return sorted({re.sub(r"\.\d+$", "", stem) for stem in stems})
 
 
 class LockDirectory:
     """Hosts of one class share `NAME.CLASS.lock.txt`. Where they ask for different things, there is a `.2`, and so on.
 
-    `run_dir` lasts for one run of Ansible, and records which locks its hosts have used and renewed.
+    `run_dir` lasts for one run of Ansible, and records which locks its hosts have used and renewed. A new lock is held
+    there until an environment made from it has passed verification. The hosts of the run find it all the same.
     """
 
     def __init__(self, directory: Path, environment: str, hardware_class: str, run_dir: Path) -> None:
         self._directory, self._stem, self._run_dir = directory, f"{environment}.{hardware_class}", run_dir
         self._environment, self.hardware_class = environment, hardware_class
+        self._held = run_dir / "held" / digest_of(str(directory))
 
     def find(self, request: RequestData, wanted_elsewhere: Callable[[RequestData], bool], renew: bool) -> Found:
         """With `renew`, a damaged lock counts as missing."""
-        locks = self._read_all(renew)
-        for path, lock in locks.items():
-            if lock and lock.request == request:
-                return Found(path, lock, fresh=True)
-        for path, lock in locks.items():
-            if lock is None or not (self._marker(path, "used").exists() or wanted_elsewhere(lock.request)):
-                return Found(path, lock, fresh=False)
-        free = next(path for path in map(self._path, itertools.count(1)) if path not in locks)
-        return Found(free, next(iter(locks.values()), None), fresh=False)
+        locks = self._read_all(request, renew)
+        for found in locks:
+            if found.lock and found.lock.request == request:
+                return replace(found, fresh=found.merge is None)
+        for found in locks:
+            if found.lock is None or not (self.is_marked(found.path, "used") or wanted_elsewhere(found.lock.request)):
+                return found
+        taken = {found.path for found in locks}
+        free = next(path for path in map(self._path, itertools.count(1)) if path not in taken)
+        return Found(free, locks[0].lock if locks else None, fresh=False)
 
     def others(self) -> dict[Path, Lock]:
         """This environment's locks of every class, less those that this run has added."""
         found = {}
-        for path in sorted(self._directory.glob(f"{glob.escape(self._environment)}.*{SUFFIX}")):
-            if CLASS.match(path.name, len(self._environment)) and not self.is_marked(path, "added"):
+        for path in locks_of(self._directory, self._environment):
+            if not self.is_marked(path, "added"):
                 with contextlib.suppress(TfrigError, OSError):
-                    found[path] = read_lock(path, self._run_dir)
+                    found[path] = read_lock(self._newest(path), self._run_dir)
         return found
 
     def is_own(self, path: Path) -> bool:
@@ -72,7 +91,7 @@ class LockDirectory:
 
     def readable(self) -> list[Lock]:
         try:
-            return [lock for lock in self._read_all(renew=True).values() if lock]
+            return [found.lock for found in self._read_all({}, renew=True) if found.lock and not found.merge]
         except TfrigError:
             return []
 
@@ -88,19 +107,49 @@ class LockDirectory:
                     stack.enter_context(locked(self._directory / f".{self._stem}.busy"))
             yield
 
+    def check_writable(self) -> None:
+        """Refuse now what would fail only when a held lock is saved, after the whole install."""
+        place = nearest_existing(self._directory)
+        with explained_os_errors("tfrig_lock_dir"):
+            if not (place.is_dir() and os.access(place, os.W_OK | os.X_OK)):
+                raise PermissionError(errno.EACCES, "Permission denied", str(place))
+
     def _remove_if_empty(self) -> None:
         """A request that is refused leaves no directory behind."""
         with contextlib.suppress(OSError):
             self._directory.rmdir()
 
-    def write(self, path: Path, lock: Lock) -> None:
+    def write(self, path: Path, lock: Lock, journal: Journal) -> None:
         with explained_os_errors("tfrig_lock_dir"):
             if not any(self._directory.glob("[!.]*")):
-                self._directory.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._directory / "README", README)
+                journal.write(self._directory / "README", README.encode())
             if not path.exists():
                 self.mark(path, "added")
-            write_atomically(path, lock_text(lock))
+            journal.write(path, lock_text(lock.portable).encode())
+        self.mark(path, "saved")
+
+    def hold(self, found: Found, lock: Lock) -> None:
+        """Keep a new lock for this run alone, until `save_held` writes it in place of what was `found`."""
+        self._held.mkdir(parents=True, exist_ok=True)
+        if not self.is_held(found.path):
+            self._marker(found.path, "read").write_text(found.stamp)
+        write_atomically(self._held / found.path.name, lock_text(lock.portable), durable=False)
+        self.unmark(found.path, "saved")
+
+    def is_held(self, path: Path) -> bool:
+        return (self._held / path.name).exists() and not self.is_marked(path, "saved")
+
+    def save_held(self, path: Path, journal: Journal) -> None:
+        """Write a held lock. Refuse if someone else has written another one there since this run read the file."""
+        held = self._held / path.name
+        with self.exclusive(writes=True):
+            if content_stamp(str(path)) not in (self._marker(path, "read").read_text(), content_stamp(str(held))):
+                message = f"{path} was changed while tfrig was working, and is left as it is. Nothing was switched."
+                raise TfrigError("changed-meanwhile", message, "Run again.")
+            self.write(path, read_lock(held, self._run_dir), journal)
+
+    def unmark(self, path: Path, what: str) -> None:
+        self._marker(path, what).unlink(missing_ok=True)
 
     def mark(self, path: Path, what: str) -> None:
         self._marker(path, what).touch()
@@ -114,15 +163,23 @@ class LockDirectory:
     def _path(self, number: int) -> Path:
         return self._directory / f"{self._stem}{f'.{number}' if number > 1 else ''}{SUFFIX}"
 
-    def _read_all(self, renew: bool) -> dict[Path, Lock | None]:
-        locks: dict[Path, Lock | None] = {}
+    def _newest(self, path: Path) -> Path:
+        return self._held / path.name if self.is_held(path) else path
+
+    def _read_all(self, request: RequestData, renew: bool) -> list[Found]:
+        pattern = f"{glob.escape(self._stem)}.[0-9]*{SUFFIX}"
         with explained_os_errors("tfrig_lock_dir"):
-            others = sorted(self._directory.glob(f"{glob.escape(self._stem)}.[0-9]*{SUFFIX}"))
-            for path in filter(Path.exists, [self._path(1), *others]):
-                try:
-                    locks[path] = read_lock(path, self._run_dir)
-                except TfrigError as error:
-                    if not renew or error.problem.code != "lock-damaged":
-                        raise
-                    locks[path] = None
-        return locks
+            names = {path.name for directory in (self._directory, self._held) for path in directory.glob(pattern)}
+            paths = [self._path(1), *(self._directory / name for name in sorted(names))]
+            return [self._read(path, request, renew) for path in paths if self._newest(path).exists()]
+
+    def _read(self, path: Path, request: RequestData, renew: bool) -> Found:
+        found = Found(path, None, fresh=False, stamp=content_stamp(str(path)))
+        try:
+            return replace(found, lock=read_lock(self._newest(path), self._run_dir))
+        except MergedLockError as error:
+            return replace(found, lock=pins_of_all(error.sides, request), merge=error)
+        except TfrigError as error:
+            if renew and error.problem.code == "lock-damaged":
+                return found
+            raise

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,14 @@ from typing import Any
 import yaml
 
 from ...module_utils.common.errors import TfrigError, human_size, newer_format
-from ...module_utils.common.fs import explained_os_errors, write_atomically
+from ...module_utils.common.fs import explained_os_errors, head_of, write_atomically
 from ...module_utils.common.lock import LOCK_FORMAT, Lock, LockedFile
 from ..base.collection import COLLECTION, is_plain_yaml, load_yaml, missing_package
 from ..base.packaging_compat import canonicalize_name, canonicalize_version
 from ..base.run_cache import once
 from ..base.versions import agree
 from ..catalog.wheel import OFFICIAL_PACKAGES
+from .merges import sides_of_conflicts
 
 LARGEST_LOCK, DEEPEST_LOCK = 2_000_000, 10
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
@@ -34,48 +36,78 @@ def write_lock(lock: Lock, path: Path, variable: str) -> None:
 
 def read_lock(path: Path, run_dir: Path | None = None) -> Lock:
     """Checking a lock is slow beside a run with nothing to do, so the hosts of one run share the result."""
-    with path.open("rb") as stream:
-        content = stream.read(LARGEST_LOCK + 1)
+    content = head_of(path, LARGEST_LOCK + 1)
     return once(run_dir, hashlib.sha256(content).hexdigest(), lambda: parse_lock(content, str(path)))
 
 
-def parse_lock(content: bytes, path: str) -> Lock:
-    def damaged(reason: str) -> TfrigError:
-        fix = "Restore it from version control, or make a new one with tfrig_update: true."
-        return TfrigError("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
+class MergedLockError(TfrigError):
+    """A lock in which version control has merged two branches. It cannot be installed, but its pins can be kept."""
 
+    def __init__(self, path: str, reason: str, sides: list[Lock], lacks_files: bool = False) -> None:
+        fix = "If two branches were merged, run lock.yml to mend it. If not, restore it from version control."
+        super().__init__("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
+        #: One lock for each side of the conflict markers, or the whole lock where it has none.
+        self.sides = sides
+        #: Whether it lists fewer files than it says. Either both branches removed some, or a part was cut out.
+        self.lacks_files = lacks_files
+
+
+def parse_lock(content: bytes, path: str) -> Lock:
     if len(content) > LARGEST_LOCK:
-        raise damaged(f"it is larger than {human_size(LARGEST_LOCK)}")
-    if b"\n<<<<<<< " in content:
-        raise damaged("it holds the markers of an unfinished merge")
+        raise _damaged(path, f"it is larger than {human_size(LARGEST_LOCK)}")
+    if sides := sides_of_conflicts(content):
+        locks = [_parse(side, path)[0] for side in sides]
+        raise MergedLockError(path, "it holds the markers of an unfinished merge", locks)
+    lock, total = _parse(content, path)
+    if total != len(lock.files):
+        reason = f"it lists {len(lock.files)} files, and says that it has {total}"
+        raise MergedLockError(path, reason, [lock], lacks_files=len(lock.files) < total)
+    if (twice := _listed_twice(lock)) is not None:
+        raise MergedLockError(path, f"it lists {twice} twice", [lock])
+    return lock
+
+
+def _damaged(path: str, reason: str) -> TfrigError:
+    fix = "Restore it from version control, or make a new one with tfrig_update: true."
+    return TfrigError("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
+
+
+def _parse(content: bytes, path: str) -> tuple[Lock, int]:
+    """Return the lock, and the number of files that its last line states."""
     try:
         if not is_plain_yaml(content, DEEPEST_LOCK):
-            raise damaged(f"it has YAML aliases, or is nested more than {DEEPEST_LOCK} deep")
+            raise _damaged(path, f"it has YAML aliases, or is nested more than {DEEPEST_LOCK} deep")
         data = load_yaml(content)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise damaged(f"line {mark.line + 1} is not YAML" if mark else "it is not YAML") from error
+        raise _damaged(path, f"line {mark.line + 1} is not YAML" if mark else "it is not YAML") from error
     if not isinstance(data, dict):
-        raise damaged("it does not hold a lock")
+        raise _damaged(path, "it does not hold a lock")
     if isinstance(data.get("format"), int) and data["format"] > LOCK_FORMAT:
         raise newer_format(f"The lock {path}", data["format"], LOCK_FORMAT)
     if mistake := next(_validator().iter_errors(data), None):
         place = "/".join(map(str, mistake.absolute_path))
-        raise damaged(f"{place} is not valid" if place else "its end or one of its parts is missing")
+        raise _damaged(path, f"{place} is not valid" if place else "its end or one of its parts is missing")
     lock = Lock.from_data(data)
-    if data["total"]["files"] != len(lock.files):
-        raise damaged(f"it lists {len(lock.files)} of its {data['total']['files']} files")
-    for name in {"python", "uv", "micromamba", lock.stack.package} - {file.name for file in lock.files}:
-        raise damaged(f"it lacks {name}")
-    for file in filter(_is_misnamed, lock.files):
-        raise damaged(f"it has {file.name} {file.version}, but the file is {file.basename}")
-    if (
-        lock.stack.package in OFFICIAL_PACKAGES
-        and lock.wheel.source == "pypi"
-        and not agree(lock.stack.tensorflow, lock.wheel.version)
-    ):
-        raise damaged(f"its stack has TensorFlow {lock.stack.tensorflow}, but the file is {lock.wheel.basename}")
-    return lock
+    if fault := _inconsistency(lock):
+        raise _damaged(path, fault)
+    return lock, data["total"]["files"]
+
+
+def _inconsistency(lock: Lock) -> str | None:
+    if missing := {"python", "uv", "micromamba", lock.stack.package} - {file.name for file in lock.files}:
+        return f"it lacks {min(missing)}"
+    if file := next(filter(_is_misnamed, lock.files), None):
+        return f"it has {file.name} {file.version}, but the file is {file.basename}"
+    is_official = lock.stack.package in OFFICIAL_PACKAGES and lock.wheel.source == "pypi"
+    if is_official and not agree(lock.stack.tensorflow, lock.wheel.version):
+        return f"its stack has TensorFlow {lock.stack.tensorflow}, but the file is {lock.wheel.basename}"
+    return None
+
+
+def _listed_twice(lock: Lock) -> str | None:
+    counts = Counter(file.name for file in lock.files if file.component == "tf_wheel" and file.is_python)
+    return next((name for name, count in counts.items() if count > 1), None)
 
 
 def _is_misnamed(file: LockedFile) -> bool:

@@ -2,7 +2,8 @@
 
 import configparser
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,17 @@ from .model import Project, refused
 from .pip_file import PipReader
 
 NAMES = re.compile(r"(?i).*(\.(txt|in|ya?ml|toml|cfg|lock)|pipfile)")
+
+
+FAULTS_OF_A_FILE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    yaml.YAMLError,
+    configparser.Error,
+)
 
 
 def read_file(path: Path, project: Project, catalog: Catalog) -> None:
@@ -36,18 +48,25 @@ def read_file(path: Path, project: Project, catalog: Catalog) -> None:
         PipReader(project).read(path)
         return
     title, read = found[0]
-    try:
+    with _explained(path, title):
         read(path, project)
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        yaml.YAMLError,
-        configparser.Error,
-    ) as x:
-        raise refused(f"{path} cannot be read as {title}: {_fault(x)}.", "Correct it, or name another file.") from x
+
+
+def read_directory(directory: Path, project: Project, extras: Collection[str]) -> None:
+    """Add the sources that a project's own pyproject.toml gives its dependencies, if it has that file."""
+    path = directory / "pyproject.toml"
+    if path.is_file():
+        with _explained(path, "a pyproject.toml"):
+            manifests.read_sources_of(path, project, extras)
+
+
+@contextmanager
+def _explained(path: Path, title: str) -> Iterator[None]:
+    try:
+        yield
+    except FAULTS_OF_A_FILE as error:
+        message = f"{path} cannot be read as {title}: {_fault(error)}."
+        raise refused(message, "Correct it, or name another file.") from error
 
 
 def _fault(error: Exception) -> str:

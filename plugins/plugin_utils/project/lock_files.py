@@ -4,15 +4,17 @@ import json
 import os
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.errors import last_lines
 from ..base.collection import find_uv, needed, read_toml
 from ..base.packaging_compat import canonicalize_name
-from .manifests import OPTIONAL, add_pipenvs, entry_line
-from .model import Index, Line, Project, refused
-from .pip_file import PipReader
+from .entries import entry_line
+from .manifests import OPTIONAL, add_pipenvs
+from .model import Index, Line, Project, index_at, refused
+from .pip_file import STRONG_HASHES, PipReader
 
 
 def read_pipfile_lock(path: Path, project: Project) -> None:
@@ -40,11 +42,26 @@ def read_pylock(path: Path, project: Project) -> None:
             entry |= {"git": vcs.url or vcs.path, "ref": vcs.commit_id, "subdirectory": vcs.subdirectory}
         elif own := package.directory or package.archive:
             entry["path"] = own.path or own.url
-        files = [file for file in (*(package.wheels or ()), package.sdist) if file and "sha256" in file.hashes]
-        hashes = tuple(file.hashes["sha256"] for file in files)
-        project.add(Line(entry_line(package.name, entry), f"{package.name} in {path.name}", path.parent, hashes=hashes))
-    project.indexes += [Index(x, "extra") for x in dict.fromkeys(package.index for package in lock.packages) if x]
+        files = [file for file in (*(package.wheels or ()), package.sdist, package.archive) if file]
+        hashes = tuple(f"{kind}:{file.hashes[kind]}" for file in files for kind in STRONG_HASHES if kind in file.hashes)
+        place = f"{package.name} in {path.name}"
+        if package.index:
+            project.pin(package.name, index_at(package.index, path.parent, "explicit"), entry["markers"])
+        elif files and not hashes and "path" not in entry:
+            message = f"{place} has neither an index nor a strong hash, so nothing tells its file from a stranger's."
+            raise refused(message, "Write the lock again, with sha256 hashes.")
+        elif not (vcs or "path" in entry):
+            _pin_to_its_directory(package, path.parent, project)
+        editable = bool(package.directory and package.directory.editable)
+        project.add(Line(entry_line(package.name, entry), place, path.parent, hashes=hashes, editable=editable))
     project.pythons = (str(lock.requires_python), f"requires-python in {path.name}") if lock.requires_python else None
+
+
+def _pin_to_its_directory(package: Any, directory: Path, project: Project) -> None:
+    """A pylock.toml may name a package's wheels by their paths."""
+    paths = [directory / wheel.path for wheel in package.wheels or () if wheel.path]
+    if paths and paths[0].is_file():
+        project.pin(package.name, index_at(str(paths[0].parent), directory, "explicit", is_flat=True))
 
 
 def read_uv_lock(path: Path, project: Project) -> None:
@@ -53,17 +70,18 @@ def read_uv_lock(path: Path, project: Project) -> None:
     if path.name != "uv.lock":
         raise refused(f"uv reads a lock only by the name uv.lock, and not as {path.name}.", "Rename it.")
     command = [find_uv(), "export", "--frozen", "--offline", "--no-config", "--no-python-downloads", "--no-cache"]
-    command += ["--no-header", "--no-annotate", "--no-default-groups", "--no-emit-project", "--no-editable"]
+    command += ["--no-header", "--no-annotate", "--no-default-groups", "--no-emit-project"]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
     result = subprocess.run(command, cwd=path.parent, env=variables, capture_output=True, text=True, check=False)
     if result.returncode:
         raise refused(f"uv cannot read {path}: {last_lines(result.stderr, 3)}", "Run uv lock there.")
     for text in result.stdout.replace("\\\n", " ").splitlines():
         pip.line(text, f"{text.partition('==')[0] if '==' in text else 'A line'} in {path.name}", path.parent)
-    registries = dict.fromkeys(package["source"].get("registry", "") for package in data["package"])
-    project.indexes += [
-        Index(x, "extra") if "://" in x else Index(str(path.parent / x), "links") for x in registries if x
-    ]
+    for package in (package for package in data["package"] if "registry" in package["source"]):
+        index = index_at(package["source"]["registry"], path.parent, "explicit")
+        is_flat = index.is_local and not os.path.isdir(os.path.join(index.place, package["name"]))
+        forks = " or ".join(f"({marker})" for marker in package.get("resolution-markers", ()))
+        project.pin(package["name"], replace(index, is_flat=is_flat), forks)
     project.pythons = data["requires-python"], f"requires-python in {path.name}"
     groups = ("optional-dependencies", "dev-dependencies")
     own = [package for package in data["package"] if "." in package["source"].values()]
@@ -89,14 +107,15 @@ def read_poetry_lock(path: Path, project: Project) -> None:
                 "subdirectory": source.get("subdirectory"),
             }
         elif source.get("type") == "legacy":
-            project.indexes.append(Index(source["url"], "extra"))
+            project.pin(name, Index(source["url"], "explicit"), entry["markers"] or "")
         elif source:
             entry["path"] = source["url"]
         if counts[name] > 1 and not has_markers:
             project.note("The lock has several versions of these and no markers, so any may be taken", name)
             entry["version"] = "*"
         kind = "requirement" if name in sure or "git" in entry or "path" in entry else "constraint"
-        project.add(Line(entry_line(name, entry), f"{name} in {path.name}", path.parent, kind))
+        editable = bool(package.get("develop"))
+        project.add(Line(entry_line(name, entry), f"{name} in {path.name}", path.parent, kind, editable=editable))
     pythons = poetry.parse_constraint(data["metadata"]["python-versions"])
     ends = ((">=" if pythons.include_min else ">", pythons.min), ("<=" if pythons.include_max else "<", pythons.max))
     project.pythons = ",".join(f"{sign}{end}" for sign, end in ends if end), f"python-versions in {path.name}"

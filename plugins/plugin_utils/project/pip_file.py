@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ...module_utils.common.errors import hide, start_of
-from .model import DEEPEST, LONGEST_LINE, Index, Line, Project, refused
+from .model import DEEPEST, LONGEST_LINE, Line, Project, index_at, is_url, refused
 
 SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}
 INDEXES = {"--index-url": "first", "--extra-index-url": "extra", "--find-links": "links"}
@@ -17,6 +17,7 @@ FLAGS = (*NEEDLESS, "--pre", "--no-index", "--no-deps", "--no-build-isolation", 
 IGNORED = ("--trusted-host", "--no-binary", "--only-binary", "--use-feature", "--use-deprecated")
 IGNORED_AFTER_A_PACKAGE = ("--global-option", "--install-option", "--config-settings")
 HASH = re.compile(r"--hash[ \t=]+(\w+):(\w+)")
+STRONG_HASHES = ("sha256", "sha384", "sha512")
 VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
 #: What `pip freeze` lists on Debian and Ubuntu, and no index has.
 PHANTOM = re.compile(r"pkg[-_]resources==0\.0\.0")
@@ -28,13 +29,19 @@ def expanded(text: str, place: str = "Your requirements file") -> str:
     def value(found: re.Match[str]) -> str:
         if found[1] not in os.environ:
             raise refused(f"{place} needs the variable {found[1]}, which is not set.", "Export it on the controller.")
-        return hide(os.environ[found[1]]) if _is_url(text) else os.environ[found[1]]
+        return hide(os.environ[found[1]]) if is_url(text) else os.environ[found[1]]
 
     return VARIABLE.sub(value, text)
 
 
-def _is_url(text: str) -> bool:
-    return "://" in text or bool(VARIABLE.match(text))
+def checked_hashes(hashes: Iterable[str], place: str) -> tuple[str, ...]:
+    """Return the `algorithm:digest` pairs in lower case. Refuse an algorithm that pip would refuse too."""
+    found = tuple(each.lower() for each in hashes)
+    weak = {each.partition(":")[0] for each in found} - set(STRONG_HASHES)
+    if weak:
+        message = f"{place} has a hash of the kind {start_of(min(weak))}, which cannot vouch for a file."
+        raise refused(message, f"Give one of these kinds: {', '.join(STRONG_HASHES)}.")
+    return found
 
 
 class PipReader:
@@ -57,7 +64,7 @@ class PipReader:
             self._including.pop()
 
     def line(self, text: str, place: str, directory: Path, kind: str = "requirement") -> None:
-        hashes = tuple(digest.lower() for algorithm, digest in HASH.findall(text) if algorithm == "sha256")
+        hashes = checked_hashes((f"{algorithm}:{digest}" for algorithm, digest in HASH.findall(text)), place)
         text = HASH.sub("", text).strip()
         if len(text) > LONGEST_LINE:
             raise refused(f"{place} has more than {LONGEST_LINE} characters: {start_of(text)}")
@@ -67,7 +74,8 @@ class PipReader:
         for option, value in _options(options, place):
             self._option(option, value, place, directory, kind)
         if text and not PHANTOM.fullmatch(text):
-            self._project.add(Line(text if "://" in text else expanded(text, place), place, directory, kind, hashes))
+            text = text if "://" in text else expanded(text, place)
+            self._project.add(Line(text, place, directory, kind, hashes, editable=bool(editable)))
 
     def _option(self, option: str, value: str, place: str, directory: Path, kind: str) -> None:
         if option in ("--requirement", "--constraint"):
@@ -75,7 +83,9 @@ class PipReader:
                 raise refused(f"{place} includes a file by its URL.", "Download that file, and name its path.")
             self.read(directory / expanded(value, place), "constraint" if option == "--constraint" else kind, place)
         elif option in INDEXES:
-            self._project.indexes.append(Index(value if _is_url(value) else str(directory / value), INDEXES[option]))
+            self._project.indexes.append(index_at(value, directory, INDEXES[option]))
+        elif option == "--no-index":
+            self._project.no_index = True
         elif option == "--pre":
             self._project.prereleases = True
         elif option not in NEEDLESS:

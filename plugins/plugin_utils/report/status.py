@@ -1,7 +1,9 @@
 """A host's status in words, with the marks of blocks.py."""
 
 from ...module_utils.common.errors import first_few, known
+from ...module_utils.common.lock import Lock
 from ..lockfile.text import differences
+from ..workflow.probe import shadow_problem
 from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Observed, Stage
 from ..workflow.rollback import DIFFERENCES_SHOWN
 from ..workflow.status import Unwanted
@@ -35,7 +37,11 @@ def _facts(host: HostResult) -> list[str]:
 
 
 def _environment(env: Stage, observed: Observed) -> list[str]:
-    lines = [_live(observed, " as wanted" * isinstance(env, Live | Assembled))]
+    is_as_wanted = isinstance(env, Live | Assembled) and not observed.shadows
+    lines = [_live(observed, " as wanted" if is_as_wanted else "")]
+    if observed.shadows:
+        problem = shadow_problem(observed.shadows)
+        lines.append(f"{problem.message} {problem.fix}")
     if checked := observed.checked:
         when = varying("time", checked["at"])
         failure = f"Its last verification FAILED, {when}. verify.yml says why."
@@ -63,4 +69,14 @@ def _wanted(env: Stage) -> list[str]:
     locked, stack = env.find(Locked), described(known(stack_of(env)))
     found = differences(locked.previous, locked.lock) if locked and locked.previous else []
     lines = [f"Wanted: {stack}{'' if locked else ', which has no lock yet'}."]
+    if locked and locked.previous and not found:
+        lines.append(_why_it_differs(locked.previous, locked.lock))
     return lines + [f"With the lock, {first_few(found, DIFFERENCES_SHOWN)}."] * bool(found)
+
+
+def _why_it_differs(live: Lock, wanted: Lock) -> str:
+    """For two locks that have the same versions."""
+    changed = sorted({file.name for file in set(wanted.files) - set(live.files)})
+    if changed:
+        return f"These have changed since they were installed: {first_few(changed, DIFFERENCES_SHOWN)}."
+    return "It has the same packages, and gpu_box.yml would renew its launcher or its checks."

@@ -73,7 +73,11 @@ def state(host: HostResult, env: Stage) -> str:
     verified = env.find(Verified)
     names = [check.name for check in verified.checks if check.detail == WAIVED] if verified else []
     waived = f" with checks waived ({', '.join(names)})" if names else ""
+    broken = [x.name.removeprefix("import-") for x in verified.checks if x.status == "failed"] if verified else []
     match env:
+        case Live() if broken:
+            how = f", as generation {known(env.find(Assembled)).generation}" if env.switched else " already"
+            return f"is installed{waived}{how}, but these still do not import: {', '.join(broken)}"
         case Examined():
             return f"in {env.python} has no problem"
         case Unbuilt() | Built():
@@ -120,6 +124,9 @@ def details(host: HostResult, env: Stage, report: Report) -> list[str]:
     skipped = {name: detail for name, detail in skipped.items() if detail != WAIVED}
     if "import" in skipped:
         lines.append("Not checked: TensorFlow itself, which cannot be imported until this host has a driver.")
+    for name, reason in skipped.items():
+        if name.startswith("import-"):
+            lines.append(f"Not checked: {name.removeprefix('import-')}, since {reason}.")
     if "miopen" in skipped:
         lines.append(f"Not checked: {skipped['miopen']}.")
     if host.goal != "rollback" and (env.status == "planned" or (isinstance(env, Live) and env.switched)):

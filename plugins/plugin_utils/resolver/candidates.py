@@ -49,9 +49,9 @@ def candidates(
     for __, group in itertools.groupby(releases, lambda release: shortened(release, 2)):
         series = list(group)
         needs = CompanionNeeds(companions, series[0], catalog)
-        if (request.wheel, accelerator) == ("optimized", "cpu") and not needs.official_wheel:
-            found += _faster(series, hardware, catalog)
         for release in series:
+            if (request.wheel, accelerator) == ("optimized", "cpu") and not needs.official_wheel:
+                found += _faster(release, hardware, catalog)
             wheel = _usual_wheel(release, accelerator, request, hardware, catalog)
             found.append(Candidate(release, _full(wheel, catalog) if needs.full_wheel else wheel))
     return found
@@ -65,10 +65,10 @@ def _full(wheel: Wheel | Cause, catalog: Catalog) -> Wheel | Cause:
     return replace(full, cuda=None) if full else wheel
 
 
-def _faster(series: list[str], hardware: Hardware, catalog: Catalog) -> list[Candidate]:
-    """Another maker's wheel may be of an older patch, where the request leaves the patch open."""
-    packages = [rule.wheel for rule in tunings(series[0], hardware, catalog) if rule.wheel]
-    wheels = (catalog.wheels.get((release, hardware.arch, package)) for package in packages for release in series)
+def _faster(release: str, hardware: Hardware, catalog: Catalog) -> list[Candidate]:
+    """Return other makers' wheels of this very patch release. Speed is not worth the fixes of a later one."""
+    packages = [rule.wheel for rule in tunings(release, hardware, catalog) if rule.wheel]
+    wheels = (catalog.wheels.get((release, hardware.arch, package)) for package in packages)
     return [Candidate(wheel.release, wheel, is_extra=True) for wheel in wheels if wheel]
 
 

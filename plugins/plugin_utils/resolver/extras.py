@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from ..base.versions import agree, shortened, within
+from ..base.versions import agree, parsed, shortened, within
 from ..catalog.loader import Build, Catalog, Rule, Tuning
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
 from ..config.request import MPI_LIBRARIES, Request
-from .model import BUILT_IN, RefusedError, cause
+from .model import BUILT_IN, Cause, RefusedError, cause
 
 JUPYTER = ("jupyterlab", "ipykernel")
 #: The first whose wheels work with both libraries.
@@ -85,3 +85,15 @@ def tune(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog) -
     if names := [name for rule in rules for name in rule.at_start]:
         variables["TFRIG_AT_START"] = " ".join(names)  # For roles/activate/files/cores.py.
     return Tuned(variables, any(rule.mkl_dnn or rule.wheel for rule in rules), tuple(rule.reason for rule in rules))
+
+
+def faster_but_older(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog) -> list[Cause]:
+    """Return a note on the wheel that `optimized` has passed over, since only an older patch of this series has it."""
+    if request.wheel != "optimized" or wheel.accelerator != "cpu" or not wheel.is_official:
+        return []
+    series = [x for x in catalog.releases if agree(x, shortened(wheel.release, 2)) and within(x, request.releases)]
+    for rule in (rule for rule in tunings(wheel.release, hardware, catalog) if rule.wheel):
+        newest = next((x for x in series if (x, hardware.arch, rule.wheel) in catalog.wheels), None)
+        if newest and parsed(newest) < parsed(wheel.release):
+            return [cause("faster-wheel-older", tensorflow=wheel.release, older=newest, gain=rule.faster)]
+    return []

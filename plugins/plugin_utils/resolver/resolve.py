@@ -13,7 +13,7 @@ from .candidates import Candidate, candidates
 from .companions import Companion, CompanionNeeds, named_companions
 from .compilers import with_compilers, with_implied
 from .cuda import AROUND_CUDA, CudaChooser, CudaStack
-from .extras import choose_extras, tune
+from .extras import choose_extras, faster_but_older, tune
 from .host_constraints import accelerator_for, host_refusal, unmet_need, usable_gpus
 from .model import Cause, Plan, Refusal, RefusedError, cause
 from .native_libs import choose_linked
@@ -131,7 +131,12 @@ def _plan(
         bounds={bound: rule.reason for rule in rules if not rule.beside for bound in rule.bounds},
         yielding=tuple(bound for rule in rules if rule.yields for bound in rule.bounds),
         conditional=tuple(rule for rule in rules if rule.beside),
-        warnings=(*(gpu.warnings if gpu else ()), *_unused(wheel, request), *doubts),
+        warnings=(
+            *(gpu.warnings if gpu else ()),
+            *_unused(wheel, request),
+            *faster_but_older(wheel, request, hardware, catalog),
+            *doubts,
+        ),
         leeway=gpu.leeway if isinstance(gpu, CudaStack) else {},
         floor_for=floor_for,
         optimizations=tuned.reasons,

@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 import json
 import os
-import re
 import ssl
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,13 @@ from ...module_utils.common.fs import explained_os_errors, locked, remove
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
 from ...module_utils.net.client import CA_VARIABLES, Network, unreachable
-from ..base.collection import find_uv, missing_package
+from ..base.collection import find_uv, missing_package, needed
 from ..catalog.loader import shipped_catalog
+from ..config.requirements import without_login
+from ..config.secrets import hide_tokens_in
 from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
+from ..project.model import Index
 
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
@@ -34,6 +37,16 @@ PROGRESS_SECONDS = 20
 
 def _from_environment(names: Iterable[str]) -> str | None:
     return next(filter(None, map(os.environ.get, names)), None)
+
+
+@dataclass(frozen=True)
+class UvIndexes:
+    """What uv is told of the user's indexes."""
+
+    #: They are asked in this order, and before the usual index unless that is among them.
+    order: list[Index] = field(default_factory=list)
+    #: A Python series -> each package that has one index, with that index.
+    pins: Callable[[str], dict[str, Index]] = lambda _python: {}
 
 
 class Sources:
@@ -55,13 +68,14 @@ class Sources:
         self.fetches_for_hosts = fetches_for_hosts
         #: Where the hosts of one run note the cached files that have been checked.
         self._checked = run_dir or scratch
-        #: The variables that give uv the indexes of a user's project.
-        self._indexes: dict[str, str] = {}
+        self.indexes = UvIndexes()
         #: A source package -> what its setup.py needs and does not declare.
         self.undeclared: dict[str, list[str]] = {}
         alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
         usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
         self._urls = {source: url for source, url in usual.items() if url} | settings.mirrors
+        #: The sources for which the user has chosen the URL.
+        self.mirrors = {source: hide_tokens_in(url) for source, url in self._urls.items()}
 
     @property
     def cache(self) -> Cache:
@@ -89,21 +103,26 @@ class Sources:
         other._urls = {**self._urls, source: url}
         return other
 
-    def with_indexes(self, variables: dict[str, str]) -> Sources:
+    def with_indexes(self, indexes: UvIndexes) -> Sources:
         other = copy.copy(self)
-        other._indexes = variables
+        other.indexes = indexes
         return other
 
-    def own_index_in(self, text: str) -> str | None:
-        """The host of one of the user's indexes, if `text` names it."""
-        hosts = re.findall(r"://(?:[^/\s]*@)?([^/\s,]+)", " ".join(self._indexes.values()))
-        return next((host for host in hosts if host in text), None)
+    def is_usual_index(self, url: str) -> bool:
+        """Return whether a URL is that of the index that uv has built in, or of the user's mirror of it."""
+        usual = (self._built_in_index, self._urls.get("pypi", ""))
+        return without_login(url).rstrip("/") in (without_login(each).rstrip("/") for each in usual)
 
-    def is_uvs_own(self, url: str) -> bool:
-        """Other tools' locks name the usual index, for which the user may have set a mirror."""
-        plain = copy.copy(self)
+    @cached_property
+    def _built_in_index(self) -> str:
+        plain = self.with_indexes(UvIndexes())
         plain._urls = {}
-        return url.rstrip("/") == plain.url("pypi").rstrip("/")
+        listed = plain.uv(["--emit-index-url", "--offline", "-"]).stdout
+        return listed.partition("--index-url ")[2].split()[0]
+
+    def uv_table(self, index: Index) -> dict[str, Any]:
+        """Return an index as an entry of uv's `index` setting."""
+        return {"url": index.place or self.url("pypi"), "format": "flat" if index.is_flat else "simple"}
 
     def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
         with explained_os_errors("tfrig_cache_dir"):
@@ -111,8 +130,7 @@ class Sources:
 
     def url(self, source: str) -> str:
         if source not in self._urls and source == "pypi":
-            listed = self.uv(["--emit-index-url", "--offline", "-"]).stdout
-            self._urls[source] = listed.partition("--index-url ")[2].split()[0]
+            self._urls[source] = self._built_in_index
         elif source not in self._urls and source == "conda":
             self._urls[source] = self.rattler({"ask": "url"})["url"]
         elif source not in self._urls and source == "debian":
@@ -139,19 +157,23 @@ class Sources:
         python: str = sys.executable,
     ) -> subprocess.CompletedProcess[str]:
         """The index's URL may hold a password, so it is no argument. `python` runs any setup.py."""
-        known, config = shipped_catalog().read("compiling")["source_packages"], self.scratch / "uv.toml"
-        tables = ("".join(f"{key} = {json.dumps(value)}\n" for key, value in each.items()) for each in known)
-        more = "".join(f'"{name}" = {json.dumps(lines)}\n' for name, lines in self.undeclared.items())
-        # uv forgets the bounds among those where a build asks for more, so they hold for every package.
-        bounds = sorted({line for lines in self.undeclared.values() for line in lines if "<" in line})
-        text = f"build-constraint-dependencies = {json.dumps(bounds)}\n" if bounds else ""
-        text += "".join(f"[[dependency-metadata]]\n{table}" for table in tables)
-        config.write_text(text + (f"[extra-build-dependencies]\n{more}" if more else ""))
+        config = self.scratch / "uv.toml"
+        config.write_text(needed("tomli_w", "tomli-w").dumps(self._uv_settings()), "utf-8")
         command = [find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", f"--python={python}", "--system-certs"]
         command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
         index = {"UV_DEFAULT_INDEX": self._urls["pypi"]} if "pypi" in self._urls else {}
-        return self.run(command, variables=index | self._indexes | (variables or {}))
+        return self.run(command, variables=index | (variables or {}))
+
+    def _uv_settings(self) -> dict[str, Any]:
+        # uv forgets the bounds among those where a build asks for more, so they hold for every package.
+        bounds = {line for lines in self.undeclared.values() for line in lines if "<" in line}
+        return {
+            "build-constraint-dependencies": sorted(bounds),
+            "dependency-metadata": shipped_catalog().read("compiling")["source_packages"],
+            "extra-build-dependencies": self.undeclared,
+            "index": list(map(self.uv_table, self.indexes.order)),
+        }
 
     def python_like(self, series: str) -> str:
         """A setup.py tells its dependencies for the Python that runs it, and an old one may refuse a new Python.

@@ -1,16 +1,20 @@
 """A file that the user names by its path or URL."""
 
+import contextlib
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.fs import explained_os_errors, sha256_of
+from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
+from ..base.stamps import file_stamp
 from ..config.values import file_name
+from ..project.pip_file import expanded
 from .clients import Sources
 from .pypi import size_of
 
 SOURCE = "url"
+LARGE = 10_000_000
 
 
 def local_copy(variable: str, place: str, sha256: str, sources: Sources | None) -> Path:
@@ -40,7 +44,22 @@ def cached_copy(variable: str, place: str, sha256: str, sources: Sources) -> Loc
     return file
 
 
-def _download(variable: str, given: str, sources: Sources) -> Path:
+def digest_of_local(path: Path, sources: Sources) -> str:
+    """Return a local file's sha256. A large file is read again only once its stamp has changed."""
+    stamp = file_stamp(str(path))
+    if path.stat().st_size < LARGE:
+        return sha256_of(path)
+    memory = sources.cache.directory.with_name("stamps") / digest_of([str(path), stamp])
+    if not (digest := read_text(memory)):
+        digest = sha256_of(path)
+        with contextlib.suppress(OSError):
+            memory.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(memory, digest, durable=False)
+    return digest
+
+
+def _download(variable: str, typed: str, sources: Sources) -> Path:
+    given = expanded(typed, variable)
     own = sources.with_url(SOURCE, given)
     parts = urlsplit(given)
     url = parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()

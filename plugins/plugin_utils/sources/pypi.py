@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ...module_utils.common.errors import TfrigError, redact
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import Client, unreachable
-from ..base.collection import read_toml
-from ..base.packaging_compat import Requirement, parse_wheel_filename, tags
+from ..base.collection import needed, read_toml
+from ..base.packaging_compat import Requirement, canonicalize_name, parse_wheel_filename, tags
 from ..base.versions import parts, shortened
 from ..catalog.loader import shipped_catalog
 from .clients import Sources
@@ -43,6 +44,10 @@ class Target:
     python: str
     arch: str
     glibc: str
+
+    @property
+    def series(self) -> str:
+        return shortened(self.python, 2)
 
     @property
     def uv_options(self) -> list[str]:
@@ -112,7 +117,7 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
     provided = [
         f"{name} @ {metadata_only_wheel(directory, name, version).as_uri()}" for name, version in want.provided.items()
     ]
-    (directory / "requirements.in").write_text("\n".join([*want.requirements, *want.local.values()]))
+    lines = [*want.requirements, *want.local.values()]
     (directory / "overrides.txt").write_text("\n".join(want.local.values()))
     (directory / "bounds.txt").write_text("\n".join([*want.bounds, *want.constraints, *provided]))
     (directory / "excluded.txt").write_text("\n".join(want.excluded))
@@ -124,18 +129,55 @@ def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[s
     # Source is allowed package by package, and only where no wheel will do: else uv would take the newest source
     # of NumPy over an older wheel.
     python = sys.executable
-    while (result := sources.uv([*options, "requirements.in"], python=python)).returncode:
+    while True:
+        result = sources.uv([*options, _input_file(lines, target, sources)], python=python)
+        if indirect := _indirect_pins(result, lines, want, target, sources):
+            lines += indirect
+            continue
+        if not result.returncode:
+            break
         if other := NEEDS_URL.search(" ".join(result.stderr.split())):
             raise _not_locked(other[1], other[2].replace(" ", ""))
         more = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr) if want.may_build(name)}
         if not (more := more - set(options)) and not _has_learnt_what_it_needs(result.stderr, target, sources):
-            raise _explained(result.stderr, want.bounds, sources)
-        options, python = options + sorted(more), sources.python_like(shortened(target.python, 2))
+            raise _explained(result.stderr, want.bounds, target, sources)
+        options, python = options + sorted(more), sources.python_like(target.series)
     by_url = dict(re.findall(r"^([\w.-]+) @ (\S+)", result.stdout, re.MULTILINE))
     for name in sorted(by_url.keys() - want.local.keys() - want.provided.keys()):
         raise _not_locked(name, by_url[name])
     pins = dict(re.findall(r"^([\w.-]+)==(\S+)", result.stdout, re.MULTILINE))
     return pins | dict.fromkeys(by_url.keys() & want.local.keys(), "")
+
+
+def _input_file(lines: list[str], target: Target, sources: Sources) -> str:
+    """Write the requirements for uv, and return the file's name. Only a pyproject.toml can pin one to an index."""
+    pins = sources.indexes.pins(target.series)
+    if not pins:
+        (sources.scratch / "requirements.in").write_text("\n".join(lines), "utf-8")
+        return "requirements.in"
+    names = {index: f"index-{number}" for number, index in enumerate(dict.fromkeys(pins.values()))}
+    settings = {
+        "sources": {package: {"index": names[pins[package]]} for package in sorted(pins.keys() & _names(lines))},
+        "index": [{"name": name, "explicit": True, **sources.uv_table(index)} for index, name in names.items()],
+        "workspace": {},  # So uv looks for none above.
+    }
+    data = {"project": {"name": "your-packages", "version": "0", "dependencies": lines}, "tool": {"uv": settings}}
+    (sources.scratch / "request").mkdir(exist_ok=True)
+    (sources.scratch / "request/pyproject.toml").write_text(needed("tomli_w", "tomli-w").dumps(data), "utf-8")
+    return "request/pyproject.toml"
+
+
+def _names(lines: Iterable[str]) -> set[str]:
+    return {canonicalize_name(re.split(r"[^\w.-]", line)[0]) for line in lines}
+
+
+def _indirect_pins(
+    result: CompletedProcess[str], lines: list[str], want: PypiWant, target: Target, sources: Sources
+) -> list[str]:
+    """Return the pinned packages that uv has reached through another. It obeys a pin only for a direct requirement."""
+    pinned = sources.indexes.pins(target.series).keys() - _names(lines) - {*want.provided, *want.excluded}
+    reached = re.findall(r"[a-z0-9][a-z0-9-]*", result.stderr) if result.returncode else _names(result.stdout.split())
+    return sorted(pinned.intersection(reached))
 
 
 def confirmed(want: PypiWant, target: Target, sources: Sources, expected: dict[str, str]) -> dict[str, str] | None:
@@ -170,10 +212,10 @@ def _not_locked(name: str, url: str) -> TfrigError:
 
 def published(lines: Iterable[str], target: Target, sources: Sources, *options: str) -> list[dict[str, Any]]:
     """The newest version that each line allows, whatever it needs, with its files as in a pylock.toml."""
-    (sources.scratch / "exact.in").write_text("\n".join(lines))
-    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, *options, "exact.in"])
+    file = _input_file(list(lines), target, sources)
+    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, *options, file])
     if result.returncode:
-        raise _explained(result.stderr, {}, sources)
+        raise _explained(result.stderr, {}, target, sources)
     return list(read_toml(result.stdout).get("packages", []))
 
 
@@ -183,7 +225,7 @@ def pypi_files(
     target: Target,
     sources: Sources,
     adopt: Callable[[LockedFile], LockedFile | None] = lambda _file: None,
-    hashes: dict[str, tuple[str, ...]] | None = None,
+    hashes: dict[str, set[str]] | None = None,
 ) -> list[LockedFile]:
     """`components` says which role installs a package, where that is not `tf_wheel`.
 
@@ -214,11 +256,11 @@ def glibc_floor(file: LockedFile) -> str:
 
 
 def _best_file(
-    package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target, hashes: tuple[str, ...]
+    package: dict[str, Any], ranks: dict[tags.Tag, int], target: Target, hashes: Iterable[str]
 ) -> tuple[str, dict[str, Any]]:
     wheels = {_file_name(wheel): wheel for wheel in package.get("wheels", [])}
     fitting = [(ranks[tag], file) for file in wheels for tag in parse_wheel_filename(file)[3] if tag in ranks]
-    fitting = [each for each in fitting if wheels[each[1]].get("hashes", {}).get("sha256") in hashes] or fitting
+    fitting = [each for each in fitting if not _hashes_of(wheels[each[1]]).isdisjoint(hashes)] or fitting
     if not fitting and "sdist" in package:
         return _file_name(package["sdist"]), package["sdist"]
     if not fitting:
@@ -230,6 +272,10 @@ def _best_file(
     best = min(rank for rank, __ in fitting)
     file = max((file for rank, file in fitting if rank == best), key=lambda file: parse_wheel_filename(file)[2])
     return file, wheels[file]
+
+
+def _hashes_of(file: dict[str, Any]) -> set[str]:
+    return {f"{algorithm}:{digest}" for algorithm, digest in file.get("hashes", {}).items()}
 
 
 def _file_name(file: dict[str, Any]) -> str:
@@ -259,13 +305,15 @@ def metadata_only_wheel(directory: Path, name: str, version: str, needs: Iterabl
     return path
 
 
-def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigError:
+def _explained(output: str, bounds: dict[str, str], target: Target, sources: Sources) -> TfrigError:
     text = " ".join(re.sub(r"[×╰─▶├│]|^warning:.*", "", output, flags=re.MULTILINE).split())  # noqa: RUF001
     text = re.sub(r"(?<=\w)\{[^}]*\}", "", text)  # Markers, which hold here in any case.
     text = text.removeprefix("error: ")
     if NETWORK_TROUBLE.search(text):
         cause = re.split(r"Caused by: |cause: |hint: ", text)[-1]
-        if own := sources.own_index_in(text):
+        indexes = (*sources.indexes.order, *sources.indexes.pins(target.series).values())
+        hosts = (urlsplit(index.place).netloc.rpartition("@")[2] for index in indexes)
+        if own := next((host for host in hosts if host and host in text), None):
             fix = "Correct or remove its line, or set tfrig_proxy or tfrig_ca_bundle."
             return TfrigError("registry-unreachable", f"Your index at {own} gives no usable answer ({cause}).", fix)
         return unreachable("pypi", sources.url("pypi"), cause)
@@ -276,5 +324,6 @@ def _explained(output: str, bounds: dict[str, str], sources: Sources) -> TfrigEr
         for bound, reason in bounds.items()
         if re.search(rf"\b{re.escape(Requirement(bound).name)}[<>=!\s]", text)
     ]
+    text = re.sub(r"your-packages(==0)? depends on", "you require", text)
     text = re.sub(r" @ file://\S*[^\s,.]", "", redact(text))
     return ConflictError(text, "".join(reasons), bool(NEEDS_SOURCE.search(output)))

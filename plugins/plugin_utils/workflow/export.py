@@ -17,6 +17,7 @@ from ..export import bill, pylock
 from ..lockfile.directory import SUFFIX
 from ..sources.licences import licences_of
 from ..wheels.custom import check_unchanged
+from .directories import with_projects
 from .image import write_image
 from .lock import read_lock_or_plan
 from .pipeline import requested
@@ -48,6 +49,7 @@ def find_locks(session: Session) -> HostResult:
         raise TfrigError("bad-value", "An image needs a base.", fix)
     session = replace(session, settings=replace(settings, update=False))
     host = requested(session)[0].each(Requested, partial(read_lock_or_plan, session), "refused")
+    host = host.each(Locked, partial(with_projects, session), "refused")
     return host.each(Locked, partial(_note, session), "refused")
 
 

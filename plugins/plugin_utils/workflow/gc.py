@@ -20,7 +20,9 @@ def clean(session: Session) -> HostResult:
 
 
 def collection(settings: Settings) -> CollectGarbage:
-    return CollectGarbage(settings.keep, settings.keep_cache, settings.keep_modules, settings.shared_root)
+    """With a project, or with environments that are named, gc leaves all others of ROOT alone."""
+    names = tuple(settings.envs) if settings.only or settings.project else ()
+    return CollectGarbage(settings.keep, settings.keep_cache, settings.keep_modules, settings.shared_root, names)
 
 
 def _clean(session: Session, status: Status, host: HostResult) -> HostResult:

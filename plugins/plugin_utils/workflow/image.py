@@ -6,12 +6,12 @@ import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ...module_utils.common.checks import UNIMPORTABLE, WAIVED
+from ...module_utils.common.checks import WAIVED
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
 from ...module_utils.generation import launcher
 from ...module_utils.ops.status import Probe
-from ...module_utils.store.entries import content_id
+from ...module_utils.store.entries import content_id, generation_id
 from ..base.collection import role_programs
 from ..base.versions import at_least
 from ..config.hardware import Gpu, Hardware, parse_hardware
@@ -20,6 +20,7 @@ from ..export.image import Image
 from .install import temporary_generation
 from .local import LocalRemote
 from .plan import fit_warnings
+from .programs import generation_programs
 from .results import Failed, Locked, Machine
 from .session import Session
 from .verify import task_for, verify
@@ -48,9 +49,8 @@ def write_image(session: Session, machine: Machine, env: Locked, archive: Path) 
         say("packing the layers")
         for layer in layers.layers_of(generation, lock, _own_files(local, here.hardware, lock)):
             image.add(layer.title, layer.write)
-        tag = (
-            f"{re.sub(r'[^a-z0-9]+', '-', env.name.lower()).strip('-')}:{lock.stack.tensorflow}-{content_id(lock)[:8]}"
-        )
+        repository = re.sub(r"[^a-z0-9]+", "-", env.name.lower()).strip("-")
+        tag = f"{repository}:{lock.stack.tensorflow}-{generation_id(lock, generation_programs())[:8]}"
         digest = image.write(archive, tag, _labels(env.name, lock), _variables(env.name, lock))
     return tag, digest, (*warnings, *verified)
 
@@ -107,7 +107,7 @@ def _own_files(session: Session, hardware: Hardware, lock: Lock) -> dict[str, by
         kinds["gpu"] = replace(
             hardware, gpus=tuple(gpus or [Gpu(vendor, None)]), nvidia_driver=lock.needs.nvidia_driver
         )
-    words = {"waived": session.settings.skip_checks, "waiver": WAIVED, "unimportable": UNIMPORTABLE, "gpu_user": None}
+    words = {"waived": session.settings.skip_checks, "waiver": WAIVED, "gpu_user": None}
     tasks = {kind: asdict(task_for(session, lock, each)) | words for kind, each in kinds.items()}
     programs = role_programs("verify/files/*.py", "export/files/*.py") | {
         "tasks.json": json.dumps(tasks, sort_keys=True)

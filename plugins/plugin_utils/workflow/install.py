@@ -13,8 +13,8 @@ from ...module_utils.ops.install import FetchAndInstall, FindMissing, Install, I
 from ...module_utils.store.entries import BASE_COMPONENTS, Entry, built_entries, entries_for, entries_of
 from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
-from ..base.collection import role_programs
 from ..config.request import Request
+from .programs import generation_programs
 from .results import Assembled, Installing, Live, Locked, Machine, Named, Stage, Verified
 from .session import Session
 from .source_builds import install_built
@@ -22,7 +22,6 @@ from .transfer import LONGEST_SLICE_SECONDS, Downloads
 
 #: In the order in which they are installed. Each has a role of its name.
 COMPONENTS = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_wheel")
-GENERATION_PROGRAMS = "activate/files/*.py"
 
 
 class ComponentInstalled(Installing):
@@ -76,7 +75,7 @@ def install(
         operation = Install(env.name, lock, component, plain, files.unfinished, files.transfers, files.network, keep)
         reply = session.remote.call(replace(operation, keep=keep and not built))
         for entry in built:
-            install_built(session, env.name, lock, entry, role_programs(GENERATION_PROGRAMS))
+            install_built(session, env.name, lock, entry, generation_programs())
             reply = replace(reply, changed=True)
         if keep and built:
             session.remote.call(replace(operation, entries=(), later=()))
@@ -118,8 +117,9 @@ def _within_reach(entries: list[Entry], files: Downloads) -> list[Entry]:
 
 
 def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:
-    operation = Assemble(env.name, env.locked.lock, role_programs(GENERATION_PROGRAMS))
-    return Assembled(env.locked, session.remote.call(operation))
+    operation = Assemble(env.name, env.locked.lock, generation_programs(), env.locked.repairs)
+    reply = session.remote.call(operation)
+    return Assembled(env.locked, reply.generation, warnings=reply.warnings)
 
 
 def switch(session: Session, _machine: Machine, env: Verified) -> Live:

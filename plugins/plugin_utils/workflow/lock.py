@@ -15,6 +15,7 @@ from ..config.request import Request
 from ..explain import render
 from ..explain.companions import known_faults
 from ..locker.create import Locker, kept_stack
+from ..locker.freshness import Freshness
 from ..lockfile.bundle import Bundle, bundled_lock
 from ..lockfile.directory import Found, LockDirectory
 from ..resolver.host_constraints import accelerator_for, host_refusal, lock_class
@@ -37,7 +38,9 @@ def plan_and_lock(session: Session, machine: Machine, env: Requested) -> Stage:
 
 
 def _lock_anew(session: Session, machine: Machine, env: Requested, choice: LockChoice) -> Stage:
-    with choice.directory.exclusive(writes=session.writes_locks):
+    if session.holds_locks and not session.dry:
+        choice.directory.check_writable()
+    with choice.directory.exclusive(writes=not (session.dry or session.holds_locks)):
         found = choice.find()  # Another host of the class may have written it meanwhile.
         if usable := choice.usable(found):
             return usable
@@ -76,10 +79,27 @@ def check_lock(session: Session, machine: Machine, env: Locked) -> Locked:
     return replace(env, warnings=(*env.warnings, *warnings))
 
 
-def save_lock(session: Session, machine: Machine, env: Locked) -> None:
-    """One that the session has held back."""
-    directory = lock_directory(session, machine, env.name, env.lock.stack.accelerator, env.lock.request)
-    directory.write(Path(known(env.path)), env.lock)
+def find_lock_to_restore(session: Session, machine: Machine, env: Locked) -> tuple[LockDirectory, Found]:
+    """Return the file that an earlier generation's lock replaces. Only hosts outside this run keep theirs."""
+    lock = env.lock
+    directory = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request)
+
+    def is_wanted_elsewhere(request: RequestData) -> bool:
+        others = (host for host in session.others_wanting(env.name, request) if host not in session.hosts_of_run)
+        return any(session.host_classes(env.name).may_be(host, directory.hardware_class) for host in others)
+
+    return directory, directory.find(lock.request, is_wanted_elsewhere, renew=True)
+
+
+def restore_lock(session: Session, machine: Machine, env: Locked) -> Locked:
+    """Write the lock of the generation to which a rollback has led, unless it is there."""
+    with find_lock_to_restore(session, machine, env)[0].exclusive(writes=not session.dry):
+        directory, found = find_lock_to_restore(session, machine, env)
+        is_there = found.fresh and found.lock == env.lock.portable
+        if not (is_there or session.dry):
+            directory.write(found.path, env.lock, session.journal)
+        directory.mark(found.path, "used")  # Another host of the class may go back to another request.
+    return env if is_there else replace(env, path=str(found.path), written=True)
 
 
 def lock_directory(
@@ -119,7 +139,26 @@ class LockChoice:
         )
         stack, arch = found.lock and found.lock.stack, self.machine.hardware.arch
         is_allowed = stack and self.request.allows(stack.tensorflow, stack.python, arch, session.catalog.pythons)
-        return found if is_allowed else replace(found, fresh=False)
+        if not is_allowed:
+            return replace(found, fresh=False)
+        outdated = self._outdated(known(found.lock)) if found.fresh and not session.sources.bundle else ()
+        return replace(found, fresh=False, outdated=outdated) if outdated else found
+
+    def _outdated(self, lock: Lock) -> tuple[str, ...]:
+        """Return why a lock of this very request does not serve it. A plan compares only what needs no network."""
+        session = self.session
+        if session.settings.update is True:
+            return ()
+        freshness = Freshness(lock, self.request, self.machine.hardware.arch, session.sources)
+        reasons = list(freshness.changed_files())
+        if session.goal != "plan":
+            reasons += [*freshness.changed_projects(), *freshness.misplaced_packages()]
+        if session.goal != "plan" and not reasons:
+            reasons += freshness.unmet_hashes()
+        copied = {line.origin for line in self.request.own if line.is_directory} & {x.origin for x in lock.files}
+        if copied and session.goal in ("lock", "install") and not session.settings.frozen:
+            reasons.append(f"it holds a copy of {min(copied)}")  # As locks did before they had `projects`.
+        return tuple(reasons)
 
     def sibling(self, found: Found) -> Lock | None:
         """For a new class, the lock from which it starts: of the same request if there is one, and else the newest."""
@@ -164,14 +203,18 @@ class LockChoice:
         settings, bundle = self.session.settings, self.session.sources.bundle
         if bundle or (found.fresh and (not settings.update or self.directory.is_marked(found.path, "renewed"))):
             self.directory.mark(found.path, "used")
-            return (
-                self._bundled(bundle, found) if bundle else Locked.after(self.env, known(found.lock), str(found.path))
-            )
+            if bundle:
+                return self._bundled(bundle, found)
+            return Locked.after(self.env, known(found.lock), str(found.path), self.directory.is_held(found.path))
         why, fix = "tfrig_frozen is set", "Run lock.yml without tfrig_frozen, and commit the lock."
         if self.session.goal == "export":
             why, fix = "An export needs a current lock", "Run lock.yml, and commit the lock."
         elif not settings.frozen:
             return None
+        if found.merge:
+            raise found.merge
+        if found.outdated:
+            raise TfrigError("lock-stale", f"{why}, but {found.path} is stale: {first_few(found.outdated, 5)}.", fix)
         if found.lock and found.path.exists():
             differences = render.request_differences(found.lock.request, self.request.to_data())
             raise TfrigError("lock-stale", f"{why}, but {found.path} was made for another request: {differences}.", fix)
@@ -194,10 +237,14 @@ class LockChoice:
         old, locker = self._old(found), Locker(hardware, session.catalog, session.sources)
         session.remote.say(f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}")
         lock = locker.lock_best(plan, request, old, self.sibling(found), self._moving, bool(update))
-        written = lock != found.lock or not found.path.exists()
-        if session.writes_locks:
+        self._refuse_a_cut_lock(found, lock)
+        lock = lock.portable
+        written = (
+            lock != found.lock or bool(found.merge) or not found.path.exists() or self.directory.is_held(found.path)
+        )
+        if not session.dry:
             if written:
-                self.directory.write(found.path, lock)
+                self._keep(found, lock)
             self.directory.mark(found.path, "renewed")
         self.directory.mark(found.path, "used")
         held = {file.name for each in (lock, old) if each for file in each.files} | lock.stack.components.keys()
@@ -208,6 +255,22 @@ class LockChoice:
         if lock.stack.tensorflow != plan.stack.tensorflow:  # The lock's own warning says what `latest` means.
             env = replace(env, warnings=())
         return Locked.after(env, lock, str(found.path), written, found.lock, warnings=unknown)
+
+    def _keep(self, found: Found, lock: Lock) -> None:
+        if self.session.holds_locks:
+            self.directory.hold(found, lock)
+        else:
+            self.directory.write(found.path, lock, self.session.journal)
+
+    def _refuse_a_cut_lock(self, found: Found, mended: Lock) -> None:
+        """A merge loses no pin that its own request needs. If one is missing, a part of the file was cut out."""
+        if found.merge and found.merge.lacks_files and not self.session.settings.update:
+            (damaged,) = found.merge.sides
+            lost = {file.name for file in mended.portable.files} - {file.name for file in damaged.files}
+            if damaged.request == mended.request and lost:
+                message = f"The lock {found.path} is damaged: it has lost {first_few(sorted(lost), 5)}."
+                fix = "Restore it from version control, or make a new one with tfrig_update: true."
+                raise TfrigError("lock-damaged", message, fix)
 
     @property
     def _moving(self) -> tuple[str, ...]:
@@ -223,12 +286,17 @@ class LockChoice:
             fix = f"To keep it, {render.settings_to_change(asked, lock.request)} in the inventory."
             warning = Problem("bundle-settings", "This is the bundle's stack, not that of your settings.", fix)
             return Locked.after(self.env, lock, path, warnings=(warning,))
-        if lock == found.lock and found.path.exists():
-            return Locked.after(self.env, lock, path)
+        if found.lock and found.fresh and _is_lock_of(found.lock, lock):
+            return Locked.after(self.env, lock, path, self.directory.is_held(found.path))
         if session.settings.frozen and found.path.exists():
             message = f"tfrig_frozen is set, but {path} differs from the lock in {bundle.path}."
             raise TfrigError("lock-stale", message, "Make the bundle again from that lock.")
         written = session.goal not in ("plan", "export") and not session.settings.frozen
-        if written and session.writes_locks:
-            self.directory.write(found.path, lock)
+        if written and not session.dry:
+            self._keep(found, lock)
         return Locked.after(self.env, lock, path, written, found.lock)
+
+
+def _is_lock_of(committed: Lock, bundled: Lock) -> bool:
+    """Return whether a bundle was made from this lock. An older lock still has its own copy of each directory."""
+    return replace(committed, projects=bundled.projects).portable == bundled.portable

@@ -1,29 +1,37 @@
 """The way through: request -> plan -> lock -> install -> verify -> switch.
 
-Each stage is a function from one result of results.py to the next. An adapter calls `install_all`, or, where each step
-is a task of its own, the functions that it is made of.
+Each stage is a function from one result of results.py to the next. transaction.py puts them together.
 """
 
 from collections.abc import Collection
 from functools import partial
 
+from ...module_utils.common.errors import known
 from ...module_utils.ops.status import Status
+from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
 from .host_packages import check_host_packages
 from .install import COMPONENTS, assemble, find_missing, install, install_together, switch
 from .lock import check_lock, plan_and_lock, read_lock_or_plan
 from .plan import plan_build, read_request, without_builds
 from .preflight import preflight_all
-from .probe import compare_with_live, live_generation, probe_host
-from .results import Assembled, Failed, HostResult, Installing, Live, Locked, Machine, Named, Requested, Stage, Verified
+from .probe import compare_with_live, live_generation, probe_host, shadow_problem
+from .results import (
+    Assembled,
+    Failed,
+    HostResult,
+    Installing,
+    Live,
+    Locked,
+    Machine,
+    Named,
+    Observed,
+    Requested,
+    Stage,
+    Verified,
+)
 from .session import Session
 from .verify import refuse_unverified, verify
-
-
-def install_all(session: Session) -> HostResult:
-    """All but a build and the driver, which may take another host, root or a reboot."""
-    host = install_missing(session, find_work(session, prepare(session)))
-    return switch_all(session, verify_all(session, assemble_all(session, host)))
 
 
 def plan_all(session: Session) -> HostResult:
@@ -85,8 +93,12 @@ def verify_all(session: Session, host: HostResult) -> HostResult:
     return host.each(Assembled, partial(verify, session))
 
 
+def refuse_all_unverified(host: HostResult) -> HostResult:
+    return host.each(Assembled, refuse_unverified)
+
+
 def switch_all(session: Session, host: HostResult) -> HostResult:
-    return host.each(Assembled, refuse_unverified).each(Verified, partial(switch, session))
+    return host.each(Verified, partial(switch, session))
 
 
 def find_live(session: Session) -> HostResult:
@@ -96,7 +108,13 @@ def find_live(session: Session) -> HostResult:
 
 
 def verify_live(session: Session) -> HostResult:
-    return verify_all(session, find_live(session)).each(Verified, lambda _machine, env: Live(env))
+    return verify_all(session, find_live(session)).each(Verified, _as_it_runs)
+
+
+def _as_it_runs(_machine: Machine, env: Verified) -> Live | Failed:
+    """The checks ran in the generation. They say nothing of a venv whose own packages take the place of its."""
+    shadows = known(env.find(Observed)).shadows
+    return Failed(env, "failed", (shadow_problem(shadows),), env.checks) if shadows else Live(env)
 
 
 def plan_builds(session: Session) -> HostResult:
@@ -112,4 +130,6 @@ def requested(session: Session) -> tuple[HostResult, Status]:
 def _locked(session: Session) -> tuple[HostResult, Status]:
     host, status = requested(session)
     host = host.each(Requested, partial(plan_and_lock, session), "refused")
+    if session.goal != "lock":
+        host = host.each(Locked, partial(with_projects, session), "refused")
     return host.each(Locked, partial(check_lock, session), "refused"), status

@@ -1,17 +1,19 @@
 """The first stage: what a host is, and what is live on it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.ops.survey import Survey
-from ...module_utils.store.entries import content_id
+from ...module_utils.store.entries import content_id, generation_id
 from ..config.hardware import parse_hardware
 from ..config.request import Request
 from ..lockfile.bundle import environments_in
 from .lock import lock_directory
 from .plan import fit_warnings
+from .programs import generation_programs
 from .results import Assembled, HostResult, Live, Locked, Machine, Named, Observed, Stage, Verified
 from .session import Session
 from .verify import check_warnings, verified_on
@@ -39,7 +41,9 @@ def probe_host(session: Session, operation: Probe | QuickRollback | Survey | Non
 def observed(status: Status, name: str) -> Observed | None:
     """None where the host has not been asked."""
     if live := status.live.get(name):
-        return Observed(None, name, live.generation, live.lock.stack if live.lock else None, live.checked)
+        return Observed(
+            None, name, live.generation, live.lock.stack if live.lock else None, live.checked, tuple(live.shadows)
+        )
     for past in (each for each in status.history.get(name, ()) if each.live):
         return Observed(None, name, past.generation, past.lock.stack)
     return Observed(None, name) if name in status.live or name in status.history else None
@@ -56,14 +60,16 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
-        return replace(env, changes=(*env.changes, f"{_described_drift(live)} This run repairs it."))
-    if not (live and live.record and live.record["id"] == content_id(env.lock)):
+        return replace(env, changes=(*env.changes, f"{_described_drift(live)} This run repairs it."), repairs=True)
+    if not (live and live.record and live.record["id"] == generation_id(env.lock, generation_programs())):
         return env
     if machine.shared and not live.is_assigned and session.goal != "status":  # It may be another class's.
         return env
     assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
+    checks = tuple(Check(**check) for check in verified["checks"])
+    if session.goal == "install" and not session.dry and any(check.status == "failed" for check in checks):
+        return assembled  # The user may have mended what did not import.
     if verified["on"] == verified_on(env.lock, machine.hardware, session.settings.skip_checks) and live.published:
-        checks = tuple(Check(**check) for check in verified["checks"])
         return Live(Verified(assembled, checks, now=False, warnings=check_warnings(checks)))
     return assembled
 
@@ -79,10 +85,16 @@ def live_generation(session: Session, status: Status, machine: Machine, env: Nam
     request = Request(lock.stack.tensorflow, lock.stack.accelerator)
     warnings = fit_warnings(lock, request, machine.hardware, session.catalog)
     locks = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request).readable()
-    if locks and content_id(lock) not in map(content_id, locks):
+    if locks and content_id(lock.portable) not in map(content_id, locks):
         message = f"Generation {live.generation} was made from another lock than those in {session.settings.lock_dir}."
         warnings += (Problem("lock-differs", message, "The next gpu_box.yml replaces it."),)
     return Assembled(locked, live.generation, damage if live.drift else None, warnings=warnings)
+
+
+def shadow_problem(shadows: Sequence[str]) -> Problem:
+    message = f"The project's venv has its own {first_few(shadows, 10)}, which runs in place of what is locked."
+    fix = "Run gpu_box.yml to set it aside. To keep that version, add it to tfrig_packages."
+    return Problem("lock-shadowed", message, fix)
 
 
 def not_installed(status: Status, name: str) -> TfrigError:

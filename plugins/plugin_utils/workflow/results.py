@@ -59,6 +59,8 @@ class Observed(Named):
     generation: int | None = None
     live: Stack | None = None
     checked: Checking | None = None
+    #: The packages of a project's venv that take the place of locked ones.
+    shadows: tuple[str, ...] = ()
 
 
 class Requested(Stage):
@@ -89,6 +91,8 @@ class Locked(Stage):
     written: bool = False
     #: The lock that it replaces: the live generation's, or else the file's.
     previous: Lock | None = None
+    #: Whether the live generation differs from its manifests.
+    repairs: bool = False
 
     @classmethod
     def after(cls, before: Stage, lock: Lock, *rest: Any, **more: Any) -> Locked:

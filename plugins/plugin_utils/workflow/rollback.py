@@ -8,19 +8,19 @@ from ...module_utils.common.errors import Problem, TfrigError, first_few, known
 from ...module_utils.common.lock import Lock
 from ...module_utils.ops.generation import Rollback
 from ...module_utils.ops.status import PastGeneration, Probe, QuickRollback, Status
-from ..base.collection import role_programs
 from ..config.hardware import parse_hardware
 from ..config.request import parse_request
 from ..explain import render
 from ..explain.messages import MESSAGES
 from ..lockfile.text import differences
 from ..resolver.host_constraints import unmet_need
-from .install import GENERATION_PROGRAMS
-from .lock import lock_directory
+from . import project
+from .lock import find_lock_to_restore, restore_lock
 from .probe import not_installed, probe_host
+from .programs import generation_programs
 from .results import HostResult, Locked, Machine, Named, Stage
 from .session import Session
-from .verify import verified_on, waiver_warnings
+from .verify import check_warnings, verified_on
 
 DIFFERENCES_SHOWN = 12
 
@@ -66,17 +66,18 @@ def _roll_back(session: Session, status: Status, machine: Machine, env: Listed) 
         more = " (--diff shows all)" if found[DIFFERENCES_SHOWN:] else ""
         changes.append(f"Differences: {first_few(found, DIFFERENCES_SHOWN)}{more}.")
     if not (session.dry or target.live or is_done):
-        number = session.remote.call(Rollback(env.name, number, role_programs(GENERATION_PROGRAMS)))
+        number = session.remote.call(Rollback(env.name, number, generation_programs()))
     if number != target.generation:
         changes.append(f"Generation {target.generation} was damaged, and this is a copy of it from the store.")
     if not session.dry:
         env = replace(env, generations=[replace(x, live=x.generation == number) for x in env.generations])
     verified = known(target.record["verified"])
-    warnings += waiver_warnings(Check(**check) for check in verified["checks"])
+    warnings += check_warnings(tuple(Check(**check) for check in verified["checks"]))
     if verified["on"] != verified_on(lock, machine.hardware, tuple(verified["on"].get("waived", ()))):
         message = "The GPUs or the driver have changed since this generation was verified."
         warnings.append(Problem("verified-elsewhere", message, "Run verify.yml."))
-    locked = _make_it_last(session, machine, Locked.after(env, lock, warnings=tuple(warnings)), number)
+    make_it_last = project.restore if env.name in session.settings.venvs else _make_it_last
+    locked = make_it_last(session, machine, Locked.after(env, lock, warnings=tuple(warnings)), number)
     return RolledBack(locked, number, live.lock if live else None, not target.live, session.dry, changes=tuple(changes))
 
 
@@ -99,19 +100,12 @@ def _make_it_last(session: Session, machine: Machine, env: Locked, generation: i
         asked = {}  # A mistake in the settings must not block a rollback.
     if asked != lock.request:
         steps.append(f"{render.settings_to_change(asked, lock.request)} in the inventory")
-    directory = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request)
-    with directory.exclusive(writes=settings.restore_lock and not session.dry):
-        found = directory.find(
-            lock.request, partial(session.is_wanted_elsewhere, env.name, directory.hardware_class), renew=True
-        )
-        if settings.restore_lock and not (found.fresh and found.lock == lock):
-            env = replace(env, path=str(found.path), written=True)
-            if not session.dry:
-                directory.write(found.path, lock)
-        elif not (found.fresh and found.lock == lock):
-            again = f"-e tfrig_only={env.name} -e tfrig_generation={generation} -e tfrig_restore_lock=true"
-            file = found.path if found.path.exists() else "the lock"
-            steps.append(f"restore {file} from version control, or run rollback.yml again with {again}")
+    if settings.restore_lock:
+        env = restore_lock(session, machine, env)
+    elif not ((found := find_lock_to_restore(session, machine, env)[1]).fresh and found.lock == lock.portable):
+        again = f"-e tfrig_only={env.name} -e tfrig_generation={generation} -e tfrig_restore_lock=true"
+        file = found.path if found.path.exists() else "the lock"
+        steps.append(f"restore {file} from version control, or run rollback.yml again with {again}")
     message = "The next gpu_box.yml follows the settings and the lock, and would undo this."
     warning = Problem("rollback-not-lasting", message, f"To make it last, {'; and '.join(steps)}.")
     return replace(env, warnings=(*env.warnings, warning)) if steps else env

@@ -1,6 +1,7 @@
 """What every stage of one host's run works with."""
 
-from collections.abc import Callable, Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import RequestData
 from ...module_utils.ops.base import Operation
 from ...module_utils.ops.driver import ReadDebianMirror
+from ..base.journal import Journal
 from ..catalog.loader import Catalog, shipped_catalog
 from ..config import values
 from ..config.request import Request, parse_request
@@ -58,7 +60,7 @@ class Session:
     scratch: Path
     #: Under --check, nothing is written.
     dry: bool = False
-    #: Whether a new lock waits in the result, for `save_lock`.
+    #: Whether a new lock waits in `run_dir`, for the transaction to write it.
     holds_locks: bool = False
     #: Whether the run has more than one remote host.
     is_fleet: bool = False
@@ -66,6 +68,10 @@ class Session:
     implied: frozenset[str] = frozenset()
     #: Without one, nothing tells which locks are still in use.
     has_inventory: bool = True
+    #: Whether a project's venv is made where there is none yet.
+    makes_venvs: bool = False
+    #: The hosts that this run works on.
+    hosts_of_run: Container[str] = ()
     #: The other hosts of the inventory that make this request of an environment.
     others_wanting: Callable[[str, RequestData], Iterable[str]] = lambda _name, _request: ()
     catalog: Catalog = field(default_factory=shipped_catalog)
@@ -75,10 +81,6 @@ class Session:
     def contacts_host(self) -> bool:
         return self.settings.probe or self.goal not in OFFLINE_GOALS
 
-    @property
-    def writes_locks(self) -> bool:
-        return not (self.dry or self.holds_locks)
-
     @cached_property
     def sources(self) -> Sources:
         """For bundle.yml the bundle is what is to be written, and no source."""
@@ -87,6 +89,11 @@ class Session:
         mirror = partial(self.remote.call, ReadDebianMirror()) if self.contacts_host else debian_mirror
         for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
         return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)
+
+    @cached_property
+    def journal(self) -> Journal:
+        """It records what this step writes to the project."""
+        return Journal(Path(tempfile.mkdtemp(dir=self.scratch)))
 
     @contextmanager
     def failing_once(self, work: str, code: str) -> Iterator[None]:
@@ -119,4 +126,8 @@ class Session:
     def request(self, name: str) -> Request:
         """It may hold passwords, so no result keeps it."""
         asked = self.asked(name)
-        return replace(asked, extras=tuple(sorted({*asked.extras, *self.implied - asked.wanted})))
+        extras = tuple(sorted({*asked.extras, *self.implied - asked.wanted}))
+        if name in self.settings.venvs and self.goal not in ("bundle", "export"):
+            return replace(asked, extras=extras)
+        # Only a project's own .venv is beside its source. Any other environment gets a copy.
+        return replace(asked, extras=extras, own=tuple(replace(line, editable=False) for line in asked.own))

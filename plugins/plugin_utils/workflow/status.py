@@ -6,11 +6,12 @@ from functools import partial
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.ops.status import Status
 from ...module_utils.ops.survey import Survey
+from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
 from .gc import collection
 from .lock import read_lock_or_plan
 from .plan import read_request
-from .probe import compare_with_live, environment_names, observed, probe_host
+from .probe import compare_with_live, environment_names, observed, probe_host, shadow_problem
 from .results import HostResult, Locked, Machine, Named, Observed, Requested, Stage, Upkeep
 from .session import Session
 
@@ -28,7 +29,9 @@ def status_all(session: Session) -> HostResult:
     host = host.then(partial(assume_best_driver, session))
     host = host.each(Named, partial(_request, session), "refused")
     host = host.each(Requested, partial(read_lock_or_plan, session), "refused")
+    host = host.each(Locked, partial(with_projects, session), "refused")
     host = host.each(Locked, partial(compare_with_live, session, status))
+    host = host.each(Stage, _with_shadows)
     others = [Unwanted(observed(status, x)) for x, live in status.live.items() if live and x not in survey.environments]
     return replace(host, envs=(*host.envs, *others)).then(partial(_upkeep, session, status))
 
@@ -36,6 +39,11 @@ def status_all(session: Session) -> HostResult:
 def _request(session: Session, machine: Machine, env: Named) -> Stage:
     is_only_installed = env.name not in session.settings.configured and isinstance(env, Observed) and env.generation
     return Unwanted(env) if is_only_installed else read_request(session, machine, env)
+
+
+def _with_shadows(_machine: Machine, env: Stage) -> Stage:
+    found = env.find(Observed)
+    return replace(env, warnings=(*env.warnings, shadow_problem(found.shadows))) if found and found.shadows else env
 
 
 def _upkeep(session: Session, status: Status, host: HostResult) -> HostResult:

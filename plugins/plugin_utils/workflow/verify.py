@@ -4,19 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...module_utils.common.checks import UNIMPORTABLE, WAIVED, Check, CheckTask
+from ...module_utils.common.checks import WAIVED, Check, CheckTask
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
 from ...module_utils.generation.generation import VerifiedOn
 from ...module_utils.ops.generation import RunChecks
 from ..base.collection import role_programs
-from ..base.packaging_compat import Requirement
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..explain.companions import companion_fix
 from ..explain.preflight import preflight_problem
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
-from ..sources.own_packages import FROM_AN_INDEX
 from .preflight import ptx_for
 from .results import Assembled, Failed, Machine, Stage, Verified
 from .session import Session
@@ -51,7 +49,9 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
     packages = tuple(sorted(_named_packages(lock) - FRAMEWORKS.keys() - set(lock.runtime.checks)))
     suites = ["preflight"] if gpus and lock.stack.accelerator == "cuda" else []
     suites += ["tensorflow", *(check for check in lock.runtime.checks if check in SUITES)]
-    suites += ["frameworks"] * bool(frameworks) + ["companions"] * bool(companions) + ["packages"] * bool(packages)
+    suites += ["frameworks"] * bool(frameworks) + ["companions"] * bool(companions)
+    if packages:
+        suites += ["packages", "packages_with_gpus"] if hardware.gpus or hardware.nvidia_driver else ["packages"]
     return CheckTask(
         suites=tuple(suites),
         packages=packages,
@@ -70,25 +70,30 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
 
 
 def _named_packages(lock: Lock) -> set[str]:
-    lines = (*lock.request.get("packages", ()), *lock.request.get("conda", ()))
-    own = {file.name for file in lock.files if file.origin and file.origin != FROM_AN_INDEX}
-    ours = {file.name for file in lock.files if file.component not in ("tf_wheel", "build_tool", "cmake")} | {
-        lock.stack.package,
-        "pip",
-    }
-    return ({Requirement(line).name for line in lines} | own) & lock.packages.keys() - ours
+    """Return those of the user's packages that are no part of the stack, which has its own checks."""
+    ours = {file.name for file in lock.files if file.component not in ("tf_wheel", "build_tool", "cmake")}
+    return lock.named_packages - ours - {lock.stack.package, "pip"}
 
 
 def check_warnings(checks: tuple[Check, ...]) -> tuple[Problem, ...]:
-    fix = (
-        "If your code needs it, ask for another version of it. For an old project, tfrig_as_of gives those of its time."
-    )
+    """Return the warnings of a generation that is live with these results."""
     broken = tuple(
-        Problem("package-broken", f"{x.name.removeprefix('import-')} is installed, but {x.detail.rstrip('.')}.", fix)
-        for x in checks
-        if x.detail.startswith(UNIMPORTABLE)
+        Problem(
+            "package-broken",
+            f"{check.name.removeprefix('import-')} still does not import: {check.detail.rstrip('.')}.",
+            _import_fix([check]),
+        )
+        for check in checks
+        if check.status == "failed"
     )
     return (*broken, *waiver_warnings(checks))
+
+
+def _import_fix(failed: list[Check]) -> str:
+    return (
+        "Add what the error names as missing, or ask for another version. For an old project, tfrig_as_of gives those "
+        f"of its time. If your code does not import it, set tfrig_skip_checks: [{', '.join(x.name for x in failed)}]."
+    )
 
 
 def waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
@@ -104,17 +109,17 @@ def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Fai
     programs, on = role_programs("verify/files/*.py"), verified_on(lock, machine.hardware, waived)
     reply = session.remote.call(RunChecks(env.name, env.generation, programs, task, on, is_new, not env.damage))
     problems, kept = [env.damage] if env.damage else [], "Nothing was switched. " if is_new else ""
+    failed = [check for check in reply.checks if check.status == "failed" and check.name not in reply.inherited]
+    told = " ".join(f"The check {check.name} failed: {check.detail.rstrip('.')}." for check in failed)
     if reply.busy:
-        message = f"The checks on the GPU could not run, since it is busy: {'; '.join(reply.busy)}."
+        message = f"The checks on the GPU could not run, since it is busy: {'; '.join(reply.busy)}. {told}"
         problems.append(Problem("gpu-busy", message, f"{kept}Run again when those jobs leave room."))
-    elif failed := [check for check in reply.checks if check.status == "failed"]:
-        message = " ".join(f"The check {check.name} failed: {check.detail.rstrip('.')}." for check in failed)
+    elif failed:
         fix = env.damage.fix if env.damage else kept + _fix(lock, failed, machine.hardware, session.catalog)
-        problems.append(Problem("verification-failed", message, fix))
-    warnings = check_warnings(reply.checks)
+        problems.append(Problem("verification-failed", told, fix))
     if problems:
-        return Failed(env, "failed", tuple(problems), reply.checks, warnings=warnings)
-    return Verified(env, reply.checks, warnings=warnings)
+        return Failed(env, "failed", tuple(problems), reply.checks, warnings=waiver_warnings(reply.checks))
+    return Verified(env, reply.checks, warnings=check_warnings(reply.checks))
 
 
 def refuse_unverified(_machine: Machine, env: Assembled) -> Stage:
@@ -135,8 +140,10 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) 
         return f"Check with {tool} that this user can use the GPU and that it is free, then run again."
     if any(CPU_FAULT.search(check.detail) for check in failed):
         return "This wheel uses instructions that the CPU lacks. Take another, or set tfrig_wheel: build."
-    if all(check.name in catalog.companions.names for check in failed):
-        return " ".join(companion_fix(check.name, lock, catalog) for check in failed)
+    imports = [check for check in failed if check.name.startswith("import-")]
+    if all(check in imports or check.name in catalog.companions.names for check in failed):
+        fixes = [companion_fix(check.name, lock, catalog) for check in failed if check not in imports]
+        return " ".join([*fixes, _import_fix(imports)] if imports else fixes)
     if _named_packages(lock):
         return (
             "Try without tfrig_packages and tfrig_requirements, to see whether one of your packages is the cause. "

@@ -47,13 +47,16 @@ def main() -> None:
     with open(os.path.join(HERE, "tasks.json")) as stream:
         tasks = json.load(stream)
     task = tasks["cpu"] if options.without_gpu or "gpu" not in tasks else {**tasks["gpu"], "gpu_count": gpu_count()}
-    checks: List[Dict[str, Any]] = []
+    by_name: Dict[str, Dict[str, Any]] = {}
     with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as directory:
         os.chdir(directory)
         with open("task.json", "w") as stream:
             json.dump({**task, "generation": os.path.realpath(os.path.join(HERE, "../../.."))}, stream)
         for suite in task["suites"]:
-            checks += run_suite(suite, task["seconds"])
+            has_work = any(x["status"] == "failed" and x["name"].startswith("import-") for x in by_name.values())
+            if suite != "packages_with_gpus" or has_work:
+                by_name.update({check["name"]: check for check in run_suite(suite, task["seconds"])})
+    checks = list(by_name.values())
     lines = ("{status:8}{name}: {detail}".format(**each).rstrip(": ") for each in checks)
     print(json.dumps({"checks": checks}) if options.json else "\n".join(lines))
     failed = [each["name"] for each in checks if each["status"] == "failed"]

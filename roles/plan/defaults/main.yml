@@ -9,6 +9,7 @@ tfrig_files: {}
 tfrig_wheel: optimized
 tfrig_build: {}
 tfrig_packages: []
+tfrig_package_indexes: {}
 tfrig_allow_unsupported_gpu: false
 tfrig_gfx_override: false
 tfrig_update: false

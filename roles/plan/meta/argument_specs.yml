@@ -69,8 +69,14 @@ argument_specs:
         description: >-
           A project's file on the controller, from the inventory's directory or the current one: a requirements file,
           C(environment.yml), C(pyproject.toml), C(setup.cfg), C(Pipfile), or the lock of uv, Poetry, Pipenv or
-          C(pylock.toml). Its packages join those of C(tfrig_packages).
+          C(pylock.toml). It may be a list of them. Their packages join those of C(tfrig_packages).
         type: raw
+      tfrig_package_indexes:
+        description: >-
+          A package -> the one index from which it comes: a URL, a directory, or C(default) for the usual index.
+          It wins over what the project's files say.
+        type: raw
+        default: {}
       tfrig_as_of:
         description: A date, such as C(2019-12-31). TensorFlow and the Python packages are the newest that existed then.
         type: raw

@@ -20,7 +20,6 @@ SECONDS = 600
 
 
 def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
-    os.environ.update(dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"), "-1"))
     return ((name, partial(passes, name)) for name in task["checks"] if name in JOBS)
 
 

@@ -44,7 +44,7 @@ def cudnn_parts(task: Dict[str, Any]) -> str:
     # The shim must open them itself: it aborts on faults that loading them by hand would hide.
     cudnn = ctypes.CDLL(f"libcudnn.so.{version[0]}")
     found = cudnn.cudnnGetVersion()
-    if not task["gpu_count"]:  # One of those faults is that the driver's libcuda.so is not there.
+    if not loaded.has_driver():  # One of those faults is that there is no driver at all, which is not ours.
         loaded.load_all(parts, task)
     for part in CUDNN_PART_CHECKS.get(version[0], ()):
         status = getattr(cudnn, f"cudnn{part}VersionCheck")()

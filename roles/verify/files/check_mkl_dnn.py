@@ -19,7 +19,7 @@ def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
 
 
 def trace(task: Dict[str, Any]) -> str:
-    os.environ.update(dict.fromkeys(SWITCHES, "1"), CUDA_VISIBLE_DEVICES="")
+    os.environ.update(dict.fromkeys(SWITCHES, "1"))
     with open("trace.txt", "w") as output:
         os.dup2(output.fileno(), 1)
     tf = loaded.tensorflow(task)

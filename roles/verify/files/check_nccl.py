@@ -1,11 +1,15 @@
-"""NCCL: its version, and an all-reduce across the GPUs where there are any."""
+"""NCCL: its version, and an all-reduce across the GPUs where there are several."""
 
+import contextlib
 import ctypes
+import os
+import re
+import tempfile
 from functools import partial
 from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
-from runner import NotCheckedError, require
+from runner import CheckError, NotCheckedError, require
 
 FLOAT32, SUM = 7, 0
 TO_DEVICE, TO_HOST = 1, 2
@@ -14,7 +18,7 @@ COUNT = 256
 
 def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
     yield "nccl", partial(version, task)
-    if task["gpu_count"]:
+    if task["gpu_count"] > 1:  # One GPU has nothing to exchange, and on a vGPU NCCL cannot even start.
         yield "gpu-nccl", partial(all_reduce, task, "libnccl.so.2", "libcudart.", "cuda")
 
 
@@ -32,6 +36,31 @@ def version(task: Dict[str, Any]) -> str:
 
 def all_reduce(task: Dict[str, Any], soname: str, runtime_name: str, prefix: str) -> str:
     """GPU n contributes n + 1, and each must end with the sum. RCCL and HIP have the same calls as NCCL and CUDA."""
+    with quoting_warnings():
+        return _all_reduce(task, soname, runtime_name, prefix)
+
+
+@contextlib.contextmanager
+def quoting_warnings() -> Iterator[None]:
+    """Add NCCL's own warning to a failure. Its status codes say little, and it prints the cause only when asked."""
+    os.environ["NCCL_DEBUG"] = "WARN"
+    os.environ.pop("NCCL_DEBUG_FILE", None)
+    usual_output = os.dup(1)
+    with tempfile.TemporaryFile() as printed:
+        os.dup2(printed.fileno(), 1)
+        try:
+            yield
+        except CheckError as fault:
+            ctypes.CDLL(None).fflush(None)
+            printed.seek(0)
+            warnings = re.findall(r"NCCL WARN (.*)", printed.read().decode(errors="replace"))
+            raise CheckError(f"{fault}. NCCL warns: {warnings[0]}" if warnings else str(fault)) from fault
+        finally:
+            os.dup2(usual_output, 1)
+            os.close(usual_output)
+
+
+def _all_reduce(task: Dict[str, Any], soname: str, runtime_name: str, prefix: str) -> str:
     nccl = ctypes.CDLL(soname)
     runtime = ctypes.CDLL(next(name for name in task["libraries"] if name.startswith(runtime_name)))
 

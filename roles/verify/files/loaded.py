@@ -1,10 +1,11 @@
 """Loads shared libraries, and tells where they came from."""
 
 import ctypes
+import glob
 import importlib
 import os
 import re
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
 from runner import NotCheckedError, require
 
@@ -40,6 +41,15 @@ def mapped() -> List[str]:
         return sorted({line[line.index("/") :].rstrip("\n") for line in maps if "/" in line})
 
 
+def has_driver() -> bool:
+    """Return whether NVIDIA's driver can be loaded, even where it has no GPU for this process."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
 def lacks_driver(error: Exception, task: Dict[str, Any]) -> bool:
     """Whether something failed to load only because this host has no GPU, and so no driver."""
     return "libcuda.so.1: cannot open" in str(error) and not task["gpu_count"]
@@ -71,7 +81,19 @@ def load_all(sonames: List[str], task: Dict[str, Any]) -> List[str]:
 
 
 def foreign_libraries(generation: str) -> List[str]:
-    """Loaded GPU libraries that are not the generation's."""
-    return [
-        path for path in mapped() if STACK_LIBRARY.match(os.path.basename(path)) and not is_inside(path, generation)
-    ]
+    """Return the loaded GPU libraries that stand in for one of the generation's own.
+
+    A library that the generation lacks is the host's business, and so is another major version beside ours.
+    """
+    patterns = ("cuda/lib64/*", "rocm/lib/*", "lib/python*/site-packages/nvidia/*/lib/*")
+    paths = (path for each in patterns for path in glob.glob(os.path.join(glob.escape(generation), each)))
+    own = {name_and_major(path) for path in paths}
+    stack = [path for path in mapped() if STACK_LIBRARY.match(os.path.basename(path))]
+    ours = [path for path in stack if is_inside(path, generation)]
+    unused = {name for name, __ in own} - {name_and_major(path)[0] for path in ours}
+    return [x for x in stack if x not in ours and (name_and_major(x) in own or name_and_major(x)[0] in unused)]
+
+
+def name_and_major(path: str) -> Tuple[str, str]:
+    name, __, version = os.path.basename(path).partition(".so")
+    return name, version[1:].partition(".")[0]

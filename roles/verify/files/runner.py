@@ -20,6 +20,10 @@ from typing import Any, Callable, Dict, List, Optional, Set
 SELF_CONTAINED = ("tensorflow", "libraries", "nccl", "nvcc", "rocm", "mkl_dnn", "frameworks", "packages", "companions")
 
 
+#: These must neither take a GPU's memory from the checks that need it, nor fail because another job has it.
+WITHOUT_GPUS = ("packages", "companions", "jupyter", "mpi", "compiler", "mkl_dnn")
+
+
 class Imports:
     """First among Python's finders, it notes each top-level module that is looked for, and finds none."""
 
@@ -100,6 +104,8 @@ def main(suite: str) -> None:
         os.environ["HOME"] = os.getcwd()
     os.environ["KERAS_HOME"] = os.environ["TMPDIR"] = os.getcwd()
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the processes that the checks start.
+    if suite in WITHOUT_GPUS:
+        os.environ.update(CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1")
     sys.meta_path.insert(0, IMPORTS)
     with open(suite + ".jsonl", "w", buffering=1) as journal:
         for name, check in importlib.import_module("check_" + suite).checks(task):

@@ -107,5 +107,5 @@ def test_the_driver_is_found_where_the_probe_found_it_for_as_long_as_it_is_there
     assert str(driver) not in variables_inside(generation)["LD_LIBRARY_PATH"]
     (driver / "libcuda.so.1").touch()
     found = variables_inside(generation)
-    assert found["LD_LIBRARY_PATH"] == f"{generation}/cuda/lib64:{driver}:/tools"
+    assert found["LD_LIBRARY_PATH"] == f"{generation}/cuda/lib64:{driver}:/tools:{generation}/cuda/driver"
     assert variables_inside(generation, **found) == found

@@ -12,9 +12,10 @@ from plugins.module_utils.ops.base import Host
 from plugins.module_utils.ops.gc import CollectGarbage
 from plugins.module_utils.ops.generation import Rollback
 from plugins.module_utils.ops.status import Probe
-from plugins.module_utils.store.entries import content_id
+from plugins.module_utils.store.entries import generation_id
 from plugins.module_utils.store.gc_roots import LIFETIME_SECONDS, GcRoots
 from plugins.module_utils.store.root import Root
+from plugins.plugin_utils.workflow.programs import generation_programs
 from tests.support.playbooks import CHECKOUT
 
 
@@ -65,6 +66,5 @@ def test_gc_removes_nothing_beside_a_generation_that_it_cannot_read(root):
     assert sorted(root.path.rglob("*")) == before
 
 
-def test_a_released_generation_still_matches_its_lock(root):
-    """Otherwise every host would install anew."""
-    assert live(root).record["id"] == content_id(live(root).lock)
+def test_a_released_generation_is_renewed_so_that_it_gets_todays_launcher(root):
+    assert live(root).record["id"] != generation_id(live(root).lock, generation_programs())

@@ -84,7 +84,7 @@ def test_an_unverified_generation_cannot_go_live(tmp_path):
     environment = Environment(Root(str(tmp_path)), "default")
     generation = environment.generation(1)
     generation.directory.mkdir(parents=True)
-    generation.finish(sample_lock(), manifest.Manifest())
+    generation.finish(sample_lock(), "id", manifest.Manifest(), [])
     with pytest.raises(TfrigError, match="has not passed"):
         environment.switch(generation)
     generation.note(verified={"checks": []})

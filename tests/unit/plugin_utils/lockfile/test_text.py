@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.plugin_utils.base.journal import Journal
 from plugins.plugin_utils.lockfile.directory import LockDirectory
 from plugins.plugin_utils.lockfile.text import lock_text, notable_changes, read_lock
 from tests.support.locks import SAMPLE, sample_lock
@@ -66,12 +67,12 @@ def test_another_tensorflow_and_dropped_packages_are_told():
 def test_a_lock_that_another_host_wants_is_not_overwritten(tmp_path):
     directory = LockDirectory(tmp_path / "locks", "default", "class", tmp_path)
     first = directory.find({}, lambda _: False, renew=False)
-    directory.write(first.path, sample_lock())
+    directory.write(first.path, sample_lock(), Journal(tmp_path / "journal"))
     other = {"tensorflow": "2.15"}
     assert directory.find(other, lambda _: False, renew=False).path == first.path
     second = directory.find(other, lambda request: request == {}, renew=False)
     assert second.path.name == "default.class.2.lock.txt"
-    directory.write(second.path, replace(sample_lock(), request=other))
+    directory.write(second.path, replace(sample_lock(), request=other), Journal(tmp_path / "journal"))
     assert [directory.find(request, lambda _: False, renew=False).fresh for request in ({}, other)] == [True, True]
 
 

@@ -173,7 +173,9 @@ def test_pips_options(read, tmp_path, monkeypatch):
         "constraints": ["numpy<2"],
         "prereleases": True,
     }
-    assert [index.kind for index in request.indexes] == ["links", "extra"] and request.hashes == {"six==1.16": (HASH,)}
+    assert [index.kind for index in request.indexes] == ["links", "extra"] and request.hashes == {
+        "six==1.16": (f"sha256:{HASH}",)
+    }
     assert "--trusted-host (base.txt line 5)" in request.notes[0].message
 
 

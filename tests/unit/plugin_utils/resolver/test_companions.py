@@ -62,7 +62,7 @@ def test_ops_that_need_the_full_wheel_get_it(wheel, plan):
 
 @pytest.mark.parametrize("name", ["tensorflow-text", "transformers"])
 def test_compiled_ops_and_a_search_by_name_get_no_other_makers_wheel(name, plan):
-    assert plan("2.4").stack.package == "intel-tensorflow" != plan("2.4", name).stack.package
+    assert plan("2.4.0").stack.package == "intel-tensorflow" != plan("2.4.0", name).stack.package
 
 
 def test_one_that_does_not_work_holds_latest_back_refuses_a_release_and_yields_to_a_pin(plan, catalog):

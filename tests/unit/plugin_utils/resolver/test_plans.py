@@ -108,5 +108,6 @@ def test_a_changed_request_keeps_the_libraries_of_its_lock(catalog):
 def test_another_wheel_keeps_the_series_and_not_the_patch(catalog):
     old = sample_lock()
     old = replace(old, request={"wheel": "official"}, stack=replace(old.stack, tensorflow="2.1.4", python="3.7"))
-    stack = resolve(Request(), parse_hardware(None, {}, catalog), catalog, kept_stack(old, Request(), ())).stack
+    request = Request(wheel="intel")
+    stack = resolve(request, parse_hardware(None, {}, catalog), catalog, kept_stack(old, request, ())).stack
     assert (stack.package, stack.tensorflow) == ("intel-tensorflow", "2.1.1")

@@ -9,6 +9,7 @@ from plugins.module_utils.common.checks import CheckTask
 from plugins.module_utils.common.lock import Stack
 from plugins.module_utils.generation.checks import run_checks
 from plugins.plugin_utils.base.collection import role_programs
+from tests.support.programs import needs
 
 FAKE = """
 #include <stdlib.h>
@@ -40,7 +41,7 @@ int ncclGroupEnd(void) {
 )
 def test_it_compares_the_version_and_every_gpus_sum(left_out, locked, expected, tmp_path):
     for name in ("libnccl.so.2", "libcudart.so.12"):
-        command = ["cc", "-shared", "-fPIC", f"-DLEFT_OUT={left_out}", "-xc", "-", "-o", tmp_path / name]
+        command = [needs("cc"), "-shared", "-fPIC", f"-DLEFT_OUT={left_out}", "-xc", "-", "-o", tmp_path / name]
         subprocess.run(command, input=FAKE, text=True, check=True)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/python").write_text(f"#!/bin/sh\nLD_LIBRARY_PATH='{tmp_path}' exec '{sys.executable}' \"$@\"")

@@ -9,6 +9,8 @@ import yaml
 
 #: Keys of mappings, and positions in lists.
 Place = Sequence[str | int]
+#: The comment at the end of a line, outside quotes.
+COMMENT = re.compile(r"""(?:[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*'|(?<=\S)#)*(?<!\S)(#.*)""")
 PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[A-Za-z][\w./+=<>!~-]*", re.ASCII)
 
 
@@ -31,15 +33,40 @@ def append(text: str, place: Place, item: str) -> str:
     return _add(text, node, _written(item)) if isinstance(node, yaml.SequenceNode) else put(text, place, [item])
 
 
-def delete(text: str, place: Place, position: int) -> str:
-    """An item of a list. A comment on a line of its own goes with it."""
+def delete(text: str, place: Place, position: int, keeps_comment: bool = False) -> str:
+    """Remove an item of a list. A comment behind it, on a line of its own, goes with it unless `keeps_comment`."""
     parent = _node(text, place)
     start, end = parent.value[position].start_mark.index, _end(parent.value[position])
     line_start, line_end = text.rfind("\n", 0, start) + 1, _line_end(text, end)
     if re.fullmatch(r"\s*(-\s+)?", text[line_start:start]) and re.fullmatch(r"\s*,?\s*(#.*)?", text[end:line_end]):
         colon = _colon(text, place)
-        rest = text[:line_start] + re.sub(r"^\r?\n", "", text[line_end:])
+        rest = _without_lines(text, start, end, keeps_comment)
         return rest if parent.flow_style or parent.value[1:] else f"{rest[:colon]} []{rest[colon:]}"
+    return _without_flow_entry(text, start, end)
+
+
+def delete_key(text: str, place: Place) -> str:
+    """Remove a key with its value, if it is there. The comments on its lines stay."""
+    parent, name = _node(text, place[:-1]), str(place[-1]).lower()
+    for key, value in _pairs(parent):
+        if key.value.lower() == name:
+            start, end = key.start_mark.index, _end(value)
+            return (
+                _without_flow_entry(text, start, end) if parent.flow_style else _without_lines(text, start, end, True)
+            )
+    return text
+
+
+def _without_lines(text: str, start: int, end: int, keeps_comments: bool) -> str:
+    first, last = text.rfind("\n", 0, start) + 1, _line_end(text, end)
+    lines = text[first:last].splitlines()
+    indent = " " * (len(lines[0]) - len(lines[0].lstrip()))
+    comments = [found[1] for found in map(COMMENT.match, lines) if found] if keeps_comments else []
+    newline = "\r\n" if "\r\n" in text else "\n"
+    return text[:first] + "".join(indent + x + newline for x in comments) + re.sub(r"^\r?\n", "", text[last:])
+
+
+def _without_flow_entry(text: str, start: int, end: int) -> str:
     if comma := re.match(r"\s*,[ \t]*", text[end:]):
         return text[:start] + text[end + comma.end() :]
     return re.sub(r",[ \t]*$", "", text[:start]) + text[end:]
@@ -103,4 +130,4 @@ def _written(value: Any) -> str:
         return "{" + ", ".join(f"{_written(key)}: {_written(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_written, value))}]"
-    return value if PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) and PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,100 @@
+"""Poetry's table of dependencies, and the sources that it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...module_utils.common.errors import start_of
+from ..base.collection import needed
+from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
+from .entries import all_of, entry_line
+from .model import USUAL_INDEX, Index, Line, Project, index_at, refused
+
+DIRECT_KINDS = ("git", "url", "path", "file")
+#: The priority of a source -> the kind of index. `secondary` is what Poetry 1 called a supplemental one.
+KINDS = {"default": "extra", "primary": "extra", "secondary": "last", "supplemental": "last", "explicit": "explicit"}
+
+
+class PoetrySources:
+    """The `[tool.poetry]` table of one pyproject.toml. Making one adds its indexes and pins to `project`."""
+
+    def __init__(self, path: Path, poetry: dict[str, Any], project: Project) -> None:
+        self._path = path
+        self._project = project
+        self._entries: dict[str, list[Any]] = {
+            name: given if isinstance(given, list) else [given]
+            for name, given in poetry.get("dependencies", {}).items()
+        }
+        indexes = self._add_indexes(poetry.get("source", []))
+        for name, entry in self._tables():
+            if "source" not in entry:
+                continue
+            if entry["source"].lower() not in indexes:
+                message = f"{path} takes {name} from the source {start_of(entry['source'])}, which it does not define."
+                raise refused(message, "Add a [[tool.poetry.source]] table with that name and its url.")
+            project.pin(name, indexes[entry["source"].lower()], self._marker(name, entry))
+
+    def add_dependencies(self) -> None:
+        """Add the table itself to the project, for a file that has no `[project]` dependencies."""
+        place = f"tool.poetry.dependencies in {self._path.name}"
+        for name, entries in self._entries.items():
+            for entry in entries:
+                dependency = self._dependency(name, entry)
+                if name == "python":
+                    self._project.pythons = dependency.base_pep_508_name.partition("(")[2].rstrip(")"), place
+                elif not dependency.is_optional():
+                    editable = isinstance(entry, dict) and bool(entry.get("develop"))
+                    self._project.add(Line(dependency.to_pep_508(), place, self._path.parent, editable=editable))
+
+    def lines_for(self, line: Line) -> list[Line]:
+        """Return the lines that stand for one requirement of `[project]`, to which Poetry 2's table adds a source."""
+        try:
+            requirement = Requirement(line.text)
+        except InvalidRequirement:
+            return [line]  # Its reader says what is wrong with it.
+        own = [
+            entry for name, entry in self._tables() if canonicalize_name(name) == canonicalize_name(requirement.name)
+        ]
+        lines, is_replaced = [], False
+        for entry in (entry for entry in own if entry.keys() & set(DIRECT_KINDS)):
+            condition = self._marker(requirement.name, entry)
+            place = {key: entry[key] for key in entry if key not in ("python", "platform", "markers")}
+            extras = sorted({*requirement.extras, *entry.get("extras", ())})
+            marker = all_of(str(requirement.marker or ""), condition)
+            text = entry_line(requirement.name, {**place, "extras": extras, "markers": marker})
+            lines.append(replace(line, text=text, editable=bool(entry.get("develop"))))
+            is_replaced |= not condition
+        if is_replaced:
+            return lines
+        return [*lines, replace(line, editable=True) if any(entry.get("develop") for entry in own) else line]
+
+    def _add_indexes(self, sources: list[dict[str, Any]]) -> dict[str, Index]:
+        """Return them by name. Once there is a primary source, Poetry asks the usual index only if it is listed."""
+        named = {"pypi": USUAL_INDEX}
+        indexes = []
+        for source in sources:
+            kind = KINDS[source.get("priority", "secondary" if source.get("secondary") else "primary")]
+            index = index_at(source["url"], self._path.parent, kind) if "url" in source else Index("", kind)
+            named[source["name"].lower()] = index
+            indexes.append(index)
+        primary = [index for index in indexes if index.kind == "extra"]
+        if primary:
+            indexes[indexes.index(primary[-1])] = replace(primary[-1], kind="first")
+        self._project.indexes += indexes
+        return named
+
+    def _tables(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        for name, entries in self._entries.items():
+            yield from ((name, entry) for entry in entries if isinstance(entry, dict))
+
+    def _marker(self, name: str, entry: dict[str, Any]) -> str:
+        conditions = {key: entry[key] for key in ("python", "platform", "markers") if key in entry}
+        marker = self._dependency(name, {"version": "*", **conditions}).marker
+        return "" if marker.is_any() else str(marker)
+
+    def _dependency(self, name: str, entry: Any) -> Any:
+        factory = needed("poetry.core.factory", "poetry-core").Factory
+        return factory.create_dependency(name, entry, root_dir=self._path.parent)

@@ -1,0 +1,202 @@
+"""Which index serves each Python package. A name is served by the first index that has it, and by no other.
+
+The controller fetches a file that only the user's index has, and sends it to the hosts, which so need no password.
+"""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.lock import FROM_AN_INDEX, LockedFile
+from ...module_utils.net import simple_index
+from ...module_utils.net.client import Client, DeniedError
+from ..base.packaging_compat import canonicalize_name
+from ..catalog.loader import shipped_catalog
+from ..catalog.wheel import PACKAGES
+from ..config.request import Request
+from ..config.requirements import marker_holds
+from ..config.secrets import hide_tokens_in
+from ..project.model import USUAL_INDEX, Index
+from ..project.pip_file import expanded
+from .clients import Sources, UvIndexes
+from .own_files import SOURCE, cached_copy, digest_of_local
+
+VARIABLE = "tfrig_requirements"
+SOURCE_ENDINGS = (".tar.gz", ".tar.bz2", ".tgz", ".zip")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A file that an index lists."""
+
+    file: str
+    #: Its path, or its URL with the index's password.
+    place: str
+    #: None where the index does not tell.
+    sha256: str | None = None
+
+
+class OwnIndexes:
+    """The indexes of one request, for hosts of the architecture `arch`. `python` is a series, such as 3.11."""
+
+    def __init__(self, request: Request, sources: Sources, arch: str) -> None:
+        self._request = request
+        self._sources = sources
+        self._arch = arch
+        self.offers = cache(self._offers)
+        self._client = cache(self._new_client)
+        self._usable = cache(self._expanded)
+
+    @cached_property
+    def order(self) -> list[Index]:
+        """The indexes that are asked for a package that is pinned to none."""
+
+        def of_kind(kind: str) -> list[Index]:
+            return [index for index in self._request.indexes if index.kind == kind]
+
+        links = list(map(self._usable, of_kind("links")))
+        if self._request.no_index:
+            return links
+        # `--extra-index-url` with the usual index's URL says that it may be asked, not that it comes before one's own.
+        extras = [self._usable(x) for x in of_kind("extra") if not x.place or self._usable(x) != USUAL_INDEX]
+        first = self._usable(of_kind("first")[-1]) if of_kind("first") else USUAL_INDEX
+        usual = [USUAL_INDEX for index in of_kind("extra") if self._usable(index) == USUAL_INDEX]
+        return list(dict.fromkeys([*links, *extras, first, *usual, *map(self._usable, of_kind("last"))]))
+
+    @cached_property
+    def sources(self) -> Sources:
+        """The controller's sources, with which uv chooses as this class does. It falls back on the usual index."""
+        order = [] if self.order == [USUAL_INDEX] else self.order
+        return self._sources.with_indexes(UvIndexes(order, self.pins))
+
+    def pins(self, python: str) -> dict[str, Index]:
+        """Return the one index of each package that has one. TensorFlow and its GPU libraries have the usual one."""
+        pins: dict[str, Index] = {}
+        for pin in self._request.index_pins:
+            if pin.name not in pins and marker_holds(pin.marker, python, self._arch):
+                pins[pin.name] = self._usable(pin.index)
+        if self.order == [USUAL_INDEX]:
+            return {name: index for name, index in pins.items() if index != USUAL_INDEX}
+        return dict.fromkeys(_stack_packages(), USUAL_INDEX) | pins
+
+    def serving(self, name: str, python: str) -> Index | None:
+        """Return the index from which this package must come, or None if the user's files allow none that has it."""
+        if pinned := self.pins(python).get(name):
+            return pinned
+        for index in self.order:
+            if index == USUAL_INDEX == self.order[-1] or self.offers(index, name):
+                return index
+        return USUAL_INDEX if USUAL_INDEX in self.order else None
+
+    def adopt(self, python: str, file: LockedFile) -> LockedFile | None:
+        """Return a resolved file as the user's index has it, or None if hosts can fetch it from the usual index."""
+        index = self.serving(file.name, python)
+        if index is None or index == USUAL_INDEX:
+            return None
+        offer = self._offer(index, file)
+        if offer is None:
+            message = f"{file.name} is to come from {self.described(index)}, which does not list {file.basename}."
+            raise TfrigError("package-not-on-index", message, "Check that pip can install it from that index alone.")
+        if file.sha256 and self._usual_index_has(file):
+            return None
+        copy = cached_copy(VARIABLE, offer.place, "" if index.is_local else file.sha256, self._sources)
+        return replace(file, source="file", size=copy.size, sha256=copy.sha256, origin=FROM_AN_INDEX)
+
+    def locate(self, file: LockedFile) -> str | None:
+        """Return where one of the user's indexes has a locked file. The caller checks its hash."""
+        pinned = (self._usable(pin.index) for pin in self._request.index_pins if pin.name == file.name)
+        offers = (self._offer(index, file) for index in (*pinned, *self.order) if index != USUAL_INDEX)
+        return next((offer.place for offer in offers if offer), None)
+
+    def has(self, index: Index, file: LockedFile) -> bool:
+        """Return whether this index offers the very bytes that are locked."""
+        if index == USUAL_INDEX:
+            return file.source == "pypi" or self._usual_index_has(file)
+        offer = self._offer(index, file)
+        if offer is None:
+            return False
+        if index.is_local:
+            return digest_of_local(Path(offer.place), self._sources) == file.sha256
+        return (offer.sha256 or cached_copy(VARIABLE, offer.place, "", self._sources).sha256) == file.sha256
+
+    @staticmethod
+    def described(index: Index) -> str:
+        """Return an index's name for a message. Only the host of a URL is shown, since its path may hold a token."""
+        if index == USUAL_INDEX:
+            return "the usual index"
+        place = index.place if index.is_local else urlsplit(index.place).netloc.rpartition("@")[2]
+        return f"your {'files' if index.is_flat else 'index'} at {place}"
+
+    def _expanded(self, index: Index) -> Index:
+        if not index.place:
+            return USUAL_INDEX
+        place = expanded(index.place).removeprefix("file://")
+        if self._sources.is_usual_index(place):
+            return USUAL_INDEX
+        if "://" not in place and not os.path.exists(place):
+            raise TfrigError("bad-value", f"There is no {place}, which is named as an index.", "Correct it.")
+        return Index(hide_tokens_in(place) if "://" in place else place, "extra", index.is_flat)
+
+    def _usual_index_has(self, file: LockedFile) -> bool:
+        return any(offer.sha256 == file.sha256 for offer in self.offers(USUAL_INDEX, file.name))
+
+    def _offer(self, index: Index, file: LockedFile) -> Offer | None:
+        return next((offer for offer in self.offers(index, file.name) if offer.file == file.basename), None)
+
+    def _offers(self, index: Index, name: str) -> list[Offer]:
+        """Return the files of one package, or with no name all those of a flat index."""
+        if index.is_flat and name:
+            return [offer for offer in self.offers(index, "") if _is_file_of(offer.file, name)]
+        if index.is_local:
+            directory = Path(index.place, name)
+            paths = sorted(directory.iterdir()) if directory.is_dir() else []
+            return [Offer(path.name, str(path)) for path in paths if path.suffix != ".html"]
+        url = index.place or self._sources.url("pypi")
+        try:
+            links = simple_index.links(self._client(url), name)
+        except DeniedError as error:
+            if error.status == HTTPStatus.FORBIDDEN:  # An index in a storage bucket answers so for what it lacks.
+                return []
+            raise self._unusable(index, error) from error
+        except TfrigError as error:
+            if error.problem.code == "file-gone":
+                return []
+            raise self._unusable(index, error) from error
+        return [Offer(link.file, _with_login(link.url, url), link.sha256) for link in links]
+
+    def _new_client(self, url: str) -> Client:
+        source = "pypi" if url == self._sources.url("pypi") else SOURCE
+        return Client(self._sources.with_url(source, url).network([source]), source)
+
+    def _unusable(self, index: Index, error: TfrigError) -> TfrigError:
+        if index == USUAL_INDEX:
+            return error
+        message = f"There is no usable answer from {self.described(index)}. {error.problem.message}"
+        fix = "Correct its URL and its login, or set tfrig_proxy or tfrig_ca_bundle."
+        return TfrigError(error.problem.code, message, fix)
+
+
+def _with_login(url: str, index_url: str) -> str:
+    """Return a file's URL with the index's password, if the file is on the index's own host."""
+    file, index = urlsplit(url), urlsplit(index_url)
+    is_same_host = (file.scheme, file.netloc) == (index.scheme, index.netloc.rpartition("@")[2])
+    return file._replace(netloc=index.netloc).geturl() if is_same_host else url
+
+
+def _is_file_of(file: str, name: str) -> bool:
+    if file.endswith(".whl"):
+        return canonicalize_name(file.partition("-")[0]) == name
+    return file.endswith(SOURCE_ENDINGS) and canonicalize_name(file.rpartition("-")[0]) == name
+
+
+@cache
+def _stack_packages() -> frozenset[str]:
+    """The packages whose versions are tfrig's to choose."""
+    builds = (build for builds in shipped_catalog().builds.values() for build in builds if build.source == "pypi")
+    return frozenset([*PACKAGES, *(name for build in builds for name in build.packages)])

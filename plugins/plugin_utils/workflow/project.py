@@ -1,0 +1,129 @@
+"""A project on this machine: its venv follows the live generation, and a rollback takes its files back too."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+from dataclasses import replace
+from pathlib import Path
+
+from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.fs import digest_of, explained_os_errors
+from ...module_utils.generation.venv_packages import OTHER_PYTHON, SHADOWING
+from ...module_utils.ops.projects import FollowLive, ProjectRecord, ReadProjectRecord
+from ..base.stamps import content_stamp
+from ..config.environments import environments
+from ..config.project_file import ProjectFile
+from ..config.restore import settings_for, with_settings
+from ..explain.render import request_differences
+from ..lockfile.directory import locks_of
+from ..sources.directories import built_project
+from ..sources.own_files import digest_of_local
+from .lock import restore_lock
+from .results import Locked, Machine, S
+from .session import Session
+
+
+def follow(session: Session, _machine: Machine, env: S) -> S:
+    """Bring the venv of an environment that has been installed in step, and record the files that it was made from."""
+    if env.name not in session.settings.venvs or session.dry:
+        return env
+    locks = {path.name: path.read_text("utf-8", "replace") for path in locks_of(session.settings.lock_dir, env.name)}
+    return _follow(session, env, ProjectRecord(known(session.settings.project).envs[env.name], locks))
+
+
+def _follow(session: Session, env: S, record: ProjectRecord) -> S:
+    moved = session.remote.call(FollowLive(env.name, record, session.makes_venvs))
+    venv, warnings = Path(session.settings.venvs[env.name]), list(env.warnings)
+    if moved.shadowing:
+        message = f"The venv had its own {first_few(moved.shadowing, 20)}, which hid what is locked."
+        fix = f"It is in {venv / SHADOWING} now. To use that version, add it to tfrig_packages."
+        warnings.append(Problem("venv-set-aside", message, fix))
+    if moved.for_another_python:
+        message = f"These packages of the venv were made for another Python: {first_few(moved.for_another_python, 20)}."
+        fix = f"They wait in {venv / OTHER_PYTHON} until that one is back. Install them again with pip."
+        warnings.append(Problem("venv-set-aside", message, fix))
+    back = [f"These packages of the venv fit its Python again: {first_few(moved.restored, 20)}."]
+    return replace(env, warnings=tuple(warnings), changes=(*env.changes, *back) if moved.restored else env.changes)
+
+
+def restore(session: Session, machine: Machine, env: Locked, generation: int) -> Locked:
+    """Give tfrig.yml and the locks what they held when `generation` was last installed. It is live again already."""
+    project, name = known(session.settings.project), env.name
+    record = session.remote.call(ReadProjectRecord(name, generation))
+    restored = with_settings(project, name, _settings(session, env, record))
+    session = _with_project(session, restored, name)
+    changes = [*env.changes, *_difference(project, restored)]
+    for path in (session.settings.lock_dir / file for file in record.locks):
+        if not path.exists() or path.read_text("utf-8", "replace") != record.locks[path.name]:
+            changes.append(f"{'Would restore' if session.dry else 'Restored'} {path.parent.name}/{path.name}.")
+            env = replace(env, written=True)
+    env = replace(env, changes=tuple(changes), warnings=(*env.warnings, *_not_restored(session, env, record)))
+    if not record.locks:
+        env = restore_lock(session, machine, env)
+    if session.dry:
+        return env
+    with explained_os_errors("tfrig_project"):
+        if restored != project and ProjectFile.read(project.directory) != project:
+            message = f"{project.path} was changed during the rollback, and is left as it is."
+            raise TfrigError("changed-meanwhile", message, f"Run rollback.yml with tfrig_generation: {generation}.")
+        session.journal.write(restored.path, restored.content)
+        for file, text in record.locks.items():
+            session.journal.write(session.settings.lock_dir / file, text.encode())
+    return _follow(session, env, replace(record, rolled_back_at=requirements_digest(session, name)))
+
+
+def rollback_lasts(session: Session, name: str) -> bool:
+    """Return whether the live generation was rolled back to, and no requirement has changed since."""
+    rolled_back_at = session.remote.call(ReadProjectRecord(name)).rolled_back_at
+    return bool(rolled_back_at) and rolled_back_at == requirements_digest(session, name)
+
+
+def requirements_digest(session: Session, name: str) -> str:
+    """Return a digest of all that says what an environment is to hold. Comments and layout do not count."""
+    with contextlib.suppress(TfrigError):  # A mistake in the project must not block a rollback.
+        request, sources = session.request(name), session.sources
+        built = [(line, built_project(line, sources)) for line in request.own if line.is_directory]
+        return digest_of(
+            {
+                "request": [request.to_data(), request.indexes_digest, request.hashes],
+                "directories": [[each.requires, line.editable or each.file.sha256] for line, each in built],
+                "wheels": [digest_of_local(Path(line.place), sources) for line in request.own if line.is_local_wheel],
+                "locks": [content_stamp(str(path)) for path in locks_of(session.settings.lock_dir, name)],
+            }
+        )
+    return ""
+
+
+def _settings(session: Session, env: Locked, record: ProjectRecord) -> dict[str, object]:
+    now = known(session.settings.project).envs[env.name]
+    if record.settings is not None:
+        return record.settings
+    with contextlib.suppress(TfrigError):
+        return settings_for(env.lock.request, session.asked(env.name).to_data(), now)
+    return now
+
+
+def _with_project(session: Session, project: ProjectFile, name: str) -> Session:
+    envs = {name: environments({}, None, project)[name]}
+    return replace(session, settings=replace(session.settings, project=project, envs=envs))
+
+
+def _difference(before: ProjectFile, after: ProjectFile) -> list[str]:
+    lines = list(difflib.unified_diff(before.text.splitlines(), after.text.splitlines(), n=0, lineterm=""))[2:]
+    shown = [f"  {line[0]} {line[1:]}" for line in lines if not line.startswith("@@")]
+    return ["\n".join([f"In {before.path.name}:", *shown])] if shown else []
+
+
+def _not_restored(session: Session, env: Locked, record: ProjectRecord) -> list[Problem]:
+    """Return a warning if a dependency file still asks for something else. tfrig never edits one."""
+    try:
+        request = session.asked(env.name)
+    except TfrigError as error:
+        return [replace(error.problem, code="rollback-not-lasting")]
+    if request.to_data() == env.lock.request or (record.locks and not request.files_read):
+        return []
+    files = " and ".join(path.name for path in request.files_read) or "The project"
+    message = f"{files} still asks for something else: {request_differences(env.lock.request, request.to_data())}."
+    fix = "`tfrig run` keeps this generation until a requirement changes. Change that back before gpu_box.yml."
+    return [Problem("rollback-not-lasting", message, fix)]
