@@ -1,7 +1,7 @@
 ---
 namespace: tfrig
 name: stack
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 description: A locked, verified TensorFlow stack with the Python, CUDA or ROCm, and libraries that match it
 authors:

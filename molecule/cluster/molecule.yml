@@ -11,6 +11,6 @@ ansible:
     converge: ../../playbooks/gpu_box.yml
 prerun: false
 scenario:
-  test_sequence: [destroy, create, converge, idempotence, verify, destroy]
+  test_sequence: [dependency, destroy, create, converge, idempotence, verify, destroy]
 verifier:
   name: testinfra

@@ -10,6 +10,6 @@ ansible:
     converge: converge.yml
 prerun: false
 scenario:
-  test_sequence: [destroy, create, converge, idempotence, verify, destroy]
+  test_sequence: [dependency, destroy, create, converge, idempotence, verify, destroy]
 verifier:
   name: testinfra

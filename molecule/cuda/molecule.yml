@@ -10,6 +10,6 @@ ansible:
     converge: ../../playbooks/gpu_box.yml
 prerun: false
 scenario:
-  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]
+  test_sequence: [dependency, destroy, create, prepare, converge, idempotence, verify, destroy]
 verifier:
   name: testinfra

@@ -10,6 +10,6 @@ ansible:
     destroy: destroy.yml
 prerun: false
 scenario:
-  test_sequence: [destroy, create, verify, destroy]
+  test_sequence: [dependency, destroy, create, verify, destroy]
 verifier:
   name: testinfra

@@ -181,14 +181,15 @@ def test_real_packages_that_share_a_module_or_need_another_first(tfrig):
 def test_pip_installs_what_it_is_asked_and_the_lock_wins_again_at_an_install(python, tfrig):
     tfrig("install", "--python", python)
     locked = version_of(tfrig, "numpy")
-    tfrig("run", "pip", "install", "numpy==1.15.4")
-    assert version_of(tfrig, "numpy") == "1.15.4"
+    assert "==1.15.4" in tfrig("run", "pip", "install", "numpy==1.15.4", status=1).stderr, "TensorFlow needs 1.16"
+    tfrig("run", "pip", "install", "numpy==1.16.1")
+    assert version_of(tfrig, "numpy") == "1.16.1"
     status = tfrig("status").stdout
-    assert "its own numpy 1.15.4" in status and "as wanted" not in status
-    assert "its own numpy 1.15.4" in tfrig("verify", status=1).stderr
-    assert "numpy 1.15.4, which hid what is locked" in tfrig("add", f"numpy=={locked}").stderr
+    assert "its own numpy 1.16.1" in status and "as wanted" not in status
+    assert "its own numpy 1.16.1" in tfrig("verify", status=1).stderr
+    assert "numpy 1.16.1, which hid what is locked" in tfrig("add", f"numpy=={locked}").stderr
     assert version_of(tfrig, "numpy") == locked
-    assert (tfrig.directory / ".venv/set-aside/shadowing/numpy-1.15.4/lib/python3/site-packages/numpy").is_dir()
+    assert (tfrig.directory / ".venv/set-aside/shadowing/numpy-1.16.1/lib/python3/site-packages/numpy").is_dir()
 
 
 @long

@@ -1,9 +1,11 @@
 import json
+import re
 import subprocess
 
 import pytest
 import testinfra
 
+from plugins.module_utils.generation.driver_names import DRIVER_NAMES
 from tests.support import fake_gpus
 from tests.support.playbooks import TRAIN, role, run_play
 from tools import docker
@@ -20,6 +22,8 @@ ctypes.CDLL(sys.argv[1])
 libraries = {line[line.index("/"):].strip() for line in open("/proc/self/maps") if "libcudnn" in line}
 print(json.dumps([*libraries, shutil.which("ptxas"), os.environ.get("XLA_FLAGS", "").rpartition("=")[2].strip('"')]))
 """
+#: What NVIDIA's libraries open only for graphics, a fabric, a plugin or NVIDIA's own tools, and do without.
+OPTIONAL = re.compile(r"lib(E?GL|X11|OpenCL|nvidia-opencl|cask_\w+|gdrapi|ibverbs|mlx5|nccl-\w+)\.so")
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +57,9 @@ def test_it_trains_in_an_empty_environment(host):
 
 
 def test_only_gpu_libraries_are_on_the_library_path(host):
-    directory = host.check_output("env -i %s -c %s", PYTHON, "import os; print(os.environ['LD_LIBRARY_PATH'])")
+    path = host.check_output("env -i %s -c %s", PYTHON, "import os; print(os.environ['LD_LIBRARY_PATH'])")
+    directory, driver_names = path.split(":")
+    assert sorted(host.file(driver_names).listdir()) == sorted(DRIVER_NAMES)
     names = host.file(directory).listdir()
     assert names and all(
         name.startswith(("libcu", "libn", "nvshmem", "libcheckpoint", "libpcsampling", "libacc")) for name in names
@@ -122,3 +128,11 @@ def test_a_deleted_part_of_cudnn_is_named_and_then_repaired(host, playbook):
     assert part in failed["cudnn-parts"]
     repaired = playbook("gpu_box.yml").succeeded()
     assert repaired.env["generation"] == 2 and "fetch" not in repaired.output
+
+
+@pytest.mark.long
+def test_every_unversioned_name_that_the_stack_opens_is_supplied(host):
+    script = "cat %s/cuda/lib64/*.so | grep -aoP '(?<=\\x00)lib[\\w+-]+\\.so(?=\\x00)' | sort -u"
+    opened = set(host.check_output(f"export LC_ALL=C; {script}", ENV).split())
+    supplied = {name for place in ("lib64", "driver") for name in host.file(f"{ENV}/cuda/{place}").listdir()}
+    assert "libcuda.so" in opened and [name for name in opened - supplied if not OPTIONAL.fullmatch(name)] == []

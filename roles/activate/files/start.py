@@ -54,7 +54,7 @@ def _own_packages(venv: str) -> str:
     own = packages_of(venv)
     if os.path.isdir(own):
         return own
-    message = "tfrig: the Python under {} is now {}.{}. Install its packages again if they have compiled parts.\n"
+    message = "tfrig: the Python under {} is now {}.{}. Give pip --force-reinstall for its compiled packages.\n"
     sys.stderr.write(message.format(venv, *sys.version_info))
     try:
         os.symlink("python3", os.path.dirname(own))

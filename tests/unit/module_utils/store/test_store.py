@@ -1,6 +1,9 @@
+import ctypes
+import errno
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,9 +11,10 @@ from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.generation.environment import Environment
 from plugins.module_utils.net.cache import Cache
 from plugins.module_utils.store import manifest
-from plugins.module_utils.store.entries import content_id, entries_of
+from plugins.module_utils.store.entries import content_id, entries_of, generation_id
 from plugins.module_utils.store.root import Root
 from plugins.module_utils.store.store import Store
+from plugins.plugin_utils.workflow.programs import generation_programs, sources_of_programs
 from tests.support.locks import sample_lock
 
 
@@ -89,3 +93,28 @@ def test_an_unverified_generation_cannot_go_live(tmp_path):
         environment.switch(generation)
     generation.note(verified={"checks": []})
     assert environment.switch(generation) and environment.live().number == 1
+
+
+@pytest.mark.parametrize(("number", "code"), [(errno.EIO, "disk-failed"), (errno.ENOSPC, "disk-full")])
+def test_a_generation_that_has_not_reached_the_disk_does_not_go_live(number, code, tmp_path, monkeypatch):
+    environment = Environment(Root(str(tmp_path)), "default")
+    generation = environment.generation(1)
+    generation.directory.mkdir(parents=True)
+    generation.finish(sample_lock(), "id", manifest.Manifest(), [])
+    generation.note(verified={"checks": []})
+
+    def syncfs(_descriptor):
+        ctypes.set_errno(number)
+        return -1
+
+    monkeypatch.setattr(ctypes, "CDLL", lambda *_, **__: SimpleNamespace(syncfs=syncfs))
+    with pytest.raises(TfrigError) as error:
+        environment.switch(generation)
+    assert error.value.problem.code == code and environment.live() is None
+
+
+def test_the_launchers_files_are_in_a_generations_id():
+    programs = generation_programs()
+    assert all(path.is_file() for path in sources_of_programs())
+    changed = [generation_id(sample_lock(), programs | {name: "other"}) for name in ("start.py", "assembly")]
+    assert len({generation_id(sample_lock(), programs), *changed}) == 3

@@ -118,3 +118,63 @@ def test_what_cannot_be_done_says_what_can(tmp_path):
 @pytest.mark.parametrize(("directory", "name"), [("Thèse 2024", "These-2024"), ("论文", "project"), ("2.10", "2.10")])
 def test_a_new_project_is_named_for_its_directory(directory, name):
     assert list(new_project(Path("/", directory), "").envs) == [name]
+
+
+@pytest.mark.parametrize(
+    ("listed", "added", "merged"),
+    [
+        ("pandas<2", "pandas[excel]", "pandas[excel]<2"),
+        ("pandas[aws]<2", "pandas[excel]", "pandas[aws,excel]<2"),
+        ("pandas[aws]<2", "pandas>=2", "pandas[aws]>=2"),
+        ("pandas<2; python_version < '3.11'", "pandas[excel]", 'pandas[excel]<2; python_version < "3.11"'),
+        ("acme @ git+https://example.org/a@v1", "acme[fast]", "acme[fast] @ git+https://example.org/a@v1"),
+        ("-e .[plots]", ".[fast]", "-e .[fast,plots]"),
+    ],
+)
+def test_add_merges_into_the_line_that_is_there(listed, added, merged):
+    assert yaml.safe_load(edited(yaml.dump({"packages": [listed]}), "add", added)) == {"packages": [merged]}
+
+
+def test_add_does_not_guess_among_lines_with_different_markers():
+    text = yaml.dump({"packages": ["a<2; python_version < '3.9'", "a>=2; python_version >= '3.9'"]})
+    with pytest.raises(TfrigError, match="2 lines for a"):
+        edited(text, "add", "a[fast]")
+
+
+def test_an_added_file_joins_the_projects():
+    assert edited("requirements: base.txt  # c\n", "add_file", "dev.txt") == "requirements: [base.txt, dev.txt]  # c\n"
+    assert edited("requirements: base.txt\n", "add_file", "./base.txt") == "requirements: base.txt\n"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://hunter2@example.org/x.whl",
+        "https://me:hunter2@example.org/x.whl",
+        "https://hunter2:@example.org/x.whl",
+        "https://example.org/x.whl?token=hunter2",
+        "https://example.org/x.whl?hunter2",
+        "https://example.org/t/hunter2/x.whl",
+        "https://example.org/exported-one/x.whl",
+        "x @ git+https://hunter2@example.org/x.git@v1",
+    ],
+)
+@pytest.mark.parametrize("action", [("add",), ("tell", "wheel")])
+def test_no_secret_is_written(url, action, monkeypatch):
+    monkeypatch.setenv("INDEX_TOKEN", "exported-one")
+    with pytest.raises(TfrigError, match="meant to be committed") as error:
+        edited("name: a\n", *action, url)
+    assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://${TOKEN}@example.org/x.whl",
+        "https://me:${TOKEN}@example.org:8443/x.whl?key=${KEY}&raw=true#sha256=00",
+        "git+ssh://git@example.org/x.git@v1",
+        "git+https://example.org:8443/x.git@v1",
+    ],
+)
+def test_a_url_with_no_secret_is_written(url):
+    assert yaml.safe_load(edited("name: a\n", "add", url))["packages"] == [url]
