@@ -19,7 +19,7 @@ long = pytest.mark.long
 SETTINGS = '# For the paper.\nname: paper\ntensorflow: "1.13"  # as reviewed\nwheel: official\n'
 PYPROJECT = '[project]\nname = "paper"\nversion = "1"\ndependencies = {}\n[project.scripts]\nanswer = "paper:main"\n'
 BACKENDS = {
-    "setuptools": '[tool.setuptools]\npackages = ["paper"]\n',
+    "setuptools": "",  # It finds the package by itself, beside locks/.
     "hatchling": '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n',
 }
 

@@ -12,10 +12,9 @@ import pytest
 import yaml
 
 from tests.support.playbooks import CHECKOUT, role, run_play
+from tests.support.releases import FIRST, checkout_of
 
 pytestmark = pytest.mark.long
-#: It has format 1 of the lock, store, generation, bundle and report.
-RELEASE = "ae30d86"
 TRAINS = "import tensorflow as tf; print(tf.Session().run(tf.constant(6) * 7))"
 
 
@@ -31,11 +30,7 @@ def with_the_keys_of(old, new):
 @pytest.fixture(scope="module")
 def site(playbook_in, tmp_path_factory, x86_64):
     directory = tmp_path_factory.mktemp("site")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=CHECKOUT, capture_output=True, check=False)
-    if archive.returncode:
-        pytest.skip(f"needs commit {RELEASE}, which a shallow clone lacks")
-    (old := directory / "old").mkdir()
-    subprocess.run(["tar", "-xC", old], input=archive.stdout, check=True)
+    old = checkout_of(FIRST, directory / "old")
     playbook = partial(playbook_in(directory), tensorflow="1.4")
     playbook("gpu_box.yml", checkout=old, packages=["toml"]).succeeded()
     first = playbook("gpu_box.yml", checkout=old).succeeded()
@@ -47,7 +42,7 @@ def site(playbook_in, tmp_path_factory, x86_64):
 
 @pytest.mark.parametrize(
     "command",
-    ["plan.yml", "lock.yml", "gpu_box.yml", "verify.yml", "rollback.yml --check", "gc.yml --check", "doctor.yml"],
+    ["plan.yml", "lock.yml", "verify.yml", "rollback.yml --check", "gc.yml --check", "doctor.yml"],
 )
 def test_its_store_and_lock_give_the_same_report(command, site):
     before = site.lock.read_bytes()
@@ -63,6 +58,7 @@ def test_its_store_rolls_back_and_installs(site):
     assert subprocess.check_output([site.link / "bin/python", "-c", f"import toml; {TRAINS}"], text=True) == "42\n"
     outcome = site.playbook("gpu_box.yml", frozen=True).succeeded()
     assert outcome.env["generation"] == 3 and "installing" not in outcome.output
+    assert not site.playbook("gpu_box.yml", frozen=True).succeeded().changed
 
 
 def test_its_bundle_installs_with_no_network(site, tmp_path, dead_url):

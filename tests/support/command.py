@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support.playbooks import CHECKOUT
 
-START = f"import sys; sys.path[0] = {str(CHECKOUT)!r}; from plugins.plugin_utils.cli.main import main; main()"
+START = "import sys; sys.path[0] = sys.argv.pop(1); from plugins.plugin_utils.cli.main import main; main()"
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Command:
     directory: Path
     root: Path
     cache: Path
+    checkout: Path = CHECKOUT
 
     def at(self, directory):
         directory.mkdir(parents=True, exist_ok=True)
@@ -27,7 +28,10 @@ class Command:
         own = {"TFRIG_ROOT": self.root, "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": "hardware.gpus=[]"}
         own["JUPYTER_DATA_DIR"] = self.root.parent / "jupyter"
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **keywords}
-        command, environment = [sys.executable, "-c", START, *words], {**os.environ, **own, **dict(variables)}
+        command, environment = (
+            [sys.executable, "-c", START, self.checkout, *words],
+            {**os.environ, **own, **dict(variables)},
+        )
         return subprocess.Popen(command, cwd=self.directory, env=environment, text=True, **streams)
 
     def __call__(self, *words, status=0, stdin="", **keywords):

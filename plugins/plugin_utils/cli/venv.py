@@ -50,13 +50,13 @@ def current(options: Options) -> Path | None:
 
 
 def _stamps(record: dict[str, Any]) -> list[list[str]]:
-    """A record of tfrig 0.1 has only text files. If its lock has a local file or directory, it shows too little."""
+    """A record of tfrig 0.1 shows too little, so it calls for one install. After a rollback, that would undo it."""
     if "stamps" in record:
         return list(record["stamps"])
-    stamps = [["content", path, digest] for path, digest in record["files"].items()]
-    locks = (Path(path) for path in record["files"] if path.endswith(".lock.txt") and os.path.exists(path))
-    has_local_files = any(b"source: file" in lock.read_bytes() for lock in locks)
-    return [["file", record["project"], "unknown"]] if has_local_files else stamps
+    live = Path(record["link"]).resolve()
+    if any(int(other.name) > int(live.name) for other in live.parent.glob("[0-9]*")):
+        return [["content", path, digest] for path, digest in record["files"].items()]
+    return [["file", record["project"], "unknown"]]
 
 
 def of(options: Options) -> Path:

@@ -1,6 +1,7 @@
 """The user's own packages, from `tfrig_packages` and `tfrig_requirements` together."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ def parse_packages(given: dict[str, Any], catalog: Catalog) -> Packages:
     project = _read(given, catalog)
     found = Packages(prereleases=project.prereleases)
     given_lines = len(project.lines)
-    for number, line in enumerate(project.lines):  # A directory's own sources join this list on the way.
+    for number, line in enumerate(_lines_with_their_sources(project)):
         if git := parse_git_line(line.text, line.place):
             found.git.add(git)
         elif own := parse_own_line(line):
@@ -73,6 +74,23 @@ def parse_packages(given: dict[str, Any], catalog: Catalog) -> Packages:
         for sentence, things in project.notes.items()
     )
     return found
+
+
+def _lines_with_their_sources(project: Project) -> Iterator[Line]:
+    """Yield the project's lines, to which the caller may add those of a directory's own pyproject.toml.
+
+    A package that one file gives a path or URL must come from there, whichever file names it. So such lines follow.
+    """
+    done = 0
+    while done < len(project.lines):
+        yield project.lines[done]
+        done += 1
+        if done == len(project.lines):
+            named = [line for line in project.lines if line.kind == "requirement" and "@" not in line.text]
+            known = {(line.text, line.directory) for line in project.lines}
+            direct = (each for sources in project.sources for line in named for each in sources(line))
+            for line in dict.fromkeys(each for each in direct if (each.text, each.directory) not in known):
+                project.add(line)
 
 
 def _add_own(own: OwnLine, found: Packages, project: Project, is_implied: bool) -> None:

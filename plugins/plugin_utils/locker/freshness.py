@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ..base.packaging_compat import Requirement, canonicalize_name
 from ..catalog.wheel import PACKAGES
 from ..config.request import Request
 from ..config.requirements import OwnLine, holds, marker_holds
-from ..project.model import USUAL_INDEX, Index
+from ..project.model import USUAL_INDEX, Index, is_url
 from ..sources.clients import Sources
 from ..sources.directories import BuiltProject, built_project
 from ..sources.indexes import OwnIndexes
@@ -77,31 +78,28 @@ class Freshness:
         files = [file for file in self._packages if file.source == "pypi" or file.origin == FROM_AN_INDEX]
         memory = self._memory(digest, [file.sha256 for file in files])
         is_settled = (digest == self._lock.indexes != "") or memory.exists()
-        misplaced: list[tuple[LockedFile, Index | None]]
-        if is_settled:
-            misplaced = [
-                (x, index) for x in files if (index := self._local_index(x)) and not self._indexes.has(index, x)
-            ]
-        else:
-            misplaced = self._misplaced(files)
+        misplaced = self._misplaced_locally(files) if is_settled else self._misplaced(files)
         for file, index in misplaced:
             place = self._indexes.described(index) if index else "the indexes that your files allow"
             yield f"{file.name} {file.version} is locked as a file that is not on {place}"
         if digest and not misplaced and not is_settled:
             _remember(memory)
 
-    def _local_index(self, file: LockedFile) -> Index | None:
-        """Return the directory that serves a package, if one does. Directories are asked before remote indexes."""
-        indexes = (*self._request.indexes, *(pin.index for pin in self._request.index_pins))
-        if not any(index.is_local for index in indexes):
-            return None
-        pinned = self._indexes.pins(self._python).get(file.name)
-        for index in [pinned] if pinned else self._indexes.order:
-            if not index.is_local:
-                return None
-            if self._indexes.offers(index, file.name):
-                return index
-        return None
+    def _misplaced_locally(self, files: list[LockedFile]) -> list[tuple[LockedFile, Index | None]]:
+        """Compare the files with the user's directories, whose content may change at any time."""
+        named = (*self._request.indexes, *(pin.index for pin in self._request.index_pins))
+        if not any(index.is_local for index in named):
+            return []
+        misplaced: list[tuple[LockedFile, Index | None]] = []
+        for file in files:
+            pinned = self._indexes.pins(self._python).get(file.name)
+            indexes = [pinned] if pinned else self._indexes.order
+            directories = itertools.takewhile(lambda index: index.is_local, indexes)
+            serving = next((index for index in directories if self._indexes.offers(index, file.name)), None)
+            may_be_remote = file.source == "pypi" or any(is_url(index.place) for index in indexes)
+            if not (self._indexes.has(serving, file) if serving else may_be_remote):
+                misplaced.append((file, serving))
+        return misplaced
 
     def _misplaced(self, files: list[LockedFile]) -> list[tuple[LockedFile, Index | None]]:
         serving = {file: self._indexes.serving(file.name, self._python) for file in files}

@@ -83,7 +83,7 @@ class PackageLocker:
         ]
         bounds = sorted(want.bounds.keys() - plan.companion_bounds.keys())
         plan = replace(plan, runtime=replace(plan.runtime, bounds=bounds, checks=checks))
-        files = [self._as_locked_before(file, target) for file in files]
+        files = [file if file.name in hashes else self._as_locked_before(file, target) for file in files]
         for file in (file for file in files if file.component not in TOOLS):
             self._check_hashes(file, hashes.get(file.name), plan.stack.python)
             self._check_index_kept(file, plan.stack.python)

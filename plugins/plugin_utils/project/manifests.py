@@ -85,6 +85,7 @@ class _Sources:
             kind = "first" if source["name"] == "pypi" else "extra"
             index = index_at(source["url"], path.parent, kind, is_flat=source.get("type") == "find_links")
             project.indexes.append(index)
+        project.sources.append(self.lines_for)
 
     def lines_for(self, line: Line) -> list[Line]:
         lines = self.uv.lines_for(line)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -80,6 +81,8 @@ class Project:
     lines: list[Line] = field(default_factory=list)
     indexes: list[Index] = field(default_factory=list)
     pins: list[IndexPin] = field(default_factory=list)
+    #: Each gives the lines that stand for a requirement, by the sources of one pyproject.toml.
+    sources: list[Callable[[Line], list[Line]]] = field(default_factory=list)
     #: Whether only the `links` serve the user's packages.
     no_index: bool = False
     #: A range, and where it stands.

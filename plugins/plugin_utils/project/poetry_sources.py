@@ -65,7 +65,7 @@ class PoetrySources:
             extras = sorted({*requirement.extras, *entry.get("extras", ())})
             marker = all_of(str(requirement.marker or ""), condition)
             text = entry_line(requirement.name, {**place, "extras": extras, "markers": marker})
-            lines.append(replace(line, text=text, editable=bool(entry.get("develop"))))
+            lines.append(replace(line, text=text, directory=self._path.parent, editable=bool(entry.get("develop"))))
             is_replaced |= not condition
         if is_replaced:
             return lines

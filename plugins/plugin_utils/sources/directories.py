@@ -18,13 +18,21 @@ from ...module_utils.common.fs import digest_of, explained_os_errors, locked, re
 from ...module_utils.common.lock import LockedFile, LockedProject
 from ...module_utils.store.manifest import SEALED_AT, walk
 from ..base.packaging_compat import Requirement, parse_wheel_filename
-from ..base.stamps import layout_stamp, tree_stamp
+from ..base.stamps import layout_stamp, metadata_stamp, tree_stamp
 from ..config.requirements import OwnLine
 from .clients import Sources
 from .own_files import cached_copy
 
 #: The editable wheels of setuptools have a finder that this Python cannot read, unless they are made in its old way.
 OLDEST_PYTHON = "3.6"
+#: tfrig writes these into a project. Where that lists no packages, setuptools takes every directory for one.
+OUR_DIRECTORIES = ("locks", "wheels")
+NO_PACKAGES = """\
+import contextlib
+with contextlib.suppress(ImportError, AttributeError):
+    from setuptools.discovery import FlatLayoutPackageFinder
+    FlatLayoutPackageFinder.DEFAULT_EXCLUDE += {!r}
+"""
 #: Wheel members by name. Each is a file's bytes.
 Members = dict[str, bytes]
 
@@ -71,11 +79,18 @@ def _remembered(line: OwnLine, sources: Sources, python: str, make: Callable[[Pa
     key = digest_of([line.place, line.editable, line.editable and python == OLDEST_PYTHON])
     record = sources.cache.directory.with_name("projects") / f"{key}.json"
     with explained_os_errors("tfrig_cache_dir"), locked(record.with_suffix(".busy")):
+        metadata = metadata_stamp(line.place)
         stamp = layout_stamp(line.place) if line.editable else tree_stamp(line.place)
-        built_from, built = loads(read_text(record) or '["", null]')
-        if built_from != stamp or not sources.holds(built.file):
-            built = _cached(make(Path(tempfile.mkdtemp(dir=sources.scratch))), sources)
-            write_atomically(record, dumps([stamp, built]))
+        last_metadata, last_stamp, built = loads(read_text(record) or '["", "", null]')
+        is_cached = built is not None and sources.holds(built.file)
+        if last_stamp != stamp or not is_cached:
+            try:
+                built = _cached(make(Path(tempfile.mkdtemp(dir=sources.scratch))), sources)
+            except TfrigError:
+                # A new script or data directory may confuse the backend. The editable wheel still leads to the code.
+                if not (line.editable and is_cached and last_metadata == metadata):
+                    raise
+            write_atomically(record, dumps([metadata, stamp, built]))
     return BuiltProject(replace(built.file, origin=line.origin), built.requires)
 
 
@@ -95,6 +110,10 @@ def _build(line: OwnLine, sources: Sources, python: str, scratch: Path) -> Path:
     settings.write_text(f"[build]\nbuild_base = {places}/build\n[egg_info]\negg_base = {places}\n", "utf-8")
     variables = {"CC": "false", "CXX": "false", "SOURCE_DATE_EPOCH": str(SEALED_AT), "DIST_EXTRA_CONFIG": str(settings)}
     variables["PYTHONDONTWRITEBYTECODE"] = "1"
+    if ours := [name for name in OUR_DIRECTORIES if _holds_no_code(Path(line.place, name))]:
+        (scratch / "hook").mkdir()
+        (scratch / "hook/sitecustomize.py").write_text(NO_PACKAGES.format(tuple(ours)))
+        variables["PYTHONPATH"] = str(scratch / "hook")
     verb, arguments = "build --no-sources --wheel", [f"--out-dir={output}", line.place]
     if line.editable:
         verb = "pip install --no-sources --no-deps --no-installer-metadata --reinstall"
@@ -110,6 +129,10 @@ def _build(line: OwnLine, sources: Sources, python: str, scratch: Path) -> Path:
     if not wheel.name.endswith("-none-any.whl"):
         raise _unbuildable(line, "it has compiled parts")
     return wheel
+
+
+def _holds_no_code(directory: Path) -> bool:
+    return directory.is_dir() and not any(directory.rglob("*.py"))
 
 
 def _unbuildable(line: OwnLine, cause: str) -> TfrigError:

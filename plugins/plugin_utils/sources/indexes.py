@@ -49,6 +49,7 @@ class OwnIndexes:
         self._request = request
         self._sources = sources
         self._arch = arch
+        self.pins = cache(self._pins)
         self.offers = cache(self._offers)
         self._client = cache(self._new_client)
         self._usable = cache(self._expanded)
@@ -75,7 +76,7 @@ class OwnIndexes:
         order = [] if self.order == [USUAL_INDEX] else self.order
         return self._sources.with_indexes(UvIndexes(order, self.pins))
 
-    def pins(self, python: str) -> dict[str, Index]:
+    def _pins(self, python: str) -> dict[str, Index]:
         """Return the one index of each package that has one. TensorFlow and its GPU libraries have the usual one."""
         pins: dict[str, Index] = {}
         for pin in self._request.index_pins:

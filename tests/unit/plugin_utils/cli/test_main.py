@@ -81,7 +81,7 @@ def test_completion_knows_commands_releases_and_cards(tfrig):
 
 def test_help_loads_none_of_the_workflow():
     listed = subprocess.run(
-        [sys.executable, "-X", "importtime", "-c", START, "--help"], capture_output=True, check=True
+        [sys.executable, "-X", "importtime", "-c", START, CHECKOUT, "--help"], capture_output=True, check=True
     )
     assert b"click" in listed.stderr and not [x for x in (b"yaml", b"rich", b"workflow") if x in listed.stderr]
 

@@ -1,8 +1,11 @@
 """A package comes only from where the project says. The public index has a stranger's acme-core 99.0."""
 
 import json
+import subprocess
+import sys
 
 import pytest
+from uv import find_uv_bin
 
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.config.hardware import parse_hardware
@@ -170,3 +173,45 @@ def test_a_workspace_member_is_taken_with_its_own_sources(tmp_path, catalog):
     assert all(line.editable for line in request.own)
     installed = parse_request({"packages": ["-e packages/lab-utils"], "directory": str(tmp_path)}, catalog)
     assert [pin.name for pin in installed.index_pins] == ["acme-core"] and len(installed.own) == 2
+
+
+def test_a_source_holds_for_a_package_that_only_another_file_names(tmp_path, catalog):
+    wheel = wheel_in(tmp_path / "wheels", "lab-utils", "1")
+    (tmp_path / "pyproject.toml").write_text(
+        f'{PROJECT}[tool.uv.sources]\nlab-utils = {{path = "wheels/{wheel.name}"}}'
+    )
+    for settings in ({"requirements": str(tmp_path / "pyproject.toml")}, {"packages": ["lab_utils", "-e ."]}):
+        request = parse_request({"packages": ["lab_utils"], "directory": str(tmp_path), **settings}, catalog)
+        assert wheel.name in request.to_data()["own"]
+
+
+@pytest.mark.parametrize("name", ["uv.lock", "pylock.toml"])
+def test_the_locks_that_uv_writes_keep_each_packages_index(name, resolve, indexes, tmp_path):
+    public, corp = indexes
+    text = PINNED["uv"][1].replace("CORP", corp.simple).replace("[project]", '[project]\nrequires-python = ">=3.9"')
+    (tmp_path / "pyproject.toml").write_text(text)
+    command = [find_uv_bin(), "export", "--quiet", "--no-cache", "--no-emit-project", "--output-file=pylock.toml"]
+    subprocess.run(
+        [*command, f"--default-index={public.simple}", f"--python={sys.executable}"], cwd=tmp_path, check=True
+    )
+    assert resolve(name, (tmp_path / name).read_text()) == {
+        "acme-core": "1.0",
+        "acme-open": "99.0",
+        "acme-plots": "99.0",
+    }
+
+
+def test_so_does_poetrys_for_a_package_that_only_a_marker_brings(resolve):
+    text = """
+[[package]]
+name = "acme-app"
+version = "1.0"
+dependencies = {acme-core = {version = "*", markers = "sys_platform == 'linux'"}}
+[[package]]
+name = "acme-core"
+version = "1.0"
+source = {type = "legacy", url = "CORP", reference = "corp"}
+[metadata]
+python-versions = "^3.9"
+"""
+    assert resolve("poetry.lock", text) == {"acme-app": "1.0", "acme-core": "1.0"}
