@@ -22,6 +22,8 @@ from plugins.module_utils.ops.generation import RunChecks
 from plugins.module_utils.ops.install import FindMissing
 from plugins.module_utils.ops.status import QuickRollback
 from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.locker.create import Locker
+from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
 from plugins.plugin_utils.workflow import pipeline, transaction
@@ -72,11 +74,23 @@ class FaultyHost:
         pass
 
 
+def hooks_for(task):
+    """With an `edit`, the run changes a project's file and locks anew, as `tfrig add` does.
+
+    No index has what the small stack needs, so the lock that it resolves to is given.
+    """
+    if "edit" not in task:
+        return transaction.Hooks()
+    path, text, lock = task["edit"]
+    Locker.lock_best = lambda *_: read_lock(Path(lock))
+    return transaction.Hooks(save_project=lambda journal: journal.write(Path(path), text.encode()))
+
+
 def main(task):
     client.PAUSES, client.STALL_SECONDS = (0.01,) * 4, 1.0
     settings = parse_settings({f"tfrig_{key}": value for key, value in task["settings"].items()}, None, local=True)
     remote, goal = FaultyHost(task, settings), task["goal"]
-    install = partial(transaction.install_all, hooks=transaction.Hooks())
+    install = partial(transaction.install_all, hooks=hooks_for(task))
     commands = {"install": install, "rollback": roll_back_all, "verify": pipeline.verify_live}
     with tempfile.TemporaryDirectory(dir=task["scratch"]) as scratch:
         host = commands.get(goal, clean)(

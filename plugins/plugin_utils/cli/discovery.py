@@ -37,4 +37,8 @@ def _lines(path: Path) -> set[str]:
         read_file(path, project := Project(), shipped_catalog())
     except TfrigError:
         return {str(path)}  # It agrees with no other, and says its fault once it is named.
-    return {canonicalize_name(re.sub(r"\s", "", line.text)) for line in project.lines}
+    places = {index.place for index in (*project.indexes, *(pin.index for pin in project.pins))}
+    own_indexes = {
+        f"index {place}" for place in places if place
+    }  # A file that lacks them would take strangers' packages.
+    return own_indexes | {canonicalize_name(re.sub(r"\s", "", line.text)) for line in project.lines}

@@ -33,3 +33,10 @@ def test_files_that_disagree_are_named(text, tmp_path):
     (tmp_path / "requirements.txt").write_text(text)
     with pytest.raises(TfrigError, match=r"requirements\.txt, pyproject\.toml.* -r "):
         dependency_file(tmp_path)
+
+
+def test_of_two_files_with_the_same_packages_the_one_that_names_their_index_is_taken(tmp_path):
+    (tmp_path / "requirements.txt").write_text("acme-core")
+    table = '[project]\ndependencies = ["acme-core"]\n[tool.uv]\nextra-index-url = ["https://example.org/simple"]'
+    (tmp_path / "pyproject.toml").write_text(table)
+    assert dependency_file(tmp_path) == tmp_path / "pyproject.toml"
