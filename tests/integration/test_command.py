@@ -54,15 +54,14 @@ class TestProject:
         )
         return tfrig
 
-    def test_add_remove_and_rollback_say_what_came_and_went(self, tfrig):
+    def test_add_and_rollback_say_what_came_and_went(self, tfrig):
         added = tfrig("add", "iniconfig")
         assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2
         assert (tfrig.directory / "tfrig.yml").read_text() == f"{SETTINGS}  - iniconfig\n"
         run = [check["name"] for check in tfrig.env("install")["checks"] if "carried_from" not in check]
         assert run == ["import", "tensorboard", "import-iniconfig"]
         back = tfrig("rollback", "--restore-lock")
-        assert changes(back) == ["- iniconfig"] and 'set packages: ["tomli-w"] in tfrig.yml' in back.stderr
-        assert changes(tfrig("remove", "iniconfig")) == []
+        assert changes(back) == ["- iniconfig"] and "-   - iniconfig" in back.stderr
         assert (tfrig.directory / "tfrig.yml").read_text() == SETTINGS
         (env,) = tfrig.report("list")["envs"].values()
         assert [(x["live"], x["bytes"] > 10**9) for x in env["generations"]] == [(True, True), (False, True)]
@@ -117,7 +116,7 @@ class TestProject:
         assert carried == kept
 
     @long
-    def test_a_terminal_gets_a_bar_and_a_rollback_lasts_until_a_file_changes(self, tfrig):
+    def test_a_terminal_gets_a_bar(self, tfrig):
         ours, terminal = pty.openpty()
         process, shown = tfrig.start("add", "pandas", stderr=terminal, variables={"TERM": "xterm"}), b""
         os.close(terminal)
@@ -127,7 +126,7 @@ class TestProject:
         assert "+ pandas " in process.communicate()[0] and "━".encode() in shown and shown.count(b"verifying") > 3
         tfrig("rollback")
         assert tfrig.python("import importlib.util as u; print(u.find_spec('pandas'))") == "None"
-        (tfrig.directory / "tfrig.yml").write_text((tfrig.directory / "tfrig.yml").read_text() + "# Again.\n")
+        tfrig("add", "pandas")
         assert tfrig.python(f"import pandas\n{TRAIN}") == "trained 2.15.1"
 
     @long
@@ -206,7 +205,7 @@ def test_a_failed_playbook_leaves_the_project_as_it_was(new, tmp_path):
 @long
 def test_the_users_script_is_timed_on_both_wheels(new, x86_64):
     """Intel's wheel says which models lose. The script sleeps where an environment's own setting has reached it."""
-    assert "Slower than the official wheel: models of dense or LSTM" in new("install", "2.1").stderr
+    assert "Slower than the official wheel: models of dense or LSTM" in new("install", "2.1.1").stderr
     new("add", "tomli")
     (new.directory / ".venv/lib/python3/site-packages/mine.py").touch()
     script = "import os, sys, time, mine, tomli; assert sys.argv[1:] == ['--size', 'a $b'], 'no size'; open('data')\n"

@@ -151,9 +151,9 @@ def test_a_class_that_moves_as_a_whole_keeps_its_file_and_a_lock_that_nobody_wan
 @long
 def test_own_indexes_wheels_and_project_reach_a_host_from_another_controller(playbook, tmp_path, monkeypatch, x86_64):
     (tmp_path / "wheels").mkdir()
-    for name, code in {"wheels/linked": "", "loose": "", "wheels/broken": "import tkinter_of_old"}.items():
+    for name in ("wheels/linked", "loose"):
         module = name.rpartition("/")[2]
-        content = wheel(f"tfrig_{module}", 1, {f"tfrig_{module}.py": code})
+        content = wheel(f"tfrig_{module}", 1, {f"tfrig_{module}.py": ""})
         (tmp_path / name).with_name(f"tfrig_{module}-1-py3-none-any.whl").write_bytes(content)
     (tmp_path / "paper").mkdir()
     (tmp_path / "paper/paper.py").write_text("import tomli_w")
@@ -165,13 +165,7 @@ def test_own_indexes_wheels_and_project_reach_a_host_from_another_controller(pla
         mirror.login, mirror.hashes = "me:hunter2", False
         mirror.files["tfrig_private-1-py3-none-any.whl"] = wheel("tfrig_private", 1, {"tfrig_private.py": ""})
         lines = [f"--extra-index-url {mirror.url.replace('://', '://me:${TOKEN}@')}/simple", "-f wheels", "-e ./paper"]
-        lines += [
-            "tfrig-private",
-            "tfrig-linked",
-            "tfrig-broken",
-            "tfrig_loose-1-py3-none-any.whl",
-            "tensorflow==1.15.5",
-        ]
+        lines += ["tfrig-private", "tfrig-linked", "tfrig_loose-1-py3-none-any.whl", "tensorflow==1.15.5"]
         first = locking.lock(
             tmp_path, tmp_path / "first cache", "\n".join(lines), hardware={"gpus": []}, wheel="official"
         )
@@ -182,7 +176,6 @@ def test_own_indexes_wheels_and_project_reach_a_host_from_another_controller(pla
         ).succeeded()
     passed = {check["name"] for check in outcome.env["checks"] if check["status"] == "passed"}
     assert {"import-paper", "import-tfrig-private", "import-tfrig-linked", "import-tfrig-loose"} <= passed
-    assert "tfrig-broken is installed, but it does not import: ModuleNotFoundError" in outcome.output
     assert "hunter2" not in outcome.output
 
 

@@ -23,7 +23,9 @@ libraries = {line[line.index("/"):].strip() for line in open("/proc/self/maps") 
 print(json.dumps([*libraries, shutil.which("ptxas"), os.environ.get("XLA_FLAGS", "").rpartition("=")[2].strip('"')]))
 """
 #: What NVIDIA's libraries open only for graphics, a fabric, a plugin or NVIDIA's own tools, and do without.
-OPTIONAL = re.compile(r"lib(E?GL|X11|OpenCL|nvidia-opencl|cask_\w+|gdrapi|ibverbs|mlx5|nccl-\w+)\.so")
+OPTIONAL = re.compile(
+    r"lib(E?GL|X11|OpenCL|nvidia-(opencl|vksc-core)|nvoptix|cask_\w+|doca_\w+|gdrapi|ibverbs|mlx5|nccl-\w+)\.so"
+)
 
 
 @pytest.fixture(scope="module")

@@ -61,7 +61,7 @@ def trains(user, python=f"{ENV}/bin/python"):
 
 
 def test_tensorflow_1_and_2_train_side_by_side(user):
-    assert (trains(user, f"{ROOT}/envs/legacy/bin/python"), trains(user)) == ("1.15.2", "2.21.0")
+    assert (trains(user, f"{ROOT}/envs/legacy/bin/python"), trains(user)) == ("1.15.5", "2.21.0")
 
 
 def test_another_user_installs_a_project_into_a_venv(user, root):

@@ -11,11 +11,7 @@ import platform
 import struct
 
 #: Each name that a library of the stack opens -> the driver's own.
-DRIVER_NAMES = {
-    "libcuda.so": "libcuda.so.1",
-    "libnvidia-ml.so": "libnvidia-ml.so.1",
-    "libnvidia-ptxjitcompiler.so": "libnvidia-ptxjitcompiler.so.1",
-}
+DRIVER_NAMES = {"libcuda.so": "libcuda.so.1"}
 MACHINES = {"x86_64": 62, "aarch64": 183}
 HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 SEGMENT = struct.Struct("<IIQQQQQQ")
