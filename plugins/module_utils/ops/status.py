@@ -30,6 +30,8 @@ class LiveGeneration(Data):
     is_assigned: bool
     drift: list[str]
     drift_count: int
+    #: Whether its own files differ, and not only those of its store entries.
+    is_damaged: bool
     #: What pip has put into the project's venv in place of locked packages.
     shadows: list[str]
 
@@ -122,6 +124,7 @@ def live_in(host: Host, name: str, compares: bool = True, renew: bool = False) -
         is_assigned=not node or node.is_settled,
         drift=drift[:DRIFT_SHOWN],
         drift_count=len(drift),
+        is_damaged=bool(drift and host.store.drift(live.directory)),
         shadows=_shadows(host.venvs[name], live.directory) if name in host.venvs else [],
     )
 

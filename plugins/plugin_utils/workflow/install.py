@@ -117,7 +117,7 @@ def _within_reach(entries: list[Entry], files: Downloads) -> list[Entry]:
 
 
 def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:
-    operation = Assemble(env.name, env.locked.lock, generation_programs(), env.locked.repairs)
+    operation = Assemble(env.name, env.locked.lock, generation_programs(), env.locked.replaces_live)
     reply = session.remote.call(operation)
     return Assembled(env.locked, reply.generation, warnings=reply.warnings)
 

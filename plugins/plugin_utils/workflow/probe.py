@@ -60,7 +60,8 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
-        return replace(env, changes=(*env.changes, f"{_described_drift(live)} This run repairs it."), repairs=True)
+        changes = (*env.changes, f"{_described_drift(live)} This run repairs it.")
+        return replace(env, changes=changes, replaces_live=live.is_damaged)
     if not (live and live.record and live.record["id"] == generation_id(env.lock, generation_programs())):
         return env
     if machine.shared and not live.is_assigned and session.goal != "status":  # It may be another class's.

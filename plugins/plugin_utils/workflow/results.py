@@ -91,8 +91,8 @@ class Locked(Stage):
     written: bool = False
     #: The lock that it replaces: the live generation's, or else the file's.
     previous: Lock | None = None
-    #: Whether the live generation differs from its manifests.
-    repairs: bool = False
+    #: Whether the live generation's own files are damaged, so that a new one takes its place.
+    replaces_live: bool = False
 
     @classmethod
     def after(cls, before: Stage, lock: Lock, *rest: Any, **more: Any) -> Locked:
