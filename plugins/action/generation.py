@@ -38,7 +38,8 @@ class ActionModule(TfrigAction):
         if state != "live":
             return self.pause(host, changed=changed)
         host = transaction.commit(session, host)
-        return self.finish(host, changed=any(isinstance(x, Live) and (x.switched or x.published) for x in host.envs))
+        live = [env for env in host.envs if isinstance(env, Live)]
+        return self.finish(host, changed=any(env.switched or env.published or env.locked.written for env in live))
 
     def _next_state(self) -> str | None:
         return next((step for step in self.outline.ahead if step in STATES), None)

@@ -58,6 +58,8 @@ class ActionModule(TfrigAction):
             host = transaction.commit(self.session("install"), host)
         elif "activate" not in roles:
             host = self.save_locks(host)
+        elif not (host.dry or self._task.diff):  # Ansible shows a diff only for a task that has changed something.
+            result["changed"] = False  # New locks are held until the switch.
         if host.dry or not has_work or (is_role and not roles):
             result = self.finish(host, **result | {"changed": result["changed"] or (has_work and host.dry)})
             if not is_role and not host.problems:

@@ -50,5 +50,5 @@ def test_nodes_that_share_a_root_agree_on_one_lock(box):
 
 @pytest.mark.parametrize("goal", ["gc", "uninstall"])
 def test_removing_anything_there_takes_consent(goal, box):
-    assert box.refuses(goal, shared_root=True, only=["own"])["code"] == "shared-root"
-    assert box.must(goal, shared_root=True, force=True, only=["own"], keep=0)["report"]["cleaned"]["generations"]
+    assert box.refuses(goal, shared_root=True, only=["shared"])["code"] == "shared-root"
+    assert box.must(goal, shared_root=True, force=True, only=["shared"], keep=0)["report"]["cleaned"]["generations"]

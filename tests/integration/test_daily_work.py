@@ -205,7 +205,7 @@ def test_lines_that_are_saved_during_an_add_stay(line, status, tfrig):
     path = tfrig.directory / "tfrig.yml"
     ended, said = while_verifying(tfrig, ["add", "toml"], lambda: path.write_text(SETTINGS + line))
     assert ended == status, said
-    assert path.read_text() == SETTINGS + line + ("" if status else "packages: [toml]\n")
+    assert path.read_text() == SETTINGS + ("" if status else "packages: [toml]\n") + line
 
 
 @long

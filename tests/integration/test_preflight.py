@@ -90,7 +90,10 @@ def test_nothing_is_fetched_for_a_gpu_that_cannot_work(tmp_path):
     waived = playbook("gpu_box.yml", "--check", environment=site, skip_checks="preflight")
     assert waived.succeeded().env["download_bytes"] > 10**9
 
+    assert not list(places["lock_dir"].glob("*.lock.txt"))
+
     # Older locks for this GPU ask for driver 525 only.
+    playbook("lock.yml", environment=site).succeeded()
     (path,) = places["lock_dir"].glob("*.lock.txt")
     lock = read_lock(path)
     path.write_text(older := lock_text(replace(lock, needs=replace(lock.needs, nvidia_driver="525.60.13"))))

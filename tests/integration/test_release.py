@@ -63,9 +63,8 @@ def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_p
     with tarfile.open(package) as archive:
         tops = {name.partition("/")[0] for name in archive.getnames()}
     assert package.stat().st_size < 600_000
-    assert tops - {"MANIFEST.json", "FILES.json", "COPYING", "README.md", "bindep.txt", "requirements.txt"} == {
-        *("catalog", "docs", "meta", "playbooks", "plugins", "roles")
-    }
+    files = {"MANIFEST.json", "FILES.json", "CHANGELOG.md", "COPYING", "README.md", "bindep.txt", "requirements.txt"}
+    assert tops - files == {"catalog", "docs", "meta", "playbooks", "plugins", "roles"}
     run("ansible-galaxy", "collection", "install", "--offline", package, directory=tmp_path)
     documented = json.loads(run("ansible-doc", "--metadata-dump", "tfrig.stack", directory=tmp_path))["all"]
     for kind, pattern in {"role": "roles/*", "module": "plugins/modules/*.py", "filter": "plugins/filter/*.py"}.items():
