@@ -31,11 +31,6 @@ def test_default(whole, container_environment):
 
 
 @pytest.mark.parametrize("whole", QUICK_AND_WHOLE)
-def test_lifecycle(whole, container_environment, x86_64):
-    molecule("lifecycle", container_environment, whole)
-
-
-@pytest.mark.parametrize("whole", QUICK_AND_WHOLE)
 def test_cuda(whole, container_environment, x86_64):
     molecule("cuda", container_environment, whole)
 
@@ -52,6 +47,6 @@ def test_driver(real_module, container_environment, x86_64):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("scenario", ["components", "build", "fleet", "cluster"])
+@pytest.mark.parametrize("scenario", ["lifecycle", "components", "build", "fleet", "cluster"])
 def test_long_scenario(scenario, container_environment, x86_64):
     molecule(scenario, container_environment)

@@ -82,6 +82,7 @@ def borrowed(box, *sonames):
     return [name for name in sonames if re.search(rf"/opt/tfrig/\S+/{re.escape(name.partition('.so')[0])}[.-]", maps)]
 
 
+@pytest.mark.long
 def test_amds_apt_repository_and_a_device_that_only_root_can_open(box, catalog, tmp_path):
     release = catalog.rocm.release("7.2.4")
     fake_amd.fill_apt(box.served, release, "noble", box.key, "libunusual1 | libunusual1t64")

@@ -177,7 +177,8 @@ def test_real_packages_that_share_a_module_or_need_another_first(tfrig):
     assert "a second TensorFlow" in tfrig("add", "tf-nightly", status=1).stderr
 
 
-@pytest.mark.parametrize("python", ["3.7", pytest.param("3.6", marks=long)])
+@long
+@pytest.mark.parametrize("python", ["3.7", "3.6"])
 def test_pip_installs_what_it_is_asked_and_the_lock_wins_again_at_an_install(python, tfrig):
     tfrig("install", "--python", python)
     locked = version_of(tfrig, "numpy")
@@ -225,6 +226,7 @@ def test_add_keeps_the_packages_of_the_projects_file(tfrig):
     assert tfrig.python("import toml, iniconfig, tabulate") == ""
 
 
+@long
 def test_a_rollback_takes_the_projects_files_back_and_lasts(tfrig):
     path = tfrig.directory / "tfrig.yml"
     tfrig("add", "toml==0.10.0")

@@ -25,6 +25,7 @@ def passed(outcome):
     return {check["name"] for check in outcome.succeeded().env["checks"] if check["status"] == "passed"}
 
 
+@pytest.mark.long
 class TestTensorFlow1WithExtras:
     @pytest.fixture(scope="class")
     @staticmethod
@@ -56,7 +57,6 @@ class TestTensorFlow1WithExtras:
         rank = "from mpi4py import MPI; print(MPI.COMM_WORLD.allreduce(21), end=' ')"
         assert box.python("-n", "2", "python", "-c", rank, program="mpirun").split() == ["42", "42"]
 
-    @pytest.mark.long
     def test_source_and_the_locked_commit_build_to_the_same_files_again(self, box, cache_dir):
         commit(box.repository, project("paper", 43))
         entries = [next(box.link.parents[1].glob(f"store/*-{name}")) for name in ("paper-1.0", "gast-0.2.2")]
@@ -69,7 +69,6 @@ class TestTensorFlow1WithExtras:
         assert [(entry / ".tfrig/manifest.json").read_text() for entry in entries] == built
         assert self.cell(box, "1") == ["1.15.2", "42"]
 
-    @pytest.mark.long
     def test_the_kernel_follows_an_upgrade_and_without_mkl_dnn_there_is_no_trace(self, box):
         box.again(tensorflow="1.15.5", **{"with": ["jupyter"]}).succeeded()
         assert self.cell(box, "1") == ["1.15.5", "42"]
@@ -77,7 +76,6 @@ class TestTensorFlow1WithExtras:
             "a convolution left no trace of MKL-DNN"
         ]
 
-    @pytest.mark.long
     def test_a_deleted_kernel_comes_back_and_an_unwanted_one_goes(self, box):
         (kernel,) = box.directory.glob("jupyter/kernels/*")
         kernel.unlink()

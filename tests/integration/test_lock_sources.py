@@ -97,9 +97,8 @@ def test_a_sha512_is_enforced_also_on_a_lock_that_is_there(line, site):
     assert "none of the hashes" in site.tfrig("lock", lines=f"{line} --hash=sha512:{'0' * 128}", status=1).stderr
 
 
-@pytest.mark.parametrize(
-    ("names", "has_markers"), [(("acme-a", "zacme"), False), pytest.param(("acme-a", "acme-b"), True, marks=long)]
-)
+@long
+@pytest.mark.parametrize(("names", "has_markers"), [(("acme-a", "zacme"), False), (("acme-a", "acme-b"), True)])
 def test_a_merged_lock_is_mended_and_keeps_the_pins_of_both_sides(names, has_markers, site):
     def git(*words):
         command = ["git", "-c", "user.name=tests", "-c", "user.email=tests@example.org", *words]

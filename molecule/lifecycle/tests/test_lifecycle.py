@@ -96,7 +96,6 @@ def test_a_failed_change_leaves_the_old_generation_live(user, playbook, tmp_path
     assert user.file(ENV).linked_to.endswith("/2") and user.check_output("%s/bin/python -c 'print(1)'", ENV) == "1"
 
 
-@pytest.mark.long
 def test_an_upgrade_is_shown_first_and_the_venv_follows_it(user, root, playbook, job):
     listing = f"find {ROOT} -printf '%p %T@\\n' | sort | sha256sum"
     before = root.check_output(listing)
@@ -107,14 +106,12 @@ def test_an_upgrade_is_shown_first_and_the_venv_follows_it(user, root, playbook,
     assert user.check_output("env -i %s/bin/train", VENV) == "trained 2.22.0"
 
 
-@pytest.mark.long
 def test_gc_spares_a_job_which_keeps_its_generation(playbook, job):
     cleaned = playbook("gc.yml", keep=0).succeeded().report["cleaned"]
     assert cleaned["generations"] == ["generation 1 of default"] and "generation 2 of default" in cleaned["spared"][0]
     assert job.communicate()[0].split() == ["trained", "2.21.0", f"{ROOT}/generations/default/2"]
 
 
-@pytest.mark.long
 def test_a_rollback_needs_no_download_and_says_how_to_stay(user, root, playbook):
     root.check_output("rm -r %s/cache", ROOT)
     assert "tfrig_only" in playbook("rollback.yml").problem()["fix"]
@@ -125,7 +122,6 @@ def test_a_rollback_needs_no_download_and_says_how_to_stay(user, root, playbook)
     assert not playbook("gpu_box.yml", *choose("2.21", "tomli-w"), frozen=True).succeeded().changed
 
 
-@pytest.mark.long
 def test_gc_frees_the_other_release_and_the_venv_still_trains(user, root, playbook):
     before = megabytes(root)
     freed = playbook("gc.yml", keep=0).succeeded().report["cleaned"]["freed"] >> 20
