@@ -34,8 +34,8 @@
   plan: 3b7d1f6c28663985
   checks: [import, session, fit, save-load]
 1.12 cpu:
-  plan: ca1d4ec9ce6e8db2
-  checks: [import, session, fit, save-load, mkl_dnn]
+  plan: dfec32894255c621
+  checks: [import, session, fit, save-load]
 1.13 cpu:
   plan: 4cb7c6437e43fe17
   checks: [import, session, fit, save-load, mkl_dnn]
@@ -49,38 +49,38 @@
   plan: a93ce430bf8829f3
   checks: [import, session, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 1.15 cpu:
-  plan: d397417043515847
-  checks: [import, session, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 79ffe6382e43f586
+  checks: [import, session, fit, save-load, autograph, xla, tensorboard]
 1.15 cuda:
   plan: 0c79bda983770d5c
   checks: [import, session, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.0 cpu:
-  plan: d6d08bdce9093949
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: cf45c338cded65c9
+  checks: [import, fit, save-load, autograph, xla]
 2.0 cuda:
   plan: 6860393561758c09
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.1 cpu:
-  plan: 1e4efa660e6ac424
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 8a4730c3b86e65cb
+  checks: [import, fit, save-load, autograph, xla]
 2.1 cuda:
   plan: 003cfbc807c1c47c
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.2 cpu:
-  plan: 9cc06c5a0a6e72bc
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 12bf9dd3fb38c8cc
+  checks: [import, fit, save-load, autograph, xla]
 2.2 cuda:
   plan: f7503733a1be22a9
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.3 cpu:
-  plan: cd541731fa9fcbd3
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: da54c3dd357c3a1a
+  checks: [import, fit, save-load, autograph, xla]
 2.3 cuda:
   plan: 0b203e454ae4f0f7
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
 2.4 cpu:
-  plan: b9f4941b85777196
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 81fdff2285810b28
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.4 cuda:
   plan: 80262ccf7ba594dc
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
