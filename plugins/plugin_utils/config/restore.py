@@ -86,7 +86,7 @@ def settings_for(request: RequestData, asked: RequestData, now: dict[str, Any]) 
         new = {_package(line) for line in asked.get("packages", ()) if line not in request.get("packages", ())}
         gone = [line for line in request.get("packages", ()) if line not in asked.get("packages", ())]
         back = [line for line in gone if not has_file or _package(line) in map(_package, listed)]
-        settings["packages"] = [*(line for line in listed if _package(line) not in new), *back]
+        settings["packages"] = [*(line for line in listed if _package(line) not in new), *back] or None
     return settings
 
 
