@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ansible.utils.display import Display
 
-from ..module_utils.common.errors import human_size
+from ..module_utils.common.formatting import human_size
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import pipeline
 from ..plugin_utils.workflow.bundle import gather, pack

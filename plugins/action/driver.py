@@ -4,7 +4,7 @@ from functools import partial
 from typing import ClassVar
 
 from ..module_utils.apt.transaction import needs_root
-from ..module_utils.common.errors import known
+from ..module_utils.common.errors import not_none
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.adapter.connection import CLASSIC_SUDO
 from ..plugin_utils.report.packages import package_diff
@@ -22,7 +22,7 @@ class ActionModule(TfrigAction):
         step, vendor = arguments["step"], arguments["vendor"]
         if step == "decide":
             return self._decide(vendor)
-        host, session = known(self.checkpoint.host), self.session("install")
+        host, session = not_none(self.checkpoint.host), self.session("install")
         if step == "install":
             host, changed = install_driver(session, vendor, host)
             if host.stop and host.stop.problem.code == "host-failed" and "sudo" in host.stop.problem.fix:

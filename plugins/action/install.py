@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from ..module_utils.common.errors import known
+from ..module_utils.common.errors import not_none
 from ..module_utils.store.entries import entries_of
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import pipeline
@@ -49,7 +49,7 @@ class ActionModule(TfrigAction):
 
 
 def _described(env: Stage, role: str, component: str, host: HostResult) -> TaskData:
-    lock, store = env.locked.lock, f"{known(host.machine).root}/store"
+    lock, store = env.locked.lock, f"{not_none(host.machine).root}/store"
     version = {"python": lock.stack.python, "tf_wheel": lock.stack.tensorflow, **lock.stack.components}.get(role)
     return {
         "version": version,

@@ -21,7 +21,7 @@ from typing import Any
 from ansible import constants
 from ansible.plugins.callback import CallbackBase
 
-from ..module_utils.common.errors import Problem, TfrigError, known
+from ..module_utils.common.errors import Problem, TfrigError, not_none
 from ..module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ..plugin_utils.adapter.checkpoint import run_directory
 from ..plugin_utils.report.blocks import blocks
@@ -61,7 +61,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             return
         reports = {host: fleet.report_of(host) for host in play.hosts}
         for hosts, text in blocks(fleet.texts(play.hosts)):
-            is_sound = known(reports[hosts[0]])["status"] in ("ok", "planned")
+            is_sound = not_none(reports[hosts[0]])["status"] in ("ok", "planned")
             self._display.display(text, color=None if is_sound else constants.COLOR_ERROR)
         fleet.forget()
         silent = [

@@ -15,8 +15,10 @@ from typing import Iterator, NamedTuple
 
 from ..common import commands
 from ..common.data import Data, field
-from ..common.errors import TfrigError, last_lines, redact
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..common.fs import read_text
+from ..common.redaction import redact
 from . import dpkg
 
 LOCKS = ("/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")

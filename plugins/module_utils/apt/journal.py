@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Iterator
 
 from ..common import commands
-from ..common.errors import TfrigError, first_few, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import first_few, last_lines
 from ..common.fs import flush_to_disk, read_json, remove, write_atomically
 from ..hardware.probe import loaded_module
 from . import dpkg

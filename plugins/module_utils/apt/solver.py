@@ -6,7 +6,8 @@ import re
 from typing import Callable
 
 from ..common.driver import Simulation
-from ..common.errors import TfrigError, first_few, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import first_few, last_lines
 from . import dpkg
 from .client import Apt
 

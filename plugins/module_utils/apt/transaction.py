@@ -10,7 +10,8 @@ from typing import Iterator
 
 from ..common import commands
 from ..common.driver import Simulation
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..common.fs import read_text
 from ..hardware.probe import loaded_module
 from . import dpkg, journal

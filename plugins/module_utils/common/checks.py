@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .data import Data, field
-from .errors import redact
 from .lock import Stack
+from .redaction import redact
 
 #: The detail of a check that was skipped at the user's wish.
 WAIVED = "waived by tfrig_skip_checks"

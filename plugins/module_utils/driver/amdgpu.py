@@ -15,7 +15,8 @@ from ..apt.solver import ObjectionError, Solver, refusal
 from ..apt.transaction import build_errors, transaction
 from ..common import commands
 from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, Simulation, VendorRepository
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..common.fs import write_atomically
 from ..hardware import kfd
 from .nvidia_facts import boot_kernel, kernel_facts

@@ -10,7 +10,8 @@ from ..apt.client import Apt
 from ..apt.transaction import Transaction, build_errors, transaction
 from ..common import commands
 from ..common.driver import Choice, DriverChange, NvidiaPlan, VendorRepository
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..hardware.probe import loaded_module
 from .nvidia_choice import Chooser, is_driver
 from .nvidia_facts import (

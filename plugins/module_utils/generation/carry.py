@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Iterable
 
 from ..common.checks import Check, CheckTask
-from ..common.errors import known
+from ..common.errors import not_none
 from ..common.fs import digest_of, read_json, read_text, write_atomically
 from ..common.lock import Lock
 from ..store.entries import Entry, Kind, entries_of
@@ -42,7 +42,7 @@ class Ledger:
 
     def carry_over(self, earlier: Generation, to: Generation, store: Store) -> None:
         inputs, lock, record = read_json(earlier.directory / INPUTS), earlier.lock, earlier.record
-        if not (lock and record and record["verified"] and known(earlier.checked)["passed"]):
+        if not (lock and record and record["verified"] and not_none(earlier.checked)["passed"]):
             return
         if not isinstance(inputs, dict) or inputs.get("conditions") != self._conditions:
             return

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Iterable
 
 from ..common.checks import WAIVED, Check, CheckTask
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
 from .carry import Ledger

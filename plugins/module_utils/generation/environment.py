@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import ContextManager
 
-from ..common.errors import TfrigError, known
+from ..common.errors import TfrigError, not_none
 from ..common.fs import flush_directory, flush_to_disk, link_atomically, locked
 from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..store import manifest
@@ -148,7 +148,7 @@ class Environment:
             fix = "Choose another with tfrig_generation, or restore its settings and lock and run gpu_box.yml."
             raise TfrigError("files-damaged", message, fix)
         copy = self.assemble(lock, programs)
-        copy.note_driver_path(known(record["verified"])["on"])
+        copy.note_driver_path(not_none(record["verified"])["on"])
         copy.note(verified=record["verified"], checked=generation.checked)
         self.switch(copy, instead_of=generation)
         return copy

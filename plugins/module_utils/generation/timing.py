@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 from typing import Sequence
 
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from .checks import NOISE, ending_of
 
 LOG_SHOWN = 20_000

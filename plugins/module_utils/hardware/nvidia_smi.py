@@ -7,7 +7,7 @@ import re
 import subprocess
 from dataclasses import dataclass, replace
 
-from ..common.errors import last_lines
+from ..common.formatting import last_lines
 from ..common.hardware import ProbedGpu
 from . import site
 

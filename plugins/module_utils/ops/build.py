@@ -12,8 +12,10 @@ import time
 from pathlib import Path
 
 from ..common.data import Data, field
-from ..common.errors import TfrigError, human_size, known, last_lines, redact
+from ..common.errors import TfrigError, not_none
+from ..common.formatting import human_size, last_lines
 from ..common.fs import nearest_existing, read_json, read_text, remove, sha256_of, write_atomically
+from ..common.redaction import redact
 from ..net.cache import Cache
 from ..net.client import CA_VARIABLES
 from ..store.build_files import is_running, remove_build_files
@@ -106,7 +108,7 @@ class StartBuild(Operation[None]):
                     pass_fds=[running.fileno()],
                     start_new_session=True,
                 )
-            with known(process.stdin) as pipe:
+            with not_none(process.stdin) as pipe:
                 pipe.write(json.dumps({**self.job, **places, "reference": reference}, default=str).encode())
 
 

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from ..common.data import Data
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..common.fs import read_link, read_text, write_atomically
 from ..generation.checks import NOISE
 from ..hardware import kfd, network, site

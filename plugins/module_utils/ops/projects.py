@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, List
 
 from ..common.data import Data, field
-from ..common.errors import TfrigError, known, last_lines
+from ..common.errors import TfrigError, not_none
+from ..common.formatting import last_lines
 from ..common.fs import read_json, read_text, write_atomically
 from ..generation import checkouts, venv_packages
 from ..generation.environment import installed
@@ -65,7 +66,7 @@ class FollowLive(Operation[VenvChanges]):
 
     def run(self, host: Host) -> VenvChanges:
         link, venv = host.root.link(host.claim(self.environment)), Path(host.venvs[self.environment])
-        live = known(host.environment(self.environment).live())
+        live = not_none(host.environment(self.environment).live())
         if read_json(live.directory / PROJECT_RECORD) != vars(self.record):
             write_atomically(live.directory / PROJECT_RECORD, json.dumps(vars(self.record)))
         is_ours = (
@@ -73,7 +74,7 @@ class FollowLive(Operation[VenvChanges]):
         )
         if not (self.makes_venv or is_ours):
             return VenvChanges([], [], [])
-        unfit, restored = venv_packages.fit_to_python(venv, known(live.lock).stack.python)
+        unfit, restored = venv_packages.fit_to_python(venv, not_none(live.lock).stack.python)
         shadowing = venv_packages.set_aside_shadows(venv, live.directory)
         command = [str(link / "bin/tfrig-venv"), "--move", str(venv)]
         result = subprocess.run(command, env={"LC_ALL": "C.UTF-8"}, capture_output=True, check=False)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..common.data import Data, field
-from ..common.errors import Problem, TfrigError, known
+from ..common.errors import Problem, TfrigError, not_none
 from ..common.fs import digest_of, explained_os_errors
 from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
@@ -102,7 +102,7 @@ class QuickRollback(Operation[Status]):
         for name, history in status.history.items():
             number = self.generation or next((each.record["parent"] for each in history if each.live), None)
             for target in (each for each in history if each.generation == number and not each.live):
-                if known(target.record["verified"]).get("probed") == digest_of(status.hardware):
+                if not_none(target.record["verified"]).get("probed") == digest_of(status.hardware):
                     earlier = host.environment(name).generation(target.generation)
                     with contextlib.suppress(TfrigError, OSError), host.root.guard():
                         if not earlier.drift(host.store, renew=True) and host.environment(name).switch(earlier):

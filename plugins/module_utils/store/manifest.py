@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..common.errors import known
+from ..common.errors import not_none
 from ..common.fs import read_json, remove, sha256_of, write_atomically
 
 #: Our own records inside a store entry or a generation. They are no part of the manifest.
@@ -162,7 +162,7 @@ def repair(directory: Path, fresh: Path, generations: Sequence[Path] = ()) -> No
 
     The `generations` that have a hard link to a damaged file get the sound one too.
     """
-    wanted = known(Manifest.read(fresh))
+    wanted = not_none(Manifest.read(fresh))
     present = dict(walk(directory))
     for relative in present.keys() - wanted.files.keys() - wanted.links.keys():
         os.unlink(present[relative].path)

@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..common.errors import TfrigError, human_size, known
+from ..common.errors import TfrigError, not_none
+from ..common.formatting import human_size
 from ..common.fs import locked, nearest_existing, read_text, remove
 from ..common.lock import Lock, LockedFile
 from . import manifest, snapshot
@@ -59,7 +60,7 @@ class Store:
         return bool(self.drift(self.path(entry)))
 
     def large_files(self, entry: Entry) -> list[Path]:
-        files = known(manifest.Manifest.read(self.path(entry))).files
+        files = not_none(manifest.Manifest.read(self.path(entry))).files
         return [self.path(entry) / name for name, listed in files.items() if listed[0] > manifest.LARGE_FILE]
 
     def check_room(self, entries: list[Entry], cache: Cache) -> None:
@@ -119,7 +120,7 @@ def _has_moved(directory: Path) -> bool:
         return os.path.realpath(found[1]) != os.path.realpath(directory.parents[2])
     pattern = re.compile(rf"^prefix=(.*/{re.escape(directory.name)})$", re.MULTILINE)
     found = next(filter(None, (pattern.search(read_text(x)) for x in directory.glob("lib/pkgconfig/*.pc"))), None)
-    return bool(found) and os.path.realpath(known(found)[1].replace("\\ ", " ")) != os.path.realpath(directory)
+    return bool(found) and os.path.realpath(not_none(found)[1].replace("\\ ", " ")) != os.path.realpath(directory)
 
 
 def files_in(entries: list[Entry]) -> list[LockedFile]:

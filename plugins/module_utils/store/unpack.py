@@ -17,7 +17,8 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from ..common.errors import TfrigError, last_lines
+from ..common.errors import TfrigError
+from ..common.formatting import last_lines
 from ..common.fs import head_of, remove, sha256_of
 from ..common.lock import LockedFile
 from ..net.cache import Cache

@@ -8,7 +8,7 @@ from typing import Any
 from ansible import constants
 
 from ...module_utils.common.data import Data, decode, dumps, encode, field, loads
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import digest_of, write_atomically
 from ...module_utils.common.lock import Lock
 from ..workflow.results import HostResult
@@ -49,7 +49,7 @@ class CheckpointFile:
         checkpoint: Checkpoint = json.loads(self._path.read_text(), object_hook=_decode)
         host, noted = checkpoint.host, self.after_driver
         if host and noted and self._after_driver.stat().st_mtime_ns > self._path.stat().st_mtime_ns:
-            machine = replace(known(host.machine), hardware=known(noted.machine).hardware)
+            machine = replace(not_none(host.machine), hardware=not_none(noted.machine).hardware)
             return replace(checkpoint, host=replace(host, machine=machine, drivers=noted.drivers, stop=noted.stop))
         return checkpoint
 

@@ -15,7 +15,8 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.common.data import dumps, loads
-from ...module_utils.common.errors import Problem, TfrigError, last_lines
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import last_lines
 from ...module_utils.ops.base import Host, Operation
 from ...module_utils.ops.status import Status
 from ..base.collection import COLLECTION

@@ -9,7 +9,8 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
-from ...module_utils.common.errors import TfrigError, last_lines, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import last_lines, truncate
 from ...module_utils.common.lock import RequestData
 from ..catalog.loader import shipped_catalog
 from ..config.environments import environments, read_project
@@ -67,7 +68,7 @@ class Variables:
 
     def settings(self, is_local: bool) -> Settings:
         if rest := self.raw.get("_raw_params"):
-            message = f"Ansible split a value after -e at a space, and dropped {start_of(str(rest))!r}."
+            message = f"Ansible split a value after -e at a space, and dropped {truncate(str(rest))!r}."
             fix = """Quote it twice, as in -e "tfrig_root='/my disk/tfrig'", or set it in the inventory."""
             raise TfrigError("bad-value", message, fix)
         for name in sorted(x for x in self.raw.keys() - VARIABLES if str(x).lower().startswith(PREFIX)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ..base.versions import agree, parsed, within
 from .wheel import ROCM_PACKAGE, Place, RocmFacts, Wheel, frozen
 
@@ -62,7 +62,7 @@ class RocmCatalog:
         return [HostPackages(**each) for each in self._data["host_packages"] if within(version, each["rocm"])]
 
     def releases_for(self, wheel: Wheel) -> list[RocmRelease]:
-        return [release for release in self.releases if agree(release.version, known(wheel.rocm).version)]
+        return [release for release in self.releases if agree(release.version, not_none(wheel.rocm).version)]
 
     @cached_property
     def wheels(self) -> list[Wheel]:

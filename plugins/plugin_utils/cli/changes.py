@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import explained_os_errors, read_text
 from ..base.stamps import STAMPS, content_stamp
 from ..config.project_file import ProjectFile
@@ -75,17 +76,17 @@ def _inputs(session: Session, name: str) -> venv.Inputs:
 
 def _project_stamp(job: Job) -> venv.Inputs:
     """Return the stamp of tfrig.yml, or one that no file has if it says something else than what was installed."""
-    path = known(job.project).path
+    path = not_none(job.project).path
     stamp = content_stamp(str(path))
     with contextlib.suppress(TfrigError):
-        if ProjectFile.read(job.directory).data == known(job.project).data:
+        if ProjectFile.read(job.directory).data == not_none(job.project).data:
             return {("content", str(path)): stamp}
     return {("content", str(path)): "changed"}
 
 
 def _note(job: Job, session: Session, machine: Machine, env: Live, inputs: venv.Inputs) -> Live:
     """Record in the venv what it was installed from, and tell of a file that was saved meanwhile."""
-    own_lock = known(env.locked.path)
+    own_lock = not_none(env.locked.path)
     inputs = {key: stamp for key, stamp in inputs.items() if key[1] == own_lock or not key[1].endswith(SUFFIX)}
     if env.locked.written:
         inputs["content", own_lock] = content_stamp(own_lock)

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import click
 
-from ...module_utils.common.errors import TfrigError, crash, human_size
+from ...module_utils.common.errors import TfrigError, crash
+from ...module_utils.common.formatting import human_size
 from ...module_utils.ops.projects import ListEnvironments
 from ...module_utils.ops.status import Probe
 from ..workflow import pipeline, transaction

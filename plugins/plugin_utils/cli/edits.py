@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from ...module_utils.common.errors import TfrigError, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import truncate
 from ..catalog.loader import shipped_catalog
 from ..config import values, yaml_edit
 from ..config.packages import SEPARATOR, parse_packages
@@ -146,7 +147,7 @@ class Editor:
         return os.path.relpath(os.path.expanduser(path), self.project.directory)
 
     def _not_listed(self, name: str) -> TfrigError:
-        message, listed = f"{self.project.path} does not list {start_of(name)}.", self._listed("packages")
+        message, listed = f"{self.project.path} does not list {truncate(name)}.", self._listed("packages")
         files = values.paths("tfrig_requirements", self._settings.get("requirements") or [])
         found = parse_packages({"requirements": [str(self.project.directory / x) for x in files]}, shipped_catalog())
         for line, place in found.places.items():

@@ -13,7 +13,8 @@ from typing import Any
 
 import click
 
-from ...module_utils.common.errors import TfrigError, known, start_of
+from ...module_utils.common.errors import TfrigError, not_none
+from ...module_utils.common.formatting import truncate
 from ..base.journal import Journal
 from ..config import request, settings, values
 from ..config.project_file import ProjectFile
@@ -57,7 +58,7 @@ class Job:
             return None
         if options.env not in ("", *project.envs) and options.command not in ("uninstall", "list", "gc"):
             fix = f"{values.suggestion(options.env, project.envs)}It has {', '.join(project.envs)}."
-            raise TfrigError("bad-value", f"{project.path} has no environment {start_of(options.env)}.", fix)
+            raise TfrigError("bad-value", f"{project.path} has no environment {truncate(options.env)}.", fix)
         if not (told or self._packages or added_files):
             return project
         if told and options.command not in (*MAKE_A_PROJECT, "plan"):
@@ -108,13 +109,13 @@ class Job:
 
     def save(self, journal: Journal) -> None:
         """Write the edited tfrig.yml. If the user has saved it meanwhile, the edit is made again on their text."""
-        project = known(self.project)
+        project = not_none(self.project)
         now = ProjectFile.read(self.directory) if project.path.exists() else None
         if now != self.saved:
             if not (now and self.saved and now.data == self.saved.data):
                 message = f"{project.path} was changed while tfrig was working, and is left as it is."
                 raise TfrigError("changed-meanwhile", message, "Nothing was switched. Run the command again.")
-            project = known(self._edited(now))
+            project = not_none(self._edited(now))
         journal.write(project.path, project.content)
 
     @contextlib.contextmanager
@@ -144,7 +145,7 @@ class Job:
             key, __, inner = path.strip().removeprefix(settings.PREFIX).replace("-", "_").partition(".")
             if not sign or key not in settings.KEYS or key in ("project", "envs"):
                 near = values.suggestion(key, set(settings.KEYS) - {"project", "envs"}) if sign else "Write KEY=VALUE."
-                shown = start_of(key) if sign else "it"
+                shown = truncate(key) if sign else "it"
                 raise click.UsageError(f"--set cannot take {shown}. {near}".strip())
             given[key] = values.mapping(key, given.get(key, {})) | {inner: value} if inner else value
         if "with" in given:

@@ -4,7 +4,7 @@ import os
 import shlex
 from dataclasses import asdict
 
-from ...module_utils.common.errors import human_size
+from ...module_utils.common.formatting import human_size
 from ...module_utils.common.lock import TOOLS, Lock
 from ...module_utils.ops.projects import Listing
 from ..config.environments import controller_path

@@ -10,7 +10,8 @@ from typing import Any
 import click
 import yaml
 
-from ...module_utils.common.errors import Problem, TfrigError, last_lines
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.fs import explained_os_errors
 from ..base.collection import COLLECTION
 from ..base.journal import OUTER_JOURNAL, Journal

@@ -9,7 +9,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from ...module_utils.common.errors import human_size
+from ...module_utils.common.formatting import human_size
 
 BAR_WIDTH = 24
 

@@ -5,7 +5,8 @@ import statistics
 from collections import Counter, defaultdict
 
 from ...module_utils.common.data import Data
-from ...module_utils.common.errors import Problem, TfrigError, first_few, human_size
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few, human_size
 from ...module_utils.common.lock import Stack
 from ...module_utils.ops.cluster import Called, Endpoint, Progress
 

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ...module_utils.common.errors import TfrigError, first_few
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import first_few
 from ..catalog.loader import Catalog
 from . import values
 

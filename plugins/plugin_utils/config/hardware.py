@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils.common.data import Data
-from ...module_utils.common.errors import TfrigError, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import truncate
 from ...module_utils.common.hardware import ProbedHardware
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
@@ -143,7 +144,7 @@ def _glibc_of(system: str, catalog: Catalog) -> str:
     known = catalog.read("platform")["glibc"]
     if system not in known:
         fix = f"{values.suggestion(system, known, 0.8)}Declare glibc too, as `ldd --version` prints it there."
-        raise TfrigError("bad-value", f"tfrig does not know which glibc {start_of(system)} has.", fix)
+        raise TfrigError("bad-value", f"tfrig does not know which glibc {truncate(system)} has.", fix)
     return str(known[system])
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few
 from ..base.packaging_compat import InvalidSpecifier, Requirement, SpecifierSet, canonicalize_name
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES

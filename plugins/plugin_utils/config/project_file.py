@@ -11,7 +11,8 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.common.errors import TfrigError, human_size, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import human_size, truncate
 from ...module_utils.generation.checkouts import PROJECT_FILE
 from ..base.collection import is_plain_yaml
 from . import request, values
@@ -63,7 +64,7 @@ class ProjectFile:
             mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "it has a control character")
             fix = 'Indent with spaces, and put a value that starts with a sign in quotes, as in ">=2.15".'
             place = f"{self.path} line {mark.line + 1}" if mark else self.path
-            raise refused(f"{place} is not YAML: {start_of(cause)}.", fix) from error
+            raise refused(f"{place} is not YAML: {truncate(cause)}.", fix) from error
         return values.mapping(
             str(self.path), {} if found is None else found, ("name", "envs", "skip_checks", *request.KEYS)
         )
@@ -108,7 +109,7 @@ class ProjectFile:
         found = {}
         for key, value in node.value:
             if (name := str(self._plain(key))) in found:
-                message = f"{self.path} has {start_of(name)} again, on line {key.start_mark.line + 1}."
+                message = f"{self.path} has {truncate(name)} again, on line {key.start_mark.line + 1}."
                 raise refused(message, "Make one of the two.")
             found[name] = self._plain(value)
         return found

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from ...module_utils.common.errors import TfrigError, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import truncate
 from ..base.packaging_compat import (
     InvalidRequirement,
     Requirement,
@@ -69,7 +70,7 @@ def parse_git_line(line: str, place: str) -> GitLine | None:
     subdirectory = PurePosixPath(options.get("subdirectory", ""))
     leaves = subdirectory.is_absolute() or ".." in subdirectory.parts
     if url.scheme not in SCHEMES or not path or revision.startswith("-") or url.netloc.startswith("-") or leaves:
-        message = f"{place} is not the URL of a git repository: {start_of(line)}."
+        message = f"{place} is not the URL of a git repository: {truncate(line)}."
         raise TfrigError("bad-value", message, "Write it as git+https://HOST/PATH@REVISION, or with git+ssh://.")
     egg = re.search(r"\[[\w\s.,-]*\]", options.get("egg", ""))
     extras = found["extras"] or (egg[0] if egg else "")
@@ -116,7 +117,7 @@ def parse_own_line(line: Line) -> OwnLine | None:
     )
     extras, name = re.sub(r"\s", "", found["before"] or found["after"] or ""), values.file_name(place)
     if name.endswith(ARCHIVES) or ("://" in place and not re.fullmatch(r"https?://.*\.whl([?#].*)?", place)):
-        message = f"{line.place} names a package by a URL or archive that is no wheel: {start_of(line.text)}."
+        message = f"{line.place} names a package by a URL or archive that is no wheel: {truncate(line.text)}."
         raise TfrigError("bad-value", message, "Name a wheel, a package of the index, or git+https://HOST/PATH@TAG.")
     if "://" in place:
         in_the_url = (f"{kind}:{digest.lower()}" for kind, digest in URL_HASH.findall(place))
@@ -130,7 +131,7 @@ def parse_own_line(line: Line) -> OwnLine | None:
             editable = line.editable and path.suffix != ".whl"
             return OwnLine(str(path), origin, extras, found["marker"] or "", editable, line.hashes)
     _refuse_a_list(line)
-    message = f"{line.place} names {start_of(place)}, which in {line.directory} is no wheel and no project"
+    message = f"{line.place} names {truncate(place)}, which in {line.directory} is no wheel and no project"
     for_conda = " Export from conda with `pip list --format=freeze`." if "@ file:" in line.text else ""
     fix = f"Put it there, or remove the line.{for_conda}"
     raise TfrigError("bad-value", f"{message} with a pyproject.toml or setup.py.", fix)
@@ -153,7 +154,7 @@ def _refuse_a_list(line: Line) -> None:
         line.text.endswith((".txt", ".yml")) or os.path.isfile(line.directory / line.text)
     ):
         fix = "Name it in tfrig_requirements, or after -r in a requirements file."
-        raise TfrigError("bad-value", f"{line.place} is {start_of(line.text)}, a file and no package.", fix)
+        raise TfrigError("bad-value", f"{line.place} is {truncate(line.text)}, a file and no package.", fix)
 
 
 def holds(requirement: Requirement, python: str, arch: str) -> bool:

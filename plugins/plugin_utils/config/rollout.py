@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.common.errors import TfrigError, first_few
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import first_few
 from . import values
 
 KEYS = ("canary", "batch", "max_failures")

@@ -6,7 +6,7 @@ import os
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ...module_utils.common.errors import hide
+from ...module_utils.common.redaction import hide
 
 VARIABLE = re.compile(r"\$\{[A-Z0-9_]+\}")
 HARMLESS_VALUE = re.compile(r"(?i)true|false|\d?")

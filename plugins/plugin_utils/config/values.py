@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 import yaml
 
-from ...module_utils.common.errors import TfrigError, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import truncate
 from ...module_utils.common.lock import ENVIRONMENT_NAME
 from ..base.versions import agree, is_version
 
@@ -24,7 +25,7 @@ def bad_value(variable: str, value: Any, fix: str) -> TfrigError:
         re.search(r"://|:[^\s@]{1,500}@", str(value)[:10_000]) and not isinstance(value, str)
     ):
         return TfrigError("bad-value", f"{variable} cannot have this value.", fix)
-    return TfrigError("bad-value", f"{re.sub('^an ', 'An ', variable)} cannot be {start_of(repr(value))}.", fix)
+    return TfrigError("bad-value", f"{re.sub('^an ', 'An ', variable)} cannot be {truncate(repr(value))}.", fix)
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -138,7 +139,7 @@ def mapping(variable: str, value: Any, known: Collection[str] | None = None) -> 
         fix = f"{suggestion(key, known)}Its keys are: {', '.join(known)}."
         name, colon, __ = key.partition(":")
         fix = f"Put a space after the colon of {name}." if colon and name in known else fix
-        raise TfrigError("unknown-variable", f"{variable} has no key {start_of(repr(name + colon))}.", fix)
+        raise TfrigError("unknown-variable", f"{variable} has no key {truncate(repr(name + colon))}.", fix)
     return result
 
 

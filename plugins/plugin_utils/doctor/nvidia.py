@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils.common.errors import TfrigError, known
+from ...module_utils.common.errors import TfrigError, not_none
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
 from ..config.request import Request
@@ -56,7 +56,7 @@ def _driver(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
         fix = f"{fix[0].upper()}{fix[1:]}."
     elif evidence.driver_facts.libraries:
         try:
-            plan = known(plan_driver(hardware, "0", "auto", "auto", evidence.driver_facts, catalog))
+            plan = not_none(plan_driver(hardware, "0", "auto", "auto", evidence.driver_facts, catalog))
         except TfrigError as error:
             message, fix = error.problem.message, error.problem.fix
         else:

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from ...module_utils.common.errors import Problem, first_few
+from ...module_utils.common.errors import Problem
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import RequestData
 from ..base.versions import shortened
 from ..catalog.loader import Catalog

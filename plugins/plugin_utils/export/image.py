@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from ...module_utils.common import commands
-from ...module_utils.common.errors import TfrigError, last_lines, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import last_lines, truncate
 from ...module_utils.common.fs import remove, sha256_of
 from ...module_utils.store.manifest import SEALED_AT
 from ..sources.clients import Sources
@@ -54,7 +55,7 @@ class Image:
         else:
             status, said = commands.run("docker", "save", f"--output={link}", "--", base, variables=dict(os.environ))
             if status:
-                message = f"The base {start_of(base)} is no file, and Docker cannot give it: {last_lines(said, 1)}"
+                message = f"The base {truncate(base)} is no file, and Docker cannot give it: {last_lines(said, 1)}"
                 raise TfrigError("export-failed", message, "Run docker pull first, or give the path of an archive.")
         try:
             with tarfile.open(link) as archive:
@@ -63,7 +64,7 @@ class Image:
             names = set()
         if not names & {"manifest.json", "index.json"}:
             fix = "Give a whole file of `docker save`, `podman save` or `skopeo copy`, and none of `docker export`."
-            raise TfrigError("export-failed", f"{start_of(base)} is not the archive of an image.", fix)
+            raise TfrigError("export-failed", f"{truncate(base)} is not the archive of an image.", fix)
         return f"{'docker' if 'manifest.json' in names else 'oci'}-archive:{link}"
 
     def survey(self) -> Base:

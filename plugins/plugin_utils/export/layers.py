@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.lock import Lock
 from ...module_utils.store.entries import GPU_COMPONENTS, Entry, Kind, entries_of
 from ...module_utils.store.manifest import SEALED_AT, Manifest
@@ -54,7 +54,7 @@ def layers_of(generation: Path, lock: Lock, own: dict[str, bytes]) -> Iterator[L
     """`own` are further files for the generation. Of the store, only the conda prefixes that it links to come along."""
     root, inside = generation.parents[2], str(generation.relative_to(generation.parents[2]))
     has_pip = any(Requirement(line).name == "pip" for line in lock.request.get("packages", ()))
-    entries, listed = entries_of(lock), known(Manifest.read(generation))
+    entries, listed = entries_of(lock), not_none(Manifest.read(generation))
     titles, layers = _titles(entries, lock), defaultdict[str, dict[str, Content]](dict)
     owners: dict[int, str] = {}
     for entry in entries:
@@ -63,7 +63,7 @@ def layers_of(generation: Path, lock: Lock, own: dict[str, bytes]) -> Iterator[L
             files = (Manifest.read(directory) or Manifest()).files
             owners |= {(directory / name).stat().st_ino: titles[entry] for name in files}
         elif entry is entries[0] or str(directory) in listed.links.values():
-            moved = _moved(directory, known(Manifest.read(directory)), root)
+            moved = _moved(directory, not_none(Manifest.read(directory)), root)
             layers[titles[entry]] |= {f"store/{entry.name}/{x}": moved[x] for x in moved if not INSTALLERS.match(x)}
     rest = Manifest(links=listed.links)
     for name in (name for name in listed.files if has_pip or not INSTALLERS.match(name)):

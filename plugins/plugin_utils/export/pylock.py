@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few, redact
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import TOOLS, Lock, LockedFile
+from ...module_utils.common.redaction import redact
 from ...module_utils.net.cache import CONNECTIONS, locate
 from ...module_utils.net.client import Client
 from ..base.collection import needed

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...module_utils.common.errors import TfrigError, first_few
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import first_few
 from ..base.packaging_compat import Requirement
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog

@@ -4,7 +4,8 @@ import fnmatch
 from dataclasses import replace
 from functools import cache
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import ORDER, TOOLS, Lock, LockedFile, LockedProject, Stack
 from ...module_utils.store.entries import PREFIXES
 from ..base.packaging_compat import Requirement

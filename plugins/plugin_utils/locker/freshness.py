@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...module_utils.common.errors import first_few
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import FROM_AN_INDEX, TOOLS, Lock, LockedFile
 from ..base.packaging_compat import Requirement, canonicalize_name

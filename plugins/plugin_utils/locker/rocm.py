@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.lock import LockedFile
 from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import Place
@@ -18,7 +18,7 @@ LIBRARY_PACKAGE = re.compile(r"(?!.*-(dev|perl|bin|common|tools|utils)$)(lib|zli
 def rocm_files(
     build: Build, system: str, catalog: Catalog, sources: Sources, wheels: OutsideWheels
 ) -> tuple[list[LockedFile], list[str]]:
-    release = known(catalog.rocm.release(build.version))
+    release = not_none(catalog.rocm.release(build.version))
     source, path = release.at
     if release.form == "pip":
         return [

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import LockedFile, LockedProject
 from ..base.packaging_compat import Requirement
 from ..catalog.loader import shipped_catalog

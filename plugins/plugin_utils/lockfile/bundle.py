@@ -11,7 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from ...module_utils.common.errors import TfrigError, human_size, newer_format
+from ...module_utils.common.errors import TfrigError, newer_format
+from ...module_utils.common.formatting import human_size
 from ...module_utils.common.fs import explained_os_errors, remove
 from ...module_utils.common.lock import Lock, LockedFile, RequestData
 from ...module_utils.net.cache import Cache

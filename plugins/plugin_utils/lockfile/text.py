@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.common.errors import TfrigError, human_size, newer_format
+from ...module_utils.common.errors import TfrigError, newer_format
+from ...module_utils.common.formatting import human_size
 from ...module_utils.common.fs import explained_os_errors, head_of, write_atomically
 from ...module_utils.common.lock import LOCK_FORMAT, Lock, LockedFile
 from ..base.collection import COLLECTION, is_plain_yaml, load_yaml, missing_package

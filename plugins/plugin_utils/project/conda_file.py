@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from ...module_utils.common.errors import start_of
+from ...module_utils.common.formatting import truncate
 from ..base.collection import is_plain_yaml, needed
 from ..base.packaging_compat import InvalidSpecifier, SpecifierSet
 from ..catalog.loader import Catalog
@@ -40,7 +40,7 @@ def _package(line: Line, project: Project, catalog: Catalog) -> None:
         name, version = spec.name.normalized, spec.version or ""
     except Exception as error:  # rattler's errors share no base class.
         fix = "Write it as conda takes it, such as numpy=1.18, or move it below pip:."
-        raise refused(f"{line.place} cannot be {start_of(line.text)!r}.", fix) from error
+        raise refused(f"{line.place} cannot be {truncate(line.text)!r}.", fix) from error
     if reason := next((reason for reason, pattern in names["left_out"].items() if re.fullmatch(pattern, name)), None):
         project.note(f"These conda packages are left out, since {reason}", name)
         return

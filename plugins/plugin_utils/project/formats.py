@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from ...module_utils.common.errors import start_of
+from ...module_utils.common.formatting import truncate
 from ..catalog.loader import Catalog
 from . import lock_files, manifests
 from .conda_file import read_environment
@@ -79,4 +79,4 @@ def _fault(error: Exception) -> str:
         return f"line {error.problem_mark.line + 1} is not YAML ({error.problem})"
     if isinstance(error, AttributeError | IndexError):
         return "one of its parts has another shape"
-    return start_of(str(error).partition("\n")[0].rstrip("."))
+    return truncate(str(error).partition("\n")[0].rstrip("."))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import last_lines
+from ...module_utils.common.formatting import last_lines
 from ..base.collection import find_uv, needed, read_toml
 from ..base.packaging_compat import canonicalize_name
 from .entries import entry_line

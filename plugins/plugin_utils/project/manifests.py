@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import start_of
+from ...module_utils.common.formatting import truncate
 from ..base.collection import read_toml
 from ..base.packaging_compat import canonicalize_name
 from ..catalog.wheel import PACKAGES
@@ -152,5 +152,5 @@ def _pipenvs_index(name: str, indexes: dict[str, Index], place: str) -> Index:
         return USUAL_INDEX
     if "://" in name:
         return Index(name, "explicit")
-    message = f"{place} comes from the index {start_of(name)}, which that file does not define."
+    message = f"{place} comes from the index {truncate(name)}, which that file does not define."
     raise refused(message, "Add a [[source]] table with that name and its url.")

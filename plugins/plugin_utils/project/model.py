@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...module_utils.common.errors import TfrigError, human_size, start_of
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import human_size, truncate
 from ..base.packaging_compat import Marker, canonicalize_name
 
 #: For a file and all that it includes. The locks of the largest projects have a few MB and a thousand packages.
@@ -96,7 +97,7 @@ class Project:
 
     def add(self, line: Line) -> None:
         if len(line.text) > LONGEST_LINE:
-            raise refused(f"{line.place} has more than {LONGEST_LINE} characters: {start_of(line.text)}")
+            raise refused(f"{line.place} has more than {LONGEST_LINE} characters: {truncate(line.text)}")
         if len(self.lines) == MOST_LINES:
             raise refused(f"{line.place} is past the limit of {MOST_LINES} requirements.")
         self.lines.append(line)
@@ -108,7 +109,7 @@ class Project:
 
     def note(self, sentence: str, *things: str) -> None:
         for thing in things:
-            self.notes.setdefault(sentence, []).append(start_of(thing))
+            self.notes.setdefault(sentence, []).append(truncate(thing))
 
     def text_of(self, path: Path, named_by: str = "") -> str:
         try:
@@ -116,7 +117,7 @@ class Project:
                 content = stream.read(LARGEST + 1 - self._bytes_read)
         except (OSError, ValueError) as error:
             usual = "Give tfrig_requirements a path on the controller: absolute, or from the inventory's directory."
-            message = f"The requirements file {start_of(path.name)} in {path.parent} cannot be read"
+            message = f"The requirements file {truncate(path.name)} in {path.parent} cannot be read"
             fix = f"Put it there, or remove {named_by}." if named_by else usual
             raise refused(f"{message}: {getattr(error, 'strerror', error)}.", fix) from error
         self.files[path] = hashlib.sha256(content).hexdigest()

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...module_utils.common.errors import hide, start_of
+from ...module_utils.common.formatting import truncate
+from ...module_utils.common.redaction import hide
 from .model import DEEPEST, LONGEST_LINE, Line, Project, index_at, is_url, refused
 
 SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url", "-f": "--find-links"}
@@ -39,7 +40,7 @@ def checked_hashes(hashes: Iterable[str], place: str) -> tuple[str, ...]:
     found = tuple(each.lower() for each in hashes)
     weak = {each.partition(":")[0] for each in found} - set(STRONG_HASHES)
     if weak:
-        message = f"{place} has a hash of the kind {start_of(min(weak))}, which cannot vouch for a file."
+        message = f"{place} has a hash of the kind {truncate(min(weak))}, which cannot vouch for a file."
         raise refused(message, f"Give one of these kinds: {', '.join(STRONG_HASHES)}.")
     return found
 
@@ -67,7 +68,7 @@ class PipReader:
         hashes = checked_hashes((f"{algorithm}:{digest}" for algorithm, digest in HASH.findall(text)), place)
         text = HASH.sub("", text).strip()
         if len(text) > LONGEST_LINE:
-            raise refused(f"{place} has more than {LONGEST_LINE} characters: {start_of(text)}")
+            raise refused(f"{place} has more than {LONGEST_LINE} characters: {truncate(text)}")
         text, options = re.match(r"(.*?)\s*((?:^-|\s--).*|$)", text, re.DOTALL).groups()  # type: ignore[union-attr]
         if editable := re.fullmatch(r"(?:-e|--editable)[\s=]*(.+)", options):
             text, options = editable[1].strip("\"'"), ""
@@ -105,7 +106,7 @@ def _joined(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _options(text: str, place: str) -> Iterator[tuple[str, str]]:
-    unknown = refused(f"{place} has an option that pip does not take there: {start_of(text)}.", "Correct or remove it.")
+    unknown = refused(f"{place} has an option that pip does not take there: {truncate(text)}.", "Correct or remove it.")
     if included := re.fullmatch(r"(-[rc]|--requirement|--constraint)[\s=]*(.+)", text):  # Its path may hold spaces.
         yield SHORT.get(included[1], included[1]), included[2].strip("\"'")
         return

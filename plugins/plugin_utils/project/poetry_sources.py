@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import start_of
+from ...module_utils.common.formatting import truncate
 from ..base.collection import needed
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .entries import all_of, entry_line
@@ -33,7 +33,7 @@ class PoetrySources:
             if "source" not in entry:
                 continue
             if entry["source"].lower() not in indexes:
-                message = f"{path} takes {name} from the source {start_of(entry['source'])}, which it does not define."
+                message = f"{path} takes {name} from the source {truncate(entry['source'])}, which it does not define."
                 raise refused(message, "Add a [[tool.poetry.source]] table with that name and its url.")
             project.pin(name, indexes[entry["source"].lower()], self._marker(name, entry))
 

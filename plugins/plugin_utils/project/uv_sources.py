@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import start_of
+from ...module_utils.common.formatting import truncate
 from ..base.collection import read_toml
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .entries import all_of, entry_line
@@ -99,7 +99,7 @@ class UvSources:
 
     def _index_named(self, index: str, package: str) -> Index:
         if index not in self._named_indexes:
-            message = f"{self._path} takes {package} from the index {start_of(index)}, which it does not define."
+            message = f"{self._path} takes {package} from the index {truncate(index)}, which it does not define."
             raise refused(message, "Add a [[tool.uv.index]] table with that name and its url.")
         return self._named_indexes[index]
 

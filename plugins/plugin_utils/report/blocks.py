@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from ...module_utils.common.errors import first_few, human_size
+from ...module_utils.common.formatting import first_few, human_size
 
 NAMES_SHOWN = 3
 #: Stands for the host's name.

@@ -9,7 +9,8 @@ from pathlib import Path
 import jinja2
 
 from ...module_utils.common.data import Data, dumps, loads
-from ...module_utils.common.errors import Problem, first_few
+from ...module_utils.common.errors import Problem
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, read_json, remove, write_atomically
 from ..base.collection import COLLECTION
 from ..explain.render import NAMES

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import explained_os_errors, write_atomically
 from ...module_utils.common.lock import Stack
 from ...module_utils.ops.status import PastGeneration
@@ -128,7 +128,7 @@ def host_report(host: HostResult) -> Report:
     if host.upkeep:
         report |= {"reboot_pending": host.upkeep.reboot_pending, "reclaimable_bytes": host.upkeep.garbage}
         for env in host.envs:
-            checked, live = known(env.find(Observed)).checked, report["envs"][env.name]["live"]
+            checked, live = not_none(env.find(Observed)).checked, report["envs"][env.name]["live"]
             live |= {"verified": checked and _time(checked["at"]), "passed": checked and checked["passed"]}
     if machine and (drivers.nvidia or drivers.nvidia_checked or (host.upkeep and has_nvidia(machine))):
         version = (drivers.nvidia_facts and drivers.nvidia_facts.libraries) or machine.hardware.nvidia_driver
@@ -147,7 +147,7 @@ def has_nvidia(machine: Machine) -> bool:
 def _live(env: Stage, observed: Observed) -> Report:
     """As the run leaves it."""
     if isinstance(env, Live | RolledBack) and env.switched and env.status == "ok":
-        number = env.generation if isinstance(env, RolledBack) else known(env.find(Assembled)).generation
+        number = env.generation if isinstance(env, RolledBack) else not_none(env.find(Assembled)).generation
         return {**_brief(env.locked.lock.stack), "generation": number}
     return {**_brief(observed.live), "generation": observed.generation}
 

@@ -1,6 +1,7 @@
 """A host's status in words, with the marks of blocks.py."""
 
-from ...module_utils.common.errors import first_few, known
+from ...module_utils.common.errors import not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock
 from ..lockfile.text import differences
 from ..workflow.probe import shadow_problem
@@ -19,13 +20,13 @@ def status_text(host: HostResult) -> str:
         lines += [f"  {line}" for line in driver_lines(host)]
         lines += [f"  {problem.message} {problem.fix}" for problem in filter(None, [host.upkeep.driver_problem])]
         for env in host.envs:
-            first, *rest = _environment(env, known(env.find(Observed)))
+            first, *rest = _environment(env, not_none(env.find(Observed)))
             lines += [f"  {env.name}: {first}", *(f"    {line}" for line in rest)]
     return "\n".join(lines)
 
 
 def _facts(host: HostResult) -> list[str]:
-    machine, upkeep = known(host.machine), known(host.upkeep)
+    machine, upkeep = not_none(host.machine), not_none(host.upkeep)
     facts, driver = [machine.hardware.hardware_class], machine.hardware.nvidia_driver
     facts += [f"NVIDIA driver {driver}" if driver else "no NVIDIA driver runs"] * has_nvidia(machine)
     if machine.hardware.amd_gpus:
@@ -66,7 +67,7 @@ def _wanted(env: Stage) -> list[str]:
             return ["It waits for gpu_box.yml to verify it again."]
         case Failed():
             return [line for problem in env.problems for line in problem_lines("Refused", problem)]
-    locked, stack = env.find(Locked), described(known(stack_of(env)))
+    locked, stack = env.find(Locked), described(not_none(stack_of(env)))
     found = differences(locked.previous, locked.lock) if locked and locked.previous else []
     lines = [f"Wanted: {stack}{'' if locked else ', which has no lock yet'}."]
     if locked and locked.previous and not found:

@@ -3,7 +3,8 @@
 import shlex
 
 from ...module_utils.common.checks import WAIVED
-from ...module_utils.common.errors import Problem, human_size, known
+from ...module_utils.common.errors import Problem, not_none
+from ...module_utils.common.formatting import human_size
 from ...module_utils.common.lock import Lock, Stack
 from ..catalog.loader import shipped_catalog
 from ..config.request import MPI_LIBRARIES
@@ -76,7 +77,7 @@ def state(host: HostResult, env: Stage) -> str:
     broken = [x.name.removeprefix("import-") for x in verified.checks if x.status == "failed"] if verified else []
     match env:
         case Live() if broken:
-            how = f", as generation {known(env.find(Assembled)).generation}" if env.switched else " already"
+            how = f", as generation {not_none(env.find(Assembled)).generation}" if env.switched else " already"
             return f"is installed{waived}{how}, but these still do not import: {', '.join(broken)}"
         case Examined():
             return f"in {env.python} has no problem"
@@ -92,9 +93,9 @@ def state(host: HostResult, env: Stage) -> str:
             verb = "is live already" if not env.switched else "would be live again" if env.dry else "is live again"
             return f"{verb}, as generation {env.generation}"
         case Live(switched=True):
-            return f"is installed{waived or ' and verified'}, as generation {known(env.find(Assembled)).generation}"
+            return f"is installed{waived or ' and verified'}, as generation {not_none(env.find(Assembled)).generation}"
         case Live():
-            return ("passed verification" if known(verified).now else "is installed already") + waived
+            return ("passed verification" if not_none(verified).now else "is installed already") + waived
         case Assembled():
             return "would be verified again"
         case Installing():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ..base.versions import agree, parts, shortened, within
 from ..catalog.loader import Build, Catalog, Toolkit
 from ..catalog.wheel import Wheel
@@ -38,7 +38,7 @@ class CudaChooser:
     def __init__(
         self, wheel: Wheel, request: Request, capabilities: list[str], catalog: Catalog, kept: dict[str, str]
     ) -> None:
-        self._release, self._facts, self._rules = wheel.version, known(wheel.cuda), catalog.rules_of(wheel)
+        self._release, self._facts, self._rules = wheel.version, not_none(wheel.cuda), catalog.rules_of(wheel)
         self._request, self._catalog, self._kept = request, catalog, kept
         self._wheel = WheelFit(wheel, catalog)
         self._gpus = GpuFit(wheel, capabilities, catalog, request.allow_unsupported_gpu)

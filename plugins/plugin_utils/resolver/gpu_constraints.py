@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ..base.versions import agree, at_least, parts, within
 from ..catalog.loader import Catalog, Toolkit
 from ..catalog.wheel import CudaFacts, Wheel
@@ -41,7 +41,7 @@ class GpuFit:
     """Making one refuses a wheel that cannot run on each of the GPUs."""
 
     def __init__(self, wheel: Wheel, capabilities: list[str], catalog: Catalog, allow_unsupported: bool) -> None:
-        self._release, self._facts, self._rules = wheel.version, known(wheel.cuda), catalog.rules_of(wheel)
+        self._release, self._facts, self._rules = wheel.version, not_none(wheel.cuda), catalog.rules_of(wheel)
         self._capabilities, self._catalog, self._allow_unsupported = capabilities, catalog, allow_unsupported
         self.warnings: list[Cause] = []
         self.ptx = [each for capability in capabilities for each in self._check(capability)]

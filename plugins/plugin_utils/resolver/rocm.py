@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ..base.versions import agree
 from ..catalog.loader import Build, Catalog
 from ..catalog.rocm import RocmRelease
@@ -56,7 +56,7 @@ def choose_rocm(wheel: Wheel, request: Request, hardware: Hardware, catalog: Cat
 
 
 def _release(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog) -> RocmRelease:
-    about = {"tensorflow": wheel.release, "rocm": known(wheel.rocm).version}
+    about = {"tensorflow": wheel.release, "rocm": not_none(wheel.rocm).version}
     pin = request.versions.get("rocm")
     releases = [each for each in catalog.rocm.releases_for(wheel) if not pin or agree(pin, each.version)]
     if not releases:
@@ -70,7 +70,7 @@ def _release(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalo
 
 def _override(wheel: Wheel, release: RocmRelease, targets: list[str], request: Request, catalog: Catalog) -> str | None:
     """The target that every GPU must pass for, if any must. The variable that does it holds for all of them."""
-    facts = known(wheel.rocm)
+    facts = not_none(wheel.rocm)
     # A wheel whose code is compressed does not tell its targets.
     built = [target for target in release.targets if target in (facts.targets or release.targets)]
     accepted = [target for target in built if target not in facts.ignores]

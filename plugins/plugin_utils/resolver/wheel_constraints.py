@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ..base.versions import agree, at_least, parts, shortened, within
 from ..catalog.loader import Catalog, Toolkit
 from ..catalog.wheel import Wheel
@@ -31,7 +31,7 @@ def _names_another_release(soname: str, cuda: str) -> bool:
 
 class WheelFit:
     def __init__(self, wheel: Wheel, catalog: Catalog) -> None:
-        facts = known(wheel.cuda)
+        facts = not_none(wheel.cuda)
         self._wheel, self._catalog = wheel, catalog
         rules = catalog.rules_of(wheel)
         #: Component -> the version that the wheel was compiled against.

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.apt.sources import debian_mirror
-from ...module_utils.common.errors import TfrigError, human_size, last_lines
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import human_size, last_lines
 from ...module_utils.common.fs import explained_os_errors, locked, remove
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.cache import Cache, Fetcher, Transfer

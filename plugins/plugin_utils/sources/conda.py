@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...module_utils.common.errors import TfrigError, last_lines
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.client import gone, unreachable
 from ..config.hardware import Hardware

@@ -13,7 +13,8 @@ from email.parser import BytesHeaderParser
 from pathlib import Path
 
 from ...module_utils.common.data import Data, dumps, loads
-from ...module_utils.common.errors import TfrigError, last_lines
+from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.fs import digest_of, explained_os_errors, locked, read_text, write_atomically
 from ...module_utils.common.lock import LockedFile, LockedProject
 from ...module_utils.store.manifest import SEALED_AT, walk

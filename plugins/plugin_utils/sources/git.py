@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from email.parser import BytesHeaderParser
 from pathlib import Path
 
-from ...module_utils.common.errors import TfrigError, known, last_lines
+from ...module_utils.common.errors import TfrigError, not_none
+from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.fs import explained_os_errors, read_text, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.store.manifest import walk
@@ -151,7 +152,7 @@ def _for_the_resolver(line: GitLine, project: Path, needs: SourceNeeds, python: 
         return built.rename(directory / "{}-{}-py3-none-any.whl".format(*built.name.split("-")[:2]))
     with tarfile.open(next(directory.glob("*.tar.gz"))) as archive:
         name = next(name for name in archive.getnames() if name.partition("/")[2] == "PKG-INFO")
-        facts = BytesHeaderParser().parsebytes(known(archive.extractfile(name)).read())
+        facts = BytesHeaderParser().parsebytes(not_none(archive.extractfile(name)).read())
     requirements = facts.get_all("Requires-Dist", [])
     return metadata_only_wheel(directory, canonicalize_name(facts["Name"]), facts["Version"], requirements)
 

@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from ...module_utils.common.data import dumps
-from ...module_utils.common.errors import Problem, TfrigError, first_few
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ...module_utils.common.lock import Lock, LockedFile
 from ...module_utils.net.cache import CONNECTIONS, locate

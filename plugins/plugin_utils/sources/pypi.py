@@ -13,8 +13,9 @@ from subprocess import CompletedProcess
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ...module_utils.common.errors import TfrigError, redact
+from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.redaction import redact
 from ...module_utils.net.client import Client, unreachable
 from ..base.collection import needed, read_toml
 from ..base.packaging_compat import Requirement, canonicalize_name, parse_wheel_filename, tags

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from email.parser import BytesHeaderParser
 from zipfile import BadZipFile, ZipFile
 
-from ...module_utils.common.errors import Problem, known
+from ...module_utils.common.errors import Problem, not_none
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.net import simple_index
 from ...module_utils.net.client import Client, gone
@@ -31,7 +31,7 @@ class OutsideWheels:
         self._unhashed: list[LockedFile] = []
 
     def tensorflow(self, wheel: Wheel) -> LockedFile:
-        place = known(wheel.place)
+        place = not_none(wheel.place)
         if place.path.endswith(".whl"):
             kept = [file for file in self._kept if (file.source, file.file) == place]
             url = f"{self._client(place.source).base}/{place.path}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import (
     digest_of,
     explained_os_errors,
@@ -57,7 +57,7 @@ class BuiltWheels:
 
     def add(self, recipe: Recipe, path: Path, catalog: Catalog) -> LockedFile:
         """`path` is in the recipe's directory, where it stays as a second name of the cached file."""
-        file = known(read_wheel(path, path.name, "build", catalog, self._sources).file)
+        file = not_none(read_wheel(path, path.name, "build", catalog, self._sources).file)
         cached = self._sources.cache.path(file)
         with explained_os_errors("tfrig_cache_dir"):
             cached.parent.mkdir(exist_ok=True)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...module_utils.common.errors import human_size, known
+from ...module_utils.common.errors import not_none
+from ...module_utils.common.formatting import human_size
 from ..lockfile.bundle import is_current, write_bundle
 from ..lockfile.text import read_lock, write_lock
 from ..sources.fetch import fill_cache
@@ -25,7 +26,7 @@ def gather(session: Session, _machine: Machine, env: Locked) -> Locked:
     if not session.dry:
         session.remote.say(f"gathering {human_size(sum(file.size for file in env.lock.files))} for {env.name}")
         fill_cache(list(env.lock.files), session.request(env.name), session.sources, session.remote.say)
-    write_lock(env.lock, session.run_dir / "bundle" / Path(known(env.path)).name, "Ansible's local_tmp")
+    write_lock(env.lock, session.run_dir / "bundle" / Path(not_none(env.path)).name, "Ansible's local_tmp")
     return env
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from ...module_utils.common.checks import Check
 from ...module_utils.common.data import dumps, loads
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import write_atomically
 from ...module_utils.ops.cluster import AwaitJob, Call, Endpoint, Join, Leave, Progress, StartJob
 from ...module_utils.store.entries import content_id
@@ -60,7 +61,7 @@ class Cluster:
     def advance(self, step: str, host: HostResult | None) -> HostResult:
         if step == "join":
             return self._find().each(Assembled, self._join)
-        return known(host).each(TakingPart, lambda _machine, env: self._step(getattr(self, f"_{step}"), env))
+        return not_none(host).each(TakingPart, lambda _machine, env: self._step(getattr(self, f"_{step}"), env))
 
     def _step(self, step: Callable[[TakingPart], Stage], env: TakingPart) -> Stage:
         self._checks, self._checking = list(env.checks), ""

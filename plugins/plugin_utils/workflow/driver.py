@@ -14,8 +14,9 @@ from pathlib import Path
 
 from ...module_utils.apt.client import Apt
 from ...module_utils.common.driver import AmdgpuPlan, KernelFacts, NvidiaPlan, Simulation, VendorRepository
-from ...module_utils.common.errors import Problem, TfrigError, known, redact
+from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.fs import read_text
+from ...module_utils.common.redaction import redact
 from ...module_utils.ops.driver import InstallDriver, PreviewDriver, ReadAmdgpuFacts, ReadNvidiaFacts, UndoInterrupted
 from ...module_utils.ops.status import Probe
 from ..base.versions import parts
@@ -34,7 +35,7 @@ REFUSALS = ("root-needed", "dpkg-broken", "gpu-busy", "driver-would-remove")
 
 
 def assume_best_driver(session: Session, host: HostResult) -> HostResult:
-    machine, settings = known(host.machine), session.settings
+    machine, settings = not_none(host.machine), session.settings
     hardware = machine.hardware
     asks = machine.root and nvidia_plan.is_managed(hardware, settings.driver) and not hardware.nvidia_driver
     facts = session.remote.call(ReadNvidiaFacts()) if asks else None
@@ -58,7 +59,7 @@ def facts_of(host: HostResult, vendor: str) -> KernelFacts | None:
 def install_driver(session: Session, vendor: str, host: HostResult) -> tuple[HostResult, bool]:
     """The one step that needs root. Also gives whether anything has changed."""
     try:
-        if known(facts_of(host, vendor)).interrupted:
+        if not_none(facts_of(host, vendor)).interrupted:
             session.remote.call(UndoInterrupted(_apt(session)))
             host = _plan_again(session, vendor, host)
         if not ((first := plan_of(host, vendor)) and first.has_steps):
@@ -96,7 +97,7 @@ def check_driver(session: Session, vendor: str, rebooted: bool, host: HostResult
         return host.stopped(Problem("driver-failed", message, "`sudo dmesg` and `journalctl -b` say why."), "failed")
     # Containers share the controller's boot, and so does a connection to the controller's own IP address.
     own_boot = read_text(Path("/proc/sys/kernel/random/boot_id"))
-    is_controller = session.remote.is_local or known(facts_of(host, vendor)).boot_id == own_boot
+    is_controller = session.remote.is_local or not_none(facts_of(host, vendor)).boot_id == own_boot
     if session.settings.reboot and not is_controller:
         return host
     consent = (
@@ -107,7 +108,12 @@ def check_driver(session: Session, vendor: str, rebooted: bool, host: HostResult
 
 
 def _plan(session: Session, vendor: str, host: HostResult) -> HostResult:
-    settings, catalog, hardware, drivers = session.settings, session.catalog, known(host.machine).hardware, host.drivers
+    settings, catalog, hardware, drivers = (
+        session.settings,
+        session.catalog,
+        not_none(host.machine).hardware,
+        host.drivers,
+    )
     envs = [planned for env in host.envs if not isinstance(env, Failed) and (planned := env.find(Planned))]
     if vendor == "nvidia":
         floor = max((env.needs.nvidia_driver or "0" for env in envs), key=parts, default="0")
@@ -129,7 +135,7 @@ def _plan(session: Session, vendor: str, host: HostResult) -> HostResult:
 
 def _plan_again(session: Session, vendor: str, host: HostResult) -> HostResult:
     hardware = parse_hardware(session.remote.call(Probe()).hardware, session.settings.hardware, session.catalog)
-    host = replace(host, machine=replace(known(host.machine), hardware=hardware))
+    host = replace(host, machine=replace(not_none(host.machine), hardware=hardware))
     return _plan(session, vendor, replace(host, drivers=replace(host.drivers, nvidia_facts=None)))
 
 
@@ -138,7 +144,7 @@ def _apt(session: Session) -> Apt:
 
 
 def _request(session: Session, host: HostResult, plan: NvidiaPlan | AmdgpuPlan) -> InstallDriver:
-    system = known(host.machine).hardware.os
+    system = not_none(host.machine).hardware.os
     vendor = _repository(session, plan, system) if plan.choices else None
     return InstallDriver(plan, _apt(session), vendor, system.startswith("debian"))
 
@@ -148,7 +154,7 @@ def _carry_out(session: Session, host: HostResult, plan: NvidiaPlan | AmdgpuPlan
     reply, notes = session.remote.call(_request(session, host, plan)), []
     if kernels := [name for name in reply.held if name.startswith("linux-image")]:
         notes.append(f"{', '.join(kernels)} is held with the driver, so that no kernel comes without a module.")
-    if isinstance(plan, AmdgpuPlan) and (users := known(host.drivers.amdgpu_facts).denied_users):
+    if isinstance(plan, AmdgpuPlan) and (users := not_none(host.drivers.amdgpu_facts).denied_users):
         notes.append(f"{', '.join(users)} may use the GPU from the next login on.")
     drivers = replace(host.drivers, held=(*host.drivers.held, *reply.held))
     return replace(host, drivers=drivers, notes=(*host.notes, *notes)), reply.changed

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, remove, sha256_of
 from ...module_utils.common.lock import Lock
 from ..base.run_cache import once
@@ -56,7 +57,7 @@ def find_locks(session: Session) -> HostResult:
 def _note(session: Session, _machine: Machine, env: Locked) -> Locked:
     check_unchanged(env.lock.wheel, session.request(env.name))
     (directory := _notes(session)).mkdir(exist_ok=True)
-    (directory / Path(known(env.path)).name.removesuffix(SUFFIX)).touch()
+    (directory / Path(not_none(env.path)).name.removesuffix(SUFFIX)).touch()
     return replace(env, warnings=(*env.warnings, *known_faults(env.lock, session.catalog)))
 
 
@@ -89,7 +90,7 @@ def _destination(session: Session, env: Locked) -> Path:
             )
         path = asked.path
     else:
-        stem = Path(known(env.path)).name.removesuffix(SUFFIX) if stems[1:] else env.name
+        stem = Path(not_none(env.path)).name.removesuffix(SUFFIX) if stems[1:] else env.name
         name = NAMES[asked.format].format(stem.replace(".", "-") if asked.format == "pylock" else stem)
         path = (asked.path or Path.cwd()) / ("pylock.toml" if asked.format == "pylock" and not stems[1:] else name)
     if asked.format == "pylock":

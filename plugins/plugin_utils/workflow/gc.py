@@ -3,7 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from ...module_utils.common.errors import TfrigError, first_few, human_size, known
+from ...module_utils.common.errors import TfrigError, not_none
+from ...module_utils.common.formatting import first_few, human_size
 from ...module_utils.ops.gc import CollectGarbage, Uninstall
 from ...module_utils.ops.status import Probe, Status
 from ..config.settings import Settings
@@ -27,7 +28,7 @@ def collection(settings: Settings) -> CollectGarbage:
 
 def _clean(session: Session, status: Status, host: HostResult) -> HostResult:
     settings, notes = session.settings, []
-    if known(host.machine).shared and not (settings.force or session.dry):
+    if not_none(host.machine).shared and not (settings.force or session.dry):
         message = f"Other nodes may share {status.root}, and this one cannot see their jobs."
         fix = "Make sure that none uses what would go (--check lists it), and then set tfrig_force: true."
         raise TfrigError("shared-root", message, fix)

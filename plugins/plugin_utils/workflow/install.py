@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.lock import ORDER, TOOLS, Lock
 from ...module_utils.generation.ownership import Claim
 from ...module_utils.ops.generation import Assemble, Release, Switch
@@ -123,7 +123,7 @@ def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:
 
 
 def switch(session: Session, _machine: Machine, env: Verified) -> Live:
-    reply = session.remote.call(Switch(env.name, known(env.find(Assembled)).generation))
+    reply = session.remote.call(Switch(env.name, not_none(env.find(Assembled)).generation))
     return Live(env, reply.switched, reply.published, reply.path)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import Lock, RequestData, Stack
 from ..base.run_cache import once
@@ -141,7 +142,7 @@ class LockChoice:
         is_allowed = stack and self.request.allows(stack.tensorflow, stack.python, arch, session.catalog.pythons)
         if not is_allowed:
             return replace(found, fresh=False)
-        outdated = self._outdated(known(found.lock)) if found.fresh and not session.sources.bundle else ()
+        outdated = self._outdated(not_none(found.lock)) if found.fresh and not session.sources.bundle else ()
         return replace(found, fresh=False, outdated=outdated) if outdated else found
 
     def _outdated(self, lock: Lock) -> tuple[str, ...]:
@@ -205,7 +206,7 @@ class LockChoice:
             self.directory.mark(found.path, "used")
             if bundle:
                 return self._bundled(bundle, found)
-            return Locked.after(self.env, known(found.lock), str(found.path), self.directory.is_held(found.path))
+            return Locked.after(self.env, not_none(found.lock), str(found.path), self.directory.is_held(found.path))
         why, fix = "tfrig_frozen is set", "Run lock.yml without tfrig_frozen, and commit the lock."
         if self.session.goal == "export":
             why, fix = "An export needs a current lock", "Run lock.yml, and commit the lock."
@@ -222,7 +223,7 @@ class LockChoice:
 
     def kept(self, found: Found) -> Stack | None:
         if (sibling := self.sibling(found)) and sibling.request == self.request.to_data():
-            return replace(known(kept_stack(sibling, self.request, self._moving)), components={})
+            return replace(not_none(kept_stack(sibling, self.request, self._moving)), components={})
         return kept_stack(self._old(found), self.request, self._moving)
 
     def create(self, found: Found, request: Request, plan: Plan, before: Planned) -> Stage:

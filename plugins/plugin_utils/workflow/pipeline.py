@@ -6,7 +6,7 @@ Each stage is a function from one result of results.py to the next. transaction.
 from collections.abc import Collection
 from functools import partial
 
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.ops.status import Status
 from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
@@ -113,7 +113,7 @@ def verify_live(session: Session) -> HostResult:
 
 def _as_it_runs(_machine: Machine, env: Verified) -> Live | Failed:
     """The checks ran in the generation. They say nothing of a venv whose own packages take the place of its."""
-    shadows = known(env.find(Observed)).shadows
+    shadows = not_none(env.find(Observed)).shadows
     return Failed(env, "failed", (shadow_problem(shadows),), env.checks) if shadows else Live(env)
 
 

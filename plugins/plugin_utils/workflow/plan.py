@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few
+from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock, LockedFile, Stack
 from ..base.packaging_compat import Requirement
 from ..catalog.loader import Catalog

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from ...module_utils.common.checks import CheckTask
-from ...module_utils.common.errors import known
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import Lock
 from ...module_utils.ops.generation import RunPreflight
@@ -38,9 +38,9 @@ def wheel_ptx(facts: CudaFacts | None, hardware: Hardware, catalog: Catalog) -> 
     found = {"other": OLDEST_PTX}
     for capability in filter(None, (gpu.arch for gpu in usable_gpus(hardware))) if facts else ():
         # PTX that cannot serve this GPU comes first, so that the driver has the last word on it.
-        unfit = [known(facts).kernels[family] for family in families_without_code(known(facts), capability)]
+        unfit = [not_none(facts).kernels[family] for family in families_without_code(not_none(facts), capability)]
         needed = [(each.ptx_version, each.ptx[-1]) for each in unfit if each.ptx_version]
-        needed += [(each.version, each.target) for each in ptx_to_compile(known(facts), capability, catalog)]
+        needed += [(each.version, each.target) for each in ptx_to_compile(not_none(facts), capability, catalog)]
         if needed:
             version, target = needed[0]  # Some wheels file PTX under a GPU that its version cannot name.
             found[capability] = (version, f"sm_{target.replace('.', '')}" if target[-1] in "af" else OLDEST_PTX[1])

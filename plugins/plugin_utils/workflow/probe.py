@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils.common.checks import Check
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.ops.survey import Survey
 from ...module_utils.store.entries import content_id, generation_id
@@ -66,7 +67,7 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
         return env
     if machine.shared and not live.is_assigned and session.goal != "status":  # It may be another class's.
         return env
-    assembled, verified = Assembled(env, live.generation), known(live.record["verified"])
+    assembled, verified = Assembled(env, live.generation), not_none(live.record["verified"])
     checks = tuple(Check(**check) for check in verified["checks"])
     if session.goal == "install" and not session.dry and any(check.status == "failed" for check in checks):
         return assembled  # The user may have mended what did not import.

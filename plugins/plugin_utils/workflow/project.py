@@ -7,7 +7,8 @@ import difflib
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors
 from ...module_utils.generation.venv_packages import OTHER_PYTHON, SHADOWING
 from ...module_utils.ops.projects import FollowLive, ProjectRecord, ReadProjectRecord
@@ -29,7 +30,7 @@ def follow(session: Session, _machine: Machine, env: S) -> S:
     if env.name not in session.settings.venvs or session.dry:
         return env
     locks = {path.name: path.read_text("utf-8", "replace") for path in locks_of(session.settings.lock_dir, env.name)}
-    return _follow(session, env, ProjectRecord(known(session.settings.project).envs[env.name], locks))
+    return _follow(session, env, ProjectRecord(not_none(session.settings.project).envs[env.name], locks))
 
 
 def _follow(session: Session, env: S, record: ProjectRecord) -> S:
@@ -49,7 +50,7 @@ def _follow(session: Session, env: S, record: ProjectRecord) -> S:
 
 def restore(session: Session, machine: Machine, env: Locked, generation: int) -> Locked:
     """Give tfrig.yml and the locks what they held when `generation` was last installed. It is live again already."""
-    project, name = known(session.settings.project), env.name
+    project, name = not_none(session.settings.project), env.name
     record = session.remote.call(ReadProjectRecord(name, generation))
     restored = with_settings(project, name, _settings(session, env, record))
     session = _with_project(session, restored, name)
@@ -96,7 +97,7 @@ def requirements_digest(session: Session, name: str) -> str:
 
 
 def _settings(session: Session, env: Locked, record: ProjectRecord) -> dict[str, object]:
-    now = known(session.settings.project).envs[env.name]
+    now = not_none(session.settings.project).envs[env.name]
     if record.settings is not None:
         return record.settings
     with contextlib.suppress(TfrigError):

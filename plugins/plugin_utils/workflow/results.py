@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from ...module_utils.common.checks import Check
 from ...module_utils.common.data import Data, field
 from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
-from ...module_utils.common.errors import Problem, TfrigError, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.lock import Lock, Needs, Stack
 from ...module_utils.generation.generation import Checking
 from ...module_utils.ops.gc import Cleaned
@@ -41,12 +41,12 @@ class Stage(Data):
 
     @property
     def name(self) -> str:
-        return known(self.find(Named)).environment
+        return not_none(self.find(Named)).environment
 
     @property
     def locked(self) -> Locked:
         """For the stages that follow the lock."""
-        return known(self.find(Locked))
+        return not_none(self.find(Locked))
 
 
 class Named(Stage):
@@ -229,7 +229,7 @@ class HostResult(Data):
         """Advance the environments that are at one stage. A problem ends that environment, and no other."""
 
         def advanced(env: Stage) -> Stage:
-            return attempt(partial(step, known(self.machine)), env, on_error) if isinstance(env, kind) else env
+            return attempt(partial(step, not_none(self.machine)), env, on_error) if isinstance(env, kind) else env
 
         return self.then(lambda host: replace(host, envs=tuple(map(advanced, host.envs))))
 

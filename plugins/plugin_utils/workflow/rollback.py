@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from ...module_utils.common.checks import Check
-from ...module_utils.common.errors import Problem, TfrigError, first_few, known
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock
 from ...module_utils.ops.generation import Rollback
 from ...module_utils.ops.status import PastGeneration, Probe, QuickRollback, Status
@@ -71,7 +72,7 @@ def _roll_back(session: Session, status: Status, machine: Machine, env: Listed) 
         changes.append(f"Generation {target.generation} was damaged, and this is a copy of it from the store.")
     if not session.dry:
         env = replace(env, generations=[replace(x, live=x.generation == number) for x in env.generations])
-    verified = known(target.record["verified"])
+    verified = not_none(target.record["verified"])
     warnings += check_warnings(tuple(Check(**check) for check in verified["checks"]))
     if verified["on"] != verified_on(lock, machine.hardware, tuple(verified["on"].get("waived", ()))):
         message = "The GPUs or the driver have changed since this generation was verified."

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, known
+from ...module_utils.common.errors import Problem, not_none
 from ...module_utils.common.fs import explained_os_errors, locked
 from ..base.journal import Journal
 from ..lockfile.directory import LockDirectory
@@ -52,7 +52,7 @@ def install_all(session: Session, hooks: Hooks) -> HostResult:
     if host.stop or not passed or (host.problems and is_edit):
         return host
     # The first lock of this machine's class is no reason to touch another's.
-    moved = [env for env in passed if env.locked.written and (is_edit or Path(known(env.locked.path)).exists())]
+    moved = [env for env in passed if env.locked.written and (is_edit or Path(not_none(env.locked.path)).exists())]
     others = [other for env in moved for other in lock_other_classes(session, env)]
     with hooks.uninterrupted():
         host = commit(session, host, others, hooks.save_project)
@@ -128,8 +128,10 @@ def _held(session: Session, hosts: Iterable[HostResult]) -> dict[Path, LockDirec
 def _lock_files(session: Session, host: HostResult, envs: Iterable[Stage]) -> dict[Path, LockDirectory]:
     found = {}
     for env in (each for env in envs if (each := env.find(Locked)) and each.path):
-        directory = lock_directory(session, known(host.machine), env.name, env.lock.stack.accelerator, env.lock.request)
-        found[Path(known(env.path))] = directory
+        directory = lock_directory(
+            session, not_none(host.machine), env.name, env.lock.stack.accelerator, env.lock.request
+        )
+        found[Path(not_none(env.path))] = directory
     return found
 
 

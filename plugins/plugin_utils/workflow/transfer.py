@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ...module_utils.common.errors import first_few, human_size
+from ...module_utils.common.formatting import first_few, human_size
 from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import ORDER, LockedFile
 from ...module_utils.net.cache import BLOCK, Transfer
