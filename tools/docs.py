@@ -1,4 +1,4 @@
-"""Writes the generated pages of docs/, and the roles' defaults.
+"""Writes the generated pages of docs/.
 
 .venv/bin/python -m tools.docs
 """
@@ -10,13 +10,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
 from plugins.plugin_utils.config.hardware import DEFAULTS
 from tools import support
 
-DEFAULTS_HEADER = "--- # Generated from the argument specs by `python -m tools.docs`.\n"
 VARIABLES = """\
 # Variables
 
@@ -58,17 +55,6 @@ def options(role: str = "plan") -> dict[str, Any]:
     return dict(specs["argument_specs"]["main"]["options"])
 
 
-def role_defaults() -> dict[Path, str]:
-    """Of the variables that each role's argument spec names. The role gpu_box has them all."""
-    found = {}
-    for role in sorted(COLLECTION.glob("roles/*")):
-        named = options("plan" if role.name == "gpu_box" else role.name)
-        values = {name: each["default"] for name, each in options().items() if name in named and "default" in each}
-        if values:
-            found[role / "defaults/main.yml"] = DEFAULTS_HEADER + yaml.safe_dump(values, sort_keys=False)
-    return found
-
-
 def _code(value: Any) -> str:
     return f"`{value if isinstance(value, str) else json.dumps(value)}`"
 
@@ -86,7 +72,6 @@ def pages() -> dict[Path, str]:
     return {
         COLLECTION / "docs/variables.md": VARIABLES.format(rows=rows, defaults=defaults),
         support.PAGE: support.page(),
-        **role_defaults(),
     }
 
 
