@@ -46,14 +46,14 @@ class Cache:
     def partial(self, file: LockedFile) -> Path:
         return self.directory / f"{file.sha256}.part"
 
-    def holds(self, file: LockedFile) -> bool:
+    def has_intact(self, file: LockedFile) -> bool:
         return self.path(file).exists() and sha256_of(self.path(file)) == file.sha256
 
     def add(self, file: LockedFile, stream: IO[bytes], start: int = 0, end: int | None = None) -> bool:
         """Copy a file or a piece in, from where the stream is. A whole one that is wrong gives False, and goes."""
         end = file.size if end is None else end
         with locked(self.directory / f"{file.sha256}.lock"):
-            if not self.partial(file).exists() and self.holds(file):
+            if not self.partial(file).exists() and self.has_intact(file):
                 return True  # From another node, where ROOT is shared.
             with open(os.open(self.partial(file), os.O_WRONLY | os.O_CREAT, 0o644), "wb") as copy:
                 copy.seek(start)
@@ -118,7 +118,7 @@ class Fetcher:
             job.result()
 
     @contextlib.contextmanager
-    def meanwhile(self, transfers: dict[LockedFile, Transfer]) -> Iterator[Future[None]]:
+    def in_background(self, transfers: dict[LockedFile, Transfer]) -> Iterator[Future[None]]:
         """Fetch for as long as the block lasts. A fault that it does not ask for is met again by a later `fetch`."""
         with ThreadPoolExecutor(1) as background:
             try:
@@ -156,7 +156,7 @@ class Fetcher:
         transfer.received = self._cache.received(file)
 
     def _is_cached(self, file: LockedFile) -> bool:
-        if self._cache.holds(file):
+        if self._cache.has_intact(file):
             return True
         remove(self._cache.path(file))
         return False

@@ -38,7 +38,7 @@ def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigErro
     plan, conflict = min(search.conflicts, key=lambda each: _distance(search, misfits, *each))
     alone, python = search.alone[plan.stack.python], plan.stack.python
     place, lines = f"With TensorFlow {plan.stack.tensorflow} on Python {python}", None
-    if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.said):
+    if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.account):
         place, conflict = f"On Python {python}, with any TensorFlow", alone
 
         def with_any_tensorflow(user: UserPackages) -> Pins | ConflictError:
@@ -71,7 +71,7 @@ def _about_lines(conflict: ConflictError, user: UserPackages) -> str:
 def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> tuple[str, str]:
     """Return sentences on which index serves the packages in a conflict, and on how to choose another."""
     indexes, told, fix = user.indexes, "", ""
-    for name in list(dict.fromkeys(PACKAGE_NAME.findall(conflict.said)))[:MOST_TRIED_ALONE]:
+    for name in list(dict.fromkeys(PACKAGE_NAME.findall(conflict.account)))[:MOST_TRIED_ALONE]:
         index = indexes.serving(name, python)
         is_pinned = name in indexes.pins(python)
         if index is None or (index == USUAL_INDEX and (is_pinned or indexes.order[-1:] == [USUAL_INDEX])):
@@ -86,7 +86,7 @@ def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> 
 def _distance(search: Search, misfits: dict[str, int], plan: Plan, conflict: ConflictError) -> tuple[bool, bool, int]:
     alone = search.alone[plan.stack.python]
     first = alone if isinstance(alone, ConflictError) else conflict
-    return first is alone, bool(ABOUT_THE_PYTHON.search(first.said)), misfits[plan.stack.python]
+    return first is alone, bool(ABOUT_THE_PYTHON.search(first.account)), misfits[plan.stack.python]
 
 
 def _later_date(search: Search, plan: Plan) -> str | None:
@@ -100,7 +100,7 @@ def _later_date(search: Search, plan: Plan) -> str | None:
 
 
 def _named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
-    words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.said))
+    words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.account))
     return [
         line
         for line in (*user.requirements, *user.constraints)

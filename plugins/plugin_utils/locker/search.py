@@ -185,8 +185,8 @@ def without(plan: Plan, bounds: Collection[str]) -> Plan:
 
 
 def demanded_releases(conflict: ConflictError) -> set[str]:
-    return set(re.findall(r"(?<![\w-])tensorflow(?:-cpu|-gpu)?==(\d+\.\d+\.\d+)", conflict.said))
+    return set(re.findall(r"(?<![\w-])tensorflow(?:-cpu|-gpu)?==(\d+\.\d+\.\d+)", conflict.account))
 
 
 def _blames(conflict: ConflictError, bound: str) -> bool:
-    return bool(re.search(rf"(?<![\w-]){re.escape(Requirement(bound).name)}(?![\w-])", conflict.said))
+    return bool(re.search(rf"(?<![\w-]){re.escape(Requirement(bound).name)}(?![\w-])", conflict.account))

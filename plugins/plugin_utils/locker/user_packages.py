@@ -176,7 +176,7 @@ def _local_package(
         return LocalPackage(line, package.file, package.wheel)
     built = built_project(line, sources, python) if line.is_directory else None
     file = built.file if built else own_wheel(line, kept, sources)
-    if not sources.holds(file):
+    if not sources.is_cached(file):
         cache_own(file, request, sources)
     wheel = Path(tempfile.mkdtemp(dir=sources.scratch), file.basename)
     wheel.symlink_to(sources.cache.path(file))

@@ -82,17 +82,17 @@ class Sources:
     def cache(self) -> Cache:
         return Cache(self._settings.cache_dir)
 
-    def holds(self, file: LockedFile) -> bool:
+    def is_cached(self, file: LockedFile) -> bool:
         marker = self._checked / f"{file.sha256}.checked"
-        if not marker.exists() and self.cache.holds(file):
+        if not marker.exists() and self.cache.has_intact(file):
             marker.touch()
         return marker.exists() and self.cache.path(file).exists()
 
     def fetch(self, files: Iterable[LockedFile], say: Callable[[str], None] | None = None) -> None:
         """Into the controller's own cache. Where several hosts need a file, one fetches it and the others wait."""
-        missing = {file: Transfer() for file in files if not self.holds(file)}
+        missing = {file: Transfer() for file in files if not self.is_cached(file)}
         network, total = self.network({file.source for file in missing}), sum(file.size for file in missing)
-        while waiting := {file: each for file, each in missing.items() if not (each.done or self.holds(file))}:
+        while waiting := {file: each for file, each in missing.items() if not (each.done or self.is_cached(file))}:
             if say:
                 received = sum(map(self.cache.received, missing))
                 say(f"the controller has fetched {human_size(received)} of {human_size(total)}")

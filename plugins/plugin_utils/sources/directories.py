@@ -83,7 +83,7 @@ def _remembered(line: OwnLine, sources: Sources, python: str, make: Callable[[Pa
         metadata = metadata_stamp(line.place)
         stamp = layout_stamp(line.place) if line.editable else tree_stamp(line.place)
         last_metadata, last_stamp, built = loads(read_text(record) or '["", "", null]')
-        is_cached = built is not None and sources.holds(built.file)
+        is_cached = built is not None and sources.is_cached(built.file)
         if last_stamp != stamp or not is_cached:
             try:
                 built = _cached(make(Path(tempfile.mkdtemp(dir=sources.scratch))), sources)

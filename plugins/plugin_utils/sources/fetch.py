@@ -27,7 +27,7 @@ def _is_own(file: LockedFile, sources: Sources) -> bool:
 def fill_cache(
     files: list[LockedFile], request: Request, sources: Sources, say: Callable[[str], None] | None = None
 ) -> None:
-    for file in (file for file in files if _is_own(file, sources) and not sources.holds(file)):
+    for file in (file for file in files if _is_own(file, sources) and not sources.is_cached(file)):
         if sources.bundle:
             sources.bundle.copy_to(sources.cache, file)
         elif file.source == "git":

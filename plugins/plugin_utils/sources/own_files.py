@@ -38,7 +38,7 @@ def local_copy(variable: str, place: str, sha256: str, sources: Sources | None) 
 def cached_copy(variable: str, place: str, sha256: str, sources: Sources) -> LockedFile:
     path = local_copy(variable, place, sha256, sources)
     file = LockedFile(variable, "0", "", "file", file_name(place), path.stat().st_size, sha256 or sha256_of(path))
-    if not sources.cache.holds(file):
+    if not sources.cache.has_intact(file):
         with explained_os_errors("tfrig_cache_dir"), path.open("rb") as stream:
             sources.cache.add(file, stream)
     return file

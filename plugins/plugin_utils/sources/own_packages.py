@@ -61,7 +61,7 @@ def has_one_of(hashes: Iterable[str], file: LockedFile, request: Request, source
     algorithms = {each.partition(":")[0] for each in wanted} - {"sha256"}
     if algorithms and not file.origin:
         sources.fetch([file])
-    elif algorithms and not sources.holds(file):
+    elif algorithms and not sources.is_cached(file):
         cache_own(file, request, sources)
     return any(f"{algorithm}:{_digest(sources.cache.path(file), algorithm)}" in wanted for algorithm in algorithms)
 

@@ -109,7 +109,7 @@ class ConflictError(TfrigError):
         fix = "Correct or loosen your packages, or choose another tfrig_tensorflow or tfrig_python."
         short = said if len(said) <= 2 * QUOTED else f"{said[:QUOTED]} ... {said[-QUOTED:]}"
         super().__init__("packages-conflict", f"The Python packages do not resolve. {short}{reasons}", fix)
-        self.said, self.lacks_wheels = said, lacks_wheels
+        self.account, self.lacks_wheels = said, lacks_wheels
 
 
 def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> dict[str, str]:

@@ -47,7 +47,7 @@ class BuiltWheels:
     def find(self, recipe: Recipe) -> LockedFile | None:
         record = read_json(self.directory(recipe) / "wheel.json")
         file = LockedFile(**record["file"]) if isinstance(record, dict) and "file" in record else None
-        return file if file and self._sources.cache.holds(file) else None
+        return file if file and self._sources.cache.has_intact(file) else None
 
     @contextlib.contextmanager
     def exclusive(self, recipe: Recipe) -> Iterator[None]:

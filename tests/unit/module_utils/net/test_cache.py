@@ -89,7 +89,7 @@ def test_a_file_for_later_is_looked_up_and_then_fetched_meanwhile(mirror, cache)
     transfers, mirror.pause = {file: Transfer()}, 0.3
     Fetcher(cache, network).fetch(transfers, later=[file])
     assert transfers[file].url and offsets(mirror) == []
-    with Fetcher(cache, network).meanwhile(transfers):
+    with Fetcher(cache, network).in_background(transfers):
         while not cache.received(file):
             time.sleep(0.01)
     assert 0 < transfers[file].received < file.size and not transfers[file].done

@@ -71,4 +71,4 @@ def test_a_cut_download_reaches_no_lock_and_a_changed_one_no_cache(tmp_path):
         supplied_file(build, path, Cache(tmp_path / "one"))
     with pytest.raises(TfrigError, match="is not the file"):
         cache_supplied(file, path, Cache(tmp_path / "two"))
-    assert Cache(tmp_path / "one").holds(file) and not list(Cache(tmp_path / "two").directory.iterdir())
+    assert Cache(tmp_path / "one").has_intact(file) and not list(Cache(tmp_path / "two").directory.iterdir())
