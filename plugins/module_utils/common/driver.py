@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .data import Data, field
+from .text import Text
 
 
 class KernelFacts(Data):
@@ -66,7 +67,7 @@ class Choice(Data):
 
 class NvidiaPlan(Data):
     #: What is, and what will be done about it, for people.
-    reason: str
+    reason: Text
     floor: str
     #: None of them: the packages are there, and only have to come into use.
     choices: list[Choice] = field(default_factory=list)
@@ -83,7 +84,7 @@ class NvidiaPlan(Data):
 
 
 class AmdgpuPlan(Data):
-    reason: str
+    reason: Text
     users: list[str]
     #: Lists of packages, of which the first that apt can install is taken.
     choices: list[list[str]] = field(default_factory=list)

@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from .errors import TfrigError
+from .text import Command, Text, text
 
 #: The directory of a cache in which files are named by `sha256_of`.
 BY_HASH = "sha256"
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 
 
 def sha256_of(path: str | Path) -> str:
+    """Return the sha256 of a file's content, in hexadecimal."""
     digest = hashlib.sha256()
     with open(path, "rb", buffering=0) as stream:
         for block in iter(lambda: stream.read(1 << 20), b""):
@@ -27,12 +30,15 @@ def sha256_of(path: str | Path) -> str:
 
 
 def digest_of(data: Any) -> str:
-    """A short name for plain data, the same on every machine."""
+    """Return a short hash of plain data, which is the same on every machine."""
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o666, durable: bool = True) -> None:
-    """Readers see the old file or the whole new one. After a power cut, one that is not `durable` may be empty."""
+    """Write a file so that readers see either the old one or the whole new one.
+
+    After a power cut, a file that was not written as `durable` may be empty.
+    """
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with open(scratch, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
@@ -46,22 +52,24 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o666, durabl
 
 
 def link_atomically(link: Path, target: str) -> None:
-    """The caller keeps other writers away."""
-    if read_link(link) != target:
-        link.parent.mkdir(parents=True, exist_ok=True)
-        remove(scratch := link.with_name(f".{link.name}.new"))
-        scratch.symlink_to(target)
-        scratch.replace(link)
+    """Point a symbolic link at `target` with one rename. The caller must keep other writers away."""
+    if read_link(link) == target:
+        return
+    link.parent.mkdir(parents=True, exist_ok=True)
+    scratch = link.with_name(f".{link.name}.new")
+    remove(scratch)
+    scratch.symlink_to(target)
+    scratch.replace(link)
 
 
 def read_link(link: Path) -> str:
-    """Empty where it is no link."""
+    """Return the target of a symbolic link, or an empty string if the path is no link."""
     return os.readlink(link) if link.is_symlink() else ""
 
 
 def flush_to_disk(path: Path) -> None:
     """Wait until the file system that holds `path` has stored all that was written to it. Refuse if it has not."""
-    import ctypes  # noqa: PLC0415
+    import ctypes  # noqa: PLC0415  A run with nothing to do need not load it.
 
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -72,23 +80,23 @@ def flush_to_disk(path: Path) -> None:
     if failed and number in (errno.ENOSYS, errno.EPERM):  # A sandbox that lacks or forbids the call.
         os.sync()
     elif failed:
-        is_full = number in (errno.ENOSPC, errno.EDQUOT)
+        is_full = number in NO_SPACE
         message = f"The disk has not taken all that was written to {path}: {os.strerror(number)}. Nothing was switched."
         remedy = "Free some space" if is_full else "Check the disk with `dmesg`"
-        fix = f"{remedy}, and then run gpu_box.yml with tfrig_check_hashes: true."
+        fix = text(remedy, ", and then run ", Command("install", {"check_hashes": True}), ".")
         raise TfrigError("disk-full" if is_full else "disk-failed", message, fix)
 
 
 def flush_directory(path: Path) -> None:
-    """Its names alone. Some network file systems refuse, since they have written them already."""
+    """Wait until the disk has the names in a directory, though not the files' content."""
     descriptor = os.open(path, os.O_RDONLY)
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError):  # Some network file systems refuse, since they have written them already.
         os.fsync(descriptor)
     os.close(descriptor)
 
 
 def read_json(path: Path) -> Any:
-    """The file's data, or None where it is missing or damaged."""
+    """Return the data of a JSON file, or None if the file is missing or damaged."""
     try:
         return json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -106,7 +114,7 @@ def remove(path: Path) -> None:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold `path` against other processes and threads. The kernel releases it if we die."""
+    """Lock `path` against other processes and threads. The kernel releases the lock if this process dies."""
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as stream:
@@ -121,25 +129,31 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def nearest_existing(path: Path) -> Path:
+    """Return `path` if it exists, and else the nearest of its parents that does."""
     return next(place for place in (path, *path.parents) if os.path.exists(place))
 
 
+def disk_full(message: str, setting: Text) -> TfrigError:
+    """Return the error for a disk that has filled up. `setting` names the directory that was being written."""
+    return TfrigError("disk-full", message, text("Free some space, or change ", setting, " to a larger disk."))
+
+
 @contextlib.contextmanager
-def explained_os_errors(variable: str) -> Iterator[None]:
-    """Turn the file system's errors into messages. `variable` is the setting that names the directory."""
+def explained_os_errors(setting: Text) -> Iterator[None]:
+    """Turn an `OSError` into a `TfrigError`. `setting` is what the user changes to get another directory."""
     try:
         yield
     except OSError as error:
         where = f" at {error.filename}" if error.filename else ""
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            message = f"The disk filled up{where}."
-            raise TfrigError("disk-full", message, f"Free some space, or set {variable} to a larger disk.") from error
+        if error.errno in NO_SPACE:
+            raise disk_full(f"The disk filled up{where}.", setting) from error
         message = f"The file system answered '{error.strerror or error}'{where}."
-        fix = f"Set {variable} to a directory that this user may write to."
+        fix = text("Change ", setting, " to a directory that this user may write to.")
         raise TfrigError("folder-unusable", message, fix) from error
 
 
 def read_text(path: Path) -> str:
+    """Return a file's text without the white space around it, or an empty string if it cannot be read."""
     try:
         return path.read_text(errors="replace").strip()
     except OSError:
@@ -147,5 +161,6 @@ def read_text(path: Path) -> str:
 
 
 def head_of(path: str | Path, size: int) -> bytes:
+    """Return the first `size` bytes of a file."""
     with open(path, "rb") as stream:
         return stream.read(size)

@@ -9,6 +9,7 @@ from typing import Any, Dict, Iterable
 
 from .data import Data, field
 from .errors import Problem
+from .text import Words
 
 LOCK_FORMAT = 1
 #: Components that serve the install, and are no part of the environment.
@@ -134,6 +135,12 @@ class Lock(Data):
     projects: tuple[LockedProject, ...] = ()
     #: A digest of what the project's files said about indexes. It is empty where they named none.
     indexes: str = ""
+
+    def __post_init__(self) -> None:
+        # The warnings take the words in which they are stored, so that a lock equals its copy from the disk.
+        if not all(isinstance(warning.with_fix, str) for warning in self.warnings):
+            worded = tuple(Problem(**warning.worded(Words())) for warning in self.warnings)
+            vars(self).update(warnings=worded)
 
     def to_data(self) -> dict[str, Any]:
         """As a lock file and a generation's lock.json hold it."""

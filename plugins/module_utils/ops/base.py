@@ -11,10 +11,11 @@ from typing import Generic, TypeVar
 from ..common.data import Data, dumps, field, loads
 from ..common.errors import TfrigError, crash
 from ..common.fs import explained_os_errors
+from ..common.text import Setting, Text
 from ..generation import checkouts
 from ..generation.environment import Environment
 from ..generation.nodes import Node
-from ..store.root import Root
+from ..store.root import ROOT_SETTING, Root
 from ..store.store import Store
 
 Reply = TypeVar("Reply")
@@ -25,7 +26,8 @@ ARGUMENTS = {"request": {"type": "str", "required": True, "no_log": True}}
 class Host(Data):
     """The settings that every operation follows."""
 
-    root_setting: str | None = None
+    #: ROOT, as the user has given it. None is this user's default.
+    root_dir: str | None = None
     #: The controller's cache, where this host is the controller.
     shared_cache: str | None = None
     check_hashes: bool = False
@@ -34,10 +36,13 @@ class Host(Data):
     venvs: dict[str, str] = field(default_factory=dict)
     #: Its name in the inventory.
     name: str = "localhost"
+    #: What a user changes to get another ROOT, and another shared cache. Fixes name them.
+    root_named_by: Text = ROOT_SETTING
+    shared_cache_named_by: Text = Setting("cache_dir")
 
     @cached_property
     def root(self) -> Root:
-        return Root(self.root_setting)
+        return Root(self.root_dir, self.root_named_by)
 
     @cached_property
     def store(self) -> Store:
@@ -46,6 +51,11 @@ class Host(Data):
     @property
     def cache_dir(self) -> Path:
         return Path(self.shared_cache or self.root.cache)
+
+    @property
+    def cache_named_by(self) -> Text:
+        """What a user changes to get another `cache_dir`."""
+        return self.shared_cache_named_by if self.shared_cache else self.root_named_by
 
     def environment(self, name: str) -> Environment:
         return Environment(self.root, self.name_in_root(name), self.store)
@@ -81,7 +91,7 @@ def serve(request: str, *_operations: object) -> str:
         host, operation = loads(request)
         if host.dry and not operation.supports_dry:
             raise AssertionError(f"{type(operation).__name__} would change the host under --check")
-        with explained_os_errors("tfrig_root"):
+        with explained_os_errors(host.root_named_by):
             return dumps(operation.run(host))
     except TfrigError as error:
         return dumps(error.problem)

@@ -137,17 +137,17 @@ class StartJob(Operation[None]):
             write_atomically(directory / f"{self.name}.job", json.dumps(job))
 
 
-class Progress(Data):
+class JobProgress(Data):
     #: The last line of the rank's journal. It has the `stage`.
     facts: dict[str, Any]
     #: None while it runs.
     status: int | None
-    said: str
+    log_tail: str
     #: For mpirun: each host to which it would go by ssh, and then the command.
     launches: list[str]
 
 
-class AwaitJob(Operation[Progress]):
+class AwaitJob(Operation[JobProgress]):
     """Until it is done, has ended or has asked for so many launches."""
 
     directory: str
@@ -156,7 +156,7 @@ class AwaitJob(Operation[Progress]):
     launches: int | None = None
     supports_dry = True
 
-    def run(self, host: Host) -> Progress:
+    def run(self, host: Host) -> JobProgress:
         directory, deadline = _existing(self.directory), time.monotonic() + self.seconds
         while True:
             status = read_link(directory / f"{self.name}.status")
@@ -165,7 +165,7 @@ class AwaitJob(Operation[Progress]):
             has_launched = self.launches is not None and len(launches) >= self.launches
             if status or facts.get("stage") == "done" or has_launched or time.monotonic() > deadline:
                 said = last_lines(NOISE.sub("", read_text(directory / f"{self.name}.log")), 3)[-700:]
-                return Progress(facts, int(status) if status else None, said, list(map(read_text, launches)))
+                return JobProgress(facts, int(status) if status else None, said, list(map(read_text, launches)))
             time.sleep(0.1)
 
 

@@ -33,11 +33,20 @@ SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations":
 DIRECTORIES = (*("cache/sha256", "cache/builds", "cache"), *("modules/tfrig", "modules", "releases", "nodes"), *SCRATCH)
 
 
+class Spared(Data):
+    """Something that gc would have removed, and has kept."""
+
+    #: What it is and why it stays, such as `generation 2 of default, in use by 4711 (python)`.
+    description: str
+    #: Whether it stays only because a module names it.
+    for_module: bool = False
+
+
 class Cleaned(Data):
     generations: list[str]
     entries: int
     freed: int
-    spared: list[str]
+    spared: list[Spared]
     #: What stays because it holds files that tfrig did not install.
     left: list[str]
     #: Those that went with their generations.
@@ -94,7 +103,7 @@ class Cleaner:
         self._going: list[Generation] = []
         self._gc_roots: list[GcRoot] = []
         self._paths: list[Path] = []
-        self._spared: list[str] = []
+        self._spared: list[Spared] = []
 
     def collect(
         self, keep: int, keep_cache: bool, keeps_module: Callable[[Environment, str], bool], names: tuple[str, ...]
@@ -104,7 +113,7 @@ class Cleaner:
             self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
             self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
             self._spared += [
-                f"an install of {gc_root.environment} that is under way"
+                Spared(f"an install of {gc_root.environment} that is under way")
                 for gc_root in self._gc_roots
                 if gc_root.pending
             ]
@@ -122,14 +131,14 @@ class Cleaner:
                     elif using := _users_of(generation, users):
                         self._spare(generation, f"in use by {using}")
                     elif version := named.get(generation.number):
-                        self._spare(generation, f"named by the module {_module(environment, version)}")
+                        self._spare(generation, f"named by the module {_module(environment, version)}", for_module=True)
                     else:
                         (self._staying if self._is_pending(generation) else self._going).append(generation)
             return self._sweep(environments, users, keep_cache)
 
-    def _spare(self, generation: Generation, reason: str) -> None:
+    def _spare(self, generation: Generation, reason: str, for_module: bool = False) -> None:
         self._staying.append(generation)
-        self._spared.append(f"{_title(generation)}, {reason}")
+        self._spared.append(Spared(f"{_title(generation)}, {reason}", for_module))
 
     def uninstall(self, names: tuple[str, ...], force: bool) -> Cleaned:
         with self._exclusive() as (environments, gc_roots):
@@ -245,7 +254,7 @@ class Cleaner:
     def _unwanted_builds(self, keep_cache: bool) -> list[Path]:
         """One that has failed can be resumed, so it goes only with the cache. That also holds Bazel's."""
         directories = [path for path, __ in self._named(self._root.builds, BUILD_NAME)]
-        running = [f"the build in {directory}" for directory in directories if is_running(directory)]
+        running = [Spared(f"the build in {directory}") for directory in directories if is_running(directory)]
         self._spared += running
         return [] if keep_cache or running else directories
 

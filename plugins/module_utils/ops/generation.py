@@ -50,7 +50,7 @@ class Assemble(Operation[Assembly]):
         return Assembly(generation.number, tuple(generation.warnings))
 
 
-class Release(Operation[None]):
+class AbandonInstall(Operation[None]):
     """Leave to gc a generation that will not go live."""
 
     environment: str
@@ -157,7 +157,7 @@ class RunPreflight(Operation[List[Check]]):
         return run_preflight(self.programs, self.task)
 
 
-class Examine(Operation[List[Check]]):
+class RunDoctorChecks(Operation[List[Check]]):
     """The doctor's checks, in any Python."""
 
     python: str

@@ -166,7 +166,7 @@ class FetchAndInstall(Operation[Advanced]):
     def run(self, host: Host) -> Advanced:
         ownership.reserve(host.root, host.claim(self.environment), self.lock)
         transfers = {file: self.transfers[file.sha256] for file in self.files}
-        fetcher = Fetcher(Cache(host.cache_dir), self.network, setting=_cache_setting(host))
+        fetcher = Fetcher(Cache(host.cache_dir), self.network, setting=host.cache_named_by)
         with _schedule(host, self.lock, self.entries) as schedule:
             finished = schedule.run_beside(fetcher, transfers, self.seconds)
         return Advanced(finished, self.transfers)
@@ -225,12 +225,8 @@ def _schedule(host: Host, lock: Lock, names: tuple[str, ...], built: LockedFile 
         yield Schedule(entries, install)
 
 
-def _cache_setting(host: Host) -> str:
-    return "tfrig_cache_dir" if host.shared_cache else "tfrig_root"
-
-
 @contextlib.contextmanager
 def _filling_cache(host: Host) -> Iterator[Cache]:
     in_root = contextlib.nullcontext() if host.shared_cache else host.root.provisional()
-    with explained_os_errors(_cache_setting(host)), in_root:
+    with explained_os_errors(host.cache_named_by), in_root:
         yield Cache(host.cache_dir)

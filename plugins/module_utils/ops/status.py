@@ -76,7 +76,7 @@ class Probe(Operation[Status]):
     def run(self, host: Host) -> Status:
         status = Status(probe(), str(host.root.path), host.root.is_shared())
         try:
-            with explained_os_errors("tfrig_root"):
+            with explained_os_errors(host.root_named_by):
                 host.root.check()
                 status = replace(status, installed=tuple(x.name for x in installed(host.root) if host.root.is_ours))
                 status = replace(status, names={x: host.name_in_root(x) for x in (*host.venvs, *self.environments)})

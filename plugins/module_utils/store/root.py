@@ -11,8 +11,10 @@ from typing import ContextManager, Iterator
 
 from ..common.errors import TfrigError, newer_format
 from ..common.fs import locked, nearest_existing, read_json, remove, write_atomically
+from ..common.text import PerAdapter, Setting, Text, text
 
 STORE_FORMAT = 1
+ROOT_SETTING = Setting("root")
 #: These would split LD_LIBRARY_PATH, expand in it, or break the files in which a conda package records its path.
 UNSAFE = re.compile(r"""[:;$"'`\\\x00-\x1f]""")
 #: A conda package leaves room for a path of 255 bytes, and the store's own names take some.
@@ -22,9 +24,11 @@ SHARED_FILE_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekaf
 
 
 class Root:
-    def __init__(self, setting: str | None) -> None:
+    def __init__(self, directory: str | None, named_by: Text = ROOT_SETTING) -> None:
         default = "/opt/tfrig" if os.geteuid() == 0 else "~/.local/share/tfrig"
-        self.path = Path(os.path.realpath(os.path.expanduser(setting or default)))
+        self.path = Path(os.path.realpath(os.path.expanduser(directory or default)))
+        #: What a user changes to get another ROOT. Fixes name it.
+        self.named_by = named_by
         self.store = self.path / "store"
         self.cache = self.path / "cache"
         self.builds = self.cache / "builds"
@@ -79,7 +83,8 @@ class Root:
 
     def check_writable(self) -> None:
         if not self.is_writable:
-            fix = "Run with -b to install as root, or set tfrig_root to a directory of your own."
+            start = PerAdapter(playbook="Run with -b to install as root, or change ", command="Change ")
+            fix = text(start, self.named_by, " to a directory of your own.")
             raise TfrigError("root-not-writable", f"This user cannot write to {nearest_existing(self.store)}.", fix)
 
     def create(self) -> None:
@@ -119,7 +124,7 @@ class Root:
 
     def _unfit(self, reason: str) -> TfrigError:
         message = f"The directory {str(self.path)!r} {reason}."
-        return TfrigError("root-unfit", message, "Set tfrig_root to another directory.")
+        return TfrigError("root-unfit", message, text("Change ", self.named_by, " to another directory."))
 
 
 def _mount_of(path: Path, mounts: Path) -> tuple[str, list[str]]:

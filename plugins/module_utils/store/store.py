@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 class Store:
     def __init__(self, root: Root, check_hashes: bool = False, dry: bool = False) -> None:
-        self._root, self._dry = root, dry
+        self.root = root
+        self._dry = dry
         self._hashes = manifest.Hashes() if check_hashes else None
 
     def drift(self, *directories: Path) -> list[str]:
@@ -40,17 +41,17 @@ class Store:
 
         On a network file system, to read a directory is the quick way to its files' times.
         """
-        if not self._hashes and snapshot.holds(self._root.path, directories):
+        if not self._hashes and snapshot.holds(self.root.path, directories):
             return _moved(directories)
-        is_due = renew and not (self._dry or self._root.is_shared())
-        taken = snapshot.take(self._root.path, directories) if is_due else None
+        is_due = renew and not (self._dry or self.root.is_shared())
+        taken = snapshot.take(self.root.path, directories) if is_due else None
         if not (found := self.drift(*directories)) and taken:
             with contextlib.suppress(OSError):
                 snapshot.keep(directories[0], taken)
         return found
 
     def path(self, entry: Entry) -> Path:
-        return self._root.store / entry.name
+        return self.root.store / entry.name
 
     def interpreter(self, lock: Lock) -> Path:
         return self.path(entries_of(lock)[0]) / "bin" / f"python{lock.stack.python}"
@@ -66,7 +67,7 @@ class Store:
     def check_room(self, entries: list[Entry], cache: Cache) -> None:
         """Refuse, before the first byte is fetched, an install that will not fit."""
         download = sum(file.size - cache.received(file) for file in files_in(entries))
-        store_disk, cache_disk = nearest_existing(self._root.store), nearest_existing(cache.directory)
+        store_disk, cache_disk = nearest_existing(self.root.store), nearest_existing(cache.directory)
         needs = {store_disk: ("tfrig_root", sum(entry.estimated_size for entry in entries))}
         if store_disk.stat().st_dev == cache_disk.stat().st_dev:
             needs[store_disk] = ("tfrig_root", needs[store_disk][1] + download)
@@ -90,19 +91,19 @@ class Store:
         from .unpack import recorded_hashes  # noqa: PLC0415
 
         target = self.path(entry)
-        with locked(self._root.store / f"{entry.name}.lock"):
+        with locked(self.root.store / f"{entry.name}.lock"):
             # The installer of a run that was killed may still be writing to its own.
-            for stale in self._root.store.glob(f"{glob.escape(entry.name)}.*.tmp"):
+            for stale in self.root.store.glob(f"{glob.escape(entry.name)}.*.tmp"):
                 shutil.rmtree(stale, ignore_errors=True)
             if not self.lacks(entry):
                 return False
-            with tempfile.TemporaryDirectory(".tmp", f"{entry.name}.", self._root.store) as scratch:
+            with tempfile.TemporaryDirectory(".tmp", f"{entry.name}.", self.root.store) as scratch:
                 fresh = Path(scratch, "entry")
                 installers.install(entry, fresh, target)
                 # A repair reads every file, in case a wrong RECORD has been taken for the damage.
                 manifest.seal(fresh, {} if target.is_dir() else recorded_hashes(entry, fresh))
                 if target.is_dir():
-                    manifest.repair(target, fresh, sorted(self._root.path.glob("generations/*/[0-9]*")))
+                    manifest.repair(target, fresh, sorted(self.root.path.glob("generations/*/[0-9]*")))
                 else:
                     remove(target)
                     fresh.rename(target)

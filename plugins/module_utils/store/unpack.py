@@ -19,12 +19,14 @@ from typing import Callable
 
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
-from ..common.fs import head_of, remove, sha256_of
+from ..common.fs import disk_full, head_of, remove, sha256_of
 from ..common.lock import LockedFile
+from ..common.text import Text
 from ..net.cache import Cache
 from . import archives
 from .entries import GPU_COMPONENTS, Entry, Kind
 from .manifest import SEALED_AT, walk
+from .root import ROOT_SETTING
 
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
@@ -198,10 +200,10 @@ def variables_for(entry: Entry, scratch: Path) -> dict[str, str]:
     return variables
 
 
-def check_disk(entry: Entry, output: str, scratch: Path) -> None:
+def check_disk(entry: Entry, output: str, scratch: Path, root_named_by: Text = ROOT_SETTING) -> None:
     if "No space left on device" in output or not shutil.disk_usage(scratch).free:
         message = f"The disk filled up while {entry.main.basename} was installed."
-        raise TfrigError("disk-full", message, "Free some space, or set tfrig_root to a larger disk.")
+        raise disk_full(message, root_named_by)
 
 
 def _run(entry: Entry, command: list[str], scratch: Path, more: dict[str, str] | None = None) -> None:
