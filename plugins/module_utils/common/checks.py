@@ -1,54 +1,108 @@
-"""What the checks of a generation are told, and what they answer."""
+"""The task that the checks of a generation are given, and their results."""
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
 from .data import Data, field
 from .lock import Stack
 from .redaction import redact
+from .suites import IMPORT_PREFIX, RETRY_SUITE, SUITES, Gpus, spec_of, suites_with
 
-#: The detail of a check that was skipped at the user's wish.
-WAIVED = "waived by tfrig_skip_checks"
+#: Reports and generation records have no key for a waiver. Their format marks a waived check by this detail.
+_WAIVED_DETAIL = "waived by tfrig_skip_checks"
+WAIVED = _WAIVED_DETAIL
 
 
 class Check(Data):
+    """The result of one check."""
+
     name: str
     #: `passed`, `failed` or `skipped`.
     status: str
+    #: What the check has found. It is a plain string, since it quotes programs and is stored.
     detail: str
-    #: Where it has not run again: the `environment` and `generation` in which it passed.
+    #: For a result that was carried over, the `environment` and `generation` in which the check ran.
     carried_from: dict[str, Any] | None = None
+    #: Whether it was skipped at the user's wish.
+    is_waived: bool = False
 
     def __post_init__(self) -> None:
         vars(self).update(detail=redact(self.detail))
 
+    @property
+    def package(self) -> str:
+        """The package of the user's that this check imports. It is empty for any other check."""
+        return self.name[len(IMPORT_PREFIX) :] if self.name.startswith(IMPORT_PREFIX) else ""
+
+    @property
+    def not_checked(self) -> str:
+        """What a summary lists as not checked because the host could not run this check. It is empty for most."""
+        spec = spec_of(self.name)
+        if not spec or self.status != "skipped" or self.is_waived:
+            return ""
+        return spec.if_skipped.format(package=self.package, detail=self.detail)
+
     def to_data(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value is not None}
+        """Return the result as a report and a generation's record hold it."""
+        data: dict[str, Any] = {"name": self.name, "status": self.status, "detail": self.detail}
+        if self.carried_from is not None:
+            data["carried_from"] = self.carried_from
+        return data
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Check:
+        """Return the result that a report, a generation's record or a suite's journal holds."""
+        detail = data.get("detail", "")
+        return cls(
+            name=data["name"],
+            status=data["status"],
+            detail=detail,
+            carried_from=data.get("carried_from"),
+            is_waived=detail == _WAIVED_DETAIL,
+        )
 
 
 class CheckTask(Data):
-    """The task.json that roles/verify/files/runner.py reads. Each suite gets a process of its own."""
+    """Which checks are to run, and what they need to know of the lock and the host."""
 
+    #: The names of records in suites.py. Each suite gets a process of its own.
     suites: tuple[str, ...]
+    #: The time limit of each suite.
     seconds: float = 900
     checks: tuple[str, ...] = ()
     stack: Stack | None = None
+    #: The sonames that must load from the generation.
     libraries: tuple[str, ...] = ()
+    #: The libraries that this ROCm is known to lack.
     lacks: tuple[str, ...] = ()
     frameworks: tuple[str, ...] = ()
-    #: Those that the user has named.
+    #: The packages that the user has named.
     packages: tuple[str, ...] = ()
     #: If not empty, only these of the `packages` are checked.
     only_packages: tuple[str, ...] = ()
     gpu_count: int = 0
     capabilities: tuple[str, ...] = ()
-    #: Whether the checks need the group of /dev/kfd, and as whom root runs them.
+    #: Whether the checks need the group of /dev/kfd.
     needs_kfd: bool = False
+    #: The user as whom root runs the checks that need that group.
     gpu_user: str | None = None
-    #: For the preflight: a compute capability, or `other` -> a version of PTX and its target.
+    #: The version and target of the preflight's PTX, by compute capability. The key `other` serves for the rest.
     ptx: dict[str, tuple[str, str]] = field(default_factory=dict)
     #: Patterns of the names of checks that do not run.
     waived: tuple[str, ...] = ()
+    #: Whether the doctor may ask cuDNN for its version.
     ask_cudnn: bool = False
+    #: The workloads that a benchmark times.
     workloads: tuple[str, ...] = ()
+
+    def to_data(self) -> dict[str, Any]:
+        """Return the task.json of roles/verify/files/runner.py, with what the scripts need of the suites' records."""
+        return {
+            **asdict(self),
+            "waiver": _WAIVED_DETAIL,
+            "suites_without_gpus": suites_with(Gpus.HIDDEN),
+            "suites_that_carry_over": [suite.name for suite in SUITES if suite.carries_over],
+            "retry_suite": RETRY_SUITE,
+        }

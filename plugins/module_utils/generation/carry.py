@@ -29,7 +29,7 @@ PERVASIVE = re.compile(r".*\.pth|(site|user)customize.*|nvidia|tensorflow.plugin
 PLUGIN_GROUP = re.compile(r"^\[(?!console_scripts|gui_scripts)", re.MULTILINE)
 
 
-class Ledger:
+class CarryOver:
     """One verification. `host` is all that it depends on outside the generation."""
 
     def __init__(self, lock: Lock, task: CheckTask, programs: dict[str, str], host: object) -> None:
@@ -40,7 +40,7 @@ class Ledger:
         self.carried: dict[str, Check] = {}
         self.modules: dict[str, list[str]] = {}
 
-    def carry_over(self, earlier: Generation, to: Generation, store: Store) -> None:
+    def take_from(self, earlier: Generation, to: Generation, store: Store) -> None:
         inputs, lock, record = read_json(earlier.directory / INPUTS), earlier.lock, earlier.record
         if not (lock and record and record["verified"] and not_none(earlier.checked)["passed"]):
             return
@@ -84,3 +84,6 @@ def _reaches_further(entry: Path, name: str) -> bool:
     if name.endswith(".dist-info/entry_points.txt"):
         return bool(PLUGIN_GROUP.search(read_text(entry / name)))
     return bool(PERVASIVE.fullmatch(rest.partition("/")[0]))
+
+
+Ledger = CarryOver

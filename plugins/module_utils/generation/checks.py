@@ -11,16 +11,15 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from pathlib import Path
 from typing import Iterable
 
-from ..common.checks import WAIVED, Check, CheckTask
+from ..common.checks import Check, CheckTask
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
-from .carry import Ledger
+from .carry import CarryOver
 
 #: TensorFlow says these when nothing is wrong.
 NOISE = re.compile(
@@ -40,11 +39,15 @@ PREFLIGHT_SECONDS, SECONDS_FOR_A_GPU = 30, 10
 
 
 def run_checks(
-    generation: Path, programs: dict[str, str], task: CheckTask, driver_path: str = "", ledger: Ledger | None = None
+    generation: Path,
+    programs: dict[str, str],
+    task: CheckTask,
+    driver_path: str = "",
+    carry_over: CarryOver | None = None,
 ) -> list[Check]:
     """`driver_path` is for a generation whose launcher has not been told of it."""
     variables = {**site.variables(), **({"LD_LIBRARY_PATH": driver_path} if driver_path else {})}
-    return run_with(str(generation / "bin/python"), variables, programs, task, str(generation), ledger)
+    return run_with(str(generation / "bin/python"), variables, programs, task, str(generation), carry_over)
 
 
 def run_preflight(programs: dict[str, str], task: CheckTask) -> list[Check]:
@@ -68,21 +71,21 @@ def run_with(
     programs: dict[str, str],
     task: CheckTask,
     generation: str = "",
-    ledger: Ledger | None = None,
+    carry_over: CarryOver | None = None,
 ) -> list[Check]:
     """`programs` maps file names to the source of the checks. A broken GPU library may abort a suite's process."""
     with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as name:
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        words = {"waiver": WAIVED, "carried": list(ledger.carried if ledger else ())}
-        (directory / "task.json").write_text(json.dumps({**asdict(task), "generation": generation, **words}))
+        words = {"carried": list(carry_over.carried if carry_over else ())}
+        (directory / "task.json").write_text(json.dumps({**task.to_data(), "generation": generation, **words}))
 
         def run(suite: str) -> list[Check]:
             command = [python, "-B", "runner.py", suite]
             command = kfd.as_gpu_user(command, task.gpu_user, directory) if task.needs_kfd else command
             seconds = PREFLIGHT_SECONDS + SECONDS_FOR_A_GPU * task.gpu_count if suite == "preflight" else task.seconds
-            return _results(directory, suite, _run_suite(command, variables, directory, suite, seconds), ledger)
+            return _results(directory, suite, _run_suite(command, variables, directory, suite, seconds), carry_over)
 
         with ThreadPoolExecutor() as pool, ThreadPoolExecutor(1) as in_turn:
             suites = [suite for suite in task.suites if suite != LAST_SUITE]
@@ -118,13 +121,13 @@ def _run_suite(command: list[str], variables: dict[str, str], directory: Path, s
             return f"did not finish in {seconds:.0f} s"
 
 
-def _results(directory: Path, suite: str, ending: str, ledger: Ledger | None) -> list[Check]:
+def _results(directory: Path, suite: str, ending: str, carry_over: CarryOver | None) -> list[Check]:
     journal, log = directory / f"{suite}.jsonl", directory / f"{suite}.log"
     lines = [json.loads(line) for line in journal.read_text().splitlines()] if journal.exists() else []
-    results = {x["name"]: Check(x["name"], x["status"], x.get("detail", "")) for x in lines}
-    if ledger:
-        results.update({name: check for name, check in ledger.carried.items() if name in results})
-        ledger.modules.update({x["name"]: x["modules"] for x in lines if "modules" in x})
+    results = {x["name"]: Check.from_data(x) for x in lines}
+    if carry_over:
+        results.update({name: check for name, check in carry_over.carried.items() if name in results})
+        carry_over.modules.update({x["name"]: x["modules"] for x in lines if "modules" in x})
     unfinished = next((name for name, result in results.items() if result.status == "running"), None)
     if ending or unfinished or not results:
         detail = f"Python {ending or 'stopped early'}: {last_lines(NOISE.sub('', log.read_text(errors='replace')), 3)}"

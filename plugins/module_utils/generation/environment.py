@@ -97,16 +97,16 @@ class Environment:
                 raise
             return generation
 
-    def note_verified(self, generation: Generation, verified: Verification | None) -> None:
+    def record_verification(self, generation: Generation, verified: Verification | None) -> None:
         with self.locked():
             if generation.record:
-                generation.note(verified=verified)
+                generation.update_record(verified=verified)
 
-    def note_checked(self, generation: Generation, passed: bool) -> None:
+    def record_outcome(self, generation: Generation, passed: bool) -> None:
         """Whoever may only read ROOT can verify too, and leaves no note."""
         with contextlib.suppress(OSError), self.locked():
             if generation.record:
-                generation.note(checked=Checking(at=int(time.time()), passed=passed))
+                generation.update_record(checked=Checking(at=int(time.time()), passed=passed))
 
     def switch(self, generation: Generation, instead_of: Generation | None = None) -> bool:
         """Make a verified generation the live one, with one rename. False where it is that already.
@@ -130,7 +130,9 @@ class Environment:
                 live = self.live()
                 before = (instead_of or live or generation).record
                 is_copy = instead_of or (before and before["id"] == record["id"])
-                generation.note(parent=before and before["parent"] if is_copy else live and live.number, was_live=True)
+                generation.update_record(
+                    parent=before and before["parent"] if is_copy else live and live.number, was_live=True
+                )
             link_atomically(self.link, os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
             modulefiles.bind(self._root, self.name, lock.stack.tensorflow, generation.number)
             flush_directory(self.link.parent)
@@ -148,8 +150,8 @@ class Environment:
             fix = "Choose another with tfrig_generation, or restore its settings and lock and run gpu_box.yml."
             raise TfrigError("files-damaged", message, fix)
         copy = self.assemble(lock, programs)
-        copy.note_driver_path(not_none(record["verified"])["on"])
-        copy.note(verified=record["verified"], checked=generation.checked)
+        copy.write_driver_path(not_none(record["verified"])["on"])
+        copy.update_record(verified=record["verified"], checked=generation.checked)
         self.switch(copy, instead_of=generation)
         return copy
 
@@ -172,7 +174,7 @@ class Environment:
         return live is not None and live.number == generation.number
 
 
-def installed(root: Root) -> list[Environment]:
+def installed_environments(root: Root) -> list[Environment]:
     """Every environment of which something is left, whether or not the settings still name it."""
     names = {path.name for directory in ("generations", "envs") for path in (root.path / directory).glob("*")}
     found = [Environment(root, name) for name in sorted(names) if ENVIRONMENT_NAME.fullmatch(name)]
@@ -180,3 +182,6 @@ def installed(root: Root) -> list[Environment]:
     return [
         x for x in found if x.generations() or x.owns_link() or any(os.path.lexists(mark(x.name)) for mark in marks)
     ]
+
+
+installed = installed_environments

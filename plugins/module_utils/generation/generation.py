@@ -110,13 +110,13 @@ class Generation:
         listed.write(self.directory)
         write_atomically(self.lock_file, json.dumps(lock.to_data(), indent=1))
         told = {"warnings": list(map(vars, warnings))} if warnings else {}
-        self.note(format=GENERATION_FORMAT, id=identity, parent=None, was_live=False, verified=None, **told)
+        self.update_record(format=GENERATION_FORMAT, id=identity, parent=None, was_live=False, verified=None, **told)
 
-    def note(self, **changes: Any) -> None:
+    def update_record(self, **changes: Any) -> None:
         record: dict[str, Any] = dict(self.record or ())
         write_atomically(self._records / "generation.json", json.dumps({**record, **changes}, indent=1))
 
-    def note_driver_path(self, on: VerifiedOn) -> None:
+    def write_driver_path(self, on: VerifiedOn) -> None:
         """For the launcher."""
         if "driver_path" in on:
             write_atomically(self.directory / DRIVER_PATH, os.fsencode(on["driver_path"] + "\n"))

@@ -28,7 +28,7 @@ def reserve(root: Root, environment: str, lock: Lock, claim: Claim | None = None
     root.create()
     with root.guard():
         name = environment
-        environment = of_its_class(root, name, claim, node) if claim and node else name
+        environment = environment_of_class(root, name, claim, node) if claim and node else name
         if claim and check_owner(root, environment, lock, claim):
             record = {**vars(claim), "id": content_id(lock), "tensorflow": lock.stack.tensorflow, "name": name}
             root.generations(environment).mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def reserve(root: Root, environment: str, lock: Lock, claim: Claim | None = None
         return environment
 
 
-def of_its_class(root: Root, name: str, claim: Claim, node: Node) -> str:
+def environment_of_class(root: Root, name: str, claim: Claim, node: Node) -> str:
     """The first class has the plain name. Its only node keeps that when its hardware changes."""
     own, owner = suffixed(name, _class_in(claim.lock)), _owner(root, name)
     if root.owner_file(own).exists():

@@ -16,7 +16,7 @@ from .checks import NOISE, ending_of
 LOG_SHOWN = 20_000
 
 
-def seconds_of(
+def time_script(
     generation: Path, script: Path, arguments: Sequence[str], directory: str, variables: dict[str, str]
 ) -> float:
     """From its start to its end. Its output is kept only to explain a failure."""
@@ -43,3 +43,6 @@ def users_variables(of_the_lock: dict[str, str]) -> dict[str, str]:
         for name, value in os.environ.items()
         if ours.get(name) != value and not name.startswith("TFRIG_") and name != "VIRTUAL_ENV"
     }
+
+
+seconds_of = time_script

@@ -1,4 +1,4 @@
-"""The real warden, with no controller to tell it to leave."""
+"""The real supervisor, with no controller to tell it to leave."""
 
 import os
 import time
@@ -11,7 +11,7 @@ from plugins.plugin_utils.base.collection import role_programs
 
 def test_it_answers_only_its_own_run_and_at_its_deadline_kills_what_has_left_its_parent(tmp_path):
     host, task = Host(str(tmp_path)), {"token": "ours", "host": "a", "seconds": 4}
-    end = Join("default", 1, role_programs("cluster_check/files/warden.py"), task, "lo", "", None).run(host)
+    end = Join("default", 1, role_programs("cluster_check/files/supervisor.py"), task, "lo", "", None).run(host)
     assert Call("ours", (end,)).run(host).rate and Call("else", (end,)).run(host).faults
     StartJob(end.directory, "job", ["sh", "-c", "setsid sleep 600 & echo $!"], {}, {}).run(host)
     daemon = Path("/proc", AwaitJob(end.directory, "job", 30).run(host).said)

@@ -67,7 +67,7 @@ def supervise(listener: socket.socket, deadline: float) -> None:
 
 
 def main() -> None:
-    with open("warden.json") as stream:
+    with open("supervisor.json") as stream:
         task = json.load(stream)
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
