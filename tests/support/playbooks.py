@@ -64,7 +64,8 @@ def run_playbook(directory, name, *options, inventory="localhost,", checkout=CHE
     variables = {f"tfrig_{key}": value for key, value in {"report_dir": reports, **settings}.items()}
     if inventory == "localhost,":
         variables.update(ansible_connection="local", ansible_python_interpreter=sys.executable)
-    command = [str(Path(sys.executable).with_name("ansible-playbook")), str(checkout / name)]
+    playbook = checkout / name if (checkout / name).exists() else checkout / "playbooks" / name
+    command = [str(Path(sys.executable).with_name("ansible-playbook")), str(playbook)]
     command += [*(["-i", str(inventory)] if inventory else []), "-e", json.dumps(variables, default=str), *options]
     inherited = {key: value for key, value in os.environ.items() if key != "ANSIBLE_CONFIG"}
     inherited["JUPYTER_DATA_DIR"] = str(directory / "jupyter")
@@ -85,7 +86,7 @@ def run_playbook(directory, name, *options, inventory="localhost,", checkout=CHE
 def run_play(playbook, directory, play, *options, environment=(), **settings):
     """A user's own play. `playbook` is `run_playbook` for `directory`, with any settings bound."""
     (directory / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, **play}]))
-    variables = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections"), **dict(environment)}
+    variables = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections"), **dict(environment)}
     return playbook("mine.yml", *options, checkout=directory, environment=variables, **settings)
 
 

@@ -1,3 +1,0 @@
----
-- name: Run playbooks/benchmark.yml
-  ansible.builtin.import_playbook: playbooks/benchmark.yml

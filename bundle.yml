@@ -1,3 +1,0 @@
----
-- name: Run playbooks/bundle.yml
-  ansible.builtin.import_playbook: playbooks/bundle.yml

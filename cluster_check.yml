@@ -1,3 +1,0 @@
----
-- name: Run playbooks/cluster_check.yml
-  ansible.builtin.import_playbook: playbooks/cluster_check.yml

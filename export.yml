@@ -1,3 +1,0 @@
----
-- name: Run playbooks/export.yml
-  ansible.builtin.import_playbook: playbooks/export.yml

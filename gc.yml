@@ -1,3 +1,0 @@
----
-- name: Run playbooks/gc.yml
-  ansible.builtin.import_playbook: playbooks/gc.yml

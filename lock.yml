@@ -1,3 +1,0 @@
----
-- name: Run playbooks/lock.yml
-  ansible.builtin.import_playbook: playbooks/lock.yml

@@ -1,3 +1,0 @@
----
-- name: Run playbooks/plan.yml
-  ansible.builtin.import_playbook: playbooks/plan.yml

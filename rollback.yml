@@ -1,3 +1,0 @@
----
-- name: Run playbooks/rollback.yml
-  ansible.builtin.import_playbook: playbooks/rollback.yml

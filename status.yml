@@ -1,3 +1,0 @@
----
-- name: Run playbooks/status.yml
-  ansible.builtin.import_playbook: playbooks/status.yml
