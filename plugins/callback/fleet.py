@@ -23,23 +23,17 @@ from ansible.plugins.callback import CallbackBase
 
 from ..module_utils.common.errors import Problem, TfrigError, not_none
 from ..module_utils.common.fs import explained_os_errors, read_json, write_atomically
+from ..module_utils.common.text import Setting
 from ..plugin_utils.adapter.checkpoint import run_directory
-from ..plugin_utils.report.blocks import blocks
-from ..plugin_utils.report.fleet import (
-    MEMORY,
-    PAGE,
-    Fleet,
-    bare_report,
-    differing_latest,
-    fleet_page,
-    named,
-    remembered,
-)
+from ..plugin_utils.adapter.words import PlaybookWords
+from ..plugin_utils.report.blocks import blocks, some_names
+from ..plugin_utils.report.fleet import MEMORY, PAGE, Fleet, bare_report, differing_latest, fleet_page, updated_memory
 from ..plugin_utils.report.host import REPORT_FORMAT, Report, report_path, write_report
 
-OUTSIDE = Problem("host-failed", "An Ansible task has failed on this host.", "Ansible's output has the cause.")
-AWAY = Problem("unreachable", "The host is unreachable.", "Check that `ansible HOST -m ping` works.")
-NOT_REACHED = Problem(
+WORDS = PlaybookWords()
+TASK_FAILED = Problem("host-failed", "An Ansible task has failed on this host.", "Ansible's output has the cause.")
+UNREACHABLE = Problem("unreachable", "The host is unreachable.", "Check that `ansible HOST -m ping` works.")
+LEFT_ALONE = Problem(
     "rollout-stopped",
     "This host was left as it is, since every host of an earlier batch has failed.",
     "Repair those hosts, or leave them out with --limit, and run again.",
@@ -47,6 +41,8 @@ NOT_REACHED = Problem(
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
+    """Shows, at the end of a playbook, what the hosts have left in the run's directory."""
+
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "aggregate"
     CALLBACK_NAME = "tfrig.stack.fleet"
@@ -57,52 +53,64 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         fleet = Fleet(run_directory())
-        if (play := fleet.play) is None:
+        play = fleet.play
+        if play is None:
             return
-        reports = {host: fleet.report_of(host) for host in play.hosts}
-        for hosts, text in blocks(fleet.texts(play.hosts)):
-            is_sound = not_none(reports[hosts[0]])["status"] in ("ok", "planned")
-            self._display.display(text, color=None if is_sound else constants.COLOR_ERROR)
+        saved = {host: fleet.report_of(host) for host in play.hosts}
+        for hosts, block in blocks(fleet.texts(play.hosts)):
+            has_passed = not_none(saved[hosts[0]])["status"] in ("ok", "planned")
+            self._display.display(block, color=None if has_passed else constants.COLOR_ERROR)
         fleet.forget()
-        silent = [
-            _bare(host, stats) for host, report in reports.items() if report is None and not _is_at_work(host, stats)
-        ]
-        found = [*filter(None, reports.values()), *silent]
-        warnings = differing_latest(found)
+        unreported = [host for host in saved if saved[host] is None and not _has_run_well(host, stats)]
+        bare_reports = [_report_from_stats(host, stats) for host in unreported]
+        reports = [report for report in saved.values() if report] + bare_reports
+        warnings = differing_latest(reports)
         for warning in warnings:
-            self._display.warning(f"{warning.message} {warning.fix}")
-        if left := [report["host"] for report in silent if report["status"] == "refused"]:
-            self._display.warning(f"The rollout has stopped, and has left {named(left)} alone.")
+            self._display.warning(WORDS.render(warning.with_fix))
+        left_alone = [report["host"] for report in bare_reports if report["status"] == "refused"]
+        if left_alone:
+            self._display.warning(f"The rollout has stopped, and has left {some_names(left_alone)} alone.")
+        if not play.report_dir:
+            return
+        directory = Path(play.report_dir)
         try:
-            if play.report_dir:
-                self._write(Path(play.report_dir), found, silent, play.inventory, warnings)
+            for report in bare_reports:
+                write_report(report, directory)
+            _write_page(directory, reports, play.inventory, warnings)
         except TfrigError as error:
-            self._display.warning(str(error))
-
-    def _write(
-        self, directory: Path, found: list[Report], silent: list[Report], inventory: list[str], warnings: list[Problem]
-    ) -> None:
-        for report in silent:
-            write_report(report, directory)
-        now = {report["host"] for report in found}
-        with explained_os_errors("tfrig_report_dir"):
-            kept = (read_json(report_path(host, directory)) for host in inventory if host not in now)
-            earlier = [each for each in kept if isinstance(each, dict) and each.get("format") == REPORT_FORMAT]
-            memory = read_json(directory / MEMORY) or {}
-            memory |= {report["host"]: remembered(memory, report) for report in found}
-            write_atomically(directory / MEMORY, json.dumps(memory))
-            page = fleet_page(found + earlier, {each["host"] for each in earlier}, warnings, memory)
-            write_atomically(directory / PAGE, page)
-        if len(inventory) > 1:
+            self._display.warning(WORDS.render(error.problem.with_fix))
+            return
+        if len(play.inventory) > 1:
             self._display.display(f"The fleet's page: {directory / PAGE}")
 
 
-def _is_at_work(host: str, stats: Any) -> bool:
-    """Roles on their own, in a user's play, end with no report."""
+def _write_page(directory: Path, reports: list[Report], inventory: list[str], warnings: list[Problem]) -> None:
+    """Write the fleet's page, from this run's reports and from earlier ones of the inventory's other hosts."""
+    hosts_of_run = {report["host"] for report in reports}
+    with explained_os_errors(Setting("report_dir")):
+        stored = [read_json(report_path(host, directory)) for host in inventory if host not in hosts_of_run]
+        earlier = [report for report in stored if isinstance(report, dict) and report.get("format") == REPORT_FORMAT]
+        memory = read_json(directory / MEMORY) or {}
+        memory |= {report["host"]: updated_memory(memory, report) for report in reports}
+        write_atomically(directory / MEMORY, json.dumps(memory))
+        page = fleet_page(
+            reports=reports + earlier,
+            earlier={report["host"] for report in earlier},
+            warnings=[warning.worded(WORDS) for warning in warnings],
+            memory=memory,
+        )
+        write_atomically(directory / PAGE, page)
+
+
+def _has_run_well(host: str, stats: Any) -> bool:
+    """Return whether a host has run its tasks without a fault. Roles on their own end so, and leave no report."""
     return host in stats.processed and host not in stats.failures and host not in stats.dark
 
 
-def _bare(host: str, stats: Any) -> Report:
+def _report_from_stats(host: str, stats: Any) -> Report:
+    """Return a report for a host that has left none, from what Ansible knows of it."""
     if host in stats.dark:
-        return bare_report(host, "unreachable", AWAY)
-    return bare_report(host, "failed", OUTSIDE) if host in stats.failures else bare_report(host, "refused", NOT_REACHED)
+        return bare_report(host, "unreachable", UNREACHABLE, WORDS)
+    if host in stats.failures:
+        return bare_report(host, "failed", TASK_FAILED, WORDS)
+    return bare_report(host, "refused", LEFT_ALONE, WORDS)

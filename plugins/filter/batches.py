@@ -34,17 +34,21 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils.common.errors import TfrigError
 from ..plugin_utils.adapter.variables import plain
+from ..plugin_utils.adapter.words import PlaybookWords
 from ..plugin_utils.config.rollout import KEYS, parse_rollout
 
 
 def batches(variables: Mapping[str, Any]) -> list[int | str]:
+    """Return the value for a play's `serial`, from one host's variables."""
     given = {key: plain(variables[f"tfrig_{key}"]) for key in KEYS if f"tfrig_{key}" in variables}
     try:
         return parse_rollout({key: value for key, value in given.items() if value not in (None, "")}).serial
     except TfrigError as error:
-        raise AnsibleFilterError(str(error)) from error
+        raise AnsibleFilterError(PlaybookWords().render(error.problem.with_fix)) from error
 
 
 class FilterModule:
+    """Gives Ansible the filter."""
+
     def filters(self) -> dict[str, Any]:
         return {"batches": batches}

@@ -45,6 +45,7 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils.common.errors import TfrigError
 from ..plugin_utils.adapter.variables import plain
+from ..plugin_utils.adapter.words import PlaybookWords
 from ..plugin_utils.catalog.loader import shipped_catalog
 from ..plugin_utils.config import request, values
 from ..plugin_utils.config.hardware import parse_hardware
@@ -55,18 +56,25 @@ from ..plugin_utils.workflow.results import Named
 
 
 def plan(settings: Any, hardware: Any = None) -> Report:
-    catalog, settings, given = shipped_catalog(), plain(settings), plain(hardware or {})
+    """Return the report of one environment with these settings, on this hardware."""
+    catalog = shipped_catalog()
+    words = PlaybookWords()
+    settings = plain(settings)
+    if not isinstance(settings, dict):
+        settings = {"tensorflow": settings}
+    hardware = plain(hardware or {})
     try:
-        settings = settings if isinstance(settings, dict) else {"tensorflow": settings}
         wanted = request.parse_request(values.mapping("The request", settings, request.KEYS), catalog)
-        probed = "driver_trouble" in given
-        host = parse_hardware(given if probed else None, {} if probed else given, catalog)
+        is_from_the_probe = "driver_trouble" in hardware
+        host = parse_hardware(hardware, {}, catalog) if is_from_the_probe else parse_hardware(None, hardware, catalog)
     except TfrigError as error:
-        raise AnsibleFilterError(str(error)) from error
+        raise AnsibleFilterError(words.render(error.problem.with_fix)) from error
     host = with_best_driver(host, "auto", "auto", None, catalog)
-    return env_report(plan_only(Named(None, "default"), wanted, host, catalog))
+    return env_report(plan_only(Named(None, "default"), wanted, host, catalog), words)
 
 
 class FilterModule:
+    """Gives Ansible the filter."""
+
     def filters(self) -> dict[str, Any]:
         return {"plan": plan}

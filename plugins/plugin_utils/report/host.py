@@ -1,7 +1,7 @@
-"""The report of one host, for programs. docs/verification.md describes it, and its keys are released."""
+"""The report of one host, for programs. Its keys are released, and the manual describes them."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,9 @@ from urllib.parse import quote
 from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import explained_os_errors, write_atomically
 from ...module_utils.common.lock import Stack
+from ...module_utils.common.text import Phrase, Setting, Words
 from ...module_utils.ops.status import PastGeneration
 from ..base.versions import shortened
-from ..catalog.loader import shipped_catalog
-from ..lockfile.text import notable_changes
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
@@ -29,151 +28,213 @@ from ..workflow.results import (
     Locked,
     Machine,
     Observed,
-    Planned,
     Requested,
     Stage,
     Stop,
-    Verified,
 )
 from ..workflow.rollback import Listed, RolledBack
 from ..workflow.status import Unwanted
 from . import chart
+from .stages import changes_of, checks_of, licences, link_of, optimizations_of, stack_of, status_of, warnings_of
 
 REPORT_FORMAT = 1
 REPORTED_COMPONENTS = ("rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mkl_dnn", "mpi", "compiler", "horovod")
-#: Plain data, as it crosses into Ansible and into files.
+#: A report is plain data, so that it can cross into Ansible and into files.
 Report = dict[str, Any]
 
 
-def stack_of(env: Stage) -> Stack | None:
-    found = env.find(Planned) or env.find(Examined)
-    return found.stack if found else None
-
-
-def components(stack: Stack) -> dict[str, str]:
-    return {name: shortened(stack.components[name], 3) for name in REPORTED_COMPONENTS if name in stack.components}
-
-
-def licences(stack: Stack) -> list[dict[str, str]]:
-    terms = shipped_catalog().read("vendors")["licences"]
-    return [dict(each) for each in terms if each["of"] in (stack.package, *stack.components)]
-
-
-def link_of(env: Stage, machine: Machine) -> str:
-    return env.path if isinstance(env, Live) and env.path else machine.path_of(env.name)
-
-
-def env_report(env: Stage, machine: Machine | None = None, stop: Stop | None = None) -> Report:
-    """`stop` is what has ended the host's run, and with it that of an unfinished environment."""
-    status = stop.status.replace("unreachable", "failed") if stop and env.status == "planned" else env.status
-    stack, requested, planned, locked = stack_of(env), env.find(Requested), env.find(Planned), env.find(Locked)
-    examined, generation = env.find(Examined), env.find(RolledBack) or env.find(Assembled)
-    checked = examined or env.find(Failed) or env.find(Verified)
-    changes = [change for stage in env.stages for change in stage.changes]
-    report: Report = {
-        "status": status,
-        "asked": requested and requested.tensorflow,
-        **_brief(stack),
-        "package": stack and stack.package,
-        "components": components(stack) if stack else {},
-        "wheel": locked and locked.lock.wheel.basename,
-        "optimizations": list(planned.optimizations) if planned else [],
-        "exact_versions": dict(stack.components) if stack else {},
-        "licences": licences(stack) if stack else [],
-        "lock": locked and locked.path,
-        "path": link_of(env, machine)
-        if machine and status == "ok" and not (examined or isinstance(env, Exported))
-        else None,
-        "generation": generation.generation if generation and status == "ok" else None,
-        "changes": changes + (notable_changes(locked.previous, locked.lock) if locked and locked.previous else []),
-        "checks": [check.to_data() for check in checked.checks] if checked else [],
-        "warnings": [asdict(warning) for stage in env.stages for warning in stage.warnings],
-        "problems": list(map(asdict, env.problems)) if isinstance(env, Failed) else [],
-    }
-    if examined:
-        remedy = {"remedy": examined.remedy} if examined.advice else {}
-        report["examined"] = {"python": examined.python, "libraries": examined.libraries, **remedy}
-    if observed := env.find(Observed):
-        report["live"] = _live(env, observed)
-        if requested or isinstance(env, Unwanted):
-            report["wanted"] = {**_brief(stack), "locked": bool(locked)}
-    if built := env.find(Built):
-        report["built"] = {"path": built.path, "sha256": built.sha256}
-    if isinstance(env, Clustered):
-        place = {key: getattr(env.endpoint, key) for key in ("interface", "address", "port")}
-        report["cluster"] = {"hosts": list(env.hosts), **place, "bytes_per_second": env.rates}
-    if isinstance(env, Exported):
-        report["export"] = {key: getattr(env, key) or None for key in ("format", "path", "digest", "image")}
-    if isinstance(env, Measured):
-        report["benchmark"] = env.comparison
-    if (listed := env.find(Listed)) and listed.generations:
-        report["generations"] = list(map(generation_report, listed.generations))
-    if status == "planned" and isinstance(env, Installing | Assembled):
-        report["download_bytes"] = bytes_to_fetch(env) if isinstance(env, Installing) else 0
-    return report
-
-
-def host_report(host: HostResult) -> Report:
-    machine, drivers, stop = host.machine, host.drivers, host.stop
+def host_report(host: HostResult, words: Words) -> Report:
+    """Return the report of a host and of each of its environments."""
+    machine = host.machine
     report: Report = {
         "format": REPORT_FORMAT,
         "host": host.name,
         "status": host.status,
         "hardware_class": machine and machine.hardware.hardware_class,
-        "problems": [asdict(stop.problem)] if stop and stop.status != "pending" else [],
-        "envs": {env.name: env_report(env, machine, stop) for env in host.envs},
+        "problems": [],
+        "envs": {env.name: env_report(env, words, machine, host.stop) for env in host.envs},
     }
     if machine and host.goal in ("verify", "doctor"):
         report["hardware"] = json.loads(json.dumps(asdict(machine.hardware)))
     if host.upkeep:
-        report |= {"reboot_pending": host.upkeep.reboot_pending, "reclaimable_bytes": host.upkeep.garbage}
+        report["reboot_pending"] = host.upkeep.reboot_pending
+        report["reclaimable_bytes"] = host.upkeep.garbage
         for env in host.envs:
-            checked, live = not_none(env.find(Observed)).checked, report["envs"][env.name]["live"]
-            live |= {"verified": checked and _time(checked["at"]), "passed": checked and checked["passed"]}
-    if machine and (drivers.nvidia or drivers.nvidia_checked or (host.upkeep and has_nvidia(machine))):
-        version = (drivers.nvidia_facts and drivers.nvidia_facts.libraries) or machine.hardware.nvidia_driver
-        first = drivers.nvidia.choices[0] if drivers.nvidia and drivers.nvidia.choices else None
-        planned = {"branch": first.branch, "packages": first.packages, "signed": first.signed} if first else None
-        report["driver"] = {"version": version, "planned": planned, "held": list(drivers.held)}
-    waiting = stop.problem if stop and stop.status == "pending" else None
-    optional = {"amdgpu": drivers.amdgpu, "waiting": waiting, "cleaned": host.cleaned}
-    return report | {key: asdict(value) for key, value in optional.items() if value}
+            report["envs"][env.name]["live"] |= _last_verification(not_none(env.find(Observed)))
+    if machine and _tells_of_nvidia_driver(host, machine):
+        report["driver"] = _nvidia_driver(host, machine)
+    if host.drivers.amdgpu:
+        report["amdgpu"] = _worded(host.drivers.amdgpu, words)
+    if host.stop and host.stop.status == "pending":
+        report["waiting"] = _worded(host.stop.problem, words)
+    elif host.stop:
+        report["problems"].append(_worded(host.stop.problem, words))
+    if host.cleaned:
+        report["cleaned"] = _worded(host.cleaned, words)
+    return report
+
+
+def env_report(env: Stage, words: Words, machine: Machine | None = None, stop: Stop | None = None) -> Report:
+    """Return the report of one environment. `stop` is what has ended its host's run, if anything has."""
+    status = status_of(env, stop)
+    stack = stack_of(env)
+    requested = env.find(Requested)
+    locked = env.find(Locked)
+    report: Report = {
+        "status": status,
+        "asked": requested and requested.tensorflow,
+        **_versions(stack),
+        "package": stack and stack.package,
+        "components": components(stack) if stack else {},
+        "wheel": locked and locked.lock.wheel.basename,
+        "optimizations": optimizations_of(env),
+        "exact_versions": dict(stack.components) if stack else {},
+        "licences": licences(stack) if stack else [],
+        "lock": locked and locked.path,
+        "path": _path(env, machine) if status == "ok" else None,
+        "generation": _generation(env) if status == "ok" else None,
+        "changes": [words.render(change) for change in changes_of(env)],
+        "checks": [check.to_data() for check in checks_of(env)],
+        "warnings": _worded(warnings_of(env), words),
+        "problems": _worded(env.problems, words) if isinstance(env, Failed) else [],
+    }
+    if observed := env.find(Observed):
+        report["live"] = _live(env, observed)
+        if requested or isinstance(env, Unwanted):
+            report["wanted"] = {**_versions(stack), "locked": bool(locked)}
+    report |= _keys_of_the_command(env)
+    if status == "planned" and isinstance(env, Installing | Assembled):
+        report["download_bytes"] = bytes_to_fetch(env) if isinstance(env, Installing) else 0
+    return report
+
+
+def generation_report(past: PastGeneration) -> Report:
+    """Return the report of one generation in an environment's history."""
+    return {
+        "generation": past.generation,
+        "live": past.live,
+        "parent": past.record["parent"],
+        "made": _iso_time(past.made),
+        **_versions(past.lock.stack),
+    }
+
+
+def components(stack: Stack) -> dict[str, str]:
+    """Return the short versions of the components that a summary names."""
+    return {name: shortened(stack.components[name], 3) for name in REPORTED_COMPONENTS if name in stack.components}
 
 
 def has_nvidia(machine: Machine) -> bool:
+    """Return whether the machine has a GPU or a driver of NVIDIA's."""
     return bool(machine.hardware.nvidia_gpus or machine.hardware.nvidia_driver)
 
 
-def _live(env: Stage, observed: Observed) -> Report:
-    """As the run leaves it."""
-    if isinstance(env, Live | RolledBack) and env.switched and env.status == "ok":
-        number = env.generation if isinstance(env, RolledBack) else not_none(env.find(Assembled)).generation
-        return {**_brief(env.locked.lock.stack), "generation": number}
-    return {**_brief(observed.live), "generation": observed.generation}
-
-
-def _time(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat()
-
-
-def _brief(stack: Stack | None) -> Report:
-    return {key: stack and getattr(stack, key) for key in ("tensorflow", "python", "accelerator")}
-
-
-def generation_report(each: PastGeneration) -> Report:
-    made, stack = _time(each.made), _brief(each.lock.stack)
-    return {"generation": each.generation, "live": each.live, "parent": each.record["parent"], "made": made, **stack}
+def problems_in(report: Report) -> list[Report]:
+    """Return the problems in a host's report: its own, and then those of its environments."""
+    return [*report["problems"], *(problem for env in report["envs"].values() for problem in env["problems"])]
 
 
 def report_path(host: str, directory: Path) -> Path:
+    """Return the file of a host's report. It stays in the directory, whatever the host's name is."""
     return directory / f"{quote(host, safe=' :@+,=')}.json"
 
 
 def write_report(report: Report, directory: Path) -> None:
-    with explained_os_errors("tfrig_report_dir"):
+    """Write a host's report into the directory, with a chart for each benchmark in it."""
+    with explained_os_errors(Setting("report_dir")):
         directory.mkdir(parents=True, exist_ok=True)
         path = report_path(report["host"], directory)
         write_atomically(path, json.dumps(report, indent=2) + "\n")
         for name, env in report["envs"].items():
             if "benchmark" in env:
                 write_atomically(path.with_suffix(f".{name}.svg"), chart.svg(env["benchmark"]))
+
+
+def _worded(value: object, words: Words) -> object:
+    """Return records as plain data, with each of their messages in these words."""
+    if isinstance(value, Phrase):
+        return words.render(value)
+    if is_dataclass(value):
+        return {field.name: _worded(getattr(value, field.name), words) for field in fields(value)}
+    if isinstance(value, list | tuple):
+        return [_worded(item, words) for item in value]
+    return value
+
+
+def _keys_of_the_command(env: Stage) -> Report:
+    """Return the keys that only one command adds, such as doctor's or export's."""
+    report: Report = {}
+    if examined := env.find(Examined):
+        report["examined"] = {"python": examined.python, "libraries": examined.libraries}
+        if examined.advice:
+            report["examined"]["remedy"] = examined.remedy
+    if built := env.find(Built):
+        report["built"] = {"path": built.path, "sha256": built.sha256}
+    if isinstance(env, Clustered):
+        report["cluster"] = {
+            "hosts": list(env.hosts),
+            "interface": env.endpoint.interface,
+            "address": env.endpoint.address,
+            "port": env.endpoint.port,
+            "bytes_per_second": env.rates,
+        }
+    if isinstance(env, Exported):
+        export = {"format": env.format, "path": env.path, "digest": env.digest, "image": env.image}
+        report["export"] = {key: value or None for key, value in export.items()}
+    if isinstance(env, Measured):
+        report["benchmark"] = env.comparison
+    listed = env.find(Listed)
+    if listed and listed.generations:
+        report["generations"] = [generation_report(past) for past in listed.generations]
+    return report
+
+
+def _path(env: Stage, machine: Machine | None) -> str | None:
+    if machine is None or env.find(Examined) or isinstance(env, Exported):
+        return None
+    return link_of(env, machine)
+
+
+def _generation(env: Stage) -> int | None:
+    found = env.find(RolledBack) or env.find(Assembled)
+    return found.generation if found else None
+
+
+def _live(env: Stage, observed: Observed) -> Report:
+    """Return what is live when the run ends."""
+    if isinstance(env, Live | RolledBack) and env.switched and env.status == "ok":
+        return {**_versions(env.locked.lock.stack), "generation": _generation(env)}
+    return {**_versions(observed.live), "generation": observed.generation}
+
+
+def _last_verification(observed: Observed) -> Report:
+    checked = observed.checked
+    return {"verified": checked and _iso_time(checked["at"]), "passed": checked and checked["passed"]}
+
+
+def _tells_of_nvidia_driver(host: HostResult, machine: Machine) -> bool:
+    if host.drivers.nvidia or host.drivers.nvidia_checked:
+        return True
+    return bool(host.upkeep) and has_nvidia(machine)
+
+
+def _nvidia_driver(host: HostResult, machine: Machine) -> Report:
+    drivers = host.drivers
+    installed = drivers.nvidia_facts and drivers.nvidia_facts.libraries
+    planned = None
+    if drivers.nvidia and drivers.nvidia.choices:
+        first = drivers.nvidia.choices[0]
+        planned = {"branch": first.branch, "packages": first.packages, "signed": first.signed}
+    return {"version": installed or machine.hardware.nvidia_driver, "planned": planned, "held": list(drivers.held)}
+
+
+def _iso_time(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat()
+
+
+def _versions(stack: Stack | None) -> Report:
+    return {
+        "tensorflow": stack and stack.tensorflow,
+        "python": stack and stack.python,
+        "accelerator": stack and stack.accelerator,
+    }

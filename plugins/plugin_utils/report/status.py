@@ -1,83 +1,101 @@
-"""A host's status in words, with the marks of blocks.py."""
+"""A host's status in words: its hardware and drivers, and for each environment what is live and what is wanted."""
 
 from ...module_utils.common.errors import not_none
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock
+from ...module_utils.common.text import Command, Text, Words, text
 from ..lockfile.text import differences
 from ..workflow.probe import shadow_problem
-from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Observed, Stage
+from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Machine, Observed, Stage, Upkeep
 from ..workflow.rollback import DIFFERENCES_SHOWN
 from ..workflow.status import Unwanted
-from .blocks import HOST, varying
-from .host import has_nvidia, stack_of
-from .summary import described, driver_lines, problem_lines
+from .blocks import HostName, HostText, Line, Quantity
+from .host import has_nvidia
+from .stages import stack_of
+from .summary import describe_stack, driver_lines, problem_text
+
+#: What is said of an environment stands this far in, below its name.
+INDENT = "    "
 
 
-def status_text(host: HostResult) -> str:
-    lines = problem_lines(HOST, host.stop.problem) if host.stop else []
+def status_text(host: HostResult, words: Words) -> HostText:
+    """Return the status with the host's name left open, so that hosts that are alike can share it."""
+    lines: list[Line] = []
+    if host.stop:
+        lines.append([HostName(), ": ", problem_text(host.stop.problem, words)])
     if host.upkeep:
-        lines.append(f"{HOST}: {'; '.join(_facts(host))}.")
-        lines += [f"  {line}" for line in driver_lines(host)]
-        lines += [f"  {problem.message} {problem.fix}" for problem in filter(None, [host.upkeep.driver_problem])]
+        lines.append([HostName(), ": ", *_host_facts(not_none(host.machine), host.upkeep), "."])
+        lines += [["  ", words.render(line)] for line in driver_lines(host)]
+        if host.upkeep.driver_problem:
+            lines.append(["  ", words.render(host.upkeep.driver_problem.with_fix)])
         for env in host.envs:
-            first, *rest = _environment(env, not_none(env.find(Observed)))
-            lines += [f"  {env.name}: {first}", *(f"    {line}" for line in rest)]
-    return "\n".join(lines)
+            lines += _environment(env, not_none(env.find(Observed)), words)
+    return HostText.of_lines(lines)
 
 
-def _facts(host: HostResult) -> list[str]:
-    machine, upkeep = not_none(host.machine), not_none(host.upkeep)
-    facts, driver = [machine.hardware.hardware_class], machine.hardware.nvidia_driver
-    facts += [f"NVIDIA driver {driver}" if driver else "no NVIDIA driver runs"] * has_nvidia(machine)
-    if machine.hardware.amd_gpus:
-        facts.append("the AMD driver runs" if machine.hardware.kfd else "no AMD driver runs")
-    facts += ["a reboot is pending"] * upkeep.reboot_pending
+def _host_facts(machine: Machine, upkeep: Upkeep) -> Line:
+    hardware = machine.hardware
+    facts = [hardware.hardware_class]
+    if has_nvidia(machine):
+        facts.append(f"NVIDIA driver {hardware.nvidia_driver}" if hardware.nvidia_driver else "no NVIDIA driver runs")
+    if hardware.amd_gpus:
+        facts.append("the AMD driver runs" if hardware.kfd else "no AMD driver runs")
+    if upkeep.reboot_pending:
+        facts.append("a reboot is pending")
+    line: Line = ["; ".join(facts)]
     if upkeep.garbage is not None:
-        facts.append(f"gc would free {varying('size', upkeep.garbage) if upkeep.garbage else 'nothing'}")
-    return facts
+        line += ["; gc would free ", Quantity("size", upkeep.garbage) if upkeep.garbage else "nothing"]
+    return line
 
 
-def _environment(env: Stage, observed: Observed) -> list[str]:
+def _environment(env: Stage, observed: Observed, words: Words) -> list[Line]:
     is_as_wanted = isinstance(env, Live | Assembled) and not observed.shadows
-    lines = [_live(observed, " as wanted" if is_as_wanted else "")]
+    lines: list[Line] = [[f"  {env.name}: ", *_what_is_live(observed, is_as_wanted)]]
     if observed.shadows:
-        problem = shadow_problem(observed.shadows)
-        lines.append(f"{problem.message} {problem.fix}")
-    if checked := observed.checked:
-        when = varying("time", checked["at"])
-        failure = f"Its last verification FAILED, {when}. verify.yml says why."
-        lines.append(f"Last verified {when}." if checked["passed"] else failure)
-    return lines + _wanted(env)
+        lines.append([INDENT, words.render(shadow_problem(observed.shadows).with_fix)])
+    if observed.checked:
+        when = Quantity("time", observed.checked["at"])
+        if observed.checked["passed"]:
+            lines.append([INDENT, "Last verified ", when, "."])
+        else:
+            advice = words.render(text(Command("verify"), " says why."))
+            lines.append([INDENT, "Its last verification FAILED, ", when, ". ", advice])
+    if isinstance(env, Failed):
+        lines += [[INDENT, "Refused: ", problem_text(problem, words, INDENT + "  ")] for problem in env.problems]
+    else:
+        lines += [[INDENT, words.render(line)] for line in _what_is_wanted(env)]
+    return lines
 
 
-def _live(observed: Observed, how: str) -> str:
+def _what_is_live(observed: Observed, is_as_wanted: bool) -> Line:
     if observed.generation is None:
-        return "Nothing is live."
-    what = described(observed.live) if observed.live else "An environment that has lost its lock"
-    return f"{what} is live{how}, as generation {varying('number', observed.generation)}."
+        return ["Nothing is live."]
+    subject = describe_stack(observed.live) if observed.live else "An environment that has lost its lock"
+    predicate = "is live as wanted" if is_as_wanted else "is live"
+    return [f"{subject} {predicate}, as generation ", Quantity("number", observed.generation), "."]
 
 
-def _wanted(env: Stage) -> list[str]:
+def _what_is_wanted(env: Stage) -> list[Text]:
     match env:
         case Live():
             return []
         case Unwanted():
             return ["The settings do not name it."]
         case Assembled():
-            return ["It waits for gpu_box.yml to verify it again."]
-        case Failed():
-            return [line for problem in env.problems for line in problem_lines("Refused", problem)]
-    locked, stack = env.find(Locked), described(not_none(stack_of(env)))
-    found = differences(locked.previous, locked.lock) if locked and locked.previous else []
-    lines = [f"Wanted: {stack}{'' if locked else ', which has no lock yet'}."]
-    if locked and locked.previous and not found:
-        lines.append(_why_it_differs(locked.previous, locked.lock))
-    return lines + [f"With the lock, {first_few(found, DIFFERENCES_SHOWN)}."] * bool(found)
+            return [text("It waits for ", Command("install"), " to verify it again.")]
+    stack = describe_stack(not_none(stack_of(env)))
+    locked = env.find(Locked)
+    if locked is None:
+        return [f"Wanted: {stack}, which has no lock yet."]
+    if locked.previous is None:
+        return [f"Wanted: {stack}."]
+    return [f"Wanted: {stack}.", _how_it_differs(locked.previous, locked.lock)]
 
 
-def _why_it_differs(live: Lock, wanted: Lock) -> str:
-    """For two locks that have the same versions."""
-    changed = sorted({file.name for file in set(wanted.files) - set(live.files)})
-    if changed:
+def _how_it_differs(live: Lock, wanted: Lock) -> Text:
+    """Return why an install would replace the live generation."""
+    if moved := differences(live, wanted):
+        return f"With the lock, {first_few(moved, DIFFERENCES_SHOWN)}."
+    if changed := sorted({file.name for file in set(wanted.files) - set(live.files)}):
         return f"These have changed since they were installed: {first_few(changed, DIFFERENCES_SHOWN)}."
-    return "It has the same packages, and gpu_box.yml would renew its launcher or its checks."
+    return text("It has the same packages, and ", Command("install"), " would renew its launcher or its checks.")

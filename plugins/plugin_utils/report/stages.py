@@ -1,0 +1,72 @@
+"""Collects, from the stages of one environment, the facts that both the report and the summary show."""
+
+from ...module_utils.common.checks import Check
+from ...module_utils.common.errors import Problem
+from ...module_utils.common.lock import Stack
+from ...module_utils.common.text import Text
+from ..catalog.loader import shipped_catalog
+from ..lockfile.text import notable_changes
+from ..workflow.doctor import Examined
+from ..workflow.results import Failed, Live, Locked, Machine, Planned, Stage, Stop, Verified
+
+
+def status_of(env: Stage, stop: Stop | None) -> str:
+    """Return the environment's status. The `stop` that has ended its host's run ends an unfinished one too."""
+    if stop is None or env.status != "planned":
+        return env.status
+    return "failed" if stop.status == "unreachable" else stop.status
+
+
+def stack_of(env: Stage) -> Stack | None:
+    """Return the stack that was planned, or that the doctor has found."""
+    found = env.find(Planned) or env.find(Examined)
+    return found.stack if found else None
+
+
+def checks_of(env: Stage) -> tuple[Check, ...]:
+    """Return the results of the checks, whether the environment has passed them or not."""
+    checked = env.find(Examined) or env.find(Failed) or env.find(Verified)
+    return checked.checks if checked else ()
+
+
+def warnings_of(env: Stage) -> list[Problem]:
+    """Return the warnings of all stages, oldest first."""
+    return [warning for stage in env.stages for warning in stage.warnings]
+
+
+def repairs_of(env: Stage) -> list[Text]:
+    """Return what the stages have changed beyond what was asked, such as a repair of damaged files."""
+    return [change for stage in env.stages for change in stage.changes]
+
+
+def changes_of(env: Stage) -> list[Text]:
+    """Return the repairs, and the notable differences from the lock that the environment had before."""
+    changes = repairs_of(env)
+    locked = env.find(Locked)
+    if locked and locked.previous:
+        changes += notable_changes(locked.previous, locked.lock)
+    return changes
+
+
+def optimizations_of(env: Stage) -> list[str]:
+    """Return the reason for each way in which the stack departs from the official wheel."""
+    planned = env.find(Planned)
+    return list(planned.optimizations) if planned else []
+
+
+def link_of(env: Stage, machine: Machine) -> str:
+    """Return the path of the link that leads to the environment's live generation."""
+    if isinstance(env, Live) and env.path:
+        return env.path
+    return machine.path_of(env.name)
+
+
+def has_switched(env: Stage) -> bool:
+    """Return whether an install has made a new generation live."""
+    return isinstance(env, Live) and env.switched
+
+
+def licences(stack: Stack) -> list[dict[str, str]]:
+    """Return the vendors' licences that apply to the stack."""
+    terms = shipped_catalog().read("vendors")["licences"]
+    return [dict(licence) for licence in terms if licence["of"] in (stack.package, *stack.components)]
