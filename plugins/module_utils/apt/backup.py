@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import stat
 from pathlib import Path
 from typing import Iterable
 
@@ -12,49 +13,62 @@ from ..common.fs import flush_to_disk, read_json, remove, write_atomically
 
 
 class Backup:
+    """A directory of copies. Its index maps each path to the name of its copy, or to None if the path was absent."""
+
     def __init__(self, directory: Path) -> None:
-        self._directory, self._index = directory, directory / "files.json"
+        self._directory = directory
+        self._index = directory / "files.json"
 
     def keep(self, paths: Iterable[Path]) -> None:
-        """Files, links and whole directories, and of those that are not there, that they are not."""
-        kept = read_json(self._index) or {}
+        """Copy files, links and whole directories, and note those that are absent. The first copy of a path stays."""
+        copies = read_json(self._index) or {}
         for path in paths:
-            if str(path) not in kept:
-                kept[str(path)] = f"file-{len(kept)}" if os.path.lexists(path) else None
-                if kept[str(path)]:
-                    _copy(path, self._directory / kept[str(path)])
+            if str(path) in copies:
+                continue
+            name = f"file-{len(copies)}" if os.path.lexists(path) else None
+            copies[str(path)] = name
+            if name:
+                _copy(path, self._directory / name)
         flush_to_disk(self._directory)
-        write_atomically(self._index, json.dumps(kept))
+        write_atomically(self._index, json.dumps(copies))
 
     def write(self, path: Path, content: bytes | None, mode: int = 0o644) -> bool:
-        """None removes it. One that is there keeps its owner, and is open to nobody new. Gives whether it differed."""
+        """Back a file up, and then write it, or remove it if `content` is None. Return whether it has changed.
+
+        A file that exists keeps its owner, and becomes open to nobody new.
+        """
         path = path.resolve()
         before = path.stat() if path.exists() else None
-        if content == (path.read_bytes() if before else None):
+        old_content = path.read_bytes() if before else None
+        if content == old_content:
             return False
         self.keep([path])
         if content is None:
             remove(path)
+            return True
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if before:
+            write_atomically(path, content, before.st_mode & (mode | stat.S_IWGRP))
+            os.chown(path, before.st_uid, before.st_gid)
         else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, content, before.st_mode & (mode | 0o020) if before else mode)
-            if before:
-                os.chown(path, before.st_uid, before.st_gid)
+            write_atomically(path, content, mode)
         return True
 
     def restore(self) -> None:
+        """Put every path back as it was when it was first kept."""
         for name, copy in (read_json(self._index) or {}).items():
             path = Path(name)
             if copy is None or (path.is_dir() and not path.is_symlink()):
                 remove(path)
             if copy:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                _copy(self._directory / copy, path.with_name(f".{path.name}.tfrig")).replace(path)
+                scratch = path.with_name(f".{path.name}.tfrig")
+                _copy(self._directory / copy, scratch)
+                scratch.replace(path)
 
 
-def _copy(source: Path, target: Path) -> Path:
+def _copy(source: Path, target: Path) -> None:
     remove(target)
-    status, said = commands.run("cp", "--archive", "--no-target-directory", str(source), str(target))
+    status, output = commands.run("cp", "--archive", "--no-target-directory", str(source), str(target))
     if status:
-        raise OSError(said.strip())
-    return target
+        raise OSError(output.strip())

@@ -1,4 +1,4 @@
-"""An apt with copies of the host's sources and lists, for --check. It changes nothing, and needs no root."""
+"""An apt with copies of the host's sources and lists, for a dry run. It changes nothing, and needs no root."""
 
 from __future__ import annotations
 
@@ -13,12 +13,14 @@ from .backup import Backup
 from .client import Apt
 from .sources import AptSources
 
+#: The commands that apt runs around an update. They could change the host.
 HOOKS = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success", "Post-Invoke-Stats")
 
 
 @contextlib.contextmanager
 def scratch_apt(apt: Apt) -> Iterator[tuple[Apt, AptSources]]:
-    with tempfile.TemporaryDirectory() as name, apt.trusting() as trusting:
+    """Yield an apt that works in a temporary directory, and its sources there."""
+    with tempfile.TemporaryDirectory() as name, apt.with_certificates() as trusting:
         scratch = Path(name)
         for source, target in (("/etc/apt", "etc"), ("/var/lib/apt/lists", "lists")):
             with contextlib.suppress(OSError):  # What only root may read is left out.
@@ -29,13 +31,12 @@ def scratch_apt(apt: Apt) -> Iterator[tuple[Apt, AptSources]]:
             "Dir::Etc": scratch / "etc",
             "Dir::State::Lists": scratch / "lists",
             "Dir::Cache": scratch / "cache",
+            "Debug::NoLocking": "true",
+            "APT::Sandbox::User": "root",
         }
-        lines = [f'{key} "{value}";' for key, value in settings.items()]
-        lines += [
-            'Debug::NoLocking "true";',
-            'APT::Sandbox::User "root";',
-            *(f"#clear APT::Update::{x};" for x in HOOKS),
-        ]
-        (scratch / "apt.conf").write_text("\n".join([*lines, ""]))
-        own = replace(trusting, locks=(), options=(*trusting.options, f"--config-file={scratch / 'apt.conf'}"))
+        lines = [f'{key} "{value}";\n' for key, value in settings.items()]
+        lines += [f"#clear APT::Update::{hook};\n" for hook in HOOKS]
+        configuration = scratch / "apt.conf"
+        configuration.write_text("".join(lines))
+        own = replace(trusting, locks=(), options=(*trusting.options, f"--config-file={configuration}"))
         yield own, AptSources(Backup(scratch / "backup"), scratch / "etc")

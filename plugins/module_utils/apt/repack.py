@@ -12,17 +12,19 @@ from ..common import commands
 
 #: What dpkg adds to a package's own fields.
 STATE_FIELDS = re.compile(r"^(Status|Conffiles|Config-Version|Triggers-\w+):.*\n(?: .*\n)*", re.MULTILINE)
+#: A path in `dpkg-query --listfiles`, and where it has been diverted to.
 LISTED = re.compile(r"^(/.*)(?:\n(?:locally diverted|diverted by \S+) to: (.*))?", re.MULTILINE)
 
 
-def repack(package: str, target: Path) -> tuple[int, str]:
-    """Gives dpkg-deb's exit status and output."""
+def repack(package: str, target: Path) -> commands.Result:
+    """Build the file `target` from an installed package, and return dpkg-deb's result."""
     if not _query("--status", package):  # The name is installed for several architectures.
         package += ":" + commands.output("dpkg", "--print-architecture")
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         tree = Path(scratch, "tree")
         (tree / "DEBIAN").mkdir(parents=True)
-        files = {Path(x): Path(moved or x) for x, moved in LISTED.findall(_query("--listfiles", package))}
+        listed = LISTED.findall(_query("--listfiles", package))
+        files = {Path(name): Path(diverted or name) for name, diverted in listed}
         directories = {parent for path in files for parent in path.parents}
         for path, actual in sorted(files.items()):
             if path != path.parent and os.path.lexists(actual):
@@ -32,7 +34,8 @@ def repack(package: str, target: Path) -> tuple[int, str]:
             shutil.copy(script, tree / "DEBIAN" / script.suffix[1:])
         status = _query("--status", package) + "\n"
         conffiles = re.findall(r"^ (/.*) [0-9a-f]{32}$", status, re.MULTILINE)
-        (tree / "DEBIAN/conffiles").write_text("".join(f"{x}\n" for x in conffiles if (tree / x[1:]).is_file()))
+        present = [name for name in conffiles if (tree / name[1:]).is_file()]
+        (tree / "DEBIAN/conffiles").write_text("".join(f"{name}\n" for name in present))
         (tree / "DEBIAN/control").write_bytes(STATE_FIELDS.sub("", status).encode())
         return commands.run("dpkg-deb", "--nocheck", "-Znone", "--build", str(tree), str(target))
 

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import os
 import subprocess
-from typing import Any
+from typing import Any, NamedTuple
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#: With these, a program answers in English, asks nothing and restarts no service.
 QUIET = {"LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l", "PATH": SYSTEM_PATH}
 NOT_FOUND = 127
+
+
+class Result(NamedTuple):
+    """A program's exit status, and its standard output and error together."""
+
+    status: int
+    output: str
 
 
 def run(
@@ -17,8 +25,8 @@ def run(
     stdin: str = "",
     variables: dict[str, str] | None = None,
     **options: Any,
-) -> tuple[int, str]:
-    """Its exit status and all of its output. A program that is not there, or does not end in time, has failed."""
+) -> Result:
+    """Run a program to its end. One that is not there, or takes more than `seconds`, has the status `NOT_FOUND`."""
     try:
         result = subprocess.run(
             command,
@@ -32,11 +40,16 @@ def run(
             **options,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        return NOT_FOUND, str(error)
-    return result.returncode, result.stdout
+        return Result(NOT_FOUND, str(error))
+    return Result(result.returncode, result.stdout)
+
+
+def succeeds(*command: str, seconds: float | None = None) -> bool:
+    """Run a program, and return whether its exit status is 0."""
+    return run(*command, seconds=seconds).status == 0
 
 
 def output(*command: str) -> str:
-    """Of a quick question; empty where it fails."""
-    status, text = run(*command, seconds=30)
-    return "" if status else text.strip()
+    """Return the output of a program that answers quickly, or an empty string if it fails."""
+    result = run(*command, seconds=30)
+    return "" if result.status else result.output.strip()

@@ -160,6 +160,14 @@ def read_text(path: Path) -> str:
         return ""
 
 
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, which is empty if the file cannot be read."""
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
 def head_of(path: str | Path, size: int) -> bytes:
     """Return the first `size` bytes of a file."""
     with open(path, "rb") as stream:

@@ -6,6 +6,8 @@ from typing import TypedDict
 
 
 class ProbedGpu(TypedDict, total=False):
+    """One GPU. `arch` is its compute capability or gfx target, and `visible` is only given when it is false."""
+
     vendor: str
     arch: str | None
     pci_id: str | None
@@ -17,6 +19,8 @@ class ProbedGpu(TypedDict, total=False):
 
 
 class ProbedHardware(TypedDict, total=False):
+    """A host's system, CPU, GPUs and drivers. On a system other than Linux it has only `system` and `arch`."""
+
     system: str
     os: str
     arch: str

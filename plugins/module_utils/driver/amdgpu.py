@@ -6,18 +6,20 @@ import grp
 import os
 import pwd
 import re
+import stat
 from pathlib import Path
 from typing import Sequence
 
 from ..apt import dpkg
 from ..apt.client import Apt
 from ..apt.solver import ObjectionError, Solver, refusal
-from ..apt.transaction import build_errors, transaction
+from ..apt.transaction import dkms_error, transaction
 from ..common import commands
 from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, Simulation, VendorRepository
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
 from ..common.fs import write_atomically
+from ..common.text import Setting, text
 from ..hardware import kfd
 from .nvidia_facts import boot_kernel, kernel_facts
 
@@ -27,12 +29,13 @@ RULE = 'KERNEL=="kfd", GROUP="render", MODE="0660"\nSUBSYSTEM=="drm", KERNEL=="r
 
 
 def amdgpu_facts(users: Sequence[str]) -> AmdgpuFacts:
-    """It changes nothing, and needs no root. With no `users`, this user is meant."""
-    packages, module = dpkg.installed(), _module(boot_kernel())
+    """Return the state of the driver and the access of `users`, or of this user if none is named. It needs no root."""
+    packages = dpkg.installed()
+    module = _module_file(boot_kernel())
     try:
         users = [pwd.getpwnam(user).pw_name for user in users] or [pwd.getpwuid(os.geteuid()).pw_name]
     except KeyError as error:
-        message = f"This host lacks a user of tfrig_gpu_users ({error.args[0]})."
+        message = text("This host lacks a user of ", Setting("gpu_users"), f" ({error.args[0]}).")
         raise TfrigError("bad-value", message, "Add that user to the host first, or correct the name.") from error
     return AmdgpuFacts(
         **vars(kernel_facts(packages, [Path(module)])),
@@ -45,22 +48,28 @@ def amdgpu_facts(users: Sequence[str]) -> AmdgpuFacts:
 
 
 def set_up_amdgpu(plan: AmdgpuPlan, apt: Apt, vendor: VendorRepository | None, non_free: bool) -> DriverChange:
-    changed, held = bool(plan.choices) and _install(plan, apt, vendor, non_free), _held(plan)
+    """Install the plan's packages, load the module, and give the plan's users access to the devices."""
+    installed = _install(plan, apt, vendor, non_free) if plan.choices else False
+    held = _packages_to_hold(plan)
+    loaded = False
     if not plan.image and not os.path.exists("/sys/module/amdgpu"):
-        changed |= not commands.run("modprobe", "amdgpu", seconds=300)[0]
-    return DriverChange(_grant_access(plan.users) or changed, held)
+        loaded = commands.succeeds("modprobe", "amdgpu", seconds=300)
+    granted = _grant_access(plan.users)
+    return DriverChange(changed=installed or loaded or granted, held=held)
 
 
-def _module(kernel: str) -> str:
+def _module_file(kernel: str) -> str:
     return commands.output("modinfo", "-k", kernel, "-n", "amdgpu")
 
 
-def _held(plan: AmdgpuPlan) -> list[str]:
+def _packages_to_hold(plan: AmdgpuPlan) -> list[str]:
     return sorted(filter(PACKAGE.match, dpkg.installed())) if plan.dkms else []
 
 
 def choose_amdgpu(plan: AmdgpuPlan, apt: Apt, troubles: list[str]) -> Simulation:
-    solver, objections = Solver(apt, lambda name, __: bool(PACKAGE.match(name)), []), []
+    """Return the simulation of the first of the plan's choices that apt can install."""
+    solver = Solver(apt, is_driver=lambda name, _version: bool(PACKAGE.match(name)), released=[])
+    objections = []
     for names in plan.choices:
         try:
             return solver.solve(names)
@@ -70,25 +79,33 @@ def choose_amdgpu(plan: AmdgpuPlan, apt: Apt, troubles: list[str]) -> Simulation
 
 
 def _install(plan: AmdgpuPlan, apt: Apt, vendor: VendorRepository | None, non_free: bool) -> bool:
+    """Install the driver's packages in one transaction, and return whether any has changed."""
     with transaction(apt) as change:
         change.sources.add(vendor, non_free, apt.ca_bundle)
-        simulation, was_held = choose_amdgpu(plan, change.apt, change.apt.update()), dpkg.held()
+        troubles = change.apt.update()
+        simulation = choose_amdgpu(plan, change.apt, troubles)
+        was_held = dpkg.held()
         change.prepare(simulation)
         change.install(simulation)
         kernel = boot_kernel()
-        if not re.search(r"/dkms/|/updates/" if plan.dkms else ".", _module(kernel)):
-            message = f"The packages gave kernel {kernel} no amdgpu module{build_errors()}."
+        module = _module_file(kernel)
+        is_from_dkms = "/dkms/" in module or "/updates/" in module
+        if not module or (plan.dkms and not is_from_dkms):
+            message = f"The packages gave kernel {kernel} no amdgpu module{dkms_error()}."
             raise TfrigError("driver-failed", message, "Use a kernel that has headers and that AMD supports.")
-        change.apt.hold_only([*(name for name in was_held if name not in simulation.remove), *_held(plan)])
+        still_held = [name for name in was_held if name not in simulation.remove]
+        change.apt.hold_only(still_held + _packages_to_hold(plan))
     return bool(simulation.before)
 
 
 def _grant_access(users: list[str]) -> bool:
-    """Before the devices exist, users join the group that udev will give them."""
-    users = [user for user in users if pwd.getpwnam(user).pw_uid]
-    closed = [device for device in kfd.devices() if _is_root_only(device.stat())] if users else []
-    if users and (closed or not kfd.devices()):
-        _must("groupadd", "--system", "--force", "render")
+    """Open the devices to a group, and add the users to it. Return whether anything has changed."""
+    users = [user for user in users if pwd.getpwnam(user).pw_uid != 0]
+    if not users:
+        return False
+    closed = [device for device in kfd.devices() if _is_root_only(device.stat())]
+    if closed or not kfd.devices():
+        _run_or_refuse("groupadd", "--system", "--force", "render")
     if closed:
         RULE_FILE.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(RULE_FILE, RULE)
@@ -97,21 +114,26 @@ def _grant_access(users: list[str]) -> bool:
         device.chmod(0o660)
     joined = False
     for user in users:
-        groups = (
-            kfd.groups_lacked(user) if kfd.devices() else {"render"} - set(commands.output("id", "-nG", user).split())
-        )
-        for group in groups:
-            _must("gpasswd", "--add", user, group)  # Unlike usermod, it also takes users of a directory service.
+        for group in _groups_to_join(user):
+            # Unlike usermod, gpasswd also takes users of a directory service.
+            _run_or_refuse("gpasswd", "--add", user, group)
             joined = True
     return bool(closed) or joined
 
 
+def _groups_to_join(user: str) -> list[str]:
+    if kfd.devices():
+        return kfd.groups_lacked(user)
+    # Before the devices exist, users join the group that udev will give them.
+    return [] if "render" in commands.output("id", "-nG", user).split() else ["render"]
+
+
 def _is_root_only(device: os.stat_result) -> bool:
-    return not kfd.is_shared(device) and not device.st_mode & 0o002
+    return not kfd.is_shared(device) and not device.st_mode & stat.S_IWOTH
 
 
-def _must(*command: str) -> None:
-    status, said = commands.run(*command, seconds=60)
+def _run_or_refuse(*command: str) -> None:
+    status, output = commands.run(*command, seconds=60)
     if status:
-        message = f"{' '.join(command)} failed: {last_lines(said, 2)}"
+        message = f"{' '.join(command)} failed: {last_lines(output, 2)}"
         raise TfrigError("driver-failed", message, "Repair that, and run again.")

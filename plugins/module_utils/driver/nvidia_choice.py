@@ -7,10 +7,11 @@ import re
 
 from ..apt import dpkg
 from ..apt.client import Apt, Offer
-from ..apt.solver import KERNEL_IMAGE, ObjectionError, Solver, next_kernel, refusal
+from ..apt.solver import ObjectionError, Solver, kernels_in, next_kernel, refusal
 from ..apt.sources import AptSources
 from ..common.driver import Choice, NvidiaPlan, Simulation, VendorRepository
-from .nvidia_facts import DRIVER_NAME, KERNEL_LINE, boot_kernel, branch_of, has_held_modules
+from ..common.text import Setting, text
+from .nvidia_facts import DRIVER_NAME, boot_kernel, branch_of, has_held_modules, kernel_lines
 
 #: Debian's and Ubuntu's helpers, which have versions of their own and go with the driver.
 HELPERS = re.compile(
@@ -23,95 +24,134 @@ NVIDIAS_REPOSITORY = re.compile(r"/cuda/repos/|/var/(nvidia-driver-local|cuda)-r
 
 
 def is_driver(name: str, version: str) -> bool:
+    """Return whether a package is a part of NVIDIA's driver, or a helper that goes with it."""
     return bool(branch_of(name, version) or HELPERS.match(name))
 
 
 class Chooser:
+    """Tries the choices of a plan against the packages that apt has on this host."""
+
     def __init__(self, plan: NvidiaPlan, apt: Apt, sources: AptSources, vendor: VendorRepository | None) -> None:
-        self._plan, self._apt, self._sources = plan, apt, sources
-        lines = [x[1] for x in map(KERNEL_LINE.match, dpkg.installed()) if x]
+        self._plan = plan
+        self._apt = apt
+        self._sources = sources
         #: The kernel's metapackages that an earlier run has held.
-        self.released = [f"linux-{kind}{x}" for x in lines for kind in ("", "image-", "headers-") if has_held_modules()]
-        self._solver, self._offers = Solver(apt, is_driver, self.released), apt.offers(DRIVER_NAME)
-        self._own = [
-            offer
-            for offer in self._offers
-            if (offer.url.startswith(vendor.url) if vendor else not NVIDIAS_REPOSITORY.search(offer.url))
-        ]
+        self.released: list[str] = []
+        if has_held_modules():
+            for line in kernel_lines(dpkg.installed()):
+                self.released += [f"linux-{line}", f"linux-image-{line}", f"linux-headers-{line}"]
+        self._solver = Solver(apt, is_driver, self.released)
+        self._offers = apt.offers(DRIVER_NAME)
+        #: The offers of the source that the plan names.
+        self._own = [offer for offer in self._offers if _is_from(offer, vendor)]
         self._needs_pin = bool(vendor) or self._own != self._offers
 
     def choose(self, troubles: list[str]) -> tuple[Choice, Simulation]:
+        """Return the first choice that works, and what apt would do for it. `troubles` are those of `Apt.update`."""
         objections = []
         for choice in self._plan.choices:
             try:
                 return choice, self._try(choice)
             except ObjectionError as objection:
                 objections.append(objection)
-        fix = "Upgrade the kernel and reboot, check apt's sources, or set tfrig_driver_source to another."
+        fix = text("Upgrade the kernel and reboot, check apt's sources, or change ", Setting("driver_source"), ".")
         raise refusal(objections, troubles, "a driver that fits", fix)
 
     def _try(self, choice: Choice) -> Simulation:
         if not choice.version:
             self._pin(choice)
         arguments = [*choice.packages, *self._displaced(choice)]
-        simulation = self._solver.solve([*(["--install-recommends"] if self._is_desktop(choice) else []), *arguments])
+        if self._plan.desktop and not choice.version:  # Ubuntu's driver recommends what a laptop with two GPUs needs.
+            arguments.insert(0, "--install-recommends")
+        simulation = self._solver.solve(arguments)
         version = self._version(choice, simulation)
         if choice.fabric:
             simulation = self._solver.solve([*simulation.arguments, self._fabric_manager(choice, version)])
-        kernels = [x[1] for x in map(KERNEL_IMAGE.fullmatch, self._solver.after(simulation)) if x]
-        if extras := list(filter(self._apt.has, (each.format(kernel=x) for each in choice.optional for x in kernels))):
-            simulation = self._solver.solve([*simulation.arguments, *extras])
-        kernel = next_kernel(simulation, boot_kernel())
-        needed = choice.per_kernel and choice.per_kernel.format(kernel=kernel)
-        has_own_headers = not choice.signed and os.path.exists(f"/lib/modules/{kernel}/build")
-        if needed and needed not in self._solver.after(simulation) and not has_own_headers:
-            raise ObjectionError(f"the next boot's kernel would lack {needed}")
+        kernels = kernels_in(self._solver.installed_after(simulation))
+        optional = [pattern.format(kernel=kernel) for pattern in choice.optional for kernel in kernels]
+        if available := [name for name in optional if self._apt.has(name)]:
+            simulation = self._solver.solve([*simulation.arguments, *available])
+        self._check_next_kernel(choice, simulation)
         return simulation
 
-    def _is_desktop(self, choice: Choice) -> bool:
-        """Ubuntu's driver recommends what a laptop with two GPUs needs."""
-        return self._plan.desktop and not choice.version
+    def _check_next_kernel(self, choice: Choice, simulation: Simulation) -> None:
+        """Object if the kernel of the next boot would get neither a module nor the headers to build one."""
+        if not choice.per_kernel:
+            return
+        kernel = next_kernel(simulation, boot_kernel())
+        package = choice.per_kernel.format(kernel=kernel)
+        has_own_headers = not choice.signed and os.path.exists(f"/lib/modules/{kernel}/build")
+        if package not in self._solver.installed_after(simulation) and not has_own_headers:
+            raise ObjectionError(f"the next boot's kernel would lack {package}")
 
     def _pin(self, choice: Choice) -> None:
-        """NVIDIA's repository has every version, and many names that the distribution has too."""
+        """Pin the driver's packages to the newest version of the branch in the plan's source.
+
+        NVIDIA's repository has every version, and many names that the distribution has too.
+        """
         first = choice.packages[0]
-        fitting = [x.version for x in self._own if x.name == first and branch_of(first, x.version) == choice.branch]
+        fitting = [
+            offer.version
+            for offer in self._own
+            if offer.name == first and branch_of(first, offer.version) == choice.branch
+        ]
         if not fitting:
             raise ObjectionError(f"there is no {first} of branch {choice.branch}")
-        self._sources.pin(_at(self._own, dpkg.upstream(dpkg.newest(fitting))) if self._needs_pin else {})
+        if self._needs_pin:
+            self._sources.pin(_newest_revisions(self._own, dpkg.upstream(dpkg.newest(fitting))))
+        else:
+            self._sources.pin({})
 
     def _displaced(self, choice: Choice) -> list[str]:
-        """Modules of another branch or flavour, not all of which conflict with the new ones."""
-        return [
-            f"{name}-"
-            for name, version in self._solver.installed.items()
-            if self._plan.replaces and MODULE_PACKAGE.match(name) and name not in choice.packages
-            if re.search(r"-\d{3}\b", name) and branch_of(name, version)
-            if branch_of(name, version) != choice.branch or ("-open" in name) != choice.is_open
-        ]
+        """Return apt's arguments that remove modules of another branch or flavour. Not all declare a conflict."""
+        if not self._plan.replaces:
+            return []
+        arguments = []
+        for name, version in self._solver.installed.items():
+            if name in choice.packages or not MODULE_PACKAGE.match(name) or not re.search(r"-\d{3}\b", name):
+                continue
+            branch = branch_of(name, version)
+            is_open = "-open" in name
+            if branch and (branch != choice.branch or is_open != choice.is_open):
+                arguments.append(f"{name}-")
+        return arguments
 
     def _version(self, choice: Choice, simulation: Simulation) -> str:
-        """A transitional package keeps its own version, and brings a later branch."""
-        after = self._solver.after(simulation)
-        names = [
-            x for x in after if x in simulation.install or x in choice.packages or x.startswith("libnvidia-compute")
-        ]
-        found = dpkg.newest(
-            dpkg.upstream(after[x]) for x in names if branch_of(x, after[x]) and not BRANCHLESS.match(x)
-        )
-        version = found or choice.version or ""
+        """Return the version of the driver that the simulation brings. Object if it is too old, or of another branch.
+
+        A transitional package keeps its own version and brings a later branch, so the newest package counts.
+        """
+        versions = []
+        for name, packaged in self._solver.installed_after(simulation).items():
+            is_concerned = name in simulation.install or name in choice.packages or name.startswith("libnvidia-compute")
+            if is_concerned and branch_of(name, packaged) and not BRANCHLESS.match(name):
+                versions.append(dpkg.upstream(packaged))
+        version = dpkg.newest(versions) or choice.version or ""
         if not version.startswith(f"{choice.branch}.") or dpkg.is_older(version, self._plan.floor):
             raise ObjectionError(f"{' '.join(choice.packages[:1])} would bring driver {version}")
         return version
 
     def _fabric_manager(self, choice: Choice, version: str) -> str:
-        offered = {**_at(self._offers, version), **_at(self._own, version)}
-        if not (name := next((name for name in choice.fabric if name in offered), None)):
+        """Return apt's argument for the fabric manager, which must have the very version of the driver."""
+        offered = _newest_revisions(self._offers, version)
+        offered.update(_newest_revisions(self._own, version))
+        name = next((name for name in choice.fabric if name in offered), None)
+        if not name:
             raise ObjectionError(f"no fabric manager has version {version}")
         return f"{name}={offered[name]}"
 
 
-def _at(offers: list[Offer], version: str) -> dict[str, str]:
-    """Each package's newest revision of one version of the driver."""
-    fitting = [offer for offer in offers if dpkg.upstream(offer.version) == version]
-    return {each.name: dpkg.newest(x.version for x in fitting if x.name == each.name) for each in fitting}
+def _is_from(offer: Offer, vendor: VendorRepository | None) -> bool:
+    """Return whether an offer comes from the vendor's repository or, with no vendor, from the distribution."""
+    if vendor:
+        return offer.url.startswith(vendor.url)
+    return not NVIDIAS_REPOSITORY.search(offer.url)
+
+
+def _newest_revisions(offers: list[Offer], version: str) -> dict[str, str]:
+    """Return by name each package's newest revision of one version of the driver."""
+    revisions: dict[str, list[str]] = {}
+    for offer in offers:
+        if dpkg.upstream(offer.version) == version:
+            revisions.setdefault(offer.name, []).append(offer.version)
+    return {name: dpkg.newest(found) for name, found in revisions.items()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from ..apt.transaction import Transaction, must
+from ..apt.transaction import Transaction, check_result
 from ..common import commands
 from ..common.fs import read_text
 
@@ -13,16 +13,24 @@ from ..common.fs import read_text
 LOG = Path("/var/lib/nvidia/log")
 #: What the uninstaller also removes, through DKMS and systemd, or where that list is gone.
 OTHERS = (
-    *("var/lib/nvidia", "var/lib/dkms/nvidia", "usr/src/nvidia-*", "usr/bin/nvidia-*", "etc/systemd/system/*/nvidia-*"),
-    *("lib/modules/*/updates/dkms/nvidia*", "lib/modules/*/kernel/drivers/video/nvidia*"),
-    *("usr/lib/*-linux-gnu/libnvidia-*", "usr/lib/*-linux-gnu/libcuda.so*"),
+    "var/lib/nvidia",
+    "var/lib/dkms/nvidia",
+    "usr/src/nvidia-*",
+    "usr/bin/nvidia-*",
+    "etc/systemd/system/*/nvidia-*",
+    "lib/modules/*/updates/dkms/nvidia*",
+    "lib/modules/*/kernel/drivers/video/nvidia*",
+    "usr/lib/*-linux-gnu/libnvidia-*",
+    "usr/lib/*-linux-gnu/libcuda.so*",
 )
 
 
 def uninstall_runfile(change: Transaction) -> None:
-    listed = map(Path, re.findall(r"^\d+: (/.*)", read_text(LOG), re.MULTILINE))
-    change.files.keep([*listed, *(path for pattern in OTHERS for path in Path("/").glob(pattern))])
+    """Back up every file that NVIDIA's uninstaller would touch, and then run it."""
+    listed = [Path(name) for name in re.findall(r"^\d+: (/.*)", read_text(LOG), re.MULTILINE)]
+    others = [path for pattern in OTHERS for path in Path("/").glob(pattern)]
+    change.files.keep(listed + others)
     change.after_undo("ldconfig")
     for kernel in Path("/lib/modules").glob("*"):
         change.after_undo("depmod", kernel.name)
-    must("remove the runfile's", commands.run("nvidia-uninstall", "--silent"))
+    check_result("remove the runfile's driver", commands.run("nvidia-uninstall", "--silent"))

@@ -19,13 +19,15 @@ QUERIES = (
     ("pci.device_id", "driver_version", "name"),
 )
 #: What the checks need of a GPU: a context, cuDNN's kernels and a little room.
-NEEDED_MIB = 2048
-#: More than a desktop's share, so a job is there.
+REQUIRED_MIB = 2048
+#: A desktop takes less memory than this, so more means that a job is there.
 JOB_MIB = 200
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The GPUs and the driver's version, as nvidia-smi reports them."""
+
     gpus: tuple[ProbedGpu, ...] = ()
     driver: str | None = None
     #: What the tool said in place of GPUs.
@@ -33,6 +35,7 @@ class Answer:
 
 
 def ask(program: str) -> Answer:
+    """Ask nvidia-smi for the GPUs, with as many fields as this version of it knows."""
     output = ""
     for fields in QUERIES:
         try:
@@ -52,7 +55,8 @@ def _for_this_job(answer: Answer, program: str) -> Answer:
     needs_uuids = any(gpu["mig"] for gpu in answer.gpus) or re.search(r"(?i)gpu-|mig-", setting or "")
     listed = _uuids(program) if answer.gpus and needs_uuids else []
     uuids = listed if len(listed) == len(answer.gpus) else [[] for __ in answer.gpus]
-    visible, gpus = site.selected(setting, uuids), [gpu.copy() for gpu in answer.gpus]
+    visible = site.selected(setting, uuids)
+    gpus = [gpu.copy() for gpu in answer.gpus]
     for position, gpu in enumerate(gpus):
         if gpu["mig"] and uuids[position]:
             gpu["slices"] = len(uuids[position]) - 1
@@ -62,7 +66,7 @@ def _for_this_job(answer: Answer, program: str) -> Answer:
 
 
 def _uuids(program: str) -> list[list[str]]:
-    """Of each GPU: its own, and then those of its slices."""
+    """Return for each GPU its own UUID, and then those of its MIG slices."""
     try:
         blocks = re.split(r"(?m)^GPU \d+:", _run([program, "-L"]))[1:]
     except (subprocess.TimeoutExpired, OSError):
@@ -71,7 +75,7 @@ def _uuids(program: str) -> list[list[str]]:
 
 
 def busy_gpus(program: str) -> list[str]:
-    """Those of this job on which other jobs leave no room, each with the reason."""
+    """Return a phrase for each of this job's GPUs on which other jobs leave no room."""
     hidden = [position for position, gpu in enumerate(ask(program).gpus) if not gpu.get("visible", True)]
     fields = "index,compute_mode,memory.used,memory.free"
     try:
@@ -84,13 +88,13 @@ def busy_gpus(program: str) -> list[str]:
             continue
         if int(used) > JOB_MIB and mode.startswith("Exclusive"):
             busy.append(f"GPU {index} is held by another job, in exclusive mode")
-        elif int(used) > max(JOB_MIB, int(free)) and int(free) < NEEDED_MIB:
+        elif int(used) > max(JOB_MIB, int(free)) and int(free) < REQUIRED_MIB:
             busy.append(f"GPU {index} has {used} MiB in use and {free} MiB free")
     return busy
 
 
 def _run(command: list[str]) -> str:
-    """Errors come on standard output and good rows can come with a bad exit status, so only the text counts."""
+    """Return the output of nvidia-smi. Its exit status is ignored, since good rows can come with a bad one."""
     path = ":".join(filter(None, (os.environ.get("LD_LIBRARY_PATH"), site.driver_path())))
     process = subprocess.Popen(
         command,
@@ -108,6 +112,7 @@ def _run(command: list[str]) -> str:
 
 
 def parse(output: str, fields: tuple[str, ...]) -> Answer:
+    """Return the GPUs in the output of a query for these fields. A line that is no whole row is ignored."""
     gpus: list[ProbedGpu] = []
     driver = None
     for line in output.splitlines():
@@ -124,4 +129,6 @@ def parse(output: str, fields: tuple[str, ...]) -> Answer:
                 "mig": row.get("mig.mode.current") == "Enabled",
             }
         )
-    return Answer(tuple(gpus), driver, None if gpus else last_lines(output) or "nvidia-smi printed nothing")
+    if not gpus:
+        return Answer(trouble=last_lines(output) or "nvidia-smi printed nothing")
+    return Answer(tuple(gpus), driver)
