@@ -23,6 +23,7 @@ MEASUREMENTS = {
 
 
 def main() -> None:
+    """Run the measurements that the arguments name, each in a directory of its own."""
     parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(MEASUREMENTS)}; all by default")
     parser.add_argument("--rounds", type=int, default=3, help="of the cold install")

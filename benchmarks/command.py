@@ -10,12 +10,14 @@ from benchmarks.timing import in_turns, output, playbook, tfrig
 
 
 def milliseconds(*command: object) -> float:
+    """Run a command, and return how long it took."""
     started = time.perf_counter()
     output(list(map(str, command)))
     return 1000 * (time.perf_counter() - started)
 
 
 def command(work: Path, _rounds: int) -> None:
+    """Time `--help` and `run` beside the start of Python, and `plan` beside its playbook."""
     milliseconds(*tfrig(work, "install", "2.15", "--gpu=none"))
     nothing = partial(milliseconds, "python", "-c", "pass")
     in_turns("tfrig --help", 30, partial(milliseconds, "tfrig", "--help"), nothing, "ms")

@@ -10,11 +10,14 @@ import threading
 
 
 class CountingProxy(socketserver.ThreadingTCPServer):
+    """The proxy, as a context manager. Clients reach it at `url`."""
+
     daemon_threads = True
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Tunnel)
-        self.url, self.blocks = f"http://127.0.0.1:{self.server_address[1]}", list[int]()
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.blocks: list[int] = []
 
     def __enter__(self) -> CountingProxy:
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -26,10 +29,13 @@ class CountingProxy(socketserver.ThreadingTCPServer):
 
     @property
     def received(self) -> int:
+        """The bytes that have come back from upstream so far."""
         return sum(self.blocks)
 
 
 class Tunnel(socketserver.StreamRequestHandler):
+    """Serves one CONNECT request, until either side closes the connection."""
+
     server: CountingProxy
 
     def handle(self) -> None:
@@ -39,6 +45,12 @@ class Tunnel(socketserver.StreamRequestHandler):
         with contextlib.suppress(OSError), socket.create_connection((host, int(port))) as upstream:
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             other = {self.connection: upstream, upstream: self.connection}
-            while block := (ready := select.select(list(other), [], [])[0][0]).recv(1 << 18):
-                other[ready].sendall(block)
-                self.server.blocks.append(len(block) if ready is upstream else 0)
+            while True:
+                readable, _, _ = select.select(list(other), [], [])
+                sender = readable[0]
+                block = sender.recv(1 << 18)
+                if not block:
+                    return
+                other[sender].sendall(block)
+                if sender is upstream:
+                    self.server.blocks.append(len(block))

@@ -11,7 +11,8 @@ from benchmarks.timing import RELEASE, in_turns, output, playbook, seconds, show
 from tools import ssh_hosts
 from tools.bootstrap import CHECKOUT
 
-HOSTS, ROUNDS = 20, 5
+HOSTS = 20
+ROUNDS = 5
 PING = [{"hosts": "all", "gather_facts": False, "tasks": [{"ansible.builtin.ping": None}]}]
 ROLE = [{"hosts": "all", "gather_facts": False, "roles": ["tfrig.stack.gpu_box"]}]
 #: The smallest release that has tf.keras. What is counted does not depend on the size.
@@ -19,9 +20,13 @@ SMALL_RELEASE = "1.4"
 
 
 def round_trips(work: Path, _rounds: int) -> None:
-    """One host is provisioned twice, so that it has a generation to go back to. The others are linked copies of it."""
+    """Time the runs that take one round trip to each host, beside a ping.
+
+    One host is provisioned twice, so that it has a generation to go back to. The others are linked copies of it.
+    """
     settings = {"tensorflow": RELEASE, "fetch": "controller"}
-    homes, names = work / "ssh/homes", [f"tfrig-benchmark-{number}" for number in range(HOSTS)]
+    homes = work / "ssh/homes"
+    names = [f"tfrig-benchmark-{number}" for number in range(HOSTS)]
     try:
         first = ssh_hosts.start(work / "ssh", ["tfrig-benchmark"])
         for packages in (["tomli-w"], []):
@@ -30,10 +35,8 @@ def round_trips(work: Path, _rounds: int) -> None:
             output(["cp", "--archive", "--link", str(homes / "tfrig-benchmark"), str(homes / name)])
         hosts = ssh_hosts.start(work / "ssh", names)
         (work / "ping.yml").write_text(json.dumps(PING))
-        ping, converged = (
-            playbook(str(work / "ping.yml"), work, hosts),
-            playbook("gpu_box.yml", work, hosts, **settings),
-        )
+        ping = playbook(str(work / "ping.yml"), work, hosts)
+        converged = playbook("gpu_box.yml", work, hosts, **settings)
         output(converged)  # Both sides start with their connections open.
         in_turns(
             f"Converged run on {HOSTS} hosts beside one ping", ROUNDS, lambda: seconds(converged), lambda: seconds(ping)
@@ -59,7 +62,7 @@ def round_trips(work: Path, _rounds: int) -> None:
 
 
 def upstream(work: Path, _rounds: int) -> None:
-    """The hosts have no route out, and the controller has only the proxy."""
+    """Count the bytes that 10 hosts and 1 host need. The hosts have no route out, and the controller only a proxy."""
 
     def megabytes(count: int) -> float:
         directory = work / str(count)

@@ -8,7 +8,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks.memory import watched
+from benchmarks.memory import sampling_memory
 from benchmarks.timing import RELEASE, UV, in_turns, output, playbook, seconds, tfrig
 from plugins.plugin_utils.lockfile.text import read_lock
 
@@ -18,16 +18,21 @@ SMALL_PACKAGES = ("tqdm", "tabulate", "tomli-w", "humanize", "iniconfig")
 
 
 def import_in(environment: Path) -> list[str]:
+    """Return the command that imports TensorFlow in an environment."""
     return [str(environment / "bin/python"), "-c", "import tensorflow"]
 
 
 def cold_install(work: Path, rounds: int) -> None:
-    """Memory is watched in installs that are not timed. The first gives uv and pip their Python and their versions."""
-    fresh, peaks = work / "fresh", list[float]()
-    with watched(peaks):
+    """Time a cold install by the command beside uv, and by the playbook beside pip.
+
+    Memory is sampled in two more installs that are not timed. The first gives uv and pip their Python and versions.
+    """
+    fresh = work / "fresh"
+    peaks: list[float] = []
+    with sampling_memory(peaks):
         output(tfrig(work, *FOR_CUDA))
     lock = read_lock(next(work.glob("project/locks/*.txt")))
-    pins = [f"{x.name}=={x.version}" for x in lock.files if x.is_python and x.component != "installer"]
+    pins = [f"{file.name}=={file.version}" for file in lock.files if file.is_python and file.component != "installer"]
     venv = [str(next(work.glob(f"root/store/*-python-*/bin/python{lock.stack.python}"))), "-m", "venv", "--without-pip"]
     for unused in (work / "cache", work / "root/generations", *work.glob("root/store/*-nvidia-*")):
         shutil.rmtree(unused)
@@ -42,14 +47,16 @@ def cold_install(work: Path, rounds: int) -> None:
     play = playbook("gpu_box.yml", fresh, root=fresh / "root", tensorflow=RELEASE, accelerator="cuda")
     pip = [sys.executable, "-m", "pip", "--python", str(fresh / "bin/python"), "install", "--no-cache-dir", *pins]
     in_turns("Cold gpu_box.yml beside pip", rounds, partial(afresh, play), partial(afresh, [*venv, str(fresh)], pip))
-    with watched(peaks):
+    with sampling_memory(peaks):
         afresh(play)
     print(f"Peak memory: {peaks[0]:.0f} MB by the command, {peaks[1]:.0f} MB by the playbook")
 
 
 def changes(work: Path, _rounds: int) -> None:
+    """Time a second environment of one lock, and the adding of a small package, beside one import of TensorFlow."""
     output(tfrig(work, *FOR_CUDA))
-    one_import, numbers = partial(seconds, import_in(work / "project/.venv")), itertools.count()
+    one_import = partial(seconds, import_in(work / "project/.venv"))
+    numbers = itertools.count()
     one_import()
 
     def second() -> float:
@@ -57,14 +64,17 @@ def changes(work: Path, _rounds: int) -> None:
         shutil.copytree(work / "project", work / copy, ignore=shutil.ignore_patterns(".venv"))
         return seconds(tfrig(work, "install", project=copy))
 
-    rounds, packages = len(SMALL_PACKAGES), iter(SMALL_PACKAGES)
+    rounds = len(SMALL_PACKAGES)
+    packages = iter(SMALL_PACKAGES)
     in_turns("A second environment beside one import", rounds, second, one_import)
     in_turns("tfrig add beside one import", rounds, lambda: seconds(tfrig(work, "add", next(packages))), one_import)
 
 
 def importing(work: Path, _rounds: int) -> None:
+    """Time the import of TensorFlow through the launcher, beside the same packages in a plain venv."""
     output(playbook("gpu_box.yml", work, root=work / "root", tensorflow=RELEASE, accelerator="cpu"))
-    ours, plain = work / "root/envs/default", work / "plain"
+    ours = work / "root/envs/default"
+    plain = work / "plain"
     packages = [f"{name}=={version}" for name, version in read_lock(next(work.glob("locks/*.txt"))).packages.items()]
     output([str((ours / "libexec/python").resolve()), "-m", "venv", "--without-pip", str(plain)])
     uv = [*UV, "pip", "install", "--no-cache", "--compile-bytecode", f"--python={plain}"]
@@ -73,5 +83,6 @@ def importing(work: Path, _rounds: int) -> None:
     def timed(environment: Path) -> float:
         return seconds(import_in(environment))
 
-    timed(ours), timed(plain)  # Both start with their files in memory.
+    for environment in (ours, plain):  # Both start with their files in memory.
+        timed(environment)
     in_turns("Import beside a plain venv", IMPORT_ROUNDS, lambda: timed(ours), lambda: timed(plain))

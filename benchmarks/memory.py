@@ -13,15 +13,17 @@ SAMPLE_SECONDS = 0.1
 
 
 @contextlib.contextmanager
-def watched(peaks: list[float]) -> Iterator[None]:
-    """Adds the block's peak to `peaks`, in MB."""
-    stopped, samples = threading.Event(), [0.0]
+def sampling_memory(peaks: list[float]) -> Iterator[None]:
+    """Sample the memory while the block runs, and append its peak in MB to `peaks`."""
+    stopped = threading.Event()
+    samples = [0.0]
 
     def sample() -> None:
         while not stopped.wait(SAMPLE_SECONDS):
-            samples.append(sum(map(_held_by, _children(os.getpid()))) / 1000)
+            samples.append(sum(map(_kilobytes_of, _children(os.getpid()))) / 1000)
 
-    (thread := threading.Thread(target=sample)).start()
+    thread = threading.Thread(target=sample)
+    thread.start()
     try:
         yield
     finally:
@@ -30,12 +32,12 @@ def watched(peaks: list[float]) -> Iterator[None]:
     peaks.append(max(samples))
 
 
-def _held_by(process: int) -> int:
-    """With its descendants, in kB. Pages of files are left out, and those that a fork shares count twice."""
+def _kilobytes_of(process: int) -> int:
+    """Return the memory of a process and its descendants, without files' pages. What a fork shares counts twice."""
     with contextlib.suppress(OSError):
         if b"runner.py" not in Path(f"/proc/{process}/cmdline").read_bytes():
             found = re.findall(r"Rss(?:Anon|Shmem):\s+(\d+)", Path(f"/proc/{process}/status").read_text())
-            return sum(map(int, found)) + sum(map(_held_by, _children(process)))
+            return sum(map(int, found)) + sum(map(_kilobytes_of, _children(process)))
     return 0
 
 

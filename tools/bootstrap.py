@@ -23,12 +23,13 @@ WHEELHOUSE = CHECKOUT / "wheelhouse"
 
 
 def ensure_venv(pins: str) -> None:
-    """`pins` is `run` or `test`. The second holds the first."""
+    """Install the pins `run` or `test` into .venv, unless they are there. The pins `test` include those of `run`."""
     try:
         _ensure_venv(pins)
     except PermissionError:
         owned = VENV if os.path.lexists(VENV) else CHECKOUT
-        owner = next((user.pw_name for user in pwd.getpwall() if user.pw_uid == owned.lstat().st_uid), "another user")
+        names = {user.pw_uid: user.pw_name for user in pwd.getpwall()}
+        owner = names.get(owned.lstat().st_uid, "another user")
         sys.exit(
             f"{owned} belongs to {owner}, and you cannot set it up. Have them run ./run, or use a clone of your own."
         )
@@ -49,7 +50,7 @@ def _ensure_venv(pins: str) -> None:
             command += ["--disable-pip-version-check", "--require-hashes", "-r", str(PINS / f"{pins}.txt")]
             offline = [*command, "--no-index", f"--find-links={WHEELHOUSE.as_uri()}"]
             attempts = [offline, command] if pins == "run" and WHEELHOUSE.is_dir() else [command]
-            if all(subprocess.run(attempt, check=False).returncode for attempt in attempts):
+            if not any(subprocess.run(attempt, check=False).returncode == 0 for attempt in attempts):
                 sys.exit(
                     "pip could not install the controller's tools. Check the network, or set PIP_INDEX_URL, "
                     "HTTPS_PROXY or PIP_CERT for your site, and run this again."
@@ -58,7 +59,7 @@ def _ensure_venv(pins: str) -> None:
 
 
 def fill_wheelhouse() -> None:
-    """For a controller with this Python version and this kind of system."""
+    """Download the controller's tools, for a controller with this version of Python and this kind of system."""
     with tempfile.TemporaryDirectory() as scratch:
         command = [sys.executable, *_pip(Path(scratch)), "download", "--quiet", "--disable-pip-version-check"]
         command += ["--no-deps", f"--dest={WHEELHOUSE}"]
@@ -69,7 +70,7 @@ def fill_wheelhouse() -> None:
 
 
 def _pinned_pip(scratch: Path) -> Path:
-    """A requirements file of pip alone, with its hashes: the other machine may have none."""
+    """Write a requirements file that pins only pip, since the offline controller may have none. Return its path."""
     found = re.search(r"^pip==.*\n(?: +--hash.*\n)+", (PINS / "test.txt").read_text(), re.MULTILINE)
     assert found
     (scratch / "pip.txt").write_text(found[0])
@@ -77,13 +78,13 @@ def _pinned_pip(scratch: Path) -> Path:
 
 
 def _stamp(pins: str) -> Path:
-    """Its name changes with the pins and with the checkout's place, which the venv's scripts hold."""
+    """Return the file that marks these pins as installed. It depends on the path, which the scripts of .venv hold."""
     digest = hashlib.sha256((PINS / f"{pins}.txt").read_bytes() + os.fsencode(VENV)).hexdigest()
     return VENV / f"installed-{digest[:16]}"
 
 
 def _pip(scratch: Path) -> list[str]:
-    """Arguments that make the venv's Python run a pip from elsewhere. pip can run from its own wheel."""
+    """Return arguments that make the venv's Python run a pip from elsewhere. pip can run from its own wheel."""
     wheels = sorted(Path(os.__file__).parent.glob("ensurepip/_bundled/pip-*.whl"))
     wheels += sorted(Path("/usr/share/python-wheels").glob("pip-*.whl")) + sorted(WHEELHOUSE.glob("pip-*.whl"))
     installed = importlib.util.find_spec("pip")
@@ -95,7 +96,7 @@ def _pip(scratch: Path) -> list[str]:
 
 
 def _pip_from_apt(scratch: Path) -> Path:
-    """Stock Ubuntu has no pip. Its package is downloaded, checked by apt and unpacked here, not installed."""
+    """Have apt download the package of pip, which stock Ubuntu lacks, and return its wheel. This needs no root."""
     for directory in ("lists/partial", "cache"):
         (scratch / directory).mkdir(parents=True)
     apt = ["apt-get", "-qq", "-o", f"Dir::State::Lists={scratch}/lists", "-o", f"Dir::Cache={scratch}/cache"]

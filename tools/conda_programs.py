@@ -22,6 +22,7 @@ os._exit(0)
 
 
 def program(name: str, version: str, package: str | None = None) -> Path:
+    """Install a program unless it is there, and return its path. Give `package` if that has another name."""
     prefix = VENV / "conda" / f"{name}-{version}"
     with locked(VENV / "conda.lock"):
         if not (prefix / "bin" / name).exists():

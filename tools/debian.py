@@ -32,13 +32,13 @@ TENSORFLOW_SOURCE = (
 
 @cache
 def url() -> str:
-    """The mirror that debootstrap chose for the test image."""
+    """Return the URL of the mirror that debootstrap chose for the test image."""
     command = ["docker", "run", "--rm", docker.environment()[docker.IMAGE_VARIABLE], "cat", "/etc/apt/sources.list"]
     return subprocess.check_output(command, text=True).split()[1]
 
 
 def unpacked(package: str, area: str = "non-free") -> Path:
-    """The files of a package. They are kept in .venv."""
+    """Return a directory with a package's files. It is kept in .venv."""
     target = VENV / "debian" / package
     with locked(VENV / "debian.lock"), tempfile.TemporaryDirectory(dir=VENV) as name:
         if not target.exists():
@@ -54,12 +54,12 @@ def unpacked(package: str, area: str = "non-free") -> Path:
 
 
 def driver_library() -> Path:
-    """libcuda.so.1, which TensorFlow 1.13 and older link. With no GPU it loads, and reports that there is none."""
+    """Return the real libcuda.so.1, which TensorFlow 1.13 and older link. It loads on a machine with no GPU too."""
     return next(unpacked("libcuda1").rglob("libcuda.so.1")).resolve()
 
 
 def tensorflow_source(directory: Path) -> Path:
-    """TensorFlow 2.14.1, less its files that are not free. Only Debian's unstable suite has it."""
+    """Fetch Debian's source archive of TensorFlow 2.14.1, which lacks the files that are not free. Return its path."""
     variables = {"tfrig_mirrors": {"debian": url()}, "tfrig_cache_dir": str(directory)}
     sources = Sources(parse_settings(variables, None, local=True), directory)
     path, size, sha256 = TENSORFLOW_SOURCE

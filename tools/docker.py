@@ -31,7 +31,7 @@ def _succeeds(*command: str) -> bool:
 
 
 def obstacle() -> str | None:
-    """Why containers cannot be used here, if they cannot."""
+    """Return why containers cannot be used here, or None if they can."""
     if not _succeeds("docker", "info"):
         return "Docker is not installed, not running or not open to this user"
     if os.environ.get(IMAGE_VARIABLE) or _succeeds("docker", "image", "inspect", BUILT_IMAGE):
@@ -42,7 +42,7 @@ def obstacle() -> str | None:
 
 
 def ensure_image(suite: str = SUITE) -> str:
-    """Debian's smallest system, with Python and the CA certificates: no pip, no compiler, no curl."""
+    """Build Debian's smallest system with Python and the CA certificates, unless it is there. Return its name."""
     image = f"tfrig-test:{suite}"
     if not _succeeds("docker", "image", "inspect", image):
         with tempfile.TemporaryDirectory() as directory:
@@ -57,9 +57,13 @@ def ensure_image(suite: str = SUITE) -> str:
 
 
 def ensure_collections() -> None:
-    """From Galaxy, or where that is unreachable from PyPI's `ansible` package."""
-    if (COLLECTIONS / "complete").exists():
-        return
+    """Install community.docker from Galaxy or, where that is unreachable, from PyPI's `ansible` package."""
+    with locked(VENV / "collections.lock"):
+        if not (COLLECTIONS / "complete").exists():
+            _install_collections()
+
+
+def _install_collections() -> None:
     galaxy = [str(VENV / "bin/ansible-galaxy"), "collection", "install", "--timeout=10", "-p", str(COLLECTIONS)]
     if not _succeeds(*galaxy, "--force", "-r", str(CHECKOUT / "requirements.yml")):
         with tempfile.TemporaryDirectory() as directory:
@@ -71,7 +75,7 @@ def ensure_collections() -> None:
 
 
 def environment() -> dict[str, str]:
-    """Variables for an Ansible or Molecule that works on containers."""
+    """Set up the image and the collections, and return the variables with which Ansible or Molecule finds them."""
     with locked(VENV / "containers.lock"):
         ensure_collections()
         image = os.environ.get(IMAGE_VARIABLE) or ensure_image()

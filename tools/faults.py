@@ -1,4 +1,4 @@
-"""`./run faults`: the fault suite in full. docs/faults.md says what it does, and gives its figures."""
+"""`./run faults`: the fault suite in full. docs/faults.md says what it does."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ ELSEWHERE = ("tests/integration/test_site_mirror.py", "tests/containers/test_off
 
 
 def main() -> None:
+    """Run every test of the suite, with a random seed unless one is given."""
     parser = argparse.ArgumentParser(prog="./run faults", description=__doc__)
     parser.add_argument(
         "--seed", type=int, default=secrets.randbelow(10**6), help="repeat the moments of an earlier run"

@@ -24,7 +24,7 @@ ROOT = "/opt/tfrig"
 
 
 def provision(cell: support.Cell, environment: dict[str, str]) -> dict[str, Any]:
-    """The report of one environment. The container and its volume go away afterwards."""
+    """Install one release in a new container, remove the container, and return the report of the environment."""
     start = ["docker", "run", "--detach", "--rm", "--network=host", f"--volume={ROOT}"]
     if cell.links_driver:
         start.append(f"--volume={debian.driver_library()}:/usr/lib/x86_64-linux-gnu/libcuda.so.1:ro")
@@ -55,6 +55,7 @@ def provision(cell: support.Cell, environment: dict[str, str]) -> dict[str, Any]
 
 
 def main() -> None:
+    """Prove the releases that the arguments select, and renew tests/matrix.yml and the support table."""
     parser = argparse.ArgumentParser(prog="./run matrix", description=__doc__)
     parser.add_argument("series", nargs="*", help="such as 2.15; all by default")
     parser.add_argument("--accelerator", choices=support.ACCELERATORS)
@@ -66,7 +67,8 @@ def main() -> None:
         sys.exit(f"The matrix cannot run: {reason}.")
     if unknown := set(arguments.series) - {cell.series for cell in support.cells()}:
         parser.error(f"the catalog has no series {', '.join(sorted(unknown))}")
-    environment, recording = docker.environment(), threading.Lock()
+    environment = docker.environment()
+    recording = threading.Lock()
     cells = [
         cell
         for cell in support.cells()
@@ -80,15 +82,14 @@ def main() -> None:
     def run(cell: support.Cell) -> bool:
         started = time.monotonic()
         report = provision(cell, environment)
-        imported = {"name": "import", "status": "passed"}.items()
-        passed = report["status"] == "ok" and any(imported <= check.items() for check in report["checks"])
+        checks = [check["name"] for check in report["checks"] if check["status"] == "passed"]
+        passed = report["status"] == "ok" and "import" in checks
         print(f"{cell.key}: {report['status']} in {time.monotonic() - started:.0f} s", flush=True)
         for problem in report["problems"]:
             print(f"  {problem['message']}", flush=True)
         with recording:
             results = {key: result for key, result in support.read_results().items() if key != cell.key}
             if passed:
-                checks = [check["name"] for check in report["checks"] if check["status"] == "passed"]
                 results[cell.key] = {"plan": cell.fingerprint, "checks": checks}
             write_atomically(support.RESULTS, support.results_text(results))
             write_atomically(support.PAGE, support.page())

@@ -28,6 +28,7 @@ def _docker(*arguments: str) -> str:
 
 
 def image() -> str:
+    """Add sshd and a user to the test image, unless that is done. Return the new image."""
     base = docker.environment()[docker.IMAGE_VARIABLE]
     name = f"{base}-ssh"
     if not _docker("images", "--quiet", name):
@@ -40,9 +41,14 @@ def image() -> str:
 
 
 def start(directory: Path, names: list[str]) -> dict[str, dict[str, str]]:
-    """Gives each one's variables. In `directory`, NAME has its IP, homes/NAME is its /home, and key opens it."""
+    """Start a container for each name, and return the inventory variables of each.
+
+    In `directory`, the file NAME holds a host's address, homes/NAME is its /home, and `key` is the user's SSH key.
+    """
     directory.mkdir(parents=True, exist_ok=True)
-    network, key, from_image = _network(directory), directory / "key", image()
+    network = _network(directory)
+    key = directory / "key"
+    from_image = image()
     if not key.exists():
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(key)], check=True)
         _docker("network", "create", "--internal", network)
@@ -50,8 +56,8 @@ def start(directory: Path, names: list[str]) -> dict[str, dict[str, str]]:
         "ansible_user": USER,
         "ansible_private_key_file": str(key),
         "ansible_python_interpreter": "/usr/bin/python3",
+        "ansible_ssh_common_args": "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR",
     }
-    shared["ansible_ssh_common_args"] = "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=ERROR"
     hosts = {}
     for name in names:
         options = ["--detach", "--init", f"--name={name}", f"--network={network}", f"--label={network}"]
@@ -64,6 +70,7 @@ def start(directory: Path, names: list[str]) -> dict[str, dict[str, str]]:
 
 
 def stop(directory: Path) -> None:
+    """Remove the containers and the network that `start` has made for this directory, and then the directory."""
     network = _network(directory)
     if containers := _docker("ps", "--all", "--quiet", f"--filter=label={network}").split():
         _docker("rm", "--force", "--volumes", *containers)

@@ -5,40 +5,61 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from tools import docker
+from tools.bootstrap import VENV
 
 LINTERS = (
+    ["ansible-lint"],
+    ["mypy"],
     ["ruff", "check"],
     ["ruff", "format", "--check"],
-    ["mypy"],
     ["lint-imports", "--no-cache", "--no-logo"],
-    ["ansible-lint"],
+    ["mkdocs", "build", "--strict", f"--site-dir={VENV / 'site'}"],
 )
 #: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
 #: In the order of their directories the long container tests start first, and the others run beside them.
 WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=30"]
 
 
-def passes(command: list[str], variables: dict[str, str] | None = None) -> bool:
-    print(f"== {' '.join(command)}", flush=True)
-    return not subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, check=False).returncode
+def lint(command: list[str]) -> bool:
+    """Run one linter, print its output in one piece, and return whether it has passed."""
+    if command[0] == "ansible-lint":
+        docker.ensure_collections()  # It reads the scenarios' playbooks.
+    result = subprocess.run(
+        command,
+        env={**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    print(f"== {' '.join(command)}\n{result.stdout}", end="", flush=True)
+    return result.returncode == 0
 
 
-def failed_linters() -> list[list[str]]:
-    """They use one core, so the other builds the test image. If that fails, the container tests say why."""
-    docker.ensure_collections()  # ansible-lint reads the scenarios' playbooks.
-    variables = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
-    with subprocess.Popen([sys.executable, "-m", "tools.docker"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
-        return [command for command in LINTERS if not passes(command, variables)]
+def failed_linters() -> list[str]:
+    """Run the linters side by side, and return the names of those that fail.
+
+    The test image is built meanwhile. If that fails, the container tests say why.
+    """
+    build_image = [sys.executable, "-m", "tools.docker"]
+    with subprocess.Popen(build_image, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+        with ThreadPoolExecutor(len(LINTERS)) as pool:
+            outcomes = list(pool.map(lint, LINTERS))
+        return [" ".join(command) for command, passed in zip(LINTERS, outcomes, strict=True) if not passed]
 
 
 def main(options: list[str]) -> None:
+    """Run the linters and the whole suite, or only pytest if there are options for it."""
     failed = [] if options else failed_linters()
-    if not passes(tests := ["pytest", *(options or WHOLE_SUITE)]):
-        failed.append(tests)
+    print("== pytest", flush=True)
+    if subprocess.run(["pytest", *(options or WHOLE_SUITE)], stdin=subprocess.DEVNULL, check=False).returncode:
+        failed.append("pytest")
     if failed:
-        sys.exit(f"Failed: {', '.join(map(' '.join, failed))}")
+        sys.exit(f"Failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
-"""The commits that count as released. What they have stored must open in every later one."""
+"""The newest TensorFlow, and the commits of tfrig that count as released, whose stored data every later one opens."""
 
 import subprocess
 
 import pytest
 
+from plugins.plugin_utils.base.versions import shortened
+from plugins.plugin_utils.catalog.loader import shipped_catalog
 from tests.support.playbooks import CHECKOUT
 
+#: What `latest` means where nothing holds it back, as a release and as its series.
+NEWEST = next(iter(shipped_catalog().releases))
+NEWEST_SERIES = shortened(NEWEST, 2)
 #: It has format 1 of the lock, store, generation, bundle and report.
 FIRST = "ae30d86"
 #: It has format 1 of a project.
