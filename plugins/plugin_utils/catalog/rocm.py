@@ -12,6 +12,8 @@ from .wheel import ROCM_PACKAGE, Place, RocmFacts, Wheel, frozen
 
 @dataclass(frozen=True)
 class RocmRelease:
+    """One version of ROCm, with the fields of its form. catalog/rocm.yml explains them."""
+
     version: str
     form: str
     at: Place
@@ -32,58 +34,79 @@ class RocmRelease:
 
 @dataclass(frozen=True)
 class HostPackages:
+    """Packages of the host's own OS that a range of ROCm's versions needs."""
+
     rocm: str
     reason: str
-    #: By OS.
+    #: The names of the packages in each OS.
     packages: dict[str, list[str]]
     certain: bool = True
     for_the_gpu: bool = False
 
 
 class RocmCatalog:
+    """The versions of ROCm, AMD's wheels for them, and AMD's GPUs."""
+
     def __init__(self, data: dict[str, Any], on_pypi: list[Wheel]) -> None:
-        self._data, self._on_pypi = data, on_pypi
+        self._data = data
+        self._on_pypi = on_pypi
         self.suites: dict[str, str] = data["suites"]
         self.integrated: list[str] = data["integrated"]
 
     @cached_property
     def releases(self) -> list[RocmRelease]:
-        """Oldest first."""
+        """The versions of ROCm, oldest first."""
         found = []
-        for each in self._data["releases"]:
-            places: dict[str, Any] = {key: Place(*each[key]) for key in ("at", "wheels_at") if key in each}
-            found.append(RocmRelease(**frozen(each | self._data["forms"][each["form"]]) | places))
+        for entry in self._data["releases"]:
+            fields = frozen(entry | self._data["forms"][entry["form"]])
+            places = {key: Place(*entry[key]) for key in ("at", "wheels_at") if key in entry}
+            fields.update(places)
+            found.append(RocmRelease(**fields))
         return found
 
     def release(self, version: str) -> RocmRelease | None:
+        """Return the record for exactly this version of ROCm."""
         return next((release for release in self.releases if release.version == version), None)
 
     def host_packages(self, version: str) -> list[HostPackages]:
+        """Return what this version of ROCm needs of the host's own packages."""
         return [HostPackages(**each) for each in self._data["host_packages"] if within(version, each["rocm"])]
 
     def releases_for(self, wheel: Wheel) -> list[RocmRelease]:
+        """Return the versions of ROCm that a wheel can use, oldest first."""
         return [release for release in self.releases if agree(release.version, not_none(wheel.rocm).version)]
 
     @cached_property
     def wheels(self) -> list[Wheel]:
-        """The newest TensorFlow first, and within it the newest ROCm."""
+        """AMD's wheels: the newest TensorFlow first, and within it the newest ROCm."""
         found = list(self._on_pypi)
         for release in self.releases:
-            facts = RocmFacts(release.version, release.targets)
-            found += [
-                Wheel(version, tuple(pythons), ROCM_PACKAGE, "x86_64", "2.28", rocm=facts, place=release.wheels_at)
-                for version, pythons in release.wheels.items()
-            ]
-        return sorted(found, key=lambda x: (parsed(x.release), parsed(x.rocm.version if x.rocm else "0")), reverse=True)
+            for version, pythons in release.wheels.items():
+                wheel = Wheel(
+                    version=version,
+                    pythons=tuple(pythons),
+                    package=ROCM_PACKAGE,
+                    arch="x86_64",
+                    glibc="2.28",
+                    rocm=RocmFacts(release.version, release.targets),
+                    place=release.wheels_at,
+                )
+                found.append(wheel)
+        found.sort(key=lambda wheel: (parsed(wheel.release), parsed(not_none(wheel.rocm).version)), reverse=True)
+        return found
 
     def override_for(self, target: str) -> str | None:
-        """The target whose code `target` can run with HSA_OVERRIDE_GFX_VERSION."""
+        """Return the target whose code `target` can run with HSA_OVERRIDE_GFX_VERSION."""
         return next((name for name, others in self._data["overrides"].items() if target in others), None)
 
     def can_run(self, target: str) -> bool:
-        """With some release, if need be through an override."""
+        """Return whether some version of ROCm runs on this target, if need be through an override."""
         return bool(self.override_for(target)) or any(target in release.targets for release in self.releases)
 
     def target_of(self, pci_id: str) -> str | None:
-        table = self._data["pci"]
-        return next((name for name in table if any(fnmatch.fnmatchcase(pci_id, each) for each in table[name])), None)
+        """Return the target, such as gfx90a, of the AMD card with this PCI device id."""
+        table: dict[str, list[str]] = self._data["pci"]
+        for target, patterns in table.items():
+            if any(fnmatch.fnmatchcase(pci_id, pattern) for pattern in patterns):
+                return target
+        return None

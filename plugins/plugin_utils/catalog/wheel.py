@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...module_utils.common.lock import LockedFile
-from ..base.versions import parsed, parts, shortened
+from ..base.versions import parts, shortened
 
 #: Where several packages hold the same kind of build of a release, the first is used.
 OFFICIAL_PACKAGES = ("tensorflow-gpu", "tensorflow-cpu", "tensorflow", "tensorflow-cpu-aws")
@@ -14,8 +14,11 @@ INTEL_PACKAGE = "intel-tensorflow"
 ROCM_PACKAGE = "tensorflow-rocm"
 #: Every name under which TensorFlow is published.
 PACKAGES = (*OFFICIAL_PACKAGES, INTEL_PACKAGE, f"{INTEL_PACKAGE}-avx512", ROCM_PACKAGE, "nvidia-tensorflow")
-#: What `tfrig_wheel` takes for other makers' packages on PyPI.
+#: What the setting `wheel` takes for other makers' packages on PyPI.
 PYPI_MAKERS = {"intel": INTEL_PACKAGE, "intel-avx512": f"{INTEL_PACKAGE}-avx512"}
+#: How the files of a build are found. `file` is for one that the user supplies, `rocm` for a release of rocm.yml,
+#: and `wheel` for libraries that are taken out of another wheel.
+BuildSource = Literal["pypi", "conda", "apt", "file", "rocm", "wheel"]
 
 
 class Place(NamedTuple):
@@ -31,19 +34,23 @@ class Kernels:
 
     machine_code: tuple[str, ...]
     ptx: tuple[str, ...] = ()
-    #: None where the wheel has not been read. It is then that of the wheel's CUDA.
+    #: The version of the PTX. Where the wheel has not been read it is None, and that of the wheel's CUDA is assumed.
     ptx_version: str | None = None
 
     def has_machine_code(self, capability: str) -> bool:
+        """Return whether a GPU of this compute capability can run the machine code."""
         return any(_serves(target, capability, later_families=False) for target in self.machine_code)
 
     def ptx_for(self, capability: str) -> str | None:
-        """The target that the driver would compile for this GPU."""
-        return next((x for x in reversed(self.ptx) if _serves(x, capability, later_families=True)), None)
+        """Return the target whose PTX the driver would compile for this GPU."""
+        usable = [target for target in self.ptx if _serves(target, capability, later_families=True)]
+        return usable[-1] if usable else None
 
 
 def _serves(target: str, capability: str, later_families: bool) -> bool:
-    built, gpu = parts(target.rstrip("af")), parts(capability)
+    """Return whether code for a target runs on a GPU. Only PTX can run on later families than its own."""
+    built = parts(target.rstrip("af"))
+    gpu = parts(capability)
     if target.endswith("a"):
         return built == gpu
     return built <= gpu and (built[0] == gpu[0] or (later_families and not target.endswith("f")))
@@ -51,37 +58,45 @@ def _serves(target: str, capability: str, later_families: bool) -> bool:
 
 @dataclass(frozen=True)
 class CudaFacts:
+    """What a wheel was built against, and for which of NVIDIA's GPUs."""
+
     version: str
     cudnn: str
-    #: By family: `cpp`, `mlir` for the generated element-wise kernels, and `nccl` where that is bundled.
+    #: The code of each family of kernels: `cpp`, `mlir` for the element-wise ones, and `nccl` where that is bundled.
     kernels: dict[str, Kernels]
     opens: tuple[str, ...]
-    #: By component, from its `and-cuda` extra: the oldest version, and the range where that is not the only one.
+    #: The oldest version of each component that the wheel's `and-cuda` extra accepts.
     declares: dict[str, str]
+    #: The range of each component of which that extra accepts more than one version.
     ranges: dict[str, str] = field(default_factory=dict)
     tensorrt: str | None = None
 
     @classmethod
     def from_facts(cls, kernels: dict[str, dict[str, Any]], **rest: Any) -> CudaFacts:
-        return cls(kernels={name: Kernels(**frozen(each)) for name, each in kernels.items()}, **rest)
+        """Return the record for the key `cuda` of an entry of catalog/wheels.yml."""
+        return cls(kernels={name: Kernels(**frozen(family)) for name, family in kernels.items()}, **rest)
 
     @property
     def built_for(self) -> tuple[str, ...]:
-        """The GPUs that its maker has named."""
-        targets = {x.rstrip("af") for each in self.kernels.values() for x in (*each.machine_code, *each.ptx)}
+        """The compute capabilities for which the wheel has machine code or PTX, oldest first."""
+        targets = {target.rstrip("af") for code in self.kernels.values() for target in code.machine_code + code.ptx}
         return tuple(sorted(targets, key=parts))
 
 
 @dataclass(frozen=True)
 class RocmFacts:
+    """The ROCm that a wheel was built against, and the GPUs that it has code for."""
+
     version: str
     targets: tuple[str, ...]
-    #: GPUs that it has code for, and that a typo keeps it from accepting.
+    #: The GPUs that the wheel has code for, and that a typo keeps it from accepting.
     ignores: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Wheel:
+    """One build of one release of TensorFlow, for all of its Pythons."""
+
     version: str
     pythons: tuple[str, ...]
     package: str
@@ -93,10 +108,11 @@ class Wheel:
     optional_links: tuple[str, ...] = ()
     cuda: CudaFacts | None = None
     rocm: RocmFacts | None = None
-    #: Its path, or the page that lists it, where that is not PyPI's; and what follows the + of its version there.
+    #: For a wheel that is not on PyPI: its path, or the page that lists it.
     place: Place | None = None
+    #: What follows the + of its version at that place.
     local: str | None = None
-    #: For one of which the catalog's rules on builds say nothing: its name in community.yml, its file's, or `build`.
+    #: For a wheel that the catalog's rules on builds do not cover: its name in community.yml, its file's, or `build`.
     origin: str = ""
     cpu_flags: tuple[str, ...] = ()
     waives: tuple[str, ...] = ()
@@ -106,13 +122,13 @@ class Wheel:
 
     @classmethod
     def from_facts(cls, version: str, pythons: list[str], facts: dict[str, Any]) -> Wheel:
-        """`facts` has the keys of an entry of catalog/wheels.yml."""
+        """Return the wheel that `facts` describes. It has the keys of an entry of catalog/wheels.yml."""
         gpus = {key: kind(**frozen(facts[key])) for key, kind in GPU_FACTS.items() if key in facts}
         return cls(version, tuple(pythons), **frozen(facts) | gpus)
 
     @property
     def release(self) -> str:
-        """AMD adds the ROCm to TensorFlow's version, as in 2.13.0.570."""
+        """The release of TensorFlow. AMD's versions add that of ROCm to it, as in 2.13.0.570."""
         return shortened(self.version, 3) if self.rocm else self.version
 
     @property
@@ -121,7 +137,9 @@ class Wheel:
 
     @property
     def accelerator(self) -> str:
-        return "cuda" if self.cuda else "rocm" if self.rocm else "cpu"
+        if self.cuda:
+            return "cuda"
+        return "rocm" if self.rocm else "cpu"
 
     @property
     def kind(self) -> str:
@@ -130,37 +148,14 @@ class Wheel:
 
     @property
     def sonames(self) -> tuple[str, ...]:
-        """Every library that it links or opens, the driver's included."""
-        return tuple(sorted({*self.links, *(self.cuda.opens if self.cuda else ())}))
+        """Every library that the wheel links or opens, the driver's included."""
+        opened = self.cuda.opens if self.cuda else ()
+        return tuple(sorted({*self.links, *opened}))
 
 
 GPU_FACTS: dict[str, Any] = {"cuda": CudaFacts.from_facts, "rocm": RocmFacts}
 
 
 def frozen(data: dict[str, Any]) -> dict[str, Any]:
+    """Return an entry of the catalog with tuples for its lists, as the fields of a frozen record."""
     return {key: tuple(value) if isinstance(value, list) else value for key, value in data.items()}
-
-
-def community_wheels(entries: list[dict[str, Any]]) -> list[Wheel]:
-    """The newest release first."""
-    return sorted(map(_wheel, entries), key=lambda wheel: parsed(wheel.version), reverse=True)
-
-
-def _wheel(entry: dict[str, Any]) -> Wheel:
-    python = "cp" + entry["pythons"][0].replace(".", "")
-    abi = f"{python}m" if python in ("cp36", "cp37") else python
-    file = f"{entry['package']}-{entry['version']}-{python}-{abi}-linux_x86_64.whl"
-    same = ("version", "pythons", "package", "glibc", "links", "local", "cpu_flags", "waives", "lacks")
-    return Wheel(
-        arch="x86_64",
-        cuda=_cuda(entry) if "cuda" in entry else None,
-        place=Place(entry["at"][0], entry["at"][1].format(tag=entry["tag"], file=file)),
-        origin=f"{entry['maker']}-{entry['tag']}".lower(),
-        **frozen({key: entry[key] for key in same if key in entry}),
-    )
-
-
-def _cuda(entry: dict[str, Any]) -> CudaFacts:
-    gpus, nccl = tuple(entry["gpus"]), {"nccl": entry["nccl"]} if "nccl" in entry else {}
-    kernels = {"cpp": Kernels(gpus, gpus[-1:])}
-    return CudaFacts(entry["cuda"], entry["cudnn"], kernels, (), nccl, tensorrt=entry.get("tensorrt"))

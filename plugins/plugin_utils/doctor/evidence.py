@@ -9,7 +9,8 @@ from ...module_utils.common.checks import Check
 from ...module_utils.common.driver import NvidiaFacts
 from ...module_utils.common.errors import Problem, TfrigError
 from ..base.packaging_compat import canonicalize_name
-from ..catalog.loader import Catalog, Rule
+from ..catalog.loader import Catalog
+from ..catalog.rules import Rule
 from ..catalog.wheel import PACKAGES, ROCM_PACKAGE, Wheel
 from ..config.hardware import Hardware
 from ..resolver.host_constraints import usable_gpus

@@ -1,164 +1,361 @@
-"""The sentence for each cause that the resolver can give, and the fixes that are no setting."""
+"""One record for each cause that the resolver can give: its code, its message and its fix."""
+
+from dataclasses import dataclass
+
+from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, text
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The words for one kind of cause. Braces in their strings name the cause's facts."""
+
+    #: The code of the problem in a report.
+    code: str
+    message: Text
+    #: What repairs a refusal, where no setting does. It comes before the settings that were found to plan.
+    fix: Text = ""
+    #: What to do where the cause is only a warning. Without it, `fix` is shown.
+    advice: Text = ""
+    #: Whether the refusal is the GPU's doing, so that the CPU is offered even when there are other ways out.
+    offers_cpu: bool = False
+
 
 TF = "TensorFlow {tensorflow}"
 NO_VERSION = "No version of {name} was found to work with " + TF + ". It works with {works}."
+UNSUPPORTED_GPU = text("With ", Setting("allow_unsupported_gpu"), ", verification on the GPU decides.")
+INSTALL_DRIVER = PerAdapter(text(Command("install", {"driver": "auto"}), ", and -K"), Command("install"))
 
-#: Kind -> (the report's code, the message).
-MESSAGES = {
-    "macos": ("unsupported-system", "This host runs macOS, which has neither CUDA nor ROCm."),
-    "windows": ("unsupported-system", "This host runs native Windows, where TensorFlow uses no GPU after 2.10."),
-    "no-glibc": ("unsupported-system", "TensorFlow's wheels need glibc, which this host ({os}) lacks."),
-    "rocm-on-wsl": ("rocm-unavailable", "Under WSL2, ROCm needs a runtime of its own, which tfrig does not install."),
-    "rocm-system": ("rocm-unavailable", TF + " needs ROCm {rocm}, which is offered for {systems}, and not for {os}."),
-    "rocm-unknown": ("rocm-unavailable", TF + " was built for ROCm {rocm}, which the catalog does not have."),
-    "rocm-other": ("pin-unusable", TF + " was built for ROCm {rocm}. It has no wheel for ROCm {pin}."),
-    "rocm-lacks": (
-        "library-missing",
-        "{libraries} is missing: {os} has none for ROCm {rocm}, so only the CPU is used.",
+
+def _declare_gpu(what: str, vendor: str, arch: str) -> Text:
+    """Return the fix for a GPU that nothing identifies."""
+    declaration = f": {{{{gpus: [{{{{vendor: {vendor}, arch: {arch}}}}}]}}}}."
+    return PerAdapter(
+        playbook=text(f"Declare its {what}: ", Setting("hardware"), declaration),
+        command=f"Declare its name or {what} with --gpu.",
+    )
+
+
+SYSTEMS = {
+    "macos": Explanation(
+        code="unsupported-system",
+        message="This host runs macOS, which has neither CUDA nor ROCm.",
+        fix=PerAdapter(
+            playbook="Use this Mac as the controller, with a Linux host in the inventory.",
+            command="Name a Linux host with -i, or use --gpu.",
+        ),
     ),
-    "rocm-incomplete": ("library-missing", "{os} has no {libraries} for ROCm {rocm}, so the GPU could not be used."),
-    "gfx-unknown": ("gfx-unknown", "Neither the driver nor the catalog knows AMD GPU with PCI id {ids}."),
-    "gfx-unsupported": ("gfx-unsupported", TF + " with ROCm {rocm} does not accept {target}, only {accepted}."),
-    "gfx-ignored": ("gpu-known-fault", "tensorflow-rocm {tensorflow} ignores {target}: its list of GPUs has a typo."),
-    "gfx-mixed": ("gfx-unsupported", "The override for {target} would hold for all of {targets}, of two families."),
-    "gfx-overridden": ("gfx-overridden", "HSA_OVERRIDE_GFX_VERSION runs {targets} as {other}, without AMD's support."),
-    "no-amdgpu": ("driver-missing", "This host has an AMD GPU, and no amdgpu driver is bound to it."),
-    "kfd-denied": ("gpu-denied", "This user cannot open /dev/kfd, through which ROCm reaches the GPU."),
-    "kfd-in-container": ("driver-missing", "This container cannot reach its host's AMD GPU."),
-    "unknown-release": ("unknown-version", "No release of TensorFlow in the catalog matches {asked}."),
-    "after-the-date": ("unknown-version", TF + " came out on {date}, and tfrig_as_of is {as_of}."),
-    "python-excluded": ("python-unsupported", TF + " is for Python {has}, and your project asks for {lines}."),
-    "no-wheel": ("no-wheel", TF + " has no {accelerator} wheel for {arch}."),
-    "no-cuda-wheel": ("no-cuda-wheel", "The {arch} wheel of " + TF + " is built for the CPU only."),
-    "wheel-other-release": ("wheel-unusable", "{wheel} has TensorFlow {has}, and tfrig_tensorflow is {asked}."),
-    "wheel-other-arch": ("wheel-unusable", "{wheel} is built for {own}, and this host is {arch}."),
-    "wheel-other-accelerator": ("wheel-unusable", "{wheel} is built for {own}, and this request is for {accelerator}."),
-    "wheel-other-mpi": ("wheel-unusable", "{wheel} links {component}, and tfrig_mpi names another library."),
-    "wheel-links-unknown": ("wheel-unusable", "{wheel} links {soname}, which tfrig cannot supply."),
-    "build-unknown": ("build-unavailable", "The catalog has no hash of the source of " + TF + "."),
-    "build-no-bazel": (
-        "build-unavailable",
-        "The catalog has no hash of Bazel {bazel}, which " + TF + " is built with.",
+    "windows": Explanation(
+        code="unsupported-system",
+        message="This host runs native Windows, where TensorFlow uses no GPU after 2.10.",
+        fix="Install Ubuntu under WSL2, which sees the GPU, and provision that.",
     ),
-    "gpu-newer-than-source": (
-        "build-unavailable",
-        "The source of " + TF + " knows no CUDA after {cuda}, which predates {gpu}. Build {before} or later.",
+    "no-glibc": Explanation(
+        code="unsupported-system",
+        message="TensorFlow's wheels need glibc, which this host ({os}) lacks.",
+        fix="Use Ubuntu or Debian.",
     ),
-    "build-option": ("build-option", TF + " cannot be built with {option}. That takes {needs}."),
-    "build-no-toolkit": (
-        "build-unavailable",
-        "Building " + TF + " with {what} takes headers that tfrig cannot supply.",
+    "cpu-flag-missing": Explanation(
+        code="cpu-flag-missing", message=TF + " uses {flags}, which this CPU lacks (Illegal instruction)."
     ),
-    "python-unsupported": ("python-unsupported", TF + " has no wheel for Python {python}, only for {has}."),
-    "python-fault": ("python-unsupported", TF + " does not work as asked on Python {python}: {reason}."),
-    "cpu-flag-missing": ("cpu-flag-missing", TF + " uses {flags}, which this CPU lacks (Illegal instruction)."),
-    "glibc-too-old": ("glibc-too-old", TF + " needs glibc {needed} or newer. This host has {found}."),
-    "driver-too-old": (
-        "driver-too-old",
-        TF + " with CUDA {cuda} needs NVIDIA driver {needed} or newer here{ptx}. This host has {found}.",
+    "glibc-too-old": Explanation(
+        code="glibc-too-old", message=TF + " needs glibc {needed} or newer. This host has {found}."
     ),
-    "driver-missing": ("driver-missing", "This host has an NVIDIA GPU but no working driver{trouble}."),
-    "gpu-unknown": ("gpu-unknown", "Neither the driver nor the catalog knows the GPU with PCI id {ids}."),
-    "gpu-without-code": ("gpu-too-old", TF + " has no code for {gpu}. It was built for {built}."),
-    "gpu-dropped": ("gpu-too-old", "{component} {version}, for " + TF + ", no longer supports {gpu}."),
-    "gpu-too-new": ("gpu-too-new", "{component} {version}, for " + TF + ", predates {gpu}."),
-    "gpu-partial-code": ("gpu-known-fault", TF + " has no code that {gpu} can load for {family}{only}."),
-    "gpu-without-nccl": ("gpu-without-nccl", "The NCCL inside " + TF + " has no code for {gpu}."),
-    "library-untried": ("library-untried", TF + " may not work with {component} {version}: {reason}."),
-    "gpu-untried": ("gpu-untried", TF + " may not work on {gpu}: {reason}."),
-    "gpu-through-ptx": (
-        "gpu-through-ptx",
-        TF + " has no machine code for {gpu}. The driver compiles its PTX at first use, which can take half an hour.",
+}
+
+RELEASES = {
+    "unknown-release": Explanation(
+        code="unknown-version", message="No release of TensorFlow in the catalog matches {asked}."
     ),
-    "gpu-partly-through-ptx": (
-        "gpu-through-ptx",
-        TF + " has only PTX of {family} for {gpu}. The driver compiles each at its first use, in a moment.",
+    "after-the-date": Explanation(
+        code="unknown-version", message=text(TF + " came out on {date}, and ", Setting("as_of"), " is {as_of}.")
     ),
-    "gpu-ignored": ("gpu-ignored", "TensorFlow cannot use the {vendor} GPU {arch}, so it is left out."),
-    "no-gpu-checked": ("no-gpu-checked", "No GPU is there, so nothing is checked on one."),
-    "no-gpu-visible": ("no-gpu-checked", "{variable} hides every GPU, so nothing is checked on one."),
-    "gpus-hidden": ("gpus-hidden", "{variable} hides {hidden} of the {total} GPUs, which are not checked."),
-    "faster-wheel-older": (
-        "faster-wheel-older",
-        "Intel's wheel {gain}, but its newest is {older}, which lacks the fixes of {tensorflow}.",
+    "no-wheel": Explanation(code="no-wheel", message=TF + " has no {accelerator} wheel for {arch}."),
+    "no-cuda-wheel": Explanation(
+        code="no-cuda-wheel", message="The {arch} wheel of " + TF + " is built for the CPU only."
     ),
-    "needs-accelerator": (
-        "needs-{accelerator}",
-        "This environment is not for {accelerator}, so it gets no {components}.",
+    "faster-wheel-older": Explanation(
+        code="faster-wheel-older",
+        message="Intel's wheel {gain}, but its newest is {older}, which lacks the fixes of {tensorflow}.",
+        advice=text("To take it, ", Set("wheel", "intel"), "."),
     ),
-    "pin-wrong-soname": ("pin-unusable", TF + " asks for {soname} by name, which {component} {version} lacks."),
-    "pin-not-built-against": (
-        "pin-unusable",
-        TF + " was compiled against {component} {built}. It cannot use {version}: "
+    "python-excluded": Explanation(
+        code="python-unsupported", message=TF + " is for Python {has}, and your project asks for {lines}."
+    ),
+    "python-unsupported": Explanation(
+        code="python-unsupported", message=TF + " has no wheel for Python {python}, only for {has}."
+    ),
+    "python-fault": Explanation(
+        code="python-unsupported", message=TF + " does not work as asked on Python {python}: {reason}."
+    ),
+    "python-not-offered": Explanation(
+        code="python-unsupported", message="tfrig does not support Python {python}. It installs {first} to {last}."
+    ),
+    "companion-fails": Explanation(code="companion-unusable", message=NO_VERSION),
+    "companion-pinned": Explanation(
+        code="companion-pinned",
+        message=NO_VERSION + " Your choice of its version wins.",
+        advice="Verification decides.",
+    ),
+    "companion-untried": Explanation(
+        code="companion-untried",
+        message="{name} has not been run with " + TF + ". It works with {works}.",
+        advice="Verification decides.",
+    ),
+}
+
+NAMED_AND_BUILT_WHEELS = {
+    "wheel-other-release": Explanation(
+        code="wheel-unusable", message=text("{wheel} has TensorFlow {has}, and ", Setting("tensorflow"), " is {asked}.")
+    ),
+    "wheel-other-arch": Explanation(
+        code="wheel-unusable", message="{wheel} is built for {own}, and this host is {arch}."
+    ),
+    "wheel-other-accelerator": Explanation(
+        code="wheel-unusable", message="{wheel} is built for {own}, and this request is for {accelerator}."
+    ),
+    "wheel-other-mpi": Explanation(
+        code="wheel-unusable", message=text("{wheel} links {component}, and ", Setting("mpi"), " names another library.")
+    ),
+    "wheel-links-unknown": Explanation(
+        code="wheel-unusable", message="{wheel} links {soname}, which tfrig cannot supply."
+    ),
+    "build-unknown": Explanation(
+        code="build-unavailable",
+        message="The catalog has no hash of the source of " + TF + ".",
+        fix=text("Download {archive} and give ", Setting("build.source"), " its path."),
+    ),
+    "build-no-bazel": Explanation(
+        code="build-unavailable",
+        message="The catalog has no hash of Bazel {bazel}, which " + TF + " is built with.",
+        fix=text("Give ", Setting("build.bazel"), " the path of that Bazel", PerAdapter(" on the controller", ""), "."),
+    ),
+    "gpu-newer-than-source": Explanation(
+        code="build-unavailable",
+        message="The source of " + TF + " knows no CUDA after {cuda}, which predates {gpu}. Build {before} or later.",
+        offers_cpu=True,
+    ),
+    "build-option": Explanation(
+        code="build-option",
+        message=TF + " cannot be built with {option}. That takes {needs}.",
+        fix=text("Take that option out of ", Setting("build"), "."),
+    ),
+    "build-no-toolkit": Explanation(
+        code="build-unavailable",
+        message="Building " + TF + " with {what} takes headers that tfrig cannot supply.",
+        fix=text("Install them on the builder, and name their directories in ", Setting("build.toolkit"), "."),
+    ),
+}
+
+COMPONENTS = {
+    "needs-cuda": Explanation(
+        code="needs-cuda",
+        message="This environment is not for cuda, so it gets no {components}.",
+        advice=text(Set("accelerator", "cuda"), " to get it."),
+    ),
+    "needs-rocm": Explanation(
+        code="needs-rocm",
+        message="This environment is not for rocm, so it gets no {components}.",
+        advice=text(Set("accelerator", "rocm"), " to get it."),
+    ),
+    "library-untried": Explanation(
+        code="library-untried",
+        message=TF + " may not work with {component} {version}: {reason}.",
+        advice="Verification on the GPU decides. A later TensorFlow may do without the newer library.",
+    ),
+    "pin-wrong-soname": Explanation(
+        code="pin-unusable", message=TF + " asks for {soname} by name, which {component} {version} lacks."
+    ),
+    "pin-not-built-against": Explanation(
+        code="pin-unusable",
+        message=TF + " was compiled against {component} {built}. It cannot use {version}: "
         "only the same major version will do, and no older minor one.",
     ),
-    "ptxas-too-old": ("pin-unusable", "ptxas {version} is older than the CUDA {cuda} that " + TF + " gets."),
-    "pin-unavailable": ("pin-unavailable", "No source has {component} {pin} for " + TF + ". These exist: {others}."),
-    "component-unavailable": ("component-unavailable", "No source has {component} for " + TF + " on CUDA {cuda}."),
-    "mpi-unavailable": ("component-unavailable", "No source has mpi4py for {component} on Python {python}."),
-    "compiler-unusable": (
-        "component-unusable",
-        "No compiler that can be had makes a custom op for " + TF + ". One does for {those}.",
+    "ptxas-too-old": Explanation(
+        code="pin-unusable", message="ptxas {version} is older than the CUDA {cuda} that " + TF + " gets."
     ),
-    "horovod-unusable": ("component-unusable", "Horovod does not build for " + TF + ", only for {those}."),
-    "horovod-on-rocm": ("component-unusable", "tfrig builds Horovod for the CPU and for CUDA, and not for ROCm."),
-    "python-not-offered": (
-        "python-unsupported",
-        "tfrig does not support Python {python}. It installs {first} to {last}.",
+    "component-fault": Explanation(
+        code="pin-unusable", message="{component} {version} is never installed here: {reason}."
     ),
-    "built-without": ("component-unusable", TF + " was built without {component}, and cannot use it."),
-    "extra-without-wheel": (
-        "component-unusable",
-        TF + " cannot have {component}: {reason}. {package} has no such release for {arch}.",
+    "pin-unavailable": Explanation(
+        code="pin-unavailable", message="No source has {component} {pin} for " + TF + ". These exist: {others}."
     ),
-    "extra-without-gpu": (
-        "component-unusable",
-        TF + " cannot have both {component} and a GPU: {reason}. {package} is built for the CPU only.",
+    "component-unavailable": Explanation(
+        code="component-unavailable", message="No source has {component} for " + TF + " on CUDA {cuda}."
     ),
-    "file-unusable": (
-        "file-unusable",
-        "{file} holds {component} {version}{made_for}. " + TF + " needs {component} {built}, for CUDA {cuda}.",
+    "mpi-unavailable": Explanation(
+        code="component-unavailable", message="No source has mpi4py for {component} on Python {python}."
     ),
-    "companion-fails": ("companion-unusable", NO_VERSION),
-    "companion-pinned": ("companion-pinned", NO_VERSION + " Your choice of its version wins."),
-    "companion-untried": ("companion-untried", "{name} has not been run with " + TF + ". It works with {works}."),
-    "component-fault": ("pin-unusable", "{component} {version} is never installed here: {reason}."),
+    "compiler-unusable": Explanation(
+        code="component-unusable",
+        message="No compiler that can be had makes a custom op for " + TF + ". One does for {those}.",
+    ),
+    "horovod-unusable": Explanation(
+        code="component-unusable", message="Horovod does not build for " + TF + ", only for {those}."
+    ),
+    "horovod-on-rocm": Explanation(
+        code="component-unusable", message="tfrig builds Horovod for the CPU and for CUDA, and not for ROCm."
+    ),
+    "built-without": Explanation(
+        code="component-unusable", message=TF + " was built without {component}, and cannot use it."
+    ),
+    "extra-without-wheel": Explanation(
+        code="component-unusable",
+        message=TF + " cannot have {component}: {reason}. {package} has no such release for {arch}.",
+        offers_cpu=True,
+    ),
+    "extra-without-gpu": Explanation(
+        code="component-unusable",
+        message=TF + " cannot have both {component} and a GPU: {reason}. {package} is built for the CPU only.",
+        offers_cpu=True,
+    ),
+    "file-unusable": Explanation(
+        code="file-unusable",
+        message="{file} holds {component} {version}{made_for}. " + TF + " needs {component} {built}, for CUDA {cuda}.",
+    ),
 }
-FAMILIES = {"cpp": "its C++ kernels", "mlir": "its element-wise kernels", "nccl": "its built-in NCCL"}
-#: For warnings, and for refusals that no setting repairs.
-FIXES = {
-    "macos": "Use this Mac as the controller, with a Linux host in the inventory.",
-    "windows": "Install Ubuntu under WSL2, which sees the GPU, and provision that.",
-    "no-glibc": "Use Ubuntu or Debian.",
-    "gpu-unknown": 'Declare its compute capability: tfrig_hardware: {{gpus: [{{vendor: nvidia, arch: "X.Y"}}]}}.',
-    "companion-pinned": "Verification decides.",
-    "companion-untried": "Verification decides.",
-    "gpu-untried": "Verification on the GPU decides.",
-    "gpu-without-nccl": "One GPU does not need it. For several, give tf.distribute another cross_device_ops.",
-    "library-untried": "Verification on the GPU decides. A later TensorFlow may do without the newer library.",
-    "gpu-partial-code": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
-    "gpu-too-new": "tfrig_allow_unsupported_gpu lets verification on the GPU decide.",
-    "gpu-through-ptx": "The launcher enlarges the driver's cache, so each user pays once.",
-    "gpu-partly-through-ptx": "Keep the driver at {driver} or newer.",
-    "gpu-ignored": "Nothing needs to be done.",
-    "no-gpu-checked": "Run verify.yml where there is one, with {driver}.",
-    "no-gpu-visible": "Correct it, or run verify.yml in a job that has a GPU.",
-    "gpus-hidden": "To check them too, run verify.yml without it.",
-    "faster-wheel-older": "To take it, set tfrig_wheel: intel.",
-    "needs-accelerator": "Set tfrig_accelerator: {accelerator} to get it.",
-    "rocm-lacks": "For a GPU, choose a later tfrig_tensorflow, whose ROCm comes from AMD.",
-    "gfx-overridden": "Verification on the GPU decides. Hide any other Radeon with ROCR_VISIBLE_DEVICES.",
-    "gfx-unknown": "Declare its target: tfrig_hardware: {{gpus: [{{vendor: amd, arch: gfxNNNN}}]}}.",
-    "no-amdgpu": "Run gpu_box.yml -K with tfrig_driver: auto.",
-    "kfd-denied": "Run gpu_box.yml -K with tfrig_driver: auto, and with this user in tfrig_gpu_users.",
-    "kfd-in-container": "Start it with --device /dev/kfd --device /dev/dri --group-add GID, the group of /dev/kfd.",
-    "build-unknown": "Download {archive} and give tfrig_build.source its path.",
-    "build-no-bazel": "Give tfrig_build.bazel the path of that Bazel on the controller.",
-    "build-option": "Take that option out of tfrig_build.",
-    "build-no-toolkit": "Install them on the builder, and name their directories in tfrig_build.toolkit.",
+
+GPUS = {
+    "driver-too-old": Explanation(
+        code="driver-too-old",
+        message=TF + " with CUDA {cuda} needs NVIDIA driver {needed} or newer here{ptx}. This host has {found}.",
+        offers_cpu=True,
+    ),
+    "driver-missing": Explanation(
+        code="driver-missing", message="This host has an NVIDIA GPU but no working driver{trouble}.", offers_cpu=True
+    ),
+    "gpu-unknown": Explanation(
+        code="gpu-unknown",
+        message="Neither the driver nor the catalog knows the GPU with PCI id {ids}.",
+        fix=_declare_gpu("compute capability", "nvidia", '"X.Y"'),
+        offers_cpu=True,
+    ),
+    "gpu-without-code": Explanation(
+        code="gpu-too-old", message=TF + " has no code for {gpu}. It was built for {built}.", offers_cpu=True
+    ),
+    "gpu-dropped": Explanation(
+        code="gpu-too-old", message="{component} {version}, for " + TF + ", no longer supports {gpu}.", offers_cpu=True
+    ),
+    "gpu-too-new": Explanation(
+        code="gpu-too-new",
+        message="{component} {version}, for " + TF + ", predates {gpu}.",
+        advice=UNSUPPORTED_GPU,
+        offers_cpu=True,
+    ),
+    "gpu-partial-code": Explanation(
+        code="gpu-known-fault",
+        message=TF + " has no code that {gpu} can load for {family}{only}.",
+        advice=UNSUPPORTED_GPU,
+        offers_cpu=True,
+    ),
+    "gpu-without-nccl": Explanation(
+        code="gpu-without-nccl",
+        message="The NCCL inside " + TF + " has no code for {gpu}.",
+        advice="One GPU does not need it. For several, give tf.distribute another cross_device_ops.",
+    ),
+    "gpu-untried": Explanation(
+        code="gpu-untried", message=TF + " may not work on {gpu}: {reason}.", advice="Verification on the GPU decides."
+    ),
+    "gpu-through-ptx": Explanation(
+        code="gpu-through-ptx",
+        message=TF + " has no machine code for {gpu}. "
+        "The driver compiles its PTX at first use, which can take half an hour.",
+        advice="The launcher enlarges the driver's cache, so each user pays once.",
+    ),
+    "gpu-partly-through-ptx": Explanation(
+        code="gpu-through-ptx",
+        message=TF + " has only PTX of {family} for {gpu}. The driver compiles each at its first use, in a moment.",
+        advice="Keep the driver at {driver} or newer.",
+    ),
+    "gpu-ignored": Explanation(
+        code="gpu-ignored",
+        message="TensorFlow cannot use the {vendor} GPU {arch}, so it is left out.",
+        advice="Nothing needs to be done.",
+    ),
+    "no-gpu-checked": Explanation(
+        code="no-gpu-checked",
+        message="No GPU is there, so nothing is checked on one.",
+        advice=text("Run ", Command("verify"), " where there is one, with {driver}."),
+    ),
+    "no-gpu-visible": Explanation(
+        code="no-gpu-checked",
+        message="{variable} hides every GPU, so nothing is checked on one.",
+        advice=text("Correct it, or run ", Command("verify"), " in a job that has a GPU."),
+    ),
+    "gpus-hidden": Explanation(
+        code="gpus-hidden",
+        message="{variable} hides {hidden} of the {total} GPUs, which are not checked.",
+        advice=text("To check them too, run ", Command("verify"), " without it."),
+    ),
 }
-#: Refusals whose entry in FIXES comes before the settings that would work.
-OWN_FIX = ("macos", "windows", "no-glibc", "gpu-unknown", "gfx-unknown", "no-amdgpu", "kfd-", "build-")
+
+AMD = {
+    "rocm-on-wsl": Explanation(
+        code="rocm-unavailable", message="Under WSL2, ROCm needs a runtime of its own, which tfrig does not install."
+    ),
+    "rocm-system": Explanation(
+        code="rocm-unavailable", message=TF + " needs ROCm {rocm}, which is offered for {systems}, and not for {os}."
+    ),
+    "rocm-unknown": Explanation(
+        code="rocm-unavailable", message=TF + " was built for ROCm {rocm}, which the catalog does not have."
+    ),
+    "rocm-other": Explanation(
+        code="pin-unusable", message=TF + " was built for ROCm {rocm}. It has no wheel for ROCm {pin}."
+    ),
+    "rocm-lacks": Explanation(
+        code="library-missing",
+        message="{libraries} is missing: {os} has none for ROCm {rocm}, so only the CPU is used.",
+        advice="For a GPU, choose a later TensorFlow, whose ROCm comes from AMD.",
+    ),
+    "rocm-incomplete": Explanation(
+        code="library-missing", message="{os} has no {libraries} for ROCm {rocm}, so the GPU could not be used."
+    ),
+    "gfx-unknown": Explanation(
+        code="gfx-unknown",
+        message="Neither the driver nor the catalog knows AMD GPU with PCI id {ids}.",
+        fix=_declare_gpu("target", "amd", "gfxNNNN"),
+        offers_cpu=True,
+    ),
+    "gfx-unsupported": Explanation(
+        code="gfx-unsupported",
+        message=TF + " with ROCm {rocm} does not accept {target}, only {accepted}.",
+        offers_cpu=True,
+    ),
+    "gfx-ignored": Explanation(
+        code="gpu-known-fault",
+        message="tensorflow-rocm {tensorflow} ignores {target}: its list of GPUs has a typo.",
+        offers_cpu=True,
+    ),
+    "gfx-mixed": Explanation(
+        code="gfx-unsupported",
+        message="The override for {target} would hold for all of {targets}, of two families.",
+        offers_cpu=True,
+    ),
+    "gfx-overridden": Explanation(
+        code="gfx-overridden",
+        message="HSA_OVERRIDE_GFX_VERSION runs {targets} as {other}, without AMD's support.",
+        advice="Verification on the GPU decides. Hide any other Radeon with ROCR_VISIBLE_DEVICES.",
+    ),
+    "no-amdgpu": Explanation(
+        code="driver-missing",
+        message="This host has an AMD GPU, and no amdgpu driver is bound to it.",
+        fix=text("Run ", INSTALL_DRIVER, "."),
+    ),
+    "kfd-denied": Explanation(
+        code="gpu-denied",
+        message="This user cannot open /dev/kfd, through which ROCm reaches the GPU.",
+        fix=text("Add this user to ", Setting("gpu_users"), ", and run ", INSTALL_DRIVER, "."),
+    ),
+    "kfd-in-container": Explanation(
+        code="driver-missing",
+        message="This container cannot reach its host's AMD GPU.",
+        fix="Start it with --device /dev/kfd --device /dev/dri --group-add GID, the group of /dev/kfd.",
+    ),
+}
+
+#: The record for each `Cause.kind`.
+EXPLANATIONS = SYSTEMS | RELEASES | NAMED_AND_BUILT_WHEELS | COMPONENTS | GPUS | AMD
+
+#: How the driver is had where tfrig does not manage it, by `Hardware.driver_owner`.
 DRIVER_FIXES = {
     "container": "start the container with --gpus all on a host with {driver}",
     "podman": "start the container with --device nvidia.com/gpu=all on a host with {driver}",

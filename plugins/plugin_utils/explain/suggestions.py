@@ -1,7 +1,7 @@
 """Finds what would work in place of a refused request, by planning each idea."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,8 +9,9 @@ from ..base.versions import parts, shortened, within
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
-from ..resolver.model import Cause, Plan
+from ..resolver.model import Cause, Discovered, Plan
 from ..resolver.resolve import HOST_CAUSES, resolve
+from .messages import EXPLANATIONS
 
 
 @dataclass(frozen=True)
@@ -21,83 +22,118 @@ class Option:
     driver: str | None = None
 
     def applied(self, request: Request, hardware: Hardware) -> tuple[Request, Hardware]:
+        """Return the request and the hardware as they would be once the user has taken this option."""
         return replace(request, **self.changes), replace(hardware, nvidia_driver=self.driver or hardware.nvidia_driver)
 
 
-def options_for(reason: Cause, request: Request, hardware: Hardware, catalog: Catalog) -> list[Option]:
-    """The smallest changes first. Giving up the GPU comes last, and kernels that cannot load are never offered."""
-    avoided = ("gpu-partial-code", *["companion-untried"] * (reason.kind == "companion-fails"))
+def options_for(
+    reason: Cause, request: Request, hardware: Hardware, catalog: Catalog, discovered: Discovered
+) -> list[Option]:
+    """Return the ways out of a refusal, the smallest changes first. Giving up the GPU comes last."""
+    # Kernels that cannot load are never offered, nor is an untried release in place of one on which a companion fails.
+    avoided = {"gpu-partial-code"}
+    if reason.kind == "companion-fails":
+        avoided.add("companion-untried")
 
-    def first(ideas: Iterator[Option] | list[Option]) -> list[Option]:
+    def first_that_plans(ideas: Iterable[Option]) -> list[Option]:
         for idea in ideas:
-            plan = resolve(*idea.applied(request, hardware), catalog)
+            plan = resolve(*idea.applied(request, hardware), catalog, discovered=discovered)
             if isinstance(plan, Plan) and all(warning.kind not in avoided for warning in plan.warnings):
                 return [idea]
         return []
 
-    def other_release(base: dict[str, Any]) -> Iterator[Option]:
-        return (Option({**base, "tensorflow": series}) for series in _nearest_releases(request, catalog))
+    def on_any_release(changes: dict[str, Any]) -> list[Option]:
+        return [Option(changes), *_other_releases(changes, request, catalog)]
 
     found = []
-    if reason.kind in ("driver-too-old", "driver-missing") and reason.facts["needed"]:
-        found += first([Option(driver=reason.facts["needed"])])
-    if reason.kind == "gfx-unsupported" and not request.gfx_override:
-        found += first([Option({"gfx_override": True})])
-    if reason.kind == "wheel-other-accelerator":
-        found += first([Option({"accelerator": reason.facts["own"]})])
-    if reason.kind == "wheel-other-release":
-        found += first([Option({"tensorflow": "latest"})])
-    if reason.kind == "unknown-release":
-        found += first([Option({"accelerator": "rocm"})])
-    found += first(_with_less(request, "versions")) + first(_with_less(request, "files"))
-    if request.mpi != "auto":
-        found += first([Option({"mpi": "auto"})])
-    if reason.kind == "after-the-date":
-        found += first([Option({"as_of": reason.facts["date"]})])
-    if request.python != "auto" or reason.kind == "python-excluded":
-        found += first([Option({"python": python}) for python in catalog.pythons])
-    if reason.kind not in HOST_CAUSES and not request.inspected:
-        found += first(other_release({}))
-    found += first(_with_less(request, "extras")) + first(_other_wheels(reason, request))
-    if not request.allow_unsupported_gpu:
-        found += first([Option({"allow_unsupported_gpu": True})])
-    defaults: dict[str, Any] = {"versions": {}, "files": {}, "python": "auto", "mpi": "auto", "extras": ()}
-    defaults |= {} if request.wheel == "official" else {"wheel": "optimized"}
-    loosened = {key: value for key, value in defaults.items() if getattr(request, key) != value}
+    for ideas in _single_changes(reason, request, catalog, discovered):
+        found += first_that_plans(ideas)
+    loosened = _back_to_defaults(request)
     if loosened and not found and reason.kind not in HOST_CAUSES:
-        found += first([Option(loosened), *other_release(loosened)])
-    if request.accelerator != "cpu" and (not found or reason.kind.startswith(("gpu-", "gfx-", "driver-", "extra-"))):
-        on_cpu = {"accelerator": "cpu"}
-        found += first([Option(on_cpu)])
-        if not found:
-            found += first([*other_release(on_cpu), Option({**loosened, **on_cpu}), *other_release(loosened | on_cpu)])
+        found += first_that_plans(on_any_release(loosened))
+    if request.accelerator == "cpu":
+        return found
+    on_cpu = {"accelerator": "cpu"}
+    if not found:
+        return first_that_plans([*on_any_release(on_cpu), *on_any_release(loosened | on_cpu)])
+    if EXPLANATIONS[reason.kind].offers_cpu:
+        found += first_that_plans([Option(on_cpu)])
     return found
+
+
+def _single_changes(
+    reason: Cause, request: Request, catalog: Catalog, discovered: Discovered
+) -> Iterator[Iterable[Option]]:
+    """Yield groups of ideas that each change one thing. The first idea of each group that plans is offered."""
+    yield _aimed_at(reason, request)
+    yield _with_less(request, "versions")
+    yield _with_less(request, "files")
+    if request.mpi != "auto":
+        yield [Option({"mpi": "auto"})]
+    if reason.kind == "after-the-date":
+        yield [Option({"as_of": reason.facts["date"]})]
+    if request.python != "auto" or reason.kind == "python-excluded":
+        yield [Option({"python": python}) for python in catalog.pythons]
+    if reason.kind not in HOST_CAUSES and not discovered.inspected:
+        yield _other_releases({}, request, catalog)
+    yield _with_less(request, "extras")
+    yield _other_wheels(reason, request)
+    if not request.allow_unsupported_gpu:
+        yield [Option({"allow_unsupported_gpu": True})]
+
+
+def _aimed_at(reason: Cause, request: Request) -> Iterator[Option]:
+    """Yield the change that removes this very cause, for the kinds that have one."""
+    if reason.kind in ("driver-too-old", "driver-missing") and reason.facts["needed"]:
+        yield Option(driver=reason.facts["needed"])
+    elif reason.kind == "gfx-unsupported" and not request.gfx_override:
+        yield Option({"gfx_override": True})
+    elif reason.kind == "wheel-other-accelerator":
+        yield Option({"accelerator": reason.facts["own"]})
+    elif reason.kind == "wheel-other-release":
+        yield Option({"tensorflow": "latest"})
+    elif reason.kind == "unknown-release":  # Only AMD may have published it.
+        yield Option({"accelerator": "rocm"})
+
+
+def _back_to_defaults(request: Request) -> dict[str, Any]:
+    """Return the changes that drop every pin, file, extra and named wheel of a request."""
+    defaults: dict[str, Any] = {"versions": {}, "files": {}, "python": "auto", "mpi": "auto", "extras": ()}
+    if request.wheel != "official":
+        defaults["wheel"] = "optimized"
+    return {name: value for name, value in defaults.items() if getattr(request, name) != value}
 
 
 def _other_wheels(reason: Cause, request: Request) -> Iterator[Option]:
     if request.wheel not in ("optimized", "official"):
         yield Option({"wheel": "optimized"})
     elif reason.kind == "gpu-too-new" and within(reason.facts["tensorflow"], "<2.4"):
-        yield from (Option({"wheel": "nvidia"}), Option({"wheel": "nvidia", "tensorflow": "1.15"}))
+        yield Option({"wheel": "nvidia"})
+        yield Option({"wheel": "nvidia", "tensorflow": "1.15"})
     elif reason.kind in ("gpu-without-code", "cpu-flag-missing"):
         yield Option({"wheel": "build"})
     elif reason.kind == "gpu-partial-code" and within(reason.facts["tensorflow"], ">=2.20"):
         yield Option({"wheel": "build"})  # An older source does not know the CUDA that such a GPU needs.
 
 
-def _with_less(request: Request, setting: str) -> Iterator[Option]:
-    """Without one entry of a list or mapping, and then without any."""
-    given = getattr(request, setting)
-    for dropped in [*({name} for name in given), set(given)] if given else []:
-        rest = [name for name in given if name not in dropped]
-        yield Option({setting: {name: given[name] for name in rest} if isinstance(given, dict) else tuple(rest)})
+def _with_less(request: Request, name: str) -> Iterator[Option]:
+    """Yield a list or mapping of the request without each one of its entries, and then without any."""
+    given = getattr(request, name)
+    if not given:
+        return
+    remainders = [[entry for entry in given if entry != dropped] for dropped in given]
+    for rest in [*remainders, []]:
+        value = {entry: given[entry] for entry in rest} if isinstance(given, dict) else tuple(rest)
+        yield Option({name: value})
 
 
-def _nearest_releases(request: Request, catalog: Catalog) -> list[str]:
-    """Series such as `2.14`, by their distance from the one that was asked for."""
-    series = list(dict.fromkeys(shortened(release, 2) for release in catalog.releases))
+def _other_releases(changes: dict[str, Any], request: Request, catalog: Catalog) -> list[Option]:
+    """Return these changes with each series, such as `2.14`, by its distance from the one that was asked for."""
+    all_series = list(dict.fromkeys(shortened(release, 2) for release in catalog.releases))
     asked = next((release for release in catalog.releases if within(release, request.releases)), None)
-    if asked is None and (number := re.search(r"\d+(\.\d+)?", request.tensorflow)):
-        asked = next((each for each in series if parts(each) <= parts(number[0])), series[-1])
-    position = series.index(shortened(asked, 2)) if asked else 0
-    return sorted(series, key=lambda each: abs(series.index(each) - position))
+    number = re.search(r"\d+(\.\d+)?", request.tensorflow)
+    if asked is None and number:
+        asked = next((series for series in all_series if parts(series) <= parts(number[0])), all_series[-1])
+    position = all_series.index(shortened(asked, 2)) if asked else 0
+    nearest_first = sorted(all_series, key=lambda series: abs(all_series.index(series) - position))
+    return [Option({**changes, "tensorflow": series}) for series in nearest_first]

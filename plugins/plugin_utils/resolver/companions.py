@@ -6,43 +6,50 @@ from ..base.packaging_compat import Requirement
 from ..catalog.companions import Run
 from ..catalog.loader import Catalog
 from ..config.request import Request
-from ..config.requirements import holds, is_open
+from ..config.requirements import has_no_upper_bound, requirement_applies
 from .model import Cause, RefusedError, cause
 
-#: Every environment that has it must be able to start it.
+#: The one companion that is checked in every environment that has it, whether or not the user has named it.
 TENSORBOARD = "tensorboard"
 
 
 @dataclass(frozen=True)
 class Companion:
+    """A companion that the user has named."""
+
     name: str
     #: Whether the user has left its version to tfrig.
     is_free: bool
 
 
 def named_companions(request: Request, arch: str, catalog: Catalog) -> list[Companion]:
+    """Return the companions among the user's packages, in the order of their names."""
     pythons = catalog.pythons if request.python == "auto" else [request.python]
 
-    def holding(lines: tuple[str, ...]) -> list[Requirement]:
+    def applying(lines: tuple[str, ...]) -> list[Requirement]:
         found = (line for line in map(Requirement, lines) if line.name in catalog.companions.names)
-        return [line for line in found if any(holds(line, python, arch) for python in pythons)]
+        return [line for line in found if any(requirement_applies(line, python, arch) for python in pythons)]
 
-    named = holding((*request.packages, *request.conda))
-    pinned = {line.name for line in (*named, *holding(request.constraints)) if not is_open(line)}
-    return [Companion(name, name not in pinned and not request.as_of) for name in sorted({x.name for x in named})]
+    named = applying((*request.packages, *request.conda))
+    pinned = {line.name for line in (*named, *applying(request.constraints)) if not has_no_upper_bound(line)}
+    names = sorted({line.name for line in named})
+    return [Companion(name, is_free=name not in pinned and not request.as_of) for name in names]
 
 
 class CompanionNeeds:
-    """With one release."""
+    """What the named companions need of a plan for one release."""
 
     def __init__(self, named: list[Companion], release: str, catalog: Catalog) -> None:
-        self._named, self._release, self._table = named, release, catalog.companions
-        self._runs = {each.name: self._table.run(each.name, release) for each in named}
-        self._expected = [self._table.expected(each.name, release) for each in named]
+        self._named = named
+        self._release = release
+        self._table = catalog.companions
+        self._runs = {companion.name: self._table.run(companion.name, release) for companion in named}
+        self._expected = [self._table.expected(companion.name, release) for companion in named]
 
     @property
     def is_untried(self) -> bool:
-        return any(each.is_free and self._runs[each.name] is None for each in self._named)
+        """Whether a companion whose version is left to tfrig has not been run with this release."""
+        return any(companion.is_free and self._runs[companion.name] is None for companion in self._named)
 
     @property
     def keras2(self) -> bool:
@@ -50,44 +57,58 @@ class CompanionNeeds:
 
     @property
     def official_wheel(self) -> bool:
+        """Whether a companion would not work with another maker's wheel."""
         return any(name in (*self._table.with_ops, *self._table.by_name) for name in self._runs)
 
     @property
     def full_wheel(self) -> bool:
-        """Also where no run tells, since all ops load on that wheel that load on any."""
+        """Whether `tensorflow-cpu` will not do. That is assumed where no run says, since the full wheel loads all ops."""
         runs = (run or Run() for name, run in self._runs.items() if name in self._table.with_ops)
         return any(run.full_wheel or not run.version for run in runs)
 
     @property
     def bounds(self) -> dict[str, str]:
+        """The bounds that the companions need, each with its reason."""
         found = dict(self._table.bounds)
         if self._table.run(TENSORBOARD, self._release):
             found |= self._table.bounds_of(TENSORBOARD, self._release, with_its_own=False)
-        return found | {x: why for name in self._runs for x, why in self._table.bounds_of(name, self._release).items()}
+        for name in self._runs:
+            found |= self._table.bounds_of(name, self._release)
+        return found
 
     @property
     def requirements(self) -> list[str]:
+        """The packages that the companions need and do not declare."""
         return sorted({name for run in self._expected for name in run.requires})
 
     @property
     def floors(self) -> tuple[str, ...]:
-        runs = ((each.name, self._runs[each.name]) for each in self._named if each.is_free)
+        """A lower bound at the tested version of each companion whose version is left to tfrig."""
+        runs = ((companion.name, self._runs[companion.name]) for companion in self._named if companion.is_free)
         return tuple(f"{name}>={run.version}" for name, run in runs if run and run.version)
 
     @property
     def checks(self) -> list[str]:
-        starts = (self._table.run(TENSORBOARD, self._release) or Run()).version
-        return sorted({*self._runs, *[TENSORBOARD] * bool(starts)})
+        """The companions that get a check."""
+        names = set(self._runs)
+        tensorboard = self._table.run(TENSORBOARD, self._release)
+        if tensorboard and tensorboard.version:
+            names.add(TENSORBOARD)
+        return sorted(names)
 
     def warnings(self) -> list[Cause]:
-        """A companion of which no version works refuses the release, unless the user has chosen its version."""
+        """Return the doubts about the companions.
+
+        A companion of which no version works refuses the release, unless the user has chosen its version.
+        """
         found = []
-        for each in self._named:
-            run, works = self._runs[each.name], list(self._table.working(each.name))
-            about = {"tensorflow": self._release, "name": each.name, "works": works}
-            if run is None and each.is_free:
+        for companion in self._named:
+            run = self._runs[companion.name]
+            works = list(self._table.working(companion.name))
+            about = {"tensorflow": self._release, "name": companion.name, "works": works}
+            if run is None and companion.is_free:
                 found.append(cause("companion-untried", **about))
-            elif run and not run.version and each.is_free:
+            elif run and not run.version and companion.is_free:
                 raise RefusedError(cause("companion-fails", **about))
             elif run and not run.version:
                 found.append(cause("companion-pinned", **about))

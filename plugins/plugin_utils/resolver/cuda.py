@@ -11,10 +11,10 @@ from ..catalog.wheel import Wheel
 from ..config.request import Request
 from .build_recipe import builds_with_our_cuda
 from .gpu_constraints import GpuFit, Ptx
-from .model import BUILT_IN, Cause, RefusedError, cause
+from .model import BUILT_IN, Cause, Discovered, RefusedError, cause
 from .wheel_constraints import WheelFit
 
-#: All that is chosen to suit the toolkit.
+#: The components that are chosen to suit the toolkit, in the order of choosing.
 AROUND_CUDA = ("cudnn", "nccl", "ptxas", "nvshmem", "libgomp", "tensorrt", "nvcc", "gcc")
 #: Of a toolkit's wheels, the one whose version is the toolkit's.
 RUNTIME_PACKAGE = "nvidia-cuda-runtime"
@@ -22,6 +22,8 @@ RUNTIME_PACKAGE = "nvidia-cuda-runtime"
 
 @dataclass(frozen=True)
 class CudaStack:
+    """The toolkit and the libraries that were chosen, and the oldest driver that runs them."""
+
     builds: tuple[Build, ...]
     components: dict[str, str]
     libraries: list[str]
@@ -33,25 +35,41 @@ class CudaStack:
 
 
 class CudaChooser:
-    """`kept` holds the versions of an earlier lock, which win wherever they still fit."""
+    """Chooses the stack for one wheel. `kept` has the versions of an earlier lock, which win wherever they fit."""
 
     def __init__(
-        self, wheel: Wheel, request: Request, capabilities: list[str], catalog: Catalog, kept: dict[str, str]
+        self,
+        wheel: Wheel,
+        request: Request,
+        capabilities: list[str],
+        catalog: Catalog,
+        kept: dict[str, str],
+        discovered: Discovered,
     ) -> None:
-        self._release, self._facts, self._rules = wheel.version, not_none(wheel.cuda), catalog.rules_of(wheel)
-        self._request, self._catalog, self._kept = request, catalog, kept
+        self._release = wheel.version
+        self._facts = not_none(wheel.cuda)
+        self._rules = catalog.rules_of(wheel)
+        self._request = request
+        self._catalog = catalog
+        self._kept = kept
         self._wheel = WheelFit(wheel, catalog)
         self._gpus = GpuFit(wheel, capabilities, catalog, request.allow_unsupported_gpu)
-        self._supplied = {name: build for name, build in request.supplied.items() if name in request.files}
+        self._supplied = {name: build for name, build in discovered.supplied.items() if name in request.files}
+        self._forced = discovered.forced
         is_built_with_it = wheel.origin == "build" and builds_with_our_cuda(wheel.release, request)
         self._needs_nvcc = is_built_with_it or "nvcc" in request.wanted
         self._leeway: dict[str, str] = {}
 
     def choose(self) -> CudaStack:
+        """Return the toolkit and a build of each component that suits it, or raise `RefusedError`."""
         toolkit = cast("Toolkit", self._pick("cuda", None))
         wanted = {"cudnn", *self._request.wanted, *self._wheel.loaded_components}
-        wanted.update(["ptxas"] if self._exists("ptxas", toolkit.version) else [], ["gcc"] if "nvcc" in wanted else [])
-        builds = (toolkit, *(self._pick(name, toolkit) for name in AROUND_CUDA if name in wanted))
+        if self._exists("ptxas", toolkit.version):
+            wanted.add("ptxas")
+        if "nvcc" in wanted:
+            wanted.add("gcc")
+        around = [self._pick(name, toolkit) for name in AROUND_CUDA if name in wanted]
+        builds = (toolkit, *around)
         components = {build.component: build.version for build in builds}
         return CudaStack(
             builds=builds,
@@ -64,6 +82,7 @@ class CudaChooser:
         )
 
     def _reported_against(self, components: dict[str, str]) -> Iterator[Cause]:
+        """Yield a warning for each chosen library with which this release is reported to fail."""
         for rule in self._rules:
             for name, bounds in rule.libraries.items():
                 if within(components[name], bounds):
@@ -74,10 +93,7 @@ class CudaChooser:
         return any(within(cuda, build.cuda) for build in self._catalog.builds[component])
 
     def _pick(self, component: str, toolkit: Toolkit | None) -> Build:
-        """Of the builds that suit the wheel and every GPU, the one that its users run.
-
-        That is the newest of a range that the wheel declares, as pip would take, and else the nearest to its pin.
-        """
+        """Return the build of a component that suits the wheel, the toolkit, the user's pin and every GPU."""
         pin = self._request.versions.get(component)
         suitable = [
             build
@@ -86,17 +102,11 @@ class CudaChooser:
         ]
         if not suitable:
             raise RefusedError(self._why_none(component, pin, toolkit))
-        declared = self._facts.ranges.get(component, f">={self._facts.declares.get(component, '0')}")
         is_only_linked = component == "tensorrt" and component not in self._request.wanted
-        fitting = [x for x in suitable if is_only_linked or not any(self._gpus.objections(component, x.version))]
-        # Where the wheel tells only cuDNN's major version, no older minor one than its own will do.
-        if component in self._facts.ranges or (component == "cudnn" and "." not in self._wheel.built["cudnn"]):
-            fitting.reverse()
+        fitting = [build for build in suitable if is_only_linked or self._runs_on_the_gpus(component, build)]
         if fitting:
-            best = min(fitting, key=lambda b: (b.version != self._kept.get(component), not within(b.version, declared)))
-            for name in best.packages if best.source == "pypi" else ():
-                versions = sorted((each.packages[name] for each in fitting if name in each.packages), key=parts)
-                self._leeway[name] = f">={versions[0]},<={versions[-1]}"
+            best = self._most_used(component, fitting)
+            self._note_leeway(best, fitting)
             return best
         # Only the newest can hope to run on a GPU that is newer than it, and nothing helps one that is too old.
         for objection in self._gpus.objections(component, suitable[-1].version):
@@ -105,29 +115,65 @@ class CudaChooser:
             self._gpus.refuse_unless_allowed(objection)
         return suitable[-1]
 
+    def _runs_on_the_gpus(self, component: str, build: Build) -> bool:
+        return not any(self._gpus.objections(component, build.version))
+
+    def _most_used(self, component: str, fitting: list[Build]) -> Build:
+        """Return the earlier lock's build, or else the one that this wheel's users run.
+
+        That is the newest of a range that the wheel declares, as pip would take, and else the nearest to its pin.
+        """
+        declared = self._facts.ranges.get(component, f">={self._facts.declares.get(component, '0')}")
+        # Where the wheel tells only cuDNN's major version, no older minor one than its own will do.
+        only_major_is_known = component == "cudnn" and "." not in self._wheel.built["cudnn"]
+        if component in self._facts.ranges or only_major_is_known:
+            fitting = fitting[::-1]
+        kept = self._kept.get(component)
+        return min(fitting, key=lambda build: (build.version != kept, not within(build.version, declared)))
+
+    def _note_leeway(self, best: Build, fitting: list[Build]) -> None:
+        """Record, for each of the chosen build's wheels, the range of versions that would do as well."""
+        if best.source != "pypi":
+            return
+        for name in best.packages:
+            versions = sorted((build.packages[name] for build in fitting if name in build.packages), key=parts)
+            self._leeway[name] = f">={versions[0]},<={versions[-1]}"
+
     def _candidates(self, component: str) -> list[Build]:
-        """Oldest first: the catalog's builds, unless the user's file or the user's packages have decided."""
+        """Return the catalog's builds, oldest first, unless the user's file or the user's packages have decided."""
         if supplied := self._supplied.get(component):
             return [supplied]
-        builds, forced = self._catalog.builds[component], self._request.forced
+        builds = self._catalog.builds[component]
+        forced = self._forced
         concerned = [build for build in builds if build.source == "pypi" and build.packages.keys() & forced.keys()]
         if not concerned:
             return builds
-        if component != "cuda":
-            (name,) = concerned[0].packages
-            return [replace(concerned[0], version=forced[name], packages={name: forced[name]})]
-        # The libraries of one toolkit call each other, so the rest follow those that have moved.
-        moved = {name: forced[name] for name in concerned[-1].packages.keys() & forced.keys()}
-        if runtime := next((moved[name] for name in moved if name.startswith(RUNTIME_PACKAGE)), None):
-            following = [build for build in concerned if agree(build.version, runtime)]
+        if component == "cuda":
+            return self._forced_toolkit(concerned)
+        (name,) = concerned[0].packages
+        return [replace(concerned[0], version=forced[name], packages={name: forced[name]})]
+
+    def _forced_toolkit(self, toolkits: list[Build]) -> list[Build]:
+        """Return the oldest toolkit that goes with the forced wheels, if there is one.
+
+        The libraries of one toolkit call each other, so the rest follow those that have moved.
+        """
+        moved = {name: self._forced[name] for name in toolkits[-1].packages.keys() & self._forced.keys()}
+        runtime = next((version for name, version in moved.items() if name.startswith(RUNTIME_PACKAGE)), None)
+        if runtime:
+            following = [toolkit for toolkit in toolkits if agree(toolkit.version, runtime)]
         else:
-            following = [b for b in concerned if all(parts(b.packages[name]) >= parts(moved[name]) for name in moved)]
-        return [replace(build, packages={**build.packages, **moved}) for build in following[:1]]
+            following = [
+                toolkit
+                for toolkit in toolkits
+                if all(parts(toolkit.packages[name]) >= parts(version) for name, version in moved.items())
+            ]
+        return [replace(toolkit, packages=toolkit.packages | moved) for toolkit in following[:1]]
 
     def _suits(self, build: Build, toolkit: Toolkit | None) -> bool:
-        return (toolkit is None or within(toolkit.version, build.cuda)) and not any(
-            self._objections(build.component, build.version, toolkit)
-        )
+        if toolkit and not within(toolkit.version, build.cuda):
+            return False
+        return not any(self._objections(build.component, build.version, toolkit))
 
     def _objections(self, component: str, version: str, toolkit: Toolkit | None) -> Iterator[Cause]:
         yield from self._wheel.objections(component, version, toolkit)
@@ -135,6 +181,7 @@ class CudaChooser:
             yield cause("component-unavailable", tensorflow=self._release, component="nvcc", cuda=version)
 
     def _why_none(self, component: str, pin: str | None, toolkit: Toolkit | None) -> Cause:
+        """Return the most exact reason that no build of a component suits the wheel."""
         about = {"tensorflow": self._release, "component": component}
         cuda = toolkit.version if toolkit else self._wheel.built["cuda"]
         if supplied := self._supplied.get(component):
@@ -144,7 +191,9 @@ class CudaChooser:
             return cause("file-unusable", built=wanted, cuda=cuda, **about)
         candidates = self._candidates(component)
         only = candidates[0].version if len(candidates) == 1 else None
-        if (asked := pin or only) and (objection := next(self._objections(component, asked, toolkit), None)):
+        asked = pin or only
+        objection = next(self._objections(component, asked, toolkit), None) if asked else None
+        if objection:
             return objection
         others = [shortened(build.version, 3) for build in candidates if self._suits(build, toolkit)]
         if pin and others:

@@ -22,61 +22,79 @@ class Ptx(NamedTuple):
 
 
 def families_without_code(facts: CudaFacts, capability: str) -> list[str]:
-    return [name for name, x in facts.kernels.items() if not (x.has_machine_code(capability) or x.ptx_for(capability))]
+    """Return the families of kernels that have neither machine code nor PTX for a GPU."""
+    return [
+        family
+        for family, kernels in facts.kernels.items()
+        if not kernels.has_machine_code(capability) and not kernels.ptx_for(capability)
+    ]
 
 
 def ptx_to_compile(facts: CudaFacts, capability: str, catalog: Catalog) -> list[Ptx]:
-    """The newest version first."""
-    own = next((each for each in catalog.toolkits if at_least(each.version, facts.version)), catalog.toolkits[-1])
+    """Return what the driver must compile for a GPU, the newest version of PTX first."""
+    newest = catalog.toolkits[-1]
+    own = next((toolkit for toolkit in catalog.toolkits if at_least(toolkit.version, facts.version)), newest)
     found = []
     for family, kernels in facts.kernels.items():
-        if not kernels.has_machine_code(capability) and (target := kernels.ptx_for(capability)):
+        target = None if kernels.has_machine_code(capability) else kernels.ptx_for(capability)
+        if target:
             version = kernels.ptx_version or own.ptx
-            toolkit = catalog.toolkit_for_ptx(version) or catalog.toolkits[-1]  # No toolkit suits such a wheel.
-            found.append(Ptx(capability, family, version, target, toolkit.driver))
-    return sorted(found, key=lambda each: parts(each.version), reverse=True)
+            # If no toolkit reads that version, none suits the wheel either, and it is refused for that.
+            toolkit = catalog.toolkit_for_ptx(version) or newest
+            found.append(Ptx(gpu=capability, family=family, version=version, target=target, driver=toolkit.driver))
+    return sorted(found, key=lambda ptx: parts(ptx.version), reverse=True)
 
 
 class GpuFit:
-    """Making one refuses a wheel that cannot run on each of the GPUs."""
+    """How a wheel fits a set of GPUs. The constructor raises `RefusedError` if it cannot run on each of them."""
 
     def __init__(self, wheel: Wheel, capabilities: list[str], catalog: Catalog, allow_unsupported: bool) -> None:
-        self._release, self._facts, self._rules = wheel.version, not_none(wheel.cuda), catalog.rules_of(wheel)
-        self._capabilities, self._catalog, self._allow_unsupported = capabilities, catalog, allow_unsupported
+        self._release = wheel.version
+        self._facts = not_none(wheel.cuda)
+        self._rules = catalog.rules_of(wheel)
+        self._capabilities = capabilities
+        self._catalog = catalog
+        self._allow_unsupported = allow_unsupported
         self.warnings: list[Cause] = []
-        self.ptx = [each for capability in capabilities for each in self._check(capability)]
+        self.ptx = [ptx for capability in capabilities for ptx in self._check(capability)]
 
     def _check(self, capability: str) -> list[Ptx]:
-        about, facts = {"tensorflow": self._release, "gpu": capability}, self._facts
+        """Refuse or warn of what the wheel lacks for one GPU, and return what the driver must compile for it."""
+        facts = self._facts
+        about = {"tensorflow": self._release, "gpu": capability}
         lacking = families_without_code(facts, capability)
         if "cpp" in lacking:
             raise RefusedError(cause("gpu-without-code", built=facts.built_for, **about))
         if "nccl" in lacking:
             self.warnings.append(cause("gpu-without-nccl", **about))
-        for family in (family for family in lacking if family != "nccl"):
-            self.refuse_unless_allowed(
-                cause("gpu-partial-code", family=family, only=facts.kernels[family].ptx, **about)
-            )
-        reported = (rule for rule in self._rules if rule.gpus and within(capability, rule.gpus))
-        self.warnings += [cause("gpu-untried", reason=rule.reason, **about) for rule in reported]
-        if ptx := ptx_to_compile(facts, capability, self._catalog):
-            kind = "gpu-through-ptx" if any(each.family == "cpp" for each in ptx) else "gpu-partly-through-ptx"
-            self.warnings.append(cause(kind, family=ptx[0].family, driver=ptx[0].driver, **about))
-        return ptx
+            lacking.remove("nccl")
+        for family in lacking:
+            only = facts.kernels[family].ptx
+            self.refuse_unless_allowed(cause("gpu-partial-code", family=family, only=only, **about))
+        for rule in self._rules:
+            if rule.gpus and within(capability, rule.gpus):
+                self.warnings.append(cause("gpu-untried", reason=rule.reason, **about))
+        to_compile = ptx_to_compile(facts, capability, self._catalog)
+        if to_compile:
+            kind = "gpu-through-ptx" if any(ptx.family == "cpp" for ptx in to_compile) else "gpu-partly-through-ptx"
+            self.warnings.append(cause(kind, family=to_compile[0].family, driver=to_compile[0].driver, **about))
+        return to_compile
 
     def refuse_unless_allowed(self, reason: Cause) -> None:
+        """Refuse the wheel, or only warn if the user has allowed unsupported GPUs."""
         if not self._allow_unsupported:
             raise RefusedError(reason)
         self.warnings.append(reason)
 
     def objections(self, component: str, version: str) -> Iterator[Cause]:
+        """Yield each reason that this version of a component would not work on one of the GPUs."""
         for capability in self._capabilities:
             about = {"tensorflow": self._release, "component": component, "version": version, "gpu": capability}
             architecture = self._catalog.architecture(capability)
             if architecture is None:
                 if component == "cuda":
                     yield cause("gpu-too-new", **about)
-            elif bounds := getattr(architecture, component, None):
+            elif bounds := architecture.range_of(component):
                 for bound in bounds.split(","):
                     if not within(version, bound):
                         yield cause("gpu-too-new" if bound.startswith(">") else "gpu-dropped", **about)
@@ -86,8 +104,10 @@ class GpuFit:
                     yield cause("component-fault", reason=fault.reason, **about)
 
     def driver(self, toolkit: Toolkit, ptxas: str | None) -> str:
-        toolkits = self._catalog.toolkits
-        floors = [toolkit.runs_on, *(each.runs_on for each in toolkits if ptxas and agree(each.version, ptxas))]
-        floors += [each.driver for each in self.ptx]
+        """Return the oldest driver that runs the toolkit, the output of ptxas, the wheel's PTX and the GPUs."""
+        floors = [toolkit.runs_on]
+        if ptxas:
+            floors += [other.runs_on for other in self._catalog.toolkits if agree(other.version, ptxas)]
+        floors += [ptx.driver for ptx in self.ptx]
         floors += [str(row.driver) for row in map(self._catalog.architecture, self._capabilities) if row]
         return max(floors, key=parts)

@@ -3,7 +3,7 @@
 import re
 
 from ...module_utils.common.lock import Needs, Stack
-from ..base.versions import at_least
+from ..base.versions import at_least, parts
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu, Hardware
 from ..config.request import Request
@@ -15,30 +15,39 @@ OLDEST_CAPABILITY = "3.0"
 
 
 def usable_gpus(hardware: Hardware) -> list[Gpu]:
-    """NVIDIA's, less those that are older than TensorFlow itself and only drive a screen."""
+    """Return the NVIDIA GPUs, less those that are older than TensorFlow itself and only drive a screen."""
     return [gpu for gpu in hardware.nvidia_gpus if not gpu.arch or at_least(gpu.arch, OLDEST_CAPABILITY)]
 
 
+def capabilities_of(hardware: Hardware) -> list[str]:
+    """Return the compute capabilities of the usable NVIDIA GPUs, oldest first."""
+    return sorted({gpu.arch for gpu in usable_gpus(hardware) if gpu.arch}, key=parts)
+
+
 def gpus_of(stack: Stack, needs: Needs, hardware: Hardware) -> list[Gpu]:
-    """Those that an environment uses, declared ones included."""
+    """Return the GPUs that an environment uses, declared ones included."""
     if stack.accelerator == "cuda":
         return usable_gpus(hardware)
     return [gpu for gpu in hardware.amd_gpus if gpu.arch in needs.gfx]
 
 
 def visible_gpus(stack: Stack, needs: Needs, hardware: Hardware) -> list[Gpu]:
-    """Those on which it is checked."""
+    """Return the GPUs on which an environment is checked."""
     return [gpu for gpu in gpus_of(stack, needs, hardware) if gpu.present and gpu.visible]
 
 
 def device_count(gpus: list[Gpu]) -> int:
-    """How many devices a process must see. Of MIG slices it gets one, and a GPU in MIG mode without any is none."""
+    """Return how many devices a process must see on these GPUs.
+
+    Of MIG slices it gets only one. A GPU in MIG mode that has no slice is no device.
+    """
     if any(gpu.mig and gpu.slices != 0 for gpu in gpus):
         return 1
     return sum(not gpu.mig for gpu in gpus) or min(1, len(gpus))
 
 
 def accelerator_for(request: Request, hardware: Hardware, catalog: Catalog) -> str:
+    """Return the accelerator that was asked for, or for `auto` the best that the hardware has."""
     if request.accelerator != "auto":
         return request.accelerator
     if usable_gpus(hardware):
@@ -47,13 +56,20 @@ def accelerator_for(request: Request, hardware: Hardware, catalog: Catalog) -> s
 
 
 def lock_class(accelerator: str, hardware: Hardware, is_built: bool) -> str:
-    """ROCm's packages differ by OS release, and a wheel that is built uses AVX-512 where it can."""
-    words = [hardware.hardware_class, *(["avx512"] if is_built and "avx512vl" in hardware.cpu_flags else [])]
-    return "-".join(words + ([re.sub(r"\W", "", hardware.os, flags=re.ASCII)] if accelerator == "rocm" else []))
+    """Return the class of the hosts that share a lock.
+
+    ROCm's packages differ by OS release, and a wheel that is built uses AVX-512 where it can.
+    """
+    words = [hardware.hardware_class]
+    if is_built and "avx512vl" in hardware.cpu_flags:
+        words.append("avx512")
+    if accelerator == "rocm":
+        words.append(re.sub(r"\W", "", hardware.os, flags=re.ASCII))
+    return "-".join(words)
 
 
 def host_refusal(request: Request, hardware: Hardware, catalog: Catalog) -> Refusal | None:
-    """Why no release, and no lock, can work on this host."""
+    """Return why no release and no lock can work on this host, if that is so."""
     if hardware.system in ("macos", "windows"):
         return Refusal(cause(hardware.system))
     if hardware.glibc is None:
@@ -63,7 +79,8 @@ def host_refusal(request: Request, hardware: Hardware, catalog: Catalog) -> Refu
         return Refusal(cause("rocm-on-wsl"))
     if accelerator == "rocm" and hardware.amd_gpus and not any(gpu.arch for gpu in hardware.amd_gpus):
         return Refusal(cause("gfx-unknown", ids=[gpu.pci_id or "?" for gpu in hardware.amd_gpus]))
-    if accelerator == "cuda" and (unknown := [gpu.pci_id or "?" for gpu in hardware.nvidia_gpus if not gpu.arch]):
+    unknown = [gpu.pci_id or "?" for gpu in hardware.nvidia_gpus if not gpu.arch]
+    if accelerator == "cuda" and unknown:
         if hardware.nvidia_driver:
             return Refusal(cause("gpu-unknown", ids=unknown))
         return Refusal(_no_driver(hardware, "a current NVIDIA driver"))
@@ -71,7 +88,7 @@ def host_refusal(request: Request, hardware: Hardware, catalog: Catalog) -> Refu
 
 
 def unmet_need(stack: Stack, needs: Needs, hardware: Hardware) -> Cause | None:
-    """The check of one host against a plan or a lock."""
+    """Return the first need of a plan or a lock that this host does not meet."""
     about = {"tensorflow": stack.tensorflow}
     if missing := [flag for flag in needs.cpu_flags if flag not in hardware.cpu_flags]:
         return cause("cpu-flag-missing", flags=missing, **about)
@@ -92,15 +109,16 @@ def unmet_need(stack: Stack, needs: Needs, hardware: Hardware) -> Cause | None:
 
 
 def amdgpu_trouble(gpus: list[Gpu], hardware: Hardware) -> Cause | None:
+    """Return why this user cannot reach these AMD GPUs, if that is so."""
     if hardware.kfd == "open" and all(gpu.driven for gpu in gpus):
         return None
-    return cause(
-        "kfd-in-container" if hardware.container else "kfd-denied" if hardware.kfd == "denied" else "no-amdgpu"
-    )
+    if hardware.container:
+        return cause("kfd-in-container")
+    return cause("kfd-denied" if hardware.kfd == "denied" else "no-amdgpu")
 
 
 def host_warnings(request: Request, stack: Stack, needs: Needs, hardware: Hardware) -> list[Cause]:
-    """What this one host should hear, beyond the warnings of its class."""
+    """Return the warnings for this one host, beyond those of its class."""
     warnings = []
     used = gpus_of(stack, needs, hardware)
     if stack.accelerator != "cpu" and not any(gpu.present for gpu in used):
@@ -111,7 +129,8 @@ def host_warnings(request: Request, stack: Stack, needs: Needs, hardware: Hardwa
         variable = "CUDA_VISIBLE_DEVICES" if stack.accelerator == "cuda" else "ROCR_VISIBLE_DEVICES or its like"
         warnings.append(cause(kind, variable=variable, hidden=len(hidden), total=len(used)))
     if request.accelerator != "cpu":
-        for gpu in {"cuda": hardware.nvidia_gpus, "rocm": hardware.amd_gpus}.get(stack.accelerator, hardware.gpus):
+        by_accelerator = {"cuda": hardware.nvidia_gpus, "rocm": hardware.amd_gpus}
+        for gpu in by_accelerator.get(stack.accelerator, hardware.gpus):
             if gpu not in used:
                 warnings.append(cause("gpu-ignored", vendor=gpu.vendor.upper(), arch=gpu.arch or gpu.pci_id))
     return warnings

@@ -1,9 +1,9 @@
 """Supplies the libraries that a wheel links and no host can be counted on to have, or refuses the wheel."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..base.versions import at_least, within
+from ..catalog.community import LinkedLibrary
 from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
@@ -11,50 +11,59 @@ from ..config.request import Request
 from .model import RefusedError, cause
 from .wheel_constraints import NVIDIA_SONAME
 
-#: That of Ubuntu 20.04, the oldest system that is supported.
+#: The version of libstdc++ in Ubuntu 20.04, the oldest system that is supported.
 USUAL_GLIBCXX = "3.4.28"
 GPU_SONAMES = ("libcuda.so", "libnvidia-ml.so", "libamdhip", "libhsa", "librccl", "libroc", "libhip", "libMIOpen")
 
 
 @dataclass
 class Linked:
+    """What a plan gains from the libraries that its wheel links."""
+
     builds: list[Build] = field(default_factory=list)
     components: dict[str, str] = field(default_factory=dict)
-    #: Soname -> the name of the file that answers to it.
+    #: Maps each soname to the name of the file that answers to it.
     names: dict[str, str] = field(default_factory=dict)
     mpi: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
 
 
 def choose_linked(wheel: Wheel, request: Request, hardware: Hardware, catalog: Catalog) -> Linked:
+    """Return what must be supplied to a wheel. Those on PyPI bring their own libraries, and need nothing."""
     linked = Linked()
     if not wheel.origin:
         return linked
-    sonames = [x for x in wheel.links if not NVIDIA_SONAME.match(x) and not x.startswith(GPU_SONAMES)]
-    sonames += [] if at_least(USUAL_GLIBCXX, wheel.glibcxx) else ["libstdc++.so.6"]
+    sonames = [name for name in wheel.links if not NVIDIA_SONAME.match(name) and not name.startswith(GPU_SONAMES)]
+    if not at_least(USUAL_GLIBCXX, wheel.glibcxx):
+        sonames.append("libstdc++.so.6")
     for soname in sonames:
-        entry = next((each for each in catalog.read("community")["linked"] if soname in each["sonames"]), None)
-        if entry is None or (hardware.arch != "x86_64" and "mpi" not in entry and entry["name"] != "libstdcxx"):
-            raise RefusedError(cause("wheel-links-unknown", wheel=wheel.origin, soname=soname))
-        linked.names.update(
-            {name: entry.get("as", name) for name in (entry["sonames"] if "name" in entry else [soname])}
-        )
-        if "mpi" in entry:
-            _add_mpi(linked, entry, wheel, request, catalog)
-        elif entry["name"] not in linked.components:
-            linked.builds.append(Build("linked", entry["version"], entry["source"], entry["packages"]))
-            linked.components[entry["name"]] = entry["version"]
+        library = _library_for(soname, wheel, hardware, catalog)
+        if library.mpi:
+            linked.names[soname] = library.file or soname
+            _add_mpi(linked, library.mpi, wheel, request, catalog)
+        elif library.name not in linked.components:
+            linked.names.update({name: library.file or name for name in library.sonames})
+            linked.builds.append(Build("linked", library.version, library.source, library.packages))
+            linked.components[library.name] = library.version
     if wheel.executable_stack:  # From 2.41 on, glibc opens such a library only if it is told to.
         linked.variables["GLIBC_TUNABLES"] = "glibc.rtld.execstack=2"
     return linked
 
 
-def _add_mpi(linked: Linked, entry: dict[str, Any], wheel: Wheel, request: Request, catalog: Catalog) -> None:
-    """With `mpi` in the request, that brings the library. Otherwise it comes here, without mpi4py."""
-    linked.mpi = entry["mpi"]
-    if request.mpi not in ("auto", linked.mpi):
-        raise RefusedError(cause("wheel-other-mpi", wheel=wheel.origin, component=linked.mpi))
+def _library_for(soname: str, wheel: Wheel, hardware: Hardware, catalog: Catalog) -> LinkedLibrary:
+    """Return what supplies a soname, or refuse the wheel. Only MPI and libstdc++ can be had beyond x86-64."""
+    library = next((library for library in catalog.linked_libraries if soname in library.sonames), None)
+    if library and (hardware.arch == "x86_64" or library.mpi or library.name == "libstdcxx"):
+        return library
+    raise RefusedError(cause("wheel-links-unknown", wheel=wheel.origin, soname=soname))
+
+
+def _add_mpi(linked: Linked, mpi: str, wheel: Wheel, request: Request, catalog: Catalog) -> None:
+    """Add the MPI library that the wheel links, without mpi4py. If the request has `mpi`, that extra brings it."""
+    linked.mpi = mpi
+    if request.mpi not in ("auto", mpi):
+        raise RefusedError(cause("wheel-other-mpi", wheel=wheel.origin, component=mpi))
     if "mpi" not in request.wanted:
-        build = [each for each in catalog.builds[entry["mpi"]] if within("3.12", each.pythons)][-1]
-        linked.builds.append(Build(build.component, build.version, build.source, build.packages))
-        linked.components[build.component] = build.version
+        newest = [build for build in catalog.builds[mpi] if within("3.12", build.pythons)][-1]
+        linked.builds.append(Build(newest.component, newest.version, newest.source, newest.packages))
+        linked.components[newest.component] = newest.version

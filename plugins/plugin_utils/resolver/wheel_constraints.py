@@ -9,7 +9,7 @@ from ..catalog.loader import Catalog, Toolkit
 from ..catalog.wheel import Wheel
 from .model import Cause, cause
 
-#: NVIDIA's libraries, less those of the driver.
+#: Matches NVIDIA's libraries, less those of the driver.
 NVIDIA_SONAME = re.compile(r"lib(?!cuda\.so|nvidia-ml\.so)(cu|nv|nccl)")
 #: Sonames that come from a component of their own. The toolkit must provide all other CUDA ones.
 OWN_COMPONENT = {"cudnn": "libcudnn.so", "nccl": "libnccl.so", "nvshmem": "libnvshmem_host.so", "libgomp": "libgomp.so"}
@@ -18,23 +18,31 @@ TENSORRT_PLUGINS = "5"
 
 
 def compiled_tensorrt(wheel: Wheel, catalog: Catalog) -> str | None:
-    ruled = next((rule.tensorrt for rule in catalog.rules_of(wheel) if rule.tensorrt), None)
-    linked = [x.rpartition(".")[2] for x in (*wheel.links, *wheel.optional_links) if x.startswith("libnvinfer.so.")]
-    return ruled or (wheel.cuda.tensorrt if wheel.cuda else None) or next(iter(linked if wheel.origin else ()), None)
+    """Return the version of TensorRT that a wheel was compiled against, or None if it was built without."""
+    for rule in catalog.rules_of(wheel):
+        if rule.tensorrt:
+            return rule.tensorrt
+    if wheel.cuda and wheel.cuda.tensorrt:
+        return wheel.cuda.tensorrt
+    linked = [soname for soname in (*wheel.links, *wheel.optional_links) if soname.startswith("libnvinfer.so.")]
+    return linked[0].rpartition(".")[2] if linked and wheel.origin else None
 
 
 def _names_another_release(soname: str, cuda: str) -> bool:
-    """Up to CUDA 10.0 every soname holds the toolkit's own version, such as libcublas.so.9.0."""
+    """Return whether a soname is another toolkit's. Up to CUDA 10.0 each holds its version, as libcublas.so.9.0 does."""
     named = soname.partition(".so.")[2]
     return "." in named and parts(named) < (10, 1) and not agree(named, cuda)
 
 
 class WheelFit:
+    """Says which versions of CUDA and its libraries one wheel can use."""
+
     def __init__(self, wheel: Wheel, catalog: Catalog) -> None:
         facts = not_none(wheel.cuda)
-        self._wheel, self._catalog = wheel, catalog
+        self._wheel = wheel
+        self._catalog = catalog
         rules = catalog.rules_of(wheel)
-        #: Component -> the version that the wheel was compiled against.
+        #: The version of each component that the wheel was compiled against.
         self.built = {
             **facts.declares,
             "cuda": facts.version,
@@ -47,17 +55,21 @@ class WheelFit:
 
     @property
     def loaded_components(self) -> set[str]:
+        """The components beyond the toolkit whose libraries the wheel loads."""
         sonames = (*self._wheel.sonames, *self._wheel.optional_links)
-        found = {name for name, start in OWN_COMPONENT.items() if any(each.startswith(start) for each in sonames)}
-        return found | {"tensorrt" for soname in self._wheel.links if soname.startswith("libnvinfer")}
+        found = {name for name, start in OWN_COMPONENT.items() if any(soname.startswith(start) for soname in sonames)}
+        if any(soname.startswith("libnvinfer") for soname in self._wheel.links):
+            found.add("tensorrt")
+        return found
 
     def libraries(self, toolkit: Toolkit, components: dict[str, str]) -> list[str]:
-        """The sonames that must load. Releases before 1.14 open CUPTI with no trace in their files."""
+        """Return the sonames that must load. Releases before 1.14 open CUPTI with no trace in their files."""
         found = {soname for soname in self._wheel.sonames if NVIDIA_SONAME.match(soname)}
         found.update(soname for soname in toolkit.provides if soname.startswith("libcupti"))
-        found.update(
-            soname for name, soname in (("nccl", "libnccl.so.2"), ("libgomp", "libgomp.so.1")) if name in components
-        )
+        if "nccl" in components:
+            found.add("libnccl.so.2")
+        if "libgomp" in components:
+            found.add("libgomp.so.1")
         if "tensorrt" in components:
             found.add(f"libnvinfer.so.{self._tensorrt_soname}")
             if at_least(self._tensorrt_soname, TENSORRT_PLUGINS):
@@ -65,14 +77,13 @@ class WheelFit:
         return sorted(found)
 
     def objections(self, component: str, version: str, toolkit: Toolkit | None) -> Iterator[Cause]:
+        """Yield each reason that the wheel cannot use this version of a component."""
         about = {"tensorflow": self._wheel.version, "component": component, "version": version}
         if component == "ptxas" and toolkit and not at_least(version, toolkit.version):
             yield cause("ptxas-too-old", cuda=toolkit.version, **about)
         if component == "cuda":
-            provided = next((each.provides for each in self._catalog.toolkits if each.version == version), None)
-            for soname in self._toolkit_sonames():
-                if soname not in provided if provided else _names_another_release(soname, version):
-                    yield cause("pin-wrong-soname", soname=soname, **about)
+            for soname in self._sonames_lacking_in(version):
+                yield cause("pin-wrong-soname", soname=soname, **about)
         if component == "tensorrt" and not agree(version, self._tensorrt_soname):
             yield cause("pin-wrong-soname", soname=f"libnvinfer.so.{self._tensorrt_soname}", **about)
         if built := self.built.get(component):
@@ -84,6 +95,11 @@ class WheelFit:
             if fault.component == component and not fault.gpus and within(version, fault.versions):
                 yield cause("component-fault", reason=fault.reason, **about)
 
-    def _toolkit_sonames(self) -> list[str]:
+    def _sonames_lacking_in(self, cuda: str) -> list[str]:
+        """Return the sonames that the wheel expects of the toolkit, and that this version does not provide."""
         own = (*OWN_COMPONENT.values(), "libnvinfer")
-        return [name for name in self._wheel.sonames if NVIDIA_SONAME.match(name) and not name.startswith(own)]
+        expected = [name for name in self._wheel.sonames if NVIDIA_SONAME.match(name) and not name.startswith(own)]
+        provided = next((toolkit.provides for toolkit in self._catalog.toolkits if toolkit.version == cuda), None)
+        if provided:
+            return [soname for soname in expected if soname not in provided]
+        return [soname for soname in expected if _names_another_release(soname, cuda)]
