@@ -1,21 +1,23 @@
 """Keeps a project's locks for other machines in step with its settings. Each class is declared from its own name."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from ..config.hardware import hardware_of_class
 from ..lockfile.directory import classes_in
+from . import goals
 from .pipeline import lock_all
-from .results import HostResult, Stage
+from .results import HostResult, Locked
 from .session import Session
 
 
-def lock_other_classes(session: Session, env: Stage) -> list[HostResult]:
-    """`env` has this machine's lock. Each result is named for its class."""
-    settings, own, found = session.settings, Path(env.locked.path or "").name, []
+def lock_other_classes(session: Session, env: Locked) -> list[HostResult[Locked]]:
+    """Lock an environment for each class that has a lock of it, but this machine's. Each result has its class's name."""
+    settings = session.settings
+    results = []
     for name in classes_in(settings.lock_dir, env.name):
-        if not own.startswith(f"{env.name}.{name}."):
-            alone = {env.name: settings.envs[env.name]}
-            declared = replace(settings, envs=alone, probe=False, hardware=hardware_of_class(name), bundle=None)
-            found.append(lock_all(replace(session, host=name, goal="lock", settings=declared)))
-    return found
+        if env.file.name.startswith(f"{env.name}.{name}."):
+            continue
+        envs = {env.name: settings.envs[env.name]}
+        declared = replace(settings, envs=envs, probe=False, hardware=hardware_of_class(name), bundle=None)
+        results.append(lock_all(replace(session, host=name, goal=goals.LOCK, settings=declared)))
+    return results

@@ -13,21 +13,22 @@ from .session import Session
 
 
 def with_projects(session: Session, machine: Machine, env: Locked) -> Locked:
+    """Add to a lock the wheel of each directory that the request names."""
     if session.sources.bundle:
         return replace(env, lock=_from_the_bundle(session, env))
-    built = [
-        each for __, each in built_projects(env.lock, session.request(env.name), machine.hardware.arch, session.sources)
-    ]
+    request = session.request(env.name)
+    built = [wheel for __, wheel in built_projects(env.lock, request, machine.hardware.arch, session.sources)]
     if not built:
         return env
-    projects = tuple(sorted((each.locked for each in built), key=lambda project: project.name))
+    projects = tuple(sorted((wheel.locked for wheel in built), key=lambda project: project.name))
     lock = replace(env.lock, projects=projects).portable
-    return replace(env, lock=lock.with_files([*lock.files, *(each.file for each in built)]))
+    return replace(env, lock=lock.with_files([*lock.files, *(wheel.file for wheel in built)]))
 
 
 def _from_the_bundle(session: Session, env: Locked) -> Lock:
-    """A bundle has each directory as it was when it was made. An editable one is led back to its source."""
-    request, lock = session.request(env.name), env.lock
+    """Return the bundle's lock, with its copy of each editable directory led back to that directory's source."""
+    request = session.request(env.name)
+    lock = env.lock
     editable = {line.origin: line for line in request.own if line.editable}
     copies = [file for file in lock.files if file.origin in editable]
     if not copies or session.dry:

@@ -3,19 +3,17 @@
 import contextlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path
 
-from ...module_utils.common.errors import not_none
 from ...module_utils.common.lock import ORDER, TOOLS, Lock
 from ...module_utils.generation.ownership import Claim
-from ...module_utils.ops.generation import Assemble, Release, Switch
+from ...module_utils.ops.generation import AbandonInstall, Assemble, Switch
 from ...module_utils.ops.install import FetchAndInstall, FindMissing, Install, Installed
 from ...module_utils.store.entries import BASE_COMPONENTS, Entry, built_entries, entries_for, entries_of
 from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
 from ..config.request import Request
 from .programs import generation_programs
-from .results import Assembled, Installing, Live, Locked, Machine, Named, Stage, Verified
+from .results import AfterLock, Assembled, Installing, Live, Locked, Machine, Named, Stored, Verified
 from .session import Session
 from .source_builds import install_built
 from .transfer import LONGEST_SLICE_SECONDS, Downloads
@@ -25,123 +23,163 @@ COMPONENTS = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mp
 
 
 class ComponentInstalled(Installing):
-    """As `Installing`, and what became of the latest component."""
+    """An install that is under way, with what became of its latest component."""
 
     changed: bool
     library_paths: list[str]
 
 
 def component_of(role: str) -> str:
-    """MKL-DNN is inside TensorFlow's wheel."""
+    """Return the component that a role installs. MKL-DNN is inside TensorFlow's wheel."""
     return "tf_wheel" if role == "mkl_dnn" else role
 
 
 def find_missing(
-    session: Session, machine: Machine, env: Stage, component: str | None = None, request: Request | None = None
+    session: Session,
+    machine: Machine,
+    env: Locked | AfterLock,
+    component: str | None = None,
+    request: Request | None = None,
 ) -> Installing:
-    """A damaged bundle, a file that is gone or a disk that is too small is found before anything is installed."""
+    """Ask the host what it lacks of a lock, or of one component, and gather the files that the controller must send.
+
+    A damaged bundle, a file that is gone or a disk that is too small is thus found before anything is installed.
+    """
     locked = env.locked
-    claim = Claim(session.host, Path(locked.path).name) if machine.shared and locked.path else None
-    missing = session.remote.call(FindMissing(env.name, locked.lock, component, claim))
-    sizes = {file.sha256: file.size for file in locked.lock.files}
-    downloads = tuple(digest for digest, each in missing.transfers.items() if each.received < sizes[digest])
-    result = Installing(locked, missing.entries, missing.transfers, downloads)
+    claim = Claim(session.host, locked.file.name) if machine.shared and locked.path else None
+    missing = session.remote.call(FindMissing(env.name, env.lock, component, claim))
+    sizes = {file.sha256: file.size for file in env.lock.files}
+    to_fetch = tuple(digest for digest, transfer in missing.transfers.items() if transfer.received < sizes[digest])
+    result = Installing(locked, missing=missing.entries, transfers=missing.transfers, downloads=to_fetch)
     if not session.dry:
-        files = Downloads(session, result, request or session.request(env.name))
-        files.gather(files.unfinished)
+        downloads = Downloads(session, result, request or session.request(env.name))
+        downloads.gather(downloads.unfinished)
     return result
 
 
 def install(
-    session: Session,
-    _machine: Machine,
-    env: Installing,
-    component: str,
-    keep: bool = False,
-    request: Request | None = None,
+    session: Session, env: Installing, component: str, keep: bool = False, request: Request | None = None
 ) -> ComponentInstalled:
-    """With `keep`, the component is used without a generation, and gc spares it all the same."""
-    lock, files = env.locked.lock, Downloads(session, env, request or session.request(env.name))
-    needed = entries_for(lock, component)
-    names = [entry.name for entry in needed if entry.name in env.missing]
-    entries = [entry for entry in needed if entry.name in names and entry.name not in env.early]
-    reply = Installed(bool(entries), [], files.transfers)
-    if needed and not session.dry:
-        files.fetch(files_in(entries))
-        if entries:
-            session.remote.say(f"installing {files.named([entry.main for entry in entries])}{files.progress}")
-        built = [entry for entry in built_entries(lock) if entry in entries]
-        plain = tuple(entry.name for entry in entries if entry not in built)
-        operation = Install(env.name, lock, component, plain, files.unfinished, files.transfers, files.network, keep)
-        reply = session.remote.call(replace(operation, keep=keep and not built))
-        for entry in built:
-            install_built(session, env.name, lock, entry, generation_programs())
-            reply = replace(reply, changed=True)
-        if keep and built:
-            session.remote.call(replace(operation, entries=(), later=()))
-    missing = tuple(name for name in env.missing if name not in names)
-    changed, downloads = reply.changed or any(map(env.early.get, names)), tuple(files.downloads)
+    """Fetch and install one component. With `keep`, gc spares the component although no generation has it."""
+    downloads = Downloads(session, env, request or session.request(env.name))
+    all_entries = entries_for(env.lock, component)
+    names = [entry.name for entry in all_entries if entry.name in env.missing]
+    entries = [entry for entry in all_entries if entry.name in names and entry.name not in env.early]
+    if all_entries and not session.dry:
+        reply = _install_entries(session, env, component, entries, downloads, keep)
+    else:
+        reply = Installed(changed=bool(entries), library_paths=[], transfers=downloads.transfers)
     return ComponentInstalled(
-        env.before, missing, reply.transfers, downloads, changed, reply.library_paths, early=env.early
+        env.before,
+        missing=tuple(name for name in env.missing if name not in names),
+        transfers=reply.transfers,
+        downloads=tuple(downloads.to_fetch),
+        early=env.early,
+        changed=reply.changed or any(env.early.get(name) for name in names),
+        library_paths=reply.library_paths,
     )
 
 
-def install_together(session: Session, _machine: Machine, env: Installing, components: Collection[str]) -> Installing:
-    """All of these components at once, which keeps the network and every core busy.
+def _install_entries(
+    session: Session, env: Installing, component: str, entries: list[Entry], downloads: Downloads, keep: bool
+) -> Installed:
+    """Install entries of one component: first those that are unpacked, and then those that are built from source."""
+    downloads.fetch(files_in(entries))
+    if entries:
+        downloads.say("installing", [entry.main for entry in entries])
+    built = [entry for entry in built_entries(env.lock) if entry in entries]
+    operation = Install(
+        environment=env.name,
+        lock=env.lock,
+        component=component,
+        entries=tuple(entry.name for entry in entries if entry not in built),
+        later=downloads.unfinished,
+        transfers=downloads.transfers,
+        network=downloads.network,
+        keep=keep and not built,
+    )
+    reply = session.remote.call(operation)
+    if not built:
+        return reply
+    for entry in built:
+        install_built(session, env.name, env.lock, entry, generation_programs())
+    if keep:
+        session.remote.call(replace(operation, entries=(), later=(), keep=True))
+    return replace(reply, changed=True)
+
+
+def install_together(session: Session, env: Installing, components: Collection[str]) -> Installing:
+    """Install these components all at once, which keeps the network and every core busy.
 
     What the controller must send, or what is built in the environment, is left to `install`.
     """
-    lock, files = env.locked.lock, Downloads(session, env, session.request(env.name))
+    lock = env.lock
+    downloads = Downloads(session, env, session.request(env.name))
     wanted = {entry for component in components for entry in entries_for(lock, component) if not entry.against}
-    entries, finished = in_order(x for x in entries_of(lock) if x in wanted and x.name in env.missing), dict(env.early)
+    entries = in_order(entry for entry in entries_of(lock) if entry in wanted and entry.name in env.missing)
+    finished = dict(env.early)
     # The others need these, and a file that is gone stops the run here.
-    files.fetch(files_in([entry for entry in entries if entry.main.component in BASE_COMPONENTS]))
-    while left := _within_reach([entry for entry in entries if entry.name not in finished], files):
-        session.remote.say(f"installing {files.named([entry.main for entry in left])}{files.progress}")
-        names, needed = tuple(entry.name for entry in left), tuple(files_in(left))
+    downloads.fetch(files_in([entry for entry in entries if entry.main.component in BASE_COMPONENTS]))
+    while ready := _installable([entry for entry in entries if entry.name not in finished], downloads):
+        main_files = [entry.main for entry in ready]
+        downloads.say("installing", main_files)
         operation = FetchAndInstall(
-            env.name, lock, names, needed, files.transfers, files.network, LONGEST_SLICE_SECONDS
+            environment=env.name,
+            lock=lock,
+            entries=tuple(entry.name for entry in ready),
+            files=tuple(files_in(ready)),
+            transfers=downloads.transfers,
+            network=downloads.network,
+            seconds=LONGEST_SLICE_SECONDS,
         )
         reply = session.remote.call(operation)
-        files.advanced(reply.transfers, needed)
+        downloads.update(reply.transfers, operation.files)
         finished |= reply.finished
-        if all(name in finished for name in names):
-            session.remote.say(f"installed {files.named([entry.main for entry in left])}{files.progress}")
-    return replace(env, transfers=files.transfers, downloads=tuple(files.downloads), early=finished)
+        if all(entry.name in finished for entry in ready):
+            downloads.say("installed", main_files)
+    return replace(env, transfers=downloads.transfers, downloads=tuple(downloads.to_fetch), early=finished)
 
 
-def _within_reach(entries: list[Entry], files: Downloads) -> list[Entry]:
-    """None that needs one which is not."""
-    far = [entry for entry in entries if not all(map(files.is_within_reach, entry.files))]
-    return [x for x in entries if x not in far and all(stage_of(x) <= stage_of(other) for other in far)]
+def _installable(entries: list[Entry], downloads: Downloads) -> list[Entry]:
+    """Return the entries that can be installed now: the host can get their files, and those of the ones they need."""
+    blocked = [entry for entry in entries if not all(map(downloads.is_within_reach, entry.files))]
+    return [
+        entry
+        for entry in entries
+        if entry not in blocked and all(stage_of(entry) <= stage_of(other) for other in blocked)
+    ]
 
 
-def assemble(session: Session, _machine: Machine, env: Stage) -> Assembled:
-    operation = Assemble(env.name, env.locked.lock, generation_programs(), env.locked.replaces_live)
-    reply = session.remote.call(operation)
+def assemble(session: Session, env: Stored) -> Assembled:
+    """Have the host lay out a generation from its store."""
+    reply = session.remote.call(Assemble(env.name, env.lock, generation_programs(), env.locked.replaces_live))
     return Assembled(env.locked, reply.generation, warnings=reply.warnings)
 
 
-def switch(session: Session, _machine: Machine, env: Verified) -> Live:
-    reply = session.remote.call(Switch(env.name, not_none(env.find(Assembled)).generation))
-    return Live(env, reply.switched, reply.published, reply.path)
+def switch(session: Session, env: Verified) -> Live:
+    """Make a verified generation the live one."""
+    reply = session.remote.call(Switch(env.name, env.generation))
+    return Live(env, path=reply.path, switched=reply.switched, published=reply.published)
 
 
 @contextlib.contextmanager
 def temporary_generation(
     session: Session, machine: Machine, name: str, lock: Lock, request: Request | None = None
 ) -> Iterator[Assembled]:
-    """One that tfrig itself needs for a while. It never goes live, and is then left to gc."""
-    request, own = request or Request(), {file.component for file in lock.files}
+    """Install a generation that tfrig itself needs for a while. It never goes live, and is then left to gc."""
+    request = request or Request()
+    in_lock = {file.component for file in lock.files}
     env = find_missing(session, machine, Locked(Named(None, name), lock), request=request)
-    for component in (component for component in ORDER if component in own and component not in TOOLS):
-        env = install(session, machine, env, component, request=request)
+    for component in ORDER:
+        if component in in_lock and component not in TOOLS:
+            env = install(session, env, component, request=request)
     try:
-        yield assemble(session, machine, env)
+        yield assemble(session, Stored(env.locked))
     finally:
-        session.remote.call(Release(name, lock))
+        session.remote.call(AbandonInstall(name, lock))
 
 
 def bytes_to_fetch(env: Installing) -> int:
-    sizes = {file.sha256: file.size for file in env.locked.lock.files}
+    """Return how many bytes of an environment's downloads the host still lacks."""
+    sizes = {file.sha256: file.size for file in env.lock.files}
     return sum(sizes[digest] - env.transfers[digest].received for digest in env.downloads)

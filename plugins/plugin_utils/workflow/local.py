@@ -4,32 +4,46 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.text import Text
 from ...module_utils.ops.base import Host, Operation, serve
+from ...module_utils.store.root import ROOT_SETTING
 from ..config.settings import Settings
 
 Reply = TypeVar("Reply")
 
 
 class LocalRemote:
-    is_local = shares_cache = True
+    """The `Remote` of this machine. `root_named_by` is what its errors tell the user to change for another ROOT."""
 
-    def __init__(self, settings: Settings, dry: bool, say: Callable[[str], None]) -> None:
-        self._host = Host(settings.root, str(settings.cache_dir), settings.check_hashes, dry, settings.venvs)
+    is_local = True
+    shares_cache = True
+
+    def __init__(
+        self, settings: Settings, dry: bool, say: Callable[[Text, str], None], root_named_by: Text = ROOT_SETTING
+    ) -> None:
+        self._host = Host(
+            root_dir=settings.root,
+            shared_cache=str(settings.cache_dir),
+            check_hashes=settings.check_hashes,
+            dry=dry,
+            venvs=settings.venvs,
+            root_named_by=root_named_by,
+        )
         self._say = say
 
     def call(self, operation: Operation[Reply]) -> Reply:
-        users = os.umask(0o022)  # It is the host's to set, but not for the project's own files.
+        users_umask = os.umask(0o022)  # An operation sets its own, which must not apply to the project's files.
         try:
-            reply = loads(serve(dumps([self._host, operation])))
+            reply: Reply | Problem = loads(serve(dumps([self._host, operation])))
         finally:
-            os.umask(users)
+            os.umask(users_umask)
         if isinstance(reply, Problem):
             raise TfrigError.of(reply)
-        return cast(Reply, reply)
+        return reply
 
     def upload(self, path: Path) -> str:
         return str(path)
@@ -37,5 +51,5 @@ class LocalRemote:
     def download(self, path: str, target: Path) -> None:
         shutil.copyfile(path, target)
 
-    def say(self, text: str) -> None:
-        self._say(text)
+    def say(self, step: Text, transfers: str = "") -> None:
+        self._say(step, transfers)

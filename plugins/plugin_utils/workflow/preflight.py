@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from ...module_utils.common.checks import CheckTask
-from ...module_utils.common.errors import not_none
+from ...module_utils.common.checks import Check, CheckTask
+from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import Lock
 from ...module_utils.ops.generation import RunPreflight
@@ -16,60 +16,81 @@ from ..config.waivers import is_waived
 from ..explain.preflight import preflight_problem
 from ..resolver.gpu_constraints import families_without_code, ptx_to_compile
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
-from .results import Assembled, Failed, HostResult, Locked, Machine, Stage
+from .results import Failed, HostResult, Installing, Locked, Machine, S
 from .session import Session
 
-#: Every driver reads this version, and compiles this target for every GPU.
-OLDEST_PTX = ("4.0", "sm_30")
+#: Every driver reads this version of PTX.
+OLDEST_PTX_VERSION = "4.0"
+#: Every driver compiles this target for every GPU.
+OLDEST_PTX_TARGET = "sm_30"
+#: The version and target of PTX for each compute capability. The key `other` serves for the rest.
+PtxByCapability = dict[str, tuple[str, str]]
 
 
-def ptx_for(lock: Lock, hardware: Hardware, catalog: Catalog) -> dict[str, tuple[str, str]]:
-    """The catalog knows better than an older lock. For another wheel, the lock's driver floor stands for its PTX."""
-    stack, floor = lock.stack, lock.needs.nvidia_driver or "0"
-    wheel = catalog.wheel_of(stack.package, stack.tensorflow, hardware.arch) if lock.wheel.source == "pypi" else None
-    if wheel:
-        return wheel_ptx(wheel.cuda, hardware, catalog)
-    version = next((each.ptx for each in reversed(catalog.toolkits) if at_least(floor, each.driver)), OLDEST_PTX[0])
-    return {"other": (version, OLDEST_PTX[1])}
+def preflight_all(session: Session, host: HostResult[S]) -> HostResult[S]:
+    """Refuse each lock without a generation whose kernels the driver cannot run.
+
+    A driver that is yet to be installed gets its turn after that.
+    """
+
+    def step(session: Session, machine: Machine, env: S) -> S | Failed:
+        if isinstance(env, Locked | Installing):
+            check = _failed_preflight(session, machine, env.lock)
+            if check:
+                return Failed(env, "refused", (preflight_problem(check.detail, machine.hardware),), (check,))
+        return env
+
+    if host.drivers.nvidia or is_waived("preflight", session.settings.skip_checks):
+        return host
+    return host.advance(session, step, "refused")
 
 
-def wheel_ptx(facts: CudaFacts | None, hardware: Hardware, catalog: Catalog) -> dict[str, tuple[str, str]]:
-    """A compute capability, or `other` -> the version and target of the PTX that is hardest on the driver."""
-    found = {"other": OLDEST_PTX}
-    for capability in filter(None, (gpu.arch for gpu in usable_gpus(hardware))) if facts else ():
+def ptx_for(lock: Lock, hardware: Hardware, catalog: Catalog) -> PtxByCapability:
+    """Return the PTX with which a lock's preflight tries the driver.
+
+    The catalog knows its own wheels better than an older lock does. For another wheel, the lock's driver floor stands
+    for its PTX.
+    """
+    if file_source(lock.wheel.source).is_python_index:
+        wheel = catalog.wheel_of(lock.stack.package, lock.stack.tensorflow, hardware.arch)
+        if wheel:
+            return wheel_ptx(wheel.cuda, hardware, catalog)
+    floor = lock.needs.nvidia_driver or "0"
+    versions = (toolkit.ptx for toolkit in reversed(catalog.toolkits) if at_least(floor, toolkit.driver))
+    return {"other": (next(versions, OLDEST_PTX_VERSION), OLDEST_PTX_TARGET)}
+
+
+def wheel_ptx(facts: CudaFacts | None, hardware: Hardware, catalog: Catalog) -> PtxByCapability:
+    """Return for each GPU the PTX of a wheel that is hardest on the driver."""
+    hardest = {"other": (OLDEST_PTX_VERSION, OLDEST_PTX_TARGET)}
+    if facts is None:
+        return hardest
+    for capability in [gpu.arch for gpu in usable_gpus(hardware) if gpu.arch]:
         # PTX that cannot serve this GPU comes first, so that the driver has the last word on it.
-        unfit = [not_none(facts).kernels[family] for family in families_without_code(not_none(facts), capability)]
-        needed = [(each.ptx_version, each.ptx[-1]) for each in unfit if each.ptx_version]
-        needed += [(each.version, each.target) for each in ptx_to_compile(not_none(facts), capability, catalog)]
-        if needed:
-            version, target = needed[0]  # Some wheels file PTX under a GPU that its version cannot name.
-            found[capability] = (version, f"sm_{target.replace('.', '')}" if target[-1] in "af" else OLDEST_PTX[1])
-    return found
+        unfit = [facts.kernels[family] for family in families_without_code(facts, capability)]
+        candidates = [(kernels.ptx_version, kernels.ptx[-1]) for kernels in unfit if kernels.ptx_version]
+        candidates += [(ptx.version, ptx.target) for ptx in ptx_to_compile(facts, capability, catalog)]
+        if candidates:
+            version, target = candidates[0]
+            # Some wheels file PTX under a GPU that its version cannot name, so only a specific target is kept.
+            is_specific = target[-1] in "af"
+            hardest[capability] = (version, f"sm_{target.replace('.', '')}" if is_specific else OLDEST_PTX_TARGET)
+    return hardest
 
 
-def preflight_all(session: Session, host: HostResult) -> HostResult:
-    """A driver that is yet to be installed gets its turn after that."""
-
-    def step(machine: Machine, env: Stage) -> Stage:
-        is_due = env.find(Locked) and not (isinstance(env, Failed) or env.find(Assembled))
-        return _preflight(session, machine, env) if is_due else env
-
-    is_off = host.drivers.nvidia or is_waived("preflight", session.settings.skip_checks)
-    return host if is_off else host.each(Stage, step, "refused")
-
-
-def _preflight(session: Session, machine: Machine, env: Stage) -> Stage:
-    lock, hardware = env.locked.lock, machine.hardware
+def _failed_preflight(session: Session, machine: Machine, lock: Lock) -> Check | None:
+    """Run the preflight, and return its result if it has failed. A pass counts for the rest of the run."""
+    hardware = machine.hardware
     gpus = visible_gpus(lock.stack, lock.needs, hardware) if lock.stack.accelerator == "cuda" else []
     if not gpus:
-        return env
+        return None
     task = CheckTask(("preflight",), gpu_count=device_count(gpus), ptx=ptx_for(lock, hardware, session.catalog))
     passed = session.run_dir / f"{digest_of([session.host, asdict(machine), asdict(task)])}.preflight"
     if passed.exists():
-        return env
+        return None
     programs = role_programs("verify/files/runner.py", "verify/files/check_preflight.py")
     (check,) = session.remote.call(RunPreflight(programs, task))
     if check.status == "failed":
-        return Failed(env, "refused", (preflight_problem(check.detail, hardware),), (check,))
+        return check
     passed.touch()
-    return env
+    return None

@@ -10,6 +10,7 @@ from pathlib import Path
 from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors
+from ...module_utils.common.text import Command, PerAdapter, Setting, text
 from ...module_utils.generation.venv_packages import OTHER_PYTHON, SHADOWING
 from ...module_utils.ops.projects import FollowLive, ProjectRecord, ReadProjectRecord
 from ..base.stamps import content_stamp
@@ -21,11 +22,12 @@ from ..lockfile.directory import locks_of
 from ..sources.directories import built_project
 from ..sources.own_files import digest_of_local
 from .lock import restore_lock
-from .results import Locked, Machine, S
+from .probe import ADD_IT
+from .results import Live, Locked, Machine, S
 from .session import Session
 
 
-def follow(session: Session, _machine: Machine, env: S) -> S:
+def follow(session: Session, _machine: Machine, env: Live) -> Live:
     """Bring the venv of an environment that has been installed in step, and record the files that it was made from."""
     if env.name not in session.settings.venvs or session.dry:
         return env
@@ -34,43 +36,51 @@ def follow(session: Session, _machine: Machine, env: S) -> S:
 
 
 def _follow(session: Session, env: S, record: ProjectRecord) -> S:
+    """Have the venv follow the live generation, and say which of the venv's own packages were moved for that."""
     moved = session.remote.call(FollowLive(env.name, record, session.makes_venvs))
-    venv, warnings = Path(session.settings.venvs[env.name]), list(env.warnings)
+    venv = Path(session.settings.venvs[env.name])
+    warnings = list(env.warnings)
+    changes = list(env.changes)
     if moved.shadowing:
         message = f"The venv had its own {first_few(moved.shadowing, 20)}, which hid what is locked."
-        fix = f"It is in {venv / SHADOWING} now. To use that version, add it to tfrig_packages."
+        fix = text(f"It is in {venv / SHADOWING} now. To use that version, ", ADD_IT, ".")
         warnings.append(Problem("venv-set-aside", message, fix))
     if moved.for_another_python:
         message = f"These packages of the venv were made for another Python: {first_few(moved.for_another_python, 20)}."
         fix = f"They wait in {venv / OTHER_PYTHON} until that one is back. Install them again with pip."
         warnings.append(Problem("venv-set-aside", message, fix))
-    back = [f"These packages of the venv fit its Python again: {first_few(moved.restored, 20)}."]
-    return replace(env, warnings=tuple(warnings), changes=(*env.changes, *back) if moved.restored else env.changes)
+    if moved.restored:
+        changes.append(f"These packages of the venv fit its Python again: {first_few(moved.restored, 20)}.")
+    return replace(env, warnings=tuple(warnings), changes=tuple(changes))
 
 
 def restore(session: Session, machine: Machine, env: Locked, generation: int) -> Locked:
     """Give tfrig.yml and the locks what they held when `generation` was last installed. It is live again already."""
-    project, name = not_none(session.settings.project), env.name
+    project = not_none(session.settings.project)
+    name = env.name
     record = session.remote.call(ReadProjectRecord(name, generation))
     restored = with_settings(project, name, _settings(session, env, record))
     session = _with_project(session, restored, name)
     changes = [*env.changes, *_difference(project, restored)]
-    for path in (session.settings.lock_dir / file for file in record.locks):
-        if not path.exists() or path.read_text("utf-8", "replace") != record.locks[path.name]:
-            changes.append(f"{'Would restore' if session.dry else 'Restored'} {path.parent.name}/{path.name}.")
+    verb = "Would restore" if session.dry else "Restored"
+    for file, content in record.locks.items():
+        path = session.settings.lock_dir / file
+        if not path.exists() or path.read_text("utf-8", "replace") != content:
+            changes.append(f"{verb} {path.parent.name}/{path.name}.")
             env = replace(env, written=True)
     env = replace(env, changes=tuple(changes), warnings=(*env.warnings, *_not_restored(session, env, record)))
     if not record.locks:
         env = restore_lock(session, machine, env)
     if session.dry:
         return env
-    with explained_os_errors("tfrig_project"):
+    with explained_os_errors(Setting("project")):
         if restored != project and ProjectFile.read(project.directory) != project:
             message = f"{project.path} was changed during the rollback, and is left as it is."
-            raise TfrigError("changed-meanwhile", message, f"Run rollback.yml with tfrig_generation: {generation}.")
+            fix = text("Run ", Command("rollback", {"generation": generation}), ".")
+            raise TfrigError("changed-meanwhile", message, fix)
         session.journal.write(restored.path, restored.content)
-        for file, text in record.locks.items():
-            session.journal.write(session.settings.lock_dir / file, text.encode())
+        for file, content in record.locks.items():
+            session.journal.write(session.settings.lock_dir / file, content.encode())
     return _follow(session, env, replace(record, rolled_back_at=requirements_digest(session, name)))
 
 
@@ -83,12 +93,13 @@ def rollback_lasts(session: Session, name: str) -> bool:
 def requirements_digest(session: Session, name: str) -> str:
     """Return a digest of all that says what an environment is to hold. Comments and layout do not count."""
     with contextlib.suppress(TfrigError):  # A mistake in the project must not block a rollback.
-        request, sources = session.request(name), session.sources
+        request = session.request(name)
+        sources = session.sources
         built = [(line, built_project(line, sources)) for line in request.own if line.is_directory]
         return digest_of(
             {
                 "request": [request.to_data(), request.indexes_digest, request.hashes],
-                "directories": [[each.requires, line.editable or each.file.sha256] for line, each in built],
+                "directories": [[wheel.requires, line.editable or wheel.file.sha256] for line, wheel in built],
                 "wheels": [digest_of_local(Path(line.place), sources) for line in request.own if line.is_local_wheel],
                 "locks": [content_stamp(str(path)) for path in locks_of(session.settings.lock_dir, name)],
             }
@@ -97,12 +108,13 @@ def requirements_digest(session: Session, name: str) -> str:
 
 
 def _settings(session: Session, env: Locked, record: ProjectRecord) -> dict[str, object]:
-    now = not_none(session.settings.project).envs[env.name]
+    """Return the settings that an environment had at a generation. Without a record they follow from its lock."""
+    current = not_none(session.settings.project).envs[env.name]
     if record.settings is not None:
         return record.settings
     with contextlib.suppress(TfrigError):
-        return settings_for(env.lock.request, session.asked(env.name).to_data(), now)
-    return now
+        return settings_for(env.lock.request, session.asked(env.name).to_data(), current)
+    return current
 
 
 def _with_project(session: Session, project: ProjectFile, name: str) -> Session:
@@ -111,7 +123,9 @@ def _with_project(session: Session, project: ProjectFile, name: str) -> Session:
 
 
 def _difference(before: ProjectFile, after: ProjectFile) -> list[str]:
-    lines = list(difflib.unified_diff(before.text.splitlines(), after.text.splitlines(), n=0, lineterm=""))[2:]
+    """Return the lines by which two versions of tfrig.yml differ, as one change. Return none if they are equal."""
+    diff = difflib.unified_diff(before.text.splitlines(), after.text.splitlines(), n=0, lineterm="")
+    lines = list(diff)[2:]  # The first two name the files.
     shown = [f"  {line[0]} {line[1:]}" for line in lines if not line.startswith("@@")]
     return ["\n".join([f"In {before.path.name}:", *shown])] if shown else []
 
@@ -125,6 +139,10 @@ def _not_restored(session: Session, env: Locked, record: ProjectRecord) -> list[
     if request.to_data() == env.lock.request or (record.locks and not request.files_read):
         return []
     files = " and ".join(path.name for path in request.files_read) or "The project"
-    message = f"{files} still asks for something else: {request_differences(env.lock.request, request.to_data())}."
-    fix = "`tfrig run` keeps this generation until a requirement changes. Change that back before gpu_box.yml."
+    differences = request_differences(env.lock.request, request.to_data())
+    message = text(f"{files} still asks for something else: ", differences, ".")
+    run = PerAdapter("`tfrig run`", Command("run"))  # It has no playbook.
+    fix = text(
+        run, " keeps this generation until a requirement changes. Change that back before ", Command("install"), "."
+    )
     return [Problem("rollback-not-lasting", message, fix)]

@@ -1,60 +1,83 @@
-"""The result of each stage. Each keeps the one before it, so the last tells all that happened to an environment."""
+"""The result of each stage. Each keeps the one before it, so the last tells all that happened to an environment.
+
+`HostResult[S]` says in its type which stages the environments of a host have reached. A step must take all of those,
+so mypy reports a step that is left out.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Generic, Literal, TypeVar, cast
 
 from ...module_utils.common.checks import Check
 from ...module_utils.common.data import Data, field
 from ...module_utils.common.driver import AmdgpuFacts, AmdgpuPlan, NvidiaFacts, NvidiaPlan
 from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.lock import Lock, Needs, Stack
+from ...module_utils.common.text import Text
 from ...module_utils.generation.generation import Checking
 from ...module_utils.ops.gc import Cleaned
 from ...module_utils.ops.install import Transfers
 from ..config.hardware import Hardware
 from ..resolver.build_recipe import Recipe
+from .goals import Goal
+from .session import Session
 
 S = TypeVar("S", bound="Stage")
+T = TypeVar("T", bound="Stage")
+S_co = TypeVar("S_co", bound="Stage", covariant=True)
+
+#: How a step has gone wrong. After a refusal the host is untouched.
+Outcome = Literal["refused", "failed"]
+#: The statuses of the report. A host is `pending` while it waits for a reboot.
+EnvironmentStatus = Literal["planned", "ok", Outcome]
+StopStatus = Literal[Outcome, "unreachable", "pending"]
+HostStatus = Literal[EnvironmentStatus, StopStatus]
 
 
 class Stage(Data):
+    """How far one environment has come."""
+
     before: Stage | None
     warnings: tuple[Problem, ...] = field(default=(), kw_only=True)
-    changes: tuple[str, ...] = field(default=(), kw_only=True)
+    changes: tuple[Text, ...] = field(default=(), kw_only=True)
 
     @property
-    def status(self) -> str:
-        """As in the report."""
+    def status(self) -> EnvironmentStatus:
+        """The status that the report gives an environment which ends at this stage."""
         return "planned"
 
     @property
+    def name(self) -> str:
+        """The name of the environment."""
+        return not_none(self.before).name
+
+    @property
     def stages(self) -> list[Stage]:
-        """Oldest first."""
-        return [*(self.before.stages if self.before else ()), self]
+        """All stages so far, oldest first."""
+        earlier = self.before.stages if self.before else []
+        return [*earlier, self]
 
     def find(self, kind: type[S]) -> S | None:
+        """Return the latest stage of this kind that the environment has been through."""
         return next((stage for stage in reversed(self.stages) if isinstance(stage, kind)), None)
-
-    @property
-    def name(self) -> str:
-        return not_none(self.find(Named)).environment
-
-    @property
-    def locked(self) -> Locked:
-        """For the stages that follow the lock."""
-        return not_none(self.find(Locked))
 
 
 class Named(Stage):
+    """The first stage, at which only the environment's name is known."""
+
     environment: str
+
+    @property
+    def name(self) -> str:
+        return self.environment
 
 
 class Observed(Named):
-    """As the probe has found it. All are None where nothing is live."""
+    """An environment as the probe has found it. Every field is empty where nothing is live."""
 
     generation: int | None = None
     live: Stack | None = None
@@ -64,28 +87,37 @@ class Observed(Named):
 
 
 class Requested(Stage):
+    """An environment whose settings have been read."""
+
     tensorflow: str
 
 
 class Planned(Stage):
+    """An environment whose versions have been chosen."""
+
     stack: Stack
     needs: Needs
     optimizations: tuple[str, ...]
 
 
 class Unbuilt(Stage):
-    """Its wheel must be built before there can be a lock."""
+    """An environment whose wheel must be built before there can be a lock."""
 
     recipe: Recipe
 
 
 class Built(Stage):
+    """An environment whose built wheel is in the controller's cache."""
+
     path: str
     sha256: str
 
 
 class Locked(Stage):
+    """An environment that has a lock."""
+
     lock: Lock
+    #: The lock's file. A lock that was read from a generation has none.
     path: str | None = None
     #: Whether the file was, or would be, written.
     written: bool = False
@@ -95,64 +127,136 @@ class Locked(Stage):
     replaces_live: bool = False
 
     @classmethod
-    def after(cls, before: Stage, lock: Lock, *rest: Any, **more: Any) -> Locked:
-        """A lock has the last word on the plan: the user's packages may have moved a library."""
-        return cls(Planned(before, lock.stack, lock.needs, lock.optimizations), lock, *rest, **more)
+    def after(
+        cls,
+        before: Stage,
+        lock: Lock,
+        path: str | None = None,
+        *,
+        written: bool = False,
+        previous: Lock | None = None,
+        warnings: tuple[Problem, ...] = (),
+    ) -> Locked:
+        """Return this stage, after the lock's own plan. The user's packages may have moved a library of the first."""
+        planned = Planned(before, lock.stack, lock.needs, lock.optimizations)
+        return cls(planned, lock, path=path, written=written, previous=previous, warnings=warnings)
+
+    @property
+    def locked(self) -> Locked:
+        """This stage itself, as every later stage gives it."""
+        return self
+
+    @property
+    def file(self) -> Path:
+        """The file of a lock that belongs in the lock directory."""
+        return Path(not_none(self.path))
 
 
-class Installing(Stage):
-    #: The entries that the store still lacks, and how far their files are.
+class AfterLock(Stage):
+    """The base of the stages that follow the lock."""
+
+    before: Locked | AfterLock
+
+    @property
+    def locked(self) -> Locked:
+        return self.before.locked
+
+    @property
+    def lock(self) -> Lock:
+        return self.locked.lock
+
+
+class Installing(AfterLock):
+    """An environment whose entries are on their way into the store."""
+
+    #: The entries that the store still lacks.
     missing: tuple[str, ...]
     transfers: Transfers
     #: The hashes of the files that the cache did not have at the start.
     downloads: tuple[str, ...]
-    #: The entries that are in the store before their component's turn -> whether they had to be installed.
+    #: The entries that are in the store before their component's turn, each with whether it had to be installed.
     early: dict[str, bool] = field(default_factory=dict, kw_only=True)
 
 
-class Assembled(Stage):
+class Stored(AfterLock):
+    """An environment whose components have all been installed into the store."""
+
+
+class Assembled(AfterLock):
+    """An environment that has a generation, which must still pass its checks."""
+
     generation: int
-    #: For one that is live already, how it differs from its manifests.
+    #: For a generation that is live already, how it differs from its manifests.
     damage: Problem | None = None
 
 
-class Verified(Stage):
+class Verified(AfterLock):
+    """An environment whose generation has passed its checks."""
+
+    before: Assembled
     checks: tuple[Check, ...]
-    #: False for the record of an earlier run.
+    #: False where the results are the record of an earlier run.
     now: bool = True
 
+    @property
+    def generation(self) -> int:
+        return self.before.generation
 
-class Live(Stage):
+
+class Live(AfterLock):
+    """An environment whose verified generation is in use."""
+
+    before: Verified
+    #: The environment's link. A switch gives it anew, since another checkout may have taken a name since the probe.
+    path: str
     switched: bool = False
     published: bool = False
-    #: As the switch has found it. Another checkout may have taken a name since the probe.
-    path: str | None = None
     status = "ok"
+
+    @property
+    def generation(self) -> int:
+        return self.before.generation
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.before.checks
 
 
 class Failed(Stage):
-    #: `refused` where the host is untouched, else `failed`.
-    how: str
+    """An environment that a problem has ended. No later step is given it."""
+
+    outcome: Outcome
     problems: tuple[Problem, ...]
     checks: tuple[Check, ...] = ()
 
     @property
-    def status(self) -> str:
-        return self.how
+    def status(self) -> Outcome:
+        return self.outcome
+
+
+#: The stages at which an environment needs nothing more from the store.
+HasGeneration = Assembled | Verified | Live
+#: Where an environment can be once its lock has been compared with what is live.
+Prepared = Locked | Assembled | Live
+#: Where an environment can be between two tasks of an install.
+InstallStage = Unbuilt | Locked | Installing | HasGeneration
 
 
 class Machine(Data):
+    """What the probe has found out about a host."""
+
     hardware: Hardware
-    #: As it will be with the best driver that the settings allow. Environments are planned for this.
+    #: The hardware as it will be with the best driver that the settings allow. Environments are planned for this.
     target: Hardware
-    #: Empty for a host that is not contacted.
+    #: ROOT. It is empty for a host that is not contacted.
     root: str
     #: Whether other nodes may share ROOT.
     shared: bool
-    #: Where they may differ from the settings': the environments' names in ROOT.
+    #: The environments' names in ROOT, where they may differ from those in the settings.
     names: dict[str, str] = field(default_factory=dict)
 
     def path_of(self, environment: str) -> str:
+        """Return the link that leads to an environment's live generation."""
         return f"{self.root}/envs/{self.names.get(environment, environment)}"
 
 
@@ -163,8 +267,9 @@ class Drivers(Data):
     amdgpu: AmdgpuPlan | None = None
     nvidia_facts: NvidiaFacts | None = None
     amdgpu_facts: AmdgpuFacts | None = None
-    #: Whether this run has worked on the NVIDIA driver, and the packages that it has held.
+    #: Whether this run has worked on the NVIDIA driver.
     nvidia_checked: bool = False
+    #: The packages that this run has put on hold.
     held: tuple[str, ...] = ()
 
     @property
@@ -173,68 +278,114 @@ class Drivers(Data):
 
 
 class Stop(Data):
-    #: `refused`, `failed`, `unreachable`, or `pending` for a host that waits for a reboot.
-    status: str
+    """Why the run of a whole host has ended early."""
+
+    status: StopStatus
     problem: Problem
 
 
-class Upkeep(Data):
+class HostHealth(Data):
     """What `status` tells of the host itself."""
 
-    #: The bytes that gc would free. None where it could not run.
-    garbage: int | None
+    #: The bytes that gc would free. It is None where gc could not run.
+    reclaimable_bytes: int | None
     reboot_pending: bool
-    #: Why gpu_box.yml would refuse to work on the driver.
+    #: Why an install would refuse to work on the driver.
     driver_problem: Problem | None = None
 
 
-class HostResult(Data):
+class HostResult(Data, Generic[S_co]):
+    """The state of one host's run. Unless the host has stopped, each environment has failed or is at a stage `S_co`."""
+
     name: str
-    goal: str
+    goal: Goal
     dry: bool = False
     machine: Machine | None = None
+    #: Every environment, at the stage where it is or where it has ended.
     envs: tuple[Stage, ...] = ()
     drivers: Drivers = Drivers()
     stop: Stop | None = None
     cleaned: Cleaned | None = None
-    upkeep: Upkeep | None = None
-    notes: tuple[str, ...] = ()
+    health: HostHealth | None = None
+    #: Whole sentences about the host, and not about one environment.
+    notes: tuple[Text, ...] = ()
+    warnings: tuple[Problem, ...] = ()
 
     @property
-    def status(self) -> str:
-        found = [status for status in ("failed", "refused", "planned") if any(x.status == status for x in self.envs)]
-        return self.stop.status if self.stop else next(iter(found), "ok")
+    def status(self) -> HostStatus:
+        """The status of the stop, or else the worst status of an environment."""
+        if self.stop:
+            return self.stop.status
+        worst_first: tuple[EnvironmentStatus, ...] = ("failed", "refused", "planned")
+        statuses = {env.status for env in self.envs}
+        return next((status for status in worst_first if status in statuses), "ok")
 
     @property
     def problems(self) -> list[Problem]:
+        """The problems of the host and its environments. Waiting for a reboot is none."""
         own = [self.stop.problem] if self.stop and self.stop.status != "pending" else []
         return own + [problem for env in self.envs if isinstance(env, Failed) for problem in env.problems]
 
     @property
-    def unfinished(self) -> list[Stage]:
-        return [env for env in self.envs if env.status == "planned" and not self.stop]
+    def active(self) -> list[S_co]:
+        """The environments that the next step is given."""
+        if self.stop:
+            return []
+        return [cast(S_co, env) for env in self.envs if not isinstance(env, Failed)]
 
-    def stopped(self, problem: Problem, status: str = "refused") -> HostResult:
-        status = {"unreachable": "unreachable", "host-failed": "failed"}.get(problem.code, status)
-        return replace(self, stop=Stop(status, problem))
+    @property
+    def unfinished(self) -> list[S_co]:
+        """The active environments that still have work ahead."""
+        return [env for env in self.active if env.status == "planned"]
 
-    def then(self, step: Callable[[HostResult], HostResult], on_error: str = "refused") -> HostResult:
-        """A step of the whole host. A problem stops it, and no later step runs."""
+    @property
+    def probed(self) -> Machine:
+        """The machine of a host that has not stopped at its probe."""
+        return not_none(self.machine)
+
+    def stopped(self, problem: Problem, status: StopStatus = "refused") -> HostResult[S_co]:
+        """Return the host, stopped by a problem. A lost connection and a crash have statuses of their own."""
+        by_code: dict[str, StopStatus] = {"unreachable": "unreachable", "host-failed": "failed"}
+        return replace(self, stop=Stop(by_code.get(problem.code, status), problem))
+
+    def then(
+        self, step: Callable[[HostResult[S_co]], HostResult[S_co]], on_error: Outcome = "refused"
+    ) -> HostResult[S_co]:
+        """Run a step of the whole host. A problem stops the host, and no later step runs."""
+        if self.stop:
+            return self
         try:
-            return self if self.stop else step(self)
+            return step(self)
         except TfrigError as error:
             return self.stopped(error.problem, on_error)
 
-    def each(self, kind: type[S], step: Callable[[Machine, S], Stage], on_error: str = "failed") -> HostResult:
-        """Advance the environments that are at one stage. A problem ends that environment, and no other."""
+    def advance(
+        self, session: Session, step: Callable[[Session, Machine, S_co], T | Failed], on_error: Outcome = "failed"
+    ) -> HostResult[T]:
+        """Take each active environment through a step. A problem ends that environment, and no other."""
 
         def advanced(env: Stage) -> Stage:
-            return attempt(partial(step, not_none(self.machine)), env, on_error) if isinstance(env, kind) else env
+            if isinstance(env, Failed):
+                return env
+            return attempt(partial(step, session, self.probed), env, on_error)
 
-        return self.then(lambda host: replace(host, envs=tuple(map(advanced, host.envs))))
+        result = self.then(lambda host: replace(host, envs=tuple(map(advanced, host.envs))))
+        return cast("HostResult[T]", result)
+
+    def expect(self, *kinds: type[T]) -> HostResult[T]:
+        """Return the host with a narrower type, for a result whose stages mypy cannot know, such as a checkpoint's.
+
+        Raise TypeError if an active environment is at any other stage.
+        """
+        for env in self.active:
+            if not isinstance(env, kinds):
+                expected = " or ".join(kind.__name__ for kind in kinds)
+                raise TypeError(f"the environment {env.name} is {type(env).__name__}, and not {expected}")
+        return cast("HostResult[T]", self)
 
 
-def attempt(step: Callable[[S], Stage], env: S, on_error: str) -> Stage:
+def attempt(step: Callable[[S], T], env: S, on_error: Outcome) -> T | Failed:
+    """Run a step of one environment, and turn its problem into a result. A lost connection is the whole host's."""
     try:
         return step(env)
     except TfrigError as error:

@@ -12,6 +12,7 @@ from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import RequestData
+from ...module_utils.common.text import PerAdapter, Setting, Text, text
 from ...module_utils.ops.base import Operation
 from ...module_utils.ops.driver import ReadDebianMirror
 from ..base.journal import Journal
@@ -22,11 +23,13 @@ from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..lockfile.classes import HostClasses
 from ..sources.clients import Sources
+from .goals import Goal
 
 Reply = TypeVar("Reply")
-#: With `tfrig_probe: false`, these contact no host.
-OFFLINE_GOALS = ("plan", "lock", "bundle", "build", "export")
-READING_BUNDLES = ("plan", "lock", "install", "export")
+#: What a user changes to move `Session.run_dir` and `Session.scratch`.
+TEMPORARY_DIRECTORY = PerAdapter("Ansible's local_tmp", "TMPDIR")
+#: The flag that sets `Session.dry`.
+DRY_RUN = PerAdapter("--check", "--dry-run")
 
 
 class Remote(Protocol):
@@ -37,67 +40,70 @@ class Remote(Protocol):
     shares_cache: bool
 
     def call(self, operation: Operation[Reply]) -> Reply:
-        """One round trip. A problem on the host is raised here, as `TfrigError`."""
+        """Run an operation in one round trip. A problem on the host is raised here, as `TfrigError`."""
 
     def upload(self, path: Path) -> str:
-        """Gives the copy's path on the host."""
+        """Copy a file to the host, and return the path of the copy."""
 
-    def download(self, path: str, target: Path) -> None: ...
+    def download(self, path: str, target: Path) -> None:
+        """Copy a file of the host to `target`."""
 
-    def say(self, text: str) -> None:
-        """Tell whoever is watching, now."""
+    def say(self, step: Text, transfers: str = "") -> None:
+        """Show what the run is doing now. `transfers` says how much has been fetched, if anything is to be."""
 
 
 @dataclass(frozen=True)
 class Session:
+    """The goal, the settings and the connection of one host, for one command or one task."""
+
     host: str
-    #: `install`, `build`, `cluster`, or the name of another playbook.
-    goal: str
+    goal: Goal
     settings: Settings
     remote: Remote
-    #: The hosts of one run share the first. The second is this step's own.
+    #: A temporary directory that the hosts of one run share.
     run_dir: Path
+    #: A temporary directory for this session alone.
     scratch: Path
-    #: Under --check, nothing is written.
+    #: Whether the run only says what it would do, and writes nothing.
     dry: bool = False
     #: Whether a new lock waits in `run_dir`, for the transaction to write it.
     holds_locks: bool = False
     #: Whether the run has more than one remote host.
     is_fleet: bool = False
-    #: What the roles of a user's play add to `tfrig_with`.
+    #: The extras that the roles of a user's play add to the setting `with`.
     implied: frozenset[str] = frozenset()
-    #: Without one, nothing tells which locks are still in use.
+    #: Whether there is an inventory. Nothing else tells which locks are still in use.
     has_inventory: bool = True
     #: Whether a project's venv is made where there is none yet.
     makes_venvs: bool = False
     #: The hosts that this run works on.
     hosts_of_run: Container[str] = ()
-    #: The other hosts of the inventory that make this request of an environment.
+    #: Returns the other hosts of the inventory that make this request of an environment.
     others_wanting: Callable[[str, RequestData], Iterable[str]] = lambda _name, _request: ()
     catalog: Catalog = field(default_factory=shipped_catalog)
     _requests: dict[str, Request] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def contacts_host(self) -> bool:
-        return self.settings.probe or self.goal not in OFFLINE_GOALS
+        return self.settings.probe or not self.goal.works_offline
 
     @cached_property
     def sources(self) -> Sources:
-        """For bundle.yml the bundle is what is to be written, and no source."""
+        """Where files come from. For the run that makes a bundle, that bundle is the product and no source."""
         settings = self.settings
-        bundle = Bundle(settings.bundle) if settings.bundle and self.goal in READING_BUNDLES else None
+        bundle = Bundle(settings.bundle) if settings.bundle and self.goal.reads_bundle else None
         mirror = partial(self.remote.call, ReadDebianMirror()) if self.contacts_host else debian_mirror
         for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
         return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)
 
     @cached_property
     def journal(self) -> Journal:
-        """It records what this step writes to the project."""
+        """The record of what this session writes to the project, by which that can be undone."""
         return Journal(Path(tempfile.mkdtemp(dir=self.scratch)))
 
     @contextmanager
     def failing_once(self, work: str, code: str) -> Iterator[None]:
-        """After one host of the run has failed at this work, the next would only fail in the same way."""
+        """Raise the problem with this code at once if another host of the run has had it at the same work."""
         record = self.run_dir / f"{work}.failed"
         if record.exists():
             raise TfrigError.of(loads(record.read_text()))
@@ -109,25 +115,28 @@ class Session:
             raise
 
     def host_classes(self, name: str) -> HostClasses:
+        """Return the record of which hardware class each host had when it last locked this environment."""
         return HostClasses(self.settings.cache_dir, self.settings.lock_dir, name)
 
     def is_wanted_elsewhere(self, name: str, hardware_class: str, request: RequestData) -> bool:
+        """Return whether another host, which may be of this hardware class, makes this request."""
         return any(self.host_classes(name).may_be(host, hardware_class) for host in self.others_wanting(name, request))
 
     def asked(self, name: str) -> Request:
-        """By the settings alone."""
+        """Return the request of the settings alone, without what roles add."""
         if name not in self.settings.configured and not self.sources.bundle:
             names = ", ".join(self.settings.configured)
-            raise values.bad_value("tfrig_only", name, f"Name an environment of tfrig_envs: {names}.")
+            fix = text("Name an environment of ", Setting("envs"), f": {names}.")
+            raise values.bad_value(Setting("only"), name, fix)
         if name not in self._requests:
             self._requests[name] = parse_request(self.settings.envs.get(name, {}), self.catalog)
         return self._requests[name]
 
     def request(self, name: str) -> Request:
-        """It may hold passwords, so no result keeps it."""
+        """Return the request that is planned and locked. It may hold passwords, so no result keeps it."""
         asked = self.asked(name)
         extras = tuple(sorted({*asked.extras, *self.implied - asked.wanted}))
-        if name in self.settings.venvs and self.goal not in ("bundle", "export"):
+        if name in self.settings.venvs and not self.goal.copies_projects:
             return replace(asked, extras=extras)
         # Only a project's own .venv is beside its source. Any other environment gets a copy.
         return replace(asked, extras=extras, own=tuple(replace(line, editable=False) for line in asked.own))

@@ -8,52 +8,68 @@ from ...module_utils.ops.status import Status
 from ...module_utils.ops.survey import Survey
 from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
-from .gc import collection
+from .gc import gc_operation
 from .lock import read_lock_or_plan
+from .pipeline import update_locks
 from .plan import read_request
 from .probe import compare_with_live, environment_names, observed, probe_host, shadow_problem
-from .results import HostResult, Locked, Machine, Named, Observed, Requested, Stage, Upkeep
+from .results import Failed, HostHealth, HostResult, Locked, Machine, Named, Observed, Planned, Prepared, S, Stage, attempt
 from .session import Session
 
 
 class Unwanted(Stage):
-    """It is live, and the settings do not name it."""
+    """An environment that is live, and that the settings do not name."""
 
     status = "ok"
 
 
-def status_all(session: Session) -> HostResult:
+def status_all(session: Session) -> HostResult[Unwanted | Planned | Prepared]:
+    """Compare each environment with its settings and its lock, and find out what the host itself needs."""
     settings = session.settings
-    survey = Survey(environment_names(session), not (settings.only or settings.venvs), collection(settings))
-    host, status = probe_host(session, survey)
-    host = host.then(partial(assume_best_driver, session))
-    host = host.each(Named, partial(_request, session), "refused")
-    host = host.each(Requested, partial(read_lock_or_plan, session), "refused")
-    host = host.each(Locked, partial(with_projects, session), "refused")
-    host = host.each(Locked, partial(compare_with_live, session, status))
-    host = host.each(Stage, _with_shadows)
-    others = [Unwanted(observed(status, x)) for x, live in status.live.items() if live and x not in survey.environments]
-    return replace(host, envs=(*host.envs, *others)).then(partial(_upkeep, session, status))
+    survey = Survey(environment_names(session), not (settings.only or settings.venvs), gc_operation(settings))
+    probed, status = probe_host(session, survey)
+
+    def compare(session: Session, machine: Machine, env: Unwanted | Planned | Locked) -> Unwanted | Planned | Prepared:
+        return compare_with_live(session, status, machine, env) if isinstance(env, Locked) else env
+
+    probed = probed.then(partial(assume_best_driver, session))
+    wanted = probed.advance(session, _find_wanted, "refused")
+    host = update_locks(session, wanted, with_projects).advance(session, compare)
+    if not host.stop:  # An environment that has been refused gets this warning too.
+        host = replace(host, envs=tuple(map(_with_shadow_warning, host.envs)))
+    others = [name for name, live in status.live.items() if live and name not in survey.environments]
+    host = replace(host, envs=(*host.envs, *(Unwanted(observed(status, name)) for name in others)))
+    return host.then(partial(_with_health, session, status))
 
 
-def _request(session: Session, machine: Machine, env: Named) -> Stage:
-    is_only_installed = env.name not in session.settings.configured and isinstance(env, Observed) and env.generation
-    return Unwanted(env) if is_only_installed else read_request(session, machine, env)
+def _find_wanted(session: Session, machine: Machine, env: Named) -> Unwanted | Planned | Locked | Failed:
+    is_live = isinstance(env, Observed) and env.generation
+    if is_live and env.name not in session.settings.configured:
+        return Unwanted(env)
+    requested = read_request(session, machine, env)
+    return attempt(partial(read_lock_or_plan, session, machine), requested, "refused")
 
 
-def _with_shadows(_machine: Machine, env: Stage) -> Stage:
+def _with_shadow_warning(env: Stage) -> Stage:
     found = env.find(Observed)
-    return replace(env, warnings=(*env.warnings, shadow_problem(found.shadows))) if found and found.shadows else env
+    if found and found.shadows:
+        return replace(env, warnings=(*env.warnings, shadow_problem(found.shadows)))
+    return env
 
 
-def _upkeep(session: Session, status: Status, host: HostResult) -> HostResult:
-    """A driver that needs attention is a part of the status, and no failure of it."""
-    upkeep = Upkeep(status.garbage, status.reboot_required)
+def _with_health(session: Session, status: Status, host: HostResult[S]) -> HostResult[S]:
+    """Add the state of the host itself. A driver that needs attention is a part of that, and no failure."""
+    driver_problem = None
     try:
         host = plan_drivers(session, host)
     except TfrigError as error:
         if error.problem.code in ("unreachable", "host-failed"):
             raise
-        upkeep = replace(upkeep, driver_problem=error.problem)
-    waits = any(not plan.has_steps for plan in host.drivers.plans)
-    return replace(host, upkeep=replace(upkeep, reboot_pending=upkeep.reboot_pending or waits))
+        driver_problem = error.problem
+    driver_waits = any(not plan.has_steps for plan in host.drivers.plans)
+    health = HostHealth(
+        reclaimable_bytes=status.garbage,
+        reboot_pending=status.reboot_required or driver_waits,
+        driver_problem=driver_problem,
+    )
+    return replace(host, health=health)
