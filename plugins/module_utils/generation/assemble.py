@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Collection
 
+from ..common.components import CUDA_COMPONENTS, TOOLS
 from ..common.errors import Problem
-from ..common.lock import TOOLS, Lock
-from ..store.entries import CUDA_COMPONENTS, Entry, Kind, entries_of
+from ..common.lock import Lock
+from ..store.entries import Entry, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
 from . import compilers, gpu_layout, kernel, launcher, pip_support
@@ -28,57 +29,79 @@ def assemble(
     """Fill `directory`, and return its manifest and warnings. `link` is the path under which it may go live."""
     tree = Tree(directory, lock.stack.python)
     interpreter, *entries = entries_of(lock)
-    program = store.interpreter(lock)
-    tree.symlink(launcher.HIDDEN_PYTHON, str(program))
-    tree.write(
-        "pyvenv.cfg",
-        f"home = {program.parent}\ninclude-system-site-packages = false\n"
-        f"version = {interpreter.main.version}\n".encode(),
-    )
-    tree.write("bin/python", launcher.wrapper(directory, lock).encode(), executable=True)
-    tree.symlink("bin/python3", "python")
-    tree.symlink(f"bin/{program.name}", "python")
-    tree.write("bin/activate", launcher.activate(directory, link, lock).encode())
-    for shell in launcher.ACTIVATE_IN:
-        tree.write(f"bin/activate.{shell}", launcher.activate_in(shell, directory, link).encode())
-    tree.write(launcher.TRANSLATOR, programs["translate.py"].encode())
+    _add_python(tree, store.interpreter(lock), interpreter.main.version, lock)
+    _add_activation(tree, link, lock, programs)
     pip_support.add_programs(tree, programs)
     for name, text in kernel.files(link, lock).items():
         tree.write(name, text.encode())
-    placed: dict[str, list[str]] = defaultdict(list)
-    unused = ["installer", *([] if {"compiler", "mpi"} & lock.stack.components.keys() else TOOLS)]
+    unused = _unused_components(lock)
     entries = [entry for entry in entries if entry.main.component not in unused and entry not in without]
     wheels = {entry.main.name: store.path(entry) for entry in entries if entry.kind is Kind.WHEEL}
     overlaps = Overlaps(lock, wheels, json.loads(programs["overlaps.json"]))
+    placed: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
         distribution = entry.main.name if entry.kind is Kind.WHEEL else ""
         placed[entry.main.component] += tree.add(entry, store.path(entry), partial(overlaps.is_installed, distribution))
+    _lay_out_components(tree, placed, lock)
+    pip_support.add_limits(tree, lock)
+    return tree.manifest, overlaps.warnings
+
+
+def _add_python(tree: Tree, interpreter: Path, version: str, lock: Lock) -> None:
+    """Make the generation a venv of the store's interpreter, with the launcher as its Python."""
+    tree.symlink(launcher.HIDDEN_PYTHON, str(interpreter))
+    settings = f"home = {interpreter.parent}\ninclude-system-site-packages = false\nversion = {version}\n"
+    tree.write("pyvenv.cfg", settings.encode())
+    tree.write("bin/python", launcher.wrapper(tree.directory, lock).encode(), executable=True)
+    tree.symlink("bin/python3", "python")
+    tree.symlink(f"bin/{interpreter.name}", "python")
+
+
+def _add_activation(tree: Tree, link: Path, lock: Lock, programs: dict[str, str]) -> None:
+    """Write the script that activates the generation, for each shell."""
+    tree.write("bin/activate", launcher.activate(tree.directory, link, lock).encode())
+    for shell in launcher.ACTIVATE_IN:
+        tree.write(f"bin/activate.{shell}", launcher.activate_in(shell, tree.directory, link).encode())
+    tree.write(launcher.TRANSLATOR, programs["translate.py"].encode())
+
+
+def _unused_components(lock: Lock) -> Collection[str]:
+    """Return the components that stay out of the generation. The tools that compile go in for `compiler` or `mpi`."""
+    if "compiler" in lock.stack.components or "mpi" in lock.stack.components:
+        return ("installer",)
+    return TOOLS
+
+
+def _lay_out_components(tree: Tree, placed: dict[str, list[str]], lock: Lock) -> None:
+    """Add the links and scripts through which libraries and programs are found. `placed` has each component's files."""
     if lock.stack.accelerator == "cuda":
         gpu_layout.add_driver_names(tree)
     libraries = [path for component in CUDA_COMPONENTS for path in placed[component]]
     gpu_layout.add_libraries(tree, libraries, lock.runtime.libraries)
     if "nvcc" in lock.stack.components:
-        gpu_layout.add_compiler(tree, placed["nvcc"], libraries, lock)
+        gpu_layout.add_nvcc(tree, placed["nvcc"], libraries, lock)
     gpu_layout.add_rocm(tree, placed["rocm"])
     if "compiler" in lock.stack.components:
         compilers.add_compiler(tree, [*placed["compiler"], *placed["cmake"]], lock)
     compilers.add_mpi_wrappers(tree, [*placed["mpi"], *placed["compiler"]], lock)
     _add_mpi(tree, placed["mpi"], lock)
     _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock.runtime.linked)
-    pip_support.add_limits(tree, lock)
-    return tree.manifest, overlaps.warnings
 
 
 def _add_linked(tree: Tree, paths: list[str], names: dict[str, str]) -> None:
-    """MPI looks for its own libraries beside the name by which it is opened, so the start-up hook opens it first."""
+    """Give each library that a wheel links its soname. `names` maps each soname to the name of its file."""
     for soname, name in names.items():
-        for path in [path for path in paths if path.endswith(f"/lib/{name}")][:1]:
-            tree.alias(f"{launcher.LINKED_DIR}/{soname}", path)
-            if path.startswith("opt/mpi/"):
-                tree.alias(f"{launcher.LINKED_DIR}/first", path)
+        library = next((path for path in paths if path.endswith(f"/lib/{name}")), None)
+        if library is None:
+            continue
+        tree.alias(f"{launcher.LINKED_DIR}/{soname}", library)
+        # MPI looks for its own libraries beside the name by which it is opened, so the start-up hook opens it first.
+        if library.startswith("opt/mpi/"):
+            tree.alias(f"{launcher.LINKED_DIR}/first", library)
 
 
 def _add_mpi(tree: Tree, paths: list[str], lock: Lock) -> None:
+    """Put MPI's launchers into bin/, and mpi4py into site-packages."""
     for path in paths:
         if found := MPI_PROGRAM.fullmatch(path):
             tree.write(f"bin/{found[1]}", launcher.program(tree.directory, lock, path).encode(), executable=True)

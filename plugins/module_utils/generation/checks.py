@@ -12,30 +12,25 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Iterable
+from typing import Callable, Iterable
 
 from ..common.checks import Check, CheckTask
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
+from ..common.suites import RETRY_SUITE, Gpus, suites_with, uses_gpu
+from ..common.text import Setting, text
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
 from .carry import CarryOver
 
-#: TensorFlow says these when nothing is wrong.
+#: TensorFlow prints these lines when nothing is wrong.
 NOISE = re.compile(
     r"^.*(Unable to register cu|TF-TRT|Could not load dynamic library 'libnvinfer|Cannot dlopen some TensorRT).*$",
     re.MULTILINE,
 )
-#: The checks that take memory on a GPU. No other job can be the cause of any other's failure.
-USES_A_GPU = re.compile(
-    r"gpu.*|preflight|tensorflow|session|fit|save-load|autograph|xla|loader|tensorrt|nvcc|rocm|frameworks|torch|jax|horovod"
-)
-#: It tries again, with the GPUs visible, the packages that did not import without them.
-LAST_SUITE = "packages_with_gpus"
-#: A GPU in exclusive mode takes one process at a time, so these take turns.
-ON_THE_GPU = ("preflight", "tensorflow", "installation", "nccl", "nvcc", "rocm", "frameworks", "horovod")
 #: A driver that is not kept loaded takes several seconds to start each GPU.
-PREFLIGHT_SECONDS, SECONDS_FOR_A_GPU = 30, 10
+SECONDS_FOR_A_GPU = 10
+PREFLIGHT_SECONDS = 30
 
 
 def run_checks(
@@ -45,27 +40,30 @@ def run_checks(
     driver_path: str = "",
     carry_over: CarryOver | None = None,
 ) -> list[Check]:
-    """`driver_path` is for a generation whose launcher has not been told of it."""
-    variables = {**site.variables(), **({"LD_LIBRARY_PATH": driver_path} if driver_path else {})}
-    return run_with(str(generation / "bin/python"), variables, programs, task, str(generation), carry_over)
+    """Run the task in a generation. `driver_path` is for a generation whose launcher has not been told of it."""
+    variables = dict(site.variables())
+    if driver_path:
+        variables["LD_LIBRARY_PATH"] = driver_path
+    return _run_with(str(generation / "bin/python"), variables, programs, task, str(generation), carry_over)
 
 
 def run_preflight(programs: dict[str, str], task: CheckTask) -> list[Check]:
-    """The host's own Python may need its environment in order to start."""
+    """Run the task in the host's own Python, with this process's variables, which that may need in order to start."""
     path = ":".join(filter(None, (site.driver_path(), os.environ.get("LD_LIBRARY_PATH"))))
-    return run_with(sys.executable, {**os.environ, "LD_LIBRARY_PATH": path}, programs, task)
+    return _run_with(sys.executable, {**os.environ, "LD_LIBRARY_PATH": path}, programs, task)
 
 
 def run_checks_in(python: str, programs: dict[str, str], task: CheckTask) -> list[Check]:
-    """Any Python, or the directory of a venv, with this user's own environment."""
+    """Run the task in any Python, or in the directory of a venv, with this user's own variables."""
     path = os.path.expanduser(python)
     program = shutil.which(os.path.join(path, "bin/python") if os.path.isdir(path) else path)
     if program is None:
-        raise TfrigError("python-unusable", f"This host has no program {python}.", "Correct tfrig_doctor_python.")
-    return run_with(os.path.abspath(program), dict(os.environ), programs, task)
+        fix = text("Correct ", Setting("doctor_python"), ".")
+        raise TfrigError("python-unusable", f"This host has no program {python}.", fix)
+    return _run_with(os.path.abspath(program), dict(os.environ), programs, task)
 
 
-def run_with(
+def _run_with(
     python: str,
     variables: dict[str, str],
     programs: dict[str, str],
@@ -73,43 +71,65 @@ def run_with(
     generation: str = "",
     carry_over: CarryOver | None = None,
 ) -> list[Check]:
-    """`programs` maps file names to the source of the checks. A broken GPU library may abort a suite's process."""
+    """Run each suite in a process of its own, which a broken GPU library may abort, and return all results.
+
+    `programs` maps file names to the source of the checks.
+    """
     with tempfile.TemporaryDirectory(prefix="tfrig-verify-") as name:
         directory = Path(name)
         for file, source in programs.items():
             (directory / file).write_text(source, encoding="utf-8")
-        words = {"carried": list(carry_over.carried if carry_over else ())}
-        (directory / "task.json").write_text(json.dumps({**task.to_data(), "generation": generation, **words}))
+        carried = list(carry_over.carried) if carry_over else []
+        task_data = {**task.to_data(), "generation": generation, "carried": carried}
+        (directory / "task.json").write_text(json.dumps(task_data))
 
         def run(suite: str) -> list[Check]:
             command = [python, "-B", "runner.py", suite]
-            command = kfd.as_gpu_user(command, task.gpu_user, directory) if task.needs_kfd else command
-            seconds = PREFLIGHT_SECONDS + SECONDS_FOR_A_GPU * task.gpu_count if suite == "preflight" else task.seconds
-            return _results(directory, suite, _run_suite(command, variables, directory, suite, seconds), carry_over)
+            if task.needs_kfd:
+                command = kfd.as_gpu_user(command, task.gpu_user, directory)
+            ending = _run_suite(command, variables, directory, suite, _time_limit(suite, task))
+            return _results(directory, suite, ending, carry_over)
 
-        with ThreadPoolExecutor() as pool, ThreadPoolExecutor(1) as in_turn:
-            suites = [suite for suite in task.suites if suite != LAST_SUITE]
-            jobs = [(in_turn if task.gpu_count and x in ON_THE_GPU else pool).submit(run, x) for x in suites]
-            results = [result for job in jobs for result in job.result()]
-        if LAST_SUITE in task.suites and failed_imports(results):
-            again = {result.name: result for result in run(LAST_SUITE)}
-            results = [again.get(result.name, result) for result in results]
-        return results
+        return _run_all(task, run)
+
+
+def _run_all(task: CheckTask, run: Callable[[str], list[Check]]) -> list[Check]:
+    """Run the suites side by side, but for those that take turns on the GPUs, and then retry the failed imports."""
+    taking_turns = suites_with(Gpus.IN_TURN) if task.gpu_count else []
+    with ThreadPoolExecutor() as side_by_side, ThreadPoolExecutor(1) as in_turn:
+        jobs = []
+        for suite in task.suites:
+            if suite != RETRY_SUITE:
+                pool = in_turn if suite in taking_turns else side_by_side
+                jobs.append(pool.submit(run, suite))
+        results = [result for job in jobs for result in job.result()]
+    if RETRY_SUITE in task.suites and failed_imports(results):
+        retried = {result.name: result for result in run(RETRY_SUITE)}
+        results = [retried.get(result.name, result) for result in results]
+    return results
+
+
+def _time_limit(suite: str, task: CheckTask) -> float:
+    if suite == "preflight":
+        return PREFLIGHT_SECONDS + SECONDS_FOR_A_GPU * task.gpu_count
+    return task.seconds
 
 
 def failed_imports(checks: Iterable[Check]) -> list[str]:
     """Return the user's packages that did not import."""
-    return [x.name[len("import-") :] for x in checks if x.status == "failed" and x.name.startswith("import-")]
+    return [check.package for check in checks if check.status == "failed" and check.package]
 
 
 def gpus_to_blame(failed: list[str]) -> list[str]:
-    """The GPUs whose other jobs would explain why these checks failed."""
+    """Return a description of each busy GPU, if other jobs there would explain why all of these checks failed."""
     program = find_nvidia_smi()
-    return nvidia_smi.busy_gpus(program) if program and failed and all(map(USES_A_GPU.fullmatch, failed)) else []
+    if program and failed and all(map(uses_gpu, failed)):
+        return nvidia_smi.busy_gpus(program)
+    return []
 
 
 def _run_suite(command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float) -> str:
-    """How it has ended, unless that was well."""
+    """Run one suite with its output in a log. Return how its process ended, or nothing if it ended well."""
     with (directory / f"{suite}.log").open("wb") as output:
         process = subprocess.Popen(
             command, cwd=directory, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
@@ -122,20 +142,24 @@ def _run_suite(command: list[str], variables: dict[str, str], directory: Path, s
 
 
 def _results(directory: Path, suite: str, ending: str, carry_over: CarryOver | None) -> list[Check]:
-    journal, log = directory / f"{suite}.jsonl", directory / f"{suite}.log"
-    lines = [json.loads(line) for line in journal.read_text().splitlines()] if journal.exists() else []
-    results = {x["name"]: Check.from_data(x) for x in lines}
+    """Return the results in a suite's journal. If its process ended badly, the check that was running has failed."""
+    journal = directory / f"{suite}.jsonl"
+    lines = journal.read_text().splitlines() if journal.exists() else []
+    entries = [json.loads(line) for line in lines]
+    results = {entry["name"]: Check.from_data(entry) for entry in entries}
     if carry_over:
         results.update({name: check for name, check in carry_over.carried.items() if name in results})
-        carry_over.modules.update({x["name"]: x["modules"] for x in lines if "modules" in x})
+        carry_over.modules.update({entry["name"]: entry["modules"] for entry in entries if "modules" in entry})
     unfinished = next((name for name, result in results.items() if result.status == "running"), None)
     if ending or unfinished or not results:
-        detail = f"Python {ending or 'stopped early'}: {last_lines(NOISE.sub('', log.read_text(errors='replace')), 3)}"
-        results[unfinished or suite] = Check(unfinished or suite, "failed", detail)
+        output = NOISE.sub("", (directory / f"{suite}.log").read_text(errors="replace"))
+        name = unfinished or suite
+        results[name] = Check(name, "failed", f"Python {ending or 'stopped early'}: {last_lines(output, 3)}")
     return list(results.values())
 
 
 def ending_of(status: int) -> str:
+    """Return how a process with this exit status ended, as in `was killed by SIGILL`. Success gives an empty text."""
     if status < 0:
         return f"was killed by {signal.Signals(-status).name}"
     return f"exited with status {status}" if status != os.EX_OK else ""

@@ -10,17 +10,25 @@ from __future__ import annotations
 import platform
 import struct
 
-#: Each name that a library of the stack opens -> the driver's own.
+#: The driver's own soname, by the name under which a library of the stack opens it.
 DRIVER_NAMES = {"libcuda.so": "libcuda.so.1"}
 MACHINES = {"x86_64": 62, "aarch64": 183}
 HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 SEGMENT = struct.Struct("<IIQQQQQQ")
 DYNAMIC_ENTRY = struct.Struct("<QQ")
-#: 64 bits, little-endian, version 1.
+#: The file is an ELF of version 1, with 64 bits, little-endian.
 IDENTITY = b"\x7fELF\x02\x01\x01"
 ET_DYN = 3
-PT_LOAD, PT_DYNAMIC, PT_GNU_STACK = 1, 2, 0x6474E551
-DT_NULL, DT_NEEDED, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_STRSZ, DT_SYMENT = 0, 1, 4, 5, 6, 10, 11
+PT_LOAD = 1
+PT_DYNAMIC = 2
+PT_GNU_STACK = 0x6474E551
+DT_NULL = 0
+DT_NEEDED = 1
+DT_HASH = 4
+DT_STRTAB = 5
+DT_SYMTAB = 6
+DT_STRSZ = 10
+DT_SYMENT = 11
 READ_WRITE = 6
 LARGEST_PAGE = 0x10000
 #: The symbol table holds only its empty first entry, and the hash table one empty bucket.

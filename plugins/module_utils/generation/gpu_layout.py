@@ -12,6 +12,7 @@ from .driver_names import DRIVER_NAMES, library_that_needs
 from .link_tree import Tree
 
 CUDA = launcher.CUDA_DIR
+#: Which files go into which directory below `cuda`.
 LAYOUT = (
     (SHARED_LIBRARY, "lib64"),
     (re.compile(r"/bin/(ptxas|nvlink)$"), "bin"),
@@ -27,6 +28,7 @@ TOOLKIT_LAYOUT = (
     (re.compile(r"/bin/crt/link\.stub$"), "bin/crt"),
 )
 REAL_COMPILER = "opt/nvcc/bin/x86_64-conda-linux-gnu-g++"
+#: Gives nvcc the generation's host compiler, unless the caller names another.
 OUR_COMPILER = 'case " $*" in *" -ccbin"* | *" --compiler-bindir"*) ;; *) set -- {} "$@" ;; esac'
 #: Where TensorFlow's own headers look for CUDA's.
 TENSORFLOW_INCLUDES = "third_party/gpus/cuda/include"
@@ -42,7 +44,10 @@ XLA_DIRS = {"llvm": "/bin/ld.lld", "amdgcn": "/bitcode/ocml.bc"}
 
 
 def add_libraries(tree: Tree, paths: list[str], sonames: list[str]) -> None:
-    """One directory holds every GPU library and nothing else, so that only they are on LD_LIBRARY_PATH."""
+    """Link CUDA's libraries, ptxas and libdevice into `cuda`.
+
+    One directory holds every GPU library and nothing else, so that only they are on LD_LIBRARY_PATH.
+    """
     names = {}
     for path in paths:
         name = path.rpartition("/")[2]
@@ -50,20 +55,24 @@ def add_libraries(tree: Tree, paths: list[str], sonames: list[str]) -> None:
             if pattern.search(path) and not DRIVER_LIBRARY.match(name):
                 tree.alias(f"{CUDA}/{place}/{name}", path)
                 names[name] = path
-    for soname in sonames:  # Some packages leave this link to ldconfig, or to another package.
+    # Some packages leave the link for the soname to ldconfig, or to another package.
+    for soname in sonames:
         for name in sorted(name for name in names if name.startswith(f"{soname}.")):
             tree.alias(f"{CUDA}/lib64/{soname}", names[name])
-    for name in sorted((name for name in names if ".so." in name), key=len):  # Some open each other by these names.
+    # Some libraries open each other by unversioned names.
+    versioned = [name for name in names if ".so." in name]
+    for name in sorted(versioned, key=len):
         tree.alias(f"{CUDA}/lib64/{name.partition('.so.')[0]}.so", names[name])
 
 
 def add_driver_names(tree: Tree) -> None:
+    """Write the stubs that give the driver's libraries their unversioned names."""
     for name, soname in DRIVER_NAMES.items():
         tree.write(f"{launcher.DRIVER_NAMES_DIR}/{name}", library_that_needs(soname))
 
 
-def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock) -> None:
-    """nvcc, with the headers and the libraries that a CUDA_HOME is expected to have."""
+def add_nvcc(tree: Tree, paths: list[str], libraries: list[str], lock: Lock) -> None:
+    """Add nvcc to `cuda`, with the headers and the libraries that a CUDA_HOME is expected to have."""
     programs = sorted((path for path in paths if path.endswith("/bin/nvcc")), key=len)
     if not programs:
         raise TfrigError("install-failed", "The packages of nvcc hold no nvcc.", "Please report this message.")
@@ -76,23 +85,32 @@ def add_compiler(tree: Tree, paths: list[str], libraries: list[str], lock: Lock)
     tree.write(f"{CUDA}/bin/nvcc", script.encode(), executable=True)
     script = launcher.program(tree.directory, lock, REAL_COMPILER, first=launcher.TRUST_LIBRARIES)
     tree.write(launcher.HOST_COMPILER, script.encode(), executable=True)
-    own = tuple(path.rpartition("/")[0] for path in paths if path.endswith("/cuda_runtime.h"))
-    for path in [*(path for path in paths if path.startswith(own)), *libraries]:
-        top, is_header, rest = path.partition("/include/")
-        if is_header and not rest.endswith((".py", ".pyc")):
-            name = rest.partition("/")[0]
-            tree.alias(f"{CUDA}/include/{name}", f"{top}/include/{name}")
-            tree.alias(f"{CUDA}/include/{TENSORFLOW_INCLUDES}/{name}", f"{top}/include/{name}")
+    header_dirs = tuple(path.rpartition("/")[0] for path in paths if path.endswith("/cuda_runtime.h"))
+    own_headers = [path for path in paths if path.startswith(header_dirs)]
+    _add_headers(tree, own_headers + libraries)
     for pattern, place in TOOLKIT_LAYOUT:
         for path in filter(pattern.search, paths):
             tree.alias(f"{CUDA}/{place}/{path.rpartition('/')[2]}", path)
 
 
+def _add_headers(tree: Tree, paths: list[str]) -> None:
+    """Link the headers among these files into cuda/include, and to where TensorFlow's own headers look for them."""
+    for path in paths:
+        top, is_header, rest = path.partition("/include/")
+        if is_header and not rest.endswith((".py", ".pyc")):
+            name = rest.partition("/")[0]
+            tree.alias(f"{CUDA}/include/{name}", f"{top}/include/{name}")
+            tree.alias(f"{CUDA}/include/{TENSORFLOW_INCLUDES}/{name}", f"{top}/include/{name}")
+
+
 def add_rocm(tree: Tree, paths: list[str]) -> None:
+    """Link ROCm's files into `rocm`, which is laid out like /opt/rocm."""
     for name, ending in XLA_DIRS.items():
-        for path in sorted((path for path in paths if path.endswith(ending)), key=len)[-1:]:
-            tree.alias(f"{ROCM}/{name}", path[: -len(ending)])
-    in_lib = {found[0] for path in paths if (found := IN_LIB.match(path) or BORROWED.match(path))}
+        candidates = sorted((path for path in paths if path.endswith(ending)), key=len)
+        if candidates:
+            tree.alias(f"{ROCM}/{name}", candidates[-1][: -len(ending)])
+    matches = (IN_LIB.match(path) or BORROWED.match(path) for path in paths)
+    in_lib = {found[0] for found in matches if found}
     names = {path.rpartition("/")[2]: path for path in sorted(in_lib) if (tree.directory / path).exists()}
     for name, path in names.items():
         tree.alias(f"{ROCM}/lib/{name}", path)

@@ -11,16 +11,16 @@ from ..hardware.site import DRIVER_DIRECTORIES
 
 #: The real interpreter. Python finds the generation's pyvenv.cfg one directory above it.
 HIDDEN_PYTHON = "libexec/python"
-#: Laid out like a CUDA toolkit: bin/ptxas, lib64/ and nvvm/libdevice/.
+#: This directory is laid out like a CUDA toolkit: bin/ptxas, lib64/ and nvvm/libdevice/.
 CUDA_DIR = "cuda"
 #: The driver's libraries under their unversioned names. It is apart from lib64, where a linker would take them.
 DRIVER_NAMES_DIR = "cuda/driver"
 ROCM_DIR = "rocm"
 #: What a wheel links beyond the GPU's libraries.
 LINKED_DIR = "linked"
-#: It is not on PATH, where it would hide the host's own compiler.
+#: The g++ that nvcc uses. It is not on PATH, where it would hide the host's own compiler.
 HOST_COMPILER = "libexec/nvcc/g++"
-#: For GCC. MPI's and NVIDIA's libraries need a newer libstdc++ or glibc than the old ones that it links against.
+#: MPI's and NVIDIA's libraries need a newer libstdc++ or glibc than the old ones that our GCC links against.
 TRUST_LIBRARIES = '[ "$*" = -v ] || set -- "$@" -Wl,--allow-shlib-undefined'
 #: Where the probe found the driver's libraries at the last verification. It is a record, so no manifest lists it.
 DRIVER_PATH = ".tfrig/driver-path"
@@ -108,7 +108,7 @@ unset _tfrig_script _tfrig_file
 
 
 def wrapper(generation: Path, lock: Lock) -> str:
-    """It names the generation, not the link to it, so a process stays where it started."""
+    """Return the text of bin/python. It names the generation, not the link to it, so a process stays in it."""
     paths = {"python": quote(str(generation / HIDDEN_PYTHON)), "programs": quote(str(generation / "bin"))}
     child_venv = CHILD_VENV.format(**paths) if lock.stack.python in ("3.6", "3.7") else ""
     settings = _settings(generation, lock)
@@ -119,17 +119,21 @@ def wrapper(generation: Path, lock: Lock) -> str:
 
 
 def program(generation: Path, lock: Lock, real: str, *arguments: str, first: str = "") -> str:
-    """A script that starts another program of the generation with the same settings, after the lines `first`."""
+    """Return a script that starts the generation's program `real` with the same settings, after the lines `first`."""
     command = " ".join(map(quote, [str(generation / real), *arguments]))
     return WRAPPER.format(settings=f"{_settings(generation, lock)}\n{first}".strip(), child_venv="", python=command)
 
 
 def module(generation: Path, name: str) -> str:
+    """Return a script that runs a Python module with the generation's Python."""
     return f'#!/bin/sh\nexec {quote(str(generation / "bin/python"))} -m {name} "$@"\n'
 
 
 def activate(generation: Path, link: Path, lock: Lock) -> str:
-    """gc cannot see an idle shell. If it removes the generation, that shell goes on with the live one."""
+    """Return the text of bin/activate, for sh, bash and zsh.
+
+    gc cannot see an idle shell. If it removes the generation, that shell goes on with the live one, through `link`.
+    """
     settings = "\n".join([_first_in("PATH", str(link / "bin")), _settings(generation, lock)])
     names = sorted({*re.findall(r"export (\w+)=", settings), "PYTHONHOME", "VIRTUAL_ENV", "PS1"})
     return ACTIVATE.format(
@@ -138,16 +142,21 @@ def activate(generation: Path, link: Path, lock: Lock) -> str:
 
 
 def activate_in(shell: str, generation: Path, link: Path) -> str:
-    """ROOT's path holds no quote and no backslash, so only csh's history needs care."""
-    python, translator, script = (
-        f"'{generation / name}'".replace("!", "\\!" if shell == "csh" else "!")
-        for name in (HIDDEN_PYTHON, TRANSLATOR, "bin/activate")
-    )
+    """Return the text of the activate script for fish or csh."""
+    python = _quoted_for(shell, generation / HIDDEN_PYTHON)
+    translator = _quoted_for(shell, generation / TRANSLATOR)
+    script = _quoted_for(shell, generation / "bin/activate")
     return ACTIVATE_IN[shell].format(translate=f"{python} -IS {translator}", name=link.name, script=script)
 
 
+def _quoted_for(shell: str, path: Path) -> str:
+    """Quote a path for fish or csh. ROOT's path holds no quote and no backslash, so only csh's history needs care."""
+    quoted = f"'{path}'"
+    return quoted.replace("!", "\\!") if shell == "csh" else quoted
+
+
 def shebang(generation: Path) -> bytes:
-    """The start of a Python script. The kernel takes neither a space nor a long path there, so sh steps in."""
+    """Return the start of a Python script. The kernel takes neither a space nor a long path there, so sh steps in."""
     python = str(generation / "bin/python")
     if " " not in python and len(python.encode()) + 2 <= LONGEST_SHEBANG:
         return f"#!{python}\n".encode()
@@ -155,28 +164,16 @@ def shebang(generation: Path) -> bytes:
 
 
 def _settings(generation: Path, lock: Lock) -> str:
-    """Shell lines that put our directories first and keep the user's own. Running them twice changes nothing more."""
+    """Return shell lines that put our directories first and keep the user's own. A second run changes nothing."""
     lines = ["unset PYTHONHOME"]
     programs = [generation / "bin"]
     accelerator = lock.stack.accelerator
-    directories = {f"{CUDA_DIR}/lib64": accelerator == "cuda", f"{ROCM_DIR}/lib": accelerator == "rocm"}
-    directories[LINKED_DIR] = bool(lock.runtime.linked)
-    if libraries := ":".join(str(generation / name) for name, is_used in directories.items() if is_used):
-        lines.append(_first_in("LD_LIBRARY_PATH", libraries))
+    libraries = [str(generation / name) for name in _library_dirs(lock)]
+    if libraries:
+        lines.append(_first_in("LD_LIBRARY_PATH", ":".join(libraries)))
     if accelerator == "cuda":
-        cuda = generation / CUDA_DIR
-        programs.append(cuda / "bin")
-        # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
-        flag = quote(f'--xla_gpu_cuda_data_dir="{cuda}"')
-        lines += [
-            DRIVER.format(
-                record=quote(str(generation / DRIVER_PATH)),
-                usual=" ".join(DRIVER_DIRECTORIES),
-                names=quote(str(generation / DRIVER_NAMES_DIR)),
-            ),
-            f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; '
-            f'*) export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag} ;; esac',
-        ]
+        programs.append(generation / CUDA_DIR / "bin")
+        lines += _cuda_settings(generation)
     if accelerator == "rocm":
         lines.append(f"export ROCM_PATH={quote(str(generation / ROCM_DIR))}")
     defaults = dict(lock.runtime.variables)
@@ -191,11 +188,38 @@ def _settings(generation: Path, lock: Lock) -> str:
     return "\n".join(lines)
 
 
+def _library_dirs(lock: Lock) -> list[str]:
+    """Return the directories of the generation that go first on LD_LIBRARY_PATH."""
+    directories = []
+    if lock.stack.accelerator == "cuda":
+        directories.append(f"{CUDA_DIR}/lib64")
+    if lock.stack.accelerator == "rocm":
+        directories.append(f"{ROCM_DIR}/lib")
+    if lock.runtime.linked:
+        directories.append(LINKED_DIR)
+    return directories
+
+
+def _cuda_settings(generation: Path) -> list[str]:
+    """Return the shell lines that find the driver's libraries, and that send XLA to the generation's CUDA."""
+    driver = DRIVER.format(
+        record=quote(str(generation / DRIVER_PATH)),
+        usual=" ".join(DRIVER_DIRECTORIES),
+        names=quote(str(generation / DRIVER_NAMES_DIR)),
+    )
+    # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
+    flag = quote(f'--xla_gpu_cuda_data_dir="{generation / CUDA_DIR}"')
+    append_flag = f'export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag}'
+    return [driver, f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; *) {append_flag} ;; esac']
+
+
 def last_in(variable: str, directory: str) -> str:
+    """Return a shell line that appends a directory to a variable such as PATH."""
     return f'export {variable}="${variable}":{quote(directory)}'
 
 
 def _first_in(variable: str, directories: str) -> str:
+    """Return a shell line that puts directories first in a variable such as PATH, unless they are first already."""
     ours = quote(directories)
     return (
         f'case "${{{variable}-}}:" in {ours}:*) ;; *) export {variable}={ours}"${{{variable}:+:${variable}}}" ;; esac'

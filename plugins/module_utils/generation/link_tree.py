@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Callable
 
 from ..common.errors import TfrigError
+from ..common.text import Command, PerAdapter, text
 from ..store.entries import Entry, Kind
 from ..store.manifest import Manifest
 from ..store.unpack import NEUTRAL_SHEBANG, is_script
@@ -18,7 +19,11 @@ MISNAMED = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 
 class Tree:
-    """Where two packages bring the same path and overlaps.py has no objection, the first in the lock keeps it."""
+    """Adds files and links to a generation. Paths are relative to its directory.
+
+    The first to take a path keeps it. So where two packages bring the same path, and overlaps.py has no objection,
+    the first in the lock wins.
+    """
 
     def __init__(self, directory: Path, python: str) -> None:
         self.directory = directory
@@ -27,6 +32,7 @@ class Tree:
         self._directories: set[str] = set()
 
     def write(self, relative: str, content: bytes, executable: bool = False) -> None:
+        """Write a file that is the generation's own, and not the store's."""
         if path := self._claim(relative):
             Path(path).write_bytes(content)
             os.chmod(path, 0o755 if executable else 0o644)
@@ -38,14 +44,17 @@ class Tree:
             self.manifest.links[relative] = target
 
     def alias(self, relative: str, original: str) -> None:
-        """A second name for something of the generation."""
+        """Give a file or directory of the generation a second name, by a relative link."""
         self.symlink(relative, os.path.relpath(original, os.path.dirname(relative)))
 
     def add(self, entry: Entry, source: Path, is_installed: Callable[[str], bool]) -> list[str]:
         """Link in those of a store entry's files that `is_installed` accepts. Return the paths that they have here."""
         listed = Manifest.read(source)
         if listed is None:
-            fix = f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate."
+            fix = PerAdapter(
+                playbook=f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate.",
+                command=text("Run ", Command("install"), " again."),
+            )
             raise TfrigError("component-missing", f"{entry.main.name} {entry.main.version} is not in the store.", fix)
         if entry.kind is Kind.PREFIX:  # Its files know their own path, so it is linked as a whole.
             self.symlink(f"opt/{entry.main.component}", str(source))
@@ -65,12 +74,14 @@ class Tree:
         return placed
 
     def _place(self, entry: Entry, name: str) -> str:
+        """Return the path in the generation for a file of a store entry."""
         if entry.kind is not Kind.WHEEL:
             return f"opt/{entry.main.name}/{name}"
         top, __, rest = name.partition("/")
         return f"{self.packages}/{MISNAMED.sub('', rest)}" if top == "site-packages" else name
 
     def _claim(self, relative: str) -> str | None:
+        """Make the directory for a new file, and return the file's absolute path. Return None if the path is taken."""
         if relative in self.manifest.files or relative in self.manifest.links:
             return None
         parent = relative.rpartition("/")[0]

@@ -19,8 +19,10 @@ from ..common.fs import link_atomically, read_link, read_text, remove, write_ato
 from ..store.root import Root
 from .launcher import CUDA_DIR, ROCM_DIR
 
-LIVE, MARK = "live", "Written by tfrig."
-#: It is given ROOT, the name and the version. It prints the generation, the link, and the words for what it holds.
+LIVE = "live"
+#: A file that lacks these words is a site's own, and is left alone.
+MARK = "Written by tfrig."
+#: This script is given ROOT, the name and the version. It prints the generation, the link, and a word for each part.
 FIND = f"""\
 # {MARK}
 if ! own=$(readlink "$1/nodes/$2/$(uname -n)"); then
@@ -34,7 +36,7 @@ printf %s "$(readlink -f "$link"):$link:"
 [ ! -e "$link/{CUDA_DIR}/bin/nvcc" ] || printf nvcc,
 [ ! -e "$link/{ROCM_DIR}/lib" ] || printf rocm,
 """
-#: A word of those, or none -> a command, its variable, and a path in the generation.
+#: Each has the word that FIND must print for it to apply, if any, a command, a variable, and a path in the generation.
 SETTINGS = (
     ("cuda", "prepend_path", "LD_LIBRARY_PATH", f"{CUDA_DIR}/lib64"),
     ("cuda", "prepend_path", "PATH", f"{CUDA_DIR}/bin"),
@@ -84,24 +86,28 @@ prepend-path PATH $link/bin
 
 
 class Modulefiles:
-    """Those of one name. On a shared ROOT they serve the environments of all classes."""
+    """The modulefiles of one name. On a shared ROOT they serve the environments of all hardware classes."""
 
     def __init__(self, root: Root, name: str) -> None:
-        self.name, self._root, self._directory = name, root, root.path / "modules/tfrig" / name
+        self.name = name
+        self._root = root
+        self._directory = root.path / "modules/tfrig" / name
 
     def has(self, version: str) -> bool:
-        return not self._lacking(version)
+        """Return whether the files for this release of TensorFlow are there, and up to date."""
+        return not self._outdated(version)
 
-    def _lacking(self, version: str) -> dict[Path, str]:
-        """A file that a site has made its own stays."""
+    def _outdated(self, version: str) -> dict[Path, str]:
+        """Return the text for each file that is missing or differs. A file that a site has made its own stays."""
         wanted = {Path(os.path.normpath(self._directory / name)): text for name, text in self._files(version).items()}
         found = {path: read_text(path) or MARK for path in wanted}
         return {path: text for path, text in wanted.items() if MARK in found[path] and found[path] != text.strip()}
 
     def write(self, version: str) -> None:
+        """Write the files for this release of TensorFlow, and those that all releases share."""
         try:
             self._remove_single_files()
-            for path, text in self._lacking(version).items():
+            for path, text in self._outdated(version).items():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(path, os.fsencode(text))
         except (FileExistsError, IsADirectoryError, PermissionError) as error:
@@ -109,9 +115,11 @@ class Modulefiles:
             raise TfrigError("folder-unusable", message, "Move away what is there, or let this user write.") from error
 
     def keep_only(self, versions: set[str] | None) -> None:
-        """None where the name has no environment left."""
-        wanted = set() if versions is None else {name for each in (LIVE, *versions) for name in self._files(each)}
-        for name in {*self._files(LIVE), *os.listdir(self._directory)} - wanted if self._directory.is_dir() else ():
+        """Remove the files of all other releases. With None, for a name that has no environment left, remove all."""
+        kept_versions = [] if versions is None else [LIVE, *versions]
+        wanted = {name for version in kept_versions for name in self._files(version)}
+        present = {*self._files(LIVE), *os.listdir(self._directory)} if self._directory.is_dir() else set()
+        for name in present - wanted:
             if MARK in read_text(self._directory / name):
                 remove(self._directory / name)
         if versions is None:
@@ -121,7 +129,7 @@ class Modulefiles:
 
     @property
     def single_files(self) -> list[Path]:
-        """An older ROOT has two links to files in the live generation, in place of the directory."""
+        """The two links into the live generation that an older ROOT has in place of the directory."""
         links = (self._directory, self._directory.with_name(f"{self.name}.lua"))
         return [link for link in links if f"/envs/{self.name}/share/tfrig/modulefile" in read_link(link)]
 
@@ -131,19 +139,21 @@ class Modulefiles:
 
     @property
     def _root_path(self) -> str:
-        """An earlier path of ROOT will do, where a link has been left."""
+        """The path of ROOT that the files name. An earlier path is kept for as long as it still leads to ROOT."""
         found = re.search(r'^local root = "(.*)"$', read_text(self._directory / f"{LIVE}.lua"), re.MULTILINE)
         return found[1] if found and os.path.realpath(found[1]) == str(self._root.path) else str(self._root.path)
 
     def _files(self, version: str) -> dict[str, str]:
-        """Those of one version, and those that all need."""
-        live, root = f"tfrig/{self.name}/{LIVE}", self._root_path
+        """Return the text of this version's files and of the shared ones, by their path from the name's directory."""
+        live = f"tfrig/{self.name}/{LIVE}"
+        root = self._root_path
         files = {".find": FIND, ".modulerc.lua": f'-- {MARK}\nmodule_version("{live}", "default")\n'}
         for each in (LIVE, version):
             facts = {"root": root, "name": self.name, "version": each}.items()
             lua = "".join(f"local {key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in facts)
-            tcl = "".join(f"set {key} {_word(value)}\n" for key, value in facts)
-            files.update({f"{each}.lua": f"-- {MARK}\n{lua}{LUA}", each: f"#%Module1.0\n# {MARK}\n{tcl}{TCL}"})
+            tcl = "".join(f"set {key} {_tcl_word(value)}\n" for key, value in facts)
+            files[f"{each}.lua"] = f"-- {MARK}\n{lua}{LUA}"
+            files[each] = f"#%Module1.0\n# {MARK}\n{tcl}{TCL}"
         # Environment Modules takes tfrig/default for the last name below tfrig, unless a .modulerc says otherwise.
         # Below a space, Lmod would stop at that file. There, the last name is one that Lmod does not see.
         if self.name == "default" and " " in root:
@@ -153,19 +163,26 @@ class Modulefiles:
         return files
 
 
-def _word(text: str) -> str:
+def _tcl_word(text: str) -> str:
+    """Escape a text so that Tcl reads it as one word."""
     return re.sub(r"([\s\[\]{}])", r"\\\1", text)
 
 
 def bindings_dir(root: Root, environment: str) -> Path:
+    """Return the directory that has a link for each release of TensorFlow, to the generation that its module loads."""
     return root.path / "releases" / environment
 
 
 def bindings(root: Root, environment: str) -> dict[str, int]:
-    """A version -> the number of its generation."""
-    pattern, links = re.compile(r"\.\./\.\./generations/.+/(\d+)"), bindings_dir(root, environment).glob("[!.]*")
-    return {link.name: int(found[1]) for link in links if (found := pattern.fullmatch(read_link(link)))}
+    """Return the number of the generation that each release's module loads."""
+    numbers = {}
+    for link in bindings_dir(root, environment).glob("[!.]*"):
+        found = re.fullmatch(r"\.\./\.\./generations/.+/(\d+)", read_link(link))
+        if found:
+            numbers[link.name] = int(found[1])
+    return numbers
 
 
 def bind(root: Root, environment: str, version: str, generation: int) -> None:
+    """Make the module of this release of TensorFlow load this generation."""
     link_atomically(bindings_dir(root, environment) / version, f"../../generations/{environment}/{generation}")

@@ -10,6 +10,7 @@ from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.fs import read_json, write_atomically
 from ..common.lock import Lock
+from ..common.text import Setting, text
 from ..store.entries import content_id
 from ..store.gc_roots import GcRoots
 from ..store.root import Root
@@ -18,13 +19,15 @@ from .nodes import Node
 
 
 class Claim(Data):
+    """A node's wish to install an environment from one lock file."""
+
     node: str
-    #: The name of its lock file.
+    #: The name of the lock file that the node follows.
     lock: str
 
 
 def reserve(root: Root, environment: str, lock: Lock, claim: Claim | None = None, node: Node | None = None) -> str:
-    """From now on gc spares what the lock needs. Gives the environment, which for a `node` is that of its class."""
+    """Keep gc from what the lock needs, and return the environment's name: for a `node`, that of its class."""
     root.create()
     with root.guard():
         name = environment
@@ -40,8 +43,12 @@ def reserve(root: Root, environment: str, lock: Lock, claim: Claim | None = None
 
 
 def environment_of_class(root: Root, name: str, claim: Claim, node: Node) -> str:
-    """The first class has the plain name. Its only node keeps that when its hardware changes."""
-    own, owner = suffixed(name, _class_in(claim.lock)), _owner(root, name)
+    """Return the environment that the claim's hardware class has under this name.
+
+    The first class has the plain name. If it has only one node, that node keeps the name when its hardware changes.
+    """
+    own = suffixed(name, _class_in(claim.lock))
+    owner = _owner(root, name)
     if root.owner_file(own).exists():
         return own
     if not owner or _class_in(owner["lock"]) == _class_in(claim.lock):
@@ -50,23 +57,25 @@ def environment_of_class(root: Root, name: str, claim: Claim, node: Node) -> str
 
 
 def name_of(root: Root, environment: str) -> str:
-    """As the settings and the modules have it."""
+    """Return the name by which the settings and the modules know an environment, without the suffix of its class."""
     owner = read_json(root.owner_file(environment))
     return str(owner.get("name", environment)) if isinstance(owner, dict) else environment
 
 
 def _class_in(lock_name: str) -> str:
+    """Return the hardware class that the name of a lock file holds."""
     return re.sub(r".*\.(?=(x86_64|aarch64)-)|(\.\d+)?\.lock\.txt$", "", lock_name)
 
 
 def _owner(root: Root, environment: str) -> dict[str, Any] | None:
+    """Return the record of who owns an environment, or None if it is neither live nor being installed."""
     owner = read_json(root.owner_file(environment))
     under_way = any(gc_root.environment == environment and not gc_root.is_expired for gc_root in GcRoots(root).all())
     return owner if isinstance(owner, dict) and (under_way or root.link(environment).exists()) else None
 
 
 def check_owner(root: Root, environment: str, lock: Lock, claim: Claim) -> bool:
-    """True where the claim's lock is to own the environment."""
+    """Return whether the claim is to become the environment's owner. Raise if the owner follows another plan."""
     owner = _owner(root, environment)
     if not owner or claim.node == owner["node"]:
         return True
@@ -78,6 +87,10 @@ def check_owner(root: Root, environment: str, lock: Lock, claim: Claim) -> bool:
         "shared-root-conflict",
         f"This host shares {root.path} with {owner['node']}, and their plans for {environment} differ: that one "
         f"follows {owner['lock']} (TensorFlow {owner['tensorflow']}), and this one {claim.lock}.",
-        "Give each plan its own name in tfrig_envs, or give both hosts the same settings. "
-        f"If {owner['node']} is gone for good, delete {root.owner_file(environment)}.",
+        text(
+            "Give each plan its own name in ",
+            Setting("envs"),
+            ", or give both hosts the same settings. ",
+            f"If {owner['node']} is gone for good, delete {root.owner_file(environment)}.",
+        ),
     )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from email.parser import BytesHeaderParser
 
+from ..common.components import GPU_COMPONENTS
 from ..common.lock import Lock
-from ..store.entries import GPU_COMPONENTS
 from . import launcher
 from .link_tree import Tree
 
@@ -14,7 +14,7 @@ from .link_tree import Tree
 ALIASES = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
 #: Requirements that cannot be constraints, or that the plan has answered in its own way.
 FOREIGN = re.compile(r"\[|^(nvidia[-_]|tensorrt|rocm)")
-#: It writes no bytecode for the hook, so that using a generation does not change it.
+#: The .pth file that runs the start-up hook. It writes no bytecode, so that using a generation does not change it.
 START = (
     "import sys; was = sys.dont_write_bytecode; sys.dont_write_bytecode = True; "
     "import _tfrig_start; sys.dont_write_bytecode = was\n"
@@ -22,7 +22,7 @@ START = (
 
 
 def add_programs(tree: Tree, programs: dict[str, str]) -> None:
-    """`programs` are the files of the role `activate`. They come first, so no package takes their names."""
+    """Add the start-up hook, the guarded pip and tfrig-venv. They come first, so that no package takes their names."""
     tree.write(f"{tree.packages}/00-tfrig.pth", START.encode())
     tree.write(f"{tree.packages}/_tfrig_start.py", programs["start.py"].encode())
     tree.write(f"{tree.packages}/_tfrig_cores.py", programs["cores.py"].encode())
@@ -33,20 +33,26 @@ def add_programs(tree: Tree, programs: dict[str, str]) -> None:
 
 
 def add_limits(tree: Tree, lock: Lock) -> None:
-    stack, files = lock.stack, lock.files
-    wheel = next(file for file in files if file.name == stack.package)
-    versions = {**dict.fromkeys(ALIASES, stack.tensorflow), wheel.name: wheel.version}
+    """Write the constraints for pip in a venv, and metadata that shows TensorFlow as installed under its aliases."""
+    constraints = "".join(f"{line}\n" for line in _constraints(tree, lock))
+    tree.write("share/tfrig/constraints.txt", constraints.encode())
+    version = lock.stack.tensorflow
+    for name in ALIASES:
+        if name != lock.stack.package:
+            directory = f"share/tfrig/provided/{name.replace('-', '_')}-{version}.dist-info"
+            tree.write(f"{directory}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n".encode())
+
+
+def _constraints(tree: Tree, lock: Lock) -> list[str]:
+    """Return pins of TensorFlow and its GPU libraries, the lock's bounds, and the wheel's own requirements."""
+    wheel = next(file for file in lock.files if file.name == lock.stack.package)
+    versions = dict.fromkeys(ALIASES, lock.stack.tensorflow)
+    versions[wheel.name] = wheel.version
     lines = [f"{name}=={version}" for name, version in sorted(versions.items())]
-    lines += [f"{f.name}=={f.version}" for f in files if f.is_python and f.component in GPU_COMPONENTS]
+    gpu_wheels = [file for file in lock.files if file.is_python and file.component in GPU_COMPONENTS]
+    lines += [f"{file.name}=={file.version}" for file in gpu_wheels]
     lines += lock.runtime.bounds
-    metadata = next(
-        (tree.directory / tree.packages).glob(f"{wheel.name.replace('-', '_')}-*.dist-info/METADATA")
-    ).read_bytes()
-    needs = BytesHeaderParser().parsebytes(metadata).get_all("Requires-Dist", [])
-    lines += [line for line in needs if "extra" not in line.partition(";")[2] and not FOREIGN.search(line)]
-    tree.write("share/tfrig/constraints.txt", "".join(f"{line}\n" for line in lines).encode())
-    for name in (name for name in ALIASES if name != stack.package):
-        directory = f"share/tfrig/provided/{name.replace('-', '_')}-{stack.tensorflow}.dist-info"
-        tree.write(
-            f"{directory}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {stack.tensorflow}\n".encode()
-        )
+    metadata = next((tree.directory / tree.packages).glob(f"{wheel.name.replace('-', '_')}-*.dist-info/METADATA"))
+    requirements = BytesHeaderParser().parsebytes(metadata.read_bytes()).get_all("Requires-Dist", [])
+    lines += [line for line in requirements if "extra" not in line.partition(";")[2] and not FOREIGN.search(line)]
+    return lines

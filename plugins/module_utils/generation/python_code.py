@@ -23,6 +23,7 @@ def top_level_name(path: str) -> str:
 
 
 def is_module(path: str) -> bool:
+    """Return whether a file is Python source or a compiled module, and not a plain shared library."""
     name = path.rpartition("/")[2]
     return name.endswith(".py") or (name.endswith(".so") and not name.startswith("lib"))
 

@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Iterator
 
 from ..common.errors import TfrigError
+from ..common.file_sources import BUILT
 from ..common.fs import locked, read_text, remove, sha256_of
 from ..common.lock import Lock, LockedFile
+from ..common.text import Setting, text
 from ..net.cache import Cache
 from ..store import unpack
 from ..store.entries import Entry, built_entries, entries_of
@@ -27,13 +29,15 @@ ERRORS = (
     re.compile(r"\S+\.pyx:\d+:\d+: .*|cannot find (-l|/).*|undefined reference to .*|CMake Error.*\n.*"),
     re.compile(r"^(\w+(Error|Exception)|error): .*", re.MULTILINE),
 )
+#: The directory before `file.c:12`, at the start of an error.
+SOURCE_DIRECTORY = re.compile(r"^/.*?/(?=[^/:]+:\d)")
 LONGEST_ERROR = 300
 
 
 def build_wheel(
     entry: Entry, lock: Lock, store: Store, cache: Cache, builds: Path, programs: dict[str, str]
 ) -> LockedFile:
-    """It is left in the cache. Of a build that fails, the log stays."""
+    """Build an entry's source package, put the wheel into the cache, and return it. A failed build leaves its log."""
     directory = builds / entry.name.partition("-")[0]
     with locked(directory / "running"):
         remove(directory / "work")
@@ -41,7 +45,7 @@ def build_wheel(
         try:
             with _without_spaces(directory / "work") as work:
                 path = _build(entry, lock, store, cache, work, directory / "log", programs)
-                file = replace(entry.main, source="build", file=path.name, origin="")
+                file = replace(entry.main, source=BUILT.name, file=path.name, origin="")
                 file = replace(file, size=path.stat().st_size, sha256=sha256_of(path))
                 with path.open("rb") as stream:
                     cache.add(file, stream)
@@ -53,11 +57,9 @@ def build_wheel(
 def _build(
     entry: Entry, lock: Lock, store: Store, cache: Cache, work: Path, log: Path, programs: dict[str, str]
 ) -> Path:
-    env, order, tools = work / "env", built_entries(lock), {file.name for file in entry.files[1:]}
-    replaced = [x for x in entries_of(lock) if x.main.component == "tf_wheel" and x.main.name in tools]
-    on_path = {**lock.stack.components, **({"compiler": ""} if entry.compiler else {})}
-    with_compiler = replace(lock, stack=replace(lock.stack, components=on_path))
-    assemble(env, env, with_compiler, store, programs, without=[*order[order.index(entry) :], *replaced])
+    """Install the build tools into a new environment in `work`, build the package there, and return the wheel."""
+    env = work / "env"
+    _assemble_for_build(env, entry, lock, store, programs)
     installers = store.installers(lock, cache)
     source, *wheels = (str(installers.named(file, work)) for file in entry.files)
     uv = [str(installers.uv), "--no-config", "--offline", "--no-progress", "--color=never", "--cache-dir=uv"]
@@ -68,37 +70,69 @@ def _build(
     variables = {**unpack.variables_for(entry, work), **_variables(entry, lock, work)}
     with log.open("wb") as stream:
         for command in commands:
-            if subprocess.call(
+            status = subprocess.call(
                 command, cwd=work, env=variables, stdin=subprocess.DEVNULL, stdout=stream, stderr=stream
-            ):
+            )
+            if status:
                 output = read_text(log)
-                unpack.check_disk(entry, output, work)
-                message = (
-                    f"{entry.main.name} {entry.main.version} has no wheel, and does not build: {first_error(output)}"
-                )
-                fix = f"The whole log is {log}. Ask for a version that has a wheel, or for another tfrig_python."
-                raise TfrigError("install-failed", message, fix)
+                unpack.check_disk(entry, output, work, store.root.named_by)
+                raise _build_error(entry.main, output, log)
     return next((work / "out").glob("*.whl"))
 
 
+def _assemble_for_build(env: Path, entry: Entry, lock: Lock, store: Store, programs: dict[str, str]) -> None:
+    """Assemble the lock without the packages that are still to be built, and those that a build tool replaces."""
+    order = built_entries(lock)
+    unbuilt = order[order.index(entry) :]
+    tools = {file.name for file in entry.files[1:]}
+    replaced = [other for other in entries_of(lock) if other.main.component == "tf_wheel" and other.main.name in tools]
+    components = dict(lock.stack.components)
+    if entry.compiler:
+        components["compiler"] = ""  # This puts GCC on PATH.
+    build_lock = replace(lock, stack=replace(lock.stack, components=components))
+    assemble(env, env, build_lock, store, programs, without=[*unbuilt, *replaced])
+
+
+def _build_error(package: LockedFile, output: str, log: Path) -> TfrigError:
+    message = f"{package.name} {package.version} has no wheel, and does not build: {first_error(output)}"
+    fix = text(f"The whole log is {log}. Ask for a version that has a wheel, or change ", Setting("python"), ".")
+    return TfrigError("install-failed", message, fix)
+
+
 def _variables(entry: Entry, lock: Lock, work: Path) -> dict[str, str]:
-    """Never the host's own compiler, and no path of this host in what is written: others of its class get the wheel."""
-    own = {name: text.replace("@ENV@", f"{work}/env") for name, text in lock.builds[entry.main.name].variables.items()}
+    """Return the environment of a build.
+
+    Other hosts of the class get the wheel, so the build never uses this host's compiler, and records no path of it.
+    """
+    locked_variables = lock.builds[entry.main.name].variables
+    own = {name: value.replace("@ENV@", f"{work}/env") for name, value in locked_variables.items()}
     if not entry.compiler:
         return {**own, "CC": "false", "CXX": "false"}
     (work / "settings.cmake").write_text("set(CMAKE_SKIP_BUILD_RPATH ON)\n")
-    flags, cores = f"-O2 -g0 -ffile-prefix-map={work}=.", str(len(os.sched_getaffinity(0)))
+    flags = f"-O2 -g0 -ffile-prefix-map={work}=."
+    cores = str(len(os.sched_getaffinity(0)))
     return {
         **own,
-        **{"CC": "gcc", "CXX": "g++", "AR": "ar", "LDSHARED": "gcc -shared", "LDCXXSHARED": "g++ -shared"},
-        **{"CFLAGS": flags, "CXXFLAGS": f"{flags} {own.get('CXXFLAGS', '')}", "LDFLAGS": "-s -Wl,--as-needed"},
-        **{"CMAKE_TOOLCHAIN_FILE": f"{work}/settings.cmake", "MAKEFLAGS": f"-j{cores}", "MAX_JOBS": cores},
+        "CC": "gcc",
+        "CXX": "g++",
+        "AR": "ar",
+        "LDSHARED": "gcc -shared",
+        "LDCXXSHARED": "g++ -shared",
+        "CFLAGS": flags,
+        "CXXFLAGS": f"{flags} {own.get('CXXFLAGS', '')}",
+        "LDFLAGS": "-s -Wl,--as-needed",
+        "CMAKE_TOOLCHAIN_FILE": f"{work}/settings.cmake",
+        "MAKEFLAGS": f"-j{cores}",
+        "MAX_JOBS": cores,
     }
 
 
 @contextlib.contextmanager
 def _without_spaces(directory: Path) -> Iterator[Path]:
-    """Many a build splits paths at their spaces. The environment's hard links must stay on the store's disk."""
+    """Yield a working directory whose path needs no quoting, since many builds split paths at their spaces.
+
+    Its `env` leads into `directory`, because the environment's hard links must stay on the store's disk.
+    """
     if shlex.quote(str(directory)) == str(directory):
         yield directory
         return
@@ -108,6 +142,11 @@ def _without_spaces(directory: Path) -> Iterator[Path]:
 
 
 def first_error(log: str) -> str:
-    found = next(filter(None, (pattern.search(log) for pattern in ERRORS)), None)
-    said = re.sub(r"^/.*?/(?=[^/:]+:\d)", "", found[0]) if found else log[-LONGEST_ERROR:]
-    return " ".join(said.split())[:LONGEST_ERROR]
+    """Return the line of a build's log that best explains its failure, or else the end of the log."""
+    error = log[-LONGEST_ERROR:]
+    for pattern in ERRORS:
+        found = pattern.search(log)
+        if found:
+            error = SOURCE_DIRECTORY.sub("", found[0])
+            break
+    return " ".join(error.split())[:LONGEST_ERROR]

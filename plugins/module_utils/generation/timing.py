@@ -13,13 +13,14 @@ from ..common.errors import TfrigError
 from ..common.formatting import last_lines
 from .checks import NOISE, ending_of
 
-LOG_SHOWN = 20_000
+#: So many bytes of the end of a failed script's output are read.
+LOG_TAIL = 20_000
 
 
 def time_script(
     generation: Path, script: Path, arguments: Sequence[str], directory: str, variables: dict[str, str]
 ) -> float:
-    """From its start to its end. Its output is kept only to explain a failure."""
+    """Run a script in a generation, and return its seconds. Its output is kept only to explain a failure."""
     command = [str(generation / "bin/python"), str(script), *arguments]
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
@@ -28,16 +29,19 @@ def time_script(
         )
         seconds = time.perf_counter() - started
         if status:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_SHOWN))
-            said = last_lines(NOISE.sub("", log.read().decode(errors="replace")), 3) or "it printed nothing"
-            fix = "It must run to its end with no input. See that it does by itself."
-            raise TfrigError("benchmark-failed", f"{script.name} {ending_of(status)}: {said.rstrip('.')}.", fix)
+            log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_TAIL))
+            output = last_lines(NOISE.sub("", log.read().decode(errors="replace")), 3) or "it printed nothing"
+            fix = "The script must run to its end with no input. Run it by itself, to see that it does."
+            raise TfrigError("benchmark-failed", f"{script.name} {ending_of(status)}: {output.rstrip('.')}.", fix)
     return seconds
 
 
-def users_variables(of_the_lock: dict[str, str]) -> dict[str, str]:
-    """Less what an active environment has set, which would else count for both sides."""
-    ours = {**of_the_lock, **dict(pair.partition("=")[::2] for pair in os.environ.get("TFRIG_WAS_SET", "").split())}
+def users_variables(locked_variables: dict[str, str]) -> dict[str, str]:
+    """Return this process's variables, less those of an active environment, which would count for both sides."""
+    ours = dict(locked_variables)
+    for assignment in os.environ.get("TFRIG_WAS_SET", "").split():
+        name, __, value = assignment.partition("=")
+        ours[name] = value
     return {
         name: value
         for name, value in os.environ.items()

@@ -28,11 +28,11 @@ class Installed:
     """A distribution, or a module that was put into the venv by hand."""
 
     name: str
-    #: For a message, as in `six 1.16.0`.
+    #: Its name and version for a message, as in `six 1.16.0`.
     title: str
     #: Its metadata, or the module itself.
     path: Path
-    #: From the venv's top.
+    #: The paths of its files, from the top of the venv.
     files: tuple[str, ...]
 
     def fits(self, python: str) -> bool:
@@ -55,12 +55,12 @@ def shadows(venv: Path, generation: Path) -> list[Installed]:
         return []
     entries = os.listdir(locked)
     names = {_name_of(entry) for entry in entries if entry.endswith(".dist-info")}
-    modules = {top_level_name(x) for x in entries if is_module(x) or (locked / x / "__init__.py").exists()}
+    modules = {top_level_name(entry) for entry in entries if _is_importable(locked / entry)}
     return [each for each in own if each.name in names or modules & _modules_of(each, venv)]
 
 
 def set_aside_shadows(venv: Path, generation: Path) -> list[str]:
-    """Return the title of each."""
+    """Move away each package of the venv that hides one of the generation's, and return their titles."""
     found = shadows(venv, generation)
     for each in found:
         _set_aside(each, venv, SHADOWING)
@@ -72,46 +72,61 @@ def fit_to_python(venv: Path, python: str) -> tuple[list[str], list[str]]:
     unfit = [each for each in installed_in(venv) if not each.fits(python)]
     for each in unfit:
         _set_aside(each, venv, OTHER_PYTHON)
-    present, restored = {each.name for each in installed_in(venv)}, []
+    present = {each.name for each in installed_in(venv)}
+    restored = []
     for directory in sorted((venv / OTHER_PYTHON).glob("*")):
-        for each in installed_in(directory)[:1]:
-            if each.fits(python) and each.name not in present:
-                _move([name for name, __ in walk(directory)], directory, venv)
-                present.add(each.name)
-                restored.append(each.title)
+        package = next(iter(installed_in(directory)), None)
+        if package and package.fits(python) and package.name not in present:
+            _move([name for name, __ in walk(directory)], directory, venv)
+            present.add(package.name)
+            restored.append(package.title)
     return [each.title for each in unfit], restored
 
 
 def installed_in(venv: Path) -> list[Installed]:
+    """Return the distributions of a venv, and then the modules that belong to none of them."""
     entries = sorted((venv / SITE).iterdir()) if (venv / SITE).is_dir() else []
     found = [_distribution(entry, venv) for entry in entries if entry.suffix in METADATA_ENDINGS]
     owned = {name.split("/")[3] for each in found for name in each.files if name.startswith(f"{SITE}/")}
-    for entry in (entry for entry in entries if entry.name not in owned):
-        if is_module(entry.name) or (entry / "__init__.py").exists():
-            found.append(Installed(entry.name, entry.name, entry, _files_at(entry, venv)))
+    for entry in entries:
+        if entry.name not in owned and _is_importable(entry):
+            found.append(Installed(name=entry.name, title=entry.name, path=entry, files=_files_at(entry, venv)))
     return found
 
 
+def _is_importable(entry: Path) -> bool:
+    """Return whether an entry of site-packages is a module or a regular package."""
+    return is_module(entry.name) or (entry / "__init__.py").exists()
+
+
 def _distribution(info: Path, venv: Path) -> Installed:
+    """Return the distribution that a .dist-info, .egg-info or .egg-link describes."""
     listed = [row[0] for row in csv.reader(read_text(info / "RECORD").splitlines()) if row]
     listed += [f"{info.name}/{name}" for name in read_text(info / "installed-files.txt").splitlines()]
     paths = (os.path.normpath(f"{SITE}/{name}") for name in listed)
-    files = {*(path for path in paths if not path.startswith("..")), *_files_at(info, venv)}
-    return Installed(_name_of(info.name), " ".join(info.stem.split("-")[:2]), info, tuple(sorted(files)))
+    files = {path for path in paths if not path.startswith("..")}
+    files.update(_files_at(info, venv))
+    title = " ".join(info.stem.split("-")[:2])
+    return Installed(name=_name_of(info.name), title=title, path=info, files=tuple(sorted(files)))
 
 
 def _name_of(metadata: str) -> str:
+    """Return a distribution's normalized name, from the name of its metadata."""
     stem = metadata.rpartition(".")[0]
-    return re.sub(r"[-_.]+", "-", stem if metadata.endswith(".egg-link") else stem.partition("-")[0]).lower()
+    name = stem if metadata.endswith(".egg-link") else stem.partition("-")[0]
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _files_at(path: Path, venv: Path) -> tuple[str, ...]:
+    """Return the files at or below `path`, from the top of the venv."""
     top = str(path.relative_to(venv))
-    return tuple(f"{top}/{name}" for name, __ in walk(path)) if path.is_dir() and not path.is_symlink() else (top,)
+    if path.is_dir() and not path.is_symlink():
+        return tuple(f"{top}/{name}" for name, __ in walk(path))
+    return (top,)
 
 
 def _modules_of(package: Installed, venv: Path) -> set[str]:
-    """Return its top-level modules and packages. A namespace's stub hides nothing."""
+    """Return a package's top-level modules and packages. A namespace's stub hides nothing, and is left out."""
     found = set()
     for file in package.files:
         name = file[len(SITE) + 1 :] if file.startswith(f"{SITE}/") else ""
@@ -126,19 +141,29 @@ def _is_namespace_stub(path: Path) -> bool:
 
 
 def _set_aside(package: Installed, venv: Path, place: str) -> None:
+    """Move a package's files into a new directory below `place`."""
     stem = package.title.replace(" ", "-")
     names = itertools.chain([stem], (f"{stem}.{number}" for number in itertools.count(2)))
     target = next(venv / place / name for name in names if not (venv / place / name).exists())
     if package.path.suffix == ".egg-link":  # What `setup.py develop` has installed is a line of this file.
-        source, listing = read_text(package.path).partition("\n")[0], venv / SITE / "easy-install.pth"
+        source = read_text(package.path).partition("\n")[0]
+        listing = venv / SITE / "easy-install.pth"
         write_atomically(listing, "".join(f"{line}\n" for line in read_text(listing).splitlines() if line != source))
     _move(list(package.files), venv, target)
 
 
+def _metadata_last(name: str) -> tuple[bool, bool]:
+    """Return a key that sorts a package's metadata after its code, and the list of its files last of all."""
+    return "-info/" in name, name.endswith(("/RECORD", "/installed-files.txt"))
+
+
 def _move(files: list[str], source: Path, target: Path) -> None:
-    """The metadata goes last, so that a run which is killed meanwhile leaves the rest to the next."""
+    """Move files to another tree, and remove the directories that they leave empty.
+
+    The metadata goes last, so that a run which is killed meanwhile leaves the rest to the next.
+    """
     emptied: set[Path] = set()
-    for name in sorted(files, key=lambda name: ("-info/" in name, name.endswith(("/RECORD", "/installed-files.txt")))):
+    for name in sorted(files, key=_metadata_last):
         if (source / name).is_file() or (source / name).is_symlink():
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             os.replace(source / name, target / name)
