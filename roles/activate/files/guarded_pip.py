@@ -11,10 +11,11 @@ from typing import Any
 
 ADVICE = """\
 This environment is locked, so pip does not change it.
-  For everyone, and for good: `tfrig add` it, or add it to tfrig_packages and run gpu_box.yml.
+  For everyone, and for good: `tfrig add` it, or add it to the setting packages and install again.
   For your own work:          tfrig-venv DIR, and then DIR/bin/pip install ...
 """
 LAST_WITH_THE_OLD_RESOLVER = 20
+#: With one of these options, `pip install` leaves the environment alone.
 HARMLESS = ("--target", "-t", "--dry-run", "--help", "-h")
 
 
@@ -30,11 +31,8 @@ def combine_constraints() -> None:
     def add_requirement(self: Any, new: Any, *arguments: Any, **options: Any) -> Any:
         with contextlib.suppress(KeyError):
             earlier = self.get_requirement(new.name) if new.name else None
-            if (
-                earlier
-                and (earlier.constraint or new.constraint)
-                and new.match_markers(options.get("extras_requested"))
-            ):
+            has_constraint = new.constraint or (earlier and earlier.constraint)
+            if earlier and has_constraint and new.match_markers(options.get("extras_requested")):
                 earlier.req.specifier &= new.req.specifier
         return add(self, new, *arguments, **options)
 
@@ -42,9 +40,11 @@ def combine_constraints() -> None:
 
 
 def main(arguments: "list[str]") -> None:
+    """Run the pip that came with the interpreter, unless it would change the locked environment."""
     if os.path.isdir(os.path.join(sys.prefix, ".tfrig")):
         os.environ["PIP_DISABLE_PIP_VERSION_CHECK"] = "1"
-        if {"install", "uninstall"} & set(arguments) and not any(word.startswith(HARMLESS) for word in arguments):
+        changes_packages = "install" in arguments or "uninstall" in arguments
+        if changes_packages and not any(word.startswith(HARMLESS) for word in arguments):
             sys.exit(ADVICE.rstrip())
     sys.path[:0] = glob.glob(os.path.join(glob.escape(os.path.dirname(ensurepip.__file__)), "_bundled/pip-*.whl"))
     for name in [name for name in sys.modules if name.partition(".")[0] == "pip"]:

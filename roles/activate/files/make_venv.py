@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from shlex import quote
 
-#: It starts one of the environment's programs, whose Python then takes the venv's packages first.
+#: A shim starts one of the environment's programs, whose Python then takes the venv's packages first.
 SHIM = """\
 #!/bin/sh
 # Made by tfrig-venv.
@@ -20,7 +20,7 @@ program={link}/bin/{name}
 case "${{TFRIG_GENERATION-}}" in
     {generations}/*) [ ! -x "$TFRIG_GENERATION"/bin/{name} ] || program=$TFRIG_GENERATION/bin/{name} ;;
 esac
-[ -x "$program" ] || {{ echo "$program is gone. Run tfrig install, or gpu_box.yml, to get it back." >&2; exit 127; }}
+[ -x "$program" ] || {{ echo "$program is gone. Install its environment again, as by tfrig install." >&2; exit 127; }}
 TFRIG_VENV={venv} exec "$program" "$@"
 """
 SHIM_START = SHIM.partition("program=")[0].encode()
@@ -37,9 +37,12 @@ ACTIVATE_IN = {"fish": "set -g _tfrig_script {}\nsource {}\n", "csh": "set _tfri
 
 
 def make(venv: Path, generation: Path, move: bool) -> None:
+    """Make or renew a venv over the generation's environment. With `move`, it may have followed another so far."""
     link = generation.parents[2] / "envs" / generation.parent.name
-    settings, marker = venv / "pyvenv.cfg", f"tfrig = {link}\n"
-    is_ours = settings.exists() and ("\ntfrig = " if move else marker) in settings.read_text("utf-8")
+    settings = venv / "pyvenv.cfg"
+    marker = f"tfrig = {link}\n"
+    accepted_marker = "\ntfrig = " if move else marker
+    is_ours = settings.exists() and accepted_marker in settings.read_text("utf-8")
     if venv.exists() and any(venv.iterdir()) and not is_ours:
         sys.exit(f"{venv} holds other files. Name a new or empty directory.")
     if ":" in str(venv) or generation.parents[1] in venv.parents:
@@ -56,22 +59,31 @@ def make(venv: Path, generation: Path, move: bool) -> None:
     for name, target in (("bin/python3", "python"), ("lib/python{}.{}".format(*sys.version_info), "python3")):
         if not (venv / name).is_symlink():
             (venv / name).symlink_to(target)
-    # As a URL, since pip would split a path at a space.
-    constraints, for_pip = (link / "share/tfrig/constraints.txt").as_uri(), venv / "pip.conf"
-    text = os.fsdecode(for_pip.read_bytes()) if for_pip.exists() else f"[install]\nconstraint = {constraints}\n"
-    write(for_pip, re.sub(r"file:///\S*/share/tfrig/constraints\.txt", constraints, text))
+    configure_pip(venv, link)
     print(f"Use it:  source {quote(str(venv / 'bin/activate'))}")
 
 
+def configure_pip(venv: Path, link: Path) -> None:
+    """Point the venv's pip.conf at the environment's constraints, and keep what the user has added to that file."""
+    constraints = (link / "share/tfrig/constraints.txt").as_uri()  # pip would split a plain path at a space.
+    path = venv / "pip.conf"
+    text = os.fsdecode(path.read_bytes()) if path.exists() else f"[install]\nconstraint = {constraints}\n"
+    write(path, re.sub(r"file:///\S*/share/tfrig/constraints\.txt", constraints, text))
+
+
 def add_programs(venv: Path, link: Path, generation: Path) -> None:
-    """A program that pip has put into the venv wins over the environment's."""
+    """Write the activate scripts, pip, and a shim for each of the environment's programs.
+
+    A program that pip has put into the venv wins over the environment's.
+    """
     places = {"venv": quote(str(venv)), "link": quote(str(link)), "generations": quote(str(generation.parent))}
     programs = venv / "bin"
     write(programs / "activate", ACTIVATE.format(**places))
     quoted = runpy.run_path(str(generation / "libexec/translate.py"))["quoted"]
     for shell, template in ACTIVATE_IN.items():
-        scripts = (quoted(shell, str(x)) for x in (programs / "activate", link / f"bin/activate.{shell}"))
-        write(programs / f"activate.{shell}", template.format(*scripts))
+        own = quoted(shell, str(programs / "activate"))
+        of_environment = quoted(shell, str(link / f"bin/activate.{shell}"))
+        write(programs / f"activate.{shell}", template.format(own, of_environment))
     for name in ("pip", "pip3"):
         write(programs / name, PIP.format(**places), 0o755)
     shims = {path.name for path in programs.iterdir() if is_shim(path)}
@@ -79,11 +91,12 @@ def add_programs(venv: Path, link: Path, generation: Path) -> None:
     for name in shims - offered:
         (programs / name).unlink()
     for name in offered:
-        if name in {"python", *shims} or not os.path.lexists(programs / name):
+        if name == "python" or name in shims or not os.path.lexists(programs / name):
             write(programs / name, SHIM.format(name=quote(name), **places), 0o755)
 
 
 def is_shim(path: Path) -> bool:
+    """Return whether a file is a shim that this program has written."""
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as stream:
@@ -91,7 +104,7 @@ def is_shim(path: Path) -> bool:
 
 
 def write(path: Path, text: str, mode: int = 0o644) -> None:
-    """A job may be starting the file meanwhile."""
+    """Replace a file if its text differs, with one rename, since a job may be starting it meanwhile."""
     if not (path.is_file() and path.read_bytes() == os.fsencode(text)):
         scratch = path.with_name(f".{path.name}.{os.getpid()}")
         scratch.write_bytes(os.fsencode(text))
@@ -100,6 +113,7 @@ def write(path: Path, text: str, mode: int = 0o644) -> None:
 
 
 def main() -> None:
+    """Make the venv that the command line names."""
     parser = argparse.ArgumentParser(prog="tfrig-venv", description=__doc__)
     parser.add_argument("directory", metavar="DIR")
     parser.add_argument("--move", action="store_true", help="also if it has followed another environment so far")

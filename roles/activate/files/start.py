@@ -8,8 +8,8 @@ import sys
 GENERATION = sys.prefix
 
 
-def hold_generation() -> None:
-    """gc leaves a generation alone while any process, of any user, has this lock."""
+def lock_generation() -> None:
+    """Take a shared lock on the generation. gc leaves it alone while any process, of any user, has one."""
     try:  # noqa: SIM105
         fcntl.flock(os.open(os.path.join(GENERATION, ".tfrig/lock.json"), os.O_RDONLY), fcntl.LOCK_SH | fcntl.LOCK_NB)
     except OSError:
@@ -17,40 +17,50 @@ def hold_generation() -> None:
 
 
 def packages_of(prefix: str) -> str:
+    """Return the site-packages of this Python below a prefix."""
     return os.path.join(prefix, "lib/python{}.{}/site-packages".format(*sys.version_info))
 
 
 def enter(venv: str) -> None:
     """Become the Python of a directory that tfrig-venv made: its packages first, and then the generation's."""
-    sys.prefix = sys.exec_prefix = venv
+    sys.prefix = venv
+    sys.exec_prefix = venv
     sys.executable = os.path.join(venv, "bin/python")
     os.environ["TFRIG_GENERATION"] = GENERATION  # Children stay in it.
     programs = os.path.join(venv, "bin")
     others = [directory for directory in os.environ["PATH"].split(os.pathsep) if directory != programs]
     os.environ["PATH"] = os.pathsep.join([programs, *others])
     _show_jupyter_its_files()
-    own, below = _own_packages(venv), [packages_of(GENERATION), os.path.join(GENERATION, "share/tfrig/provided")]
+    own = _own_packages(venv)
+    locked = packages_of(GENERATION)
+    provided = os.path.join(GENERATION, "share/tfrig/provided")
     before = list(sys.path)
     site.addsitedir(own)
-    added, place = [directory for directory in sys.path if directory not in before], before.index(below[0])
-    sys.path[:] = [*before[:place], *added, *before[place:], below[1]]
+    added = [directory for directory in sys.path if directory not in before]
+    place = before.index(locked)
+    sys.path[:] = [*before[:place], *added, *before[place:], provided]
     # TensorFlow finds its plugins through the first, and pip hides what it names from a build.
-    vars(site).update(getsitepackages=lambda *__: [own, *below], addsitepackages=lambda known, *__: known)
+    vars(site).update(getsitepackages=lambda *__: [own, locked, provided], addsitepackages=lambda known, *__: known)
 
 
 def _show_jupyter_its_files() -> None:
-    """It looks below `sys.prefix`, which is the venv now."""
+    """Add the generation's directories to Jupyter's paths, since Jupyter looks only below the venv's prefix."""
     for name, place in (("JUPYTER_PATH", "share/jupyter"), ("JUPYTER_CONFIG_PATH", "etc/jupyter")):
         ours = [os.path.join(prefix, place) for prefix in (sys.prefix, GENERATION)]
         if os.path.isdir(ours[1]):
-            os.environ[name] = os.pathsep.join(dict.fromkeys(filter(None, [*os.getenv(name, "").split(":"), *ours])))
-    own, below = (os.path.join(prefix, "share/jupyter/lab") for prefix in (sys.prefix, GENERATION))
-    if os.path.isdir(below) and not os.path.isdir(own):
-        os.environ.setdefault("JUPYTERLAB_DIR", below)
+            users = [directory for directory in os.getenv(name, "").split(":") if directory]
+            os.environ[name] = os.pathsep.join(dict.fromkeys(users + ours))
+    own_lab = os.path.join(sys.prefix, "share/jupyter/lab")
+    locked_lab = os.path.join(GENERATION, "share/jupyter/lab")
+    if os.path.isdir(locked_lab) and not os.path.isdir(own_lab):
+        os.environ.setdefault("JUPYTERLAB_DIR", locked_lab)
 
 
 def _own_packages(venv: str) -> str:
-    """They are kept under no version's name, so that they outlive a change of the environment's Python."""
+    """Return the venv's site-packages, and link this Python's version to it if that has changed.
+
+    The packages are kept under no version's name, so that they outlive a change of the environment's Python.
+    """
     own = packages_of(venv)
     if os.path.isdir(own):
         return own
@@ -64,24 +74,30 @@ def _own_packages(venv: str) -> str:
 
 
 def active_venv() -> str:
-    """For one of the environment's scripts that is newer than the active venv, which has no shim for it."""
-    venv, generations = os.environ.get("VIRTUAL_ENV", GENERATION), os.path.dirname(GENERATION)
+    """Return the active venv, if it follows this environment and one of the environment's scripts is starting.
+
+    That happens for a script which is newer than the venv, and so has no shim there.
+    """
+    venv = os.environ.get("VIRTUAL_ENV", GENERATION)
+    generations = os.path.dirname(GENERATION)
     link = os.path.join(os.path.dirname(os.path.dirname(generations)), "envs", os.path.basename(generations))
     try:
         with open("/proc/self/cmdline", "rb") as words, open(os.path.join(venv, "pyvenv.cfg"), "rb") as settings:
-            script, follows = os.fsdecode(words.read().split(b"\0")[1]), f"\ntfrig = {link}\n"
+            script = os.fsdecode(words.read().split(b"\0")[1])
+            marker = f"\ntfrig = {link}\n"
             is_ours = os.path.realpath(os.path.dirname(script)) == os.path.realpath(os.path.join(GENERATION, "bin"))
-            return venv if is_ours and os.fsencode(follows) in settings.read() else ""
+            return venv if is_ours and os.fsencode(marker) in settings.read() else ""
     except OSError:
         return ""
 
 
 def open_first(library: str) -> None:
+    """Load a library by its real path, if it exists, so that it finds its own libraries beside that path."""
     if os.path.exists(library):
         __import__("ctypes").CDLL(os.path.realpath(library))
 
 
-hold_generation()
+lock_generation()
 open_first(os.path.join(GENERATION, "linked/first"))
 if os.environ.get("TFRIG_AT_START"):
     __import__("_tfrig_cores").set_for_these_cores(os.environ)

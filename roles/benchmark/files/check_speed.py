@@ -3,23 +3,26 @@
 import os
 import timeit
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
+from typing import Any, Callable, Tuple
 
 import numpy as np
-from runner import NotCheckedError, require
+from runner import Checks, NotCheckedError, Task, require
 
 #: Each runs in passes until this many seconds are over. Whatever else the host does only slows, so the best counts.
 SECONDS = 1.5
+#: A function that makes one pass, and the number of items in a pass.
 Work = Tuple[Callable[[], Any], int]
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield a check for each workload that the task lists."""
     os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
     for name in task["workloads"]:
         yield name, partial(timed, WORKLOADS[name], task)
 
 
-def timed(prepare: Callable[[Any, int], Work], task: Dict[str, Any]) -> str:
+def timed(prepare: Callable[[Any, int], Work], task: Task) -> str:
+    """Prepare a workload, larger on a GPU, and return the items a second of its fastest pass."""
     import tensorflow as tf  # noqa: PLC0415
 
     if not hasattr(tf, "keras"):
@@ -34,7 +37,9 @@ def timed(prepare: Callable[[Any, int], Work], task: Dict[str, Any]) -> str:
 
 
 def training(tf: Any, shape: Tuple[int, ...], layers: Any, batch: int, steps: int) -> Work:
-    outputs = inputs = tf.keras.layers.Input(shape)
+    """Return the work of training these layers, with a classifier on top, on random inputs of this shape."""
+    inputs = tf.keras.layers.Input(shape)
+    outputs = inputs
     for layer in (*layers, tf.keras.layers.Dense(10, activation="softmax")):
         outputs = layer(outputs)
     model = tf.keras.models.Model(inputs, outputs)
@@ -44,41 +49,43 @@ def training(tf: Any, shape: Tuple[int, ...], layers: Any, batch: int, steps: in
 
 
 def convnet(tf: Any, scale: int) -> Work:
+    """Return the work of training a convnet on small images."""
     layers = tf.keras.layers
-    features = [
-        each
-        for __ in range(2)
-        for each in (layers.Conv2D(32, 5, activation="relu", padding="same"), layers.MaxPooling2D())
-    ]
+    features = []
+    for __ in range(2):
+        features += [layers.Conv2D(32, 5, activation="relu", padding="same"), layers.MaxPooling2D()]
     head = [layers.Flatten(), layers.Dense(1024, activation="relu"), layers.Dropout(0.4)]
-    return training(tf, (28, 28, 1), features + head, 256, 8 * scale)
+    return training(tf, (28, 28, 1), features + head, batch=256, steps=8 * scale)
 
 
 def dense(tf: Any, scale: int) -> Work:
-    return training(tf, (784,), [tf.keras.layers.Dense(1024, activation="relu") for __ in range(3)], 256, 8 * scale)
+    """Return the work of training three dense layers."""
+    layers = [tf.keras.layers.Dense(1024, activation="relu") for __ in range(3)]
+    return training(tf, (784,), layers, batch=256, steps=8 * scale)
 
 
 def lstm(tf: Any, scale: int) -> Work:
-    return training(tf, (50, 32), [tf.keras.layers.LSTM(128)], 128, 6 * scale)
+    """Return the work of training an LSTM on short sequences."""
+    return training(tf, (50, 32), [tf.keras.layers.LSTM(128)], batch=128, steps=6 * scale)
 
 
 def input_pipeline(tf: Any, _scale: int) -> Work:
-    """Decodes, crops and scales JPEG images, on the CPU whatever the host."""
+    """Return the work of decoding, cropping and scaling JPEG images, which runs on the CPU of any host."""
 
     def prepared(image: Any) -> Any:
         pixels = tf.cast(tf.image.decode_jpeg(image, 3), tf.float32)[16:240, 16:240]
         return tf.image.random_flip_left_right(tf.reshape(pixels, (224, 224, 3))) / 127.5 - 1
 
-    count, pixels = 256, np.random.RandomState(0).randint(0, 255, (256, 256, 3)).astype("uint8")
+    count = 256
+    pixels = np.random.RandomState(0).randint(0, 255, (256, 256, 3)).astype("uint8")
     encoded = tf.image.encode_jpeg(pixels)
     session = tf.Session() if tf.__version__.startswith("1.") else None
     images = tf.data.Dataset.from_tensors(session.run(encoded) if session else encoded).repeat()
     batches = images.map(prepared, num_parallel_calls=len(os.sched_getaffinity(0))).batch(32).prefetch(2)
-    step = (
-        partial(session.run, batches.make_one_shot_iterator().get_next().op)
-        if session
-        else partial(next, iter(batches))
-    )
+    if session:
+        step = partial(session.run, batches.make_one_shot_iterator().get_next().op)
+    else:
+        step = partial(next, iter(batches))
     return lambda: [step() for __ in range(count // 32)], count
 
 

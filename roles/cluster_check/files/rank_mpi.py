@@ -8,13 +8,16 @@ from rank import COUNT, Journal, bytes_per_second
 
 
 def main(journal: Journal) -> None:
+    """Add up the numbers of all ranks, and record the sum and the rate."""
     os.environ.update(journal.task["variables"])  # mpirun gives every rank those of its own host.
-    journal.note("loaded")
+    journal.record("loaded")
     world = importlib.import_module("mpi4py.MPI").COMM_WORLD
-    journal.note("joined")
-    own, total = (array.array("f", [number]) * COUNT for number in (journal.task["index"] + 1, 0))
-    rate, size = bytes_per_second(lambda: world.Allreduce(own, total)), journal.task["size"]
-    journal.note("done", results=[total[0], total[-1]], expected=size * (size + 1) / 2, rate=rate)
+    journal.record("joined")
+    own = array.array("f", [journal.task["index"] + 1]) * COUNT
+    total = array.array("f", [0]) * COUNT
+    rate = bytes_per_second(lambda: world.Allreduce(own, total))
+    size = journal.task["size"]
+    journal.record("done", results=[total[0], total[-1]], expected=size * (size + 1) / 2, rate=rate)
 
 
 if __name__ == "__main__":

@@ -7,37 +7,45 @@ from typing import Any
 
 from rank import COUNT, Journal, bytes_per_second
 
-STEPS, RATE = 5, 0.25
+STEPS = 5
+LEARNING_RATE = 0.25
 
 
 def strategy_for(tf: Any, gpus: int) -> Any:
-    """With GPUs it asks for NCCL, and else for TensorFlow's own ring."""
-    found, config = tf.config.experimental.list_physical_devices("GPU"), tf.config.experimental
+    """Return a strategy that uses this many GPUs through NCCL, or with none TensorFlow's own ring."""
+    config = tf.config.experimental
+    found = config.list_physical_devices("GPU")
     if len(found) < gpus:
         raise SystemExit(f"TensorFlow sees {len(found)} GPUs, and not {gpus}")
     config.set_visible_devices(found[:gpus], "GPU")
     for gpu in found:
         config.set_memory_growth(gpu, True)
-    early, way = tf.distribute.experimental, "NCCL" if gpus else "RING"
-    if not hasattr(early, "CommunicationOptions"):
-        return early.MultiWorkerMirroredStrategy(getattr(early.CollectiveCommunication, way))
-    options = early.CommunicationOptions(implementation=getattr(early.CommunicationImplementation, way))
+    experimental = tf.distribute.experimental
+    transport = "NCCL" if gpus else "RING"
+    if not hasattr(experimental, "CommunicationOptions"):
+        return experimental.MultiWorkerMirroredStrategy(getattr(experimental.CollectiveCommunication, transport))
+    options = experimental.CommunicationOptions(
+        implementation=getattr(experimental.CommunicationImplementation, transport)
+    )
     return tf.distribute.MultiWorkerMirroredStrategy(communication_options=options)
 
 
 def main(journal: Journal) -> None:
-    index, workers = journal.task["index"], journal.task["workers"]
+    """Train one weight together with the other workers, time an all-reduce, and record both."""
+    index = journal.task["index"]
+    workers = journal.task["workers"]
     os.environ["TF_CONFIG"] = json.dumps({"cluster": {"worker": workers}, "task": {"type": "worker", "index": index}})
     import tensorflow as tf  # noqa: PLC0415
 
     tf.compat.v1.enable_v2_behavior()
-    journal.note("loaded")
+    journal.record("loaded")
     strategy = strategy_for(tf, journal.task["gpus"])
-    run, replicas = getattr(strategy, "run", None) or strategy.experimental_run_v2, strategy.num_replicas_in_sync
+    run = getattr(strategy, "run", None) or strategy.experimental_run_v2
+    replicas = strategy.num_replicas_in_sync
     with strategy.scope():
         weight = tf.Variable(100.0 * index)  # All must take the first one's.
-    optimizer = tf.compat.v1.train.GradientDescentOptimizer(RATE)
-    journal.note("joined")
+    optimizer = tf.compat.v1.train.GradientDescentOptimizer(LEARNING_RATE)
+    journal.record("joined")
 
     def step() -> None:
         with tf.GradientTape() as tape:
@@ -59,7 +67,9 @@ def main(journal: Journal) -> None:
 
     rate = bytes_per_second(all_reduce)
     weights = [float(each.numpy()) for each in strategy.experimental_local_results(weight)]
-    journal.note("done", results=weights, expected=(len(workers) + 1) / 2 * (1 - (1 - 2 * RATE) ** STEPS), rate=rate)
+    mean_target = (len(workers) + 1) / 2
+    expected = mean_target * (1 - (1 - 2 * LEARNING_RATE) ** STEPS)
+    journal.record("done", results=weights, expected=expected, rate=rate)
     signal.pause()  # The others would take its end for a failure.
 
 

@@ -6,29 +6,34 @@ import json
 import os
 import sys
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
+from typing import Any, Dict
 
 import loaded
 from check_tensorflow import open_as_tensorflow
+from runner import Checks, Task
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield `import`, `libraries` and, if TensorFlow imports, `gpus` and the workloads that the task lists."""
     os.environ.update(HOME=os.getcwd(), TF_FORCE_GPU_ALLOW_GROWTH="true")  # Keras writes its settings there.
     yield "import", imports
     yield "libraries", partial(libraries, task)
     if hasattr(sys.modules.get("tensorflow"), "__version__"):
-        era = importlib.import_module("check_gpus").era
-        yield "gpus", lambda: json.dumps(era.gpus())
-        yield from ((name, era.CHECKS[name]) for name in task["checks"] if name in era.CHECKS)
+        api = importlib.import_module("check_gpus").api
+        yield "gpus", lambda: json.dumps(api.gpus())
+        for name in task["checks"]:
+            if name in api.CHECKS:
+                yield name, api.CHECKS[name]
 
 
 def imports() -> str:
+    """Import TensorFlow. Return as JSON its `version`, and whether it was built with `cuda`."""
     tf = importlib.import_module("tensorflow")
     return json.dumps({"version": tf.__version__, "cuda": bool(tf.test.is_built_with_cuda())})
 
 
-def libraries(task: Dict[str, Any]) -> str:
-    """For each soname its `path` or the loader's `error`, and for cuDNN its `version`."""
+def libraries(task: Task) -> str:
+    """Open each GPU library. Return as JSON its `path` or the loader's `error`, and for cuDNN its `version`."""
     found: Dict[str, Dict[str, Any]] = {}
     for soname in task["libraries"]:
         open_as_tensorflow(soname)

@@ -15,27 +15,31 @@ PRINT_FLAGS = "import shlex, custom_op; print(*map(shlex.quote, custom_op.flags(
 
 
 def write_workspace(
-    directory: str, job: Dict[str, Any], variables: Dict[str, str], placed: Callable[[str], str]
+    directory: str, job: Dict[str, Any], variables: Dict[str, str], expand: Callable[[str], str]
 ) -> None:
-    """Each step of the recipe becomes a target, but for one that needs a TensorFlow which the builder cannot run."""
+    """Write a target for each step of the recipe, but for those that need a TensorFlow which the builder cannot run."""
     shutil.rmtree(directory, ignore_errors=True)
     os.makedirs(os.path.join(directory, os.path.dirname(PACKING)))
     for name in SOURCES:
         shutil.copy(name, directory)
     shutil.copy("tf_wheel.bzl", os.path.join(directory, PACKING))
     steps = {name: text for name, text in job["rehearsal"].items() if job["reference"] or "$TENSORFLOW" not in text}
-    settings = _settings(job, variables, placed)
-    files = {f"{name}.sh": f"{settings}\n{placed(text)}\n" for name, text in steps.items()}
+    settings = _settings(job, variables, expand)
+    files = {f"{name}.sh": f"{settings}\n{expand(text)}\n" for name, text in steps.items()}
     build = ['load(":steps.bzl", "bare", "step")', f'load(":{PACKING}", "packing")', 'bare(name = "bare")']
     build += [f'step(name = "{name}", sources = glob(["*.*"], exclude = ["bazel-*"]))' for name in steps]
-    build += ['packing(name = "packing")'] if job["wheels_in"] != "@OUT@" else []
-    for name, text in {**files, "op.cc": custom_op.SOURCE, "WORKSPACE": "", "BUILD": "\n".join(build) + "\n"}.items():
+    if job["wheels_in"] != "@OUT@":
+        build.append('packing(name = "packing")')
+    files["op.cc"] = custom_op.SOURCE
+    files["WORKSPACE"] = ""
+    files["BUILD"] = "\n".join(build) + "\n"
+    for name, text in files.items():
         with open(os.path.join(directory, name), "w", encoding="utf-8") as stream:
             stream.write(text)
 
 
-def _settings(job: Dict[str, Any], variables: Dict[str, str], placed: Callable[[str], str]) -> str:
-    """For bash: the answers to ./configure, and these. The lists are arrays."""
+def _settings(job: Dict[str, Any], variables: Dict[str, str], expand: Callable[[str], str]) -> str:
+    """Return lines of bash that set the answers to ./configure, the compilers, and arrays of their flags."""
     import numpy as np  # noqa: PLC0415
 
     python = os.path.join(job["reference"] or "", "bin/python")
@@ -47,6 +51,7 @@ def _settings(job: Dict[str, Any], variables: Dict[str, str], placed: Callable[[
         "CUDA_ARCHS": [f"--cuda-gpu-arch={gpu}" for gpu in job["gpus"]],
     }
     words = {name: variables[name] for name in ("CC", "CXX", *job["answers"])}
-    words.update(TENSORFLOW=python, TOOLKIT=placed(job["toolkit"]))
+    words.update(TENSORFLOW=python, TOOLKIT=expand(job["toolkit"]))
     lines = [f"{name}={shlex.quote(value)}" for name, value in words.items()]
-    return "\n".join(lines + [f"{name}=({' '.join(map(shlex.quote, items))})" for name, items in lists.items()])
+    lines += [f"{name}=({' '.join(map(shlex.quote, items))})" for name, items in lists.items()]
+    return "\n".join(lines)

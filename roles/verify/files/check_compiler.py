@@ -3,17 +3,18 @@
 import os
 import shutil
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 import custom_op
-from runner import output_of, require
+from runner import Checks, Task, output_of, require
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield the check `compiler`."""
     yield "compiler", partial(builds_an_op, task)
 
 
-def builds_an_op(task: Dict[str, Any]) -> str:
+def builds_an_op(task: Task) -> str:
+    """Check that the generation's g++ builds a custom op which gives the right result, and that CMake starts."""
     require(shutil.which("g++") == os.path.join(task["generation"], "bin/g++"), f"g++ is {shutil.which('g++')}")
     with open("op.cc", "w") as source:
         source.write(custom_op.SOURCE)

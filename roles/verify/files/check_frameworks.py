@@ -3,17 +3,19 @@
 import importlib
 import os
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
-from runner import require
+from runner import Checks, Task, require
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
-    return ((name, partial(beside_tensorflow, name, task)) for name in task["frameworks"])
+def checks(task: Task) -> Checks:
+    """Yield a check for each framework that is installed."""
+    for name in task["frameworks"]:
+        yield name, partial(beside_tensorflow, name, task)
 
 
-def beside_tensorflow(name: str, task: Dict[str, Any]) -> str:
+def beside_tensorflow(name: str, task: Task) -> str:
+    """Check that a framework multiplies matrices after TensorFlow is loaded, with the generation's libraries."""
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     loaded.tensorflow(task)
     module = importlib.import_module(name)

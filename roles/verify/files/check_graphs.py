@@ -9,7 +9,7 @@ from workloads import collatz_steps, convnet, fit, images_and_labels, random_arr
 
 
 def classifier() -> Tuple[Any, Any]:
-    """The loss of a small convnet in the current graph, and the step that lowers it."""
+    """Build a small convnet in the current graph. Return its loss, and the step that lowers it."""
     images, labels = images_and_labels()
     filters, weights = map(tf.Variable, random_arrays((3, 3, 1, 4), (4, 2)))
     features = tf.reduce_mean(tf.tanh(tf.nn.conv2d(images, filters, [1, 1, 1, 1], "VALID")), [1, 2])
@@ -19,11 +19,12 @@ def classifier() -> Tuple[Any, Any]:
 
 
 def new_session() -> Any:
-    """Older releases ignore TF_FORCE_GPU_ALLOW_GROWTH."""
+    """Return a session that takes GPU memory on demand. Older releases ignore TF_FORCE_GPU_ALLOW_GROWTH."""
     return tf.Session(graph=tf.Graph(), config=tf.ConfigProto(gpu_options=tf.GPUOptions(allow_growth=True)))
 
 
 def session() -> str:
+    """Check that a convnet lowers its loss in a session."""
     with new_session() as running:
         loss, step = classifier()
         running.run(tf.global_variables_initializer())
@@ -33,6 +34,7 @@ def session() -> str:
 
 
 def save_load() -> str:
+    """Check that a model gives the same result after a checkpoint and, where there is tf.keras, after an .h5 file."""
     with new_session() as running:
         loss, step = classifier()
         running.run(tf.global_variables_initializer())
@@ -44,7 +46,8 @@ def save_load() -> str:
         require(np.allclose(running.run(loss.name), expected), "the loss differs after restoring a checkpoint")
     if not hasattr(tf, "keras"):
         return "checkpoint"
-    model, images = convnet(), images_and_labels()[0]
+    model = convnet()
+    images = images_and_labels()[0]
     model.compile("sgd", "mse")  # 1.7 to 1.9 save only a compiled model.
     model.save("model.h5")
     same = np.allclose(tf.keras.models.load_model("model.h5").predict(images), model.predict(images), atol=1e-4)
@@ -53,6 +56,7 @@ def save_load() -> str:
 
 
 def autograph() -> str:
+    """Check that a loop which AutoGraph has converted gives the right answer."""
     with new_session() as running:
         steps = running.run(tf.autograph.to_graph(collatz_steps)(tf.constant(27)))
     require(steps == collatz_steps(27), f"a converted loop ran {steps} times, not {collatz_steps(27)}")
@@ -60,6 +64,7 @@ def autograph() -> str:
 
 
 def gpus() -> List[str]:
+    """Return the names of the GPUs that TensorFlow sees."""
     from tensorflow.python.client import device_lib  # noqa: PLC0415
 
     new_session().close()  # The first session decides how the process takes GPU memory.
@@ -67,7 +72,7 @@ def gpus() -> List[str]:
 
 
 def compute(operation: Any, arrays: List[Any], device: str, compile_it: bool = False) -> Any:
-    """The result of `operation` on that device. It is fed, since constants would be folded on the CPU."""
+    """Return the result of `operation` on that device. The inputs are fed, since the CPU would fold constants."""
     with new_session() as running, tf.device(device):
         inputs = [tf.placeholder(tf.float32, array.shape) for array in arrays]
         result = tf.xla.experimental.compile(operation, inputs)[0] if compile_it else operation(*inputs)
@@ -75,6 +80,7 @@ def compute(operation: Any, arrays: List[Any], device: str, compile_it: bool = F
 
 
 def xla() -> str:
+    """Check that a training step which XLA has compiled agrees with the plain one."""
     arrays = random_arrays((16, 16), (32, 16))
     difference = np.abs(compute(training_step, arrays, "CPU:0", True) - compute(training_step, arrays, "CPU:0")).max()
     require(difference < 1e-3, f"a compiled step differs from the plain one by {difference}")

@@ -3,10 +3,9 @@
 import glob
 import os
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 from check_mpi import ALLOWANCES
-from runner import output_of, require
+from runner import Checks, Task, output_of, require
 
 #: The gradients are -2 and -6 at first. NCCL needs a GPU for each rank, so with fewer they stay on the CPU.
 RANK = """
@@ -33,11 +32,13 @@ with tf.Session(config=config) as session:
 """
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield the check `horovod`."""
     yield "horovod", partial(trains, task)
 
 
-def trains(task: Dict[str, Any]) -> str:
+def trains(task: Task) -> str:
+    """Check that two ranks under horovodrun end with the weight that their averaged gradients give."""
     os.environ.update(ALLOWANCES)
     with open("horovod_rank.py", "w") as program:
         program.write(RANK)
@@ -47,5 +48,5 @@ def trains(task: Dict[str, Any]) -> str:
     for name in sorted(glob.glob("weight.*")):
         with open(name) as result:
             weights.append(result.read())
-    require(weights == ["1.500"] * 2, f"the ranks ended with the weights {weights}, and not both with 1.5")
+    require(weights == ["1.500", "1.500"], f"the ranks ended with the weights {weights}, and not both with 1.5")
     return f"2 ranks on the {device.upper()}"

@@ -2,19 +2,21 @@
 
 import os
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, List, Tuple
+from typing import Any, Dict, List
 
-from runner import output_of, require
+from runner import Checks, Task, output_of, require
 
 CELL = "import importlib.util; print(importlib.util.find_spec('tensorflow').origin)"
 SECONDS = 120
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield the check `jupyter`."""
     yield "jupyter", partial(runs_a_cell, task)
 
 
-def runs_a_cell(task: Dict[str, Any]) -> str:
+def runs_a_cell(task: Task) -> str:
+    """Check that JupyterLab starts, and that a cell in a new kernel finds the generation's TensorFlow."""
     # The user's own kernels and settings stay out of it, and nothing is written to their home.
     for name in ("JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         os.environ[name] = os.getcwd()
@@ -27,6 +29,6 @@ def runs_a_cell(task: Dict[str, Any]) -> str:
         client.execute_interactive(CELL, timeout=SECONDS, output_hook=messages.append)
     finally:
         manager.shutdown_kernel(now=True)
-    said = "".join(message["content"].get("text", message["content"].get("evalue", "")) for message in messages)
-    require(task["generation"] in said, f"a cell did not find our TensorFlow: {said}")
+    output = "".join(message["content"].get("text", message["content"].get("evalue", "")) for message in messages)
+    require(task["generation"] in output, f"a cell did not find our TensorFlow: {output}")
     return f"JupyterLab {version}"

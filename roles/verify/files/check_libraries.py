@@ -8,10 +8,9 @@ import shlex
 import shutil
 import subprocess
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
-from runner import require
+from runner import Checks, Task, require
 
 #: cuDNN 8 and 9 are small shims. These calls make them open their real parts, as the first convolution would.
 CUDNN_PART_CHECKS = {
@@ -22,18 +21,25 @@ EMPTY_KERNEL = ".version 6.0\n.target sm_30\n.address_size 64\n.visible .entry n
 BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield those checks of libraries and tools that the lock lists."""
     known = {"libraries": libraries, "cudnn-parts": cudnn_parts, "ptxas": ptxas, "libdevice": libdevice}
-    return ((name, partial(check, task)) for name, check in known.items() if name in task["checks"])
+    for name, check in known.items():
+        if name in task["checks"]:
+            yield name, partial(check, task)
 
 
-def libraries(task: Dict[str, Any]) -> str:
-    waiting = loaded.load_all(task["libraries"], task)
-    return ", ".join(soname + (" (needs the driver)" if soname in waiting else "") for soname in task["libraries"])
+def libraries(task: Task) -> str:
+    """Check that each GPU library of the wheel loads from the generation, unless it needs a missing driver."""
+    needing_driver = loaded.load_all(task["libraries"], task)
+    return ", ".join(f"{name} (needs the driver)" if name in needing_driver else name for name in task["libraries"])
 
 
-def cudnn_parts(task: Dict[str, Any]) -> str:
-    """The parts are those that the package held when it was installed, whether or not they are still there."""
+def cudnn_parts(task: Task) -> str:
+    """Check that cuDNN loads its late-loaded parts, and is the locked version for the locked CUDA.
+
+    The parts are those that the package held when it was installed, whether or not they are still there.
+    """
     version = task["stack"]["components"]["cudnn"].split(".")
     with open(os.path.join(task["generation"], ".tfrig", "manifest.json")) as stream:
         links = json.load(stream)["links"]
@@ -60,9 +66,13 @@ def cudnn_parts(task: Dict[str, Any]) -> str:
     return ", ".join(parts)
 
 
-def xla_dir(task: Dict[str, Any]) -> str:
-    flags = dict(flag.partition("=")[::2] for flag in shlex.split(os.environ.get("XLA_FLAGS", "")))
-    directory = flags.get("--xla_gpu_cuda_data_dir", "")
+def xla_dir(task: Task) -> str:
+    """Return the directory in which XLA_FLAGS tells XLA to find CUDA. It must be inside the generation."""
+    directory = ""
+    for flag in shlex.split(os.environ.get("XLA_FLAGS", "")):
+        name, __, value = flag.partition("=")
+        if name == "--xla_gpu_cuda_data_dir":
+            directory = value
     require(
         loaded.is_inside(directory, task["generation"]),
         f"XLA_FLAGS sends XLA to {directory or 'no directory'} for CUDA",
@@ -70,8 +80,8 @@ def xla_dir(task: Dict[str, Any]) -> str:
     return directory
 
 
-def ptxas(task: Dict[str, Any]) -> str:
-    """XLA looks on PATH and in its own directory. The program must also compile for each of the host's GPUs."""
+def ptxas(task: Task) -> str:
+    """Check that ptxas is the generation's, both on PATH and in XLA's directory, and compiles for each GPU."""
     on_path = shutil.which("ptxas") or "no ptxas"
     for program in (on_path, os.path.join(xla_dir(task), "bin", "ptxas")):
         ours = os.path.exists(program) and loaded.is_inside(program, task["generation"])
@@ -84,7 +94,8 @@ def ptxas(task: Dict[str, Any]) -> str:
     return os.path.realpath(on_path)
 
 
-def libdevice(task: Dict[str, Any]) -> str:
+def libdevice(task: Task) -> str:
+    """Check that XLA's directory holds the generation's libdevice."""
     path = os.path.join(xla_dir(task), "nvvm", "libdevice", "libdevice.10.bc")
     require(os.path.exists(path) and loaded.is_inside(path, task["generation"]), f"{path} is missing or not ours")
     with open(path, "rb") as stream:

@@ -11,10 +11,13 @@ VERSION = tuple(map(int, tf.__version__.split(".")[:2]))
 
 
 def save_load() -> str:
-    model, images = convnet(), images_and_labels()[0]
+    """Check that a model predicts the same after it is saved and loaded, in each format of this release."""
+    model = convnet()
+    images = images_and_labels()[0]
     expected = model(images).numpy()
     results = {}
-    for name in ["model.h5", *(["model.keras"] if VERSION >= (2, 13) else [])]:
+    files = ["model.h5", "model.keras"] if VERSION >= (2, 13) else ["model.h5"]
+    for name in files:
         model.save(name)
         results[name] = tf.keras.models.load_model(name)(images)
     holder = tf.Module()
@@ -31,7 +34,8 @@ def save_load() -> str:
 
 
 def autograph() -> str:
-    """`to_graph` raises where tf.function would only warn, and fall back to plain Python."""
+    """Check that a loop which AutoGraph has converted gives the right answer."""
+    # `to_graph` raises where tf.function would only warn, and fall back to plain Python.
     converted = tf.function(tf.autograph.to_graph(collatz_steps), autograph=False)
     steps = int(converted(tf.constant(27)))
     require(steps == collatz_steps(27), f"a converted loop ran {steps} times, not {collatz_steps(27)}")
@@ -39,27 +43,31 @@ def autograph() -> str:
 
 
 def compiled(function: Any) -> Any:
+    """Return the function as XLA compiles it, by the means of this release."""
     if VERSION < (2, 1):
         return tf.function(lambda *inputs: tf.xla.experimental.compile(function, list(inputs))[0], autograph=False)
-    return tf.function(
-        function, autograph=False, **{"jit_compile" if VERSION >= (2, 5) else "experimental_compile": True}
-    )
+    if VERSION < (2, 5):
+        return tf.function(function, autograph=False, experimental_compile=True)
+    return tf.function(function, autograph=False, jit_compile=True)
 
 
 def gpus() -> List[str]:
+    """Return the names of the GPUs that TensorFlow sees."""
     return [device.name for device in tf.config.experimental.list_logical_devices("GPU")]
 
 
 def compute(operation: Any, arrays: List[Any], device: str, compile_it: bool = False) -> Any:
-    """The result of `operation` on that device, and on no other."""
+    """Return the result of `operation`, which must run on that device and on no other."""
     tf.config.set_soft_device_placement(False)
     with tf.device(device):
-        result = (compiled(operation) if compile_it else operation)(*map(tf.constant, arrays))
+        function = compiled(operation) if compile_it else operation
+        result = function(*map(tf.constant, arrays))
     require(result.device.endswith(device), f"it ran on {result.device}")
     return result.numpy()
 
 
 def xla() -> str:
+    """Check that a training step which XLA has compiled agrees with the plain one."""
     weights, inputs = map(tf.constant, random_arrays((16, 16), (32, 16)))
     difference = np.abs(compiled(training_step)(weights, inputs) - training_step(weights, inputs)).max()
     require(difference < 1e-3, f"a compiled step differs from the plain one by {difference}")
@@ -67,6 +75,7 @@ def xla() -> str:
 
 
 def keras2() -> str:
+    """Check that tf.keras is Keras 2."""
     package = tf.keras.Model.__module__.partition(".")[0]
     require(not hasattr(tf.keras, "ops"), f"tf.keras is Keras 3 ({package})")
     return str(package)

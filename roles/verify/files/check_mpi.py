@@ -2,9 +2,8 @@
 
 import os
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
-from runner import output_of, require
+from runner import Checks, Task, output_of, require
 
 #: With a library that does not match mpirun, each rank believes that it is alone.
 RANK = """
@@ -23,11 +22,13 @@ ALLOWANCES = {
 }
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield the check `mpi`."""
     yield "mpi", partial(all_reduce, task)
 
 
-def all_reduce(task: Dict[str, Any]) -> str:
+def all_reduce(task: Task) -> str:
+    """Check that two ranks under the generation's mpirun agree on the sum of their numbers."""
     os.environ.update(ALLOWANCES)
     with open("rank.py", "w") as program:
         program.write(RANK)

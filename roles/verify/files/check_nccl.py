@@ -6,25 +6,33 @@ import os
 import re
 import tempfile
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
+from typing import Any, Iterator
 
 import loaded
-from runner import CheckError, NotCheckedError, require
+from runner import CheckError, Checks, NotCheckedError, Task, require
 
-FLOAT32, SUM = 7, 0
-TO_DEVICE, TO_HOST = 1, 2
+#: ncclFloat32 and ncclSum.
+FLOAT32 = 7
+SUM = 0
+#: cudaMemcpyHostToDevice and cudaMemcpyDeviceToHost.
+TO_DEVICE = 1
+TO_HOST = 2
+#: Each GPU contributes so many numbers.
 COUNT = 256
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield `nccl` and, with several GPUs, `gpu-nccl`."""
     yield "nccl", partial(version, task)
     if task["gpu_count"] > 1:  # One GPU has nothing to exchange, and on a vGPU NCCL cannot even start.
         yield "gpu-nccl", partial(all_reduce, task, "libnccl.so.2", "libcudart.", "cuda")
 
 
-def version(task: Dict[str, Any]) -> str:
+def version(task: Task) -> str:
+    """Check that NCCL reports the locked version."""
     loaded.load_all(["libnccl.so.2"], task)
-    nccl, number = ctypes.CDLL("libnccl.so.2"), ctypes.c_int()
+    nccl = ctypes.CDLL("libnccl.so.2")
+    number = ctypes.c_int()
     if not hasattr(nccl, "ncclGetVersion"):
         raise NotCheckedError("NCCL tells its version from 2.3 on")
     nccl.ncclGetVersion(ctypes.byref(number))
@@ -34,8 +42,12 @@ def version(task: Dict[str, Any]) -> str:
     return f"{major}.{minor}.{patch}"
 
 
-def all_reduce(task: Dict[str, Any], soname: str, runtime_name: str, prefix: str) -> str:
-    """GPU n contributes n + 1, and each must end with the sum. RCCL and HIP have the same calls as NCCL and CUDA."""
+def all_reduce(task: Task, soname: str, runtime_name: str, prefix: str) -> str:
+    """Check that every GPU ends an all-reduce with the right sum, to which GPU n contributes n + 1.
+
+    RCCL and HIP have the same calls as NCCL and CUDA. `runtime_name` is the start of the runtime's soname, and
+    `prefix` that of its functions.
+    """
     with quoting_warnings():
         return _all_reduce(task, soname, runtime_name, prefix)
 
@@ -60,7 +72,7 @@ def quoting_warnings() -> Iterator[None]:
             os.close(usual_output)
 
 
-def _all_reduce(task: Dict[str, Any], soname: str, runtime_name: str, prefix: str) -> str:
+def _all_reduce(task: Task, soname: str, runtime_name: str, prefix: str) -> str:
     nccl = ctypes.CDLL(soname)
     runtime = ctypes.CDLL(next(name for name in task["libraries"] if name.startswith(runtime_name)))
 
@@ -69,13 +81,15 @@ def _all_reduce(task: Dict[str, Any], soname: str, runtime_name: str, prefix: st
         status = getattr(nccl if name.startswith("nccl") else runtime, name)(*arguments)
         require(status == 0, f"{name} gave status {status}")
 
-    gpus, numbers = range(task["gpu_count"]), ctypes.c_float * COUNT
+    gpus = range(task["gpu_count"])
+    numbers = ctypes.c_float * COUNT
     size = ctypes.c_size_t(ctypes.sizeof(numbers))
     buffers = [ctypes.c_void_p() for __ in gpus]
     for gpu in gpus:
+        contribution = [gpu + 1] * COUNT
         call("cudaSetDevice", gpu)
         call("cudaMalloc", ctypes.byref(buffers[gpu]), size)
-        call("cudaMemcpy", buffers[gpu], numbers(*[gpu + 1] * COUNT), size, TO_DEVICE)
+        call("cudaMemcpy", buffers[gpu], numbers(*contribution), size, TO_DEVICE)
     communicators = (ctypes.c_void_p * len(gpus))()
     call("ncclCommInitAll", communicators, len(gpus), None)
     call("ncclGroupStart")

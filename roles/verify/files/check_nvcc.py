@@ -4,10 +4,9 @@ import ctypes
 import os
 import shutil
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
-from runner import output_of, require
+from runner import Checks, Task, output_of, require
 
 PROGRAM = """
 #include <cuda_runtime.h>
@@ -28,11 +27,13 @@ extern "C" int doubled(int number) {
 """
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield the check `nvcc`."""
     yield "nvcc", partial(compiles, task)
 
 
-def compiles(task: Dict[str, Any]) -> str:
+def compiles(task: Task) -> str:
+    """Check that the generation's nvcc builds a kernel with the locked CUDA's headers, and that it runs on a GPU."""
     home = os.environ.get("CUDA_HOME", "no directory")
     require(loaded.is_inside(home, task["generation"]), f"CUDA_HOME is {home}")
     nvcc = os.path.join(home, "bin", "nvcc")

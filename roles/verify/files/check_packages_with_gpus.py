@@ -2,13 +2,16 @@
 
 import json
 import os
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 import check_packages
+from runner import Checks, Task
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield each check that has failed in the suite `packages`."""
     os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true", XLA_PYTHON_CLIENT_PREALLOCATE="false")
     with open("packages.jsonl") as journal:
         statuses = {result["name"]: result["status"] for result in map(json.loads, journal)}
-    return ((name, check) for name, check in check_packages.checks(task) if statuses.get(name) == "failed")
+    for name, check in check_packages.checks(task):
+        if statuses.get(name) == "failed":
+            yield name, check

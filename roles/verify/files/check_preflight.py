@@ -3,9 +3,9 @@
 import ctypes
 import os
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
+from typing import Any, Dict
 
-from runner import CheckError, require
+from runner import CheckError, Checks, Task, require
 
 KERNEL = """.version {}
 .target {}
@@ -22,16 +22,19 @@ KERNEL = """.version {}
 }}
 """
 NUMBER = 1234
+#: The numbers of a device's attributes for the major and minor part of its compute capability.
 CAPABILITY_ATTRIBUTES = (75, 76)
 #: What TensorFlow's checks need of a GPU, beside a context.
 NEEDED_MIB = 1536
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
+def checks(task: Task) -> Checks:
+    """Yield the check `preflight`."""
     yield "preflight", partial(preflight, task)
 
 
-def preflight(task: Dict[str, Any]) -> str:
+def preflight(task: Task) -> str:
+    """Check that CUDA starts, sees every GPU, and runs a kernel on each."""
     os.environ["CUDA_CACHE_DISABLE"] = "1"  # The driver's compiler must really run, and leave nothing behind.
     try:
         driver = ctypes.CDLL("libcuda.so.1")
@@ -45,7 +48,9 @@ def preflight(task: Dict[str, Any]) -> str:
 
 
 def call(driver: Any, where: str, function: str, *arguments: Any) -> None:
-    status, name = getattr(driver, function)(*arguments), ctypes.c_char_p()
+    """Call a function of the driver. If it gives an error, fail the check with the error's name and `where`."""
+    status = getattr(driver, function)(*arguments)
+    name = ctypes.c_char_p()
     if status and hasattr(driver, "cuGetErrorName"):
         driver.cuGetErrorName(status, ctypes.byref(name))
     named = f" ({name.value.decode()})" if name.value is not None else ""
@@ -53,7 +58,11 @@ def call(driver: Any, where: str, function: str, *arguments: Any) -> None:
 
 
 def run_kernel(driver: Any, number: int, ptx: Dict[str, Any]) -> str:
-    device, name, major, minor = ctypes.c_int(), ctypes.create_string_buffer(256), ctypes.c_int(), ctypes.c_int()
+    """Have the driver compile PTX for one GPU, and square a number with it. Return a sentence about that GPU."""
+    device = ctypes.c_int()
+    name = ctypes.create_string_buffer(256)
+    major = ctypes.c_int()
+    minor = ctypes.c_int()
     ask = partial(call, driver, f" on GPU {number}")
     ask("cuDeviceGet", ctypes.byref(device), number)
     ask("cuDeviceGetName", name, len(name), device)
@@ -64,12 +73,17 @@ def run_kernel(driver: Any, number: int, ptx: Dict[str, Any]) -> str:
         return f"{title} is too old for TensorFlow, and is left out"
     version, target = ptx.get(f"{major.value}.{minor.value}", ptx["other"])
     ask = partial(call, driver, f" on {title}")
-    context, module, function = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
-    free, total, address, result = ctypes.c_size_t(), ctypes.c_size_t(), ctypes.c_uint64(), ctypes.c_uint32()
+    context = ctypes.c_void_p()
+    free = ctypes.c_size_t()
+    total = ctypes.c_size_t()
     ask("cuCtxCreate_v2", ctypes.byref(context), 0, device)
     ask("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
     has_room = free.value >> 20 >= NEEDED_MIB or 2 * free.value > total.value
     require(has_room, f"{title} has only {free.value >> 20} of its {total.value >> 20} MiB free")
+    module = ctypes.c_void_p()
+    function = ctypes.c_void_p()
+    address = ctypes.c_uint64()
+    result = ctypes.c_uint32()
     where = f" on {title}, with PTX {version} for {target}"
     call(driver, where, "cuModuleLoadData", ctypes.byref(module), KERNEL.format(version, target).encode())
     ask("cuModuleGetFunction", ctypes.byref(function), module, b"square")

@@ -3,25 +3,27 @@
 import ctypes
 import os
 from functools import partial
-from typing import Any, Callable, Dict, Iterator, Tuple
 
 import loaded
 from check_libraries import BITCODE_MAGIC
 from check_nccl import all_reduce
-from runner import NotCheckedError, output_of, require
+from runner import Checks, NotCheckedError, Task, output_of, require
 
 #: TensorFlow would pass over the GPUs without one of these, and train on the CPU.
 FUNCTIONS = {"MIOpen": "miopenConvolutionForward", "rocblas": "rocblas_sgemm", "rccl": "ncclAllReduce"}
 
 
-def checks(task: Dict[str, Any]) -> Iterator[Tuple[str, Callable[[], str]]]:
-    yield from ((name.lower(), partial(library, name, task)) for name in FUNCTIONS)
+def checks(task: Task) -> Checks:
+    """Yield a check for each library, `xla-tools` and, with several GPUs, `gpu-rccl`."""
+    for name in FUNCTIONS:
+        yield name.lower(), partial(library, name, task)
     yield "xla-tools", partial(xla_tools, task)
     if task["gpu_count"] > 1:  # With one GPU there is nothing to exchange, and RCCL lacks code for some Radeons.
         yield "gpu-rccl", partial(all_reduce, task, "librccl.so", "libamdhip64.", "hip")
 
 
-def library(name: str, task: Dict[str, Any]) -> str:
+def library(name: str, task: Task) -> str:
+    """Check that a library loads from the generation, and has its main function."""
     soname = f"lib{name}.so"
     try:
         opened = ctypes.CDLL(soname)
@@ -35,7 +37,8 @@ def library(name: str, task: Dict[str, Any]) -> str:
     return os.path.basename(os.path.realpath(path))
 
 
-def xla_tools(task: Dict[str, Any]) -> str:
+def xla_tools(task: Task) -> str:
+    """Check that ROCM_PATH holds the generation's device libraries, and a linker that runs."""
     rocm = os.environ.get("ROCM_PATH", "no directory")
     require(loaded.is_inside(rocm, task["generation"]), f"ROCM_PATH is {rocm}")
     with open(os.path.join(rocm, "amdgcn", "bitcode", "ocml.bc"), "rb") as stream:

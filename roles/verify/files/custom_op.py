@@ -47,12 +47,14 @@ REGISTER_KERNEL_BUILDER(Name("TfrigScale").Device(DEVICE_CPU), TfrigScale);
 
 
 def flags() -> List[str]:
+    """Return TensorFlow's own flags for compiling and linking an op."""
     import tensorflow as tf  # noqa: PLC0415
 
     return [*tf.sysconfig.get_compile_flags(), *tf.sysconfig.get_link_flags()]
 
 
 def fault_of(library: str) -> str:
+    """Load the compiled op and run it on the CPU. Return what is wrong with its result, or an empty text."""
     import tensorflow as tf  # noqa: PLC0415
 
     v1 = tf.compat.v1 if tf.__version__.startswith("2.") else tf

@@ -1,6 +1,9 @@
 """Runs one suite of checks inside a generation, as `python runner.py SUITE`.
 
-It reads task.json, and writes each result to SUITE.jsonl as it goes, so that a crash is laid at the right check's door.
+A suite is the module check_SUITE. Its function `checks(task)` yields the name of each check, and a function that runs
+it. That function returns what it has found, or raises. The task is task.json, which `CheckTask.to_data` has made.
+
+Each result is written to SUITE.jsonl as soon as it is known, so that a crash is blamed on the check that was running.
 These files run on the environment's own Python, 3.6 or later.
 """
 
@@ -14,33 +17,41 @@ import signal
 import subprocess
 import sys
 import traceback
-from typing import Any, Callable, Dict, List, Optional, Set
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 
-#: These start no other Python, whose imports would not be seen. So their results can carry over.
-SELF_CONTAINED = ("tensorflow", "libraries", "nccl", "nvcc", "rocm", "mkl_dnn", "frameworks", "packages", "companions")
-
-
-#: These must neither take a GPU's memory from the checks that need it, nor fail because another job has it.
-WITHOUT_GPUS = ("packages", "companions", "jupyter", "mpi", "compiler", "mkl_dnn")
+Task = Dict[str, Any]
+Checks = Iterator[Tuple[str, Callable[[], str]]]
+#: A check's `status` and `detail`.
+Outcome = Dict[str, str]
 
 
-class Imports:
-    """First among Python's finders, it notes each top-level module that is looked for, and finds none."""
+class ImportRecorder:
+    """Records each top-level module that is looked for. It is the first of Python's finders, and finds none.
+
+    A result can carry over to a later generation in which none of those modules differs.
+    """
 
     def __init__(self) -> None:
-        self.own: Set[str] = set()
-        #: Those of the children of the check that is running. None where they are not all known.
-        self.more: Optional[Set[str]] = set()
+        self.in_this_process: Set[str] = set()
+        #: The modules that the running check's child has looked for, or None if they are not all known.
+        self.in_child: Optional[Set[str]] = set()
 
     def find_spec(self, name: str, *_: Any, **__: Any) -> None:
-        self.own.add(name.partition(".")[0])
+        self.in_this_process.add(name.partition(".")[0])
+
+    def give_up(self) -> None:
+        """Keep the running check's result from carrying over, since it depends on more than what is recorded here."""
+        self.in_child = None
 
     def as_result(self) -> Dict[str, Any]:
+        """Return the key `modules` for the running check's result, or nothing if they are not all known."""
+        if self.in_child is None:
+            return {}
         loaded = {name.partition(".")[0] for name in list(sys.modules)}
-        return {} if self.more is None else {"modules": sorted(self.own | self.more | loaded)}
+        return {"modules": sorted(self.in_this_process | self.in_child | loaded)}
 
 
-IMPORTS = Imports()
+IMPORTS = ImportRecorder()
 
 
 class CheckError(Exception):
@@ -52,23 +63,39 @@ class NotCheckedError(Exception):
 
 
 def require(condition: Any, fault: str) -> None:
+    """Fail the running check with `fault`, unless the condition is true."""
     if not condition:
         raise CheckError(fault)
 
 
-def is_waived(name: str, task: Dict[str, Any]) -> bool:
+def is_waived(name: str, task: Task) -> bool:
+    """Return whether the user has asked to skip the check with this name."""
     return any(fnmatch.fnmatchcase(name, pattern) for pattern in task["waived"])
 
 
 def output_of(command: List[str], seconds: int = 300) -> str:
+    """Run a program, and return all that it prints. If it fails, so does the running check."""
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=seconds, check=False)
     output = result.stdout.decode(errors="replace").strip()
     require(result.returncode == 0, f"{os.path.basename(command[0])} failed: {' '.join(output.split())[-600:]}")
     return output
 
 
-def in_a_child(check: Callable[[], Any], seconds: int) -> Dict[str, str]:
-    """The outcome of a check that may crash, hang or exit. What it has started ends with it."""
+def outcome(check: Callable[[], Any]) -> Outcome:
+    """Run a check in this process, and return its outcome."""
+    try:
+        return {"status": "passed", "detail": check() or ""}
+    except NotCheckedError as reason:
+        return {"status": "skipped", "detail": str(reason)}
+    except CheckError as fault:
+        return {"status": "failed", "detail": str(fault)}
+    except Exception as error:
+        text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
+        return {"status": "failed", "detail": text if len(text) < 700 else text[:300] + " ... " + text[-400:]}
+
+
+def run_in_child(check: Callable[[], Any], seconds: int) -> Outcome:
+    """Run a check that may crash, hang or exit in a fork, and return its outcome. What it has started ends with it."""
     child = os.fork()
     if not child:
         try:
@@ -88,29 +115,37 @@ def in_a_child(check: Callable[[], Any], seconds: int) -> Dict[str, str]:
         ending = f"it did not finish in {seconds} s" if name == "SIGALRM" else f"Python was killed by {name}"
         return {"status": "failed", "detail": ending}
     with contextlib.suppress(FileNotFoundError), open(f"{child}.outcome") as stream:
-        told = dict(json.load(stream))
-        IMPORTS.more = set(told.pop("modules")) if "modules" in told else None
-        return told
+        reported = dict(json.load(stream))
+        IMPORTS.in_child = set(reported.pop("modules")) if "modules" in reported else None
+        return reported
     return {"status": "failed", "detail": "it ends the process"}
 
 
-def main(suite: str) -> None:
-    with open("task.json") as stream:
-        task = json.load(stream)
+def set_variables(suite: str, task: Task) -> None:
+    """Keep what the checks write in the current directory, and hide the GPUs from a suite that must not use them."""
     # The driver keeps compiled PTX under HOME, which spares the user's first job. Keras must write nothing there.
     try:
         os.environ["HOME"] = pwd.getpwuid(os.getuid()).pw_dir
     except KeyError:
         os.environ["HOME"] = os.getcwd()
-    os.environ["KERAS_HOME"] = os.environ["TMPDIR"] = os.getcwd()
+    os.environ["KERAS_HOME"] = os.getcwd()
+    os.environ["TMPDIR"] = os.getcwd()
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # For the processes that the checks start.
-    if suite in WITHOUT_GPUS:
+    if suite in task["suites_without_gpus"]:
         os.environ.update(CUDA_VISIBLE_DEVICES="-1", HIP_VISIBLE_DEVICES="-1")
+
+
+def main(suite: str) -> None:
+    """Run each check of a suite that is neither waived nor carried over."""
+    with open("task.json") as stream:
+        task = json.load(stream)
+    set_variables(suite, task)
+    records_modules = suite in task["suites_that_carry_over"] and "carried" in task
     sys.meta_path.insert(0, IMPORTS)
     with open(suite + ".jsonl", "w", buffering=1) as journal:
         for name, check in importlib.import_module("check_" + suite).checks(task):
             journal.write(json.dumps({"name": name, "status": "running"}) + "\n")
-            IMPORTS.more = set() if suite in SELF_CONTAINED and "carried" in task else None
+            IMPORTS.in_child = set() if records_modules else None
             if is_waived(name, task):
                 result = {"status": "skipped", "detail": task["waiver"]}
             elif name in task.get("carried", ()):
@@ -118,18 +153,6 @@ def main(suite: str) -> None:
             else:
                 result = {**outcome(check), **IMPORTS.as_result()}
             journal.write(json.dumps({"name": name, **result}) + "\n")
-
-
-def outcome(check: Any) -> Dict[str, str]:
-    try:
-        return {"status": "passed", "detail": check() or ""}
-    except NotCheckedError as reason:
-        return {"status": "skipped", "detail": str(reason)}
-    except CheckError as fault:
-        return {"status": "failed", "detail": str(fault)}
-    except Exception as error:
-        text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
-        return {"status": "failed", "detail": text if len(text) < 700 else text[:300] + " ... " + text[-400:]}
 
 
 if __name__ == "__main__":

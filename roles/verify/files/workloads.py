@@ -8,13 +8,14 @@ from runner import require
 
 
 def images_and_labels() -> Tuple[Any, Any]:
-    """Dark and bright images, which any working network learns to tell apart."""
+    """Return dark and bright images with their labels. Any working network learns to tell them apart."""
     labels = np.arange(64, dtype="int32") % 2
     noise = np.random.RandomState(0).normal(0, 0.1, (64, 8, 8, 1))
     return (noise + labels.reshape(-1, 1, 1, 1) - 0.5).astype("float32"), labels
 
 
 def convnet() -> Any:
+    """Return a small Keras convnet with seeded weights."""
     layers = tf.keras.layers
     getattr(tf.keras.utils, "set_random_seed", np.random.seed)(0)
     images = layers.Input((8, 8, 1))
@@ -23,6 +24,7 @@ def convnet() -> Any:
 
 
 def fit() -> str:
+    """Check that a Keras convnet lowers its loss."""
     model = convnet()
     model.compile(optimizer="adam", loss="sparse_categorical_crossentropy")
     losses = model.fit(*images_and_labels(), batch_size=8, epochs=12, verbose=0).history["loss"]
@@ -31,6 +33,7 @@ def fit() -> str:
 
 
 def collatz_steps(number: Any) -> Any:
+    """Return how many steps the Collatz sequence takes from this number to 1."""
     steps = 0
     while number > 1:
         if number % 2 > 0:  # noqa: SIM108
@@ -42,7 +45,7 @@ def collatz_steps(number: Any) -> Any:
 
 
 def training_step(weights: Any, inputs: Any) -> Any:
-    """On a GPU its sine and exponential come from libdevice."""
+    """Return the weights after one step of descent. On a GPU its sine and exponential come from libdevice."""
     with tf.GradientTape() as tape:
         tape.watch(weights)
         outputs = tf.matmul(inputs, weights)
@@ -52,5 +55,6 @@ def training_step(weights: Any, inputs: Any) -> Any:
 
 
 def random_arrays(*shapes: Tuple[int, ...]) -> Any:
+    """Return an array of float32 for each shape, with the same numbers at every call."""
     generator = np.random.RandomState(0)
     return [generator.uniform(-1, 1, shape).astype("float32") for shape in shapes]

@@ -4,8 +4,10 @@ import sys
 
 import pytest
 
-from plugins.module_utils.common.checks import WAIVED, Check, CheckTask
-from plugins.module_utils.generation.checks import gpus_to_blame, run_checks
+from plugins.module_utils.common.checks import Check, CheckTask
+from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Setting, parts_of
+from plugins.module_utils.generation.checks import gpus_to_blame, run_checks, run_checks_in
 from plugins.plugin_utils.base.collection import role_programs
 from tests.support.fake_gpus import write_nvidia_smi
 
@@ -35,7 +37,7 @@ def generation(tmp_path):
         ("require(False, 'wrong')", "wrong"),
     ],
 )
-def test_a_fault_is_laid_at_the_right_check(action, detail, generation):
+def test_a_fault_is_blamed_on_the_right_check(action, detail, generation):
     programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % action}
     first, second = run_checks(generation, programs, CheckTask(("x",), 2 if "sleep" in action else 120))
     assert first == Check("first", "passed", "[]")
@@ -78,7 +80,23 @@ def test_the_sites_settings_reach_the_checks_and_its_paths_do_not(generation, mo
 def test_a_waived_check_does_not_run(generation):
     programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % "os.abort()"}
     first, second = run_checks(generation, programs, CheckTask(("x",), waived=("sec*",)))
-    assert (first.status, second) == ("passed", Check("second", "skipped", WAIVED))
+    assert (first.status, first.is_waived) == ("passed", False)
+    assert (second.name, second.status, second.is_waived) == ("second", "skipped", True)
+
+
+@pytest.mark.parametrize(("suite", "devices"), [("mpi", "-1"), ("libraries", "None")])
+def test_a_suites_record_says_whether_it_sees_the_gpus(suite, devices, generation, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    script = SUITE % "str(os.environ.get('CUDA_VISIBLE_DEVICES'))"
+    programs = {**role_programs("verify/files/runner.py"), f"check_{suite}.py": script}
+    assert run_checks(generation, programs, CheckTask((suite,)))[1].detail == devices
+
+
+def test_a_missing_python_names_the_doctors_setting(tmp_path):
+    with pytest.raises(TfrigError) as raised:
+        run_checks_in(str(tmp_path / "absent"), {}, CheckTask(("inventory",)))
+    assert raised.value.problem.code == "python-unusable"
+    assert Setting("doctor_python") in parts_of(raised.value.problem.fix)
 
 
 def test_suites_take_turns_on_a_gpu(generation):

@@ -72,7 +72,7 @@ def test_fish_and_csh_get_what_sh_gets_and_can_undo_it(shell, kind, generation, 
     (tmp_path / "ours").write_text(launcher.activate_in(kind, generation, tmp_path / "envs/default"))
     prompt = "fish_prompt; echo" if kind == "fish" else "echo $prompt:q"
     lines = [
-        "set prompt = '> '" * (kind == "csh"),
+        "set prompt = '> '" if kind == "csh" else "",
         "env",
         prompt,
         "echo ==",
@@ -101,7 +101,8 @@ def test_a_script_starts_from_a_path_with_a_space(generation):
 
 
 def test_the_driver_is_found_where_the_probe_found_it_for_as_long_as_it_is_there(generation, tmp_path):
-    (driver := tmp_path / "the $(driver) *").mkdir()
+    driver = tmp_path / "the $(driver) *"
+    driver.mkdir()
     (generation / ".tfrig").mkdir()
     (generation / launcher.DRIVER_PATH).write_text(f"{driver}:/tools\n")
     assert str(driver) not in variables_inside(generation)["LD_LIBRARY_PATH"]

@@ -1,5 +1,6 @@
 """Two distributions that bring one module."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -27,7 +28,7 @@ def overlaps(tmp_path, catalog):
             manifest.seal(tmp_path / name)
         locked = tuple(LockedFile(name, "1", "tf_wheel", "pypi", f"{name}.whl", 1, "0") for name in wheels)
         lock = replace(sample_lock(), request={"packages": list(named)}, files=locked)
-        return Overlaps(lock, {name: tmp_path / name for name in wheels}, catalog.read("overlaps"))
+        return Overlaps(lock, {name: tmp_path / name for name in wheels}, catalog.overlaps)
 
     return settled
 
@@ -51,8 +52,10 @@ def test_identical_files_stubs_and_strays_are_no_conflict(path, one, other, over
 
 @pytest.mark.parametrize("path", ["jwt/__init__.py", "jwt/core/api.py", "jwt.py", "jwt/_fast.abi3.so"])
 def test_different_code_is_refused(path, overlaps):
-    with pytest.raises(TfrigError, match="one and other bring different code for the package jwt"):
+    with pytest.raises(TfrigError) as raised:
         overlaps({"one": {path: "A = 1"}, "other": {path: "A = 2"}})
+    assert raised.value.problem.code == "packages-overlap"
+    assert {"one", "other", "jwt"} <= set(re.findall(r"[\w./]+", raised.value.problem.message))
 
 
 def test_real_code_wins_over_a_stub_that_comes_first(overlaps):

@@ -6,7 +6,7 @@ ENDING = "\nerror: command '/my root/env/bin/gcc' failed with exit code 1\n"
 
 
 @pytest.mark.parametrize(
-    ("log", "said"),
+    ("log", "error"),
     [
         ("a.c:1:2: warning: odd\n/my root/a.c:3:4: error: first\na.c:5:6: error: second", "a.c:3:4: error: first"),
         ("gcc: error: common/a.c: No such file", "gcc: error: common/a.c: No such file"),
@@ -24,5 +24,5 @@ ENDING = "\nerror: command '/my root/env/bin/gcc' failed with exit code 1\n"
     ],
     ids=["compiler", "driver", "linker", "linker-script", "cmake", "python", "long"],
 )
-def test_the_first_error(log, said):
-    assert first_error(log + ENDING) == said
+def test_the_first_error(log, error):
+    assert first_error(log + ENDING) == error

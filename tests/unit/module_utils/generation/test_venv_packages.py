@@ -14,7 +14,8 @@ def install(directory, name, files=None):
 
 @pytest.fixture
 def places(tmp_path):
-    locked, venv = tmp_path / "generation/lib/python3.11/site-packages", tmp_path / "venv"
+    locked = tmp_path / "generation/lib/python3.11/site-packages"
+    venv = tmp_path / "venv"
     install(locked, "six")
     install(locked, "opencv-python-headless", {"cv2/__init__.py": "A = 1", "tests/__init__.py": "A = 1"})
     (venv / SITE).mkdir(parents=True)

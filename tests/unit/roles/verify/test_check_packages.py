@@ -29,22 +29,22 @@ def check(tmp_path):
             zipfile.ZipFile(wheel).extractall(packages)
         task = CheckTask(("packages", "packages_with_gpus"), 60, packages=tuple(files), gpu_count=gpu_count)
         found = run_checks(tmp_path, role_programs("verify/files/*.py"), task)
-        return {each.name.removeprefix("import-"): (each.status, each.detail) for each in found}
+        return {each.package: (each.status, each.detail) for each in found}
 
     return results
 
 
 @pytest.mark.parametrize(
-    ("code", "said"),
+    ("code", "error"),
     [
         ("import absent", "No module named 'absent'"),
         ("import os; os.abort()", "SIGABRT"),
         ("exit()", "ends the process"),
     ],
 )
-def test_one_that_does_not_import_fails_with_its_error(code, said, check):
+def test_one_that_does_not_import_fails_with_its_error(code, error, check):
     found = check(acme=code, sound="")
-    assert found["acme"][0] == "failed" and said in found["acme"][1] and found["sound"] == ("passed", "sound")
+    assert found["acme"][0] == "failed" and error in found["acme"][1] and found["sound"] == ("passed", "sound")
 
 
 def test_one_may_need_another_to_be_imported_first(check):
