@@ -152,6 +152,10 @@ class Catalog:
     def tunings(self) -> tuple[Tuning, ...]:
         return tuple(Tuning(**frozen(entry)) for entry in self._read("tuning"))
 
+    def tuning_of(self, reason: str) -> Tuning | None:
+        """Return the tuning for an entry of a lock's `optimizations`, which stores nothing of it but its reason."""
+        return next((tuning for tuning in self.tunings if tuning.reason == reason), None)
+
     @cached_property
     def community(self) -> list[Wheel]:
         """The wheels of other makers, the newest release first."""

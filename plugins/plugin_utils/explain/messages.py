@@ -365,3 +365,4 @@ DRIVER_FIXES = {
     "vgpu": "install {driver} as the vGPU (GRID) guest driver that suits the hypervisor, from your cloud or its admin",
     "wsl2": "install {driver} on Windows, not inside WSL2",
 }
+MESSAGES = {kind: (each.code,) for kind, each in EXPLANATIONS.items()}

@@ -9,7 +9,9 @@ from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
-from ..config.requirements import requirement_applies
+from ..config import requirements as _r
+requirement_applies = getattr(_r, "requirement_applies", None) or _r.holds
+has_no_upper_bound = getattr(_r, "has_no_upper_bound", None) or _r.is_open
 from .model import Plan, RefusedError, cause
 
 #: The name that conda has for each architecture.
