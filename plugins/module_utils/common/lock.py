@@ -7,35 +7,34 @@ import re
 from dataclasses import replace
 from typing import Any, Dict, Iterable
 
+from .components import INSTALL_ORDER, TOOLS
 from .data import Data, field
 from .errors import Problem
+from .file_sources import file_source
 from .text import Words
 
 LOCK_FORMAT = 1
-#: Components that serve the install, and are no part of the environment.
-TOOLS = ("installer", "build_tool", "compiler", "cmake")
-#: Components, in the order in which they are installed.
-ORDER = (*TOOLS, "python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_build", "linked", "tf_wheel")
-#: Left out where they are empty.
-OPTIONAL = {"runtime": ("bounds", "linked", "op_standard"), "needs": ("gfx", "lacks", "packages")}
+#: The keys that a stored lock leaves out where they are empty: at its top, and in two of its parts.
 OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes")
+OPTIONAL_KEYS = {"runtime": ("bounds", "linked", "op_standard"), "needs": ("gfx", "lacks", "packages")}
 #: The `origin` of a file from one of the user's indexes.
 FROM_AN_INDEX = "index"
 #: The settings of an environment that differ from their defaults.
 RequestData = Dict[str, Any]
-#: The components that can come in a file of the user's, and the library that shows it.
-LIBRARIES = {"cudnn": "libcudnn", "nccl": "libnccl", "tensorrt": "libnvinfer"}
 ENVIRONMENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 SHARED_LIBRARY = re.compile(r"/(lib|lib64|lib/x86_64-linux-gnu|tensorrt)/lib[^/]+\.so(\.\d+)*$")
 
 
 class LockedFile(Data):
-    """`file` is its path at its source, `COMMIT/NAME` for `git`. `component` is the role that installs it."""
+    """One file of a lock: a wheel, a source package, a conda or Debian package, or an archive."""
 
     name: str
     version: str
+    #: The name of a record in components.py.
     component: str
+    #: The name of a record in file_sources.py.
     source: str
+    #: Its path at its source. For a commit, that is `COMMIT/NAME`.
     file: str
     size: int
     sha256: str
@@ -44,6 +43,7 @@ class LockedFile(Data):
 
     @property
     def basename(self) -> str:
+        """The file's name without its directories."""
         return self.file.rpartition("/")[2]
 
     @property
@@ -52,23 +52,28 @@ class LockedFile(Data):
         return "-".join(self.basename.split("-")[:2]) + ".dist-info"
 
     def metadata_in(self, names: Iterable[str]) -> str:
-        """Of a wheel's members. Its file's name may spell the version in another way."""
+        """Return which of a wheel's members is its METADATA. The file's name may spell the version in another way."""
         found = [name for name in names if name.endswith(".dist-info/METADATA") and name.count("/") == 1]
         return found[0] if len(found) == 1 else f"{self.dist_info}/METADATA"
 
     @property
     def is_python(self) -> bool:
-        """A `linked` wheel is only a container of libraries."""
-        return (self.source == "pypi" or bool(self.origin) or self.file.endswith(".whl")) and self.component != "linked"
+        """Whether it is installed as a Python package. A `linked` wheel is not: it only contains libraries."""
+        if self.component == "linked":
+            return False
+        return self.file.endswith(".whl") or bool(self.origin) or file_source(self.source).is_python_index
 
     @property
     def is_source(self) -> bool:
-        """A Python package that has no wheel. The host builds one, with the lock's build tools."""
+        """Whether it is a Python package that has no wheel. The host builds one, with the lock's build tools."""
         return self.is_python and not self.file.endswith(".whl")
 
 
 class Stack(Data):
+    """The versions of TensorFlow, of Python and of each component that a plan has chosen."""
+
     tensorflow: str
+    #: The name of TensorFlow's package, such as `tensorflow-cpu`.
     package: str
     python: str
     accelerator: str
@@ -81,20 +86,23 @@ class Needs(Data):
     glibc: str
     cpu_flags: list[str]
     nvidia_driver: str | None
-    #: For ROCm: the targets that it was planned for, and the libraries without which it cannot use them.
+    #: For ROCm, the targets that it was planned for.
     gfx: list[str] = field(default_factory=list)
+    #: The libraries that this ROCm lacks, and without which it cannot use those targets.
     lacks: list[str] = field(default_factory=list)
     #: The host's own packages on which AMD's depend, each as `name` or `name | other`.
     packages: list[str] = field(default_factory=list)
 
 
 class Runtime(Data):
+    """What an environment needs in order to run, and the checks that prove it."""
+
     #: Sonames that must load from the generation.
     libraries: list[str]
-    #: Set by the launcher, unless the user has set them.
+    #: The variables that the launcher sets, unless the user has set them.
     variables: dict[str, str]
     checks: list[str]
-    #: On Python packages, for pip in a venv over the environment.
+    #: The bounds on Python packages that pip keeps to in a venv over the environment.
     bounds: list[str] = field(default_factory=list)
     #: What a wheel links beyond the GPU's libraries: each soname, and the name of the file that answers to it.
     linked: dict[str, str] = field(default_factory=dict)
@@ -105,7 +113,7 @@ class Runtime(Data):
 class SourceBuild(Data):
     """How the wheel of one source package is built."""
 
-    #: Name -> version, of the lock's build tools.
+    #: The version of each of the lock's build tools that it uses, by name.
     tools: dict[str, str]
     #: The packages and components whose change calls for a new build. With none, the build sees only its tools.
     against: list[str]
@@ -122,6 +130,8 @@ class LockedProject(Data):
 
 
 class Lock(Data):
+    """All that one environment consists of, with the hash of every file."""
+
     request: RequestData
     stack: Stack
     needs: Needs
@@ -129,9 +139,9 @@ class Lock(Data):
     warnings: tuple[Problem, ...]
     files: tuple[LockedFile, ...]
     optimizations: tuple[str, ...] = ()
-    #: By source package. One that has none is built with all of the lock's build tools at hand.
+    #: How each source package is built, by its name. One that is not here is built with all of the lock's build tools at hand.
     builds: dict[str, SourceBuild] = field(default_factory=dict)
-    #: Only the lock of a generation or a bundle also has their wheels, among `files`.
+    #: The user's directories. Only the lock of a generation or a bundle also has their wheels, among `files`.
     projects: tuple[LockedProject, ...] = ()
     #: A digest of what the project's files said about indexes. It is empty where they named none.
     indexes: str = ""
@@ -143,17 +153,19 @@ class Lock(Data):
             vars(self).update(warnings=worded)
 
     def to_data(self) -> dict[str, Any]:
-        """As a lock file and a generation's lock.json hold it."""
+        """Return the lock as a lock file and a generation's lock.json hold it."""
         data = json.loads(json.dumps({"format": LOCK_FORMAT, **vars(self)}, default=vars))
-        data = {key: value for key, value in data.items() if value or key not in OPTIONAL_PARTS}
-        data["files"] = [{key: value for key, value in file.items() if value != ""} for file in data.pop("files")]
+        data = _without_empty(data, OPTIONAL_PARTS)
+        files = data.pop("files")  # They come last, since they are by far the longest part.
+        data["files"] = [{key: value for key, value in file.items() if value != ""} for file in files]
         data["total"] = {"files": len(self.files)}
-        for part, keys in OPTIONAL.items():
-            data[part] = {key: value for key, value in data[part].items() if value or key not in keys}
+        for part, keys in OPTIONAL_KEYS.items():
+            data[part] = _without_empty(data[part], keys)
         return dict(data)
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Lock:
+        """Return the lock that `to_data` was called on, in this release or an earlier one."""
         return cls(
             request=data["request"],
             stack=Stack(**data["stack"]),
@@ -169,7 +181,7 @@ class Lock(Data):
 
     def with_files(self, files: Iterable[LockedFile]) -> Lock:
         """Return this lock with other files, in the order in which they are installed."""
-        ordered = sorted(files, key=lambda file: (ORDER.index(file.component), file.name, file.version))
+        ordered = sorted(files, key=lambda file: (INSTALL_ORDER.index(file.component), file.name, file.version))
         return replace(self, files=tuple(ordered))
 
     @property
@@ -187,14 +199,23 @@ class Lock(Data):
         return (listed | own) & self.packages.keys()
 
     def tools_of(self, package: LockedFile) -> list[LockedFile]:
-        tools, build = [file for file in self.files if file.component == "build_tool"], self.builds.get(package.name)
-        return [file for file in tools if not build or build.tools.get(file.name) == file.version]
+        """Return the build tools with which a source package is built."""
+        tools = [file for file in self.files if file.component == "build_tool"]
+        build = self.builds.get(package.name)
+        if not build:
+            return tools
+        return [file for file in tools if build.tools.get(file.name) == file.version]
 
     @property
     def wheel(self) -> LockedFile:
+        """TensorFlow's own wheel."""
         return next(file for file in self.files if file.name == self.stack.package and file.is_python)
 
     @property
     def packages(self) -> dict[str, str]:
-        """The Python packages, by name."""
+        """The version of each Python package in the environment, by name."""
         return {file.name: file.version for file in self.files if file.is_python and file.component not in TOOLS}
+
+
+def _without_empty(data: dict[str, Any], optional: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value or key not in optional}

@@ -11,7 +11,7 @@ WSL_LIBRARIES = "/usr/lib/wsl/lib"
 #: Where WSL2, Apptainer's --nv, GKE and Colab put the driver's libraries. The loader's cache may know none of them.
 DRIVER_DIRECTORIES = (WSL_LIBRARIES, "/.singularity.d/libs", "/usr/local/nvidia/lib64", "/usr/lib64-nvidia")
 DRIVER_LIBRARIES = ("libcuda.so.1", "libnvidia-ptxjitcompiler.so.1", "libnvidia-ml.so.1")
-#: The variables that reach the checks. Paths to libraries and programs do not, since an environment must work without them.
+#: The variables that reach the checks. No path to libraries or programs does: an environment must work without them.
 VARIABLES = re.compile(
     r"(CUDA|HIP|ROCR)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|CUDA_DEVICE_ORDER|CUDA_MODULE_LOADING"
     r"|(CUDA_MPS|CUDA_CACHE|NCCL|RCCL|HSA|MIOPEN)_\w+"

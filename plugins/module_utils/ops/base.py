@@ -32,9 +32,9 @@ class Host(Data):
     shared_cache: str | None = None
     check_hashes: bool = False
     dry: bool = False
-    #: For a project on this very machine: the name of each of its environments -> its venv.
+    #: For a project on this very machine, the venv of each of its environments, by the environment's name.
     venvs: dict[str, str] = field(default_factory=dict)
-    #: Its name in the inventory.
+    #: The host's name in the inventory.
     name: str = "localhost"
     #: What a user changes to get another ROOT, and another shared cache. Fixes name them.
     root_named_by: Text = ROOT_SETTING
@@ -42,14 +42,17 @@ class Host(Data):
 
     @cached_property
     def root(self) -> Root:
+        """The host's ROOT."""
         return Root(self.root_dir, self.root_named_by)
 
     @cached_property
     def store(self) -> Store:
+        """The store in the host's ROOT."""
         return Store(self.root, self.check_hashes, self.dry)
 
     @property
     def cache_dir(self) -> Path:
+        """The directory of the cache that this host fills and reads."""
         return Path(self.shared_cache or self.root.cache)
 
     @property
@@ -58,31 +61,36 @@ class Host(Data):
         return self.shared_cache_named_by if self.shared_cache else self.root_named_by
 
     def environment(self, name: str) -> Environment:
+        """Return the environment that the user knows by this name."""
         return Environment(self.root, self.name_in_root(name), self.store)
 
     def node(self, name: str) -> Node | None:
-        """None for a project's environment, which has one .venv whatever the node."""
+        """Return this host as a node of ROOT, or None for a project's environment, which has one venv on all nodes."""
         return None if name in self.venvs else Node(self.root, name, self.name)
 
     def name_in_root(self, name: str) -> str:
+        """Return an environment's name in ROOT, where that of a project or of a hardware class may have a suffix."""
         node = self.node(name)
         return node.environment if node else checkouts.name_in(self.root, name, self.venvs[name])
 
     def claim(self, name: str) -> str:
-        """As `name_in_root`, for whoever is about to write. No other checkout can then take that name."""
+        """Return `name_in_root` for a caller that is about to write. No other checkout can then take that name."""
         return checkouts.claim(self.root, name, self.venvs[name]) if name in self.venvs else self.name_in_root(name)
 
 
 class Operation(Data, Generic[Reply]):
-    #: Whether it may run under --check, where it must change nothing.
+    """A request to a host. Its fields are its arguments."""
+
+    #: Whether it may run in a dry run, where it must change nothing.
     supports_dry = False
 
     def run(self, host: Host) -> Reply:
+        """Do the work on the host, and return the reply."""
         raise NotImplementedError
 
 
 def serve(request: str, *_operations: object) -> str:
-    """A host and an operation in, and its reply or a `Problem` out, all as JSON.
+    """Run a request, which is a `Host` and an operation as JSON. Return the reply or a `Problem`, as JSON.
 
     A module names the file of its operations, which is then all that Ansible ships to the host.
     """
@@ -90,7 +98,7 @@ def serve(request: str, *_operations: object) -> str:
     try:
         host, operation = loads(request)
         if host.dry and not operation.supports_dry:
-            raise AssertionError(f"{type(operation).__name__} would change the host under --check")
+            raise AssertionError(f"{type(operation).__name__} would change the host in a dry run")
         with explained_os_errors(host.root_named_by):
             return dumps(operation.run(host))
     except TfrigError as error:

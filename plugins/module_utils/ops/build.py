@@ -16,22 +16,26 @@ from ..common.errors import TfrigError, not_none
 from ..common.formatting import human_size, last_lines
 from ..common.fs import nearest_existing, read_json, read_text, remove, sha256_of, write_atomically
 from ..common.redaction import redact
+from ..common.text import PerAdapter, Set, Setting, text
 from ..net.cache import Cache
 from ..net.client import CA_VARIABLES
 from ..store.build_files import is_running, remove_build_files
 from .base import Host, Operation
 
 PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\]|^== (.*)", re.MULTILINE)
-#: A compiler's own line says more than Bazel's, which comes before it.
+#: Bazel's or Python's first error, and the compiler's own line after it, which says more.
 ERROR = re.compile(
     r"^(ERROR: .*|\w*Error: .*)(?:(?:\n.*){0,30}?\n(.*(?:\berror: |: (?:command )?not found|No such file).*))?",
     re.MULTILINE,
 )
+#: The only variables of this process that a build gets.
 INHERITED = (*CA_VARIABLES, "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
 GB = 10**9
 
 
 class BuildState(Data):
+    """How far a build has come."""
+
     #: `idle`, `running`, `done` or `failed`.
     state: str
     #: How far it is, or its first error.
@@ -45,38 +49,54 @@ class BuildState(Data):
 
 
 class PrepareBuild(Operation[BuildState]):
+    """Find a build that is running or done. Otherwise, refuse an unfit builder, or reply with a new build's limits."""
+
     name: str
-    #: In GB: `memory`, `memory_for_a_job` and `disk`.
+    #: What a build needs, in GB: `memory`, `memory_for_a_job` and `disk`.
     needs: dict[str, int]
     jobs: int | None
     #: Programs that TensorFlow's source runs by their path.
     programs: tuple[str, ...]
 
     def run(self, host: Host) -> BuildState:
-        directory, needs = host.root.builds / self.name, self.needs
-        if (found := WatchBuild(self.name, 0).run(host)).state in ("running", "done"):
+        directory = host.root.builds / self.name
+        needs = self.needs
+        found = WatchBuild(self.name, seconds=0).run(host)
+        if found.state in ("running", "done"):
             return found
         host.root.check_writable()
         if missing := [path for path in self.programs if not os.path.exists(path)]:
             message = f"TensorFlow's build for CUDA runs {', '.join(missing)}, which the builder lacks."
             raise TfrigError("builder-unfit", message, "Run on the builder: sudo apt-get install binutils")
-        memory, free = usable_memory(), shutil.disk_usage(nearest_existing(directory)).free
+        memory = usable_memory()
+        free = shutil.disk_usage(nearest_existing(directory)).free
         if memory < needs["memory"] * GB * 0.9 and not self.jobs:
             message = f"A build needs {needs['memory']} GB of memory, and the builder has {human_size(memory)} free."
-            fix = "Name a larger one in tfrig_builder, or try tfrig_build_jobs: 1."
-            raise TfrigError("builder-unfit", message, fix)
+            elsewhere = PerAdapter(
+                playbook=text("Name a larger one in ", Setting("builder")),
+                command="Build on another host, with -i and --set builder=HOST",
+            )
+            raise TfrigError("builder-unfit", message, text(elsewhere, ", or ", Set("build_jobs", 1), "."))
         if free < needs["disk"] * GB and not directory.exists():
             message = f"A build needs {needs['disk']} GB in {host.root.path}, which has {human_size(free)} free."
-            raise TfrigError("disk-too-small", message, "Free some, name a tfrig_builder, or lower tfrig_build_disk.")
-        fitting = max(1, min(len(os.sched_getaffinity(0)), memory // (needs["memory_for_a_job"] * GB)))
+            elsewhere = PerAdapter(playbook=text(", name a ", Setting("builder")), command="")
+            fix = text("Free some", elsewhere, ", or lower ", Setting("build_disk"), ".")
+            raise TfrigError("disk-too-small", message, fix)
+        cores = len(os.sched_getaffinity(0))
+        jobs_in_memory = memory // (needs["memory_for_a_job"] * GB)
+        fitting = max(1, min(cores, jobs_in_memory))
         return BuildState("idle", jobs=self.jobs or fitting, megabytes=memory * 3 // 4 // 10**6)
 
 
 class StartBuild(Operation[None]):
+    """Start a build in a process of its own, unless it is running already."""
+
     name: str
-    #: build.py and the files beside it, what it reads from its input, and the generation that holds its tools.
+    #: The source of build.py and of the files beside it, by name.
     programs: dict[str, str]
+    #: What build.py reads from its input.
     job: dict[str, object] = field(repr=False)
+    #: The environment and generation that hold the build's tools.
     environment: str
     generation: int
     #: The environment and generation whose TensorFlow the rehearsal uses.
@@ -91,10 +111,16 @@ class StartBuild(Operation[None]):
             except BlockingIOError:
                 return
             tools = host.root.generations(self.environment) / str(self.generation)
-            places = {"tools": tools, "files": Cache(host.cache_dir).directory, "own_cache": host.root.builds / "cache"}
             reference = host.root.generations(self.reference[0]) / self.reference[1] if self.reference else None
-            for name, text in self.programs.items():
-                write_atomically(directory / name, text)
+            job = {
+                **self.job,
+                "tools": tools,
+                "files": Cache(host.cache_dir).directory,
+                "own_cache": host.root.builds / "cache",
+                "reference": reference,
+            }
+            for name, source in self.programs.items():
+                write_atomically(directory / name, source)
             remove(directory / "result.json")
             (directory / "log").touch(0o600)  # Bazel may repeat the URL of its cache, password and all.
             with (directory / "log").open("wb") as log:
@@ -109,17 +135,18 @@ class StartBuild(Operation[None]):
                     start_new_session=True,
                 )
             with not_none(process.stdin) as pipe:
-                pipe.write(json.dumps({**self.job, **places, "reference": reference}, default=str).encode())
+                pipe.write(json.dumps(job, default=str).encode())
 
 
 class WatchBuild(Operation[BuildState]):
-    """Wait up to `seconds` for its end."""
+    """Wait up to `seconds` for a build to end."""
 
     name: str
     seconds: float
 
     def run(self, host: Host) -> BuildState:
-        directory, deadline = host.root.builds / self.name, time.monotonic() + self.seconds
+        directory = host.root.builds / self.name
+        deadline = time.monotonic() + self.seconds
         while is_running(directory):
             if time.monotonic() >= deadline:
                 return BuildState("running", _progress(directory / "log"))
@@ -127,35 +154,46 @@ class WatchBuild(Operation[BuildState]):
         result = read_json(directory / "result.json")
         if result and os.path.isfile(result["wheel"]):
             return BuildState("done", path=result["wheel"], sha256=sha256_of(result["wheel"]))
-        return BuildState("failed", first_error(read_text(directory / "log")), str(directory / "log"))
+        return BuildState("failed", detail=first_error(read_text(directory / "log")), path=str(directory / "log"))
 
 
 class ClearBuild(Operation[None]):
-    """The log stays."""
+    """Remove all files of a build but its log."""
 
     name: str
 
     def run(self, host: Host) -> None:
-        for path in (path for path in (host.root.builds / self.name).iterdir() if path.name != "log"):
-            remove_build_files(path)
+        for path in (host.root.builds / self.name).iterdir():
+            if path.name != "log":
+                remove_build_files(path)
 
 
 def _progress(path: Path) -> str:
+    """Return the last step or count of actions in a build's log."""
     with path.open("rb") as log:
         log.seek(max(0, path.stat().st_size - 200_000))
-        done, total, step = (PROGRESS.findall(log.read().decode(errors="replace")) or [("", "", "at work")])[-1]
+        marks = PROGRESS.findall(log.read().decode(errors="replace"))
+    if not marks:
+        return "at work"
+    done, total, step = marks[-1]
     return str(step or f"{done} of the {total} actions that are known so far")
 
 
 def first_error(log: str) -> str:
+    """Return the lines of a failed build's log that tell why, without secrets."""
     found = ERROR.search(log)
-    said = " | ".join(line.strip()[:400] for line in found.groups() if line) if found else last_lines(log, 3)[-800:]
-    killed = "" if re.search(r"^== failed", log, re.MULTILINE) else "it was killed, or the builder was restarted. "
-    return redact(killed + said)
+    quoted = " | ".join(line.strip()[:400] for line in found.groups() if line) if found else last_lines(log, 3)[-800:]
+    if not re.search(r"^== failed", log, re.MULTILINE):
+        quoted = f"it was killed, or the builder was restarted. {quoted}"
+    return redact(quoted)
 
 
 def usable_memory(system: Path = Path("/")) -> int:
-    """In bytes: what is free now, within the limit of a container."""
+    """Return the bytes of memory that are free now, within the limit of a container."""
     found = re.search(r"MemAvailable: *(\d+)", read_text(system / "proc/meminfo"))
-    limits = (read_text(system / "sys/fs/cgroup" / name) for name in ("memory.max", "memory/memory.limit_in_bytes"))
-    return min([int(found[1]) * 1024 if found else 0, *(int(limit) for limit in limits if limit.isdigit())])
+    memory = int(found[1]) * 1024 if found else 0
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        limit = read_text(system / "sys/fs/cgroup" / name)
+        if limit.isdigit():
+            memory = min(memory, int(limit))
+    return memory

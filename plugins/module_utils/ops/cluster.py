@@ -1,4 +1,7 @@
-"""One host's part of a cluster's check. roles/cluster_check/files/warden.py stays between these, and runs the jobs."""
+"""One host's part of a cluster's check.
+
+A supervisor, roles/cluster_check/files/supervisor.py, stays on the host between these operations and runs the jobs.
+"""
 
 from __future__ import annotations
 
@@ -18,34 +21,44 @@ from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
 from ..common.fs import read_link, read_text, write_atomically
+from ..common.text import Setting, text
 from ..generation.checks import NOISE
 from ..hardware import kfd, network, site
 from .base import Host, Operation
 
-#: Where none is set, the first of these that is free.
+#: If the user names no port, the first of these that is free is taken.
 PORTS = range(29500, 29532)
-CALL_SECONDS, SENDING_SECONDS, LEAVING_SECONDS = 8.0, 0.5, 20.0
+CALL_SECONDS = 8.0
+#: For this long a host sends to another, to measure the link.
+SENDING_SECONDS = 0.5
+LEAVING_SECONDS = 20.0
 
 
 class Endpoint(Data):
+    """Where the other hosts reach one host of the cluster."""
+
     host: str
     interface: str
     address: str
     port: int
-    #: The warden's directory, and the live generation's.
+    #: The supervisor's directory.
     directory: str
+    #: The live generation's directory.
     generation: str
 
     @property
     def place(self) -> str:
+        """The address and the port, as TensorFlow takes them."""
         return f"{self.address}:{self.port}"
 
 
 class Join(Operation[Endpoint]):
+    """Start the host's supervisor, which listens for the other hosts."""
+
     environment: str
     generation: int
     programs: dict[str, str]
-    #: What the warden is told: the `token` of the run, the `host` that it is, and the `seconds` that it has.
+    #: The supervisor's task: the `token` of the run, the `host` that it is, and the `seconds` that it has.
     task: dict[str, Any]
     interface: str
     known_as: str
@@ -57,73 +70,98 @@ class Join(Operation[Endpoint]):
         with self._listener(address) as listener:
             directory = Path(tempfile.mkdtemp(prefix="tfrig-cluster-"))
             task = json.dumps({**self.task, "listener": listener.fileno()})
-            for name, source in {**self.programs, "warden.json": task}.items():
+            for name, source in {**self.programs, "supervisor.json": task}.items():
                 write_atomically(directory / name, source, 0o755)
-            quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            command = [sys.executable, "-B", "warden.py"]
-            subprocess.Popen(command, cwd=directory, pass_fds=[listener.fileno()], start_new_session=True, **quiet)
+            subprocess.Popen(
+                [sys.executable, "-B", "supervisor.py"],
+                cwd=directory,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
             port = listener.getsockname()[1]
         generation = host.environment(self.environment).generation(self.generation).directory
-        return Endpoint(self.task["host"], interface, address, port, str(directory), str(generation))
+        return Endpoint(
+            host=self.task["host"],
+            interface=interface,
+            address=address,
+            port=port,
+            directory=str(directory),
+            generation=str(generation),
+        )
 
     def _listener(self, address: str) -> socket.socket:
-        """TensorFlow listens on every address, so the port must be free on all."""
-        for port in [self.port] if self.port else PORTS:
+        """Open a port on every address, since TensorFlow will listen on all of them."""
+        ports = [self.port] if self.port else PORTS
+        for port in ports:
             try:
                 return socket.create_server(("", port), backlog=socket.SOMAXCONN)
             except OSError as error:
                 reason = os.strerror(error.errno or 0)
         message = f"Port {port} of {address} cannot be opened: {reason}."
-        raise TfrigError("cluster-network", message, "Set tfrig_cluster_port to one that is free.")
+        raise TfrigError("cluster-network", message, text("Change ", Setting("cluster_port"), " to one that is free."))
 
 
 class Called(Data):
-    #: A host -> why it was not reached.
+    """How well one host has reached the others."""
+
+    #: Why each host that was not reached was not, by its name.
     faults: dict[str, str]
-    #: Bytes a second to the first of the others.
+    #: The bytes a second that went to the first of the others.
     rate: int | None
 
 
 class Call(Operation[Called]):
+    """Connect to the supervisor of each other host, and measure the link to the first."""
+
     token: str
     others: tuple[Endpoint, ...]
     supports_dry = True
 
     def run(self, host: Host) -> Called:
+        seconds = [SENDING_SECONDS if position == 0 else 0 for position in range(len(self.others))]
         with ThreadPoolExecutor(128) as pool:
-            answers = list(pool.map(self._call, self.others, [SENDING_SECONDS, *[0] * len(self.others)]))
-        faults = {other.host: x for other, x in zip(self.others, answers) if isinstance(x, str)}
+            answers = list(pool.map(self._call, self.others, seconds))
+        faults = {other.host: answer for other, answer in zip(self.others, answers) if isinstance(answer, str)}
         return Called(faults, answers[0] if isinstance(answers[0], int) else None)
 
     def _call(self, other: Endpoint, seconds: float) -> int | str:
-        """Large packets go too, since a wrong MTU lets only small ones through."""
+        """Send to a host for `seconds`. Return the bytes a second that it has received, or why it was not reached."""
         fault = f"no answer in {CALL_SECONDS:.0f} s"
         try:
-            with socket.create_connection((other.address, other.port), CALL_SECONDS) as line, line.makefile(
-                "rb"
-            ) as said:
-                line.sendall(self.token.encode())
-                if said.readline(1000).strip() != json.dumps(other.host).encode():
+            connection = socket.create_connection((other.address, other.port), CALL_SECONDS)
+            with connection, connection.makefile("rb") as replies:
+                connection.sendall(self.token.encode())
+                if replies.readline(1000).strip() != json.dumps(other.host).encode():
                     return "another host or program answers"
-                fault, began, block = "small packets pass, and large ones do not", time.monotonic(), bytes(1 << 17)
-                line.sendall(block)
+                # One large block always goes, since a wrong MTU lets only small packets through.
+                fault = "small packets pass, and large ones do not"
+                began = time.monotonic()
+                block = bytes(1 << 17)
+                connection.sendall(block)
                 while time.monotonic() < began + seconds:
-                    line.sendall(block)
-                line.shutdown(socket.SHUT_WR)
-                return int(int(said.readline(100) or 0) / (time.monotonic() - began))
+                    connection.sendall(block)
+                connection.shutdown(socket.SHUT_WR)
+                received = int(replies.readline(100) or 0)
+                return int(received / (time.monotonic() - began))
         except OSError as error:
             return (error.strerror or fault).lower()
 
 
 class StartJob(Operation[None]):
+    """Have the supervisor run a command."""
+
     directory: str
     name: str
-    #: With none, only the task is written, for a rank that mpirun starts.
+    #: If it is empty, only the task is written, for a rank that mpirun starts.
     command: list[str]
     variables: dict[str, str]
     task: dict[str, Any]
-    #: Whether it needs the group of /dev/kfd, and as whom root runs it.
+    #: Whether the job needs the group of /dev/kfd.
     needs_kfd: bool = False
+    #: The user as whom root runs a job that needs that group.
     gpu_user: str | None = None
     supports_dry = True
 
@@ -138,9 +176,11 @@ class StartJob(Operation[None]):
 
 
 class JobProgress(Data):
+    """How far a job has come."""
+
     #: The last line of the rank's journal. It has the `stage`.
     facts: dict[str, Any]
-    #: None while it runs.
+    #: The exit status, which is None while the job runs.
     status: int | None
     log_tail: str
     #: For mpirun: each host to which it would go by ssh, and then the command.
@@ -148,7 +188,7 @@ class JobProgress(Data):
 
 
 class AwaitJob(Operation[JobProgress]):
-    """Until it is done, has ended or has asked for so many launches."""
+    """Wait up to `seconds` until a job is done, has ended, or has asked for so many `launches`."""
 
     directory: str
     name: str
@@ -157,24 +197,34 @@ class AwaitJob(Operation[JobProgress]):
     supports_dry = True
 
     def run(self, host: Host) -> JobProgress:
-        directory, deadline = _existing(self.directory), time.monotonic() + self.seconds
+        directory = _existing(self.directory)
+        deadline = time.monotonic() + self.seconds
         while True:
             status = read_link(directory / f"{self.name}.status")
             journal = read_text(directory / f"{self.name}.jsonl").splitlines()
-            facts, launches = json.loads(journal[-1]) if journal else {}, list(directory.glob("*.launch"))
+            facts = json.loads(journal[-1]) if journal else {}
+            launches = list(directory.glob("*.launch"))
             has_launched = self.launches is not None and len(launches) >= self.launches
             if status or facts.get("stage") == "done" or has_launched or time.monotonic() > deadline:
-                said = last_lines(NOISE.sub("", read_text(directory / f"{self.name}.log")), 3)[-700:]
-                return JobProgress(facts, int(status) if status else None, said, list(map(read_text, launches)))
+                log = NOISE.sub("", read_text(directory / f"{self.name}.log"))
+                return JobProgress(
+                    facts=facts,
+                    status=int(status) if status else None,
+                    log_tail=last_lines(log, 3)[-700:],
+                    launches=[read_text(path) for path in launches],
+                )
             time.sleep(0.1)
 
 
 class Leave(Operation[None]):
+    """Have the supervisor end its jobs and remove its directory, and wait for that."""
+
     directory: str
     supports_dry = True
 
     def run(self, host: Host) -> None:
-        directory, deadline = Path(self.directory), time.monotonic() + LEAVING_SECONDS
+        directory = Path(self.directory)
+        deadline = time.monotonic() + LEAVING_SECONDS
         with contextlib.suppress(FileNotFoundError):
             (directory / "leave").touch()
         while directory.exists() and time.monotonic() < deadline:
@@ -182,8 +232,8 @@ class Leave(Operation[None]):
 
 
 def _existing(directory: str) -> Path:
+    """Return the supervisor's directory. Refuse if the supervisor has given up and removed it."""
     if not os.path.isdir(directory):
-        raise TfrigError(
-            "cluster-timeout", "The check has run out of time on this host.", "Raise tfrig_cluster_timeout."
-        )
+        fix = text("Raise ", Setting("cluster_timeout"), ".")
+        raise TfrigError("cluster-timeout", "The check has run out of time on this host.", fix)
     return Path(directory)

@@ -20,6 +20,8 @@ from .base import Host, Operation
 
 
 class ReadNvidiaFacts(Operation[NvidiaFacts]):
+    """Read the state of NVIDIA's driver."""
+
     supports_dry = True
 
     def run(self, host: Host) -> NvidiaFacts:
@@ -27,6 +29,8 @@ class ReadNvidiaFacts(Operation[NvidiaFacts]):
 
 
 class ReadAmdgpuFacts(Operation[AmdgpuFacts]):
+    """Read the state of AMD's driver, and whether `users` may use the GPUs."""
+
     users: tuple[str, ...]
     supports_dry = True
 
@@ -35,6 +39,8 @@ class ReadAmdgpuFacts(Operation[AmdgpuFacts]):
 
 
 class ReadDebianMirror(Operation[Optional[str]]):
+    """Find the mirror of Debian that the host's apt uses."""
+
     supports_dry = True
 
     def run(self, host: Host) -> str | None:
@@ -42,6 +48,8 @@ class ReadDebianMirror(Operation[Optional[str]]):
 
 
 class FindMissingPackages(Operation[List[str]]):
+    """Find which of the `needs`, such as `a | b`, none of the host's packages meets."""
+
     needs: tuple[str, ...]
     supports_dry = True
 
@@ -50,6 +58,8 @@ class FindMissingPackages(Operation[List[str]]):
 
 
 class UndoInterrupted(Operation[None]):
+    """Undo a change to the driver that was cut off."""
+
     apt: Apt
 
     def run(self, host: Host) -> None:
@@ -59,6 +69,8 @@ class UndoInterrupted(Operation[None]):
 
 
 class InstallDriver(Operation[DriverChange]):
+    """Carry out the plan for either vendor's driver."""
+
     plan: NvidiaPlan | AmdgpuPlan
     apt: Apt
     vendor: VendorRepository | None
@@ -73,17 +85,21 @@ class InstallDriver(Operation[DriverChange]):
 
 
 class PreviewDriver(Operation[Simulation]):
+    """Find what apt would do for an `InstallDriver`, without root and without a change."""
+
     install: InstallDriver
     supports_dry = True
 
     def run(self, host: Host) -> Simulation:
-        plan, vendor = self.install.plan, self.install.vendor
+        plan = self.install.plan
+        vendor = self.install.vendor
         with scratch_apt(self.install.apt) as (apt, sources):
             sources.add(vendor, self.install.non_free, apt.ca_bundle)
             troubles = apt.update()
             if isinstance(plan, AmdgpuPlan):
                 return choose_amdgpu(plan, apt, troubles)
-            return Chooser(plan, apt, sources, vendor).choose(troubles)[1]
+            __, simulation = Chooser(plan, apt, sources, vendor).choose(troubles)
+            return simulation
 
 
 def _require_root() -> None:

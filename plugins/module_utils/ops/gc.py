@@ -8,13 +8,14 @@ import re
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable, Dict, Iterator, List
 
 from ..common.data import Data, field
 from ..common.errors import TfrigError
 from ..common.fs import BY_HASH, remove
+from ..common.text import Command, Set, text
 from ..generation import checkouts, kernel, modulefiles, nodes
-from ..generation.environment import Environment, installed
+from ..generation.environment import Environment, installed_environments
 from ..generation.generation import Generation
 from ..hardware import site
 from ..store.build_files import is_running, remove_build_files
@@ -27,10 +28,12 @@ from .base import Host, Operation
 STORE_NAME = re.compile(r"([0-9a-f]{16}-[\w.+!~-]+?)(\.lock|\.\w+\.tmp)?")
 CACHE_NAME = re.compile(r"([0-9a-f]{64})(\.part|\.lock)?")
 BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
-#: What a killed run leaves among our own files.
+#: The names of the files that a killed run leaves in each directory.
 SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations": r"\..+\.lock"}
-#: Innermost first.
-DIRECTORIES = (*("cache/sha256", "cache/builds", "cache"), *("modules/tfrig", "modules", "releases", "nodes"), *SCRATCH)
+#: The directories that an uninstall removes if they are empty, the innermost first.
+DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "releases", "nodes", *SCRATCH)
+#: The processes that use each generation and entry, by its directory.
+Users = Dict[Path, List[str]]
 
 
 class Spared(Data):
@@ -43,48 +46,62 @@ class Spared(Data):
 
 
 class Cleaned(Data):
+    """What gc or an uninstall has removed, or would remove in a dry run."""
+
     generations: list[str]
+    #: The number of store entries.
     entries: int
+    #: The number of bytes.
     freed: int
     spared: list[Spared]
-    #: What stays because it holds files that tfrig did not install.
+    #: The paths that stay because they hold files that tfrig did not install.
     left: list[str]
-    #: Those that went with their generations.
+    #: The modules that went with their generations.
     modules: list[str] = field(default_factory=list)
 
     @property
     def changed(self) -> bool:
+        """Whether anything was removed."""
         return bool(self.generations or self.entries or self.freed)
 
 
 class CollectGarbage(Operation[Cleaned]):
+    """Remove old generations, and the entries and downloads that nothing needs any more."""
+
+    #: How many generations stay beside the live one.
     keep: int
     keep_cache: bool
     #: Whether the generations that modules name stay, or which of them. None leaves it to the host.
     keep_modules: bool | list[str] | None = None
-    #: None leaves it to ROOT's file system.
+    #: Whether other nodes use ROOT. None leaves it to ROOT's file system.
     is_shared: bool | None = None
-    #: The environments whose generations may go. With none, those of all.
+    #: The environments whose generations may go. If none is named, those of all may.
     names: tuple[str, ...] = ()
     supports_dry = True
 
     def run(self, host: Host) -> Cleaned:
-        is_site = (host.root.is_shared() if self.is_shared is None else self.is_shared) or site.has_modules()
+        is_shared = host.root.is_shared() if self.is_shared is None else self.is_shared
+        is_site = is_shared or site.has_modules()
 
-        def keeps(environment: Environment, version: str) -> bool:
+        def keeps_module(environment: Environment, version: str) -> bool:
             if self.keep_modules is None:
                 return is_site and not checkouts.project_of(host.root, environment.name)
             if isinstance(self.keep_modules, bool):
                 return self.keep_modules
-            name = environment.modules.name
-            return any(f"{x}.".startswith(f"{y}.") for x in (version, f"{name}/{version}") for y in self.keep_modules)
+            # `2.16` keeps 2.16.2 of every environment, and `default/2.16` that of one.
+            prefixes = tuple(f"{kept}." for kept in self.keep_modules)
+            return f"{version}.".startswith(prefixes) or f"{environment.modules.name}/{version}.".startswith(prefixes)
 
-        return Cleaner(host).collect(self.keep, self.keep_cache, keeps, tuple(map(host.name_in_root, self.names)))
+        names = tuple(map(host.name_in_root, self.names))
+        return Cleaner(host).collect(self.keep, self.keep_cache, keeps_module, names)
 
 
 class Uninstall(Operation[Cleaned]):
-    #: With none, everything.
+    """Remove environments, or all that tfrig has put into ROOT."""
+
+    #: The environments to remove. If none is named, everything goes.
     names: tuple[str, ...]
+    #: Whether to remove even what processes are using.
     force: bool
     supports_dry = True
 
@@ -93,85 +110,71 @@ class Uninstall(Operation[Cleaned]):
 
 
 class Cleaner:
-    """The cache may be the controller's, which serves other ROOTs too."""
+    """One run of gc or of an uninstall. It sorts the generations into staying and going, and then sweeps."""
 
     def __init__(self, host: Host) -> None:
-        self._root, self._cache, self._dry = host.root, host.cache_dir / BY_HASH, host.dry
+        self._root = host.root
+        #: This may be the controller's cache, which serves other ROOTs too.
+        self._cache = host.cache_dir / BY_HASH
+        self._dry = host.dry
         self._staying: list[Generation] = []
-        #: Those of the staying ones whose environment is not being cleaned.
+        #: The staying generations whose environment is not being cleaned.
         self._others: list[Generation] = []
         self._going: list[Generation] = []
+        #: The gc roots that stay.
         self._gc_roots: list[GcRoot] = []
-        self._paths: list[Path] = []
+        #: The links and records that go.
+        self._records: list[Path] = []
         self._spared: list[Spared] = []
 
     def collect(
         self, keep: int, keep_cache: bool, keeps_module: Callable[[Environment, str], bool], names: tuple[str, ...]
     ) -> Cleaned:
+        """Run gc. `keeps_module` says whether the module of one version of an environment keeps its generation."""
         with self._exclusive() as (environments, gc_roots):
             users = processes_using(self._root)
-            self._gc_roots = [gc_root for gc_root in gc_roots if not gc_root.is_expired]
-            self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
-            self._spared += [
-                Spared(f"an install of {gc_root.environment} that is under way")
-                for gc_root in self._gc_roots
-                if gc_root.pending
-            ]
+            self._sort_gc_roots(gc_roots, stays=lambda gc_root: not gc_root.is_expired)
+            for gc_root in self._gc_roots:
+                if gc_root.pending:
+                    self._spared.append(Spared(f"an install of {gc_root.environment} that is under way"))
             for environment in environments:
                 if names and environment.name not in names:
                     generations = environment.generations()
                     self._others += generations
                     self._staying += generations
-                    continue
-                wanted = environment.recent(keep)
-                named = {number: x for x, number in environment.bindings.items() if keeps_module(environment, x)}
-                for generation in environment.generations():
-                    if generation.number in wanted:
-                        self._staying.append(generation)
-                    elif using := _users_of(generation, users):
-                        self._spare(generation, f"in use by {using}")
-                    elif version := named.get(generation.number):
-                        self._spare(generation, f"named by the module {_module(environment, version)}", for_module=True)
-                    else:
-                        (self._staying if self._is_pending(generation) else self._going).append(generation)
+                else:
+                    self._sort_generations(environment, keep, keeps_module, users)
             return self._sweep(environments, users, keep_cache)
 
-    def _spare(self, generation: Generation, reason: str, for_module: bool = False) -> None:
-        self._staying.append(generation)
-        self._spared.append(Spared(f"{_title(generation)}, {reason}", for_module))
-
     def uninstall(self, names: tuple[str, ...], force: bool) -> Cleaned:
+        """Remove the named environments or, if none is named, everything. Without `force`, refuse what is in use."""
+        everything = not names
         with self._exclusive() as (environments, gc_roots):
             users = processes_using(self._root)
-            leaving = [each for each in environments if not names or each.name in names]
-            self._gc_roots = [gc_root for gc_root in gc_roots if names and gc_root.environment not in names]
-            self._paths += [gc_root.path for gc_root in gc_roots if gc_root not in self._gc_roots]
-            for environment in environments:
-                (self._going if environment in leaving else self._staying).extend(environment.generations())
-            busy = [f"{_title(each)} by {using}" for each in self._going if (using := _users_of(each, users))]
-            busy += [
-                f"{directory.name} by {', '.join(users[directory])}" for directory in users if not names and not busy
-            ]
-            if busy and not force:
-                fix = "Stop those processes, or set tfrig_force: true."
-                raise TfrigError("in-use", f"These are in use: {'; '.join(busy[:5])}.", fix)
+            leaving = [environment for environment in environments if everything or environment.name in names]
+            remaining = [environment for environment in environments if environment not in leaving]
+            self._sort_gc_roots(gc_roots, stays=lambda gc_root: not everything and gc_root.environment not in names)
+            self._going = [generation for environment in leaving for generation in environment.generations()]
+            self._staying = [generation for environment in remaining for generation in environment.generations()]
+            if not force:
+                self._check_unused(users, everything)
             for environment in leaving:
-                self._paths += [environment.link] if environment.owns_link() else []
-                self._paths += [*kernel.published(environment.link), self._root.owner_file(environment.name)]
-                self._paths.append(self._root.venv_link(environment.name))
-            gone = {x.modules.name for x in leaving} - {x.modules.name for x in environments if x not in leaving}
-            for name in () if self._dry else gone:  # Before the environments, by which a later run would find them.
-                modulefiles.Modulefiles(self._root, name).keep_only(None)
-                remove(nodes.directory_of(self._root, name))
-            answer = self._sweep(environments, {} if force else users, keep_cache=bool(names))
-        if not self._dry:
-            self._remove_dirs(leaving, whole=not names)
-        left = sorted(os.listdir(self._root.path)) if not (names or self._dry) and self._root.path.is_dir() else []
-        return replace(answer, left=answer.left or [str(self._root.path / name) for name in left])
+                self._records += self._records_of(environment)
+            if not self._dry:  # The modules go before the environments, by which a later run would find them.
+                for name in _module_names(leaving) - _module_names(remaining):
+                    modulefiles.Modulefiles(self._root, name).keep_only(None)
+                    remove(nodes.directory_of(self._root, name))
+            cleaned = self._sweep(environments, {} if force else users, keep_cache=not everything)
+        if self._dry:
+            return cleaned
+        self._remove_directories(leaving, everything)
+        if everything and not cleaned.left and self._root.path.is_dir():
+            return replace(cleaned, left=[str(self._root.path / name) for name in sorted(os.listdir(self._root.path))])
+        return cleaned
 
     @contextlib.contextmanager
     def _exclusive(self) -> Iterator[tuple[list[Environment], list[GcRoot]]]:
-        """GC roots are read first: one that has just ended has left a generation, which is then seen."""
+        """Lock ROOT and all of its environments, unless this is a dry run. Yield the environments and the gc roots."""
         with contextlib.ExitStack() as stack:
             if not self._root.is_ours:
                 yield [], []
@@ -179,101 +182,191 @@ class Cleaner:
             if not self._dry:
                 self._root.check_writable()
                 stack.enter_context(self._root.guard())
-            gc_roots, environments = GcRoots(self._root).all(), installed(self._root)
-            for environment in [] if self._dry else environments:
-                stack.enter_context(environment.locked())
+            # The gc roots are read first: one that has just ended has left a generation, which is then seen.
+            gc_roots = GcRoots(self._root).all()
+            environments = installed_environments(self._root)
+            if not self._dry:
+                for environment in environments:
+                    stack.enter_context(environment.locked())
             yield environments, gc_roots
 
+    def _sort_gc_roots(self, gc_roots: list[GcRoot], stays: Callable[[GcRoot], bool]) -> None:
+        for gc_root in gc_roots:
+            if stays(gc_root):
+                self._gc_roots.append(gc_root)
+            else:
+                self._records.append(gc_root.path)
+
+    def _sort_generations(
+        self, environment: Environment, keep: int, keeps_module: Callable[[Environment, str], bool], users: Users
+    ) -> None:
+        recent = environment.recent(keep)
+        bindings = environment.bindings.items()
+        module_versions = {number: version for version, number in bindings if keeps_module(environment, version)}
+        for generation in environment.generations():
+            if generation.number in recent:
+                self._staying.append(generation)
+            elif using := _users_of(generation, users):
+                self._spare(generation, f"in use by {using}")
+            elif version := module_versions.get(generation.number):
+                self._spare(generation, f"named by the module {_module(environment, version)}", for_module=True)
+            elif self._is_pending(generation):
+                self._staying.append(generation)
+            else:
+                self._going.append(generation)
+
+    def _spare(self, generation: Generation, reason: str, for_module: bool = False) -> None:
+        self._staying.append(generation)
+        self._spared.append(Spared(f"{_title(generation)}, {reason}", for_module))
+
     def _is_pending(self, generation: Generation) -> bool:
-        record, lock = generation.record, generation.lock
+        """Return whether an install that is under way has assembled this generation, and is yet to switch to it."""
+        record = generation.record
+        lock = generation.lock
         if not (record and lock) or record["was_live"]:
             return False
         return any(gc_root.pending == content_id(lock) for gc_root in self._gc_roots)
 
-    def _unbind(self, environments: list[Environment]) -> list[str]:
-        """A module goes with its generation, unless another class still has that version."""
-        staying, gone = {generation.directory for generation in self._staying}, []
-        versions: dict[str, set[str]] = {environment.modules.name: set() for environment in environments}
-        for environment in environments:
-            for version, number in environment.bindings.items():
-                if environment.generation(number).directory in staying:
-                    versions[environment.modules.name].add(version)
-                else:
-                    gone.append(_module(environment, version))
-                    self._paths.append(modulefiles.bindings_dir(self._root, environment.name) / version)
-        for name in () if self._dry else versions:
-            modulefiles.Modulefiles(self._root, name).keep_only(versions[name])
-        return sorted(set(gone))
+    def _check_unused(self, users: Users, everything: bool) -> None:
+        """Refuse if a process uses a generation that is going or, when `everything` goes, any entry."""
+        busy = []
+        for generation in self._going:
+            if using := _users_of(generation, users):
+                busy.append(f"{_title(generation)} by {using}")
+        if everything and not busy:
+            busy = [f"{directory.name} by {', '.join(processes)}" for directory, processes in users.items()]
+        if busy:
+            fix = text("Stop those processes, or ", Set("force", True), ".")
+            raise TfrigError("in-use", f"These are in use: {'; '.join(busy[:5])}.", fix)
 
-    def _sweep(self, environments: list[Environment], users: dict[Path, list[str]], keep_cache: bool) -> Cleaned:
-        entries = {name for gc_root in self._gc_roots for name in gc_root.entries} | {
-            directory.name for directory in users
-        }
-        files = {name for gc_root in self._gc_roots if keep_cache or gc_root.pending for name in gc_root.files}
+    def _records_of(self, environment: Environment) -> list[Path]:
+        """Return an environment's link and Jupyter kernels, and the records of its owner and its venv."""
+        paths = [environment.link] if environment.owns_link() else []
+        paths += kernel.published(environment.link)
+        return [*paths, self._root.owner_file(environment.name), self._root.venv_link(environment.name)]
+
+    def _sweep(self, environments: list[Environment], users: Users, keep_cache: bool) -> Cleaned:
+        """Remove the generations that are going, and all that neither a process nor a staying one needs."""
+        entries, files = self._required(keep_cache)
+        entries.update(directory.name for directory in users)
+        modules = self._unbind(environments)
+        stored = [path for path, name in self._matching(self._root.store, STORE_NAME) if name not in entries]
+        paths = [*self._records, *stored, *self._unwanted_downloads(files, keep_cache)]
+        builds = self._unwanted_builds(keep_cache)
+        freed = freed_by(paths + builds + [generation.directory for generation in self._going])
+        left = [] if self._dry else self._remove(paths, stored, builds)
+        return Cleaned(
+            generations=[_title(generation) for generation in self._going],
+            entries=sum(path.suffix not in (".lock", ".tmp") for path in stored),
+            freed=freed,
+            spared=self._spared,
+            left=left,
+            modules=modules,
+        )
+
+    def _required(self, keep_cache: bool) -> tuple[set[str], set[str]]:
+        """Return the names of the entries, and the hashes of the downloads, that gc roots and generations keep."""
+        entries: set[str] = set()
+        files: set[str] = set()
+        for gc_root in self._gc_roots:
+            entries.update(gc_root.entries)
+            if keep_cache or gc_root.pending:
+                files.update(gc_root.files)
         for generation in self._staying:
             lock = generation.lock
             if lock is None and generation.record is None and generation in self._others:
                 continue  # A killed run has left it unfinished.
             if lock is None:
                 message = f"{_title(generation)} has lost its lock, so nothing tells which entries it needs."
-                raise TfrigError("files-damaged", message, "Run gpu_box.yml to replace it.")
+                raise TfrigError("files-damaged", message, text("Run ", Command("install"), " to replace it."))
             entries.update(entry.name for entry in entries_of(lock))
-            files.update(file.sha256 for file in lock.files if keep_cache or generation in self._others)
-        modules = self._unbind(environments)
-        stored = [path for path, name in self._named(self._root.store, STORE_NAME) if name not in entries]
-        paths = [*self._paths, *stored, *self._unwanted_downloads(files, keep_cache)]
-        builds = self._unwanted_builds(keep_cache)
-        freed = freed_by([*paths, *builds, *(generation.directory for generation in self._going)])
-        left: list[str] = []
+            if keep_cache or generation in self._others:
+                files.update(file.sha256 for file in lock.files)
+        return entries, files
+
+    def _unbind(self, environments: list[Environment]) -> list[str]:
+        """Remove the module of each generation that goes, unless another class has that version. Return their names."""
+        staying = {generation.directory for generation in self._staying}
+        versions: dict[str, set[str]] = {environment.modules.name: set() for environment in environments}
+        gone = set()
+        for environment in environments:
+            for version, number in environment.bindings.items():
+                if environment.generation(number).directory in staying:
+                    versions[environment.modules.name].add(version)
+                else:
+                    gone.add(_module(environment, version))
+                    self._records.append(modulefiles.bindings_dir(self._root, environment.name) / version)
         if not self._dry:
-            for path in self._paths:  # The links go first, so that nothing new starts.
-                remove(path)
-            left += [str(each.directory) for each in self._going if not each.remove()]
-            for path in builds:
-                remove_build_files(path)
-            for path in paths:
-                if path in stored and path.is_dir():
-                    remove(path / RECORDS / "manifest.json")  # Without it, what a kill leaves is ignored.
-                remove(path)
-        count = sum(path.suffix not in (".lock", ".tmp") for path in stored)
-        return Cleaned(list(map(_title, self._going)), count, freed, self._spared, left, modules)
+            for name, kept in versions.items():
+                modulefiles.Modulefiles(self._root, name).keep_only(kept)
+        return sorted(gone)
+
+    def _remove(self, paths: list[Path], stored: list[Path], builds: list[Path]) -> list[str]:
+        """Remove all that goes, and return the directories of generations that hold files of the user's."""
+        for path in self._records:  # The links go first, so that nothing new starts.
+            remove(path)
+        left = []
+        for generation in self._going:
+            if not generation.remove():
+                left.append(str(generation.directory))
+        for path in builds:
+            remove_build_files(path)
+        for path in paths:
+            if path in stored and path.is_dir():
+                remove(path / RECORDS / "manifest.json")  # Without it, what a kill leaves is ignored.
+            remove(path)
+        return left
 
     def _unwanted_downloads(self, wanted: set[str], keep_cache: bool) -> list[Path]:
-        """A recent file that no generation knows may be one that a first install has just fetched."""
-        locks = filter(None, (each.lock for each in (*self._going, *self._staying)))
-        known = {file.sha256 for lock in locks for file in lock.files}
-        recent = time.time() - (LIFETIME_SECONDS if keep_cache else 0)
+        """Return the cached files that go. One that no generation lists goes only from ROOT's own cache.
+
+        With `keep_cache`, a recent one of those stays, since a first install may just have fetched it.
+        """
+        locks = [generation.lock for generation in self._going + self._staying]
+        listed = {file.sha256 for lock in locks if lock for file in lock.files}
+        cutoff = time.time() - (LIFETIME_SECONDS if keep_cache else 0)
         own = self._root.cache / BY_HASH
-        return [
-            path
-            for directory in dict.fromkeys((own, self._cache))
-            for path, name in self._named(directory, CACHE_NAME)
-            if name not in wanted and (name in known or (directory == own and path.lstat().st_mtime <= recent))
-        ]
+        unwanted = []
+        for directory in dict.fromkeys((own, self._cache)):
+            for path, sha256 in self._matching(directory, CACHE_NAME):
+                if sha256 in wanted:
+                    continue
+                if sha256 in listed or (directory == own and path.lstat().st_mtime <= cutoff):
+                    unwanted.append(path)
+        return unwanted
 
     def _unwanted_builds(self, keep_cache: bool) -> list[Path]:
-        """One that has failed can be resumed, so it goes only with the cache. That also holds Bazel's."""
-        directories = [path for path, __ in self._named(self._root.builds, BUILD_NAME)]
+        """Return the directories of builds and Bazel's cache, unless the cache is kept or a build is running.
+
+        A build that has failed can be resumed, so it goes only with the cache.
+        """
+        directories = [path for path, __ in self._matching(self._root.builds, BUILD_NAME)]
         running = [Spared(f"the build in {directory}") for directory in directories if is_running(directory)]
         self._spared += running
         return [] if keep_cache or running else directories
 
-    def _named(self, directory: Path, pattern: re.Pattern[str]) -> list[tuple[Path, str]]:
+    def _matching(self, directory: Path, pattern: re.Pattern[str]) -> list[tuple[Path, str]]:
+        """Return each path in a directory whose name matches, with the pattern's first group."""
         names = os.listdir(directory) if self._root.is_ours and directory.is_dir() else []
         return [(directory / found[0], found[1]) for found in map(pattern.fullmatch, names) if found]
 
-    def _remove_dirs(self, leaving: list[Environment], whole: bool) -> None:
-        for directory, pattern in SCRATCH.items() if whole else ():
-            for path, __ in self._named(self._root.path / directory, re.compile(f"({pattern})")):
-                remove(path)
-        directories = [self._root.generations(each.name) for each in leaving]
-        directories += [modulefiles.bindings_dir(self._root, each.name) for each in leaving]
-        for scratch in [x for directory in directories for x in directory.glob(".*.new") if x.is_symlink()]:
-            remove(scratch)
-        for empty in [*directories, *(self._root.path / name for name in DIRECTORIES if whole and self._root.is_ours)]:
+    def _remove_directories(self, leaving: list[Environment], everything: bool) -> None:
+        """Remove what killed runs have left, and then the directories that an uninstall has emptied."""
+        if everything:
+            for name, pattern in SCRATCH.items():
+                for path, __ in self._matching(self._root.path / name, re.compile(f"({pattern})")):
+                    remove(path)
+        directories = [self._root.generations(environment.name) for environment in leaving]
+        directories += [modulefiles.bindings_dir(self._root, environment.name) for environment in leaving]
+        scratch_links = [path for directory in directories for path in directory.glob(".*.new") if path.is_symlink()]
+        for link in scratch_links:
+            remove(link)
+        if everything and self._root.is_ours:
+            directories += [self._root.path / name for name in DIRECTORIES]
+        for directory in directories:
             with contextlib.suppress(OSError):
-                empty.rmdir()
-        if whole:
+                directory.rmdir()
+        if everything:
             self._root.remove_if_empty()
 
 
@@ -285,7 +378,12 @@ def _module(environment: Environment, version: str) -> str:
     return f"tfrig/{environment.modules.name}/{version}"
 
 
-def _users_of(generation: Generation, users: dict[Path, list[str]]) -> str | None:
+def _module_names(environments: list[Environment]) -> set[str]:
+    return {environment.modules.name for environment in environments}
+
+
+def _users_of(generation: Generation, users: Users) -> str | None:
+    """Return a phrase that names the processes which use a generation, or None if there is none."""
     if processes := users.get(generation.directory):
         return ", ".join(processes[:3])
     return "a process of another user or container" if is_held(generation.lock_file) else None

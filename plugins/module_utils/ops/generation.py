@@ -15,12 +15,14 @@ from ..common.data import Data
 from ..common.errors import Problem, TfrigError
 from ..common.fs import digest_of, flush_to_disk
 from ..common.lock import Lock
+from ..common.suites import IMPORT_PREFIX, PACKAGE_SUITES
+from ..common.text import Setting, text
 from ..generation import ownership
-from ..generation.carry import Ledger
+from ..generation.carry import CarryOver
 from ..generation.checks import failed_imports, gpus_to_blame, run_checks, run_checks_in, run_preflight
-from ..generation.environment import installed
+from ..generation.environment import installed_environments
 from ..generation.generation import Generation, Verification, VerifiedOn
-from ..generation.timing import seconds_of, users_variables
+from ..generation.timing import time_script, users_variables
 from ..hardware import site
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
@@ -28,11 +30,15 @@ from .base import Host, Operation
 
 
 class Assembly(Data):
+    """The number of a generation that has been assembled, and its warnings."""
+
     generation: int
     warnings: tuple[Problem, ...]
 
 
 class Assemble(Operation[Assembly]):
+    """Make a generation of a lock's entries, which the store must have."""
+
     environment: str
     lock: Lock
     programs: dict[str, str]
@@ -61,6 +67,8 @@ class AbandonInstall(Operation[None]):
 
 
 class Checked(Data):
+    """The results of a generation's checks, and what explains their failures."""
+
     checks: tuple[Check, ...]
     #: The GPUs whose other jobs would explain the failures.
     busy: list[str]
@@ -69,6 +77,8 @@ class Checked(Data):
 
 
 class RunChecks(Operation[Checked]):
+    """Run the checks in a generation, and note their outcome there if asked to."""
+
     environment: str
     generation: int
     programs: dict[str, str]
@@ -83,20 +93,10 @@ class RunChecks(Operation[Checked]):
     def run(self, host: Host) -> Checked:
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
-        lock, probed = generation.lock, digest_of(probe()) if self.record else ""
+        lock = generation.lock
+        probed = digest_of(probe()) if self.record else ""
         if self.record and lock:
-            generation.note_driver_path(self.on)
-            ledger = Ledger(lock, self.task, self.programs, [self.on, probed, site.variables()])
-            for earlier in _live_beside(host, generation):
-                if not ledger.carried:
-                    ledger.carry_over(earlier, generation, host.store)
-            with ThreadPoolExecutor(2) as meanwhile:  # The checks leave a core and the disk idle.
-                flushed = meanwhile.submit(flush_to_disk, generation.directory)
-                meanwhile.submit(generation.drift, host.store, renew=True)
-                checks = run_checks(generation.directory, self.programs, self.task, ledger=ledger)
-            flushed.result()  # The kernel tells of a failed write only once, so the switch's own flush would pass.
-            if all(check.status != "failed" for check in checks):
-                ledger.write(generation)
+            checks = self._run_before_switch(host, generation, lock, probed)
         else:
             checks = run_checks(generation.directory, self.programs, self.task, self.on.get("driver_path", ""))
         failed = [check.name for check in checks if check.status == "failed"]
@@ -104,29 +104,45 @@ class RunChecks(Operation[Checked]):
         blocking = [name for name in failed if name not in inherited]
         busy = gpus_to_blame(blocking) if self.on["driver"] else []
         if self.is_intact is not None and not (host.dry or busy):
-            owner.note_checked(generation, self.is_intact and not failed)
+            owner.record_outcome(generation, self.is_intact and not failed)
         if self.record and not blocking:
             passed = Verification(on=self.on, probed=probed, checks=[check.to_data() for check in checks])
-            owner.note_verified(generation, passed)
+            owner.record_verification(generation, passed)
         elif self.record and not busy:
             owner.discard(generation)
             if lock:
                 GcRoots(host.root).end(owner.name, lock)
-        return Checked(tuple(checks), busy, inherited)
+        return Checked(checks=tuple(checks), busy=busy, inherited=inherited)
+
+    def _run_before_switch(self, host: Host, generation: Generation, lock: Lock, probed: str) -> list[Check]:
+        """Run the checks whose results cannot be carried over, and meanwhile flush the generation to the disk."""
+        generation.write_driver_path(self.on)
+        carry_over = CarryOver(lock, self.task, self.programs, [self.on, probed, site.variables()])
+        for earlier in _live_beside(host, generation):
+            if not carry_over.carried:
+                carry_over.take_from(earlier, generation, host.store)
+        with ThreadPoolExecutor(2) as background:  # The checks leave a core and the disk idle.
+            flushed = background.submit(flush_to_disk, generation.directory)
+            background.submit(generation.drift, host.store, renew=True)
+            checks = run_checks(generation.directory, self.programs, self.task, carry_over=carry_over)
+        flushed.result()  # The kernel tells of a failed write only once, so the switch's own flush would pass.
+        if all(check.status != "failed" for check in checks):
+            carry_over.write(generation)
+        return checks
 
     def _failing_before(self, live: Generation | None, new: Generation, checks: list[Check]) -> list[str]:
         """Return the failed imports of packages that this change leaves alone, and that fail in `live` as well."""
-        before, after = live.lock if live else None, new.lock
+        before = live.lock if live else None
+        after = new.lock
         if not (live and before and after):
             return []
         same = tuple(name for name in failed_imports(checks) if _is_unchanged(name, before, after))
         if same and live.number != new.number:
-            suites = tuple(suite for suite in self.task.suites if suite.startswith("packages"))
+            suites = tuple(suite for suite in self.task.suites if suite in PACKAGE_SUITES)
             task = replace(self.task, suites=suites, packages=tuple(sorted(before.named_packages)), only_packages=same)
-            same = tuple(
-                failed_imports(run_checks(live.directory, self.programs, task, self.on.get("driver_path", "")))
-            )
-        return [f"import-{name}" for name in same]
+            checks_in_live = run_checks(live.directory, self.programs, task, self.on.get("driver_path", ""))
+            same = tuple(failed_imports(checks_in_live))
+        return [IMPORT_PREFIX + name for name in same]
 
 
 def _is_unchanged(package: str, before: Lock, after: Lock) -> bool:
@@ -135,20 +151,26 @@ def _is_unchanged(package: str, before: Lock, after: Lock) -> bool:
 
 
 def _live_beside(host: Host, generation: Generation) -> list[Generation]:
-    """The live generations whose results may carry over, its own environment's first. A repair takes none."""
+    """Return the live generations whose results may carry over, its own environment's first. A repair takes none."""
     record = generation.record
     found: list[Generation] = []
-    for environment in installed(host.root):
+    for environment in installed_environments(host.root):
         with contextlib.suppress(TfrigError):
-            if (live := environment.live()) and live.record:
-                is_own = live.directory.parent == generation.directory.parent
-                if is_own and record and live.record["id"] == record["id"]:
-                    return []
-                found.insert(0 if is_own else len(found), live)
+            live = environment.live()
+            if not (live and live.record):
+                continue
+            if live.directory.parent != generation.directory.parent:
+                found.append(live)
+            elif record and live.record["id"] == record["id"]:
+                return []
+            else:
+                found.insert(0, live)
     return found
 
 
 class RunPreflight(Operation[List[Check]]):
+    """Have the driver run a tiny kernel on each GPU, which takes no environment."""
+
     programs: dict[str, str]
     task: CheckTask
     supports_dry = True
@@ -158,7 +180,7 @@ class RunPreflight(Operation[List[Check]]):
 
 
 class RunDoctorChecks(Operation[List[Check]]):
-    """The doctor's checks, in any Python."""
+    """Run the doctor's checks in any Python, which need not be tfrig's."""
 
     python: str
     programs: dict[str, str]
@@ -170,33 +192,41 @@ class RunDoctorChecks(Operation[List[Check]]):
 
 
 class TimeScript(Operation[float]):
-    """One run, in seconds. `text` is the script, for a host that has none at that path."""
+    """Run a script once in a generation, and reply with the seconds that it took."""
 
     environment: str
     generation: int
     script: str
+    #: The script's content, for a host that has no file at that path.
     text: str | None
     arguments: tuple[str, ...]
     #: Where it runs. None is the script's own directory, or for `text` a temporary one.
     directory: str | None
-    #: Those of the lock that is measured, and the venv whose own packages both sides get.
+    #: The variables of the lock that is measured.
     variables: dict[str, str]
+    #: The venv whose own packages both sides of a comparison get.
     venv: str | None
 
     def run(self, host: Host) -> float:
         generation = host.environment(self.environment).generation(self.generation).directory
-        variables = {**users_variables(self.variables), **({"TFRIG_VENV": self.venv} if self.venv else {})}
+        variables = dict(users_variables(self.variables))
+        if self.venv:
+            variables["TFRIG_VENV"] = self.venv
         script = Path(self.directory or "", os.path.expanduser(self.script)).absolute()
         with tempfile.TemporaryDirectory(prefix="tfrig-benchmark-") as scratch:
-            if not script.is_file() and self.text is None:
-                raise TfrigError("bad-value", f"There is no file {self.script}.", "Correct tfrig_benchmark_script.")
             if not script.is_file():
-                (script := Path(scratch, script.name)).write_bytes(os.fsencode(self.text or ""))
-            return seconds_of(generation, script, self.arguments, self.directory or str(script.parent), variables)
+                if self.text is None:
+                    fix = text("Correct ", Setting("benchmark_script"), ".")
+                    raise TfrigError("bad-value", f"There is no file {self.script}.", fix)
+                script = Path(scratch, script.name)
+                script.write_bytes(os.fsencode(self.text))
+            return time_script(generation, script, self.arguments, self.directory or str(script.parent), variables)
 
 
 class Switched(Data):
-    #: False where it was live already.
+    """What a switch has changed, and the path of the environment's link."""
+
+    #: It is false if the generation was live already.
     switched: bool
     #: Whether its modulefiles or kernel had to be written.
     published: bool
@@ -204,13 +234,16 @@ class Switched(Data):
 
 
 class Switch(Operation[Switched]):
+    """Make a verified generation the live one."""
+
     environment: str
     generation: int
 
     def run(self, host: Host) -> Switched:
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
-        lock, node = generation.lock, host.node(self.environment)
+        lock = generation.lock
+        node = host.node(self.environment)
         # To give an older ROOT's modules their versions is no change, on which a play would restart its services.
         was_published = owner.is_published(generation, lock) or bool(owner.modules.single_files)
         switched = owner.switch(generation)
@@ -218,11 +251,11 @@ class Switch(Operation[Switched]):
             node.settle()
         if lock:
             GcRoots(host.root).end(owner.name, lock)
-        return Switched(switched, not was_published, str(owner.link))
+        return Switched(switched=switched, published=not was_published, path=str(owner.link))
 
 
 class Rollback(Operation[int]):
-    """Gives the number that is live now: a damaged generation comes back as a copy."""
+    """Go back to a generation, and reply with the number that is live then: a damaged one comes back as a copy."""
 
     environment: str
     generation: int

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+from pathlib import Path
 from typing import Dict, Iterator
 
+from ..common.components import GPU_COMPONENTS
 from ..common.data import Data
 from ..common.errors import TfrigError
 from ..common.fs import explained_os_errors
@@ -14,7 +16,7 @@ from ..generation import ownership
 from ..generation.ownership import Claim
 from ..net.cache import LARGE, Cache, Fetcher, Transfer
 from ..net.client import Network
-from ..store.entries import GPU_COMPONENTS, Entry, entries_for, entries_of
+from ..store.entries import Entry, entries_for, entries_of
 from ..store.gc_roots import GcRoots
 from ..store.manifest import Manifest
 from ..store.schedule import Schedule
@@ -22,47 +24,61 @@ from ..store.store import files_in
 from ..store.write_behind import writing_behind
 from .base import Host, Operation
 
-#: By sha256.
+#: How far each file has come, by its sha256.
 Transfers = Dict[str, Transfer]
 
 
 class Missing(Data):
+    """The names of the entries that the store lacks."""
+
     entries: tuple[str, ...]
     #: How much of their files the cache has.
     transfers: Transfers
 
 
 class FindMissing(Operation[Missing]):
-    """What the store lacks of one component, or of all. It refuses where that will not fit."""
+    """Find what the store lacks of one component, or of all. Refuse if that will not fit."""
 
     environment: str
     lock: Lock
     component: str | None
-    #: On a shared ROOT. Another node's can refuse it.
+    #: On a shared ROOT, this node's claim to the environment. Another node's claim can refuse it.
     claim: Claim | None
     supports_dry = True
 
     def run(self, host: Host) -> Missing:
-        root, cache = host.root, Cache(host.cache_dir)
+        root = host.root
+        cache = Cache(host.cache_dir)
         reserves = not host.dry and (bool(self.claim) or root.is_ours) and root.is_writable
-        node = host.node(self.environment) if self.claim else None
-        name = self.environment if node else (host.claim if reserves else host.name_in_root)(self.environment)
-        if reserves:
-            name = ownership.reserve(root, name, self.lock, self.claim, node)
-        elif self.claim:
-            name = ownership.of_its_class(root, name, self.claim, node) if node else name
-            ownership.check_owner(root, name, self.lock, self.claim)
+        name = self._reserve(host) if reserves else self._check_claim(host)
         missing = [entry for entry in entries_for(self.lock, self.component) if host.store.lacks(entry)]
         try:
             if missing:
                 root.check_writable()
-                host.store.check_room(missing, cache)
+                host.store.check_room(missing, cache, host.cache_named_by)
         except TfrigError:
             if reserves:
                 GcRoots(root).end(name, self.lock)
             raise
         transfers = {file.sha256: Transfer(received=cache.received(file)) for file in files_in(missing)}
         return Missing(tuple(entry.name for entry in missing), transfers)
+
+    def _reserve(self, host: Host) -> str:
+        """Keep the lock's entries from gc, and return the environment's name in ROOT."""
+        node = host.node(self.environment) if self.claim else None
+        name = self.environment if node else host.claim(self.environment)
+        return ownership.reserve(host.root, name, self.lock, self.claim, node)
+
+    def _check_claim(self, host: Host) -> str:
+        """Refuse as `_reserve` would, but write nothing. Return the environment's name in ROOT."""
+        node = host.node(self.environment) if self.claim else None
+        if node and self.claim:
+            name = ownership.environment_of_class(host.root, self.environment, self.claim, node)
+        else:
+            name = host.name_in_root(self.environment)
+        if self.claim:
+            ownership.check_owner(host.root, name, self.lock, self.claim)
+        return name
 
 
 class Fetch(Operation[Transfers]):
@@ -82,13 +98,15 @@ class Fetch(Operation[Transfers]):
 
 
 class Piece(Data):
+    """The bytes of a file from `start` up to `end`."""
+
     file: LockedFile
     start: int
     end: int
 
 
 class AddToCache(Operation[None]):
-    """`path` holds the pieces, one after the other, as the controller has uploaded them."""
+    """Add to the cache the pieces that the controller has uploaded, one after the other, in the file `path`."""
 
     pieces: tuple[Piece, ...]
     path: str
@@ -106,6 +124,8 @@ class AddToCache(Operation[None]):
 
 
 class Installed(Data):
+    """Whether a component's install has changed the store, and the directories of its shared libraries."""
+
     changed: bool
     library_paths: list[str]
     transfers: Transfers
@@ -125,11 +145,13 @@ class Install(Operation[Installed]):
     keep: bool
 
     def run(self, host: Host) -> Installed:
-        root, cache, changed = host.root, Cache(host.cache_dir), False
+        root = host.root
+        changed = False
         if self.entries:
             ownership.reserve(root, host.claim(self.environment), self.lock)
             later = {file: self.transfers[file.sha256] for file in self.later}
-            with Fetcher(cache, self.network).meanwhile(later), _schedule(host, self.lock, self.entries) as schedule:
+            fetcher = Fetcher(Cache(host.cache_dir), self.network)
+            with fetcher.in_background(later), _schedule(host, self.lock, self.entries) as schedule:
                 changed = any(schedule.run().values())
         entries = entries_for(self.lock, self.component)
         if self.keep and root.is_ours and root.is_writable:
@@ -137,17 +159,23 @@ class Install(Operation[Installed]):
             with root.guard():
                 GcRoots(root).keep(name, self.component, entries)
                 GcRoots(root).end(name, self.lock)
-        library_paths = {
-            str((path / name).parent)
-            for path in (host.store.path(entry) for entry in entries if entry.main.component == self.component)
-            for name in (Manifest.read(path) or Manifest()).files
-            if SHARED_LIBRARY.search(f"/{name}")
-        }
-        return Installed(changed, sorted(library_paths), self.transfers)
+        own = [host.store.path(entry) for entry in entries if entry.main.component == self.component]
+        return Installed(changed=changed, library_paths=_library_paths(own), transfers=self.transfers)
+
+
+def _library_paths(entry_directories: list[Path]) -> list[str]:
+    """Return the directories in these entries that hold shared libraries."""
+    found: set[str] = set()
+    for directory in entry_directories:
+        manifest = Manifest.read(directory) or Manifest()
+        found.update(str((directory / name).parent) for name in manifest.files if SHARED_LIBRARY.search(f"/{name}"))
+    return sorted(found)
 
 
 class Advanced(Data):
-    #: The name of each entry that is in the store now -> whether it had to be installed.
+    """How far one `FetchAndInstall` has come."""
+
+    #: For each entry that is in the store by now, by its name: whether it had to be installed.
     finished: dict[str, bool]
     transfers: Transfers
 
@@ -173,6 +201,8 @@ class FetchAndInstall(Operation[Advanced]):
 
 
 class BuiltWheel(Data):
+    """The wheel of a source package, and its path in the host's cache."""
+
     wheel: LockedFile
     path: str
 
@@ -189,13 +219,14 @@ class BuildSource(Operation[BuiltWheel]):
         from ..generation.source_build import build_wheel  # noqa: PLC0415  Few runs need to compile it.
 
         ownership.reserve(host.root, host.claim(self.environment), self.lock)
-        cache, entry = Cache(host.cache_dir), next(x for x in entries_of(self.lock) if x.name == self.entry)
+        cache = Cache(host.cache_dir)
+        entry = next(entry for entry in entries_of(self.lock) if entry.name == self.entry)
         wheel = build_wheel(entry, self.lock, host.store, cache, host.root.builds, self.programs)
         return BuiltWheel(wheel, str(cache.path(wheel)))
 
 
 class InstallBuilt(Operation[None]):
-    """The cache has `wheel`."""
+    """Install the entry of a source package from its built `wheel`, which the cache must have."""
 
     environment: str
     lock: Lock
@@ -210,14 +241,17 @@ class InstallBuilt(Operation[None]):
 
 @contextlib.contextmanager
 def _schedule(host: Host, lock: Lock, names: tuple[str, ...], built: LockedFile | None = None) -> Iterator[Schedule]:
-    """`built` is the wheel of the one source package that is named."""
-    cache, entries = Cache(host.cache_dir), [entry for entry in entries_of(lock) if entry.name in names]
+    """Yield the schedule that installs the named entries. `built` is the wheel of the one source package named."""
+    cache = Cache(host.cache_dir)
+    entries = [entry for entry in entries_of(lock) if entry.name in names]
     installers = host.store.installers(lock, cache, built)
 
     def install(entry: Entry) -> bool:
-        if changed := host.store.ensure(entry, installers):
+        changed = host.store.ensure(entry, installers)
+        if changed:
             spent.extend(cache.path(file) for file in entry.files if file.size > LARGE)
-            spent.extend(host.store.large_files(entry) if entry.main.component in GPU_COMPONENTS else ())
+            if entry.main.component in GPU_COMPONENTS:
+                spent.extend(host.store.large_files(entry))
         return changed
 
     is_large = any(entry.main.component in GPU_COMPONENTS for entry in entries)
@@ -227,6 +261,7 @@ def _schedule(host: Host, lock: Lock, names: tuple[str, ...], built: LockedFile 
 
 @contextlib.contextmanager
 def _filling_cache(host: Host) -> Iterator[Cache]:
+    """Yield the host's cache, ready for a first download, and explain the errors of its file system."""
     in_root = contextlib.nullcontext() if host.shared_cache else host.root.provisional()
     with explained_os_errors(host.cache_named_by), in_root:
         yield Cache(host.cache_dir)

@@ -13,7 +13,7 @@ from ..common.errors import TfrigError, not_none
 from ..common.formatting import last_lines
 from ..common.fs import read_json, read_text, write_atomically
 from ..generation import checkouts, venv_packages
-from ..generation.environment import installed
+from ..generation.environment import installed_environments
 from ..store.entries import entries_of
 from ..store.manifest import RECORDS, Manifest
 from .base import Host, Operation
@@ -28,15 +28,17 @@ class ProjectRecord(Data):
 
     #: The environment's keys in tfrig.yml. None for a generation that was installed with no such record.
     settings: dict[str, Any] | None = None
-    #: The name of each of its lock files -> that file's text.
+    #: The text of each of its lock files, by the file's name.
     locks: dict[str, str] = field(default_factory=dict)
     #: After a rollback to it: a digest of the project's requirements then.
     rolled_back_at: str = ""
 
 
 class ReadProjectRecord(Operation[ProjectRecord]):
+    """Read the project's record in a generation. The reply is empty where there is none."""
+
     environment: str
-    #: None for the live one.
+    #: None stands for the live generation.
     generation: int | None = None
 
     supports_dry = True
@@ -65,15 +67,15 @@ class FollowLive(Operation[VenvChanges]):
     makes_venv: bool
 
     def run(self, host: Host) -> VenvChanges:
-        link, venv = host.root.link(host.claim(self.environment)), Path(host.venvs[self.environment])
+        link = host.root.link(host.claim(self.environment))
+        venv = Path(host.venvs[self.environment])
         live = not_none(host.environment(self.environment).live())
         if read_json(live.directory / PROJECT_RECORD) != vars(self.record):
             write_atomically(live.directory / PROJECT_RECORD, json.dumps(vars(self.record)))
-        is_ours = (
-            f"tfrig = {link}" in read_text(venv / "pyvenv.cfg").splitlines() and venv.stat().st_uid == os.geteuid()
-        )
+        follows_link = f"tfrig = {link}" in read_text(venv / "pyvenv.cfg").splitlines()
+        is_ours = follows_link and venv.stat().st_uid == os.geteuid()
         if not (self.makes_venv or is_ours):
-            return VenvChanges([], [], [])
+            return VenvChanges(shadowing=[], for_another_python=[], restored=[])
         unfit, restored = venv_packages.fit_to_python(venv, not_none(live.lock).stack.python)
         shadowing = venv_packages.set_aside_shadows(venv, live.directory)
         command = [str(link / "bin/tfrig-venv"), "--move", str(venv)]
@@ -81,33 +83,50 @@ class FollowLive(Operation[VenvChanges]):
         if result.returncode:
             message = f"{venv} cannot be made: {last_lines(result.stderr.decode(errors='replace'), 1)}"
             raise TfrigError("venv-unusable", message, "The environment itself is live.")
-        return VenvChanges(shadowing, unfit, [title for title in restored if title not in shadowing])
+        restored = [title for title in restored if title not in shadowing]
+        return VenvChanges(shadowing=shadowing, for_another_python=unfit, restored=restored)
 
 
 class Listing(Data):
+    """One environment in ROOT, with the project to which it belongs."""
+
     name: str
     path: str
     project: str | None
     generations: list[PastGeneration]
-    #: For each of them, the bytes of its store entries by their names.
+    #: For each generation, the bytes of its store entries by their names.
     sizes: list[dict[str, int]]
 
 
 class ListEnvironments(Operation[List[Listing]]):
+    """List every environment in ROOT that has been live."""
+
     supports_dry = True
 
     def run(self, host: Host) -> list[Listing]:
-        known: dict[str, int] = {}
+        measured: dict[str, int] = {}
+        listings = []
+        for environment in installed_environments(host.root):
+            history = history_of(environment) if host.root.is_ours else []
+            if history:
+                listing = Listing(
+                    name=environment.name,
+                    path=str(environment.link),
+                    project=checkouts.project_of(host.root, environment.name),
+                    generations=history,
+                    sizes=[_entry_sizes(host, past, measured) for past in history],
+                )
+                listings.append(listing)
+        return listings
 
-        def sizes(generation: PastGeneration) -> dict[str, int]:
-            entries = entries_of(generation.lock)
-            for entry in (entry for entry in entries if entry.name not in known):
-                files = (Manifest.read(host.store.path(entry)) or Manifest()).files
-                known[entry.name] = sum(size for size, *__ in files.values())
-            return {entry.name: known[entry.name] for entry in entries}
 
-        return [
-            Listing(x.name, str(x.link), checkouts.project_of(host.root, x.name), past, list(map(sizes, past)))
-            for x in installed(host.root)
-            if host.root.is_ours and (past := history_of(x))
-        ]
+def _entry_sizes(host: Host, generation: PastGeneration, measured: dict[str, int]) -> dict[str, int]:
+    """Return the bytes of each of a generation's entries, by name. `measured` keeps them for other generations."""
+    sizes = {}
+    for entry in entries_of(generation.lock):
+        name = entry.name
+        if name not in measured:
+            manifest = Manifest.read(host.store.path(entry)) or Manifest()
+            measured[name] = sum(size for size, *__ in manifest.files.values())
+        sizes[name] = measured[name]
+    return sizes

@@ -11,7 +11,7 @@ from ..common.errors import Problem, TfrigError, not_none
 from ..common.fs import digest_of, explained_os_errors
 from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
-from ..generation.environment import Environment, installed
+from ..generation.environment import Environment, installed_environments
 from ..generation.generation import Checking, GenerationRecord
 from ..hardware.probe import probe
 from .base import Host, Operation
@@ -20,6 +20,8 @@ DRIFT_SHOWN = 20
 
 
 class LiveGeneration(Data):
+    """The state of the generation to which an environment's link leads."""
+
     generation: int
     record: GenerationRecord | None
     lock: Lock | None
@@ -28,6 +30,7 @@ class LiveGeneration(Data):
     published: bool
     #: Whether a shared ROOT knows that it is this node's.
     is_assigned: bool
+    #: The first few differences from its manifests.
     drift: list[str]
     drift_count: int
     #: Whether its own files differ, and not only those of its store entries.
@@ -37,35 +40,40 @@ class LiveGeneration(Data):
 
 
 class PastGeneration(Data):
-    """One that is or has been live."""
+    """A generation that is or has been live."""
 
     generation: int
     live: bool
-    #: In seconds since 1970.
+    #: When it was assembled, in seconds since 1970.
     made: int
     record: GenerationRecord
     lock: Lock
 
 
 class Status(Data):
+    """A host's hardware, its ROOT, and the environments that were asked about."""
+
     hardware: ProbedHardware | None = None
     root: str = ""
     shared: bool = False
     installed: tuple[str, ...] = ()
     live: dict[str, LiveGeneration | None] = field(default_factory=dict)
-    #: Oldest first.
+    #: Each environment's generations, oldest first.
     history: dict[str, list[PastGeneration]] = field(default_factory=dict)
     #: Why ROOT cannot be used.
     problem: Problem | None = None
     rolled_back: tuple[str, ...] = ()
     #: Each environment's name in ROOT. A project's may differ, and so may that of a class on a shared ROOT.
     names: dict[str, str] = field(default_factory=dict)
-    #: Only a survey tells these: the bytes that gc would free, and whether a package has asked for a reboot.
+    #: The bytes that gc would free. Only a `Survey` tells it.
     garbage: int | None = None
+    #: Whether a package has asked for a reboot. Only a `Survey` tells it.
     reboot_required: bool = False
 
 
 class Probe(Operation[Status]):
+    """Find the hardware, check ROOT, and read the live generation or the history of each environment."""
+
     environments: tuple[str, ...] = ()
     #: Whether to list their generations, in place of comparing the live one with its manifests.
     history: bool = False
@@ -74,47 +82,64 @@ class Probe(Operation[Status]):
     supports_dry = True
 
     def run(self, host: Host) -> Status:
-        status = Status(probe(), str(host.root.path), host.root.is_shared())
+        status = Status(hardware=probe(), root=str(host.root.path), shared=host.root.is_shared())
         try:
             with explained_os_errors(host.root_named_by):
                 host.root.check()
-                status = replace(status, installed=tuple(x.name for x in installed(host.root) if host.root.is_ours))
-                status = replace(status, names={x: host.name_in_root(x) for x in (*host.venvs, *self.environments)})
+                installed = [environment.name for environment in installed_environments(host.root)]
+                status = replace(status, installed=tuple(installed) if host.root.is_ours else ())
+                names = {name: host.name_in_root(name) for name in (*host.venvs, *self.environments)}
+                status = replace(status, names=names)
                 if self.history:
-                    return replace(status, history={x: history_of(host.environment(x)) for x in self.environments})
-                return replace(status, live={x: live_in(host, x, renew=self.renews) for x in self.environments})
+                    history = {name: history_of(host.environment(name)) for name in self.environments}
+                    return replace(status, history=history)
+                live = {name: live_in(host, name, renew=self.renews) for name in self.environments}
+                return replace(status, live=live)
         except TfrigError as error:
             return replace(status, problem=error.problem)
 
 
 class QuickRollback(Operation[Status]):
-    """A probe that also rolls back, to an intact generation which was verified on this very hardware and driver.
+    """Probe the host, and roll back to an intact generation which was verified on this very hardware and driver.
 
     Any other generation, and any fault, is left to the controller, which can explain it. The history is as it was.
     """
 
     environments: tuple[str, ...]
-    #: None for the live one's parent.
+    #: None stands for the live generation's parent.
     generation: int | None
 
     def run(self, host: Host) -> Status:
-        status, rolled_back = Probe(self.environments, history=True).run(host), []
+        status = Probe(self.environments, history=True).run(host)
+        rolled_back = []
         for name, history in status.history.items():
-            number = self.generation or next((each.record["parent"] for each in history if each.live), None)
-            for target in (each for each in history if each.generation == number and not each.live):
-                if not_none(target.record["verified"]).get("probed") == digest_of(status.hardware):
-                    earlier = host.environment(name).generation(target.generation)
-                    with contextlib.suppress(TfrigError, OSError), host.root.guard():
-                        if not earlier.drift(host.store, renew=True) and host.environment(name).switch(earlier):
-                            rolled_back.append(name)
+            target = self._target(history)
+            if not target or not_none(target.record["verified"]).get("probed") != digest_of(status.hardware):
+                continue
+            earlier = host.environment(name).generation(target.generation)
+            with contextlib.suppress(TfrigError, OSError), host.root.guard():
+                if not earlier.drift(host.store, renew=True) and host.environment(name).switch(earlier):
+                    rolled_back.append(name)
         return replace(status, rolled_back=tuple(rolled_back))
+
+    def _target(self, history: list[PastGeneration]) -> PastGeneration | None:
+        """Return the generation to go back to, unless it is gone or is live already."""
+        number = self.generation or next((past.record["parent"] for past in history if past.live), None)
+        return next((past for past in history if past.generation == number and not past.live), None)
 
 
 def live_in(host: Host, name: str, compares: bool = True, renew: bool = False) -> LiveGeneration | None:
-    environment, node = host.environment(name), host.node(name)
-    if (live := environment.live()) is None:
+    """Return the state of an environment's live generation, or None if it has none.
+
+    With `compares`, its files are compared with their manifests. With `renew`, that may leave a snapshot.
+    """
+    environment = host.environment(name)
+    node = host.node(name)
+    live = environment.live()
+    if live is None:
         return None
-    drift, lock = live.drift(host.store, renew) if compares else [], live.lock
+    drift = live.drift(host.store, renew) if compares else []
+    lock = live.lock
     return LiveGeneration(
         generation=live.number,
         record=live.record,
@@ -132,13 +157,20 @@ def live_in(host: Host, name: str, compares: bool = True, renew: bool = False) -
 def _shadows(venv: str, generation: Path) -> list[str]:
     from ..generation.venv_packages import shadows  # noqa: PLC0415  A fleet's hosts need not compile it.
 
-    return [each.title for each in shadows(Path(venv), generation)]
+    return [package.title for package in shadows(Path(venv), generation)]
 
 
 def history_of(environment: Environment) -> list[PastGeneration]:
+    """Return the generations of an environment that are or have been live, oldest first."""
     live = environment.live()
-    return [
-        PastGeneration(x.number, bool(live and live.number == x.number), int(x.lock_file.stat().st_mtime), record, lock)
-        for x in environment.generations()
-        if (record := x.record) and record["was_live"] and (lock := x.lock)
-    ]
+    history = []
+    for generation in environment.generations():
+        record = generation.record
+        lock = generation.lock if record and record["was_live"] else None
+        if record and lock:
+            is_live = live is not None and live.number == generation.number
+            made = int(generation.lock_file.stat().st_mtime)
+            history.append(
+                PastGeneration(generation=generation.number, live=is_live, made=made, record=record, lock=lock)
+            )
+    return history

@@ -16,8 +16,10 @@ REBOOT_REQUIRED = "/run/reboot-required"
 
 
 class Survey(Operation[Status]):
+    """Probe the host, read its live generations, and find what gc would free."""
+
     environments: tuple[str, ...]
-    #: Whether those that only ROOT knows count too.
+    #: Whether the other environments in ROOT are read too.
     with_others: bool
     gc: CollectGarbage
     supports_dry = True
@@ -26,8 +28,10 @@ class Survey(Operation[Status]):
         status = replace(Probe().run(host), reboot_required=os.path.exists(REBOOT_REQUIRED))
         if status.problem:
             return status
-        others = [ownership.name_of(host.root, name) for name in status.installed if self.with_others]
-        names = {name: host.name_in_root(name) for name in (*self.environments, *others)}
+        wanted = list(self.environments)
+        if self.with_others:
+            wanted += [ownership.name_of(host.root, name) for name in status.installed]
+        names = {name: host.name_in_root(name) for name in wanted}
         status = replace(status, names=names, live={name: live_in(host, name, compares=False) for name in names})
         with contextlib.suppress(TfrigError, OSError):  # gc itself says what stops it.
             return replace(status, garbage=self.gc.run(replace(host, dry=True)).freed)

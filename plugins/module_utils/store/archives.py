@@ -16,25 +16,26 @@ import zlib
 from pathlib import Path
 from typing import IO, Iterator
 
-from ..common.errors import TfrigError
+from ..common.components import LIBRARIES
+from ..common.errors import TfrigError, not_none
 from ..common.fs import remove
-from ..common.lock import LIBRARIES
 from .manifest import walk
 
 DEB_MAGIC = b"!<arch>\n"
 MKL_LIBRARY = re.compile(r"/(lib(?:mklml_intel|iomp5)\.so)$")
-#: Gigabytes that nothing uses.
+#: Static libraries and samples, which take gigabytes and which nothing uses.
 NEEDLESS = re.compile(r"(^|/)(lib(cudnn|nccl|nvinfer|nvparsers|nvonnx|myelin)[^/]*\.a$|(samples|data)/)")
 
 
 def damaged(name: str, reason: object) -> TfrigError:
+    """Return the error for an archive that cannot be read."""
     message = f"{name} is cut short, damaged or not an archive ({reason})."
     return TfrigError("archive-damaged", message, "Download it again.")
 
 
 @contextlib.contextmanager
 def opened(path: Path, name: str) -> Iterator[tarfile.TarFile]:
-    """The files of a package or tarball, to be read once and in order. `name` is for messages."""
+    """Open the files of a Debian package or a tarball, to be read once and in order. `name` is for messages."""
     try:
         with contextlib.ExitStack() as stack:
             stream: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -55,10 +56,11 @@ def _is_deb(path: Path) -> bool:
 
 
 def _seek_data(stream: IO[bytes], length: int) -> bytes:
-    """Go to a package's data.tar, and give its name. Each part has a header of 60 bytes and an even length."""
+    """Seek to a package's data.tar, and return its name. Each part has a header of 60 bytes and an even length."""
     stream.seek(len(DEB_MAGIC))
     while header := stream.read(60):
-        name, size = header[:16].rstrip(b" /"), int(header[48:58])
+        name = header[:16].rstrip(b" /")
+        size = int(header[48:58])
         if size < 0 or stream.tell() + size > length:
             break
         if name.startswith(b"data.tar"):
@@ -68,23 +70,30 @@ def _seek_data(stream: IO[bytes], length: int) -> bytes:
 
 
 def unpack(path: Path, name: str, component: str, target: Path, scratch: Path) -> None:
-    """Of a package that holds a whole repository, only the component's run-time packages are unpacked."""
-    wanted = re.compile(rf"{LIBRARIES.get(component, '$')}(-plugin)?\d+(-cuda-\d+)?_.*\.deb")
+    """Unpack a Debian package or a tarball into `target`. `name` is for messages.
+
+    Of a package that holds a whole repository, only the component's run-time packages are unpacked.
+    """
     target.mkdir(exist_ok=True)
     with opened(path, name) as archive:
         for member in archive:
             basename = posixpath.basename(member.name)
-            if member.isfile() and wanted.fullmatch(basename):
+            if member.isfile() and _is_runtime_package(basename, component):
                 with tempfile.NamedTemporaryFile(dir=scratch) as inner:
-                    shutil.copyfileobj(archive.extractfile(member), inner)  # type: ignore[arg-type]
+                    shutil.copyfileobj(not_none(archive.extractfile(member)), inner)
                     inner.flush()
                     unpack(Path(inner.name), basename, "", target, scratch)
             elif not (member.isdir() or basename.endswith(".deb") or NEEDLESS.search(member.name)):
                 _extract(archive, member, name, target, rooted=_is_deb(path))
 
 
+def _is_runtime_package(file_name: str, component: str) -> bool:
+    library = LIBRARIES.get(component)
+    return bool(library and re.fullmatch(rf"{library}(-plugin)?\d+(-cuda-\d+)?_.*\.deb", file_name))
+
+
 def extract_mkl(path: Path, name: str, target: Path) -> None:
-    """Of an Intel wheel, the two libraries that other wheels link."""
+    """Take from an Intel wheel the two libraries that other wheels link."""
     (target / "lib").mkdir(parents=True)
     try:
         with zipfile.ZipFile(path) as wheel:
@@ -96,12 +105,16 @@ def extract_mkl(path: Path, name: str, target: Path) -> None:
 
 
 def unsafe(archive: str, member: str) -> TfrigError:
+    """Return the error for an archive with a member that leads outside the target."""
     message = f"{archive} holds {member!r}, which would lead outside its own directory."
     return TfrigError("archive-unsafe", message, "Distrust this file, and get it from its maker.")
 
 
 def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, target: Path, rooted: bool) -> None:
-    """In a `rooted` archive, as a Debian package is, a link's absolute path starts at the archive's own top."""
+    """Write one member below `target`, or refuse it.
+
+    In a `rooted` archive, as a Debian package is, a link's absolute path starts at the archive's own top.
+    """
     top = Path(os.path.realpath(target))
 
     def inside(relative: str) -> Path:
@@ -119,20 +132,23 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, targe
         is_rooted = rooted and member.linkname.startswith("/")
         place.symlink_to(os.path.relpath(f"{top}{member.linkname}", place.parent) if is_rooted else member.linkname)
     elif member.islnk():
-        if (original := inside(member.linkname)).is_file() and not original.is_symlink():
+        original = inside(member.linkname)
+        if original.is_file() and not original.is_symlink():
             os.link(original, place)
     elif member.isfile():
         with place.open("wb") as stream:
-            shutil.copyfileobj(archive.extractfile(member), stream, 1 << 20)  # type: ignore[arg-type]
+            shutil.copyfileobj(not_none(archive.extractfile(member)), stream, 1 << 20)
         place.chmod(0o755 if member.mode & 0o100 else 0o644)
     else:
         raise unsafe(name, member.name)
 
 
 def check_links(directory: Path, archive: str) -> None:
-    """Only when all are there can it be told where each leads."""
+    """Refuse a symbolic link that leads outside `directory`. That shows only once all links are there."""
     top = Path(os.path.realpath(directory))
-    for name in (name for name, entry in walk(directory, with_records=True) if entry.is_symlink()):
+    for name, entry in walk(directory, with_records=True):
+        if not entry.is_symlink():
+            continue
         place = Path(os.path.realpath(directory / name))
         if top not in (place, *place.parents):
             raise unsafe(archive, name)

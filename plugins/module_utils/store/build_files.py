@@ -10,6 +10,7 @@ from ..common.fs import remove
 
 
 def is_running(directory: Path) -> bool:
+    """Return whether a build is at work in this directory, which it shows by a lock on the file `running`."""
     try:
         with (directory / "running").open() as running:
             fcntl.flock(running, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -19,9 +20,11 @@ def is_running(directory: Path) -> bool:
 
 
 def remove_build_files(path: Path) -> None:
-    """Bazel leaves directories that their owner may not write to."""
-    for parent, directories, __ in os.walk(path) if not path.is_symlink() else ():
-        for directory in (os.path.join(parent, name) for name in directories):
-            if not os.path.islink(directory):
-                os.chmod(directory, 0o700)
+    """Remove a file or a tree, even with the read-only directories that Bazel leaves."""
+    if not path.is_symlink():
+        for parent, names, __ in os.walk(path):
+            for name in names:
+                directory = os.path.join(parent, name)
+                if not os.path.islink(directory):
+                    os.chmod(directory, 0o700)
     remove(path)

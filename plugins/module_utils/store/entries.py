@@ -5,26 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from ..common.components import BASE_COMPONENTS, CUDA_COMPONENTS, GPU_COMPONENTS, PREFIXES, TOOLS
+from ..common.file_sources import file_source
 from ..common.fs import digest_of
-from ..common.lock import TOOLS, Lock, LockedFile
+from ..common.lock import Lock, LockedFile
 
-#: Components whose shared libraries go on LD_LIBRARY_PATH.
-CUDA_COMPONENTS = ("cuda", "cudnn", "nccl", "tensorrt")
-GPU_COMPONENTS = (*CUDA_COMPONENTS, "rocm")
-#: Components that every other needs in order to be installed.
-BASE_COMPONENTS = ("installer", "python")
-#: Components whose conda packages are installed together, and the packages that give such an entry its name.
-PREFIXES: dict[str, tuple[str, ...]] = {
-    "python": ("python",),
-    "mpi": ("mpich", "openmpi"),
-    "nvcc": ("cuda-nvcc-impl", "gxx_impl_linux-64"),
-}
-PREFIXES["tf_build"] = ("bazel", "clangxx", "gxx_impl_linux-64")
-PREFIXES["compiler"] = ("gxx_impl_linux-64", "gxx_impl_linux-aarch64")
-PREFIXES["cmake"] = ("cmake",)
+#: The tools that have entries of their own and that build source packages, such as the compiler.
+BUILD_PREFIXES = tuple(component for component in TOOLS if component in PREFIXES)
+#: The conda packages whose Python code is compiled to bytecode.
+WITH_BYTECODE = ("python", "mpi4py")
 
 
 class Kind(Enum):
+    """The ways in which an entry is made of its files. The values are a part of the entries' names."""
+
     TOOL = "tool"  # One program, which the standard library can unpack.
     PREFIX = "prefix"  # Conda packages installed together, at their final path.
     PACKAGE = "package"  # One conda package, unpacked.
@@ -34,6 +28,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Entry:
+    """One directory of the store, as the files and tools from which it is made."""
+
     kind: Kind
     #: The file that gives the entry its name comes first.
     files: tuple[LockedFile, ...]
@@ -46,83 +42,102 @@ class Entry:
 
     @property
     def main(self) -> LockedFile:
+        """The file that gives the entry its name, its version and its component."""
         return self.files[0]
 
     @property
     def name(self) -> str:
+        """The name of its directory, which starts with a hash of all that it is made from."""
         inputs = [self.kind.value, self.python, sorted(file.sha256 for file in self.files)]
-        inputs += [each for each in (self.compiler, self.against) if each]
+        inputs += [given for given in (self.compiler, self.against) if given]
         return f"{digest_of(inputs)}-{self.main.name}-{self.main.version}"
 
     @property
     def estimated_size(self) -> int:
-        """Unpacked. NVIDIA's libraries grow 2 to 3 times; AMD's, and Python code with its bytecode, about 5 times."""
-        growth = 5 if self.main.component not in CUDA_COMPONENTS else 2 if self.kind is Kind.WHEEL else 3
+        """About how many bytes it takes once it is unpacked."""
+        if self.main.component not in CUDA_COMPONENTS:
+            growth = 5  # AMD's libraries, and Python code with its bytecode.
+        elif self.kind is Kind.WHEEL:
+            growth = 2
+        else:
+            growth = 3
         return growth * sum(file.size for file in self.files)
 
 
 def entries_of(lock: Lock) -> list[Entry]:
-    """The interpreter comes first."""
-    python = lock.stack.python
-    files = lock.files
-    entries = []
-    for component, names in PREFIXES.items():
-        packages = [file for file in files if (file.component, file.source) == (component, "conda")]
-        packages.sort(key=lambda file: file.name not in names)
-        has_bytecode = any(file.name in ("python", "mpi4py") for file in packages)
-        entries += [Entry(Kind.PREFIX, tuple(packages), python if has_bytecode else None)] if packages else []
+    """Return all entries of a lock. The interpreter's comes first."""
+    entries = _prefix_entries(lock)
     compiler = next((entry.name for entry in entries if entry.main.component == "compiler"), None)
     archives: dict[str, list[LockedFile]] = {}
-    for file in (file for file in files if file.component != "build_tool"):
+    for file in lock.files:
+        if file.component == "build_tool":  # It is a part of the entry of each package that it builds.
+            continue
         if file.component == "installer":
             entries.append(Entry(Kind.TOOL, (file,)))
         elif file.is_source:
             entries.append(_source_entry(lock, file, compiler))
         elif file.is_python:
             libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
-            entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else python))
-        elif file.source != "conda":
+            entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else lock.stack.python))
+        elif not file_source(file.source).is_conda_channel:
             archives.setdefault(file.component, []).append(file)
         elif file.component not in PREFIXES:
             entries.append(Entry(Kind.PACKAGE, (file,)))
     return entries + [Entry(Kind.ARCHIVE, tuple(together)) for together in archives.values()]
 
 
+def _prefix_entries(lock: Lock) -> list[Entry]:
+    conda_packages = [file for file in lock.files if file_source(file.source).is_conda_channel]
+    entries = []
+    for component, main_packages in PREFIXES.items():
+        packages = [file for file in conda_packages if file.component == component]
+        if not packages:
+            continue
+        packages.sort(key=lambda file: file.name not in main_packages)
+        has_bytecode = any(file.name in WITH_BYTECODE for file in packages)
+        entries.append(Entry(Kind.PREFIX, tuple(packages), lock.stack.python if has_bytecode else None))
+    return entries
+
+
 def _source_entry(lock: Lock, file: LockedFile, compiler: str | None) -> Entry:
-    entry, build = (
-        Entry(Kind.WHEEL, (file, *lock.tools_of(file)), lock.stack.python, compiler),
-        lock.builds.get(file.name),
-    )
-    if build and build.against:
-        used = (x for x in lock.files if x.component not in TOOLS and {x.name, x.component} & set(build.against))
-        return replace(entry, against=digest_of([sorted(x.sha256 for x in used), sorted(build.variables.items())]))
-    return replace(entry, compiler=None) if build else entry
+    entry = Entry(kind=Kind.WHEEL, files=(file, *lock.tools_of(file)), python=lock.stack.python, compiler=compiler)
+    build = lock.builds.get(file.name)
+    if not build:
+        return entry
+    if not build.against:
+        return replace(entry, compiler=None)
+    in_environment = [other for other in lock.files if other.component not in TOOLS]
+    used = [other.sha256 for other in in_environment if other.name in build.against or other.component in build.against]
+    return replace(entry, against=digest_of([sorted(used), sorted(build.variables.items())]))
 
 
 def built_entries(lock: Lock) -> list[Entry]:
-    """Those that are built in the environment, in their order. Each build sees the packages before it."""
+    """Return the entries that are built in the environment, in their order. Each build sees the packages before it."""
     found = (entry for entry in entries_of(lock) if entry.against)
     return sorted(found, key=lambda entry: len(lock.builds[entry.main.name].against))
 
 
 def entries_for(lock: Lock, component: str | None) -> list[Entry]:
-    """What it takes to install one component, or with None all of them."""
+    """Return a component's entries and those without which they cannot be installed. With None, return all."""
     entries = entries_of(lock)
-    if component is None or (component == "tf_wheel" and any(entry.against for entry in entries)):
+    if component is None:
         return entries
-    own = any(entry.main.component == component for entry in entries)
-    wanted = (
-        *BASE_COMPONENTS,
-        component,
-        *(["compiler", "cmake"] if component == "tf_wheel" else []),
-        *(["linked", "mpi"] if component == "tf_wheel" and lock.runtime.linked else []),
-    )
-    return [entry for entry in entries if own and entry.main.component in wanted]
+    wanted = {component, *BASE_COMPONENTS}
+    if component == "tf_wheel":
+        if any(entry.against for entry in entries):  # Its build may use any part of the environment.
+            return entries
+        wanted.update(BUILD_PREFIXES)
+        if lock.runtime.linked:
+            wanted.update(("linked", "mpi"))
+    if not any(entry.main.component == component for entry in entries):
+        return []
+    return [entry for entry in entries if entry.main.component in wanted]
 
 
 def content_id(lock: Lock) -> str:
     """Return a digest of all that a lock puts into a generation, and of the packages that its checks import."""
-    data, names = lock.to_data(), [entry.name for entry in entries_of(lock)]
+    data = lock.to_data()
+    names = [entry.name for entry in entries_of(lock)]
     return digest_of([data["stack"], data["runtime"], names, sorted(lock.named_packages)])
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..common.errors import newer_format
-from ..common.fs import read_json, remove, write_atomically
+from ..common.fs import read_bytes, read_json, remove, write_atomically
 from ..common.lock import Lock
 from .entries import Entry, content_id, entries_of
 from .root import Root
@@ -24,6 +24,8 @@ LIFETIME_SECONDS = 6 * 3600
 
 @dataclass(frozen=True)
 class GcRoot:
+    """A record that keeps store entries and cached files from gc, although no generation has them."""
+
     path: Path
     entries: list[str]
     files: list[str]
@@ -32,35 +34,45 @@ class GcRoot:
 
     @property
     def environment(self) -> str:
+        """The name in ROOT of the environment for which it was written."""
         return self.path.stem.rpartition(".")[0]
 
     @property
     def is_expired(self) -> bool:
-        return bool(self.pending) and self.path.exists() and time.time() - self.path.stat().st_mtime > LIFETIME_SECONDS
+        """Whether it is that of an install which has died."""
+        if not (self.pending and self.path.exists()):
+            return False
+        return time.time() - self.path.stat().st_mtime > LIFETIME_SECONDS
 
 
 class GcRoots:
+    """The gc roots of one ROOT."""
+
     def __init__(self, root: Root) -> None:
         self._directory = root.path / "kept"
 
     def begin(self, environment: str, lock: Lock) -> None:
-        """Call it under `Root.guard`, and before looking at what the store has."""
+        """Keep a lock's entries while it is installed. Call it under `Root.guard`, and before looking at the store."""
         self._write(f"{environment}.{content_id(lock)}", entries_of(lock), content_id(lock))
 
     def end(self, environment: str, lock: Lock) -> None:
+        """Remove the gc root that `begin` has written."""
         remove(self._directory / f"{environment}.{content_id(lock)}.json")
 
     def keep(self, environment: str, component: str, entries: list[Entry]) -> None:
+        """Keep the entries of a component that its role has installed on its own, in place of any earlier ones."""
         self._write(f"{environment}.{component}", entries, None)
 
     def all(self) -> list[GcRoot]:
+        """Return every gc root that can be read. Refuse one of a newer format."""
         gc_roots = []
         for path in sorted(self._directory.glob("*.*.json")):
             record = read_json(path) if path.is_file() else None
             if isinstance(record, dict) and {"format", "entries"} <= set(record):
                 if record["format"] != GC_ROOT_FORMAT:
                     raise newer_format(f"The record {path}", record["format"], GC_ROOT_FORMAT)
-                gc_roots.append(GcRoot(path, record["entries"], record.get("files", []), record.get("pending")))
+                files = record.get("files", [])
+                gc_roots.append(GcRoot(path, record["entries"], files, record.get("pending")))
         return gc_roots
 
     def _write(self, name: str, entries: list[Entry], pending: str | None) -> None:
@@ -76,19 +88,23 @@ class GcRoots:
 
 
 def processes_using(root: Root) -> dict[Path, list[str]]:
-    """A directory -> the processes that name it, as `PID (name)`. Without root, others' show only their command."""
+    """Return for each generation and entry that is in use the processes which name it, as `PID (name)`.
+
+    Without root, the processes of other users show only their command.
+    """
     pattern = re.compile(re.escape(os.fsencode(root.path)) + rb"/(?:generations/[\w.-]+/\d+|store/[\w.+!~-]+)")
     found: dict[Path, list[str]] = {}
     for process in Path("/proc").glob("[0-9]*"):
         if int(process.name) != os.getpid():
             for directory in set(pattern.findall(_traces(process))):
-                name = _read(process / "comm").decode(errors="replace").strip()
+                name = read_bytes(process / "comm").decode(errors="replace").strip()
                 found.setdefault(Path(os.fsdecode(directory)), []).append(f"{process.name} ({name})")
     return found
 
 
 def _traces(process: Path) -> bytes:
-    traces = [_read(process / name) for name in ("cmdline", "environ", "maps")]
+    """Return all the places in which a process may name a path: its command, variables, mappings and open files."""
+    traces = [read_bytes(process / name) for name in ("cmdline", "environ", "maps")]
     links = [process / "cwd", process / "exe"]
     with contextlib.suppress(OSError):
         links += (process / "fd").iterdir()
@@ -98,15 +114,8 @@ def _traces(process: Path) -> bytes:
     return b"\0".join(traces)
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError:
-        return b""
-
-
 def is_held(path: Path) -> bool:
-    """Whether a process has locked the file, as each Python of a generation does. This also sees into containers."""
+    """Return whether a process, even in a container, has locked the file, as each Python of a generation does."""
     try:
         with path.open("r+b" if os.access(path, os.W_OK) else "rb") as stream:
             fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import ContextManager, Iterator
 
 from ..common.errors import TfrigError, newer_format
-from ..common.fs import locked, nearest_existing, read_json, remove, write_atomically
+from ..common.fs import BY_HASH, locked, nearest_existing, read_json, remove, write_atomically
 from ..common.text import PerAdapter, Setting, Text, text
 
 STORE_FORMAT = 1
 ROOT_SETTING = Setting("root")
-#: These would split LD_LIBRARY_PATH, expand in it, or break the files in which a conda package records its path.
+#: Characters that would split LD_LIBRARY_PATH, expand in it, or break the files in which a conda package records its path.
 UNSAFE = re.compile(r"""[:;$"'`\\\x00-\x1f]""")
 #: A conda package leaves room for a path of 255 bytes, and the store's own names take some.
 LONGEST_PATH = 180
@@ -24,6 +24,8 @@ SHARED_FILE_SYSTEMS = re.compile(r"nfs4?|cifs|smb3|lustre|gpfs|beegfs|ceph|wekaf
 
 
 class Root:
+    """The paths in a ROOT, and the marks that show that tfrig has made it."""
+
     def __init__(self, directory: str | None, named_by: Text = ROOT_SETTING) -> None:
         default = "/opt/tfrig" if os.geteuid() == 0 else "~/.local/share/tfrig"
         self.path = Path(os.path.realpath(os.path.expanduser(directory or default)))
@@ -33,30 +35,37 @@ class Root:
         self.cache = self.path / "cache"
         self.builds = self.cache / "builds"
         self._marker = self.store / "format.json"
-        #: It is there if the directory itself was made by us, and may go with us.
+        #: This file exists if tfrig has made the directory itself, so that an uninstall may remove it.
         self._made = self.path / ".made-by-tfrig"
 
     def link(self, environment: str) -> Path:
+        """Return the link to an environment's live generation."""
         return self.path / "envs" / environment
 
     def generations(self, environment: str) -> Path:
+        """Return the directory of an environment's generations."""
         return self.path / "generations" / environment
 
     def owner_file(self, environment: str) -> Path:
+        """Return the file that says which node of a shared ROOT installs an environment."""
         return self.generations(environment) / "owner.json"
 
     def venv_link(self, environment: str) -> Path:
+        """Return the link to the venv of the project to which an environment belongs."""
         return self.generations(environment) / "venv"
 
     @property
     def is_ours(self) -> bool:
+        """Whether tfrig has made this directory, or a store in it."""
         return self._marker.exists() or self._made.exists()
 
     def is_shared(self, mounts: Path = Path("/proc/mounts")) -> bool:
-        return bool(SHARED_FILE_SYSTEMS.fullmatch(_mount_of(self.path, mounts)[0]))
+        """Return whether ROOT is on a network file system, where other nodes may use it too."""
+        kind, __ = _mount_of(self.path, mounts)
+        return bool(SHARED_FILE_SYSTEMS.fullmatch(kind))
 
     def guard(self) -> ContextManager[None]:
-        """gc holds it from its first look to its last removal."""
+        """Return a lock that keeps gc out. gc itself has it from its first look to its last removal."""
         return locked(self.store / "gc.lock")
 
     def check(self, mounts: Path = Path("/proc/mounts")) -> None:
@@ -79,15 +88,18 @@ class Root:
 
     @property
     def is_writable(self) -> bool:
+        """Whether this user may write to the store, or create it."""
         return os.access(nearest_existing(self.store), os.W_OK | os.X_OK)
 
     def check_writable(self) -> None:
+        """Refuse if this user may not write to the store."""
         if not self.is_writable:
             start = PerAdapter(playbook="Run with -b to install as root, or change ", command="Change ")
             fix = text(start, self.named_by, " to a directory of your own.")
             raise TfrigError("root-not-writable", f"This user cannot write to {nearest_existing(self.store)}.", fix)
 
     def create(self) -> None:
+        """Create ROOT and its store, where they are missing."""
         if not self.path.exists():
             self.path.mkdir(parents=True, exist_ok=True)
             self._made.touch()
@@ -97,16 +109,16 @@ class Root:
 
     @contextlib.contextmanager
     def provisional(self) -> Iterator[None]:
-        """Create it for a first download. If that gets nowhere, the host stays as it was."""
+        """Create ROOT for a first download. If that gets nowhere, the host stays as it was."""
         was_ours = self.is_ours
         self.create()
         try:
             yield
         except BaseException:
-            with contextlib.suppress(OSError):
-                for directory in () if was_ours else (self.cache / "sha256", self.cache):
-                    directory.rmdir()
-                if not was_ours:
+            if not was_ours:
+                with contextlib.suppress(OSError):
+                    (self.cache / BY_HASH).rmdir()
+                    self.cache.rmdir()
                     self.remove_if_empty()
             raise
 
@@ -128,9 +140,11 @@ class Root:
 
 
 def _mount_of(path: Path, mounts: Path) -> tuple[str, list[str]]:
-    """The type and options of the file system that holds `path`."""
+    """Return the type and options of the file system that holds `path`."""
+    if not mounts.exists():
+        return "", []
     found = {}
-    for line in mounts.read_text(errors="replace").splitlines() if mounts.exists() else []:
+    for line in mounts.read_text(errors="replace").splitlines():
         point, kind, options = line.split(" ")[1:4]
         found[Path(point.replace("\\040", " "))] = (kind, options.split(","))
     return next((found[place] for place in (path, *path.parents) if place in found), ("", []))

@@ -11,10 +11,10 @@ from typing import Iterable, Iterator
 
 
 def freed_by(paths: Iterable[Path]) -> int:
-    """The bytes that removing them gives back. A file counts only if all of its hard links go."""
+    """Return the bytes that removing these paths would free. A file counts only if all of its hard links go."""
     seen: Counter[tuple[int, int]] = Counter()
     total = 0
-    for path in (path for top in paths for path in _below(top)):
+    for path in _below(paths):
         with contextlib.suppress(FileNotFoundError):
             status = os.lstat(path)
             seen[status.st_dev, status.st_ino] += 1
@@ -23,7 +23,12 @@ def freed_by(paths: Iterable[Path]) -> int:
     return total
 
 
-def _below(top: Path) -> Iterator[str]:
-    yield str(top)
-    for parent, directories, files in os.walk(top) if not top.is_symlink() else ():
-        yield from (os.path.join(parent, name) for name in (*directories, *files))
+def _below(tops: Iterable[Path]) -> Iterator[str]:
+    """Yield each of the paths and all that is below it, without following a symbolic link."""
+    for top in tops:
+        yield str(top)
+        if top.is_symlink():
+            continue
+        for parent, directories, files in os.walk(top):
+            for name in directories + files:
+                yield os.path.join(parent, name)

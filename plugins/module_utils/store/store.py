@@ -15,6 +15,7 @@ from ..common.errors import TfrigError, not_none
 from ..common.formatting import human_size
 from ..common.fs import locked, nearest_existing, read_text, remove
 from ..common.lock import Lock, LockedFile
+from ..common.text import Text, text
 from . import manifest, snapshot
 from .entries import Entry, Kind, entries_of
 from .root import Root
@@ -25,70 +26,86 @@ if TYPE_CHECKING:
 
 
 class Store:
+    """Installs and checks the entries in a ROOT. With `check_hashes`, every comparison reads the files."""
+
     def __init__(self, root: Root, check_hashes: bool = False, dry: bool = False) -> None:
         self.root = root
         self._dry = dry
         self._hashes = manifest.Hashes() if check_hashes else None
 
     def drift(self, *directories: Path) -> list[str]:
-        """Of entries, or of a generation and its entries."""
+        """Return how entries, or a generation and its entries, differ from their manifests."""
         sound: dict[int, str] = {}
-        found = [x for directory in directories for x in manifest.drift(directory, self._hashes, sound, not self._dry)]
+        found = []
+        for directory in directories:
+            found += manifest.drift(directory, self._hashes, sound, reseal=not self._dry)
         return found + _moved(directories)
 
     def drift_since_snapshot(self, *directories: Path, renew: bool) -> list[str]:
-        """Of a generation and its entries. With `renew`, one that has none gets a snapshot for the next time.
+        """Return the drift of a generation and its entries. A snapshot that still matches spares the comparison.
 
-        On a network file system, to read a directory is the quick way to its files' times.
+        With `renew`, an intact generation gets a snapshot for the next time. It gets none on a network file system,
+        where reading a directory is the quick way to its files' times.
         """
-        if not self._hashes and snapshot.holds(self.root.path, directories):
+        if not self._hashes and snapshot.is_current(self.root.path, directories):
             return _moved(directories)
         is_due = renew and not (self._dry or self.root.is_shared())
         taken = snapshot.take(self.root.path, directories) if is_due else None
-        if not (found := self.drift(*directories)) and taken:
+        found = self.drift(*directories)
+        if taken and not found:
             with contextlib.suppress(OSError):
                 snapshot.keep(directories[0], taken)
         return found
 
     def path(self, entry: Entry) -> Path:
+        """Return an entry's directory."""
         return self.root.store / entry.name
 
     def interpreter(self, lock: Lock) -> Path:
+        """Return the lock's own Python in the store."""
         return self.path(entries_of(lock)[0]) / "bin" / f"python{lock.stack.python}"
 
     def lacks(self, entry: Entry) -> bool:
-        """Whether the entry is absent, unfinished or damaged."""
+        """Return whether the entry is absent, unfinished or damaged."""
         return bool(self.drift(self.path(entry)))
 
     def large_files(self, entry: Entry) -> list[Path]:
+        """Return the large files of an installed entry."""
         files = not_none(manifest.Manifest.read(self.path(entry))).files
-        return [self.path(entry) / name for name, listed in files.items() if listed[0] > manifest.LARGE_FILE]
+        return [self.path(entry) / name for name, (size, *__) in files.items() if size > manifest.LARGE_FILE]
 
-    def check_room(self, entries: list[Entry], cache: Cache) -> None:
+    def check_room(self, entries: list[Entry], cache: Cache, cache_named_by: Text) -> None:
         """Refuse, before the first byte is fetched, an install that will not fit."""
         download = sum(file.size - cache.received(file) for file in files_in(entries))
-        store_disk, cache_disk = nearest_existing(self.root.store), nearest_existing(cache.directory)
-        needs = {store_disk: ("tfrig_root", sum(entry.estimated_size for entry in entries))}
+        unpacked = sum(entry.estimated_size for entry in entries)
+        store_disk = nearest_existing(self.root.store)
+        cache_disk = nearest_existing(cache.directory)
         if store_disk.stat().st_dev == cache_disk.stat().st_dev:
-            needs[store_disk] = ("tfrig_root", needs[store_disk][1] + download)
+            _check_free(store_disk, unpacked + download, self.root.named_by)
         else:
-            needs[cache_disk] = ("tfrig_cache_dir", download)
-        for disk, (variable, needed) in needs.items():
-            free = shutil.disk_usage(disk).free
-            if needed > free:
-                message = f"This install needs about {human_size(needed)} on {disk}, which has {human_size(free)} free."
-                fix = f"Free {human_size(needed - free)}, or set {variable} to a larger disk."
-                raise TfrigError("disk-too-small", message, fix)
+            _check_free(store_disk, unpacked, self.root.named_by)
+            _check_free(cache_disk, download, cache_named_by)
 
     def installers(self, lock: Lock, cache: Cache, built: LockedFile | None = None) -> Installers:
+        """Return the lock's installers. `built` is the wheel that stands for a source package."""
         from .unpack import Installers  # noqa: PLC0415  A run with nothing to do need not compile it.
 
-        tools = {x.main.name: self.path(x) / "bin" / x.main.name for x in entries_of(lock) if x.kind is Kind.TOOL}
-        return Installers(cache, tools["uv"], tools["micromamba"], self.interpreter(lock), built)
+        tools = {entry.main.name: self.path(entry) for entry in entries_of(lock) if entry.kind is Kind.TOOL}
+        return Installers(
+            cache=cache,
+            uv=tools["uv"] / "bin/uv",
+            micromamba=tools["micromamba"] / "bin/micromamba",
+            python=self.interpreter(lock),
+            root_named_by=self.root.named_by,
+            built=built,
+        )
 
     def ensure(self, entry: Entry, installers: Installers) -> bool:
-        """False where it is there. It is built aside, and appears whole. A damaged one is repaired in place."""
-        from .unpack import recorded_hashes  # noqa: PLC0415
+        """Install an entry unless the store has it intact, and return whether it had to.
+
+        The entry is built aside, and appears whole. A damaged one is repaired in place.
+        """
+        from .wheel_files import recorded_hashes  # noqa: PLC0415  A run with nothing to do need not compile it.
 
         target = self.path(entry)
         with locked(self.root.store / f"{entry.name}.lock"):
@@ -101,7 +118,7 @@ class Store:
                 fresh = Path(scratch, "entry")
                 installers.install(entry, fresh, target)
                 # A repair reads every file, in case a wrong RECORD has been taken for the damage.
-                manifest.seal(fresh, {} if target.is_dir() else recorded_hashes(entry, fresh))
+                manifest.seal(fresh, {} if target.is_dir() else recorded_hashes(entry.main, fresh))
                 if target.is_dir():
                     manifest.repair(target, fresh, sorted(self.root.path.glob("generations/*/[0-9]*")))
                 else:
@@ -110,19 +127,33 @@ class Store:
             return True
 
 
+def _check_free(disk: Path, size: int, setting: Text) -> None:
+    free = shutil.disk_usage(disk).free
+    if size > free:
+        message = f"This install needs about {human_size(size)} on {disk}, which has {human_size(free)} free."
+        fix = text(f"Free {human_size(size - free)}, or change ", setting, " to a larger disk.")
+        raise TfrigError("disk-too-small", message, fix)
+
+
 def _moved(directories: tuple[Path, ...]) -> list[str]:
     return [f"moved {directory}" for directory in directories if _has_moved(directory)]
 
 
 def _has_moved(directory: Path) -> bool:
-    """A generation and a conda prefix hold their own path. Each shows it in one file. A link from there will do."""
-    found = re.search(r"^home = (.*)/store/[^/]+/bin$", read_text(directory / "pyvenv.cfg"), re.MULTILINE)
-    if found:
-        return os.path.realpath(found[1]) != os.path.realpath(directory.parents[2])
+    """Return whether a directory was made for another path than its own. A link from that path will do.
+
+    A generation and a conda prefix hold their own path, and each shows it in one file.
+    """
+    home = re.search(r"^home = (.*)/store/[^/]+/bin$", read_text(directory / "pyvenv.cfg"), re.MULTILINE)
+    if home:
+        return os.path.realpath(home[1]) != os.path.realpath(directory.parents[2])
     pattern = re.compile(rf"^prefix=(.*/{re.escape(directory.name)})$", re.MULTILINE)
-    found = next(filter(None, (pattern.search(read_text(x)) for x in directory.glob("lib/pkgconfig/*.pc"))), None)
-    return bool(found) and os.path.realpath(not_none(found)[1].replace("\\ ", " ")) != os.path.realpath(directory)
+    for path in directory.glob("lib/pkgconfig/*.pc"):
+        if prefix := pattern.search(read_text(path)):
+            return os.path.realpath(prefix[1].replace("\\ ", " ")) != os.path.realpath(directory)
+    return False
 
 
 def files_in(entries: list[Entry]) -> list[LockedFile]:
+    """Return the files from which these entries are made, each once."""
     return list(dict.fromkeys(file for entry in entries for file in entry.files))

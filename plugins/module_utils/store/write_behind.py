@@ -16,7 +16,11 @@ PAUSE_SECONDS = 0.5
 
 @contextlib.contextmanager
 def writing_behind(directory: Path, is_large: bool) -> Iterator[list[Path]]:
-    """Gives a list, for the files that will hardly be read again. Their memory then serves those that follow."""
+    """Flush the disk again and again while the block runs, if the install `is_large`.
+
+    Yield a list, to which the block adds the files that will hardly be read again. Once they are on the disk, their
+    memory serves those that follow.
+    """
     stopped = threading.Event()
     spent: list[Path] = []
 
