@@ -139,9 +139,9 @@ class Lock(Data):
     warnings: tuple[Problem, ...]
     files: tuple[LockedFile, ...]
     optimizations: tuple[str, ...] = ()
-    #: How each source package is built, by its name. One that is not here is built with all of the lock's build tools at hand.
+    #: How each source package is built, by its name. One that is not here gets all of the lock's build tools.
     builds: dict[str, SourceBuild] = field(default_factory=dict)
-    #: The user's directories. Only the lock of a generation or a bundle also has their wheels, among `files`.
+    #: The user's directories. Only a generation's or a bundle's lock also has their wheels, among `files`.
     projects: tuple[LockedProject, ...] = ()
     #: A digest of what the project's files said about indexes. It is empty where they named none.
     indexes: str = ""
@@ -186,7 +186,7 @@ class Lock(Data):
 
     @property
     def portable(self) -> Lock:
-        """This lock as it is committed: without the wheels that were built from the user's directories."""
+        """The lock as it is committed: without the wheels that were built from the user's directories."""
         origins = {project.origin for project in self.projects}
         return replace(self, files=tuple(file for file in self.files if file.origin not in origins))
 

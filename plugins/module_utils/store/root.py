@@ -15,7 +15,7 @@ from ..common.text import PerAdapter, Setting, Text, text
 
 STORE_FORMAT = 1
 ROOT_SETTING = Setting("root")
-#: Characters that would split LD_LIBRARY_PATH, expand in it, or break the files in which a conda package records its path.
+#: Characters that would split LD_LIBRARY_PATH, expand in it, or break the files that hold a conda package's path.
 UNSAFE = re.compile(r"""[:;$"'`\\\x00-\x1f]""")
 #: A conda package leaves room for a path of 255 bytes, and the store's own names take some.
 LONGEST_PATH = 180

@@ -26,7 +26,6 @@ from ..net.cache import Cache
 from . import archives, wheel_files
 from .entries import Entry, Kind
 from .manifest import SEALED_AT, walk
-from .root import ROOT_SETTING
 
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
@@ -229,7 +228,7 @@ def variables_for(entry: Entry, scratch: Path) -> dict[str, str]:
     return variables
 
 
-def check_disk(entry: Entry, output: str, scratch: Path, root_named_by: Text = ROOT_SETTING) -> None:
+def check_disk(entry: Entry, output: str, scratch: Path, root_named_by: Text) -> None:
     """Refuse if the disk is full, or if an installer's output says that it was."""
     if "No space left on device" in output or not shutil.disk_usage(scratch).free:
         message = f"The disk filled up while {entry.main.basename} was installed."

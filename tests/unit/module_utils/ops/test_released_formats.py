@@ -1,5 +1,6 @@
 """A ROOT in format 1, with two generations. Its records are real, and its entries hold a line of text each."""
 
+import fcntl
 import json
 import os
 import subprocess
@@ -7,9 +8,11 @@ import time
 
 import pytest
 
-from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.errors import TfrigError, newer_format
+from plugins.module_utils.common.text import Set, parts_of
+from plugins.module_utils.generation.modulefiles import bind
 from plugins.module_utils.ops.base import Host
-from plugins.module_utils.ops.gc import CollectGarbage
+from plugins.module_utils.ops.gc import CollectGarbage, Uninstall
 from plugins.module_utils.ops.generation import Rollback
 from plugins.module_utils.ops.status import Probe
 from plugins.module_utils.store.entries import generation_id
@@ -55,15 +58,39 @@ def test_a_newer_format_is_refused_with_advice(record, root):
     path = root.path / record
     path.write_text(json.dumps({**json.loads(path.read_text()), "format": 2}))
     problem = Probe(("default",)).run(Host(str(root.path))).problem
-    assert problem.code == "format-newer" and "Upgrade" in problem.fix
+    assert problem.code == "format-newer" and problem.fix == newer_format(record, 2, 1).fix
 
 
 def test_gc_removes_nothing_beside_a_generation_that_it_cannot_read(root):
     (root.path / "generations/default/1/.tfrig/generation.json").write_text('{"format": 2}')
     before = sorted(root.path.rglob("*"))
-    with pytest.raises(TfrigError, match="format 2"):
+    with pytest.raises(TfrigError) as error:
         CollectGarbage(keep=0, keep_cache=False).run(Host(str(root.path)))
+    assert error.value.problem.code == "format-newer"
     assert sorted(root.path.rglob("*")) == before
+
+
+def test_gc_says_by_a_field_that_only_a_module_keeps_a_generation(root):
+    bind(root, "default", "2.21.0", 1)
+    host = Host(str(root.path))
+    (spared,) = CollectGarbage(keep=0, keep_cache=True, keep_modules=["2.21"]).run(host).spared
+    assert spared.for_module
+    cleaned = CollectGarbage(keep=0, keep_cache=True, keep_modules=["2.2"]).run(host)
+    assert (cleaned.generations, cleaned.modules) == (["generation 1 of default"], ["tfrig/default/2.21.0"])
+
+
+def test_a_generation_in_use_is_spared_by_gc_and_stops_an_uninstall(root):
+    host = Host(str(root.path))
+    with (root.generations("default") / "1/.tfrig/lock.json").open() as in_use:
+        fcntl.flock(in_use, fcntl.LOCK_SH)
+        (spared,) = CollectGarbage(keep=0, keep_cache=True).run(host).spared
+        assert not spared.for_module
+        with pytest.raises(TfrigError) as error:
+            Uninstall(names=(), force=False).run(host)
+        assert error.value.problem.code == "in-use"
+        assert Set("force", True) in parts_of(error.value.problem.fix)
+        assert len(Uninstall(names=(), force=True).run(host).generations) == 2
+    assert not root.store.exists()
 
 
 def test_a_released_generation_is_renewed_so_that_it_gets_todays_launcher(root):

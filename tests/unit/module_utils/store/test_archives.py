@@ -43,8 +43,9 @@ def test_nothing_leads_outside(files, tmp_path):
         return item.format(directory=tmp_path) if isinstance(item, str) else item
 
     tarball = build_tarball(tmp_path / "x.tgz", {placed(name): placed(content) for name, content in files.items()})
-    with pytest.raises(TfrigError, match="would lead outside"):
+    with pytest.raises(TfrigError) as error:
         unpacked(tarball, tmp_path)
+    assert error.value.problem.code == "archive-unsafe"
     assert not (tmp_path / "escaped").exists()
 
 
@@ -53,5 +54,6 @@ def test_a_file_that_is_cut_short_is_refused(kind, tmp_path):
     files = {"lib/libx.so": bytes(range(256)) * 4000, "lib/liby.so": b"y"}
     path = build_deb(tmp_path, "x", "1", files) if kind == "deb" else build_tarball(tmp_path / f"x.{kind}", files)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(TfrigError, match="cut short"):
+    with pytest.raises(TfrigError) as error:
         unpacked(path, tmp_path)
+    assert error.value.problem.code == "archive-damaged"

@@ -38,14 +38,16 @@ def served(tmp_path):
 
 
 def test_each_waits_for_its_file_and_its_installers_and_for_nothing_else(served, tmp_path, monkeypatch):
-    (entries, run), order, unpacked = served, [], threading.Event()
+    entries, run = served
+    order = []
+    unpacked = threading.Event()
     download = Fetcher._download
     monkeypatch.setattr(
         Fetcher, "_download", lambda it, x, *more: (x.name != "late" or unpacked.wait(9)) and download(it, x, *more)
     )
 
     def install(entry):
-        assert Cache(tmp_path).holds(entry.main)
+        assert Cache(tmp_path).has_intact(entry.main)
         time.sleep(0.1 if entry.main.name in ("uv", "python") else 0)
         order.append(entry.main.name)
         if entry.main.name == "wheel":
@@ -57,8 +59,10 @@ def test_each_waits_for_its_file_and_its_installers_and_for_nothing_else(served,
 
 
 def test_a_file_with_another_hash_is_never_unpacked(served):
-    (entries, run), seen = served, []
+    entries, run = served
+    seen = []
     entries["late"] = Entry(Kind.WHEEL, (replace(entries["late"].main, sha256="0" * 64),))
-    with pytest.raises(TfrigError, match="wants late with sha256 0"):
+    with pytest.raises(TfrigError) as error:
         run(lambda entry: seen.append(entry.main.name))
+    assert error.value.problem.code == "hash-mismatch"
     assert "late" not in seen

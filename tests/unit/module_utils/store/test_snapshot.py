@@ -51,8 +51,10 @@ def tops(tmp_path):
         (top / "lib").mkdir(parents=True)
         (top / "empty").mkdir()
         (top / "link").symlink_to("lib/a.py")
-        (top / "lib/a.py").write_text("abc") if top == entry else os.link(entry / "lib/a.py", top / "lib/a.py")
-        manifest.seal(top)
+    (entry / "lib/a.py").write_text("abc")
+    os.link(entry / "lib/a.py", generation / "lib/a.py")
+    manifest.seal(entry)
+    manifest.seal(generation)
     time.sleep(0.03)  # A tick of the kernel's clock.
     return generation, entry
 
@@ -64,7 +66,7 @@ def drift(tops, renew=False, **options):
 @pytest.mark.parametrize("where", [0, 1], ids=["generation", "entry"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_each_change_is_found_and_stays_found(change, where, tops, tmp_path):
-    assert drift(tops, renew=True) == [] and snapshot.holds(tmp_path, tops)
+    assert drift(tops, renew=True) == [] and snapshot.is_current(tmp_path, tops)
     CHANGES[change](tops[where])
     time.sleep(0.03)
     assert drift(tops, renew=True) == drift(tops) == Store(Root(str(tmp_path))).drift(*tops) != []
@@ -90,4 +92,4 @@ def test_a_run_that_only_reads_leaves_none(tops):
 @pytest.mark.parametrize("text", ["", "[]", "{}", '{"tops": 1, "state": 1, "listing": 1}'])
 def test_a_damaged_one_is_taken_anew(text, tops, tmp_path):
     (tops[0] / snapshot.SNAPSHOT).write_text(text)
-    assert drift(tops, renew=True) == [] and snapshot.holds(tmp_path, tops)
+    assert drift(tops, renew=True) == [] and snapshot.is_current(tmp_path, tops)

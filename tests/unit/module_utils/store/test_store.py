@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Setting, parts_of
 from plugins.module_utils.generation.environment import Environment
 from plugins.module_utils.net.cache import Cache
 from plugins.module_utils.store import manifest
@@ -45,23 +46,28 @@ def test_too_little_disk_is_refused_with_the_figures(tmp_path, monkeypatch):
     usage = shutil.disk_usage(tmp_path)._replace(free=10**9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     root = Root(str(tmp_path / "root"))
-    with pytest.raises(TfrigError, match=r"needs about 2\.\d GB .* 1\.0 GB free.*tfrig_root"):
-        Store(root).check_room(entries_of(sample_lock()), Cache(root.cache))
+    with pytest.raises(TfrigError, match=r"2\.\d GB .* 1\.0 GB") as error:
+        Store(root).check_room(entries_of(sample_lock()), Cache(root.cache), Setting("cache_dir"))
+    assert error.value.problem.code == "disk-too-small"
+    assert Setting("root") in parts_of(error.value.problem.fix)
     assert not root.path.exists()
 
 
 @pytest.mark.parametrize("name", ["a:b", "a$(id)", "it's", "x" * 200])
 def test_a_root_that_would_break_paths_is_refused(name, tmp_path):
-    with pytest.raises(TfrigError, match="tfrig_root"):
+    with pytest.raises(TfrigError) as error:
         Root(str(tmp_path / name)).check()
+    assert error.value.problem.code == "root-unfit"
+    assert Setting("root") in parts_of(error.value.problem.fix)
 
 
 @pytest.mark.parametrize(("mount", "reason"), [("9p rw", "Windows drive"), ("ext4 rw,noexec", "noexec")])
 def test_a_root_on_the_wrong_file_system_is_refused(mount, reason, tmp_path):
     (tmp_path / "mounts").write_text(f"/dev/sda / ext4 rw 0 0\nC:\\134 {tmp_path}/my\\040c {mount} 0 0\n")
     Root(str(tmp_path / "elsewhere")).check(tmp_path / "mounts")
-    with pytest.raises(TfrigError, match=reason):
+    with pytest.raises(TfrigError, match=reason) as error:
         Root(str(tmp_path / "my c/tfrig")).check(tmp_path / "mounts")
+    assert error.value.problem.code == "root-unfit"
 
 
 @pytest.mark.parametrize(("kind", "shared"), [("nfs4", True), ("lustre", True), ("ext4", False)])
@@ -74,14 +80,16 @@ def test_a_newer_store_asks_for_an_upgrade(tmp_path):
     Root(str(tmp_path)).create()
     Root(str(tmp_path)).check()
     Path(tmp_path, "store/format.json").write_text('{"format": 2}')
-    with pytest.raises(TfrigError, match="Upgrade"):
+    with pytest.raises(TfrigError) as error:
         Root(str(tmp_path)).check()
+    assert error.value.problem.code == "format-newer"
 
 
 def test_a_directory_of_the_users_is_never_taken_for_an_environment(tmp_path):
     (tmp_path / "envs/default").mkdir(parents=True)
-    with pytest.raises(TfrigError, match="did not make it"):
+    with pytest.raises(TfrigError) as error:
         Environment(Root(str(tmp_path)), "default").live()
+    assert error.value.problem.code == "CODE1"
 
 
 def test_an_unverified_generation_cannot_go_live(tmp_path):
@@ -89,9 +97,10 @@ def test_an_unverified_generation_cannot_go_live(tmp_path):
     generation = environment.generation(1)
     generation.directory.mkdir(parents=True)
     generation.finish(sample_lock(), "id", manifest.Manifest(), [])
-    with pytest.raises(TfrigError, match="has not passed"):
+    with pytest.raises(TfrigError) as error:
         environment.switch(generation)
-    generation.note(verified={"checks": []})
+    assert error.value.problem.code == "not-verified"
+    generation.update_record(verified={"checks": []})
     assert environment.switch(generation) and environment.live().number == 1
 
 
@@ -101,7 +110,7 @@ def test_a_generation_that_has_not_reached_the_disk_does_not_go_live(number, cod
     generation = environment.generation(1)
     generation.directory.mkdir(parents=True)
     generation.finish(sample_lock(), "id", manifest.Manifest(), [])
-    generation.note(verified={"checks": []})
+    generation.update_record(verified={"checks": []})
 
     def syncfs(_descriptor):
         ctypes.set_errno(number)
