@@ -11,7 +11,7 @@ A `str` is opaque: it is shown as it is, so what a message quotes of a user or a
 from __future__ import annotations
 
 import json
-from typing import Any, Iterable, Union
+from typing import Any, Iterable, Iterator, Union
 
 from .data import Data, field
 from .redaction import redact
@@ -114,7 +114,7 @@ class Words:
     def render(self, message: Text) -> str:
         """Return the message as a string."""
         rendered = ""
-        for part in parts_of(message):
+        for part in self._own_parts(message):
             if isinstance(part, str):
                 rendered += part
                 continue
@@ -142,6 +142,14 @@ class Words:
         """Return the side that is meant for this adapter."""
         return part.command
 
+    def _own_parts(self, message: Text) -> Iterator[Text]:
+        """Yield the parts of a message, with this adapter's side in the place of each `PerAdapter`."""
+        for part in parts_of(message):
+            if isinstance(part, PerAdapter):
+                yield from self._own_parts(without_secrets(self.per_adapter(part)))
+            else:
+                yield part
+
     def _phrase(self, part: Phrase) -> str:
         if isinstance(part, Setting):
             return self.setting(part)
@@ -149,6 +157,4 @@ class Words:
             return self.set(part)
         if isinstance(part, Command):
             return self.command(part)
-        if isinstance(part, PerAdapter):
-            return self.render(self.per_adapter(part))
         raise TypeError(f"{type(part).__name__} has no words")

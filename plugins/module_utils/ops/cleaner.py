@@ -325,8 +325,13 @@ class Cleaner:
             self._root.remove_if_empty()
 
 
+def generation_title(number: int, environment: str) -> str:
+    """Return the name by which messages and `Cleaned.generations` know a generation."""
+    return f"generation {number} of {environment}"
+
+
 def _title(generation: Generation) -> str:
-    return f"generation {generation.number} of {generation.directory.parent.name}"
+    return generation_title(generation.number, generation.directory.parent.name)
 
 
 def _module(environment: Environment, version: str) -> str:

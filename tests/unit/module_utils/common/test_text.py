@@ -84,7 +84,9 @@ def test_an_instruction_inside_words_for_one_adapter_follows_the_sentence_around
     assert Words().render(message) == f"{before}{verb} keep: 2."
 
 
-@pytest.mark.parametrize("quoted", ["export.yml", "tfrig_root: x", "--check", "the controller", "{key} %s \\1", "set a"])
+@pytest.mark.parametrize(
+    "quoted", ["export.yml", "tfrig_root: x", "--check", "the controller", "{key} %s \\1", "set a"]
+)
 def test_a_string_is_never_altered(quoted):
     assert OtherWords().render(quoted) == quoted
     assert OtherWords().render(text(quoted, Setting("a"), quoted)) == f"{quoted}<a>{quoted}"

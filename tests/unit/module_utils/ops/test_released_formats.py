@@ -58,7 +58,7 @@ def test_a_newer_format_is_refused_with_advice(record, root):
     path = root.path / record
     path.write_text(json.dumps({**json.loads(path.read_text()), "format": 2}))
     problem = Probe(("default",)).run(Host(str(root.path))).problem
-    assert problem.code == "format-newer" and problem.fix == newer_format(record, 2, 1).fix
+    assert problem.code == "format-newer" and problem.fix == newer_format(record, 2, 1).problem.fix
 
 
 def test_gc_removes_nothing_beside_a_generation_that_it_cannot_read(root):

@@ -89,7 +89,7 @@ def test_a_directory_of_the_users_is_never_taken_for_an_environment(tmp_path):
     (tmp_path / "envs/default").mkdir(parents=True)
     with pytest.raises(TfrigError) as error:
         Environment(Root(str(tmp_path)), "default").live()
-    assert error.value.problem.code == "CODE1"
+    assert error.value.problem.code == "name-taken"
 
 
 def test_an_unverified_generation_cannot_go_live(tmp_path):
