@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.file_sources import GITHUB
 from ...module_utils.common.lock import Lock, LockedFile, Needs, Runtime, Stack
+from ...module_utils.common.text import PerAdapter, Setting, text
 from ...module_utils.store import archives
 from ..base.versions import parts
 from ..catalog.loader import Build, Catalog
@@ -28,9 +30,11 @@ FIRST_REFERENCE = "1.15.5"
 
 @dataclass(frozen=True)
 class Toolchain:
+    """The lock of a build's tools, and the files that the builder needs beside it."""
+
     lock: Lock
     source: LockedFile
-    #: None where the lock has it.
+    #: Bazel's own file. It is None where the lock has Bazel.
     bazel: LockedFile | None
     bazel_version: str
 
@@ -38,49 +42,53 @@ class Toolchain:
 def toolchain_for(
     recipe: Recipe, request: Request, target: Hardware, directory: Path, catalog: Catalog, sources: Sources
 ) -> Toolchain:
-    """The files are in the controller's cache. The lock stays in `directory`, so a build resumes with its tools."""
+    """Get a recipe's source and Bazel into the controller's cache, and lock its other tools.
+
+    The lock stays in `directory`, so that a build resumes with the same tools.
+    """
     asked = request.build
     if asked.source:
-        source = cached_copy("tfrig_build.source", asked.source, recipe.source_sha256, sources)
+        source = cached_copy(Setting("build.source"), asked.source, recipe.source_sha256, sources)
     else:
         source = _from_github("tensorflow", recipe.release, catalog, sources)
-    version = asked.bazel or _bazel_version(sources.cache.path(source), source.basename) or recipe.bazel
+    version = asked.bazel or _bazel_version(source, sources) or recipe.bazel
     if not knows_bazel(version, recipe.arch, catalog):
         message = f"The source asks for Bazel {version}, of which the catalog has no hash."
-        raise TfrigError("build-unavailable", message, "Give tfrig_build.bazel its path on the controller.")
-    in_conda = version in catalog.read("sources")["bazel"]["conda"]
+        fix = text("Give ", Setting("build.bazel"), " its path", PerAdapter(" on the controller", ""), ".")
+        raise TfrigError("build-unavailable", message, fix)
+    in_conda = version in catalog.github_downloads["bazel"].conda
     path = directory / "toolchain.lock.txt"
     if not path.exists():
         plan = _plan(recipe, {"bazel": version} if in_conda else {}, request, target, catalog)
-        lock = Locker(target, catalog, sources).lock(plan, Request(), None, (), False, with_tensorflow=False)
-        write_lock(lock, path, "tfrig_cache_dir")
+        lock = Locker(target, catalog, sources).lock(plan, Request(), None, (), refresh=False, with_tensorflow=False)
+        write_lock(lock, path, Setting("cache_dir"))
     if "/" in version:
-        own = cached_copy("tfrig_build.bazel", version, recipe.bazel, sources)
-        return Toolchain(
-            read_lock(path), source, own, _bazel_version(sources.cache.path(source), source.basename) or ""
-        )
+        own = cached_copy(Setting("build.bazel"), version, recipe.bazel, sources)
+        return Toolchain(read_lock(path), source, bazel=own, bazel_version=_bazel_version(source, sources) or "")
     bazel = None if in_conda else _from_github("bazel", version, catalog, sources)
-    return Toolchain(read_lock(path), source, bazel, version)
+    return Toolchain(read_lock(path), source, bazel=bazel, bazel_version=version)
 
 
 def reference_for(recipe: Recipe, builder: Hardware, catalog: Catalog, sources: Sources) -> Lock | None:
-    """The official wheel for the CPU, on whose headers and library the rehearsal builds an op."""
+    """Lock the official wheel for the CPU, against which a rehearsal builds an op. Return None for a real build."""
     release = max(recipe.release, FIRST_REFERENCE, key=parts)
-    request = Request(release, "cpu", wheel="official")
+    request = Request(tensorflow=release, accelerator="cpu", wheel="official")
     plan = resolve(request, builder, catalog)
     if not (recipe.rehearsal and isinstance(plan, Plan)):
         return None
-    return Locker(builder, catalog, sources).lock(plan, request, None, (), False)
+    return Locker(builder, catalog, sources).lock(plan, request, None, (), refresh=False)
 
 
 def _plan(recipe: Recipe, bazel: dict[str, str], request: Request, target: Hardware, catalog: Catalog) -> Plan:
-    """The environment's own plan, less what only its users need. `wheel` stands where TensorFlow would."""
+    """Return the environment's own plan, less what only its users need. The package `wheel` stands for TensorFlow."""
     has_cuda = "cuda" in recipe.components
-    roles = {*recipe.components, *(("nvcc", "cudnn", "nccl") if has_cuda else ())}
+    roles = set(recipe.components)
+    if has_cuda:
+        roles |= {"nvcc", "cudnn", "nccl"}
     extras = tuple(sorted(roles - {"cuda", "cudnn"}))
-    wanted = replace(request, tensorflow=recipe.release, python=recipe.python, extras=extras, files={})
-    plan = resolve_or_refuse(replace(wanted, packages=(), conda=()), target, catalog)
-    builds = [replace(x, replaces=None) for x in plan.builds if x.role in roles]
+    wanted = replace(request, tensorflow=recipe.release, python=recipe.python, extras=extras, files={}, packages=(), conda=())
+    plan = resolve_or_refuse(wanted, target, catalog)
+    builds = [replace(build, replaces=None) for build in plan.builds if build.role in roles]
     components = {name: plan.stack.components[name] for build in builds for name in (build.component, build.role)}
     return replace(
         plan,
@@ -95,24 +103,35 @@ def _plan(recipe: Recipe, bazel: dict[str, str], request: Request, target: Hardw
 
 
 def _from_github(name: str, version: str, catalog: Catalog, sources: Sources) -> LockedFile:
-    known = catalog.read("sources")[name]
-    file = LockedFile(name, version, "", "github", known["at"].format(version=version), 0, known["sha256"][version])
-    cached = sources.cache.path(file)
-    size = (
-        cached.stat().st_size if cached.exists() else size_of(f"{sources.url('github')}/{file.file}", sources, "github")
+    """Fetch a file that the catalog lists on GitHub into the controller's cache."""
+    download = catalog.github_downloads[name]
+    file = LockedFile(
+        name=name,
+        version=version,
+        component="",
+        source=GITHUB.name,
+        file=download.at.format(version=version),
+        size=0,
+        sha256=download.sha256[version],
     )
-    sources.fetch([replace(file, size=size)])
-    return replace(file, size=size)
+    cached = sources.cache.path(file)
+    if cached.exists():
+        file = replace(file, size=cached.stat().st_size)
+    else:
+        file = replace(file, size=size_of(f"{sources.url(GITHUB.name)}/{file.file}", sources, GITHUB.name))
+    sources.fetch([file])
+    return file
 
 
-def _bazel_version(path: Path, name: str) -> str | None:
+def _bazel_version(source: LockedFile, sources: Sources) -> str | None:
+    """Return the version of Bazel that an archive of TensorFlow's source asks for, if it does."""
     try:
-        with tarfile.open(path) as archive:
+        with tarfile.open(sources.cache.path(source)) as archive:
             for member in archive:
-                if member.name.removeprefix("./").partition("/")[2] == ".bazelversion" and (
-                    stream := archive.extractfile(member)
-                ):
+                below_top = member.name.removeprefix("./").partition("/")[2]
+                stream = archive.extractfile(member) if below_top == ".bazelversion" else None
+                if stream:
                     return stream.readline(50).decode(errors="replace").strip()
     except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise archives.damaged(name, error) from error
+        raise archives.damaged(source.basename, error) from error
     return None

@@ -14,18 +14,24 @@ from ..cluster.verdicts import Member, leader
 
 
 class Notes:
-    """The first host to come starts the clock. Its batch counts, since a host that fails leaves that."""
+    """The notes of one check.
+
+    The first host to come starts the clock. Its `batch` counts for all, since a host that fails leaves the batch.
+    """
 
     def __init__(self, directory: Path, host: str, batch: list[str], seconds: int) -> None:
         directory.mkdir(exist_ok=True)
-        self.directory, self._host = directory, host
+        self.directory = directory
+        self._host = host
         self.token, began, self.hosts = once(directory, "run", lambda: (secrets.token_hex(), time.time(), batch))
         self._deadline = began + seconds
 
     def write(self, step: str, value: object) -> None:
+        """Leave this host's note of a step."""
         write_atomically(self.directory / f"{digest_of(self._host)}.{step}", dumps(value))
 
     def read(self, step: str) -> dict[str, Any]:
+        """Return the notes of a step, by the host that has left each."""
         paths = {host: self.directory / f"{digest_of(host)}.{step}" for host in self.hosts}
         return {host: loads(path.read_text()) for host, path in paths.items() if path.exists()}
 
@@ -35,24 +41,25 @@ class Notes:
 
     @cached_property
     def members(self) -> dict[str, Member]:
-        """Those with the lock that most have."""
+        """The hosts that have joined with the lock that most have."""
         joined = self.read("join")
         lock_id = joined[leader(joined)].lock_id
         return {host: member for host, member in joined.items() if member.lock_id == lock_id}
 
     @property
     def index(self) -> int:
+        """This host's rank among the members."""
         return list(self.members).index(self._host)
 
     @property
     def others(self) -> tuple[Endpoint, ...]:
-        """The next in the ring comes first."""
+        """The endpoints of the other members, starting with the next in the ring."""
         ends = [member.endpoint for member in self.members.values()]
         return (*ends[self.index + 1 :], *ends[: self.index])
 
     @property
     def gpus(self) -> int:
-        """The strategy wants as many on each host."""
+        """The number of GPUs that each host uses. The strategy wants as many on each."""
         return min(member.gpus for member in self.members.values())
 
     @property

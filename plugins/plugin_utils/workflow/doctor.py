@@ -2,19 +2,20 @@
 
 import json
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 from ...module_utils.common.checks import Check, CheckTask
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Stack
+from ...module_utils.common.text import Command, PerAdapter, Setting, Text, text
 from ...module_utils.ops.driver import ReadNvidiaFacts
-from ...module_utils.ops.generation import Examine
-from ...module_utils.ops.status import Probe
+from ...module_utils.ops.generation import RunDoctorChecks
+from ...module_utils.ops.status import Probe, Status
 from ..base.collection import role_programs
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
+from ..config.records.model import PREFIX
 from ..config.request import Request
 from ..doctor.diagnose import diagnose
 from ..doctor.evidence import Evidence, InstalledTensorFlow, LoadedLibrary, identify
@@ -22,7 +23,7 @@ from ..driver import nvidia_plan
 from ..driver.nvidia_plan import with_best_driver
 from ..explain import render
 from ..resolver.host_constraints import device_count, usable_gpus
-from ..resolver.model import Plan, Refusal
+from ..resolver.model import NOTHING_DISCOVERED, Plan, Refusal
 from ..resolver.resolve import resolve
 from .preflight import wheel_ptx
 from .probe import probe_host
@@ -33,72 +34,107 @@ WORKLOADS = ("session", "fit", "save-load")
 
 
 class Examined(Stage):
+    """A TensorFlow that the doctor has run, whoever installed it."""
+
     stack: Stack
     checks: tuple[Check, ...]
     python: str
     libraries: dict[str, LoadedLibrary]
-    #: For one that has problems: the variables with which gpu_box.yml gives a working stack, and that in words.
+    #: For one that has problems, the variables with which an install gives a working stack.
     remedy: dict[str, str] | None = None
-    advice: str = ""
+    #: The remedy in words, or why there is none.
+    advice: Text = ""
     status = "ok"
 
 
-def examine_host(session: Session) -> HostResult:
-    host, status = probe_host(session, Probe())
-    host = replace(host, envs=(Named(None, "default"),))
-    if host.machine and host.machine.hardware.system in ("macos", "windows"):
-        return host.stopped(_refusal(Request(), host.machine.hardware, session.catalog))
-    name = next(iter(session.settings.only or session.settings.venvs), "default")
-    name = status.names.get(name, name)
-    ours = f"{status.root}/envs/{name}/bin/python" if name in status.installed else "python3"
-    host = host.each(Named, partial(_examine, session, session.settings.doctor_python or ours))
+def examine_host(session: Session) -> HostResult[Examined]:
+    """Run the TensorFlow of one Python, and find the causes of what fails."""
+    probed, status = probe_host(session, Probe())
+    probed = replace(probed, envs=(Named(None, "default"),))
+    if probed.machine and probed.machine.hardware.system in ("macos", "windows"):
+        probed = probed.stopped(_refusal(Request(), probed.machine.hardware, session.catalog))
+
+    def step(session: Session, machine: Machine, env: Named) -> Examined | Failed:
+        return _examine(session, _python_to_examine(session, status), machine.hardware, env)
+
+    host = probed.advance(session, step)
     examined = host.envs[0].find(Examined)
     return replace(host, notes=(examined.advice,)) if examined and examined.advice else host
 
 
-def _examine(session: Session, python: str, machine: Machine, env: Named) -> Stage:
-    hardware, catalog, seconds = machine.hardware, session.catalog, session.settings.doctor_timeout
+def _python_to_examine(session: Session, status: Status) -> str:
+    """Return the Python that the settings name, else that of tfrig's environment, else the host's own."""
+    if session.settings.doctor_python:
+        return session.settings.doctor_python
+    name = next(iter(session.settings.only or session.settings.venvs), "default")
+    name = status.names.get(name, name)
+    return f"{status.root}/envs/{name}/bin/python" if name in status.installed else "python3"
+
+
+def _examine(session: Session, python: str, hardware: Hardware, env: Named) -> Examined | Failed:
+    catalog = session.catalog
     programs = role_programs("verify/files/*.py", "doctor/files/*.py")
-    listed = session.remote.call(Examine(python, programs, CheckTask(("inventory",), seconds)))[0]
-    if listed.status != "passed":
-        fix = "Set tfrig_doctor_python to a Python that starts, 3.6 or later."
-        raise TfrigError("python-unusable", f"{python} cannot be examined. {listed.detail}", fix)
-    tf = identify(json.loads(listed.detail), hardware, catalog)
-    session.remote.say(f"running {tf.package} {tf.version} in {tf.inventory['executable']}")
-    wanted = tuple(name for name in WORKLOADS if not any(name in rule.lacks for rule in tf.rules))
-    # Without a GPU, cuDNN may abort for want of the driver.
-    has_gpu = any(gpu.present for gpu in hardware.nvidia_gpus) and bool(hardware.nvidia_driver)
-    task = CheckTask(("installation",), seconds, wanted, libraries=tuple(tf.sonames), ask_cudnn=has_gpu)
-    if has_gpu and not tf.is_rocm_build and (gpus := [x for x in usable_gpus(hardware) if x.present and x.visible]):
-        ptx = wheel_ptx(tf.wheel.cuda if tf.wheel else None, hardware, catalog)
-        task = replace(task, suites=("preflight", "installation"), gpu_count=device_count(gpus), ptx=ptx)
-    results = session.remote.call(Examine(python, programs, task))
+    task = CheckTask(("inventory",), session.settings.doctor_timeout)
+    inventory = session.remote.call(RunDoctorChecks(python, programs, task))[0]
+    if inventory.status != "passed":
+        give = PerAdapter(text("Set ", Setting("doctor_python"), " to"), text("Give ", Command("doctor")))
+        fix = text(give, " a Python that starts, 3.6 or later.")
+        raise TfrigError("python-unusable", f"{python} cannot be examined. {inventory.detail}", fix)
+    installed = identify(json.loads(inventory.detail), hardware, catalog)
+    session.remote.say(f"running {installed.package} {installed.version} in {installed.inventory['executable']}")
+    results = session.remote.call(RunDoctorChecks(python, programs, _task_for(session, installed, hardware)))
     lacks_driver = nvidia_plan.is_managed(hardware, "auto") and not hardware.nvidia_driver
     facts = session.remote.call(ReadNvidiaFacts()) if lacks_driver else None
-    evidence = Evidence(tf, {check.name: check for check in results}, hardware, facts)
+    evidence = Evidence(installed, {check.name: check for check in results}, hardware, facts)
     problems, warnings = diagnose(evidence, catalog)
-    stack = Stack(tf.version, tf.package, tf.inventory["python"], evidence.accelerator, {})
-    checks = tuple(replace(check, detail="") if check.status == "passed" else check for check in results)
-    examined = Examined(env, stack, checks, tf.inventory["executable"], evidence.libraries, warnings=tuple(warnings))
-    return Failed(_with_remedy(examined, tf, hardware, catalog), "failed", tuple(problems)) if problems else examined
+    examined = Examined(
+        env,
+        stack=Stack(installed.version, installed.package, installed.inventory["python"], evidence.accelerator, {}),
+        checks=tuple(replace(check, detail="") if check.status == "passed" else check for check in results),
+        python=installed.inventory["executable"],
+        libraries=evidence.libraries,
+        warnings=tuple(warnings),
+    )
+    if problems:
+        return Failed(_with_remedy(examined, installed, hardware, catalog), "failed", tuple(problems))
+    return examined
 
 
-def _with_remedy(env: Examined, tf: InstalledTensorFlow, hardware: Hardware, catalog: Catalog) -> Examined:
-    """This series, or the newest if the catalog has no such series."""
-    series = shortened(tf.version, 2)
-    is_listed = any(each.startswith(f"{series}.") for each in catalog.releases)
-    request = Request(series if is_listed else "latest", "rocm" if tf.is_rocm_build else "auto")
-    for mode in ("auto", "upgrade"):
-        if isinstance(resolve(request, with_best_driver(hardware, mode, "auto", None, catalog), catalog), Plan):
-            settings = {"tfrig_tensorflow": request.tensorflow, **({"tfrig_driver": mode} if mode != "auto" else {})}
-            settings |= {"tfrig_accelerator": "rocm"} if tf.is_rocm_build else {}
-            options = " ".join(f"-e {name}={value}" for name, value in settings.items())
-            return replace(
-                env, remedy=settings, advice=f"For a working stack beside this one, run: gpu_box.yml {options}"
-            )
+def _task_for(session: Session, installed: InstalledTensorFlow, hardware: Hardware) -> CheckTask:
+    """Return the task that runs an installed TensorFlow, after a preflight if it is to use an NVIDIA GPU."""
+    has_gpu = any(gpu.present for gpu in hardware.nvidia_gpus) and bool(hardware.nvidia_driver)
+    task = CheckTask(
+        suites=("installation",),
+        seconds=session.settings.doctor_timeout,
+        checks=tuple(name for name in WORKLOADS if not any(name in rule.lacks for rule in installed.rules)),
+        libraries=tuple(installed.sonames),
+        ask_cudnn=has_gpu,  # Without a GPU, cuDNN may abort for want of the driver.
+    )
+    gpus = [gpu for gpu in usable_gpus(hardware) if gpu.present and gpu.visible]
+    if installed.is_rocm_build or not (has_gpu and gpus):
+        return task
+    ptx = wheel_ptx(installed.wheel.cuda if installed.wheel else None, hardware, session.catalog)
+    return replace(task, suites=("preflight", "installation"), gpu_count=device_count(gpus), ptx=ptx)
+
+
+def _with_remedy(env: Examined, installed: InstalledTensorFlow, hardware: Hardware, catalog: Catalog) -> Examined:
+    """Add how to install a working stack of this series, or of the newest if the catalog has no such series."""
+    series = shortened(installed.version, 2)
+    is_listed = any(release.startswith(f"{series}.") for release in catalog.releases)
+    accelerator = "rocm" if installed.is_rocm_build else "auto"
+    request = Request(tensorflow=series if is_listed else "latest", accelerator=accelerator)
+    for driver in ("auto", "upgrade"):
+        target = with_best_driver(hardware, driver, "auto", None, catalog)
+        if isinstance(resolve(request, target, catalog), Plan):
+            chosen = {"tensorflow": request.tensorflow, "driver": driver, "accelerator": accelerator}
+            settings = {key: value for key, value in chosen.items() if value != "auto"}
+            advice = text("For a working stack beside this one, run: ", Command("install", settings))
+            return replace(env, remedy={PREFIX + key: value for key, value in settings.items()}, advice=advice)
     fix = _refusal(request, hardware, catalog).fix
-    return replace(env, advice=f"This release cannot work here as it is. For gpu_box.yml: {fix}")
+    return replace(env, advice=text("This release cannot work here as it is. For ", Command("install"), ": ", fix))
 
 
 def _refusal(request: Request, hardware: Hardware, catalog: Catalog) -> Problem:
-    return render.refusal(cast(Refusal, resolve(request, hardware, catalog)).cause, request, hardware, catalog)
+    """Return why the resolver refuses a request that it is known to refuse."""
+    cause = cast(Refusal, resolve(request, hardware, catalog)).cause
+    return render.refusal(cause, request, hardware, catalog, NOTHING_DISCOVERED)

@@ -4,13 +4,12 @@ import filecmp
 import os
 import shutil
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, remove, sha256_of
-from ...module_utils.common.lock import Lock
+from ...module_utils.common.text import PerAdapter, Setting, text
 from ..base.run_cache import once
 from ..config.export import FORMATS
 from ..explain.companions import known_faults
@@ -21,86 +20,123 @@ from ..wheels.custom import check_unchanged
 from .directories import with_projects
 from .image import write_image
 from .lock import read_lock_or_plan
-from .pipeline import requested
-from .results import HostResult, Locked, Machine, Requested, Stage
+from .pipeline import read_requests
+from .results import EnvironmentStatus, HostResult, Locked, Machine, Stage
 from .session import Session
 
+#: The file name of each format, with a place for the environment's or the lock's name.
 NAMES = {"cyclonedx": "{}.cdx.json", "pylock": "pylock.{}.toml", "oci": "{}.oci.tar"}
+EXPORT_PATH = Setting("export_path")
 
 
 class Exported(Stage):
+    """An environment whose lock is, or would be, written in another format."""
+
     format: str
     path: str
     changed: bool
-    #: Of the file, or for an image of its manifest. Empty under --check.
+    #: The digest of the file, or for an image that of its manifest. It is empty in a dry run.
     digest: str = ""
+    #: The name and tag of an image.
     image: str = ""
 
     @property
-    def status(self) -> str:
+    def status(self) -> EnvironmentStatus:
         return "ok" if self.digest else "planned"
 
 
-def find_locks(session: Session) -> HostResult:
+def export_locks(session: Session) -> HostResult[Locked | Exported]:
+    """Export every lock of one host, or none if any environment lacks a current one."""
+    host = find_locks(session)
+    return host if host.problems else export_all(session, host)
+
+
+def find_locks(session: Session) -> HostResult[Locked]:
+    """Find each environment's current lock, and record it for the hosts that export to the same place."""
     settings = session.settings
     if not settings.export.format:
-        raise TfrigError("bad-value", "No format is named.", f"Set tfrig_export to one of: {', '.join(FORMATS)}.")
+        fix = text("Give ", Setting("export"), f" one of: {', '.join(FORMATS)}.")
+        raise TfrigError("bad-value", "No format is named.", fix)
     if settings.export.format == "oci" and not settings.export.base:
-        fix = "Set tfrig_export_base to an image that Docker has, such as ubuntu:24.04, or to an archive of one."
+        fix = text(
+            "Give ", Setting("export_base"), " an image that Docker has, such as ubuntu:24.04, or an archive of one."
+        )
         raise TfrigError("bad-value", "An image needs a base.", fix)
     session = replace(session, settings=replace(settings, update=False))
-    host = requested(session)[0].each(Requested, partial(read_lock_or_plan, session), "refused")
-    host = host.each(Locked, partial(with_projects, session), "refused")
-    return host.each(Locked, partial(_note, session), "refused")
+    requested, __ = read_requests(session)
+    # The goal of an export refuses an environment without a current lock, so none is only planned.
+    host: HostResult[Locked] = requested.advance(session, read_lock_or_plan, "refused").expect(Locked)
+    return host.advance(session, with_projects, "refused").advance(session, _register, "refused")
 
 
-def _note(session: Session, _machine: Machine, env: Locked) -> Locked:
+def export_all(session: Session, host: HostResult[Locked]) -> HostResult[Exported]:
+    """Write each lock in the format that the settings name."""
+    return host.advance(session, _export)
+
+
+def _register(session: Session, _machine: Machine, env: Locked) -> Locked:
     check_unchanged(env.lock.wheel, session.request(env.name))
-    (directory := _notes(session)).mkdir(exist_ok=True)
-    (directory / Path(not_none(env.path)).name.removesuffix(SUFFIX)).touch()
+    registry = _registry(session)
+    registry.mkdir(exist_ok=True)
+    (registry / _stem(env)).touch()
     return replace(env, warnings=(*env.warnings, *known_faults(env.lock, session.catalog)))
 
 
-def _notes(session: Session) -> Path:
-    """It names the locks that go to one place."""
+def _registry(session: Session) -> Path:
+    """Return the directory that has an empty file for each lock which this run exports to one place."""
     return session.run_dir / f"{digest_of(repr(session.settings.export))}.export"
 
 
-def export(session: Session, machine: Machine, env: Locked) -> Exported:
-    """Of the hosts that share a lock, the first does the work."""
-    kind, path = session.settings.export.format, _destination(session, env)
+def _stem(env: Locked) -> str:
+    return env.file.name.removesuffix(SUFFIX)
+
+
+def _export(session: Session, machine: Machine, env: Locked) -> Exported:
+    """Export one lock. Of the hosts that share it, the first does the work."""
+    asked = session.settings.export
+    path = _destination(session, env)
+    if asked.format == "pylock":
+        pylock.check_destination(path, read_text(path))
     if session.dry:
-        return Exported(env, kind, str(path), True)
+        return Exported(env, format=asked.format, path=str(path), changed=True)
+    key = digest_of([str(path), asked.format, env.lock.to_data(), asked.base])
 
     def write() -> Exported:
         with session.failing_once(key, "export-failed"):
             return _write(session, machine, env, path)
 
-    key = digest_of([str(path), kind, env.lock.to_data(), session.settings.export.base])
     return replace(once(session.run_dir, key, write), before=env)
 
 
 def _destination(session: Session, env: Locked) -> Path:
-    asked, stems = session.settings.export, sorted(os.listdir(_notes(session)))
+    """Return the file to write. Where several locks go to one directory, each file is named for its lock."""
+    asked = session.settings.export
+    stems = sorted(os.listdir(_registry(session)))
+    has_several = len(stems) > 1
     if asked.path and not asked.is_directory:
-        if stems[1:]:
+        if has_several:
             message = f"{asked.path} is one file, and there are {len(stems)} locks: {first_few(stems, 3)}."
-            raise TfrigError(
-                "bad-value", message, "End tfrig_export_path with /, or choose with --limit or tfrig_only."
+            fix = text(
+                "End ", EXPORT_PATH, " with /, or choose with ", PerAdapter("--limit or ", ""), Setting("only"), "."
             )
-        path = asked.path
-    else:
-        stem = Path(not_none(env.path)).name.removesuffix(SUFFIX) if stems[1:] else env.name
-        name = NAMES[asked.format].format(stem.replace(".", "-") if asked.format == "pylock" else stem)
-        path = (asked.path or Path.cwd()) / ("pylock.toml" if asked.format == "pylock" and not stems[1:] else name)
+            raise TfrigError("bad-value", message, fix)
+        return asked.path
+    directory = asked.path or Path.cwd()
+    stem = _stem(env) if has_several else env.name
     if asked.format == "pylock":
-        pylock.check_destination(path, read_text(path))
-    return path
+        if not has_several:
+            return directory / "pylock.toml"
+        stem = stem.replace(".", "-")  # PEP 751 allows no dot there.
+    return directory / NAMES[asked.format].format(stem)
 
 
 def _write(session: Session, machine: Machine, env: Locked, path: Path) -> Exported:
-    kind, made, image, digest = session.settings.export.format, session.scratch / "export", "", ""
-    with explained_os_errors("tfrig_export_path"):
+    """Make the export aside, and move it to its place. The result has no earlier stage, since hosts share it."""
+    kind = session.settings.export.format
+    made = session.scratch / "export"
+    image = ""
+    digest = ""
+    with explained_os_errors(EXPORT_PATH):
         path.parent.mkdir(parents=True, exist_ok=True)
         if not os.access(path.parent, os.W_OK):
             raise PermissionError(0, "Permission denied", str(path.parent))
@@ -108,25 +144,27 @@ def _write(session: Session, machine: Machine, env: Locked, path: Path) -> Expor
         if kind == "oci":
             image, digest, warnings = write_image(session, machine, env, made)
         else:
-            text, warnings = _text(session, env, env.lock, path)
-            made.write_text(text, "utf-8")
+            content, warnings = _content(session, env, path)
+            made.write_text(content, "utf-8")
     digest = digest or f"sha256:{sha256_of(made)}"
-    return Exported(None, kind, str(path), _deliver(made, path), digest, image, warnings=warnings)
+    changed = _deliver(made, path)
+    return Exported(None, format=kind, path=str(path), changed=changed, digest=digest, image=image, warnings=warnings)
 
 
-def _text(session: Session, env: Locked, lock: Lock, path: Path) -> tuple[str, tuple[Problem, ...]]:
+def _content(session: Session, env: Locked, path: Path) -> tuple[str, tuple[Problem, ...]]:
+    """Return the text of a pylock.toml or a bill of materials, and its warnings."""
     request = session.request(env.name)
     if session.settings.export.format == "pylock":
-        return pylock.pylock_text(lock, request, session.sources, path.parent)
-    session.remote.say(f"reading the licences of {len(lock.files)} files")
-    licences, warnings = licences_of(lock, request, session.sources)
-    return bill.bill_of_materials(env.name, lock, licences), warnings
+        return pylock.pylock_text(env.lock, request, session.sources, path.parent)
+    session.remote.say(f"reading the licences of {len(env.lock.files)} files")
+    licences, warnings = licences_of(env.lock, request, session.sources)
+    return bill.bill_of_materials(env.name, env.lock, licences), warnings
 
 
 def _deliver(made: Path, path: Path) -> bool:
-    """It appears whole. Gives whether it differs from what was there."""
+    """Move a file so that it appears whole. Return whether it differs from what was there."""
     part = path.with_name(f".{path.name}.part")
-    with explained_os_errors("tfrig_export_path"):
+    with explained_os_errors(EXPORT_PATH):
         try:
             if path.is_file() and filecmp.cmp(made, path, shallow=False):
                 return False

@@ -3,12 +3,12 @@
 import json
 import re
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.common.checks import WAIVED
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Lock
+from ...module_utils.common.text import Setting, text
 from ...module_utils.generation import launcher
 from ...module_utils.ops.status import Probe
 from ...module_utils.store.entries import content_id, generation_id
@@ -20,6 +20,7 @@ from ..export.image import Image
 from .install import temporary_generation
 from .local import LocalRemote
 from .plan import fit_warnings
+from .probe import runs_linux
 from .programs import generation_programs
 from .results import Failed, Locked, Machine
 from .session import Session
@@ -32,87 +33,92 @@ START = f'#!/bin/sh\nexec "${{0%/*}}/python" -B "${{0%/*}}/../{CHECKS}/verify_im
 
 
 def write_image(session: Session, machine: Machine, env: Locked, archive: Path) -> tuple[str, str, tuple[Problem, ...]]:
-    """Gives the image's name and digest, and warnings."""
-    lock, say = env.lock, session.remote.say
+    """Write an environment's image to an archive. Return the image's tag, its digest, and warnings."""
+    lock = env.lock
+    say = session.remote.say
     with tempfile.TemporaryDirectory(prefix="image") as name:
         directory = Path(name).resolve()
         if not PLAIN_PATH.fullmatch(str(directory)):
             fix = "Set TMPDIR to a short path of letters and digits, such as /var/tmp."
             raise TfrigError("export-failed", f"An image cannot be put together in {directory}.", fix)
         settings = replace(session.settings, root=str(directory / "root"), venvs={})
-        local = replace(session, settings=settings, remote=LocalRemote(settings, False, say), is_fleet=False)
+        remote = LocalRemote(settings, dry=False, say=say, root_named_by="TMPDIR")
+        local = replace(session, settings=settings, remote=remote, is_fleet=False)
         here = _controller(local, machine.hardware, env)
         say("reading the base image")
         image = Image(directory / "image", settings.export.base, session.sources)
         warnings = _check_base(image, lock, machine.hardware.arch)
-        generation, verified = _install(local, here, env)
+        generation, check_warnings = _install(local, here, env)
         say("packing the layers")
         for layer in layers.layers_of(generation, lock, _own_files(local, here.hardware, lock)):
             image.add(layer.title, layer.write)
         repository = re.sub(r"[^a-z0-9]+", "-", env.name.lower()).strip("-")
         tag = f"{repository}:{lock.stack.tensorflow}-{generation_id(lock, generation_programs())[:8]}"
         digest = image.write(archive, tag, _labels(env.name, lock), _variables(env.name, lock))
-    return tag, digest, (*warnings, *verified)
+    return tag, digest, (*warnings, *check_warnings)
 
 
 def _controller(session: Session, target: Hardware, env: Locked) -> Machine:
-    """With the image's GPUs, as if they were only declared."""
+    """Return the machine that builds the image, with the image's GPUs as if they were only declared."""
     status = session.remote.call(Probe())
     hardware = parse_hardware(status.hardware, {}, session.catalog)
-    if hardware.system not in ("linux", "wsl2") or hardware.arch != target.arch:
+    if not runs_linux(hardware) or hardware.arch != target.arch:
         message = f"An image is verified as it is made, which takes Linux on {target.arch}."
         raise TfrigError("export-failed", message, "Export it on such a machine.")
     if status.problem:
-        raise _about_tmpdir(status.problem)
-    hardware = replace(hardware, gpus=tuple(replace(x, present=False) for x in target.gpus), nvidia_driver=None)
+        raise TfrigError.of(status.problem)
+    hardware = replace(hardware, gpus=tuple(replace(gpu, present=False) for gpu in target.gpus), nvidia_driver=None)
     fit_warnings(env.lock, session.request(env.name), hardware, session.catalog)
-    return Machine(hardware, hardware, status.root, shared=False)
+    return Machine(hardware=hardware, target=hardware, root=status.root, shared=False)
 
 
 def _check_base(image: Image, lock: Lock, arch: str) -> tuple[Problem, ...]:
-    base, fix = image.survey(), "Set tfrig_export_base to another, such as ubuntu:24.04."
-    faults = {
-        f"is for {base.arch}, and the lock for {arch}": base.arch != arch,
-        "has an environment of tfrig's already": base.is_ours,
-        f"lacks {', '.join(base.lacks)}": bool(base.lacks),
-        f"has glibc {base.glibc}, and the lock needs {lock.needs.glibc}": not at_least(base.glibc, lock.needs.glibc),
-    }
-    if fault := next((fault for fault, holds in faults.items() if holds), None):
+    """Refuse a base image on which the lock cannot run. Return a warning of what cannot be checked."""
+    if fault := _fault_of_base(image, lock, arch):
+        fix = text("Change ", Setting("export_base"), " to another, such as ubuntu:24.04.")
         raise TfrigError("export-failed", f"The base image {fault}.", fix)
+    if not lock.needs.packages:
+        return ()
     message = f"ROCm needs these of the base image, which is not checked: {', '.join(lock.needs.packages)}."
-    return (Problem("base-packages", message, "Run tfrig-verify in the image."),) * bool(lock.needs.packages)
+    return (Problem("base-packages", message, "Run tfrig-verify in the image."),)
+
+
+def _fault_of_base(image: Image, lock: Lock, arch: str) -> str | None:
+    base = image.survey()
+    if base.arch != arch:
+        return f"is for {base.arch}, and the lock for {arch}"
+    if base.is_ours:
+        return "has an environment of tfrig's already"
+    if base.lacks:
+        return f"lacks {', '.join(base.lacks)}"
+    if not at_least(base.glibc, lock.needs.glibc):
+        return f"has glibc {base.glibc}, and the lock needs {lock.needs.glibc}"
+    return None
 
 
 def _install(session: Session, machine: Machine, env: Locked) -> tuple[Path, tuple[Problem, ...]]:
-    try:
-        with temporary_generation(session, machine, env.name, env.lock, session.request(env.name)) as assembled:
-            verified = verify(session, machine, assembled)
-    except TfrigError as error:
-        raise _about_tmpdir(error.problem) from error
+    """Install and verify the generation that goes into the image. Return its directory, and its checks' warnings."""
+    with temporary_generation(session, machine, env.name, env.lock, session.request(env.name)) as assembled:
+        verified = verify(session, machine, assembled)
     if isinstance(verified, Failed):
         raise TfrigError("export-failed", verified.problems[0].message, verified.problems[0].fix)
     return Path(machine.root, "generations", env.name, str(assembled.generation)), verified.warnings
 
 
-def _about_tmpdir(problem: Problem) -> TfrigError:
-    return TfrigError(problem.code, problem.message, problem.fix.replace("tfrig_root", "TMPDIR"))
-
-
 def _own_files(session: Session, hardware: Hardware, lock: Lock) -> dict[str, bytes]:
-    """tfrig-verify, with the checks and their tasks for a machine without a GPU and for one with any."""
-    vendor = {"cuda": "nvidia", "rocm": "amd"}.get(lock.stack.accelerator)
-    gpus = [replace(x, present=True, visible=True) for x in hardware.gpus if x.vendor == vendor]
-    kinds = {"cpu": hardware}
-    if vendor:
-        kinds["gpu"] = replace(
-            hardware, gpus=tuple(gpus or [Gpu(vendor, None)]), nvidia_driver=lock.needs.nvidia_driver
-        )
-    words = {"waived": session.settings.skip_checks, "waiver": WAIVED, "gpu_user": None}
-    tasks = {kind: asdict(task_for(session, lock, each)) | words for kind, each in kinds.items()}
-    programs = role_programs("verify/files/*.py", "export/files/*.py") | {
-        "tasks.json": json.dumps(tasks, sort_keys=True)
+    """Return the files of tfrig-verify: the checks, and their tasks for a machine without a GPU and one with any."""
+    machines = {"cpu": hardware}
+    if vendor := {"cuda": "nvidia", "rocm": "amd"}.get(lock.stack.accelerator):
+        gpus = [replace(gpu, present=True, visible=True) for gpu in hardware.gpus if gpu.vendor == vendor]
+        gpus = gpus or [Gpu(vendor, None)]
+        machines["gpu"] = replace(hardware, gpus=tuple(gpus), nvidia_driver=lock.needs.nvidia_driver)
+    tasks = {
+        kind: replace(task_for(session, lock, machine), waived=session.settings.skip_checks, gpu_user=None).to_data()
+        for kind, machine in machines.items()
     }
-    return {f"{CHECKS}/{name}": text.encode() for name, text in programs.items()} | {"bin/tfrig-verify": START.encode()}
+    programs = role_programs("verify/files/*.py", "export/files/*.py") | {"tasks.json": json.dumps(tasks, sort_keys=True)}
+    files = {f"{CHECKS}/{name}": source.encode() for name, source in programs.items()}
+    return files | {"bin/tfrig-verify": START.encode()}
 
 
 def _labels(name: str, lock: Lock) -> dict[str, str]:
@@ -122,7 +128,7 @@ def _labels(name: str, lock: Lock) -> dict[str, str]:
 
 
 def _variables(name: str, lock: Lock) -> dict[str, str]:
-    """The launcher sets the rest. NVIDIA's runtime reads the two of its own."""
+    """Return the image's variables: PATH, and those that NVIDIA's runtime reads. The launcher sets the rest."""
     link = f"{layers.ROOT}/envs/{name}"
     if lock.stack.accelerator != "cuda":
         return {"PATH": f"{link}/bin"}

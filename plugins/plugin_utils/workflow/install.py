@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ...module_utils.common.lock import ORDER, TOOLS, Lock
+from ...module_utils.common.components import BASE_COMPONENTS, INSTALL_ORDER, TOOLS
+from ...module_utils.common.lock import Lock
 from ...module_utils.generation.ownership import Claim
 from ...module_utils.ops.generation import AbandonInstall, Assemble, Switch
 from ...module_utils.ops.install import FetchAndInstall, FindMissing, Install, Installed
-from ...module_utils.store.entries import BASE_COMPONENTS, Entry, built_entries, entries_for, entries_of
+from ...module_utils.store.entries import Entry, built_entries, entries_for, entries_of
 from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
 from ..config.request import Request
@@ -18,20 +19,12 @@ from .session import Session
 from .source_builds import install_built
 from .transfer import LONGEST_SLICE_SECONDS, Downloads
 
-#: In the order in which they are installed. Each has a role of its name.
-COMPONENTS = ("python", "rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mpi", "tf_wheel")
-
 
 class ComponentInstalled(Installing):
     """An install that is under way, with what became of its latest component."""
 
     changed: bool
     library_paths: list[str]
-
-
-def component_of(role: str) -> str:
-    """Return the component that a role installs. MKL-DNN is inside TensorFlow's wheel."""
-    return "tf_wheel" if role == "mkl_dnn" else role
 
 
 def find_missing(
@@ -170,7 +163,7 @@ def temporary_generation(
     request = request or Request()
     in_lock = {file.component for file in lock.files}
     env = find_missing(session, machine, Locked(Named(None, name), lock), request=request)
-    for component in ORDER:
+    for component in INSTALL_ORDER:
         if component in in_lock and component not in TOOLS:
             env = install(session, env, component, request=request)
     try:

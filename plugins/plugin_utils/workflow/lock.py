@@ -10,10 +10,9 @@ from ...module_utils.common.lock import RequestData
 from ..base.run_cache import once
 from ..explain.companions import known_faults
 from ..lockfile.directory import Found, LockDirectory
-from ..sources.local_archive import with_supplied
-from ..wheels.custom import check_unchanged, with_own_wheel
+from ..wheels.custom import check_unchanged
 from .lock_choice import LockChoice, lock_directory
-from .plan import fit_warnings, plan_only, planned, request_notes, resolve_or_refuse
+from .plan import discover, fit_warnings, plan_only, planned, request_notes, resolve_or_refuse
 from .results import Failed, Locked, Machine, Planned, Requested, Unbuilt, attempt
 from .session import Session
 
@@ -39,9 +38,9 @@ def _lock_anew(session: Session, machine: Machine, env: Requested, choice: LockC
         found = choice.find()  # Another host of the class may have written it meanwhile.
         if usable := choice.usable(found):
             return usable
-        request = with_own_wheel(with_supplied(choice.request), session.catalog, session.sources)
-        plan = resolve_or_refuse(request, machine.target, session.catalog, choice.kept_stack(found))
-        return attempt(partial(choice.create, found, request, plan), planned(env, plan, session.catalog), "refused")
+        discovered = discover(choice.request, session.catalog, session.sources)
+        plan = resolve_or_refuse(choice.request, machine.target, session.catalog, choice.kept_stack(found), discovered)
+        return attempt(partial(choice.create, found, discovered, plan), planned(env, plan, session.catalog), "refused")
 
 
 def read_lock_or_plan(session: Session, machine: Machine, env: Requested) -> Locked | Planned | Failed:

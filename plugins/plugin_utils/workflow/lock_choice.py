@@ -20,7 +20,7 @@ from ..locker.freshness import Freshness
 from ..lockfile.bundle import Bundle, bundled_lock
 from ..lockfile.directory import Found, LockDirectory
 from ..resolver.host_constraints import accelerator_for, host_refusal, lock_class
-from ..resolver.model import Plan
+from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
 from ..wheels.custom import inspected_wheel
 from .plan import find_built, resolve_or_refuse
 from .results import Built, Locked, Machine, Planned, Requested, Unbuilt
@@ -55,7 +55,7 @@ class LockChoice:
         request = session.request(env.name)
         hardware = machine.target
         if refusal := host_refusal(request, hardware, session.catalog):
-            raise TfrigError.of(render.refusal(refusal.cause, request, hardware, session.catalog))
+            raise TfrigError.of(render.refusal(refusal.cause, request, hardware, session.catalog, NOTHING_DISCOVERED))
         accelerator = accelerator_for(request, hardware, session.catalog)
         directory = lock_directory(session, machine, env.name, accelerator, request.to_data())
         return cls(session=session, machine=machine, env=env, request=request, directory=directory)
@@ -106,9 +106,10 @@ class LockChoice:
             return replace(not_none(kept_stack(sibling, self.request, self._updated_names)), components={})
         return kept_stack(self._old(found), self.request, self._updated_names)
 
-    def create(self, found: Found, request: Request, plan: Plan, before: Planned) -> Locked | Unbuilt:
+    def create(self, found: Found, discovered: Discovered, plan: Plan, before: Planned) -> Locked | Unbuilt:
         """Make the lock of a plan, and write or hold it. A wheel that is to be built must be in the cache first."""
         session = self.session
+        request = self.request
         hardware = self.machine.target
         env: Planned | Built = before
         if request.wheel == "build":
@@ -117,13 +118,13 @@ class LockChoice:
                 return built
             env = built
             wheel = inspected_wheel(plan.wheel, not_none(file), session.catalog, session.sources)
-            request = request.with_inspected(wheel)
-            plan = resolve_or_refuse(request, hardware, session.catalog, plan.stack)
+            discovered = discovered.with_inspected(wheel, request)
+            plan = resolve_or_refuse(request, hardware, session.catalog, plan.stack, discovered)
         old = self._old(found)
         locker = Locker(hardware, session.catalog, session.sources)
         session.remote.say(f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}")
         refresh = bool(session.settings.update)
-        lock = locker.lock_best(plan, request, old, self._sibling(found), self._updated_names, refresh)
+        lock = locker.lock_best(plan, request, old, self._sibling(found), self._updated_names, refresh, discovered)
         self._refuse_a_cut_lock(found, lock)
         lock = lock.portable
         is_on_disk = lock == found.lock and not found.merge and found.path.exists()
@@ -202,9 +203,8 @@ class LockChoice:
         if found.merge:
             return found.merge
         if found.outdated:
-            reasons = list(found.outdated[:NAMES_SHOWN])
-            more = len(found.outdated) - len(reasons)
-            listed = text(join(", ", reasons), f" and {more} more" if more else "")
+            more = len(found.outdated) - NAMES_SHOWN
+            listed = text(join(", ", found.outdated[:NAMES_SHOWN]), f" and {more} more" if more > 0 else "")
             return TfrigError("lock-stale", text(why, f", but {found.path} is stale: ", listed, "."), fix)
         if found.lock and found.path.exists():
             differences = render.request_differences(found.lock.request, self.request.to_data())

@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from ...module_utils.common.components import ROLE_COMPONENTS
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.text import Command, PerAdapter, text
 from ...module_utils.ops.status import Status
 from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
 from .host_packages import check_host_packages
-from .install import COMPONENTS, ComponentInstalled, assemble, find_missing, install, install_together, switch
+from .install import ComponentInstalled, assemble, find_missing, install, install_together, switch
 from .lock import check_lock, plan_and_lock, read_lock_or_plan
 from .plan import plan_build, read_request
 from .preflight import preflight_all
@@ -136,8 +137,8 @@ def install_missing(
     def finish(_session: Session, _machine: Machine, env: Installing | HasGeneration | U) -> Stored | HasGeneration | U:
         return Stored(env.locked) if isinstance(env, Installing) else env
 
-    host = install_ahead(session, host, COMPONENTS)
-    for component in COMPONENTS:
+    host = install_ahead(session, host, ROLE_COMPONENTS)
+    for component in ROLE_COMPONENTS:
         host = _update_installs(session, host, partial(install_the_rest, component))
     return host.advance(session, finish)
 

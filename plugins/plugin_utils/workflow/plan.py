@@ -14,10 +14,10 @@ from ..config.requirements import requirement_applies
 from ..explain import render
 from ..resolver.build_recipe import recipe_for
 from ..resolver.host_constraints import host_warnings, unmet_need
-from ..resolver.model import Plan, Refusal
+from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.clients import Sources
-from ..sources.local_archive import with_supplied
+from ..sources.local_archive import read_supplied
 from ..wheels.build_cache import BuiltWheels, with_hashes
 from ..wheels.custom import with_own_wheel
 from .results import Built, Failed, Machine, Named, Planned, Requested, Stage, Unbuilt
@@ -29,11 +29,16 @@ def read_request(session: Session, _machine: Machine, env: Named) -> Requested:
     return Requested(env, session.request(env.name).tensorflow)
 
 
-def resolve_or_refuse(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None) -> Plan:
+def discover(request: Request, catalog: Catalog, sources: Sources | None) -> Discovered:
+    """Read the files and the wheel that a request names, for the resolver, which can open none."""
+    return with_own_wheel(read_supplied(request), request, catalog, sources)
+
+
+def resolve_or_refuse(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None, discovered: Discovered = NOTHING_DISCOVERED) -> Plan:
     """Return the resolver's plan, or raise its refusal in words."""
-    outcome = resolve(request, hardware, catalog, kept)
+    outcome = resolve(request, hardware, catalog, kept, discovered)
     if isinstance(outcome, Refusal):
-        raise TfrigError.of(render.refusal(outcome.cause, request, hardware, catalog))
+        raise TfrigError.of(render.refusal(outcome.cause, request, hardware, catalog, discovered))
     return outcome
 
 
@@ -53,7 +58,7 @@ def plan_only(
 ) -> Planned | Failed:
     """Make a plan that no lock follows. It carries the warnings that the lock would."""
     try:
-        plan = resolve_or_refuse(with_supplied(with_own_wheel(request, catalog, sources)), hardware, catalog, kept)
+        plan = resolve_or_refuse(request, hardware, catalog, kept, discover(request, catalog, sources))
     except TfrigError as error:
         return Failed(env, "refused", (error.problem,))
     result = planned(env, plan, catalog)
@@ -77,15 +82,15 @@ def request_notes(request: Request, stack: Stack, hardware: Hardware) -> tuple[P
 def fit_warnings(lock: Lock, request: Request, hardware: Hardware, catalog: Catalog) -> tuple[Problem, ...]:
     """Return a lock's warnings for one host. Raise a refusal if the host cannot use the lock."""
     if cause := unmet_need(lock.stack, lock.needs, hardware):
-        raise TfrigError.of(render.locked_refusal(cause, request, hardware, catalog))
+        raise TfrigError.of(render.locked_refusal(cause, request, hardware, catalog, NOTHING_DISCOVERED))
     causes = host_warnings(request, lock.stack, lock.needs, hardware)
     return (*(render.warning(cause, catalog) for cause in causes), *lock.warnings)
 
 
 def plan_build(session: Session, machine: Machine, env: Requested) -> Built | Unbuilt:
     """Plan an environment with a wheel that is built from source, whichever wheel its settings ask for."""
-    request = with_supplied(replace(session.request(env.name), wheel="build"))
-    plan = resolve_or_refuse(request, machine.target, session.catalog)
+    request = replace(session.request(env.name), wheel="build")
+    plan = resolve_or_refuse(request, machine.target, session.catalog, discovered=read_supplied(request))
     stage, __ = find_built(session, machine, planned(env, plan, session.catalog), plan, request)
     return stage
 

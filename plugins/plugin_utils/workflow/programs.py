@@ -29,7 +29,7 @@ ASSEMBLING = (
 def generation_programs() -> dict[str, str]:
     """Return by name the files that a generation gets, and what else its assembly depends on."""
     return role_programs("activate/files/*.py") | {
-        "overlaps.json": json.dumps(shipped_catalog().read("overlaps")),
+        "overlaps.json": json.dumps(shipped_catalog().overlaps),
         "assembly": digest_of([path.read_text("utf-8") for path in _assembling_sources()]),
     }
 

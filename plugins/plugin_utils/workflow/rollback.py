@@ -12,7 +12,6 @@ from ...module_utils.ops.status import PastGeneration, Probe, QuickRollback, Sta
 from ..config.hardware import Hardware, parse_hardware
 from ..config.request import parse_request
 from ..explain import render
-from ..explain.messages import MESSAGES
 from ..lockfile.text import differences
 from ..resolver.host_constraints import unmet_need
 from . import project
@@ -120,7 +119,7 @@ def _check_fit(session: Session, target: PastGeneration, hardware: Hardware) -> 
     """Refuse a generation whose needs the host does not meet any more."""
     if cause := unmet_need(target.lock.stack, target.lock.needs, hardware):
         message = text(f"Generation {target.generation} does not fit. ", render.message(cause, session.catalog))
-        raise TfrigError(MESSAGES[cause.kind][0], message, text("Choose another with ", Setting("generation"), "."))
+        raise TfrigError(render.code_of(cause), message, text("Choose another with ", Setting("generation"), "."))
 
 
 def _differences(before: Lock, after: Lock) -> Text:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ...module_utils.common.components import INSTALL_ORDER
 from ...module_utils.common.formatting import first_few, human_size
 from ...module_utils.common.fs import explained_os_errors
-from ...module_utils.common.lock import ORDER, LockedFile
+from ...module_utils.common.lock import LockedFile
 from ...module_utils.net.cache import BLOCK, Transfer
 from ...module_utils.net.client import Network
 from ...module_utils.ops.install import AddToCache, Fetch, Piece, Transfers
@@ -31,7 +32,7 @@ class Downloads:
         self.transfers = {digest: replace(transfer) for digest, transfer in env.transfers.items()}
         #: The hashes of the files that the host's cache did not have intact.
         self.to_fetch = set(env.downloads)
-        files = sorted(env.lock.files, key=lambda file: (ORDER.index(file.component), -file.size))
+        files = sorted(env.lock.files, key=lambda file: (INSTALL_ORDER.index(file.component), -file.size))
         self._files = [file for file in files if file.sha256 in self.transfers]
 
     @property
