@@ -15,7 +15,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..common.data import Data
 from ..common.errors import TfrigError
@@ -111,6 +111,16 @@ class Called(Data):
     faults: dict[str, str]
     #: The bytes a second that went to the first of the others.
     rate: int | None
+    #: Whether some host has answered small packets and then lost large ones, as it does with a wrong MTU.
+    has_mtu_fault: bool = False
+
+
+class _Outcome(NamedTuple):
+    """The bytes a second that one host has received, or why it was not reached."""
+
+    rate: int | None = None
+    fault: str = ""
+    is_mtu_fault: bool = False
 
 
 class Call(Operation[Called]):
@@ -123,21 +133,24 @@ class Call(Operation[Called]):
     def run(self, host: Host) -> Called:
         seconds = [SENDING_SECONDS if position == 0 else 0 for position in range(len(self.others))]
         with ThreadPoolExecutor(128) as pool:
-            answers = list(pool.map(self._call, self.others, seconds))
-        faults = {other.host: answer for other, answer in zip(self.others, answers) if isinstance(answer, str)}
-        return Called(faults, answers[0] if isinstance(answers[0], int) else None)
+            outcomes = list(pool.map(self._call, self.others, seconds))
+        return Called(
+            faults={other.host: outcome.fault for other, outcome in zip(self.others, outcomes) if outcome.fault},
+            rate=outcomes[0].rate,
+            has_mtu_fault=any(outcome.is_mtu_fault for outcome in outcomes),
+        )
 
-    def _call(self, other: Endpoint, seconds: float) -> int | str:
-        """Send to a host for `seconds`. Return the bytes a second that it has received, or why it was not reached."""
-        fault = f"no answer in {CALL_SECONDS:.0f} s"
+    def _call(self, other: Endpoint, seconds: float) -> _Outcome:
+        """Make sure that a host's own supervisor answers, and send to it for `seconds`."""
+        has_answered = False
         try:
             connection = socket.create_connection((other.address, other.port), CALL_SECONDS)
             with connection, connection.makefile("rb") as replies:
                 connection.sendall(self.token.encode())
                 if replies.readline(1000).strip() != json.dumps(other.host).encode():
-                    return "another host or program answers"
+                    return _Outcome(fault="another host or program answers")
+                has_answered = True
                 # One large block always goes, since a wrong MTU lets only small packets through.
-                fault = "small packets pass, and large ones do not"
                 began = time.monotonic()
                 block = bytes(1 << 17)
                 connection.sendall(block)
@@ -145,9 +158,13 @@ class Call(Operation[Called]):
                     connection.sendall(block)
                 connection.shutdown(socket.SHUT_WR)
                 received = int(replies.readline(100) or 0)
-                return int(received / (time.monotonic() - began))
+                return _Outcome(rate=int(received / (time.monotonic() - began)))
         except OSError as error:
-            return (error.strerror or fault).lower()
+            if error.strerror:  # A timeout has none.
+                return _Outcome(fault=error.strerror.lower())
+            if has_answered:
+                return _Outcome(fault="small packets pass, and large ones do not", is_mtu_fault=True)
+            return _Outcome(fault=f"no answer in {CALL_SECONDS:.0f} s")
 
 
 class StartJob(Operation[None]):
