@@ -10,7 +10,7 @@ from plugins.module_utils.ops.base import Host
 from plugins.module_utils.ops.driver import InstallDriver
 from plugins.plugin_utils.catalog.loader import Catalog
 from plugins.plugin_utils.config.settings import parse_settings
-from plugins.plugin_utils.workflow import driver, pipeline
+from plugins.plugin_utils.workflow import driver, goals, pipeline
 from plugins.plugin_utils.workflow.session import Session
 from tests.ubuntu import archive
 
@@ -51,11 +51,14 @@ class UbuntuHost:
         self.shell('printf %s "$1" > /etc/apt/sources.list', lines)
 
     def start_from(self, *packages, release="24.04", hold=()):
-        """Installed some time ago. Since then a kernel has come, and those versions have left the archive."""
+        """Install the packages as if some time ago. Since then a kernel has come, and those versions have left the archive."""
         self.use("earlier")
         self.shell(
             'printf "ID=ubuntu\nVERSION_ID=$1" > /etc/os-release; shift; apt-get -qq update; apt-get -qq install "$@"',
-            *(release, "--no-install-recommends", "linux-generic", *packages),
+            release,
+            "--no-install-recommends",
+            "linux-generic",
+            *packages,
         )
         if hold:
             self.shell('apt-mark hold "$@"', *hold)
@@ -78,16 +81,25 @@ class UbuntuHost:
             raise TfrigError.of(reply)
         return reply
 
-    def say(self, text):
+    def say(self, step, transfers=""):
         pass
 
     def run(self, **settings):
-        """What the role nvidia_driver does. A host that has got its driver waits for a reboot."""
+        """Do what the role nvidia_driver does. A host that has got its driver waits for a reboot."""
         settings = {"tensorflow": "2.22", "lock_dir": str(self.directory / "locks"), **settings}
         parsed = parse_settings({f"tfrig_{key}": value for key, value in settings.items()}, None, local=False)
-        session = Session("box", "install", parsed, self, self.directory, self.directory, catalog=self.catalog)
+        session = Session(
+            host="box",
+            goal=goals.INSTALL,
+            settings=parsed,
+            remote=self,
+            run_dir=self.directory,
+            scratch=self.directory,
+            catalog=self.catalog,
+        )
         host = pipeline.plan_all(session)
-        if (plan := driver.plan_of(host, "nvidia")) and plan.has_steps:
+        plan = driver.plan_of(host, "nvidia")
+        if plan and plan.has_steps:
             host = driver.install_driver(session, "nvidia", host)[0]
         return host.then(lambda each: driver.check_driver(session, "nvidia", False, each), "failed")
 

@@ -2,11 +2,14 @@
 
 import pytest
 
+from plugins.module_utils.common.text import Set, parts_of
 from tests.ubuntu.archive import NEW_KERNEL, OLD_KERNEL, TABLE, areas, module
 
 long = pytest.mark.long
 KERNEL = {"linux-generic", "linux-image-generic", "linux-headers-generic"}
-GTX1080, RTX5090, B200 = "1b80", "2b85", "2901"
+GTX1080 = "1b80"
+RTX5090 = "2b85"
+B200 = "2901"
 
 
 def signed(branch):
@@ -95,7 +98,8 @@ def test_libraries_without_a_module_get_the_rest_of_their_own_branch(part, host)
 def test_a_driver_that_is_new_enough_and_ignores_the_card_is_replaced(card, start, cause, is_open, host):
     host.start_from(*start).card(card)
     problem = host.refuses()
-    assert cause in problem.message and "tfrig_driver: upgrade" in problem.fix
+    assert cause in str(problem.message)
+    assert Set("driver", "upgrade") in parts_of(problem.fix)
     host.installs(driver="upgrade")
     assert module_of(host) == module_of(host, OLD_KERNEL) == module("580.126.20", is_open)
 
@@ -136,7 +140,7 @@ def test_an_hgx_b200_gets_the_fabric_manager_and_what_that_needs(host):
 @long
 def test_a_vgpu_guest_gets_nothing(host):
     host.start_from().card("2236", subsystem_vendor="0x10de", subsystem_device="0x14bf")
-    assert "vGPU (GRID) guest driver" in host.refuses(driver="upgrade").fix
+    assert "vGPU (GRID) guest driver" in str(host.refuses(driver="upgrade").fix)
 
 
 def test_check_and_diff_list_what_apt_would_do_with_no_root(host):

@@ -12,7 +12,8 @@ def fill(directory, key, system, key_file, versions):
     """Before branch 590 its names carry the branch. Its packages take any version of each other."""
     repository = directory / f"cuda/repos/{system}/x86_64"
     for version in versions:
-        own, ending = f"{version}-1ubuntu1", "" if version > "590" else f"-{version[:3]}"
+        own = f"{version}-1ubuntu1"
+        ending = "" if version > "590" else f"-{version[:3]}"
         parts = {f"libnvidia-compute{ending}": archive.libraries(version), "nvidia-persistenced": {}}
         parts[f"nvidia-kernel-source{ending}-open"] = {
             f"usr/src/nvidia-{version}/nvidia.ko": archive.module(version, 1)
@@ -34,14 +35,18 @@ def test_a_mirror_with_a_password_and_its_own_authority_gives_one_version_of_all
     class Files(Handler):
         def answer(self, path):
             file = tmp_path / path.lstrip("/")
-            self.file(file.read_bytes(), None) if file.is_file() else self.send_error(404)
+            if file.is_file():
+                self.file(file.read_bytes(), None)
+            else:
+                self.send_error(404)
 
     fill(tmp_path, key, "ubuntu2404", "3bf863cc.pub", ["580.65.06", "580.105.08", "595.71.05"])
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "site.pem")
     own = "/etc/apt/sources.list.d/own.list"
     with Mirror(authority.issue_cert("127.0.0.1"), Files) as mirror:
-        mirror.login, mirror.ranges = "me:s3s@me", False
+        mirror.login = "me:s3s@me"
+        mirror.ranges = False
         line = "deb https://me:other@127.0.0.1:1/cuda/repos/ubuntu2404/x86_64 /"
         host.start_from().shell('echo "$1" > $2; chmod 600 $2; chown daemon $2', line, own)
         mirrors = {"nvidia": mirror.url.replace("://", "://me:s3s%40me@")}

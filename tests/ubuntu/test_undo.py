@@ -13,7 +13,7 @@ from tests.ubuntu.test_choices import KERNEL, module_of, signed
 
 KINDS = ("once", "always", "kill-module", "kill-tree", "kill-all", "kill-any-time")
 STARTS = ((), signed("535-server"), ("nvidia-driver-535-server",), ("libnvidia-compute-580-server",))
-#: The lock is free once the guardian has done its work.
+#: The lock is free once the watchdog has done its work.
 SETTLE = (
     "flock /run/tfrig-driver-change.lock true; while grep -qsa 'base[.]serve' /proc/[0-9]*/cmdline; do sleep 0.1; done"
 )
@@ -69,7 +69,7 @@ def has_the_new_driver(host):
 
 
 def strike(host, kind, step, seconds):
-    """Gives whether the fault struck. If not, the driver has been installed."""
+    """Run with a fault, and return whether it struck. If not, the driver has been installed."""
     timer = threading.Timer(seconds, host.shell, ['kill -9 "$(cat /module.pid)" 2>/dev/null || true'])
     host.shell(': > /steps; echo "$1 $2" > /fault', kind, str(step))
     host.before_install = timer.start if kind == "kill-any-time" else None
@@ -87,9 +87,11 @@ def strike(host, kind, step, seconds):
 
 @pytest.mark.parametrize("wanted", [len(KINDS), pytest.param(200, marks=pytest.mark.long)])
 def test_a_fault_at_a_random_step(wanted, new_host):
-    chance, struck = random.Random(int(os.environ.get("TFRIG_FAULT_SEED", "1"))), Counter()
+    chance = random.Random(int(os.environ.get("TFRIG_FAULT_SEED", "1")))
+    struck = Counter()
     while struck.total() < wanted:
-        start, release = chance.choice(STARTS), chance.choice(list(TABLE["releases"]))
+        start = chance.choice(STARTS)
+        release = chance.choice(list(TABLE["releases"]))
         with new_host() as host:
             host.start_from(*start, release=release, hold=chance.choice([(), (*start, *KERNEL)])).card("2330")
             before = host.state()

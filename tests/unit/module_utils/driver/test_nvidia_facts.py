@@ -34,8 +34,11 @@ def test_the_facts_of_a_host_after_an_unattended_upgrade(tmp_path):
         "proc/driver/nvidia/version": b"NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.90.07  Fri May 31 2024\n",
         "usr/lib/x86_64-linux-gnu/libnvidia-ml.so.550.107.02": b"",
         "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c": b"\x06\0\0\0\x01",
-        **dict.fromkeys(("boot/vmlinuz-6.8.0-9-generic", "boot/vmlinuz-6.8.0-50-generic"), b""),
-        **{"proc/7/comm": b"python", "proc/8/comm": b"Xwayland", "proc/9/comm": b"kwin_wayland"},
+        "boot/vmlinuz-6.8.0-9-generic": b"",
+        "boot/vmlinuz-6.8.0-50-generic": b"",
+        "proc/7/comm": b"python",
+        "proc/8/comm": b"Xwayland",
+        "proc/9/comm": b"kwin_wayland",
     }
     links = {"usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1": "libnvidia-ml.so.550.107.02"}
     links |= {
@@ -44,7 +47,10 @@ def test_the_facts_of_a_host_after_an_unattended_upgrade(tmp_path):
     }
     for name, content in {**files, **links}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).symlink_to(content) if name in links else (tmp_path / name).write_bytes(content)
+        if name in links:
+            (tmp_path / name).symlink_to(content)
+        else:
+            (tmp_path / name).write_bytes(content)
     expected = {
         "loaded": "550.90.07",
         "libraries": "550.107.02",

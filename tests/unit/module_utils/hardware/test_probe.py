@@ -198,7 +198,10 @@ def test_the_drivers_libraries_are_found_past_stubs_and_32_bit_ones(system, monk
 def test_a_container_gets_no_driver_but_advice_for_its_runtime(mark, text, advice, system, catalog, monkeypatch):
     system.card("0000:01:00.0", "0x10de", "0x1eb8")
     assert is_managed(parse_hardware(probe(system.path), {}, catalog), "auto")
-    monkeypatch.setenv(mark, text) if mark.isupper() else system.write(mark, text)
+    if mark.isupper():
+        monkeypatch.setenv(mark, text)
+    else:
+        system.write(mark, text)
     hardware = parse_hardware(probe(system.path), {}, catalog)
     assert not is_managed(hardware, "upgrade") and advice in DRIVER_FIXES[hardware.driver_owner]
 
