@@ -9,36 +9,32 @@ import signal
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from plugins.module_utils.common.data import dumps, loads
 from plugins.module_utils.common.errors import Problem, TfrigError
+from plugins.module_utils.common.text import Words
 from plugins.module_utils.net import client
 from plugins.module_utils.ops.base import Host
 from plugins.module_utils.ops.gc import CollectGarbage
 from plugins.module_utils.ops.generation import RunChecks
-from plugins.module_utils.ops.install import FindMissing
-from plugins.module_utils.ops.status import QuickRollback
 from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.locker.create import Locker
 from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
-from plugins.plugin_utils.workflow import pipeline, transaction
-from plugins.plugin_utils.workflow.gc import clean
+from plugins.plugin_utils.workflow import gc, goals, pipeline, transaction
 from plugins.plugin_utils.workflow.rollback import roll_back_all
 from plugins.plugin_utils.workflow.session import Session
 from tests.faults.striker import Striker
 
 LEARNER_SUITE = "import learner\ndef checks(task):\n    yield 'fit', learner.train\n"
-#: The names by which the tests choose an operation, where that is not its own in lower case.
-STEPS = {FindMissing: "survey", RunChecks: "verify", CollectGarbage: "collect", QuickRollback: "rollback"}
 
 
 class DistantStriker:
-    """The command leads to one on another machine. If that dies, so does this run."""
+    """Talks to a `Striker` on another machine, which the command starts. If that dies, so does this run."""
 
     def __init__(self, command, fault):
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -52,25 +48,27 @@ class DistantStriker:
 class FaultyHost:
     def __init__(self, task, settings):
         self.is_local = self.shares_cache = "ssh" not in task
-        self._task, fault = task, task.get("fault") or {}
+        self._task = task
+        fault = task.get("fault") or {}
         self._striker = Striker(fault) if self.is_local else DistantStriker(task["ssh"], fault)
-        self._host = Host(settings.root, None, settings.check_hashes, name=task.get("host", "box"))
-        self.changes, self.calls = {}, []
+        self._host = Host(root_dir=settings.root, check_hashes=settings.check_hashes, name=task.get("host", "box"))
+        self.changes = {}
+        self.calls = []
 
     def call(self, operation):
-        self.calls.append(type(operation).__name__)
+        name = type(operation).__name__
+        self.calls.append(name)
         if self._task.get("gc_before_each"):
             CollectGarbage(keep=0, keep_cache=False).run(self._host)
         if isinstance(operation, RunChecks) and operation.task.stack.package == "learner":
             programs = {**operation.programs, "check_tensorflow.py": LEARNER_SUITE}
             operation = replace(operation, programs=programs, task=replace(operation.task, suites=("tensorflow",)))
-        name = STEPS.get(type(operation), type(operation).__name__.lower())
         text, self.changes = self._striker.serve(name, dumps([self._host, operation]))
         if isinstance(reply := loads(text), Problem):
             raise TfrigError.of(reply)
         return reply
 
-    def say(self, text):
+    def say(self, step, transfers=""):
         pass
 
 
@@ -87,20 +85,40 @@ def hooks_for(task):
 
 
 def main(task):
-    client.PAUSES, client.STALL_SECONDS = (0.01,) * 4, 1.0
+    client.PAUSES = (0.01,) * 4
+    client.STALL_SECONDS = 1.0
     settings = parse_settings({f"tfrig_{key}": value for key, value in task["settings"].items()}, None, local=True)
-    remote, goal = FaultyHost(task, settings), task["goal"]
-    install = partial(transaction.install_all, hooks=hooks_for(task))
-    commands = {"install": install, "rollback": roll_back_all, "verify": pipeline.verify_live}
+    remote = FaultyHost(task, settings)
+    commands = {
+        "install": (goals.INSTALL, partial(transaction.install_all, hooks=hooks_for(task))),
+        "rollback": (goals.ROLLBACK, roll_back_all),
+        "verify": (goals.VERIFY, pipeline.verify_live),
+        "gc": (goals.GC, gc.collect_garbage),
+        "uninstall": (goals.UNINSTALL, gc.uninstall),
+    }
+    goal, command = commands[task["goal"]]
     with tempfile.TemporaryDirectory(dir=task["scratch"]) as scratch:
-        host = commands.get(goal, clean)(
-            Session(
-                task.get("host", "box"), goal, settings, remote, *[Path(scratch)] * 2, holds_locks=goal == "install"
-            )
+        session = Session(
+            host=task.get("host", "box"),
+            goal=goal,
+            settings=settings,
+            remote=remote,
+            run_dir=Path(scratch),
+            scratch=Path(scratch),
+            holds_locks=goal.installs,
         )
-    told = {"report": host_report(host), "summary": summary(host), "problems": list(map(asdict, host.problems))}
-    told["peak"] = 1000 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
-    print(json.dumps({**told, "changes": remote.changes, "calls": remote.calls}))
+        host = command(session)
+    words = Words()
+    result = {
+        "report": host_report(host, words),
+        "summary": summary(host, words),
+        "problems": [problem.worded(words) for problem in host.problems],
+        "host": dumps(host),
+        "peak": 1000 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]),
+        "changes": remote.changes,
+        "calls": remote.calls,
+    }
+    print(json.dumps(result))
 
 
 if __name__ == "__main__":

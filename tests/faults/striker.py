@@ -26,10 +26,12 @@ def cut_power(commit):
 
 
 class Striker:
-    """`fault` has the `kind`, the `operation`, and at `which` of its changes."""
+    """Serves operations. `fault` has its `kind`, the class name of an `operation`, and at `which` of its changes."""
 
     def __init__(self, fault):
-        self._fault, self._operation, self.changes = fault, None, Counter()
+        self._fault = fault
+        self._operation = None
+        self.changes = Counter()
         sys.addaudithook(self._audit)
 
     def serve(self, name, request):
@@ -41,12 +43,14 @@ class Striker:
     def _audit(self, event, arguments):
         if self._operation and (event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))):
             name = self._operation
-            if name == "fetchandinstall":  # Its two halves go by the names of the operations that do one each.
-                name = "fetch" if "/cache/sha256" in str(arguments[0]) and event != "os.symlink" else "install"
+            if name == "FetchAndInstall":  # Its two halves go by the names of the operations that do one each.
+                name = "Fetch" if "/cache/sha256" in str(arguments[0]) and event != "os.symlink" else "Install"
             self.changes[name] += 1
-            if [name, self.changes[name]] == [self._fault.get(x) for x in ("operation", "which")]:
-                delay = self._fault.get("delay")
-                threading.Timer(delay, self._strike).start() if delay else self._strike()
+            if name == self._fault.get("operation") and self.changes[name] == self._fault.get("which"):
+                if delay := self._fault.get("delay"):
+                    threading.Timer(delay, self._strike).start()
+                else:
+                    self._strike()
 
     def _strike(self):
         if self._fault["kind"] == "fill":

@@ -10,22 +10,24 @@ NUMBERS = itertools.count(1)
 SCRIPT = {"extra-1.dist-info/entry_points.txt": "[console_scripts]\nextra = extra:main\n"}
 
 
-def fit(told):
-    (env,) = told["report"]["envs"].values()
+def fit(result):
+    (env,) = result["report"]["envs"].values()
     return env["checks"][0]
 
 
 def adding(box, files, **more):
-    """To the plain environment."""
+    """Add a package with these files to the plain environment."""
     box.install(1)
     extra = box.serve("extra", "1", wheel("extra", 1, {"extra.py": f"# {next(NUMBERS)}", **files}))
     return box.run("install", **box.settings(1, more=[extra]), **more)
 
 
 def test_a_package_that_no_check_looks_for_changes_nothing_and_verify_runs_all(box):
-    told = adding(box, SCRIPT)
-    assert fit(told)["carried_from"] == {"environment": "default", "generation": 1} and fit(told)["status"] == "passed"
-    assert "Carried over, since nothing that they use has changed: fit." in told["summary"]
+    plain = box.install(1)["report"]["envs"]["default"]["generation"]
+    result = adding(box, SCRIPT)
+    assert fit(result)["carried_from"] == {"environment": "default", "generation": plain}
+    assert fit(result)["status"] == "passed"
+    assert "Carried over, since nothing that they use has changed: fit." in result["summary"]
     assert fit(box.must("verify")) == {"name": "fit", "status": "passed", "detail": "trained 1"}
 
 
@@ -46,8 +48,8 @@ def test_one_that_acts_without_being_imported_has_them_run(files, box):
 
 
 def test_a_module_that_was_looked_for_in_vain_counts(box):
-    told = adding(box, {"accelerator.py": "raise RuntimeError('too old')"})
-    assert "too old" in told["problems"][0]["message"] and box.trains() == 1
+    result = adding(box, {"accelerator.py": "raise RuntimeError('too old')"})
+    assert "too old" in result["problems"][0]["message"] and box.trains() == 1
 
 
 def test_a_package_that_has_moved_has_them_run(box):

@@ -1,3 +1,5 @@
+"""Runs that work on one ROOT at the same time, or from several nodes."""
+
 import pytest
 
 
@@ -5,7 +7,7 @@ import pytest
 def test_runs_at_once_all_succeed(numbers, box):
     settings = [box.settings(number) for number in numbers]
     runs = [box.start("install", **each) for each in settings]
-    assert [box.told(run)["problems"] for run in runs] == [[]] * len(runs)
+    assert [box.wait(run)["problems"] for run in runs] == [[]] * len(runs)
     assert box.trains() in numbers and box.run("verify", check_hashes=True)["problems"] == []
 
 
@@ -13,7 +15,7 @@ def test_runs_at_once_all_succeed(numbers, box):
 def test_first_installs_at_once(new_box):
     box = new_box()
     runs = [box.start("install", **settings) for settings in (box.settings(1), box.settings(2, environment="other"))]
-    assert [box.told(run)["problems"] for run in runs] == [[], []]
+    assert [box.wait(run)["problems"] for run in runs] == [[], []]
     assert (box.trains(), box.trains(box.root / "envs/other")) == (1, 2)
 
 
@@ -31,7 +33,7 @@ def test_gc_again_and_again_beside_an_install(box):
     while run.poll() is None:
         box.must("gc", keep=0, keep_cache=False)
         rounds += 1
-    assert box.told(run)["problems"] == [] and rounds > 1
+    assert box.wait(run)["problems"] == [] and rounds > 1
     assert box.trains() == 50 and box.run("verify", check_hashes=True)["problems"] == []
 
 
@@ -49,6 +51,8 @@ def test_nodes_that_share_a_root_agree_on_one_lock(box):
 
 
 @pytest.mark.parametrize("goal", ["gc", "uninstall"])
-def test_removing_anything_there_takes_consent(goal, box):
-    assert box.refuses(goal, shared_root=True, only=["shared"])["code"] == "shared-root"
-    assert box.must(goal, shared_root=True, force=True, only=["shared"], keep=0)["report"]["cleaned"]["generations"]
+def test_removing_anything_from_a_shared_root_takes_consent(goal, box):
+    for number in (70, 71):
+        box.must("install", {"host": "a"}, shared_root=True, **box.settings(number, environment="removed"))
+    assert box.refuses(goal, shared_root=True, only=["removed"])["code"] == "shared-root"
+    assert box.must(goal, shared_root=True, force=True, only=["removed"], keep=0)["report"]["cleaned"]["generations"]

@@ -15,14 +15,15 @@ def box(new_box, tmp_path_factory):
     try:
         box = new_box(disk / "root")
         box.install(1)
-        box.sizes, box.ballast = box.install(2)["changes"], disk / "ballast"
+        box.sizes = box.install(2)["changes"]
+        box.ballast = disk / "ballast"
         yield box
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.mark.parametrize(
-    ("number", "operation"), list(enumerate(["survey", "fetch", "install", "assemble", "switch"], 3))
+    ("number", "operation"), list(enumerate(["FindMissing", "Fetch", "Install", "Assemble", "Switch"], 3))
 )
 def test_the_old_environment_trains_and_with_room_the_run_converges(number, operation, box, chance):
     before, settings = box.trains(), box.settings(number)

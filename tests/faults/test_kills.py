@@ -15,21 +15,21 @@ import pytest
 
 from tests.support.playbooks import CHECKOUT, run_playbook
 
-#: Operation -> the run that has it.
-OPERATIONS = dict.fromkeys(("survey", "fetch", "install", "assemble", "verify", "switch"), "install")
-OPERATIONS |= {"rollback": "rollback", "collect": "gc"}
+#: The goal of the run that has each operation.
+OPERATIONS = dict.fromkeys(("FindMissing", "Fetch", "Install", "Assemble", "RunChecks", "Switch"), "install")
+OPERATIONS |= {"QuickRollback": "rollback", "CollectGarbage": "gc"}
 ROUND = (
-    "fetch",
-    "install",
-    "assemble",
-    "switch",
-    "rollback",
-    "collect",
-    "survey",
-    "verify",
-    "install",
-    "switch",
-    "collect",
+    "Fetch",
+    "Install",
+    "Assemble",
+    "Switch",
+    "QuickRollback",
+    "CollectGarbage",
+    "FindMissing",
+    "RunChecks",
+    "Install",
+    "Switch",
+    "CollectGarbage",
 )
 REAL_TRAINING = """
 import tensorflow as tf
@@ -43,7 +43,7 @@ print(tf.__version__)
 
 
 def earlier(box):
-    """A generation that a rollback can go to."""
+    """Return the newest generation that a rollback can go to."""
     numbers = {int(path.name) for path in box.link.resolve().parent.glob("[0-9]*")}
     return max(numbers - {int(box.link.resolve().name)}, default=None)
 
@@ -60,7 +60,7 @@ def test_small_packages(wanted, new_box, chance):
         if goal == "install":
             after = next(numbers)
             # Now and then the interpreter is another entry, and is installed too.
-            another = operation == "install" and attempt % 44 == 12
+            another = operation == "Install" and attempt % 44 == 12
             settings = box.settings(after, without=["tzdata"] if another else [])
             size = 3000 if another else size
         else:
@@ -74,7 +74,7 @@ def test_small_packages(wanted, new_box, chance):
             "which": chance.randint(1, size),
         }
         fault["delay"] = (
-            chance.choice([0, chance.uniform(0, 0.1)]) if operation in ("fetch", "install", "verify") else 0
+            chance.choice([0, chance.uniform(0, 0.1)]) if operation in ("Fetch", "Install", "RunChecks") else 0
         )
         if box.run(goal, {"fault": fault}, **settings) is None:
             kills[operation] += 1
@@ -90,7 +90,7 @@ def test_small_packages(wanted, new_box, chance):
 
 
 def kill_tree(top):
-    """Ansible's workers start sessions of their own."""
+    """Kill a process and its descendants. Ansible's workers start sessions of their own."""
     children = {}
     for status in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
@@ -127,7 +127,9 @@ def test_real_tensorflow(new_box, chance, x86_64):
     upgrade(old)
     seconds = upgrade(new)
     only_live = {"keep": 0, "keep_modules": False}  # Beside Lmod, the module of the new release would keep it.
-    sizes = Counter(box.must("rollback")["changes"]) + Counter(box.must("gc", **only_live)["changes"])
+    sizes = Counter(box.must("rollback")["changes"])
+    ((switching, _),) = sizes.most_common(1)  # QuickRollback, or Rollback if the probe differs from Ansible's.
+    sizes += Counter(box.must("gc", **only_live)["changes"])
     while kills["gpu_box.yml"] < 6:
         variables = {f"tfrig_{key}": value for key, value in settings(new).items()}
         command = [
@@ -149,8 +151,8 @@ def test_real_tensorflow(new_box, chance, x86_64):
         upgrade(new)
         assert trains() == new
         for goal, operation, more in (
-            ("rollback", "rollback", {"generation": earlier(box)}),
-            ("gc", "collect", only_live),
+            ("rollback", switching, {"generation": earlier(box)}),
+            ("gc", "CollectGarbage", only_live),
         ):
             fault = {"kind": "kill", "operation": operation, "which": chance.randint(1, sizes[operation])}
             kills[goal] += box.run(goal, {"fault": fault}, **more) is None

@@ -51,5 +51,5 @@ def test_memory_does_not_grow_with_a_file(box):
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name in small.namelist():
             archive.writestr(name, bytes(size) if name.endswith("/huge") else small.read(name))
-    told = box.install(1, more=[box.serve("huge", "1", content.getvalue())])
-    assert (box.link / "bin/huge").stat().st_size == size and told["peak"] < size / 2
+    result = box.install(1, more=[box.serve("huge", "1", content.getvalue())])
+    assert (box.link / "bin/huge").stat().st_size == size and result["peak"] < size / 2

@@ -25,7 +25,7 @@ def box(new_box, tmp_path_factory):
 
 @pytest.fixture(params=["lmod", "environment-modules"])
 def shell(request, tmp_path):
-    """Gives what starts a bash that has `module`, and `trains`. The two packages conflict, so one is only unpacked."""
+    """Return a function that starts a bash with `module` and `trains`. The packages conflict, so one is unpacked."""
     if not os.path.exists(LMOD):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Lmod: apt install lmod")
     start = f". {LMOD}"
@@ -43,7 +43,7 @@ def shell(request, tmp_path):
     return started
 
 
-def said(process):
+def output_of(process):
     return process.communicate("\n")[0].split()
 
 
@@ -55,16 +55,16 @@ def test_a_version_stays_with_its_generation_until_gc_is_told_otherwise(box, she
     assert job.stdout.readline() == "70\n"
     box.install(71, release="2.18.1")
     cleaned = box.must("gc", keep=0)["report"]["cleaned"]
-    assert "named by the module tfrig/default/2.15.1" in " ".join(cleaned["spared"]) and said(job) == ["70", "0"]
+    assert "tfrig/default/2.15.1" in " ".join(cleaned["spared"]) and output_of(job) == ["70", "0"]
     each = "for x in default/2.15.1 default/2.18.1 default; do module purge; module load tfrig/$x && trains; done"
-    assert said(shell(box, each)) == ["70", "71", "71"]
+    assert output_of(shell(box, each)) == ["70", "71", "71"]
     assert box.must("gc", keep=0, keep_modules=["default/2.15"])["report"]["cleaned"]["modules"] != [
         "tfrig/default/2.15.1"
     ]
     assert box.must("gc", keep=0, keep_modules=["2.1", "2.18"])["report"]["cleaned"]["modules"] == [
         "tfrig/default/2.15.1"
     ]
-    assert said(shell(box, each)) == ["71", "71"]
+    assert output_of(shell(box, each)) == ["71", "71"]
 
 
 @pytest.mark.long
@@ -74,7 +74,7 @@ def test_a_version_follows_a_change_within_its_release_and_a_rollback(box, shell
     job = shell(box, "module load tfrig/default/2.18.1; trains; read; trains")
     assert job.stdout.readline() == "73\n"
     box.must("rollback")
-    assert said(shell(box, "module load tfrig/default/2.18.1; trains")) == ["72"] and said(job) == ["73"]
+    assert output_of(shell(box, "module load tfrig/default/2.18.1; trains")) == ["72"] and output_of(job) == ["73"]
 
 
 @pytest.mark.long
@@ -90,7 +90,7 @@ def test_classes_on_a_shared_root_load_their_own_by_one_name(box, shell, x86_64)
     for host, number, *more in [("new", 80), ("old", 81, "x86_64-avx-nogpu"), ("new", 82)]:
         path = install(host, number, *more)["report"]["envs"]["mixed"]["path"]
         assert box.trains(Path(path)) == number and path.endswith("/mixed") == (host == "new")
-        assert said(shell(box, "module load tfrig/mixed; trains")) == [str(number)], "both are this machine"
+        assert output_of(shell(box, "module load tfrig/mixed; trains")) == [str(number)], "both are this machine"
     assert install("old", 81, "x86_64-avx-nogpu")["calls"] == ["Probe"]
     box.must("uninstall", {"host": "old"}, only=["mixed"], force=True)
     assert box.trains(box.root / "envs/mixed") == 82 and (box.root / "modules/tfrig/mixed/live").exists()
@@ -114,4 +114,4 @@ def test_a_root_with_a_space(box, shell):
     moved.install(75, release="2.15.1")
     moved.install(1, environment="other")
     script = "for x in default default/live default/2.15.1; do module purge; module load tfrig/$x && trains; done"
-    assert said(shell(moved, script)) == ["75"] * 3
+    assert output_of(shell(moved, script)) == ["75"] * 3

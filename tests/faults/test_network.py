@@ -42,7 +42,7 @@ def test_a_file_that_is_gone_from_the_mirror(box):
 
 def test_a_flipped_byte_in_the_cache_is_fetched_again(box):
     settings = box.settings(number := next(NUMBERS))
-    box.run("install", {"fault": {"kind": "kill", "operation": "install", "which": 1}}, **settings)
+    box.run("install", {"fault": {"kind": "kill", "operation": "Install", "which": 1}}, **settings)
     cached = max(
         (box.root / "cache/sha256").iterdir(), key=lambda path: (path.stat().st_size > 400_000, path.stat().st_mtime)
     )

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.support.playbooks import run_playbook
+from tests.support.programs import needs
 
 
 @pytest.fixture
@@ -27,6 +28,7 @@ def snapshot(root):
 
 
 def test_it_tells_what_is_where_and_changes_nothing(box, playbook):
+    needs("ssh")
     box.install(2, release="2.15.1")
     box.install(3, release="2.15.1")
     box.install(1, environment="forgotten")
@@ -36,11 +38,11 @@ def test_it_tells_what_is_where_and_changes_nothing(box, playbook):
     assert snapshot(box.root) == before and outcome.reports["away"]["status"] == "unreachable"
     assert (env["live"]["tensorflow"], env["wanted"]["tensorflow"], env["live"]["passed"]) == ("2.15.1", "2.18.1", True)
     assert report["envs"]["forgotten"]["wanted"]["tensorflow"] is None
-    said = outcome.output.partition("PLAY RECAP")[2]
+    shown = outcome.output.partition("PLAY RECAP")[2]
     assert (
-        said.count("Wanted: TensorFlow 2.18.1") == 1
-        and "\na, b: " in said
-        and "\naway: The host is unreachable" in said
+        shown.count("Wanted: TensorFlow 2.18.1") == 1
+        and "\na, b: " in shown
+        and "\naway: The host is unreachable" in shown
     )
     assert report["reclaimable_bytes"] == box.must("gc", keep=0)["report"]["cleaned"]["freed"] > 0
 
@@ -49,10 +51,12 @@ def test_a_failed_verification_is_remembered_until_one_passes(box, playbook):
     box.install(5)
     (stranger := box.link / "stranger").touch()
     box.refuses("verify")
-    assert "last verification FAILED" in playbook("status.yml", "--limit=a", **box.settings(5)).output
+    failed = playbook("status.yml", "--limit=a", **box.settings(5))
+    assert failed.reports["a"]["envs"]["default"]["live"]["passed"] is False and "FAILED," in failed.output
     stranger.unlink()
     box.must("verify")
-    assert "Last verified" in playbook("status.yml", "--limit=a", **box.settings(5)).output
+    passed = playbook("status.yml", "--limit=a", **box.settings(5))
+    assert passed.reports["a"]["envs"]["default"]["live"]["passed"] is True and "FAILED," not in passed.output
 
 
 def test_the_page_keeps_what_is_live_after_a_run_that_cannot_see_it(box, playbook, tmp_path):

@@ -13,8 +13,11 @@ class Project:
     """Its file holds the version of learner that it asks for."""
 
     def __init__(self, box, directory):
-        self.box, self.file, self.locks = box, directory / "tfrig.yml", directory / "locks"
-        self.before, self.after = box.trains(), next(NUMBERS)
+        self.box = box
+        self.file = directory / "tfrig.yml"
+        self.locks = directory / "locks"
+        self.before = box.trains()
+        self.after = next(NUMBERS)
         self.file.write_text(str(self.before))
         shutil.copytree(box.settings(self.before)["lock_dir"], self.locks)
 
@@ -34,10 +37,10 @@ def project(box, tmp_path):
     return Project(box, tmp_path)
 
 
-@pytest.mark.parametrize("operation", ["verify", "switch"])
+@pytest.mark.parametrize("operation", ["RunChecks", "Switch"])
 def test_after_a_kill_nothing_is_live_that_the_files_do_not_ask_for(operation, project):
     assert project.add(fault={"kind": "kill", "operation": operation, "which": 1}) is None
-    written = project.after if operation == "switch" else project.before
+    written = project.after if operation == "Switch" else project.before
     assert project.state() == (written, written, project.before)
     assert project.add()["problems"] == [] and project.state() == (project.after,) * 3
 

@@ -1,4 +1,4 @@
-"""Drift, rollback, gc, venvs and uninstall, on small environments. The tests run in order."""
+"""Drift, rollback, gc, venvs and uninstall, on small environments."""
 
 import json
 import os
@@ -7,12 +7,20 @@ import subprocess
 
 import pytest
 
+from plugins.module_utils.common.data import loads
+from plugins.module_utils.common.text import Set, parts_of
 from plugins.module_utils.store.manifest import SEALED_AT
+from plugins.plugin_utils.workflow.rollback import RolledBack
 from tests.support.small_stack import TRAIN, wheel
 
 
 def numbers(box):
     return sorted(int(path.name) for path in box.link.resolve().parent.glob("[0-9]*"))
+
+
+def generations_of(box, *versions):
+    """Install these versions in turn, and return the number of each one's generation."""
+    return [box.install(version)["report"]["envs"]["default"]["generation"] for version in versions]
 
 
 def site_packages(box):
@@ -27,16 +35,18 @@ def edit_unnoticed(path):
 
 
 def test_a_change_of_the_same_size_and_time_is_found_by_hash_and_repaired_offline(box):
+    box.install(1)
     edit_unnoticed(site_packages(box) / "learner/part3.py")
     assert box.run("verify")["problems"] == []
     problem = box.refuses("verify", check_hashes=True)
-    assert "changed " in problem["message"] and "part3.py" in problem["message"]
+    assert problem["code"] == "files-damaged" and "changed " in problem["message"] and "part3.py" in problem["message"]
     asked = len(box.mirror.requests)
     box.must("install", check_hashes=True, **box.settings(1))
     assert box.run("verify", check_hashes=True)["problems"] == [] and len(box.mirror.requests) == asked
 
 
 def test_the_interpreter_is_repaired_in_place(box):
+    box.install(1)
     python = (box.link / "libexec/python").resolve()
     inode = python.stat().st_ino
     (python.parents[1] / "added").touch()
@@ -47,42 +57,58 @@ def test_the_interpreter_is_repaired_in_place(box):
 
 
 def test_a_rollback_skips_what_was_repaired_and_goes_further_each_time(box):
-    assert box.refuses("rollback")["message"] == "default is at its first generation."
-    box.install(2)
-    box.install(3)
-    told = box.must("rollback", **box.settings(3))
-    assert box.trains() == 2 and "learner 3 -> 2" in told["summary"]
-    assert 'set tfrig_packages: ["learner==2"]' in told["summary"] and told["summary"].count("  Generation ") == 4
-    box.must("rollback")
-    assert box.trains() == 1
-    assert "one of: " in box.refuses("rollback", generation=99)["fix"]
+    def settings(number):
+        return box.settings(number, environment="repaired")
+
+    link = box.link.with_name("repaired")
+    box.must("install", **settings(5))
+    edit_unnoticed(next(link.glob("lib/python*/site-packages/learner/part3.py")))
+    box.must("install", check_hashes=True, **settings(5))
+    assert box.refuses("rollback", **settings(5))["code"] == "no-generation"
+    box.must("install", **settings(6))
+    box.must("install", **settings(7))
+    result = box.must("rollback", **settings(7))
+    (env,) = loads(result["host"]).envs
+    assert isinstance(env, RolledBack) and (env.previous.packages["learner"], box.trains(link)) == ("7", 6)
+    (warning,) = env.locked.warnings
+    assert warning.code == "rollback-not-lasting" and Set("packages", ["learner==6"]) in parts_of(warning.fix)
+    assert "learner 7 -> 6" in result["summary"] and len(result["report"]["envs"]["repaired"]["generations"]) == 4
+    box.must("rollback", **settings(7))
+    assert box.trains(link) == 5
+    problem = box.refuses("rollback", generation=99, **settings(7))
+    assert problem["code"] == "no-generation" and "1, 3, 4" in problem["fix"]
+    box.must("uninstall", only=["repaired"])
 
 
 def test_a_host_goes_back_by_itself_only_to_what_it_has_verified_as_it_is_now(box):
-    assert box.must("rollback", generation=4)["calls"] == ["QuickRollback"] and box.trains() == 3
-    path = box.link.resolve().with_name("3") / ".tfrig/generation.json"
+    first, second, third = generations_of(box, 30, 31, 32)
+    box.must("rollback", generation=first)
+    assert box.must("rollback", generation=third)["calls"] == ["QuickRollback"] and box.trains() == 32
+    path = box.link.resolve().with_name(str(second)) / ".tfrig/generation.json"
     record = json.loads(path.read_text())
     record["verified"]["probed"] = "another driver"
     path.write_text(json.dumps(record))
-    assert box.must("rollback")["calls"] == ["QuickRollback", "Rollback"] and box.trains() == 2
-    assert box.refuses("rollback", hardware={"glibc": "2.12"})["code"] == "glibc-too-old" and box.trains() == 2
-    assert box.must("rollback")["calls"] == ["QuickRollback"] and box.trains() == 1
+    assert box.must("rollback")["calls"] == ["QuickRollback", "Rollback"] and box.trains() == 31
+    assert box.refuses("rollback", hardware={"glibc": "2.12"})["code"] == "glibc-too-old" and box.trains() == 31
+    assert box.must("rollback")["calls"] == ["QuickRollback"] and box.trains() == 30
 
 
 def test_a_restored_lock_makes_it_last(box):
-    settings = {**box.settings(2), "lock_dir": str(box.directory / "locks-3")}
+    earlier, _ = generations_of(box, 40, 41)
+    settings = {**box.settings(40), "lock_dir": box.settings(41)["lock_dir"]}
     assert box.refuses("install", **settings)["code"] == "lock-stale"
-    told = box.must("rollback", generation=3, restore_lock=True, **settings)
-    assert told["report"]["envs"]["default"]["warnings"] == []
-    assert "installed already" in box.must("install", **settings)["summary"] and box.trains() == 2
+    result = box.must("rollback", generation=earlier, restore_lock=True, **settings)
+    assert result["report"]["envs"]["default"]["warnings"] == []
+    assert box.must("install", **settings)["calls"] == ["Probe"] and box.trains() == 40
 
 
 def test_a_damaged_generation_comes_back_from_the_store_or_is_refused(box):
-    third = box.link.resolve().with_name("4")
-    next(third.glob("lib/*/site-packages/learner/part1.py")).unlink()
-    assert "a copy of it" in box.must("rollback", generation=4)["summary"] and box.trains() == 3
-    shutil.rmtree(next(box.root.glob("store/*-learner-2")))
-    assert box.refuses("rollback", generation=3)["code"] == "files-damaged" and box.trains() == 3
+    lost, damaged, live = generations_of(box, 50, 51, 52)
+    next(box.link.resolve().with_name(str(damaged)).glob("lib/*/site-packages/learner/part1.py")).unlink()
+    copy = box.must("rollback", generation=damaged)["report"]["envs"]["default"]["generation"]
+    assert copy > live and box.trains() == 51
+    shutil.rmtree(next(box.root.glob("store/*-learner-50")))
+    assert box.refuses("rollback", generation=lost)["code"] == "files-damaged" and box.trains() == 51
 
 
 @pytest.mark.parametrize("trace", ["its lock", "its command"])
@@ -99,7 +125,8 @@ def test_gc_spares_a_running_job_and_then_frees_what_it_says(trace, box):
     with subprocess.Popen([*command, late], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env={}) as job:
         job.stdout.readline()
         box.install(11)
-        assert f"Kept: generation {generation.name} of default, in use" in box.must("gc", keep=0)["summary"]
+        (spared,) = box.must("gc", keep=0)["report"]["cleaned"]["spared"]
+        assert f"generation {generation.name} of default" in spared and generation.exists()
         assert job.communicate()[0] == "trained 10\n"
     used = int(subprocess.check_output(["du", "-sB1", box.root]).split()[0])
     freed = box.must("gc", keep=0)["report"]["cleaned"]["freed"]
@@ -117,18 +144,19 @@ def test_gc_keeps_the_way_back(box):
 
 
 def test_pip_points_elsewhere_and_a_forced_one_spares_the_store(box, tmp_path):
+    box.install(25)
     (tmp_path / "learner-99-py3-none-any.whl").write_bytes(wheel("learner", 99, {"learner/part1.py": "RATE = 9"}))
     arguments = ["install", "--no-index", f"--find-links={tmp_path}", "learner==99"]
     for command in (["pip"], ["python", "-m", "pip"]):
         result = subprocess.run(
             [box.link / "bin" / command[0], *command[1:], *arguments], capture_output=True, text=True, check=False
         )
-        assert result.returncode == 1 and "tfrig_packages" in result.stderr and "tfrig-venv" in result.stderr
-    assert "learner==20" in subprocess.check_output([box.link / "bin/pip", "freeze"], text=True)
+        assert result.returncode == 1 and "tfrig add" in result.stderr and "tfrig-venv" in result.stderr
+    assert "learner==25" in subprocess.check_output([box.link / "bin/pip", "freeze"], text=True)
     subprocess.run(["uv", "pip", *arguments, "--no-config", f"--python={box.link}/bin/python"], check=True)
     damage = box.refuses("verify", check_hashes=True)["message"]
     assert "/generations/" in damage and "/store/" not in damage
-    assert "install" not in box.install(20)["changes"] and box.trains() == 20
+    assert "Install" not in box.install(25)["changes"] and box.trains() == 25
 
 
 def test_uninstall_leaves_what_is_not_ours(new_box, tmp_path):
@@ -138,7 +166,7 @@ def test_uninstall_leaves_what_is_not_ours(new_box, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).touch()
     box = new_box(tmp_path)
-    assert "nothing to remove" in box.must("uninstall")["summary"]
+    assert box.must("uninstall")["report"]["cleaned"]["freed"] == 0
     box.install(1)
     box.install(2, environment="other")
     (box.link / "results.csv").touch()
@@ -150,6 +178,6 @@ def test_uninstall_leaves_what_is_not_ours(new_box, tmp_path):
         box.must("uninstall", only=["other"])
         assert not list(tmp_path.glob("store/*-learner-2")) and box.trains() == 1
         job.communicate(b"\n")
-    assert "generations/default/1" in box.must("uninstall")["summary"]
+    assert "generations/default/1" in " ".join(box.must("uninstall")["report"]["cleaned"]["left"])
     left = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if not path.is_dir() or path.is_symlink()}
     assert left == {*theirs, "generations/default/1/results.csv"}

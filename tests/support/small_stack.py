@@ -69,7 +69,7 @@ class Box:
         return LockedFile(name, version, component, source, file, len(content), hashlib.sha256(content).hexdigest())
 
     def settings(self, number, more=(), without=(), environment="default", slot="", release=None):
-        """Writes the lock of that request. `more` are further files, and `without` packages of the interpreter."""
+        """Write a request's lock, with `more` files and `without` some of Python's. Return the settings for it."""
         parts = {f"learner/part{each}.py": f"RATE = {0.1 / PARTS}\n" for each in range(PARTS)}
         code = {"learner/__init__.py": LEARNER.format(parts=PARTS, number=number), "learner/weights": "0" * 400_000}
         files = [file for file in self.base.files if file.component != "tf_wheel" and file.name not in without]
@@ -101,19 +101,19 @@ class Box:
         return subprocess.Popen(command, cwd=CHECKOUT, stdout=subprocess.PIPE, start_new_session=True)
 
     def run(self, goal, task=(), **settings):
-        """What the run told, or None where it was killed."""
-        return self.told(self.start(goal, task, **settings))
+        """Return the result that tests/faults/driver.py prints, or None if the run was killed."""
+        return self.wait(self.start(goal, task, **settings))
 
     @staticmethod
-    def told(process):
+    def wait(process):
         output = process.communicate()[0]
         assert process.returncode in (0, -9)
         return None if process.returncode else json.loads(output)
 
     def must(self, goal, task=(), **settings):
-        told = self.run(goal, task, **settings)
-        assert told["problems"] == [], told["problems"]
-        return told
+        result = self.run(goal, task, **settings)
+        assert result["problems"] == [], result["problems"]
+        return result
 
     def refuses(self, goal, task=(), **settings):
         return self.run(goal, task, **settings)["problems"][0]
@@ -126,6 +126,6 @@ class Box:
         return self.root / "envs/default"
 
     def trains(self, link=None):
-        """The version of the live environment, which has just trained."""
+        """Train in the live environment, and return its version of learner."""
         python = (link or self.link) / "bin/python"
         return int(subprocess.check_output([python, "-B", "-c", TRAIN], env={}, text=True).removeprefix("trained "))

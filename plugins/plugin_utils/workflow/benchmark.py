@@ -185,7 +185,9 @@ def _official_lock(session: Session, machine: Machine, ours: Lock, start: Reques
     path = session.settings.cache_dir / "benchmarks" / f"{key}.lock.txt"
     if not path.exists():
         locker = Locker(hardware, session.catalog, session.sources)
-        write_lock(locker.lock(plan, request, ours, (), refresh=False, discovered=discovered), path, Setting("cache_dir"))
+        write_lock(
+            locker.lock(plan, request, ours, (), refresh=False, discovered=discovered), path, Setting("cache_dir")
+        )
     return read_lock(path)
 
 

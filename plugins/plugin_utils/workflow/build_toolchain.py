@@ -86,7 +86,9 @@ def _plan(recipe: Recipe, bazel: dict[str, str], request: Request, target: Hardw
     if has_cuda:
         roles |= {"nvcc", "cudnn", "nccl"}
     extras = tuple(sorted(roles - {"cuda", "cudnn"}))
-    wanted = replace(request, tensorflow=recipe.release, python=recipe.python, extras=extras, files={}, packages=(), conda=())
+    wanted = replace(
+        request, tensorflow=recipe.release, python=recipe.python, extras=extras, files={}, packages=(), conda=()
+    )
     plan = resolve_or_refuse(wanted, target, catalog)
     builds = [replace(build, replaces=None) for build in plan.builds if build.role in roles]
     components = {name: plan.stack.components[name] for build in builds for name in (build.component, build.role)}

@@ -11,7 +11,7 @@ from .session import Session
 
 
 def lock_other_classes(session: Session, env: Locked) -> list[HostResult[Locked]]:
-    """Lock an environment for each class that has a lock of it, but this machine's. Each result has its class's name."""
+    """Lock an environment for each other class that has a lock of it. Each result is named for its class."""
     settings = session.settings
     results = []
     for name in classes_in(settings.lock_dir, env.name):

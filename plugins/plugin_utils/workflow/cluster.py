@@ -213,7 +213,9 @@ class Cluster:
             command, variables = mpirun.mpirun(members)
             self._start_mpi(env, command, variables)
             distant = len({member.endpoint.address for member in members}) - 1
-            progress = self.session.remote.call(AwaitJob(env.endpoint.directory, "mpi", self.notes.seconds_left, distant))
+            progress = self.session.remote.call(
+                AwaitJob(env.endpoint.directory, "mpi", self.notes.seconds_left, distant)
+            )
             self.notes.write("launch", progress.launches)
         return env
 

@@ -48,7 +48,7 @@ class Notes:
 
     @property
     def index(self) -> int:
-        """This host's rank among the members."""
+        """The rank of this host among the members."""
         return list(self.members).index(self._host)
 
     @property

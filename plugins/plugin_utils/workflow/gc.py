@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.formatting import first_few, human_size
-from ...module_utils.common.text import PerAdapter, Set, Text, text
-from ...module_utils.ops.gc import Cleaned, CollectGarbage, Uninstall
+from ...module_utils.common.text import Set, Text, text
+from ...module_utils.ops.cleaner import Cleaned
+from ...module_utils.ops.gc import CollectGarbage, Uninstall
 from ...module_utils.ops.status import Probe
 from ..config.settings import Settings
 from .probe import not_installed, probe_host
@@ -46,7 +47,7 @@ def uninstall(session: Session) -> HostResult[Named]:
 
 
 def gc_operation(settings: Settings) -> CollectGarbage:
-    """Return the gc that the settings ask for. With a project or with named environments, it leaves all others alone."""
+    """Return the gc that the settings ask for. It spares all environments but a project's, or those named."""
     return CollectGarbage(
         keep=settings.keep,
         keep_cache=settings.keep_cache,
@@ -59,7 +60,9 @@ def gc_operation(settings: Settings) -> CollectGarbage:
 def _check_consent(session: Session, machine: Machine) -> None:
     if machine.shared and not (session.settings.force or session.dry):
         message = f"Other nodes may share {machine.root}, and this one cannot see their jobs."
-        fix = text("Make sure that none uses what would go (", DRY_RUN, " lists it), and then ", Set("force", True), ".")
+        fix = text(
+            "Make sure that none uses what would go (", DRY_RUN, " lists it), and then ", Set("force", True), "."
+        )
         raise TfrigError("shared-root", message, fix)
 
 

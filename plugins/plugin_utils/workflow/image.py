@@ -116,7 +116,9 @@ def _own_files(session: Session, hardware: Hardware, lock: Lock) -> dict[str, by
         kind: replace(task_for(session, lock, machine), waived=session.settings.skip_checks, gpu_user=None).to_data()
         for kind, machine in machines.items()
     }
-    programs = role_programs("verify/files/*.py", "export/files/*.py") | {"tasks.json": json.dumps(tasks, sort_keys=True)}
+    programs = role_programs("verify/files/*.py", "export/files/*.py") | {
+        "tasks.json": json.dumps(tasks, sort_keys=True)
+    }
     files = {f"{CHECKS}/{name}": source.encode() for name, source in programs.items()}
     return files | {"bin/tfrig-verify": START.encode()}
 

@@ -1,4 +1,4 @@
-"""This machine, as a host of the workflow. Its operations run in this process."""
+"""The controller as a host of the workflow. Its operations run in this process."""
 
 import os
 import shutil

@@ -278,7 +278,7 @@ def _update_installs(
 
 
 def _refuse_shadows(_session: Session, machine: Machine, env: Verified) -> Live | Failed:
-    """Fail a project whose venv has packages in place of locked ones. The checks ran in the generation, without them."""
+    """Fail a project whose venv has packages in place of locked ones. The checks ran without those."""
     observed = env.find(Observed)
     if observed and observed.shadows:
         return Failed(env, "failed", (shadow_problem(observed.shadows),), env.checks)

@@ -34,7 +34,13 @@ def discover(request: Request, catalog: Catalog, sources: Sources | None) -> Dis
     return with_own_wheel(read_supplied(request), request, catalog, sources)
 
 
-def resolve_or_refuse(request: Request, hardware: Hardware, catalog: Catalog, kept: Stack | None = None, discovered: Discovered = NOTHING_DISCOVERED) -> Plan:
+def resolve_or_refuse(
+    request: Request,
+    hardware: Hardware,
+    catalog: Catalog,
+    kept: Stack | None = None,
+    discovered: Discovered = NOTHING_DISCOVERED,
+) -> Plan:
     """Return the resolver's plan, or raise its refusal in words."""
     outcome = resolve(request, hardware, catalog, kept, discovered)
     if isinstance(outcome, Refusal):

@@ -19,7 +19,7 @@ from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.lock import Lock, Needs, Stack
 from ...module_utils.common.text import Text
 from ...module_utils.generation.generation import Checking
-from ...module_utils.ops.gc import Cleaned
+from ...module_utils.ops.cleaner import Cleaned
 from ...module_utils.ops.install import Transfers
 from ..config.hardware import Hardware
 from ..resolver.build_recipe import Recipe
@@ -143,7 +143,7 @@ class Locked(Stage):
 
     @property
     def locked(self) -> Locked:
-        """This stage itself, as every later stage gives it."""
+        """The stage itself, so that it can stand wherever a later stage can."""
         return self
 
     @property

@@ -13,7 +13,20 @@ from .lock import read_lock_or_plan
 from .pipeline import update_locks
 from .plan import read_request
 from .probe import compare_with_live, environment_names, observed, probe_host, shadow_problem
-from .results import Failed, HostHealth, HostResult, Locked, Machine, Named, Observed, Planned, Prepared, S, Stage, attempt
+from .results import (
+    Failed,
+    HostHealth,
+    HostResult,
+    Locked,
+    Machine,
+    Named,
+    Observed,
+    Planned,
+    Prepared,
+    S,
+    Stage,
+    attempt,
+)
 from .session import Session
 
 

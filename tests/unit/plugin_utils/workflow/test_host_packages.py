@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from plugins.module_utils.common.lock import Needs, Stack
+from plugins.module_utils.common.text import Words
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.report.host import env_report
+from plugins.plugin_utils.workflow import goals
 from plugins.plugin_utils.workflow.host_packages import check_host_packages
 from plugins.plugin_utils.workflow.results import HostResult, Machine, Named, Planned
 
@@ -17,15 +19,15 @@ pytestmark = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs dp
 @pytest.fixture
 def report(catalog):
     def checked(rocm, packages=(), gpu=True, missing=None, contacts_host=True):
-        probed = {"os": "ubuntu-22.04", "gpus": [{"vendor": "amd", "arch": "gfx90a"}] * gpu}
+        probed = {"os": "ubuntu-22.04", "gpus": [{"vendor": "amd", "arch": "gfx90a"}] if gpu else []}
         hardware = parse_hardware(probed, {}, catalog)
         stack = Stack("2.15.0", "tensorflow-rocm", "3.10", "rocm", {"rocm": rocm})
         plan = Planned(Named(None, "default"), stack, Needs("2.28", [], None, ["gfx90a"], [], list(packages)), ())
         remote = SimpleNamespace(call=missing or (lambda operation: operation.run(None)))
         settings = SimpleNamespace(skip_checks=())
         session = SimpleNamespace(catalog=catalog, remote=remote, contacts_host=contacts_host, settings=settings)
-        host = HostResult("a", "plan", machine=Machine(hardware, hardware, "", False), envs=(plan,))
-        return env_report(check_host_packages(session, host).envs[0])
+        host = HostResult("a", goals.PLAN, machine=Machine(hardware, hardware, "", False), envs=(plan,))
+        return env_report(check_host_packages(session, host).envs[0], Words())
 
     return checked
 
