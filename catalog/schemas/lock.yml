@@ -5,6 +5,9 @@ $defs:
   names: {type: array, items: {$ref: "#/$defs/name"}}
   version: {type: string, pattern: '^\d+(\.\d+)*(\.post\d+)?$(?!\n)'}
   variables: {type: object, propertyNames: {pattern: '^[A-Z][A-Z0-9_]*$(?!\n)'}, additionalProperties: {type: string}}
+  # lockfile/text.py gives each of these two an enum, from the records in components.py and file_sources.py.
+  component: {$ref: "#/$defs/name"}
+  source: {$ref: "#/$defs/name"}
 
 type: object
 required: [format, request, stack, needs, runtime, warnings, files, total]
@@ -81,10 +84,8 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         version: {$ref: "#/$defs/name"}
-        component: {enum: [installer, build_tool, compiler, cmake, python, rocm, cuda, cudnn, nccl, tensorrt, nvcc, mpi,
-                           tf_build, linked, tf_wheel]}
-        source: {enum: [pypi, conda, nvidia, amd, amd_packages, amd_stable, amd_frameworks, debian,
-                        github, file, git, build]}
+        component: {$ref: "#/$defs/component"}
+        source: {$ref: "#/$defs/source"}
         file: {type: string, pattern: '^([A-Za-z0-9_][A-Za-z0-9_.+!~-]*(/(?!$)|$(?!\n)))+$'}
         origin: {type: string}
         size: {type: integer, minimum: 1}

@@ -1,1 +1,1 @@
-"""Versions, the collection's own files, and work that the hosts of a run share."""
+"""Versions, the collection's own files, stamps of local files, the journal, and work that the hosts of a run share."""

@@ -33,8 +33,10 @@ class Journal:
         before = content_of(path)
         if before == content:
             return
-        for directory in filter(None, (str(self._directory), os.environ.get(OUTER_JOURNAL))):
-            _record(Path(directory, digest_of(str(path))), path, before, content)
+        name = digest_of(str(path))
+        _record(self._directory / name, path, before, content)
+        if outer := os.environ.get(OUTER_JOURNAL):
+            _record(Path(outer, name), path, before, content)
         path.parent.mkdir(parents=True, exist_ok=True)
         _replace(path, content)
 
@@ -54,6 +56,7 @@ class Journal:
 
 
 def _record(entry: Path, path: Path, before: bytes | None, after: bytes) -> None:
+    """Keep what a file held before this journal first wrote to it, and what was written last."""
     if not entry.exists():
         entry.mkdir(parents=True)
         (entry / "path").write_bytes(os.fsencode(path))
@@ -63,6 +66,7 @@ def _record(entry: Path, path: Path, before: bytes | None, after: bytes) -> None
 
 
 def _restore(path: Path, before: bytes | None) -> None:
+    """Give a file its earlier content, or remove it if it did not exist."""
     if before is not None:
         _replace(path, before)
         return
@@ -73,4 +77,5 @@ def _restore(path: Path, before: bytes | None) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    write_atomically(path, content, path.stat().st_mode & 0o777 if path.exists() else 0o666)
+    mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
+    write_atomically(path, content, mode)

@@ -1,4 +1,7 @@
-"""The library `packaging`. ansible-core depends on it, and yet ansible-test imports every plugin without it."""
+"""The names that tfrig uses of the library `packaging`, each of which is None where that is not installed.
+
+ansible-core depends on the library, and yet ansible-test imports every plugin without it.
+"""
 
 try:
     from packaging import tags

@@ -11,7 +11,10 @@ T = TypeVar("T")
 
 
 def once(run_dir: Path | None, key: str, work: Callable[[], T]) -> T:
-    """`run_dir` is private to this run of Ansible."""
+    """Return the result of `work`, which only the first host of a run that asks for this `key` carries out.
+
+    `run_dir` is private to this run of Ansible. Without one, the work is always done.
+    """
     if run_dir is None:
         return work()
     path = run_dir / f"{key}.once"

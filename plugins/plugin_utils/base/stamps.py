@@ -7,12 +7,12 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-#: Files at the top of a project from which a build backend takes its dependencies and scripts.
+#: A build backend takes a project's dependencies and scripts from these files at its top.
 METADATA_FILE = re.compile(r"pyproject\.toml|setup\.(py|cfg)|hatch\.toml|.*\.(txt|in)")
 LARGEST_METADATA_FILE = 1_000_000
 #: No reader accepts a larger lock or dependency file.
 LARGEST_TEXT = 20_000_001
-#: What tools leave in a project, at any depth and at its top. No wheel is built from these.
+#: Tools leave these in a project, at any depth or at its top. No wheel is built from them.
 GENERATED = re.compile(r"\.(git|hg|tox|nox|venv.*|\w+_cache|ipynb_checkpoints)|__pycache__|.*\.egg-info")
 GENERATED_AT_THE_TOP = ("build", "dist", "locks", "tfrig.yml")
 
@@ -51,11 +51,11 @@ def metadata_stamp(directory: str) -> str:
 def layout_stamp(directory: str) -> str:
     """Return a stamp of a project's metadata and of the names of its top-level modules and packages."""
     entries = [*_entries(directory), *_entries(os.path.join(directory, "src"))]
-    modules = (x.path for x in entries if x.name.endswith(".py") or os.path.exists(os.path.join(x, "__init__.py")))
+    modules = [entry.path for entry in entries if _is_importable(entry)]
     return _digest([metadata_stamp(directory), *modules])
 
 
-#: By the names under which a venv's record lists them.
+#: A venv's record lists each kind of stamp under its key here.
 STAMPS: dict[str, Callable[[str], str]] = {
     "content": content_stamp,
     "file": file_stamp,
@@ -64,8 +64,14 @@ STAMPS: dict[str, Callable[[str], str]] = {
 }
 
 
+def _is_importable(entry: os.DirEntry[str]) -> bool:
+    return entry.name.endswith(".py") or os.path.exists(os.path.join(entry, "__init__.py"))
+
+
 def _files_below(top: str) -> Iterator[str]:
-    waiting, seen = [top], {os.path.realpath(top)}
+    """Yield the files of a project, outside any venv. Links are followed, but to each directory only once."""
+    waiting = [top]
+    seen = {os.path.realpath(top)}
     while waiting:
         directory = waiting.pop()
         for entry in _entries(directory):
@@ -73,7 +79,9 @@ def _files_below(top: str) -> Iterator[str]:
                 continue
             if not entry.is_dir():
                 yield entry.path
-            elif (real := os.path.realpath(entry)) not in seen and not os.path.exists(f"{real}/pyvenv.cfg"):
+                continue
+            real = os.path.realpath(entry)
+            if real not in seen and not os.path.exists(f"{real}/pyvenv.cfg"):
                 seen.add(real)
                 waiting.append(entry.path)
 

@@ -1,9 +1,10 @@
-"""What `tfrig_build` asks of a build."""
+"""What the setting `build` asks of a build."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...module_utils.common.text import Setting
 from ..base.versions import is_version
 from . import values
 
@@ -13,44 +14,77 @@ KEYS = (*SWITCHES, "source", "source_sha256", "bazel", "toolkit", "options")
 
 @dataclass(frozen=True)
 class BuildOptions:
-    #: Only those that the user has set.
+    """How the user wants TensorFlow compiled."""
+
+    #: This has only the switches that the user has set.
     switches: dict[str, bool] = field(default_factory=dict)
-    #: A path on the controller, or a URL.
+    #: The archive of the source code is at this path on the controller, or at this URL.
     source: str = field(default="", repr=False)
     source_sha256: str = ""
-    #: A version, or a path on the controller.
+    #: This is a version of Bazel, or the path of its program on the controller.
     bazel: str = ""
-    #: Directories on the builder.
+    #: These directories on the builder hold the GPU's toolkit.
     toolkit: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
 
     def to_data(self) -> dict[str, Any]:
-        files = {"source": values.file_name(self.source), "bazel": values.file_name(self.bazel)}
-        rest = {**files, "source_sha256": self.source_sha256, "toolkit": [*self.toolkit], "options": [*self.options]}
-        return {**self.switches, **{key: value for key, value in rest.items() if value}}
+        """Return the options that are set, as a lock holds them: each file by its name alone."""
+        others = {
+            "source": values.file_name(self.source),
+            "bazel": values.file_name(self.bazel),
+            "source_sha256": self.source_sha256,
+            "toolkit": list(self.toolkit),
+            "options": list(self.options),
+        }
+        return self.switches | {key: value for key, value in others.items() if value}
 
 
-def parse_build_options(value: Any) -> BuildOptions:
-    given = {key: each for key, each in values.mapping("tfrig_build", value, KEYS).items() if each not in (None, "")}
-    source, bazel = (values.text(f"tfrig_build.{key}", given.get(key, "")) for key in ("source", "bazel"))
+def parse_build_options(subject: Setting, value: object) -> BuildOptions:
+    """Return the options of a mapping in which a key with no value counts as not set."""
+    given = {key: item for key, item in values.mapping(subject, value, KEYS).items() if item not in (None, "")}
+    subjects = {key: values.entry_of(subject, key) for key in KEYS}
     options = BuildOptions(
-        switches={key: values.flag(f"tfrig_build.{key}", given[key]) for key in SWITCHES if key in given},
-        source=source and values.path_or_url("tfrig_build.source", source),
-        source_sha256=values.sha256("tfrig_build.source_sha256", given.get("source_sha256", "")),
-        bazel=bazel if not bazel or is_version(bazel) else values.path_or_url("tfrig_build.bazel", bazel),
-        toolkit=_each("toolkit", given, r"/[^\s,]*", "Give absolute paths on the builder, with no space or comma."),
-        options=_each("options", given, r"--\w[^\n]*", "Give options of `bazel build`, such as --copt=-O3."),
+        switches={key: values.flag(subjects[key], given[key]) for key in SWITCHES if key in given},
+        source=_source(subjects["source"], given.get("source", "")),
+        source_sha256=values.sha256(subjects["source_sha256"], given.get("source_sha256", "")),
+        bazel=_bazel(subjects["bazel"], given.get("bazel", "")),
+        toolkit=_matching_words(
+            subjects["toolkit"],
+            given.get("toolkit", []),
+            pattern=r"/[^\s,]*",
+            fix="Give absolute paths on the builder, with no space or comma.",
+        ),
+        options=_matching_words(
+            subjects["options"],
+            given.get("options", []),
+            pattern=r"--\w[^\n]*",
+            fix="Give options of `bazel build`, such as --copt=-O3.",
+        ),
     )
     if "://" in options.source and not options.source_sha256:
-        raise values.bad_value("tfrig_build.source_sha256", "", "A source that is fetched needs its hash.")
-    if "://" in options.bazel:
-        raise values.bad_value("tfrig_build.bazel", values.file_name(bazel), "Give a version, or a path.")
+        raise values.bad_value(subjects["source_sha256"], "", "A source that is fetched needs its hash.")
     return options
 
 
-def _each(key: str, given: dict[str, Any], pattern: str, fix: str) -> tuple[str, ...]:
-    variable = f"tfrig_build.{key}"
-    found = tuple(values.text(variable, item) for item in values.items(variable, given.get(key, []), r"\s+"))
-    for item in (item for item in found if not re.fullmatch(pattern, item)):
-        raise values.bad_value(variable, item, fix)
-    return found
+def _source(subject: Setting, value: object) -> str:
+    typed = values.string(subject, value)
+    return values.path_or_url(subject, typed) if typed else ""
+
+
+def _bazel(subject: Setting, value: object) -> str:
+    typed = values.string(subject, value)
+    if not typed or is_version(typed):
+        return typed
+    place = values.path_or_url(subject, typed)
+    if "://" in place:
+        raise values.bad_value(subject, values.file_name(typed), "Give a version, or a path.")
+    return place
+
+
+def _matching_words(subject: Setting, value: object, pattern: str, fix: str) -> tuple[str, ...]:
+    """Return the items of a list or the words of a string, and refuse any that does not match `pattern`."""
+    words = tuple(values.string(subject, item) for item in values.items(subject, value, r"\s+"))
+    for word in words:
+        if not re.fullmatch(pattern, word):
+            raise values.bad_value(subject, word, fix)
+    return words

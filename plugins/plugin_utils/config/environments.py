@@ -6,86 +6,83 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.text import Setting
 from ...module_utils.generation.checkouts import PROJECT_FILE
-from . import request, values
+from . import values
 from .project_file import ProjectFile
+from .records.table import ENVIRONMENT_KEYS, SETTINGS
 
-#: A variable's name and its value -> the file.
-Locate = Callable[[str, Any], Path]
+#: Takes a setting's name and a path as it was typed, and returns the absolute path.
+Locate = Callable[[Setting, Any], Path]
 
 
 def read_project(given: dict[str, Any], inventory_dir: str | None) -> ProjectFile | None:
-    """`given` has the variables' names without their prefix."""
+    """Read the tfrig.yml that the setting `project` leads to, if it is set. `given` has the settings by their keys."""
     if not given.get("project"):
         return None
-    typed = Path(_path("tfrig_project", given["project"]))
+    subject = Setting("project")
+    typed = Path(values.local_path(subject, given["project"]))
     file = typed if typed.name == PROJECT_FILE else typed / PROJECT_FILE
-    return ProjectFile.read(input_file("tfrig_project", str(file), inventory_dir).parent.resolve())
+    return ProjectFile.read(values.input_file(subject, str(file), inventory_dir).parent.resolve())
 
 
 def environments(
     given: dict[str, Any], inventory_dir: str | None, project: ProjectFile | None
 ) -> dict[str, dict[str, Any]]:
-    """An entry of `tfrig_envs` wins over the other variables, and they win over the project."""
-    base = {}
+    """Return the settings of each environment, by its name.
+
+    An entry of the setting `envs` wins over the other variables, and they win over the project.
+    """
+    from_project = {}
     if project:
         in_project = partial(_in_project, project.directory)
-        base = {name: _with_paths(own, in_project, str(project.directory)) for name, own in project.envs.items()}
-    shared = {key: given[key] for key in request.KEYS if key in given}
-    entries = values.mapping("tfrig_envs", given.get("envs") or {})
-    entries = {values.environment_name("A name in tfrig_envs", name): own for name, own in entries.items()}
+        for name, settings in project.envs.items():
+            from_project[name] = _with_absolute_paths(settings, in_project, str(project.directory))
+    shared = {key: given[key] for key in ENVIRONMENT_KEYS if key in given}
+    entries: dict[str, Any] = SETTINGS["envs"].read(given)
+    beside_inventory = partial(values.input_file, inventory_dir=inventory_dir)
     found = {}
-    for name in {**base, **entries} or ["default"]:
-        own = shared | values.mapping(f"tfrig_envs.{name}", entries.get(name) or {}, request.KEYS)
-        locate = partial(input_file, inventory_dir=inventory_dir)
-        found[name] = base.get(name, {}) | _with_paths(own, locate, inventory_dir)
+    for name in list(from_project | entries) or ["default"]:
+        entry = values.mapping(Setting(f"envs.{name}"), entries.get(name) or {}, ENVIRONMENT_KEYS)
+        found[name] = from_project.get(name, {}) | _with_absolute_paths(shared | entry, beside_inventory, inventory_dir)
     return found
 
 
-def _with_paths(given: dict[str, Any], locate: Locate, directory: str | None) -> dict[str, Any]:
-    def placed(variable: str, value: Any) -> Any:
-        """For a setting that may be a name, a URL or a path."""
-        is_path = isinstance(value, str) and values.is_file(value.strip()) and "://" not in value
-        return str(locate(variable, value)) if is_path else value
+def _with_absolute_paths(given: dict[str, Any], locate: Locate, directory: str | None) -> dict[str, Any]:
+    """Return an environment's settings with each path located.
 
-    found = dict(given)
-    if listed := found.get("requirements"):
-        paths = [str(locate("tfrig_requirements", path)) for path in values.paths("tfrig_requirements", listed)]
-        found["requirements"] = paths if paths[1:] else paths[0]
-    if (found.get("packages") or found.get("package_indexes")) and directory:
-        found["directory"] = directory
-    if wheel := found.get("wheel"):
-        found["wheel"] = placed("tfrig_wheel", wheel)
-    if build := found.get("build"):
-        found["build"] = {
-            key: placed(f"tfrig_build.{key}", value) if key in ("source", "bazel") else value
-            for key, value in values.mapping("tfrig_build", build).items()
+    A path among the packages is only found when they are parsed. It starts at `directory`, which is added for that.
+    """
+    settings = dict(given)
+    if given.get("requirements"):
+        subject = Setting("requirements")
+        paths = [str(locate(subject, path)) for path in values.paths(subject, given["requirements"])]
+        settings["requirements"] = paths if len(paths) > 1 else paths[0]
+    if directory and (given.get("packages") or given.get("package_indexes")):
+        settings["directory"] = directory
+    if given.get("wheel"):
+        settings["wheel"] = _located_if_path(Setting("wheel"), given["wheel"], locate)
+    if given.get("build"):
+        build = values.mapping(Setting("build"), given["build"])
+        for key in ("source", "bazel"):
+            if key in build:
+                build[key] = _located_if_path(Setting(f"build.{key}"), build[key], locate)
+        settings["build"] = build
+    if given.get("files"):
+        files = values.mapping(Setting("files"), given["files"])
+        settings["files"] = {
+            component: str(locate(Setting(f"files.{component}"), file)) if file else file
+            for component, file in files.items()
         }
-    if files := found.get("files"):
-        found["files"] = {
-            component: file and str(locate(f"tfrig_files.{component}", file))
-            for component, file in values.mapping("tfrig_files", files).items()
-        }
-    return found
+    return settings
 
 
-def _in_project(directory: Path, variable: str, value: Any) -> Path:
-    return Path(os.path.abspath(directory / os.path.expanduser(_path(variable, value))))
+def _located_if_path(subject: Setting, value: object, locate: Locate) -> object:
+    """Locate a value that is a path, and return a name, a version or a URL as it is."""
+    is_path = isinstance(value, str) and values.is_file(value.strip()) and "://" not in value
+    return str(locate(subject, value)) if is_path else value
 
 
-def input_file(variable: str, value: Any, inventory_dir: str | None) -> Path:
-    """A relative path starts at the inventory's directory if the file is there, and else at the current one."""
-    beside_inventory = Path(inventory_dir or ".", _path(variable, value))
-    return beside_inventory.absolute() if os.path.exists(beside_inventory) else controller_path(variable, value)
-
-
-def controller_path(variable: str, value: Any) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(values.text(variable, value))))
-
-
-def _path(variable: str, value: Any) -> str:
-    if "://" in (path := values.text(variable, value)):
-        fix = "Download the file, and give its path on the controller."
-        raise TfrigError("bad-value", f"{variable} is a URL.", fix)
-    return path
+def _in_project(directory: Path, subject: Setting, value: object) -> Path:
+    path = os.path.expanduser(values.local_path(subject, value))
+    return Path(os.path.abspath(directory / path))

@@ -8,12 +8,13 @@ from ...module_utils.common.data import Data
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.formatting import truncate
 from ...module_utils.common.hardware import ProbedHardware
+from ...module_utils.common.text import Setting, text
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
 from . import values
-from .cards import card_named
+from .cards import NAME_SUBJECT, card_named
 
-#: With `tfrig_probe: false`, what is not declared.
+#: Where the host is not probed, each key that is not declared has this value.
 DEFAULTS: dict[str, Any] = {
     "system": "linux",
     "os": "ubuntu-24.04",
@@ -27,36 +28,51 @@ DEFAULTS: dict[str, Any] = {
 #: Locks are resolved for the highest of these that a host has. Every supported OS has the last, so they share locks.
 GLIBC_LEVELS = ("2.17", "2.27", "2.28", "2.31")
 CPU_LEVELS = ("avx2", "avx")
-#: What each word of a class stands for.
-CPU_FLAGS = {"noavx": ["sse4_2"], "avx": ["sse4_2", "avx"], "avx2": DEFAULTS["cpu_flags"]}
-CPU_FLAGS["avx512"] = ["avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"]
-#: Those that need other advice than Docker.
+#: Each word for a CPU in the name of a hardware class stands for these flags.
+CPU_FLAGS = {
+    "noavx": ["sse4_2"],
+    "avx": ["sse4_2", "avx"],
+    "avx2": DEFAULTS["cpu_flags"],
+    "avx512": ["avx512f", "avx512cd", "avx512bw", "avx512dq", "avx512vl"],
+}
+SYSTEMS = ("linux", "wsl2", "macos", "windows")
+SYSTEM_ALIASES = {"wsl": "wsl2", "darwin": "macos"}
+ARCH_ALIASES = {"amd64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64"}
+OS_ALIASES = {"alma": "almalinux", "rockylinux": "rocky", "redhat": "rhel"}
+OS_WITH_RELEASE = re.compile(r"([a-z]+)(?: gnu/linux| linux| stream)?[\s_:-]*(\d\d?)\.?(\d\d)?")
+GPUS = Setting("hardware.gpus")
+#: These container runtimes need other advice than Docker does.
 CONTAINER_RUNTIMES = ("kubernetes", "apptainer", "lxd", "podman")
-#: A vGPU's profile, such as `GRID V100-8Q` or `NVIDIA A100-1-5C`. It also tells those from before Turing.
+#: A vGPU's name ends in its profile, as `GRID V100-8Q` and `NVIDIA A100-1-5C` do. Before Turing, only this shows one.
 VGPU_NAME = re.compile(r"-\d+[ABCQ]$")
 
 
 class Gpu(Data):
+    """One GPU of a host, which the probe has found or the user has declared."""
+
     vendor: str
-    #: A compute capability or a gfx target; None where neither the driver nor the catalog knows the card.
+    #: This is a compute capability or a gfx target, or None where neither the driver nor the catalog knows the card.
     arch: str | None
     pci_id: str | None = None
     name: str | None = None
     mig: bool = False
-    #: With MIG, how many slices this user can see, where nvidia-smi tells.
+    #: With MIG, this user can see so many slices. It is None where nvidia-smi does not say.
     slices: int | None = None
-    #: False for one that CUDA_VISIBLE_DEVICES, or its like for ROCm, hides.
+    #: This is False for a GPU that CUDA_VISIBLE_DEVICES, or its like for ROCm, hides.
     visible: bool = True
-    #: False for a GPU that is only declared.
+    #: This is False for a GPU that is only declared.
     present: bool = True
-    #: False for an AMD GPU that the kernel's driver is not bound to.
+    #: This is False for an AMD GPU that the kernel's driver is not bound to.
     driven: bool = True
-    #: Its PCI subsystem id, where that is NVIDIA's, and whether it is a guest's share of a card.
+    #: This is the PCI subsystem id, where that is NVIDIA's.
     subsystem: str | None = None
+    #: Whether the GPU is a guest's share of a card.
     virtual: bool = False
 
 
 class Hardware(Data):
+    """All that a plan needs to know of a host."""
+
     system: str
     os: str
     arch: str
@@ -66,13 +82,13 @@ class Hardware(Data):
     gpus: tuple[Gpu, ...]
     nvidia_driver: str | None
     driver_trouble: str | None = None
-    #: The directories of the driver's libraries, where the loader would not find them by itself.
+    #: These directories hold the driver's libraries, where the loader would not find them by itself.
     driver_path: str | None = None
     container: bool = False
     container_runtime: str | None = None
     nvswitch: bool = False
     nvswitch_over_infiniband: bool = False
-    #: `open` or `denied`: how AMD's /dev/kfd meets this user. None where it is not there.
+    #: AMD's /dev/kfd is `open` or `denied` to this user. It is None where there is no such device.
     kfd: str | None = None
 
     @property
@@ -85,7 +101,7 @@ class Hardware(Data):
 
     @property
     def driver_owner(self) -> str | None:
-        """What decides this host's NVIDIA driver, where tfrig cannot."""
+        """The container runtime, system or hypervisor that decides the NVIDIA driver, or None if tfrig can."""
         if self.container:
             return self.container_runtime if self.container_runtime in CONTAINER_RUNTIMES else "container"
         if self.system != "linux":
@@ -94,6 +110,7 @@ class Hardware(Data):
 
     @property
     def glibc_level(self) -> str:
+        """The highest of `GLIBC_LEVELS` that the host has, or "0"."""
         return next((level for level in reversed(GLIBC_LEVELS) if at_least(self.glibc or "0", level)), "0")
 
     @property
@@ -105,22 +122,24 @@ class Hardware(Data):
         if self.glibc_level != GLIBC_LEVELS[-1]:
             words.append(f"glibc{self.glibc_level}")
         capabilities = sorted({gpu.arch for gpu in self.nvidia_gpus if gpu.arch}, key=parts)
-        targets = sorted({gpu.arch for gpu in self.amd_gpus if gpu.arch})
-        return "-".join(words + (["sm" + arch.replace(".", "") for arch in capabilities] + targets or ["nogpu"]))
+        gpus = ["sm" + capability.replace(".", "") for capability in capabilities]
+        gpus += sorted({gpu.arch for gpu in self.amd_gpus if gpu.arch})
+        return "-".join(words + (gpus or ["nogpu"]))
 
 
 def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], catalog: Catalog) -> Hardware:
+    """Return a host's hardware. Each declared key wins over the probe's, and that over the default."""
     found: dict[str, Any] = {**DEFAULTS, **(probed or {})}
     real = [_identified(Gpu(**gpu), catalog) for gpu in found["gpus"]]
     found.update(gpus=tuple(real), cpu_flags=tuple(found["cpu_flags"]))
-    declared = values.mapping("tfrig_hardware", declared, DEFAULTS)
+    declared = values.mapping(Setting("hardware"), declared, DEFAULTS)
     for key, value in declared.items():
         if key == "gpus":
             found[key] = _declared_gpus(value or [], real, catalog)
         elif key == "nvidia_driver" and str(value).lower() in ("none", "null", "false", ""):
             found[key] = None
         elif value is not None:
-            found[key] = _declared(key, value)
+            found[key] = _declared_value(key, value)
     if declared.get("os") is not None:
         found["os"] = _os_named(found["os"], catalog)
     if probed is None and declared.get("glibc") is None and found["system"] in ("linux", "wsl2"):
@@ -129,28 +148,32 @@ def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], cata
 
 
 def _os_named(typed: str, catalog: Catalog) -> str:
-    """As the probe spells it: `ubuntu-22.04` for `Ubuntu 22.04.4 LTS` and for `jammy`."""
-    codenames = catalog.read("platform")["codenames"]
-    if named := next((codenames[word] for word in re.findall(r"[a-z]+", typed) if word in codenames), None):
-        return str(named)
-    found = re.match(r"([a-z]+)(?: gnu/linux| linux| stream)?[\s_:-]*(\d\d?)\.?(\d\d)?", typed)
+    """Return an OS as the probe spells it: `ubuntu-22.04` for `Ubuntu 22.04.4 LTS` and for `jammy`."""
+    codenames = catalog.platform.codenames
+    for word in re.findall(r"[a-z]+", typed):
+        if word in codenames:
+            return codenames[word]
+    found = OS_WITH_RELEASE.match(typed)
     if not found:
         return typed
-    name = {"alma": "almalinux", "rockylinux": "rocky", "redhat": "rhel"}.get(found[1], found[1])
-    return f"{name}-{found[2]}" + (f".{found[3]}" if found[3] and (name == "ubuntu" or found[3] == "04") else "")
+    name, major, minor = found.groups()
+    name = OS_ALIASES.get(name, name)
+    if minor and (name == "ubuntu" or minor == "04"):
+        return f"{name}-{major}.{minor}"
+    return f"{name}-{major}"
 
 
-def _glibc_of(system: str, catalog: Catalog) -> str:
-    known = catalog.read("platform")["glibc"]
-    if system not in known:
-        fix = f"{values.suggestion(system, known, 0.8)}Declare glibc too, as `ldd --version` prints it there."
-        raise TfrigError("bad-value", f"tfrig does not know which glibc {truncate(system)} has.", fix)
-    return str(known[system])
+def _glibc_of(os_name: str, catalog: Catalog) -> str:
+    known = catalog.platform.glibc
+    if os_name not in known:
+        fix = f"{values.suggestion(os_name, known, cutoff=0.8)}Declare glibc too, as `ldd --version` prints it there."
+        raise TfrigError("bad-value", f"tfrig does not know which glibc {truncate(os_name)} has.", fix)
+    return known[os_name]
 
 
 def _identified(gpu: Gpu, catalog: Catalog) -> Gpu:
-    shares = catalog.read("vgpu").get(gpu.pci_id, ()) if gpu.subsystem else ()
-    if any(span[:4] <= gpu.subsystem <= span[5:] for span in shares) or VGPU_NAME.search(gpu.name or ""):
+    """Add what the catalog knows of a probed GPU: whether it is a vGPU, and its architecture if no driver has said."""
+    if catalog.is_vgpu(gpu.pci_id, gpu.subsystem) or VGPU_NAME.search(gpu.name or ""):
         gpu = replace(gpu, virtual=gpu.vendor == "nvidia")
     if gpu.vendor == "nvidia" and not gpu.arch and gpu.pci_id:
         return replace(gpu, arch=catalog.capability_of(gpu.pci_id))
@@ -159,53 +182,56 @@ def _identified(gpu: Gpu, catalog: Catalog) -> Gpu:
     return gpu
 
 
-def _declared(key: str, value: Any) -> Any:
-    variable = f"tfrig_hardware.{key}"
+def _declared_value(key: str, value: object) -> str | tuple[str, ...]:
+    """Parse the value of any key of the setting `hardware` but `gpus`."""
+    subject = Setting(f"hardware.{key}")
     if key == "system":
-        return values.choice(variable, value, ("linux", "wsl2", "macos", "windows"), {"wsl": "wsl2", "darwin": "macos"})
+        return values.choice(subject, value, SYSTEMS, SYSTEM_ALIASES)
     if key == "cpu_flags":
-        return tuple(values.text(variable, flag).lower() for flag in values.items(variable, value))
-    word = values.text(variable, value).lower()
+        return tuple(values.string(subject, flag).lower() for flag in values.items(subject, value))
+    word = values.string(subject, value).lower()
     if key == "arch":
-        word = {"amd64": "x86_64", "x86-64": "x86_64", "arm64": "aarch64"}.get(word, word)
+        word = ARCH_ALIASES.get(word, word)
         if not re.fullmatch(r"\w+", word):
-            raise values.bad_value(variable, value, "Use x86_64 or aarch64.")
+            raise values.bad_value(subject, value, "Use x86_64 or aarch64.")
     elif key in ("glibc", "nvidia_driver"):
         if not is_version(word):
-            raise values.bad_value(variable, value, 'Give a version in quotes, such as "2.35" or "535.161.08".')
+            raise values.bad_value(subject, value, 'Give a version in quotes, such as "2.35" or "535.161.08".')
         if key == "glibc" and isinstance(value, float) and len(word) == len("2.3"):
-            word += "0"
+            word += "0"  # YAML has made 2.3 of an unquoted 2.30.
     return word
 
 
-def _declared_gpus(value: Any, real: list[Gpu], catalog: Catalog) -> tuple[Gpu, ...]:
-    """A declared kind stands for the real GPUs of that kind, where there are any."""
-    variable = "tfrig_hardware.gpus"
+def _declared_gpus(value: object, real: list[Gpu], catalog: Catalog) -> tuple[Gpu, ...]:
+    """Return the GPUs of each declared kind: the real ones of that kind, or else one that is not present."""
     gpus: list[Gpu] = []
-    for item in values.items(variable, value, r"\s*,\s*"):
+    for item in values.items(GPUS, value, separator=r"\s*,\s*"):
         vendor, arch = _declared_kind(item if isinstance(item, dict) else {"name": item}, catalog)
         if all(gpu.arch != arch for gpu in gpus):
-            there = [replace(gpu, arch=arch) for gpu in real if gpu.vendor == vendor and gpu.arch in (None, arch)]
-            gpus += there or [Gpu(vendor, arch, present=False)]
+            present = [replace(gpu, arch=arch) for gpu in real if gpu.vendor == vendor and gpu.arch in (None, arch)]
+            gpus += present or [Gpu(vendor, arch, present=False)]
     return tuple(gpus)
 
 
 def _declared_kind(item: dict[str, Any], catalog: Catalog) -> tuple[str, str]:
-    """Beside an arch, a name is only a label."""
-    variable = "tfrig_hardware.gpus"
-    card = values.mapping(f"An entry of {variable}", item, ("vendor", "arch", "name"))
-    vendor = card.get("vendor") and values.choice(f"A vendor in {variable}", card["vendor"], ("nvidia", "amd"))
-    if card.get("arch") in (None, "") and card.get("name") not in (None, ""):
-        return card_named(values.text(f"A name in {variable}", card["name"]), vendor or None, catalog)[1:]
-    arch = re.sub(r"^(?:sm|compute)?[_-]?(\d+)\.?(\d)[af]?$", r"\1.\2", str(card.get("arch")).strip().lower())
-    if not re.fullmatch(r"gfx[0-9a-f]+" if vendor == "amd" else r"[1-9][0-9]?\.[0-9]", arch) or arch[:2] == "1.":
+    """Return the vendor and the architecture of a declared GPU. Beside an architecture, a name is only a label."""
+    entry = values.mapping(text("An entry of ", GPUS), item, ("vendor", "arch", "name"))
+    vendor = None
+    if entry.get("vendor"):
+        vendor = values.choice(text("A vendor in ", GPUS), entry["vendor"], ("nvidia", "amd"))
+    if entry.get("arch") in (None, "") and entry.get("name") not in (None, ""):
+        card = card_named(values.string(NAME_SUBJECT, entry["name"]), vendor, catalog)
+        return card.vendor, card.arch
+    arch = re.sub(r"^(?:sm|compute)?[_-]?(\d+)\.?(\d)[af]?$", r"\1.\2", values.as_word(entry.get("arch")))
+    pattern = r"gfx[0-9a-f]+" if vendor == "amd" else r"[1-9][0-9]?\.[0-9]"
+    if not re.fullmatch(pattern, arch) or arch.startswith("1."):
         fix = 'Give a compute capability such as "8.6" for nvidia, a target such as gfx90a for amd, or a name.'
-        raise values.bad_value(f"An arch in {variable}", card.get("arch"), fix)
+        raise values.bad_value(text("An arch in ", GPUS), entry.get("arch"), fix)
     return vendor or "nvidia", arch
 
 
 def hardware_of_class(hardware_class: str) -> dict[str, Any]:
-    """What to declare for a machine of the class in a lock's name."""
+    """Return the value of the setting `hardware` that declares a machine of the class in a lock's name."""
     arch, *words = hardware_class.split("-")
     declared: dict[str, Any] = {"arch": arch, "cpu_flags": [], "gpus": []}
     for word in words:

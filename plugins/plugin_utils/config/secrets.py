@@ -11,10 +11,10 @@ from ...module_utils.common.redaction import hide
 VARIABLE = re.compile(r"\$\{[A-Z0-9_]+\}")
 HARMLESS_VALUE = re.compile(r"(?i)true|false|\d?")
 SECRET_VARIABLE = re.compile(r"(?i)token|secret|passw|credential|api_?key")
-#: A conda token, and the starts that GitHub, GitLab and PyPI give theirs.
+#: This matches a conda token, and the starts that GitHub, GitLab and PyPI give theirs.
 KNOWN_TOKEN = re.compile(r"/t/[^/$]+/|gh[pousr]_\w{20}|github_pat_|glpat-|pypi-Ag")
 SHORTEST_SECRET = 6
-#: The words of which the paths of mirrors are usually made. Any other may be a token.
+#: The paths of mirrors are usually made of these words. Any other may be a token.
 USUAL_WORD = re.compile(
     r"|all|api|artifactory|cache|default|files|group|index|local|mirrors?|nexus|packages|prod|proxy|public|pypi|python"
     r"|releases?|remote|repos?|repository|root|simple|upstream|virtual|web|whl"
@@ -23,19 +23,29 @@ USUAL_WORD = re.compile(
 
 def has_secret(text: str) -> bool:
     """Return whether a URL in `text` has a login, a query or a token that is written out, and not as `${NAME}`."""
-    for word in re.findall(r"[a-z][a-z0-9+]*://\S+", text, re.IGNORECASE):
-        scheme, __, rest = word.partition("://")
-        if _is_secret_login(scheme, rest) or KNOWN_TOKEN.search(rest) or any(x in rest for x in _exported_secrets()):
-            return True
-        query = rest.partition("#")[0].partition("?")[2]
-        values = (value if "=" in query else name for name, value in parse_qsl(query, keep_blank_values=True))
-        if not all(HARMLESS_VALUE.fullmatch(VARIABLE.sub("", value)) for value in values):
+    for url in re.findall(r"[a-z][a-z0-9+]*://\S+", text, re.IGNORECASE):
+        scheme, __, rest = url.partition("://")
+        if _has_secret_login(scheme, rest) or _has_token(rest) or _has_secret_query(rest):
             return True
     return False
 
 
-def _is_secret_login(scheme: str, rest: str) -> bool:
-    """A user's name alone may be a token, except for SSH. Before a `${NAME}` as the password, it is only a name."""
+def _has_token(rest: str) -> bool:
+    return bool(KNOWN_TOKEN.search(rest)) or any(secret in rest for secret in _exported_secrets())
+
+
+def _has_secret_query(rest: str) -> bool:
+    """Return whether a URL's query has a value that is not harmless. A query with no `=` is itself the value."""
+    query = rest.partition("#")[0].partition("?")[2]
+    values = (value if "=" in query else name for name, value in parse_qsl(query, keep_blank_values=True))
+    return not all(HARMLESS_VALUE.fullmatch(VARIABLE.sub("", value)) for value in values)
+
+
+def _has_secret_login(scheme: str, rest: str) -> bool:
+    """Return whether a URL's login is written out. `rest` is what follows `://`.
+
+    A user's name alone may be a token, except for SSH. Before a `${NAME}` as the password, it is only a name.
+    """
     with_password = re.match(r"[^/:@]*:(?!\d+/)([^@]+)@", rest)  # A password may hold a slash.
     if with_password:
         return not VARIABLE.fullmatch(with_password[1]) and not VARIABLE.match(rest)
@@ -44,14 +54,18 @@ def _is_secret_login(scheme: str, rest: str) -> bool:
 
 
 def _exported_secrets() -> list[str]:
+    """Return the values of the environment variables whose names say that they are secret, apart from paths."""
     exported = (value for name, value in os.environ.items() if SECRET_VARIABLE.search(name))
     return [value for value in exported if len(value) >= SHORTEST_SECRET and not value.startswith("/")]
 
 
 def unusual_parts(url: str) -> list[str]:
     """Return the parts of a mirror's path that could be a token."""
-    parts = filter(None, urlsplit(url).path.split("/"))
-    return [part for part in parts if not all(map(USUAL_WORD.fullmatch, re.split(r"[-_+.]", unquote(part))))]
+    return [part for part in urlsplit(url).path.split("/") if part and not _is_usual(part)]
+
+
+def _is_usual(part: str) -> bool:
+    return all(USUAL_WORD.fullmatch(word) for word in re.split(r"[-_+.]", unquote(part)))
 
 
 def hide_tokens_in(url: str) -> str:

@@ -1,38 +1,37 @@
-"""`tfrig_skip_checks`: the checks that a user waives, by name or by a pattern such as `gpu*-xla`."""
+"""The setting `skip_checks`: the checks that a user waives, by name or by a pattern such as `gpu*-xla`."""
 
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Any
 
+from ...module_utils.common.suites import IMPORT_PREFIX, check_names
+from ...module_utils.common.text import Setting
 from ..catalog.loader import shipped_catalog
 from . import values
 
-#: With the companions, all that the suites of roles/verify/files can give. The last four are there for each GPU, and
-#: `import-NAME` for each package of the user's.
-NAMES = (
-    *("preflight", "import", "session", "fit", "save-load", "autograph", "xla", "keras2", "loader", "tensorrt", "gpus"),
-    *("libraries", "cudnn-parts", "ptxas", "libdevice", "nccl", "gpu-nccl", "nvcc", "mkl_dnn", "mpi", "jupyter"),
-    *("miopen", "rocblas", "rccl", "xla-tools", "gpu-rccl", "torch", "jax", "compiler", "horovod"),
-    *("gpu0-matmul", "gpu0-convolution", "gpu0-batch-norm", "gpu0-xla"),
-)
+SUBJECT = Setting("skip_checks")
 
 
-def parse_waivers(value: Any) -> tuple[str, ...]:
-    found = set()
-    for item in values.items("tfrig_skip_checks", value):
-        typed = values.text("tfrig_skip_checks", item).lower()
-        names = (*NAMES, *shipped_catalog().companions.names)
-        pattern = next((name for name in names if name.replace("_", "-") == typed.replace("_", "-")), typed)
-        if pattern.startswith("import-"):
-            pattern = re.sub(r"[-_.]+", "-", pattern)
-        general = re.sub(r"^import-.+", "import", re.sub(r"^gpu\d+", "gpu0", pattern))
-        if not (re.fullmatch(r"[\w*-]{1,120}", pattern) and any(fnmatchcase(name, general) for name in names)):
-            fix = f"{values.suggestion(pattern, names)}Name checks as the report does: {', '.join(names)}."
-            raise values.bad_value("tfrig_skip_checks", item, fix)
-        found.add(pattern)
-    return tuple(sorted(found))
+def parse_waivers(value: object) -> tuple[str, ...]:
+    """Return the patterns, sorted and spelled as a report spells its checks. Refuse one that matches no check."""
+    return tuple(sorted({_pattern(item) for item in values.items(SUBJECT, value)}))
+
+
+def _pattern(item: object) -> str:
+    typed = values.string(SUBJECT, item).lower()
+    names = (*check_names(), *shipped_catalog().companions.names)
+    pattern = next((name for name in names if name.replace("_", "-") == typed.replace("_", "-")), typed)
+    if pattern.startswith(IMPORT_PREFIX):
+        pattern = re.sub(r"[-_.]+", "-", pattern)
+    # `names` has the checks of the first GPU for those of each, and `import` for the import of each package.
+    general = re.sub(r"^gpu\d+", "gpu0", pattern)
+    general = re.sub(rf"^{IMPORT_PREFIX}.+", "import", general)
+    if not re.fullmatch(r"[\w*-]{1,120}", pattern) or not any(fnmatchcase(name, general) for name in names):
+        fix = f"{values.suggestion(pattern, names)}Name checks as the report does: {', '.join(names)}."
+        raise values.bad_value(SUBJECT, item, fix)
+    return pattern
 
 
 def is_waived(name: str, patterns: Iterable[str]) -> bool:
+    """Return whether the name of a check matches one of the patterns."""
     return any(fnmatchcase(name, pattern) for pattern in patterns)

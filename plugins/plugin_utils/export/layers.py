@@ -5,113 +5,191 @@ import json
 import os
 import re
 import tarfile
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, NamedTuple, TypeVar
 
+from ...module_utils.common.components import GPU_COMPONENTS
 from ...module_utils.common.errors import not_none
 from ...module_utils.common.lock import Lock
-from ...module_utils.store.entries import GPU_COMPONENTS, Entry, Kind, entries_of
+from ...module_utils.store.entries import Entry, Kind, entries_of
 from ...module_utils.store.manifest import SEALED_AT, Manifest
 from ..base.packaging_compat import Requirement
 
+T = TypeVar("T")
 ROOT = "/opt/tfrig"
+#: Each of these components has one layer, in this order, below those of the Python packages.
+COMPONENT_LAYERS = (*GPU_COMPONENTS, "nvcc", "python", "compiler", "cmake", "mpi", "linked")
 #: A package this large has a layer of its own, while there is room: Docker allows about 120, the base's included.
-LARGE, MOST_OWN_LAYERS = 1_000_000, 60
+LARGE = 1_000_000
+MOST_OWN_LAYERS = 60
+BUFFER_SIZE = 1 << 20
+#: An image is not meant to be changed, so it has no files that match this, unless the user has asked for pip.
 INSTALLERS = re.compile(r"bin/(pip[\d.]*|tfrig-venv)$|lib/python[\d.]+/(ensurepip/|site-packages/pip(/|-\d))")
-#: A file of the store, the bytes of one that had to change, or the target of a link.
-Content = Path | tuple[bytes, int] | str
+
+
+class NewFile(NamedTuple):
+    """A file that the image has with other bytes than the store, or that only the image has."""
+
+    content: bytes
+    mode: int
+
+
+#: A member of a layer is a file of the store, a new file, or the target of a link.
+Content = Path | NewFile | str
 
 
 @dataclass
 class Layer:
+    """One layer of an image."""
+
     title: str
-    #: By their path in ROOT.
+    #: Each key is a path in ROOT.
     files: dict[str, Content] = field(default_factory=dict)
 
     def write(self, stream: IO[bytes]) -> None:
+        """Write the layer as a tar archive, with its members sorted and with one time for all."""
         files = {f"{ROOT[1:]}/{name}": content for name, content in self.files.items()}
         directories = {str(parent) for name in files for parent in PurePosixPath(name).parents} - {"."}
-        with tarfile.open(fileobj=stream, mode="w|", bufsize=1 << 20, copybufsize=1 << 20) as archive:  # type: ignore[call-overload]
+        with tarfile.open(fileobj=stream, mode="w|", bufsize=BUFFER_SIZE, copybufsize=BUFFER_SIZE) as archive:  # type: ignore[call-overload]
             for name in sorted(directories | files.keys()):
-                member, content = tarfile.TarInfo(name), files.get(name)
-                member.mtime, member.mode = SEALED_AT, 0o755
-                if isinstance(content, Path):
-                    member.size, member.mode = content.stat().st_size, content.stat().st_mode & 0o777
-                    with content.open("rb") as source:
-                        archive.addfile(member, source)
-                elif isinstance(content, tuple):
-                    member.size, member.mode = len(content[0]), content[1]
-                    archive.addfile(member, io.BytesIO(content[0]))
-                else:
-                    member.type, member.linkname = (tarfile.SYMTYPE, content) if content else (tarfile.DIRTYPE, "")
-                    archive.addfile(member)
+                _add_member(archive, name, files.get(name))
+
+
+def _add_member(archive: tarfile.TarFile, name: str, content: Content | None) -> None:
+    """Add a file or a link, or a directory where there is no content."""
+    member = tarfile.TarInfo(name)
+    member.mtime = SEALED_AT
+    member.mode = 0o755
+    if isinstance(content, Path):
+        status = content.stat()
+        member.size = status.st_size
+        member.mode = status.st_mode & 0o777
+        with content.open("rb") as source:
+            archive.addfile(member, source)
+    elif isinstance(content, NewFile):
+        member.size = len(content.content)
+        member.mode = content.mode
+        archive.addfile(member, io.BytesIO(content.content))
+    elif content:
+        member.type = tarfile.SYMTYPE
+        member.linkname = content
+        archive.addfile(member)
+    else:
+        member.type = tarfile.DIRTYPE
+        archive.addfile(member)
 
 
 def layers_of(generation: Path, lock: Lock, own: dict[str, bytes]) -> Iterator[Layer]:
-    """`own` are further files for the generation. Of the store, only the conda prefixes that it links to come along."""
-    root, inside = generation.parents[2], str(generation.relative_to(generation.parents[2]))
+    """Yield the layers that hold a generation, to which `own` adds further files.
+
+    Of the store, only the conda prefixes that the generation links to come along.
+    """
+    root = generation.parents[2]
+    inside = str(generation.relative_to(root))
+    manifest = not_none(Manifest.read(generation))
     has_pip = any(Requirement(line).name == "pip" for line in lock.request.get("packages", ()))
-    entries, listed = entries_of(lock), not_none(Manifest.read(generation))
-    titles, layers = _titles(entries, lock), defaultdict[str, dict[str, Content]](dict)
-    owners: dict[int, str] = {}
+    kept = manifest
+    if not has_pip:
+        kept = Manifest(files=_without_installers(manifest.files), links=_without_installers(manifest.links))
+    entries = entries_of(lock)
+    titles = _titles(entries, lock)
+    layers = {title: Layer(title) for title in titles.values()}
+
     for entry in entries:
         directory = root / "store" / entry.name
-        if entry.kind is not Kind.PREFIX:
-            files = (Manifest.read(directory) or Manifest()).files
-            owners |= {(directory / name).stat().st_ino: titles[entry] for name in files}
-        elif entry is entries[0] or str(directory) in listed.links.values():
-            moved = _moved(directory, not_none(Manifest.read(directory)), root)
-            layers[titles[entry]] |= {f"store/{entry.name}/{x}": moved[x] for x in moved if not INSTALLERS.match(x)}
-    rest = Manifest(links=listed.links)
-    for name in (name for name in listed.files if has_pip or not INSTALLERS.match(name)):
-        if title := owners.get((generation / name).stat().st_ino):
-            layers[title][f"{inside}/{name}"] = generation / name
+        is_used = entry is entries[0] or str(directory) in manifest.links.values()
+        if entry.kind is Kind.PREFIX and is_used:
+            files = _without_installers(_relocated(directory, not_none(Manifest.read(directory)), root))
+            layers[titles[entry]].files |= {f"store/{entry.name}/{name}": file for name, file in files.items()}
+
+    title_of_inode = _titles_by_inode(entries, titles, root)
+    not_from_the_store = Manifest(links=kept.links)
+    for name, listed in kept.files.items():
+        title = title_of_inode.get((generation / name).stat().st_ino)
+        if title:
+            layers[title].files[f"{inside}/{name}"] = generation / name
         else:
-            rest.files[name] = listed.files[name]
-    last = {x: content for x, content in _moved(generation, rest, root).items() if has_pip or not INSTALLERS.match(x)}
-    links = {name: target for name, target in last.items() if isinstance(target, str)}  # A check looks for them.
-    records = {"lock": lock.to_data(), "manifest": {"links": links}}
-    own = own | {f".tfrig/{name}.json": json.dumps(x, indent=1, sort_keys=True).encode() for name, x in records.items()}
-    last |= {name: (content, 0o555 if name.startswith("bin/") else 0o444) for name, content in own.items()}
-    yield from (Layer(title, layers[title]) for title in dict.fromkeys(titles.values()) if layers[title])
-    link: dict[str, Content] = {f"envs/{generation.parent.name}": f"../{inside}"}
-    yield Layer("the launcher and the checks", {f"{inside}/{name}": x for name, x in last.items()} | link)
+            not_from_the_store.files[name] = listed
+
+    last = _last_layer(generation, not_from_the_store, lock, own)
+    yield from (layer for layer in layers.values() if layer.files)
+    yield last
+
+
+def _last_layer(generation: Path, manifest: Manifest, lock: Lock, own: dict[str, bytes]) -> Layer:
+    """Return the layer of what assembly has written, with the generation's records and the environment's link."""
+    root = generation.parents[2]
+    inside = generation.relative_to(root)
+    files = _relocated(generation, manifest, root)
+    links = {name: target for name, target in files.items() if isinstance(target, str)}  # A check looks for them.
+    records = {".tfrig/lock.json": _as_json(lock.to_data()), ".tfrig/manifest.json": _as_json({"links": links})}
+    for name, content in (own | records).items():
+        files[name] = NewFile(content, mode=0o555 if name.startswith("bin/") else 0o444)
+    layer = Layer("the launcher and the checks", {f"{inside}/{name}": file for name, file in files.items()})
+    layer.files[f"envs/{generation.parent.name}"] = f"../{inside}"
+    return layer
+
+
+def _as_json(record: object) -> bytes:
+    return json.dumps(record, indent=1, sort_keys=True).encode()
+
+
+def _without_installers(by_path: dict[str, T]) -> dict[str, T]:
+    return {path: item for path, item in by_path.items() if not INSTALLERS.match(path)}
 
 
 def _titles(entries: list[Entry], lock: Lock) -> dict[Entry, str]:
-    """In the order of the layers."""
-    groups = (*GPU_COMPONENTS, "nvcc", "python", "compiler", "cmake", "mpi", "linked")
-    titles = {entry: group for group in groups for entry in entries if entry.main.component == group}
-    packages = [entry for entry in entries if entry not in titles]
+    """Return the title of each entry's layer, in the order of the layers."""
+    titles = {entry: name for name in COMPONENT_LAYERS for entry in entries if entry.main.component == name}
+    packages = [entry for entry in entries if entry not in titles and entry.main.component != "installer"]
     packages.sort(key=lambda entry: (entry.main != lock.wheel, -entry.main.size, entry.main.name))
-    packages = [entry for entry in packages if entry.main.component != "installer"]
     large = [entry for entry in packages if entry.main.size >= LARGE][:MOST_OWN_LAYERS]
     titles |= {entry: f"{entry.main.name} {entry.main.version}" for entry in large}
     return titles | {entry: "small packages" for entry in entries if entry not in titles}
 
 
-def _moved(directory: Path, listed: Manifest, root: Path) -> dict[str, Content]:
-    """As they would be in the image's ROOT. The bytecode of a source that changes is left out."""
-    found: dict[str, Content] = {name: target.replace(str(root), ROOT) for name, target in listed.links.items()}
-    old, stale = os.fsencode(root), set()
-    for name, (__, __, mode) in listed.files.items():
+def _titles_by_inode(entries: list[Entry], titles: dict[Entry, str], root: Path) -> dict[int, str]:
+    """Return the title of the layer for each file of the store to which a generation may have a hard link."""
+    found = {}
+    for entry in entries:
+        if entry.kind is Kind.PREFIX:
+            continue
+        directory = root / "store" / entry.name
+        for name in (Manifest.read(directory) or Manifest()).files:
+            found[(directory / name).stat().st_ino] = titles[entry]
+    return found
+
+
+def _relocated(directory: Path, manifest: Manifest, root: Path) -> dict[str, Content]:
+    """Return a manifest's files and links with the image's ROOT in place of `root`.
+
+    The bytecode of a source that changes is left out.
+    """
+    found: dict[str, Content] = {name: target.replace(str(root), ROOT) for name, target in manifest.links.items()}
+    old_root = os.fsencode(root)
+    changed = set()
+    for name, (__, __, mode) in manifest.files.items():
         content = (directory / name).read_bytes()
-        found[name] = (_replaced(content, old), mode) if old in content else directory / name
-        stale |= {name} if old in content else set()
-    return {
-        x: found[x]
-        for x in found
-        if not (x.endswith(".pyc") and re.sub(r"__pycache__/([^.]+).*", r"\1.py", x) in stale)
-    }
+        if old_root in content:
+            found[name] = NewFile(_with_image_root(content, old_root), mode)
+            changed.add(name)
+        else:
+            found[name] = directory / name
+    return {name: content for name, content in found.items() if not _is_bytecode_of(name, changed)}
 
 
-def _replaced(content: bytes, old: bytes) -> bytes:
-    """A string in a binary keeps its room, as it does when conda puts a path there."""
+def _is_bytecode_of(name: str, sources: set[str]) -> bool:
+    return name.endswith(".pyc") and re.sub(r"__pycache__/([^.]+).*", r"\1.py", name) in sources
+
+
+def _with_image_root(content: bytes, old_root: bytes) -> bytes:
+    """Replace ROOT in a file. A string in a binary keeps its length, as it does when conda puts a path there."""
     if b"\0" not in content:
-        return content.replace(old, ROOT.encode())
-    return re.sub(
-        re.escape(old) + rb"[^\0]*", lambda x: x[0].replace(old, ROOT.encode()).ljust(len(x[0]), b"\0"), content
-    )
+        return content.replace(old_root, ROOT.encode())
+
+    def padded(string: re.Match[bytes]) -> bytes:
+        return string[0].replace(old_root, ROOT.encode()).ljust(len(string[0]), b"\0")
+
+    return re.sub(re.escape(old_root) + rb"[^\0]*", padded, content)

@@ -9,10 +9,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.fs import digest_of, explained_os_errors, locked, nearest_existing, write_atomically
 from ...module_utils.common.lock import Lock, RequestData
+from ...module_utils.common.text import Setting, Text
 from ..base.journal import Journal
 from ..base.stamps import content_stamp
 from .merges import pins_of_all
@@ -20,24 +22,35 @@ from .text import MergedLockError, lock_text, read_lock
 
 #: Ansible skips `.txt` files when it reads a directory as an inventory.
 SUFFIX = ".lock.txt"
-#: What follows the name of an environment, which may itself hold dots.
+#: This follows the name of an environment, which may itself hold dots.
 CLASS = re.compile(r"\.(x86_64|aarch64)-")
 #: Ansible warns of a directory in which it can parse nothing. It reads this as an empty inventory.
 README = "# tfrig's locks: one for each environment and hardware class. Keep them in version control.\n"
+LOCK_DIR = Setting("lock_dir")
+#: A run marks what it has done with a lock's file: created it, read it, saved it, used it or renewed it.
+Mark = Literal["added", "read", "saved", "used", "renewed"]
 
 
 @dataclass(frozen=True)
 class Found:
+    """The file in which the lock for a request is, or will be."""
+
     path: Path
-    #: What is in the file now, or the nearest lock from which pins can be kept.
+    #: This is what the file holds, or else the nearest lock from which pins can be kept.
     lock: Lock | None
+    #: Whether `lock` serves the request as it is.
     fresh: bool
-    #: The stamp of the file's content when it was read.
+    #: The file's content had this stamp when it was read.
     stamp: str = ""
-    #: Set where the file is the result of a merge. `lock` then only has pins.
+    #: This is set where the file is the result of a merge. `lock` then only has pins.
     merge: MergedLockError | None = None
-    #: Why a lock of this very request no longer serves it.
-    outdated: tuple[str, ...] = ()
+    #: These are the reasons why a lock of this very request does not serve it.
+    outdated: tuple[Text, ...] = ()
+
+
+def has_stem(file_name: str, stem: str) -> bool:
+    """Return whether a file is one of the locks of `NAME.CLASS`, with or without a number."""
+    return bool(re.fullmatch(rf"{re.escape(stem)}(\.\d+)?{re.escape(SUFFIX)}", file_name))
 
 
 def locks_of(directory: Path, environment: str) -> list[Path]:
@@ -53,19 +66,27 @@ def classes_in(directory: Path, environment: str) -> list[str]:
 
 
 class LockDirectory:
-    """Hosts of one class share `NAME.CLASS.lock.txt`. Where they ask for different things, there is a `.2`, and so on.
+    """The locks of one environment for one hardware class.
+
+    Hosts of one class share `NAME.CLASS.lock.txt`. Where they ask for different things, there is a `.2`, and so on.
 
     `run_dir` lasts for one run of Ansible, and records which locks its hosts have used and renewed. A new lock is held
     there until an environment made from it has passed verification. The hosts of the run find it all the same.
     """
 
     def __init__(self, directory: Path, environment: str, hardware_class: str, run_dir: Path) -> None:
-        self._directory, self._stem, self._run_dir = directory, f"{environment}.{hardware_class}", run_dir
-        self._environment, self.hardware_class = environment, hardware_class
+        self.hardware_class = hardware_class
+        self._directory = directory
+        self._environment = environment
+        self._stem = f"{environment}.{hardware_class}"
+        self._run_dir = run_dir
         self._held = run_dir / "held" / digest_of(str(directory))
 
     def find(self, request: RequestData, wanted_elsewhere: Callable[[RequestData], bool], renew: bool) -> Found:
-        """With `renew`, a damaged lock counts as missing."""
+        """Return the lock of this request, or else a file that no other host needs, or else a new file.
+
+        With `renew`, a damaged lock counts as missing.
+        """
         locks = self._read_all(request, renew)
         for found in locks:
             if found.lock and found.lock.request == request:
@@ -78,7 +99,7 @@ class LockDirectory:
         return Found(free, locks[0].lock if locks else None, fresh=False)
 
     def others(self) -> dict[Path, Lock]:
-        """This environment's locks of every class, less those that this run has added."""
+        """Return this environment's locks of every class, less those that this run has added."""
         found = {}
         for path in locks_of(self._directory, self._environment):
             if not self.is_marked(path, "added"):
@@ -87,9 +108,11 @@ class LockDirectory:
         return found
 
     def is_own(self, path: Path) -> bool:
-        return bool(re.fullmatch(rf"{re.escape(self._stem)}(\.\d+)?{SUFFIX}", path.name))
+        """Return whether a lock's file is one of this hardware class."""
+        return has_stem(path.name, self._stem)
 
     def readable(self) -> list[Lock]:
+        """Return the whole locks of this class, and none at all if one of them cannot be opened."""
         try:
             return [found.lock for found in self._read_all({}, renew=True) if found.lock and not found.merge]
         except TfrigError:
@@ -97,11 +120,11 @@ class LockDirectory:
 
     @contextlib.contextmanager
     def exclusive(self, writes: bool) -> Iterator[None]:
-        """One host of a class resolves. The others wait and then find its lock, as do those of other controllers."""
+        """Let one host of a class resolve. The others wait and then find its lock, as do those of other controllers."""
         with contextlib.ExitStack() as stack:
             stack.enter_context(locked(self._run_dir / f"{digest_of([str(self._directory), self._stem])}.busy"))
             if writes:
-                with explained_os_errors("tfrig_lock_dir"):
+                with explained_os_errors(LOCK_DIR):
                     if not self._directory.exists():
                         stack.callback(self._remove_if_empty)
                     stack.enter_context(locked(self._directory / f".{self._stem}.busy"))
@@ -110,17 +133,18 @@ class LockDirectory:
     def check_writable(self) -> None:
         """Refuse now what would fail only when a held lock is saved, after the whole install."""
         place = nearest_existing(self._directory)
-        with explained_os_errors("tfrig_lock_dir"):
+        with explained_os_errors(LOCK_DIR):
             if not (place.is_dir() and os.access(place, os.W_OK | os.X_OK)):
                 raise PermissionError(errno.EACCES, "Permission denied", str(place))
 
     def _remove_if_empty(self) -> None:
-        """A request that is refused leaves no directory behind."""
+        """Remove the directory if it holds nothing, so that a request which is refused leaves none behind."""
         with contextlib.suppress(OSError):
             self._directory.rmdir()
 
     def write(self, path: Path, lock: Lock, journal: Journal) -> None:
-        with explained_os_errors("tfrig_lock_dir"):
+        """Write a lock's file through the journal, and a README beside the directory's first."""
+        with explained_os_errors(LOCK_DIR):
             if not any(self._directory.glob("[!.]*")):
                 journal.write(self._directory / "README", README.encode())
             if not path.exists():
@@ -137,6 +161,7 @@ class LockDirectory:
         self.unmark(found.path, "saved")
 
     def is_held(self, path: Path) -> bool:
+        """Return whether this run has a new lock for the file, which it has not saved yet."""
         return (self._held / path.name).exists() and not self.is_marked(path, "saved")
 
     def save_held(self, path: Path, journal: Journal) -> None:
@@ -148,27 +173,30 @@ class LockDirectory:
                 raise TfrigError("changed-meanwhile", message, "Run again.")
             self.write(path, read_lock(held, self._run_dir), journal)
 
-    def unmark(self, path: Path, what: str) -> None:
+    def unmark(self, path: Path, what: Mark) -> None:
         self._marker(path, what).unlink(missing_ok=True)
 
-    def mark(self, path: Path, what: str) -> None:
+    def mark(self, path: Path, what: Mark) -> None:
+        """Record, for all hosts of this run, what has been done with a lock's file."""
         self._marker(path, what).touch()
 
-    def is_marked(self, path: Path, what: str) -> bool:
+    def is_marked(self, path: Path, what: Mark) -> bool:
         return self._marker(path, what).exists()
 
-    def _marker(self, path: Path, what: str) -> Path:
+    def _marker(self, path: Path, what: Mark) -> Path:
         return self._run_dir / f"{digest_of(str(path))}.{what}"
 
     def _path(self, number: int) -> Path:
-        return self._directory / f"{self._stem}{f'.{number}' if number > 1 else ''}{SUFFIX}"
+        numbered = self._stem if number == 1 else f"{self._stem}.{number}"
+        return self._directory / f"{numbered}{SUFFIX}"
 
     def _newest(self, path: Path) -> Path:
+        """Return the file that this run holds in place of `path`, or else `path` itself."""
         return self._held / path.name if self.is_held(path) else path
 
     def _read_all(self, request: RequestData, renew: bool) -> list[Found]:
         pattern = f"{glob.escape(self._stem)}.[0-9]*{SUFFIX}"
-        with explained_os_errors("tfrig_lock_dir"):
+        with explained_os_errors(LOCK_DIR):
             names = {path.name for directory in (self._directory, self._held) for path in directory.glob(pattern)}
             paths = [self._path(1), *(self._directory / name for name in sorted(names))]
             return [self._read(path, request, renew) for path in paths if self._newest(path).exists()]

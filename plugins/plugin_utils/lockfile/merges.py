@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...module_utils.common.lock import Lock, LockedFile, RequestData
 from ..base.versions import parsed
 
-#: A line that starts a part of a conflict -> the sides to which the following lines belong.
+#: Each marker starts a part of a conflict, whose lines belong to these sides.
 MARKERS = {b"<<<<<<<": (0,), b"|||||||": (), b"=======": (1,), b">>>>>>>": (0, 1)}
 
 
@@ -32,14 +32,15 @@ def pins_of_all(sides: list[Lock], request: RequestData) -> Lock:
     nearest = max(sides, key=lambda side: sum(side.request.get(key) == value for key, value in request.items()))
     packages: dict[str, LockedFile] = {}
     for side in sides:
-        for file in filter(_is_package, side.files):
+        for file in filter(is_package, side.files):
             if file.name == side.stack.package and side is not nearest:
                 continue
             if file.name not in packages or parsed(file.version) > parsed(packages[file.name].version):
                 packages[file.name] = file
-    others = dict.fromkeys(file for file in nearest.files if not _is_package(file))
+    others = dict.fromkeys(file for file in nearest.files if not is_package(file))
     return nearest.with_files([*others, *packages.values()])
 
 
-def _is_package(file: LockedFile) -> bool:
+def is_package(file: LockedFile) -> bool:
+    """Return whether a file is a Python package that is installed with TensorFlow, and not a part of a component."""
     return file.component == "tf_wheel" and file.is_python

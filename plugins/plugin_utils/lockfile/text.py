@@ -5,38 +5,49 @@ import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import yaml
 
+from ...module_utils.common.components import INSTALL_ORDER
 from ...module_utils.common.errors import TfrigError, newer_format
+from ...module_utils.common.file_sources import FILE_SOURCES, file_source
 from ...module_utils.common.formatting import human_size
 from ...module_utils.common.fs import explained_os_errors, head_of, write_atomically
 from ...module_utils.common.lock import LOCK_FORMAT, Lock, LockedFile
-from ..base.collection import COLLECTION, is_plain_yaml, load_yaml, missing_package
+from ...module_utils.common.text import Command, Set, Text, text
+from ..base.collection import COLLECTION, importing, is_plain_yaml, load_yaml
 from ..base.packaging_compat import canonicalize_name, canonicalize_version
 from ..base.run_cache import once
 from ..base.versions import agree
 from ..catalog.wheel import OFFICIAL_PACKAGES
-from .merges import sides_of_conflicts
+from .merges import is_package, sides_of_conflicts
 
-LARGEST_LOCK, DEEPEST_LOCK = 2_000_000, 10
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator
+
+LARGEST_LOCK = 2_000_000
+DEEPEST_LOCK = 10
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
 
 
 def lock_text(lock: Lock) -> str:
+    """Return a lock as its file holds it."""
     return HEADER + yaml.safe_dump(lock.to_data(), sort_keys=False, width=1000)
 
 
-def write_lock(lock: Lock, path: Path, variable: str) -> None:
-    """`variable` is the setting that names the directory."""
-    with explained_os_errors(variable):
+def write_lock(lock: Lock, path: Path, setting: Text) -> None:
+    """Write a lock's file, and its directory. An error of the system asks the user to change `setting`."""
+    with explained_os_errors(setting):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, lock_text(lock))
 
 
 def read_lock(path: Path, run_dir: Path | None = None) -> Lock:
-    """Checking a lock is slow beside a run with nothing to do, so the hosts of one run share the result."""
+    """Read and check a lock's file.
+
+    The check is slow beside a run with nothing to do, so the hosts of one run share its result in `run_dir`.
+    """
     content = head_of(path, LARGEST_LOCK + 1)
     return once(run_dir, hashlib.sha256(content).hexdigest(), lambda: parse_lock(content, str(path)))
 
@@ -45,15 +56,20 @@ class MergedLockError(TfrigError):
     """A lock in which version control has merged two branches. It cannot be installed, but its pins can be kept."""
 
     def __init__(self, path: str, reason: str, sides: list[Lock], lacks_files: bool = False) -> None:
-        fix = "If two branches were merged, run lock.yml to mend it. If not, restore it from version control."
+        fix = text(
+            "If two branches were merged, run ",
+            Command("lock"),
+            " to mend it. If not, restore it from version control.",
+        )
         super().__init__("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
-        #: One lock for each side of the conflict markers, or the whole lock where it has none.
+        #: There is one lock for each side of the conflict markers, or the whole lock where it has none.
         self.sides = sides
         #: Whether it lists fewer files than it says. Either both branches removed some, or a part was cut out.
         self.lacks_files = lacks_files
 
 
 def parse_lock(content: bytes, path: str) -> Lock:
+    """Return the lock in a file's content, or refuse it as damaged. Errors call the file `path`."""
     if len(content) > LARGEST_LOCK:
         raise _damaged(path, f"it is larger than {human_size(LARGEST_LOCK)}")
     if sides := sides_of_conflicts(content):
@@ -63,13 +79,14 @@ def parse_lock(content: bytes, path: str) -> Lock:
     if total != len(lock.files):
         reason = f"it lists {len(lock.files)} files, and says that it has {total}"
         raise MergedLockError(path, reason, [lock], lacks_files=len(lock.files) < total)
-    if (twice := _listed_twice(lock)) is not None:
+    twice = _listed_twice(lock)
+    if twice is not None:
         raise MergedLockError(path, f"it lists {twice} twice", [lock])
     return lock
 
 
 def _damaged(path: str, reason: str) -> TfrigError:
-    fix = "Restore it from version control, or make a new one with tfrig_update: true."
+    fix = text("Restore it from version control, or ", Set("update", True), " to make a new one.")
     return TfrigError("lock-damaged", f"The lock {path} is damaged: {reason}.", fix)
 
 
@@ -96,44 +113,49 @@ def _parse(content: bytes, path: str) -> tuple[Lock, int]:
 
 
 def _inconsistency(lock: Lock) -> str | None:
+    """Say how a lock that matches the schema contradicts itself, or return None if it does not."""
     if missing := {"python", "uv", "micromamba", lock.stack.package} - {file.name for file in lock.files}:
         return f"it lacks {min(missing)}"
     if file := next(filter(_is_misnamed, lock.files), None):
         return f"it has {file.name} {file.version}, but the file is {file.basename}"
-    is_official = lock.stack.package in OFFICIAL_PACKAGES and lock.wheel.source == "pypi"
+    is_official = lock.stack.package in OFFICIAL_PACKAGES and file_source(lock.wheel.source).is_python_index
     if is_official and not agree(lock.stack.tensorflow, lock.wheel.version):
         return f"its stack has TensorFlow {lock.stack.tensorflow}, but the file is {lock.wheel.basename}"
     return None
 
 
 def _listed_twice(lock: Lock) -> str | None:
-    counts = Counter(file.name for file in lock.files if file.component == "tf_wheel" and file.is_python)
+    counts = Counter(file.name for file in lock.files if is_package(file))
     return next((name for name, count in counts.items() if count > 1), None)
 
 
 def _is_misnamed(file: LockedFile) -> bool:
-    """Only where a registry makes the file's name from the package's name and version."""
-    if file.source == "conda":
+    """Return whether a file's name belies its package or version, at a registry that makes the name of those."""
+    source = file_source(file.source)
+    if source.is_conda_channel:
         return not file.basename.startswith(f"{file.name}-{file.version}-")
     found = re.fullmatch(r"(.+?)-(\d[^-]*)(-.*\.whl|\.tar\.\w+|\.zip)", file.basename)
-    if file.source != "pypi" or not found:
+    if not source.is_python_index or not found:
         return False
-    return canonicalize_name(found[1]) != file.name or canonicalize_version(found[2]) != canonicalize_version(
-        file.version
-    )
+    has_its_name = canonicalize_name(found[1]) == file.name
+    has_its_version = canonicalize_version(found[2]) == canonicalize_version(file.version)
+    return not (has_its_name and has_its_version)
 
 
 @cache
-def _validator() -> Any:
-    try:
-        import jsonschema  # noqa: PLC0415
-    except ImportError as error:
-        raise missing_package("jsonschema") from error
-    return jsonschema.Draft202012Validator(load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes()))
+def _validator() -> "Draft202012Validator":
+    """Return the validator of a lock. The records of components and of sources say which names its files may have."""
+    with importing("jsonschema"):
+        from jsonschema import Draft202012Validator  # noqa: PLC0415
+
+    schema = load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes())
+    schema["$defs"]["component"]["enum"] = list(INSTALL_ORDER)
+    schema["$defs"]["source"]["enum"] = list(FILE_SOURCES)
+    return Draft202012Validator(schema)
 
 
 def notable_changes(old: Lock, new: Lock) -> list[str]:
-    """What a user must hear about: another TensorFlow, accelerator or Python, and packages that go away."""
+    """Return a sentence for another TensorFlow, accelerator or Python, and one for the packages that go away."""
     changes = [
         f"{title} changes from {before} to {after}."
         for title, before, after in (
@@ -149,20 +171,21 @@ def notable_changes(old: Lock, new: Lock) -> list[str]:
 
 
 def versions_in(lock: Lock) -> dict[str, str]:
-    """What people would call each file, and its version. TensorFlow comes first."""
-    files = sorted(lock.files, key=lambda file: file.name != lock.stack.package)
-    return {
-        file.name + ("" if file.component == "tf_wheel" or file.name == "python" else f" ({file.component})"): (
-            f"{file.version} at {file.file[:12]}" if file.source == "git" else file.version
-        )
-        for file in files
-    }
+    """Return the version of each file, by what people would call the file. TensorFlow comes first."""
+    versions = {}
+    for file in sorted(lock.files, key=lambda file: file.name != lock.stack.package):
+        needs_no_component = file.component == "tf_wheel" or file.name == "python"
+        title = file.name if needs_no_component else f"{file.name} ({file.component})"
+        versions[title] = f"{file.version} at {file.file[:12]}" if file_source(file.source).is_commit else file.version
+    return versions
 
 
 def differences(old: Lock, new: Lock) -> list[str]:
-    before, after = versions_in(old), versions_in(new)
-    moved = [
-        f"{name} {before[name]} -> {after[name]}" for name in after if before.get(name, after[name]) != after[name]
-    ]
+    """Return a phrase for each file that changes its version, then for each that comes, then for each that goes."""
+    before = versions_in(old)
+    after = versions_in(new)
+    changed = [name for name in after if name in before and before[name] != after[name]]
+    moved = [f"{name} {before[name]} -> {after[name]}" for name in changed]
     added = [f"{name} {version} comes" for name, version in after.items() if name not in before]
-    return moved + added + [f"{name} {version} goes" for name, version in before.items() if name not in after]
+    removed = [f"{name} {version} goes" for name, version in before.items() if name not in after]
+    return moved + added + removed

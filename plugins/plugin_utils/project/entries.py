@@ -21,19 +21,24 @@ def all_of(*markers: str | None) -> str:
     return " and ".join(f"({marker})" for marker in markers if marker)
 
 
-def marker_of(entry: dict[str, Any]) -> str:
-    return all_of(entry.get("markers"), *(f"{key} {entry[key]}" for key in PIPFILE_MARKERS if key in entry))
-
-
 def entry_line(name: str, entry: dict[str, Any]) -> str:
-    line = f"{name}[{','.join(entry['extras'])}]" if entry.get("extras") else name
+    """Return pip's line for a package, with the extras, the version or place, and the markers of its table."""
+    extras = f"[{','.join(entry['extras'])}]" if entry.get("extras") else ""
+    line = name + extras + _version_or_place(entry)
+    pipfile_markers = [f"{key} {entry[key]}" for key in PIPFILE_MARKERS if key in entry]
+    marker = all_of(entry.get("markers"), *pipfile_markers)
+    return f"{line} ; {marker}" if marker else line
+
+
+def _version_or_place(entry: dict[str, Any]) -> str:
     if "git" in entry:
         revision = next((f"@{entry[key]}" for key in ("ref", "rev", "tag", "branch") if entry.get(key)), "")
-        inner = f"#subdirectory={entry['subdirectory']}" if entry.get("subdirectory") else ""
-        line += f" @ git+{entry['git'].removeprefix('git+')}{revision}{inner}"
-    elif place := entry.get("path") or entry.get("file") or entry.get("url"):
-        line += f" @ {place}"
-    elif (version := entry.get("version", "*")) != "*":
-        line += f"=={version}" if version[0].isdigit() else version
-    marker = marker_of(entry)
-    return f"{line} ; {marker}" if marker else line
+        subdirectory = f"#subdirectory={entry['subdirectory']}" if entry.get("subdirectory") else ""
+        return f" @ git+{entry['git'].removeprefix('git+')}{revision}{subdirectory}"
+    place = entry.get("path") or entry.get("file") or entry.get("url")
+    if place:
+        return f" @ {place}"
+    version: str = entry.get("version", "*")
+    if version == "*":
+        return ""
+    return f"=={version}" if version[0].isdigit() else version

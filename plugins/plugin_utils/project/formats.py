@@ -1,24 +1,23 @@
-"""Tells a file's format by its name."""
+"""Chooses the reader of a dependency file by the file's name."""
 
 import configparser
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 import yaml
 
 from ...module_utils.common.formatting import truncate
-from ..catalog.loader import Catalog
-from . import lock_files, manifests
+from ...module_utils.common.text import PerAdapter, Setting, text
+from . import lock_files, manifests, pipenv_files
 from .conda_file import read_environment
-from .model import Project, refused
+from .model import Project, bad_file
 from .pip_file import PipReader
 
+#: This matches the names that dependency files have.
 NAMES = re.compile(r"(?i).*(\.(txt|in|ya?ml|toml|cfg|lock)|pipfile)")
-
-
+#: The readers take a file's structure on trust, so a file of another shape raises one of these.
 FAULTS_OF_A_FILE = (
     ValueError,
     LookupError,
@@ -28,28 +27,32 @@ FAULTS_OF_A_FILE = (
     yaml.YAMLError,
     configparser.Error,
 )
+#: Each key matches the end of a file's name, and has the title and the reader of its format. The first match wins.
+READERS: dict[str, tuple[str, Callable[[Path, Project], None]]] = {
+    r"\.ya?ml": ("conda's environment.yml", read_environment),
+    r"pipfile": ("a Pipfile", pipenv_files.read_pipfile),
+    r"pipfile\.lock": ("a Pipfile.lock", pipenv_files.read_pipfile_lock),
+    r"uv\.lock": ("uv's lock", lock_files.read_uv_lock),
+    r"poetry\.lock": ("Poetry's lock", lock_files.read_poetry_lock),
+    r"pylock(\.[^.]+)?\.toml": ("a pylock.toml", lock_files.read_pylock),
+    r"\.toml": ("a pyproject.toml", manifests.read_pyproject),
+    r"\.cfg": ("a setup.cfg", manifests.read_setup_cfg),
+}
 
 
-def read_file(path: Path, project: Project, catalog: Catalog) -> None:
-    readers: dict[str, tuple[str, Callable[[Path, Project], None]]] = {
-        r"\.ya?ml": ("conda's environment.yml", partial(read_environment, catalog=catalog)),
-        r"pipfile": ("a Pipfile", manifests.read_pipfile),
-        r"pipfile\.lock": ("a Pipfile.lock", lock_files.read_pipfile_lock),
-        r"uv\.lock": ("uv's lock", lock_files.read_uv_lock),
-        r"poetry\.lock": ("Poetry's lock", lock_files.read_poetry_lock),
-        r"pylock(\.[^.]+)?\.toml": ("a pylock.toml", lock_files.read_pylock),
-        r"\.toml": ("a pyproject.toml", manifests.read_pyproject),
-        r"\.cfg": ("a setup.cfg", manifests.read_setup_cfg),
-    }
+def read_file(path: Path, project: Project) -> None:
+    """Add a dependency file to the project. A name that belongs to no other format is that of a file of pip's."""
     if path.suffix == ".py":
-        raise refused(f"{path} is a program.", "Put its directory in tfrig_packages, which installs the project too.")
-    found = [reader for ending, reader in readers.items() if re.search(f"{ending}$", path.name.lower())]
-    if not found:
-        PipReader(project).read(path)
-        return
-    title, read = found[0]
-    with _explained(path, title):
-        read(path, project)
+        add_it = PerAdapter(
+            playbook=text("Put its directory in ", Setting("packages")), command="Give `tfrig add` its directory"
+        )
+        raise bad_file(f"{path} is a program.", text(add_it, ", which installs the project too."))
+    for ending, (title, read) in READERS.items():
+        if re.search(f"{ending}$", path.name.lower()):
+            with _explained(path, title):
+                read(path, project)
+            return
+    PipReader(project).read(path)
 
 
 def read_directory(directory: Path, project: Project, extras: Collection[str]) -> None:
@@ -62,15 +65,16 @@ def read_directory(directory: Path, project: Project, extras: Collection[str]) -
 
 @contextmanager
 def _explained(path: Path, title: str) -> Iterator[None]:
+    """Turn a reader's exception into an error that names the file and its format."""
     try:
         yield
     except FAULTS_OF_A_FILE as error:
         message = f"{path} cannot be read as {title}: {_fault(error)}."
-        raise refused(message, "Correct it, or name another file.") from error
+        raise bad_file(message, "Correct it, or name another file.") from error
 
 
 def _fault(error: Exception) -> str:
-    """The libraries quote the line, which may hold a password."""
+    """Say what is wrong with a file, without the line that a library quotes, which may hold a password."""
     if isinstance(error, KeyError):
         return f"it lacks {error}"
     if isinstance(error, RecursionError):

@@ -5,16 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...module_utils.common.formatting import truncate
-from ..base.collection import needed
+from ..base.collection import importing
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .entries import all_of, entry_line
-from .model import USUAL_INDEX, Index, Line, Project, index_at, refused
+from .model import USUAL_INDEX, Index, Line, Project, PythonRange, bad_file, index_at
 
+if TYPE_CHECKING:
+    from poetry.core.packages.dependency import Dependency
+
+#: These keys of an entry name a place other than an index.
 DIRECT_KINDS = ("git", "url", "path", "file")
-#: The priority of a source -> the kind of index. `secondary` is what Poetry 1 called a supplemental one.
+#: These keys of an entry say where it applies.
+CONDITIONS = ("python", "platform", "markers")
+#: Each priority of a source is a kind of index. `secondary` is what Poetry 1 called a supplemental one.
 KINDS = {"default": "extra", "primary": "extra", "secondary": "last", "supplemental": "last", "explicit": "explicit"}
 
 
@@ -34,7 +40,7 @@ class PoetrySources:
                 continue
             if entry["source"].lower() not in indexes:
                 message = f"{path} takes {name} from the source {truncate(entry['source'])}, which it does not define."
-                raise refused(message, "Add a [[tool.poetry.source]] table with that name and its url.")
+                raise bad_file(message, "Add a [[tool.poetry.source]] table with that name and its url.")
             project.pin(name, indexes[entry["source"].lower()], self._marker(name, entry))
 
     def add_dependencies(self) -> None:
@@ -44,7 +50,8 @@ class PoetrySources:
             for entry in entries:
                 dependency = self._dependency(name, entry)
                 if name == "python":
-                    self._project.pythons = dependency.base_pep_508_name.partition("(")[2].rstrip(")"), place
+                    bounds = dependency.base_pep_508_name.partition("(")[2].rstrip(")")
+                    self._project.pythons = PythonRange(bounds, place)
                 elif not dependency.is_optional():
                     editable = isinstance(entry, dict) and bool(entry.get("develop"))
                     self._project.add(Line(dependency.to_pep_508(), place, self._path.parent, editable=editable))
@@ -55,24 +62,31 @@ class PoetrySources:
             requirement = Requirement(line.text)
         except InvalidRequirement:
             return [line]  # Its reader says what is wrong with it.
-        own = [
-            entry for name, entry in self._tables() if canonicalize_name(name) == canonicalize_name(requirement.name)
-        ]
-        lines, is_replaced = [], False
-        for entry in (entry for entry in own if entry.keys() & set(DIRECT_KINDS)):
+        package = canonicalize_name(requirement.name)
+        entries = [entry for name, entry in self._tables() if canonicalize_name(name) == package]
+        direct = [entry for entry in entries if any(kind in entry for kind in DIRECT_KINDS)]
+        lines = []
+        is_replaced = False
+        for entry in direct:
             condition = self._marker(requirement.name, entry)
-            place = {key: entry[key] for key in entry if key not in ("python", "platform", "markers")}
+            place = {key: value for key, value in entry.items() if key not in CONDITIONS}
             extras = sorted({*requirement.extras, *entry.get("extras", ())})
             marker = all_of(str(requirement.marker or ""), condition)
             text = entry_line(requirement.name, {**place, "extras": extras, "markers": marker})
             lines.append(replace(line, text=text, directory=self._path.parent, editable=bool(entry.get("develop"))))
-            is_replaced |= not condition
+            if not condition:
+                is_replaced = True
         if is_replaced:
             return lines
-        return [*lines, replace(line, editable=True) if any(entry.get("develop") for entry in own) else line]
+        if any(entry.get("develop") for entry in entries):
+            line = replace(line, editable=True)
+        return [*lines, line]
 
     def _add_indexes(self, sources: list[dict[str, Any]]) -> dict[str, Index]:
-        """Return them by name. Once there is a primary source, Poetry asks the usual index only if it is listed."""
+        """Add the sources to the project as indexes, and return those by name.
+
+        Once there is a primary source, Poetry asks the usual index only if it is listed.
+        """
         named = {"pypi": USUAL_INDEX}
         indexes = []
         for source in sources:
@@ -87,14 +101,20 @@ class PoetrySources:
         return named
 
     def _tables(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Yield each entry that is a table, and not only a version, with its package's name."""
         for name, entries in self._entries.items():
-            yield from ((name, entry) for entry in entries if isinstance(entry, dict))
+            for entry in entries:
+                if isinstance(entry, dict):
+                    yield name, entry
 
     def _marker(self, name: str, entry: dict[str, Any]) -> str:
-        conditions = {key: entry[key] for key in ("python", "platform", "markers") if key in entry}
+        """Return the conditions of an entry as one marker, which is empty if it always applies."""
+        conditions = {key: entry[key] for key in CONDITIONS if key in entry}
         marker = self._dependency(name, {"version": "*", **conditions}).marker
         return "" if marker.is_any() else str(marker)
 
-    def _dependency(self, name: str, entry: Any) -> Any:
-        factory = needed("poetry.core.factory", "poetry-core").Factory
-        return factory.create_dependency(name, entry, root_dir=self._path.parent)
+    def _dependency(self, name: str, entry: Any) -> Dependency:
+        with importing("poetry-core"):
+            from poetry.core.factory import Factory  # noqa: PLC0415
+
+        return Factory.create_dependency(name, entry, root_dir=self._path.parent)

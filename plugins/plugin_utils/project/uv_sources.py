@@ -12,11 +12,11 @@ from ...module_utils.common.formatting import truncate
 from ..base.collection import read_toml
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .entries import all_of, entry_line
-from .model import Index, Line, Project, index_at, refused
+from .model import Index, Line, Project, bad_file, index_at
 
-#: The keys of a source that name a place other than an index.
+#: These keys of a source name a place other than an index.
 DIRECT_KINDS = ("git", "url", "path", "workspace")
-#: uv's settings that are pip's options -> the kind of index that they name.
+#: These settings of uv's are options of pip's, and each names a kind of index.
 PIP_SETTINGS = {"index-url": "first", "extra-index-url": "extra", "find-links": "links"}
 
 
@@ -30,7 +30,7 @@ class UvSources:
         self._path = path
         self._project = project
         self._named_indexes: dict[str, Index] = {}
-        #: A package -> its sources, and the directory from which their paths start.
+        #: This has each package's sources, and the directory from which their paths start.
         self._sources: dict[str, tuple[list[dict[str, Any]], Path]] = {}
         own = _uv_table(data)
         self._workspace = (path.parent, own) if "workspace" in own else self._workspace_above()
@@ -49,6 +49,7 @@ class UvSources:
 
     @property
     def names(self) -> list[str]:
+        """The names of the packages that have a source."""
         return list(self._sources)
 
     def lines_for(self, line: Line) -> list[Line]:
@@ -76,8 +77,7 @@ class UvSources:
     def _add_indexes(self, directory: Path, table: dict[str, Any]) -> None:
         for settings in (table, table.get("pip", {})):
             for entry in settings.get("index", ()):
-                kind = "explicit" if entry.get("explicit") else "first" if entry.get("default") else "extra"
-                index = index_at(entry["url"], directory, kind, is_flat=entry.get("format") == "flat")
+                index = index_at(entry["url"], directory, _kind_of(entry), is_flat=entry.get("format") == "flat")
                 self._project.indexes.append(index)
                 self._named_indexes.setdefault(entry.get("name", ""), index)
                 if entry.get("explicit") and entry.get("default"):
@@ -86,7 +86,8 @@ class UvSources:
                 given = settings.get(key, [])
                 places = [given] if isinstance(given, str) else given
                 self._project.indexes += [index_at(place, directory, kind) for place in places]
-            self._project.no_index |= bool(settings.get("no-index"))
+            if settings.get("no-index"):
+                self._project.no_index = True
 
     def _add_pins(self) -> None:
         for name, (sources, __) in self._sources.items():
@@ -95,15 +96,16 @@ class UvSources:
                     self._project.pin(name, self._index_named(source["index"], name), source.get("marker", ""))
                 elif not any(source.get(kind) for kind in DIRECT_KINDS):
                     message = f"The source of {name} in {self._path} is of no kind that tfrig knows."
-                    raise refused(message, f"Give it one of the keys index, {', '.join(DIRECT_KINDS)}.")
+                    raise bad_file(message, f"Give it one of the keys index, {', '.join(DIRECT_KINDS)}.")
 
     def _index_named(self, index: str, package: str) -> Index:
         if index not in self._named_indexes:
             message = f"{self._path} takes {package} from the index {truncate(index)}, which it does not define."
-            raise refused(message, "Add a [[tool.uv.index]] table with that name and its url.")
+            raise bad_file(message, "Add a [[tool.uv.index]] table with that name and its url.")
         return self._named_indexes[index]
 
     def _workspace_above(self) -> tuple[Path, dict[str, Any]] | None:
+        """Return the directory and the uv table of the nearest project above, if this one is among its members."""
         for directory in self._path.parent.parents:
             if (directory / "pyproject.toml").is_file():
                 table = _uv_table(self._read(directory))
@@ -111,12 +113,13 @@ class UvSources:
         return None
 
     def _member(self, name: str) -> Path:
+        """Return the directory of the workspace's project that has this name."""
         candidates = [self._workspace[0], *_members(*self._workspace)] if self._workspace else []
         for directory in candidates:
             if canonicalize_name(self._read(directory).get("project", {}).get("name", "")) == canonicalize_name(name):
                 return directory
         message = f"{self._path} takes {name} from its workspace, and no member has that name."
-        raise refused(message, "Add its directory to the members of [tool.uv.workspace].")
+        raise bad_file(message, "Add its directory to the members of [tool.uv.workspace].")
 
     def _read(self, directory: Path) -> dict[str, Any]:
         return read_toml(self._project.text_of(directory / "pyproject.toml"))
@@ -126,11 +129,20 @@ def _uv_table(data: dict[str, Any]) -> dict[str, Any]:
     return dict(data.get("tool", {}).get("uv", {}))
 
 
+def _kind_of(index: dict[str, Any]) -> str:
+    if index.get("explicit"):
+        return "explicit"
+    return "first" if index.get("default") else "extra"
+
+
 def _applies(source: dict[str, Any], extras: Collection[str]) -> bool:
+    """Return whether a source is for the main dependencies, or for an extra that is installed."""
     return "group" not in source and ("extra" not in source or canonicalize_name(source["extra"]) in extras)
 
 
 def _members(root: Path, table: dict[str, Any]) -> list[Path]:
+    """Return the directories of a workspace's members, apart from its root."""
+
     def matching(key: str) -> set[Path]:
         patterns = (os.path.normpath(pattern) for pattern in table.get("workspace", {}).get(key, ()))
         return {path for pattern in patterns if pattern != "." for path in root.glob(pattern)}
