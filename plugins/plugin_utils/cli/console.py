@@ -1,77 +1,100 @@
-"""Where the command's words go. Results are for standard output, and all else for standard error."""
+"""Where the command's words go. Results are for standard output, and all else is for standard error."""
 
 import json
 import os
 import sys
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import Text
 from ...module_utils.net.cache import Cache
-from . import advice
+from ..report.host import Report
 from .options import Options
+from .record import CommandRecord
+from .words import CommandWords
 
 if TYPE_CHECKING:
     from .progress import Bar
 
 
 class Console:
-    def __init__(self, options: Options) -> None:
+    """Prints messages in the command's words, as far as --quiet, --verbose and --json allow."""
+
+    def __init__(self, command: CommandRecord, options: Options) -> None:
+        self.words = CommandWords(command)
+        self._command = command
         self._options = options
+        self._bar: Bar | None = None
         self._cache: Cache | None = None
-        self._files: set[LockedFile] = set()
+        self._downloads: set[LockedFile] = set()
 
-    def watch(self, cache: Cache, files: set[LockedFile]) -> None:
-        """The bar shows how much of them has come."""
-        self._cache, self._files = cache, files
+    def watch_downloads(self, cache: Cache, files: set[LockedFile]) -> None:
+        """Have the bar show how much of these files has come into the cache."""
+        self._cache = cache
+        self._downloads = files
 
-    def result(self, text: str, colour: str | None = None) -> None:
+    def result(self, message: Text, colour: str | None = None) -> None:
+        """Print what the user has asked for. It gives way on standard output to a report or to the user's program."""
         if not self._options.quiet:
-            self._print(text, colour, to_stderr=self._options.as_json or self._options.command == "run")
+            self._print(message, colour, to_stderr=self._options.as_json or self._command.starts_program)
 
-    def note(self, text: str, colour: str | None = None) -> None:
+    def note(self, message: Text, colour: str | None = None) -> None:
+        """Print a remark or a warning."""
         if not self._options.quiet:
-            self._print(text, colour, to_stderr=True)
+            self._print(message, colour, to_stderr=True)
 
-    def error(self, text: str) -> None:
-        self._print(text, "red", to_stderr=True)
+    def error(self, message: Text) -> None:
+        """Print a problem, even with --quiet."""
+        self._print(message, "red", to_stderr=True)
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: Report) -> None:
+        """Print the report, if --json asks for it."""
         if self._options.as_json:
             self.pause()
-            click.echo(json.dumps(advice.in_report(report, self._options.command), indent=2))
+            click.echo(json.dumps(report, indent=2))
 
-    def progress(self, text: str) -> None:
-        if self._options.command in ("plan", "status") and not self._options.verbose:
-            return  # They end before it could be read.
-        is_live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        if is_live and not (self._options.quiet or self._options.verbose):
-            self._bar.show(advice.translated(text, self._options.command))
-        else:
-            self.note(text[0].upper() + text[1:])
+    def progress(self, step: Text, transfers: str = "") -> None:
+        """Show the step that begins: in the bar on a terminal, and else as a line. The bar counts the bytes itself."""
+        if self._command.is_quick and not self._options.verbose:
+            return
+        worded = self.words.render(step)
+        is_terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        if is_terminal and not (self._options.quiet or self._options.verbose):
+            self._show_bar(worded)
+            return
+        line = worded[0].upper() + worded[1:]
+        self.note(f"{line}; {transfers}" if transfers else line)
 
-    def confirm(self, question: str) -> bool:
+    def confirm(self, question: Text) -> bool:
+        """Return whether the user agrees, by --yes or at a terminal."""
         self.pause()
-        return self._options.yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+        if self._options.yes:
+            return True
+        return sys.stdin.isatty() and click.confirm(self.words.render(question), err=True)
 
     def pause(self) -> None:
-        """The next step brings the bar back."""
-        if "_bar" in vars(self):
+        """Take the bar away until the next step."""
+        if self._bar:
             self._bar.hide()
 
-    @cached_property
-    def _bar(self) -> "Bar":
-        from .progress import Bar  # noqa: PLC0415  It takes as long to import as a plan takes.
+    def _show_bar(self, step: str) -> None:
+        if self._bar is None:
+            from .progress import Bar  # noqa: PLC0415  It takes as long to import as a plan takes.
 
-        return Bar(self._downloaded)
+            self._bar = Bar(self._downloaded)
+        self._bar.show(step)
 
     def _downloaded(self) -> tuple[int, int]:
-        return sum(map(self._cache.received, self._files)) if self._cache else 0, sum(x.size for x in self._files)
+        """Return how many bytes of the downloads are here, and how many there are in all."""
+        received = sum(map(self._cache.received, self._downloads)) if self._cache else 0
+        return received, sum(file.size for file in self._downloads)
 
-    def _print(self, text: str, colour: str | None, to_stderr: bool) -> None:
+    def _print(self, message: Text, colour: str | None, to_stderr: bool) -> None:
+        """Print a message. Only its first line has the colour."""
         self.pause()
-        first, newline, rest = advice.translated(text, self._options.command).partition("\n")
-        first = click.style(first, fg=colour) if colour and not os.environ.get("NO_COLOR") else first
+        first, newline, rest = self.words.render(message).partition("\n")
+        if colour and not os.environ.get("NO_COLOR"):
+            first = click.style(first, fg=colour)
         click.echo(first + newline + rest, err=to_stderr)

@@ -1,4 +1,4 @@
-"""Ctrl-C and its like end the command at once. Whatever a kill can leave in ROOT, the next run handles."""
+"""Handles Ctrl-C and similar signals. They end the command at once, and the next run clears up what is left in ROOT."""
 
 import contextlib
 import os
@@ -15,7 +15,10 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 @contextlib.contextmanager
 def handled(clean_up: Callable[[], None]) -> Iterator[None]:
-    """Threads that fetch or unpack would delay an exception for as long as their work takes."""
+    """Have a signal kill all children, call `clean_up`, and end this process.
+
+    It raises no exception, which threads that fetch or unpack would delay for as long as their work takes.
+    """
 
     def end(number: int, _frame: object) -> None:
         with ignored():
@@ -32,20 +35,22 @@ def handled(clean_up: Callable[[], None]) -> Iterator[None]:
 
 
 def ignored() -> contextlib.AbstractContextManager[None]:
-    """For steps that must not be parted. Children do not inherit it."""
+    """Ignore the signals, during steps that must not be parted. Children do not inherit that."""
     return _handling(lambda _number, _frame: None)
 
 
 def passed_on(child: subprocess.Popen[str]) -> contextlib.AbstractContextManager[None]:
-    """The child ends in its own way, and then this process goes on."""
+    """Have a signal terminate the child, which ends in its own way. This process then goes on."""
     return _handling(lambda _number, _frame: child.terminate())
 
 
 @contextlib.contextmanager
 def _handling(handler: Callable[[int, Any], None]) -> Iterator[None]:
-    before = {
-        number: signal.signal(number, handler) for number in SIGNALS if signal.getsignal(number) != signal.SIG_IGN
-    }
+    """Install a handler for each signal, except one that our parent has told us to ignore, as nohup does."""
+    before = {}
+    for number in SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            before[number] = signal.signal(number, handler)
     try:
         yield
     finally:
@@ -53,10 +58,19 @@ def _handling(handler: Callable[[int, Any], None]) -> Iterator[None]:
             signal.signal(number, earlier)
 
 
-def _descendants(parent: int) -> list[int]:
-    processes = filter(str.isdecimal, os.listdir("/proc")) if os.path.isdir("/proc") else ()
-    parents = {int(x): read_text(Path("/proc", x, "stat")).rpartition(")")[2].split()[1:2] for x in processes}
-    found = [parent]
-    for each in found:
-        found += [child for child, above in parents.items() if above == [str(each)]]
-    return found[1:]
+def _descendants(ancestor: int) -> list[int]:
+    """Return the processes below one, parents first. Without /proc, as on a Mac, none is found."""
+    if not os.path.isdir("/proc"):
+        return []
+    parents = {int(name): _parent_of(name) for name in os.listdir("/proc") if name.isdecimal()}
+    family = [ancestor]
+    for member in family:  # The list grows meanwhile.
+        family += [child for child, parent in parents.items() if parent == member]
+    return family[1:]
+
+
+def _parent_of(process: str) -> int | None:
+    """Return a process's parent, or None if the process has ended."""
+    # The state and the parent follow the program's name, which is in parentheses and may hold anything.
+    fields = read_text(Path("/proc", process, "stat")).rpartition(")")[2].split()
+    return int(fields[1]) if len(fields) > 1 else None

@@ -1,22 +1,21 @@
-"""The options that the commands share. They count before and after a command's name."""
+"""What the user has typed, and the options and arguments that collect it."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
-DIRECTORY = click.Path(file_okay=False)
-#: tfrig's variables, without their prefix, for which the environment may stand in.
-FROM_THE_ENVIRONMENT = {"root": "TFRIG_ROOT", "cache_dir": "TFRIG_CACHE_DIR"}
+from ..config.records.table import ENVIRONMENT_KEYS, SETTINGS
+
+PATH_TYPES = {"file": click.Path(dir_okay=False), "directory": click.Path(file_okay=False)}
 
 
 @dataclass
 class Options:
-    command: str = ""
+    """The values of one command line. The common options count both before and after the command's name."""
+
     project: str = ""
     env: str = ""
     inventory: tuple[str, ...] = ()
@@ -31,99 +30,133 @@ class Options:
     everything: bool = False
     gpus: tuple[str, ...] = ()
     driver: str = ""
-    settings: tuple[str, ...] = ()
-    #: tfrig's variables without their prefix, as far as an option or an argument has given them.
+    #: The KEY=VALUE of each --set.
+    pairs: tuple[str, ...] = ()
+    #: The lines to add to tfrig.yml, or the packages to remove from it.
+    packages: tuple[str, ...] = ()
+    editable: tuple[str, ...] = ()
+    #: The program that `tfrig run` starts, and its arguments.
+    program: tuple[str, ...] = ()
+    #: The settings that have an option or an argument of their own, by their keys.
     given: dict[str, Any] = field(default_factory=dict)
 
-    def directory(self, name: str) -> str:
-        """`root` or `cache_dir`, where the user has chosen it."""
-        typed = self.given.get(name) or os.environ.get(FROM_THE_ENVIRONMENT[name], "")
-        return typed and os.path.abspath(os.path.expanduser(typed))
+    def typed_directory(self, key: str) -> str:
+        """Return the directory that a setting's option or its environment variable names, or an empty string."""
+        flag = SETTINGS[key].flag
+        from_the_environment = os.environ.get(flag.envvar, "") if flag and flag.envvar else ""
+        return self.given.get(key) or from_the_environment
+
+    def directory(self, key: str) -> str:
+        """Return `typed_directory` as an absolute path on this machine."""
+        typed = self.typed_directory(key)
+        return os.path.abspath(os.path.expanduser(typed)) if typed else ""
 
     def find_project(self) -> Path | None:
-        """The nearest directory, upwards, that has a tfrig.yml."""
+        """Return the directory of --project, or else the nearest one upwards, if it has a tfrig.yml."""
         start = Path(self.project or ".").resolve()
-        return next((x for x in (start, *([] if self.project else start.parents)) if (x / "tfrig.yml").exists()), None)
+        candidates = [start] if self.project else [start, *start.parents]
+        return next((directory for directory in candidates if (directory / "tfrig.yml").exists()), None)
 
 
-def current(**given: Any) -> Options:
-    context = click.get_current_context()
-    options = context.ensure_object(Options)
-    options.command = context.info_name or ""
-    options.given |= {name: value for name, value in given.items() if value}
-    if (options.limit or options.become or options.ask_become_pass) and not options.inventory:
-        raise click.UsageError("--limit, -b and -K go with -i.")
-    return options
+def option(*names: str, **keywords: Any) -> click.Option:
+    """Return an option whose value goes into the field of `Options` that has its name."""
+    return click.Option(names, expose_value=False, callback=_store_field, **keywords)
 
 
-def option(*names: str, **keywords: Any) -> Callable[[F], F]:
-    """Its value goes into the `Options`: a field of its name, or else `given`."""
-
-    def keep(context: click.Context, parameter: click.Parameter, value: Any) -> None:
-        options, name = context.ensure_object(Options), parameter.name or ""
-        if value:
-            place = vars(options) if hasattr(options, name) else options.given
-            place[name] = (*place.get(name, ()), *value) if parameter.multiple else value
-
-    return click.option(*names, expose_value=False, callback=keep, **keywords)
+def argument(name: str, **keywords: Any) -> click.Argument:
+    """Return an argument whose value goes into the field of `Options` that has its name."""
+    return click.Argument([name], expose_value=False, callback=_store_field, **keywords)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
+class SettingOption(click.Option):
+    """The option that a setting's record describes. Its value goes into `Options.given`, or else into `field`."""
 
-    return decorate
+    def __init__(self, key: str, field: str = "") -> None:
+        record = SETTINGS[key]
+        flag = record.flag
+        if flag is None:
+            raise TypeError(f"the setting {key} has no flag")
+        super().__init__(
+            [*flag.names, field or key],
+            metavar=flag.metavar or None,
+            is_flag=True if flag.is_switch else None,
+            multiple=flag.multiple,
+            type=PATH_TYPES.get(flag.path),
+            help=record.flag_help,
+            expose_value=False,
+            callback=_store_field if field else _store_setting,
+        )
+        self.key = key
+
+
+class SettingArgument(click.Argument):
+    """An argument that gives a setting. `noun` is what messages call it, where its metavar would not do."""
+
+    def __init__(self, key: str, metavar: str, noun: str = "", **keywords: Any) -> None:
+        super().__init__([key], metavar=metavar, expose_value=False, callback=_store_setting, **keywords)
+        self.key = key
+        self.noun = noun
+
+
+def _store_field(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    _store(vars(context.ensure_object(Options)), parameter, value)
+
+
+def _store_setting(context: click.Context, parameter: click.Parameter, value: Any) -> None:
+    # The settings take the words of an argument as a list.
+    _store(context.ensure_object(Options).given, parameter, list(value) if parameter.nargs == -1 else value)
+
+
+def _store(place: dict[str, Any], parameter: click.Parameter, value: Any) -> None:
+    """Keep a value that was typed. A repeated option adds to what stood before the command's name."""
+    name = parameter.name or ""
+    if value:
+        place[name] = (*place.get(name, ()), *value) if parameter.multiple else value
 
 
 def _complete_gpu(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
     from ..catalog.loader import shipped_catalog  # noqa: PLC0415
 
-    makers = shipped_catalog().read("cards")["cards"].values()
-    return [x for archs in makers for names in archs.values() for x in names if x.lower().startswith(start.lower())]
+    return [card.name for card in shipped_catalog().cards if card.name.lower().startswith(start.lower())]
 
 
-def complete_release(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+def _complete_release(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
     from ..catalog.loader import shipped_catalog  # noqa: PLC0415
 
-    series = (".".join(release.split(".")[:2]) for release in shipped_catalog().releases)
-    return [each for each in dict.fromkeys(("latest", *series)) if each.startswith(start)]
+    series = [".".join(release.split(".")[:2]) for release in shipped_catalog().releases]
+    return [version for version in dict.fromkeys(["latest", *series]) if version.startswith(start)]
 
 
-environment = _together(
-    option("-r", "--requirements", metavar="FILE", type=click.Path(dir_okay=False), help="Your dependency file."),
-    option("--python", metavar="VERSION", help="Such as 3.11. By default the newest that fits."),
-    option("--accelerator", metavar="KIND", help="cuda, rocm or cpu. By default that of this machine's GPUs."),
-    option("--with", metavar="NAME", multiple=True, help="A component, such as jupyter, tensorrt or nccl."),
-    option("--as-of", metavar="DATE", help="Take the packages of that day, such as 2019-12-31."),
+VERSION = SettingArgument(
+    "tensorflow", "[VERSION]", noun="the TensorFlow version", required=False, shell_complete=_complete_release
 )
-hardware = _together(
+#: The options for an environment's own settings. The commands that make a project write them into tfrig.yml.
+ENVIRONMENT = tuple(SettingOption(key) for key in ENVIRONMENT_KEYS if SETTINGS[key].flag)
+HARDWARE = (
     option(
-        *("--gpu", "gpus"),
+        "--gpu",
+        "gpus",
         metavar="NAME",
         multiple=True,
         shell_complete=_complete_gpu,
-        help='Declare a GPU, such as "RTX 4090", or none.',
+        help='Declare a GPU by its name or architecture, such as "RTX 4090" or 8.9. With none, hide the real ones.',
     ),
-    option("--driver", metavar="VERSION", help="Declare the NVIDIA driver's version."),
+    option("--driver", metavar="VERSION", help="Declare the version of the NVIDIA driver."),
 )
-frozen = option("--frozen", is_flag=True, help="Fail where the lock is missing or stale.")
-check_hashes = option("--check-hashes", is_flag=True, help="Compare every file's content, not only its size and time.")
-consent = option("-y", "--yes", is_flag=True, help="Install a GPU driver without asking.")
-dry = option("--dry-run", "dry", is_flag=True, help="Say what would happen, and change nothing.")
-force = option("--force", is_flag=True, help="Go on although it is in use, or other nodes share ROOT.")
-common = _together(
-    option("--project", metavar="DIR", type=DIRECTORY, help="By default the nearest, upwards, with a tfrig.yml."),
-    option("--env", metavar="NAME", help="One of several environments."),
-    option("--root", metavar="DIR", type=DIRECTORY, help="Where environments are kept. [env: TFRIG_ROOT]"),
-    option("--cache-dir", metavar="DIR", type=DIRECTORY, help="Where downloads are kept. [env: TFRIG_CACHE_DIR]"),
-    option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Any other setting. [env: TFRIG_SET]"),
-    option("-i", "--inventory", metavar="INVENTORY", multiple=True, help="Run the playbook on these hosts."),
-    option("--limit", metavar="HOSTS", help="With -i: only these."),
-    option("-b", "--become", is_flag=True, help="With -i: install as root."),
-    option("-K", "--ask-become-pass", is_flag=True, help="With -i: ask for the password of sudo."),
-    option("--json", "as_json", is_flag=True, help="Print the report, and nothing else."),
+YES = option("-y", "--yes", is_flag=True, help="Install a GPU driver without asking.")
+DRY_RUN = option("--dry-run", "dry", is_flag=True, help="Say what would happen, and change nothing.")
+#: The options that every command takes.
+COMMON = (
+    SettingOption("project", field="project"),
+    SettingOption("only", field="env"),
+    SettingOption("root"),
+    SettingOption("cache_dir"),
+    option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Give any other setting. [env: TFRIG_SET]"),
+    option("-i", "--inventory", metavar="INVENTORY", multiple=True, help="Run the command's playbook on these hosts."),
+    option("--limit", metavar="HOSTS", help="With -i, run only on these hosts."),
+    option("-b", "--become", is_flag=True, help="With -i, install as root."),
+    option("-K", "--ask-become-pass", is_flag=True, help="With -i, ask for the password of sudo."),
+    option("--json", "as_json", is_flag=True, help="Print the report as JSON, and nothing else."),
     option("-q", "--quiet", is_flag=True, help="Print only errors."),
     option("-v", "--verbose", is_flag=True, help="Print every step and check."),
 )

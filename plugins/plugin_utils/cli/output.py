@@ -2,145 +2,180 @@
 
 import os
 import shlex
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import replace
 
-from ...module_utils.common.formatting import human_size
-from ...module_utils.common.lock import TOOLS, Lock
-from ...module_utils.ops.projects import Listing
-from ..config.environments import controller_path
+from ...module_utils.common.components import TOOLS
+from ...module_utils.common.errors import Problem, not_none
+from ...module_utils.common.lock import Lock
 from ..lockfile.text import versions_in
-from ..report import summary
-from ..report.blocks import blocks
-from ..report.host import Report, env_report, generation_report, host_report, stack_of, write_report
+from ..report.details import Kind, details, warning_line
+from ..report.host import host_report
+from ..report.stages import repairs_of, stack_of, warnings_of
 from ..report.status import status_text
-from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Named, Stage
+from ..report.summary import driver_lines, headline, problem_text
+from ..workflow import goals
+from ..workflow.results import Failed, HostResult, Live, Locked, Stage
 from ..workflow.rollback import RolledBack
 from .console import Console
 from .job import Job
 
-#: Of the summary's details, a change shows only these.
-ESSENTIAL = ("Licence:", "Not checked:", "Slower than")
 
-
-def show(job: Job, host: HostResult) -> None:
-    console, report = job.console, host_report(host)
-    if host.upkeep and not host.stop:
-        ((__, text),) = blocks({host.name: status_text(host)})
-        (console.error if host.problems else console.result)(text)
-        console.report(report)
-        return
-    changes = host.goal in ("install", "rollback", "lock")
-    for env in host.envs:
-        own = report["envs"][env.name]
-        if changes and not isinstance(env, Failed) and not (host.stop or (host.problems and env.status == "planned")):
-            _show_change(job, host, env, own)
-    for line in [] if host.stop else summary.driver_lines(host):
-        console.result(line)
-    for note in host.notes if changes else ():
-        console.note(note, "yellow" if note.startswith("Warning") else None)
-    for env in host.envs:
-        _show_ending(job, host, env, report["envs"][env.name], changes)
-    for note in () if changes else host.notes:
-        console.result(note[0].upper() + note[1:])
+def show(job: Job, host: HostResult[Stage]) -> None:
+    """Print a command's result, and its report if that is asked for."""
+    console = job.console
+    if host.health and not host.stop:
+        _show_status(console, host)
+    elif host.goal.is_change:
+        _show_changes(job, host)
+    else:
+        _show_findings(job, host)
     show_stop(console, host)
-    is_unchanged = host.problems and not any((live := env.find(Live)) and live.switched for env in host.envs)
-    is_unchanged = is_unchanged and all(problem.code != "changed-meanwhile" for problem in host.problems)
-    if is_unchanged and job.saved and job.options.command in ("add", "remove", "update"):
+    if job.command.is_all_or_nothing and job.saved and _has_changed_nothing(host):
         console.note("tfrig.yml, the lock and the environment are as they were.")
 
 
-def show_stop(console: Console, host: HostResult) -> None:
+def show_stop(console: Console, host: HostResult[Stage]) -> None:
+    """Print what has stopped the whole run, if anything has, and then the report."""
     if host.stop:
-        console.error("\n".join(summary.problem_lines("tfrig", host.stop.problem)))
-    console.report(host_report(host))
+        console.error(f"tfrig: {problem_text(host.stop.problem, console.words)}")
+    console.report(host_report(host, console.words))
 
 
-def keep_report(job: Job, host: HostResult) -> None:
-    if directory := job.variables.get("tfrig_report_dir"):
-        write_report(host_report(host), controller_path("tfrig_report_dir", directory))
+def _show_status(console: Console, host: HostResult[Stage]) -> None:
+    status = status_text(host, console.words).for_host(host.name)
+    if host.problems:
+        console.error(status)
+    else:
+        console.result(status)
 
 
-def _show_change(job: Job, host: HostResult, env: Stage, report: Report) -> None:
-    console, verbose = job.console, job.options.verbose
-    previous = env.previous if isinstance(env, RolledBack) else env.locked.previous
-    has_moved = env.locked.written if isinstance(env, Locked) else getattr(env, "switched", False)
-    if has_moved and (previous or host.goal != "lock"):
-        before, after = _packages(previous, verbose), _packages(env.locked.lock, verbose)
-        for name in sorted(x for x in before.keys() | after.keys() if before.get(x) != after.get(x)):
-            for sign, colour, versions in (("-", "red", before), ("+", "green", after)):
-                if name in versions:
-                    console.result(f"{sign} {name} {versions[name]}", colour)
-    if not has_moved and job.options.command == "run":
-        _show_warnings(console, [asdict(each) for each in env.warnings])
+def _show_changes(job: Job, host: HostResult[Stage]) -> None:
+    """Print the result of an install, a rollback or a lock: first what has changed, and then the headlines."""
+    console = job.console
+    for env in host.envs:
+        if _has_gone_through(host, env):
+            _show_change(job, host, env)
+    _show_drivers(console, host)
+    for note in host.notes:
+        console.note(note)
+    _show_warnings(console, host.warnings)
+    for env in host.envs:
+        _show_problems(console, host, env)
+        is_silent = job.command.starts_program and not _has_switched(env)
+        if _has_gone_through(host, env) and stack_of(env) and not is_silent:
+            _show_headline(job, host, env)
+            _show_next_step(job, host, env)
+
+
+def _show_findings(job: Job, host: HostResult[Stage]) -> None:
+    """Print the result of any other command: each headline with all of its details."""
+    console = job.console
+    _show_drivers(console, host)
+    for env in host.envs:
+        _show_problems(console, host, env)
+        if isinstance(env, Failed) or host.stop or not stack_of(env):
+            continue
+        _show_headline(job, host, env)
+        for detail in details(host, env):
+            if detail.kind is not Kind.USAGE:
+                console.result(f"  {console.words.render(detail.text)}")
+    for note in host.notes:
+        console.result(note)
+    _show_warnings(console, host.warnings)
+
+
+def _has_gone_through(host: HostResult[Stage], env: Stage) -> bool:
+    """Return whether an environment has neither failed nor been held back by a failure elsewhere."""
+    is_held_back = host.problems and env.status == "planned"
+    return not (isinstance(env, Failed) or host.stop or is_held_back)
+
+
+def _has_switched(env: Stage) -> bool:
+    return isinstance(env, Live | RolledBack) and env.switched
+
+
+def _has_changed_nothing(host: HostResult[Stage]) -> bool:
+    """Return whether a run has failed, and has left the project and its environments as it found them."""
+    if not host.problems or any(problem.code == "changed-meanwhile" for problem in host.problems):
+        return False
+    went_live = [env.find(Live) for env in host.envs]
+    return not any(live and live.switched for live in went_live)
+
+
+def _show_change(job: Job, host: HostResult[Stage], env: Stage) -> None:
+    """Print the packages that came and went in one environment, and what else the user must know of it."""
+    console = job.console
+    locked = not_none(env.find(Locked))
+    previous = env.previous if isinstance(env, RolledBack) else locked.previous
+    has_moved = env.written if isinstance(env, Locked) else _has_switched(env)
+    if has_moved and (previous or host.goal != goals.LOCK):
+        _show_packages(job, previous, locked.lock)
+    if not has_moved and job.command.starts_program:
+        _show_warnings(console, env.warnings)
         return
-    repairs = [change for stage in env.stages for change in stage.changes if not change.startswith("Differences")]
-    for line in summary.details(host, env, report) if verbose else repairs:
-        if not line.startswith(("Warning:", "Use it:", "Or run:")):
-            console.note(line)
-    for line in () if verbose else summary.details(host, env, report):
-        if line.startswith(ESSENTIAL) and not (
-            line.startswith(("Licence", "Slower")) and _has_the_same_stack(previous, env)
-        ):
-            console.note(line)
-    _show_warnings(console, report["warnings"])
+    if job.options.verbose:
+        kinds = set(Kind) - {Kind.WARNING, Kind.USAGE}
+    else:
+        for repair in repairs_of(env):
+            console.note(repair)
+        has_the_same_stack = previous and previous.stack == locked.lock.stack
+        kinds = {Kind.NOT_CHECKED} if has_the_same_stack else {Kind.NOT_CHECKED, Kind.LICENCE, Kind.SLOWER}
+    for detail in details(host, env):
+        if detail.kind in kinds:
+            console.note(detail.text)
+    _show_warnings(console, warnings_of(env))
 
 
-def _show_warnings(console: Console, warnings: list[dict[str, str]]) -> None:
+def _show_packages(job: Job, old: Lock | None, new: Lock) -> None:
+    before = _versions(old, job.options.verbose) if old else {}
+    after = _versions(new, job.options.verbose)
+    for name in sorted(before.keys() | after.keys()):
+        if before.get(name) == after.get(name):
+            continue
+        if name in before:
+            job.console.result(f"- {name} {before[name]}", "red")
+        if name in after:
+            job.console.result(f"+ {name} {after[name]}", "green")
+
+
+def _versions(lock: Lock, verbose: bool) -> dict[str, str]:
+    """Return the versions in a lock. What only the interpreter and the installers need is for --verbose."""
+    if verbose:
+        return versions_in(lock)
+    files = tuple(file for file in lock.files if file.name == "python" or file.component not in ("python", *TOOLS))
+    return versions_in(replace(lock, files=files))
+
+
+def _show_drivers(console: Console, host: HostResult[Stage]) -> None:
+    if not host.stop:
+        for line in driver_lines(host):
+            console.result(line)
+
+
+def _show_warnings(console: Console, warnings: Iterable[Problem]) -> None:
     for warning in warnings:
-        console.note(f"Warning: {warning['message']} {warning['fix']}", "yellow")
+        console.note(warning_line(warning), "yellow")
 
 
-def _has_the_same_stack(previous: Lock | None, env: Stage) -> bool:
-    return bool(previous and previous.stack == env.locked.lock.stack)
-
-
-def _show_ending(job: Job, host: HostResult, env: Stage, report: Report, is_brief: bool) -> None:
-    console, stack = job.console, stack_of(env)
+def _show_problems(console: Console, host: HostResult[Stage], env: Stage) -> None:
     if isinstance(env, Failed):
+        title = env.name if len(host.envs) > 1 else "tfrig"
         for problem in env.problems:
-            console.error("\n".join(summary.problem_lines(env.name if host.envs[1:] else "tfrig", problem)))
-        return
-    is_held_back = is_brief and host.problems and env.status == "planned"
-    is_silent = job.options.command == "run" and not getattr(env, "switched", False)
-    if not stack or host.stop or is_held_back or is_silent:
-        return
-    title = f"{env.name}: " if job.saved or job.options.command not in ("plan", "doctor") else ""
-    console.result(f"{title}{summary.described(stack)} {summary.state(host, env)}.")
-    for line in () if is_brief else summary.details(host, env, report):
-        if not line.startswith(("Use it:", "Or run:")):
-            console.result(f"  {line}")
-    if host.goal == "lock":
-        console.result(f"Lock: {os.path.relpath(report['lock'])}")
-    elif isinstance(env, Live) and env.switched and not env.locked.previous and job.options.command != "run":
+            console.error(f"{title}: {problem_text(problem, console.words)}")
+
+
+def _show_headline(job: Job, host: HostResult[Stage], env: Stage) -> None:
+    title = f"{env.name}: " if job.saved or job.command.names_environment else ""
+    job.console.result(title + headline(host, env, not_none(stack_of(env))))
+
+
+def _show_next_step(job: Job, host: HostResult[Stage], env: Stage) -> None:
+    """Print where the lock is, or after a first install, how to use the environment."""
+    if host.goal == goals.LOCK:
+        path = not_none(env.find(Locked)).file
+        job.console.result(f"Lock: {os.path.relpath(path)}")
+    elif isinstance(env, Live) and env.switched and not env.locked.previous and not job.command.starts_program:
         activate = shlex.quote(os.path.relpath(f"{job.settings.venvs[env.name]}/bin/activate"))
-        option = f"--env {env.name} " * (len(job.settings.configured) > 1)
-        console.result(f"Use it with `tfrig run {option}python`, or `source {activate}`.")
-
-
-def _packages(lock: Lock | None, verbose: bool) -> dict[str, str]:
-    """Without what only the interpreter and the installers need."""
-    hidden = () if verbose else tuple(f"({component})" for component in ("python", *TOOLS))
-    return {name: version for name, version in versions_in(lock).items() if not name.endswith(hidden)} if lock else {}
-
-
-def show_listing(console: Console, host: HostResult, listings: list[Listing]) -> None:
-    report = host_report(host)
-    for listing in listings:
-        console.result(listing.name + (f", of the project {listing.project}" if listing.project else ""), "cyan")
-        generations = [
-            {**generation_report(each), "bytes": sum(sizes.values())}
-            for each, sizes in zip(listing.generations, listing.sizes, strict=True)
-        ]
-        for past, each in zip(listing.generations, generations, strict=True):
-            mark, made = "live" if past.live else "", each["made"][:16].replace("T", " ")
-            size, stack = human_size(each["bytes"]), summary.described(past.lock.stack)
-            console.result(f"  {past.generation:>3}  {mark:4}  {made}  {size:>7}  {stack}")
-        live = next((past for past in listing.generations if past.live), listing.generations[-1])
-        own = env_report(Live(Assembled(Locked.after(Named(None, listing.name), live.lock), live.generation)))
-        report["envs"][listing.name] = {**own, "path": listing.path, "project": listing.project}
-        report["envs"][listing.name]["generations"] = generations
-    root = host.machine.root if host.machine else ""
-    shared = {name: size for listing in listings for sizes in listing.sizes for name, size in sizes.items()}
-    total = f"They share their files, and take {human_size(sum(shared.values()))} in {root}."
-    console.result(total if listings else f"{root} has no environment.")
-    console.report(report)
+        choice = f"--env {env.name} " if len(job.settings.configured) > 1 else ""
+        job.console.result(f"Use it with `tfrig run {choice}python`, or `source {activate}`.")

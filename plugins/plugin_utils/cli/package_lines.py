@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 
+#: A line that `packaging` cannot parse: a path or a URL, which pip lets have -e before it and extras after it.
 PLACE = re.compile(r"(?P<editable>(?:-e|--editable)[\s=]+)?(?P<place>.*?)(?:\[(?P<extras>[\w\s.,-]*)\])?")
 
 
 @dataclass(frozen=True)
 class PackageLine:
-    """A line taken apart. It has either a package's `name`, or only a path or URL as its `place`."""
+    """One line, taken apart. It has either a package's `name`, or only a path or URL as its `place`."""
 
     name: str = ""
     extras: frozenset[str] = frozenset()
-    #: Its versions, or `@ URL`.
+    #: The specifier of its versions, or `@ URL`.
     choice: str = ""
     marker: str = ""
     place: str = ""
@@ -25,25 +26,24 @@ class PackageLine:
 
     @classmethod
     def of(cls, line: str) -> PackageLine:
-        try:
-            parsed = None if line.endswith(".whl") and "@" not in line else Requirement(line)
-        except InvalidRequirement:
-            parsed = None
-        if parsed:
+        """Parse a line as pip takes it."""
+        if parsed := _requirement(line):
             choice = f" @ {parsed.url} " if parsed.url else str(parsed.specifier)
-            return cls(parsed.name, frozenset(parsed.extras), choice, str(parsed.marker or ""))
+            return cls(name=parsed.name, extras=frozenset(parsed.extras), choice=choice, marker=str(parsed.marker or ""))
         found = PLACE.fullmatch(line)
         if found is None:  # It has several lines, which the install refuses.
             return cls(place=line)
-        extras = frozenset(re.findall(r"[\w.-]+", found["extras"] or ""))
+        extras = frozenset((found["extras"] or "").replace(",", " ").split())
         return cls(extras=extras, place=found["place"], editable=bool(found["editable"]))
 
     @property
     def identity(self) -> str:
-        """A package's name, or else its path, or its URL less the revision."""
+        """What lines for one package have in common: its name, or else its path, or its URL without the revision."""
         if self.name:
             return canonicalize_name(self.name)
-        return re.sub(r"(?<=\w)@[^/@]*$|/$", "", self.place) if "://" in self.place else os.path.normpath(self.place)
+        if "://" in self.place:
+            return re.sub(r"(?<=\w)@[^/@]*$|/$", "", self.place)
+        return os.path.normpath(self.place)
 
     def merged_with(self, new: PackageLine) -> PackageLine:
         """Return this line with the extras of both. Its versions and its marker stay unless `new` gives others."""
@@ -62,3 +62,13 @@ class PackageLine:
             return f"{'-e ' if self.editable else ''}{self.place}{extras}"
         line = f"{self.name}{extras}{self.choice}"
         return f"{line}; {self.marker}" if self.marker else line.strip()
+
+
+def _requirement(line: str) -> Requirement | None:
+    """Return the line as a requirement, or None if it is a path or a URL."""
+    if line.endswith(".whl") and "@" not in line:  # The name of a wheel's file would pass for that of a package.
+        return None
+    try:
+        return Requirement(line)
+    except InvalidRequirement:
+        return None

@@ -4,127 +4,209 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TextIO
 
 import click
 import yaml
 
-from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.fs import explained_os_errors
+from ...module_utils.common.text import Setting
 from ..base.collection import COLLECTION
 from ..base.journal import OUTER_JOURNAL, Journal
 from ..lockfile.text import write_lock
-from ..report.host import Report
-from ..workflow.results import HostResult, Locked
-from . import advice, interrupts
+from ..report.handover import PROBLEMS_DIRECTORY, load_problems
+from ..report.host import Report, problems_in
+from ..report.summary import problem_text
+from ..workflow.results import HostResult, Locked, Stage
+from . import interrupts
 from .job import Job
+from .options import Options
+from .record import ProjectUse, Variables
 
-OF_COMMAND = {command: playbook for playbook, command in advice.PLAYBOOKS.items()} | {"list": "status.yml"}
-#: The program itself need not be on PATH. A project's own modules must not hide Ansible's.
+#: Starts ansible-playbook, which need not be on PATH. A project's own modules must not hide Ansible's.
 START = "import sys; del sys.path[0]; sys.argv[0] = 'ansible-playbook'; from ansible.cli.playbook import main; main()"
-#: In the run's directory: the record of what the command and its playbook write to the project.
+#: The file, in the run's directory, that records what the command and its playbook write to the project.
 JOURNAL = "journal"
+#: The directory, in the run's, where the playbook leaves each host's problems.
+PROBLEMS = "problems"
+#: Where Ansible looks for a configuration. If the user has none, the collection's own applies.
 USERS_CONFIGS = ("ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+#: Where Ansible's standard output goes: a constant of `subprocess`, a stream, or None for our own.
+Output = int | TextIO | None
 
 
-class Untemplated(yaml.SafeDumper):
-    """Users' text is no template."""
+class UntemplatedDumper(yaml.SafeDumper):
+    """Marks each string that has a brace, so that Ansible does not take a user's text for a template."""
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
         return self.represent_scalar("!unsafe" if "{" in data else "tag:yaml.org,2002:str", data)
 
 
-Untemplated.add_representer(str, Untemplated.represent_str)
+UntemplatedDumper.add_representer(str, UntemplatedDumper.represent_str)
 
 
-def on_the_inventory(job: Job) -> bool:
-    """The hosts' `tfrig_project` reads tfrig.yml, so that is saved first, and put back if a host fails."""
-    options, variables = job.options, dict(job.variables)
-    arguments = [word for inventory in options.inventory for word in ("-i", inventory)]
-    flags = {"-b": options.become, "-K": options.ask_become_pass, "-v": options.verbose, "--check": options.dry}
-    arguments += [flag for flag, is_set in flags.items() if is_set] + ["--limit", options.limit] * bool(options.limit)
-    if job.project and job.project != job.saved and options.command == "plan":
-        unsaved = {"tfrig_envs": _envs(job), "tfrig_lock_dir": str(job.settings.lock_dir)}
-        variables |= unsaved if any(job.project.envs.values()) else {}
-    elif job.project and not (options.command == "gc" and options.everything):
-        variables["tfrig_project"] = str(job.directory)
-    if options.command == "uninstall" and job.project and not (options.everything or options.env):
-        variables["tfrig_only"] = list(job.project.envs)
-    output = subprocess.DEVNULL if options.quiet else sys.stderr if options.as_json else None
+@dataclass(frozen=True)
+class PlaybookRun:
+    """How a playbook has ended."""
+
+    has_failed: bool
+    #: Its standard output, if that was captured.
+    output: str
+    #: The reports that it has written.
+    reports: list[Report]
+
+
+def run_on_inventory(job: Job) -> bool:
+    """Run the command's playbook, and return whether every host has passed.
+
+    The playbook reads tfrig.yml from disk, so an edit is saved first, and is undone if a host fails.
+    """
+    options = job.options
+    variables = _variables_for_hosts(job)
+    saves_project = job.is_edit and job.command.project is not ProjectUse.DRAFTS
     journal = Journal(job.run_dir / JOURNAL)
     with interrupts.ignored():
         try:
-            if job.is_edit and options.command in ("install", "add", "remove", "lock"):
-                with explained_os_errors("tfrig_project"):
+            if saves_project:
+                with explained_os_errors(Setting("project")):
                     job.save(journal)
-            ended, reports = _run(job, OF_COMMAND.get(options.command, "gpu_box.yml"), arguments, variables, output)
+            run = _run(job, not_none(job.command.playbook), _arguments(options), variables, _output(options))
         except BaseException:
             journal.undo()
             raise
-        for report in reports if options.as_json else ():
-            click.echo(json.dumps(report))
-        if ended.returncode:
-            _say_problems(job, reports if options.quiet else [])
-        if ended.returncode and (job.is_edit or options.command == "update"):
+        if options.as_json:
+            for report in run.reports:
+                click.echo(json.dumps(report))
+        if run.has_failed and options.quiet:
+            _show_problems(job, run.reports)
+        if run.has_failed and (saves_project or "update" in options.given):
             journal.undo()
             job.console.note(
                 "This run's changes to tfrig.yml and the locks are undone. A host that passed has the new environment."
             )
-    return not ended.returncode
+    return not run.has_failed
 
 
-def install_drivers(job: Job, host: HostResult) -> None:
-    """The project is not saved yet, so the playbook gets its settings, and a copy of the locks."""
+def install_drivers(job: Job, host: HostResult[Stage]) -> None:
+    """Run the driver's steps of the install on this machine, as root.
+
+    The project is not saved yet, so the playbook gets its settings, and a copy of the locks.
+    """
     locks = job.run_dir / "driver-locks"
-    for env in (each for env in host.unfinished if (each := env.find(Locked))):
-        write_lock(env.lock.portable, locks / Path(env.path or "").name, "TMPDIR")
-    variables = job.variables | {"tfrig_envs": _envs(job), "tfrig_lock_dir": str(locks), "tfrig_update": False}
-    variables |= {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
-    arguments = ["-i", "localhost,", "--tags", "driver", *["-K"] * bool(os.geteuid() and sys.stdin.isatty())]
+    for env in host.unfinished:
+        if locked := env.find(Locked):
+            write_lock(locked.lock.portable, locks / Path(locked.path or "").name, "TMPDIR")
+    variables = job.variables | {
+        "tfrig_envs": _environments(job),
+        "tfrig_lock_dir": str(locks),
+        "tfrig_update": False,
+        "ansible_connection": "local",
+        "ansible_python_interpreter": sys.executable,
+    }
+    arguments = ["-i", "localhost,", "--tags", "driver"]
+    if os.geteuid() != 0 and sys.stdin.isatty():
+        arguments.append("-K")
     job.console.pause()
-    ended, reports = _run(job, "gpu_box.yml", arguments, variables, subprocess.PIPE, job.directory)
-    for problem in (problem for report in reports for problem in report["problems"]):
-        raise TfrigError.of(Problem(problem["code"], problem["message"], problem["fix"]))
-    if ended.returncode and not reports:
-        message = f"Ansible did not finish the driver's steps: {last_lines(ended.stdout, 3)}"
+    run = _run(job, "gpu_box.yml", arguments, variables, subprocess.PIPE, job.directory)
+    for report in run.reports:
+        if report["problems"]:
+            raise TfrigError.of(_problems(job, report)[0])
+    if run.has_failed and not run.reports:
+        message = f"Ansible did not finish the driver's steps: {last_lines(run.output, 3)}"
         raise TfrigError("driver-failed", message, "Run again.")
 
 
-def _envs(job: Job) -> dict[str, dict[str, Any]]:
-    return {name: {k: v for k, v in own.items() if k != "directory"} for name, own in job.settings.envs.items()}
+def _variables_for_hosts(job: Job) -> Variables:
+    variables = dict(job.variables)
+    if job.project and job.is_edit and job.command.project is ProjectUse.DRAFTS:
+        # The playbook cannot read a project that is never saved, so it gets the settings themselves.
+        variables_of_draft = {"tfrig_envs": _environments(job), "tfrig_lock_dir": str(job.settings.lock_dir)}
+        if any(job.project.envs.values()):
+            variables |= variables_of_draft
+    elif job.project:
+        variables["tfrig_project"] = str(job.directory)
+    if job.command.playbook_variables:
+        return job.command.playbook_variables(job, variables)
+    return variables
+
+
+def _environments(job: Job) -> dict[str, Variables]:
+    """Return the settings of the project's environments, as `tfrig_envs` takes them."""
+    return {
+        name: {key: value for key, value in settings.items() if key != "directory"}
+        for name, settings in job.settings.envs.items()
+    }
+
+
+def _arguments(options: Options) -> list[str]:
+    """Return the options of ansible-playbook that stand for the command's."""
+    arguments = []
+    for inventory in options.inventory:
+        arguments += ["-i", inventory]
+    switches = {"-b": options.become, "-K": options.ask_become_pass, "-v": options.verbose, "--check": options.dry}
+    arguments += [switch for switch, is_on in switches.items() if is_on]
+    if options.limit:
+        arguments += ["--limit", options.limit]
+    return arguments
+
+
+def _output(options: Options) -> Output:
+    if options.quiet:
+        return subprocess.DEVNULL
+    return sys.stderr if options.as_json else None
 
 
 def _run(
-    job: Job, playbook: str, arguments: list[str], variables: dict[str, Any], output: Any, cwd: Path | None = None
-) -> tuple[subprocess.CompletedProcess[str], list[Report]]:
-    """The variables may hold passwords, so they are in a file of the run's own directory."""
-    file, reports = job.run_dir / "variables.yml", Path(variables.get("tfrig_report_dir", job.run_dir / "reports"))
-    wanted = {"tfrig_report_dir": str(reports)} if job.options.as_json or output else {}
-    file.write_text(yaml.dump(variables | wanted, Dumper=Untemplated))
-    earlier = {path: path.stat().st_mtime_ns for path in reports.glob("*.json")}
+    job: Job, playbook: str, arguments: list[str], variables: Variables, output: Output, cwd: Path | None = None
+) -> PlaybookRun:
+    """Run a playbook to its end. The variables may hold passwords, so they go in a file of the run's own directory."""
+    report_dir = Path(variables.get("tfrig_report_dir", job.run_dir / "reports"))
+    if output is not None:  # The user does not see Ansible's output, or wants the reports.
+        variables = variables | {"tfrig_report_dir": str(report_dir)}
+    file = job.run_dir / "variables.yml"
+    file.write_text(yaml.dump(variables, Dumper=UntemplatedDumper))
+    (job.run_dir / PROBLEMS).mkdir(exist_ok=True)
+    earlier = {path: path.stat().st_mtime_ns for path in report_dir.glob("*.json")}
     command = [sys.executable, "-c", START, str(COLLECTION / "playbooks" / playbook), "-e", f"@{file}", *arguments]
-    environment = _environment() | {OUTER_JOURNAL: str(job.run_dir / JOURNAL)}
-    ansible = subprocess.Popen(command, cwd=cwd, env=environment, stdout=output, text=True)
+    ansible = subprocess.Popen(command, cwd=cwd, env=_process_environment(job), stdout=output, text=True)
     with interrupts.passed_on(ansible):
-        said = ansible.communicate()[0]
-    written = [x for x in sorted(reports.glob("*.json")) if x.stat().st_mtime_ns != earlier.get(x)]
-    return subprocess.CompletedProcess(command, ansible.returncode, said), [json.loads(x.read_text()) for x in written]
+        captured = ansible.communicate()[0]
+    written = [path for path in sorted(report_dir.glob("*.json")) if path.stat().st_mtime_ns != earlier.get(path)]
+    return PlaybookRun(
+        has_failed=ansible.returncode != 0,
+        output=captured or "",
+        reports=[json.loads(path.read_text()) for path in written],
+    )
 
 
-def _environment() -> dict[str, str]:
-    """This tfrig's collection comes before any other copy of it."""
+def _process_environment(job: Job) -> dict[str, str]:
+    """Return the environment variables for Ansible. This tfrig's collection comes before any other copy of it."""
     is_installed = COLLECTION.parts[-3:] == ("ansible_collections", "tfrig", "stack")
     ours = COLLECTION.parents[2] if is_installed else COLLECTION / "collections"
     usual = os.environ.get("ANSIBLE_COLLECTIONS_PATH", "~/.ansible/collections:/usr/share/ansible/collections")
     defaults = {"PYTHONWARNINGS": "ignore:DSA is deprecated"}
     if not any(os.path.exists(os.path.expanduser(path)) for path in USERS_CONFIGS):
         defaults["ANSIBLE_CONFIG"] = str(COLLECTION / "ansible.cfg")
-    return {**defaults, **os.environ, "ANSIBLE_COLLECTIONS_PATH": f"{ours}:{usual}"}
+    return {
+        **defaults,
+        **os.environ,
+        "ANSIBLE_COLLECTIONS_PATH": f"{ours}:{usual}",
+        OUTER_JOURNAL: str(job.run_dir / JOURNAL),
+        PROBLEMS_DIRECTORY: str(job.run_dir / PROBLEMS),
+    }
 
 
-def _say_problems(job: Job, reports: list[Report]) -> None:
+def _problems(job: Job, report: Report) -> list[Problem]:
+    """Return the problems in a host's report, with their typed parts where the playbook has handed those over."""
+    worded = [Problem(problem["code"], problem["message"], problem["fix"]) for problem in problems_in(report)]
+    return load_problems(job.run_dir / PROBLEMS, report["host"]) or worded
+
+
+def _show_problems(job: Job, reports: list[Report]) -> None:
     for report in reports:
-        for problem in (*report["problems"], *(each for env in report["envs"].values() for each in env["problems"])):
-            job.console.error(f"{report['host']}: {problem['message']}\n  {problem['fix']}")
+        for problem in _problems(job, report):
+            job.console.error(f"{report['host']}: {problem_text(problem, job.console.words)}")

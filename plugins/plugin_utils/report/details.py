@@ -4,17 +4,18 @@ import shlex
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ...module_utils.common.checks import WAIVED, Check
+from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, not_none
 from ...module_utils.common.lock import Stack
 from ...module_utils.common.text import Command, Set, Text, text
 from ..catalog.loader import shipped_catalog
+from ..workflow import goals
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.export import Exported
 from ..workflow.results import HostResult, Live, Locked, Stage, Verified
 from . import chart
-from .stages import changes_of, checks_of, has_switched, licences, link_of, optimizations_of, stack_of, warnings_of
+from .stages import changes_of, checks_of, licences, optimizations_of, stack_of, warnings_of
 
 USE_THE_OFFICIAL_WHEEL = Set("wheel", "official")
 LAST_DIGITS = text(
@@ -53,7 +54,7 @@ class Detail:
     text: Text
 
 
-def details(host: HostResult, env: Stage) -> list[Detail]:
+def details(host: HostResult[Stage], env: Stage) -> list[Detail]:
     """Return the lines about an environment that has a stack and has not failed."""
     if isinstance(env, Measured):
         return [Detail(Kind.RESULT, line) for line in (*chart.text(env.comparison), *_which_wheel_to_keep(env))]
@@ -65,14 +66,15 @@ def details(host: HostResult, env: Stage) -> list[Detail]:
     lines = [Detail(Kind.CHANGE, change) for change in changes_of(env)]
     lines += _passed_checks(env)
     lines += _skipped_checks(env)
-    if host.goal != "rollback" and (env.status == "planned" or has_switched(env)):
+    is_new = env.status == "planned" or (isinstance(env, Live) and env.switched)
+    if host.goal != goals.ROLLBACK and is_new:
         lines += _about_the_stack(not_none(stack_of(env)), optimizations_of(env))
     lines += warnings
     locked = env.find(Locked)
-    if locked and locked.path and (locked.written or host.goal != "install"):
+    if locked and locked.path and (locked.written or not host.goal.installs):
         lines.append(Detail(Kind.LOCK, f"Lock: {locked.path}"))
     if isinstance(env, Live):
-        lines += _usage(link_of(env, not_none(host.machine)))
+        lines += _usage(env.path)
     return lines
 
 
@@ -89,7 +91,7 @@ def _image(env: Exported) -> list[Detail]:
 
 def _cluster_check(check: Check) -> Detail:
     name = check.name if check.status == "passed" else f"{check.name}, skipped"
-    return Detail(Kind.RESULT, text(name, ": ", check.detail, "."))
+    return Detail(Kind.RESULT, f"{name}: {check.detail}.")
 
 
 def _passed_checks(env: Stage) -> list[Detail]:
@@ -108,23 +110,15 @@ def _passed_checks(env: Stage) -> list[Detail]:
 
 def _names(checks: list[Check]) -> str:
     """Return the names of the checks. The imports of the user's packages are only counted."""
-    names = [check.name for check in checks if not check.name.startswith("import-")]
+    names = [check.name for check in checks if not check.package]
     if imports := len(checks) - len(names):
         names.append(f"the import of {imports} of your packages")
     return ", ".join(names)
 
 
 def _skipped_checks(env: Stage) -> list[Detail]:
-    skipped = {c.name: c.detail for c in checks_of(env) if c.status == "skipped" and c.detail != WAIVED}
-    lines = []
-    if "import" in skipped:
-        lines.append("TensorFlow itself, which cannot be imported until this host has a driver")
-    for name, reason in skipped.items():
-        if name.startswith("import-"):
-            lines.append(f"{name.removeprefix('import-')}, since {reason}")
-    if "miopen" in skipped:
-        lines.append(skipped["miopen"])
-    return [Detail(Kind.NOT_CHECKED, f"Not checked: {line}.") for line in lines]
+    omissions = [check.not_checked for check in checks_of(env) if check.not_checked]
+    return [Detail(Kind.NOT_CHECKED, f"Not checked: {omission}.") for omission in omissions]
 
 
 def _about_the_stack(stack: Stack, optimizations: list[str]) -> list[Detail]:
@@ -154,7 +148,7 @@ def _which_wheel_to_keep(env: Measured) -> list[Text]:
     ((name, figures),) = env.comparison["workloads"].items()
     own_seconds = 3600 / figures["rate"]
     official_seconds = 3600 / figures["official_rate"]
-    wheel = env.locked.lock.request.get("wheel", "optimized")
+    wheel = env.lock.request.get("wheel", "optimized")
     advice: dict[str, Text] = {
         "current": "Keep the default wheel, optimized." if wheel == "optimized" else "Keep the wheel that you have.",
         "official": "Both sides are that wheel." if wheel == "official" else text(USE_THE_OFFICIAL_WHEEL, "."),

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import jinja2
 
+from ...module_utils.common.components import TITLES
 from ...module_utils.common.data import Data, dumps, loads
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.fs import digest_of, read_json, read_text, remove, write_atomically
 from ...module_utils.common.text import Setting, Words, text
+from ...module_utils.ops.gc import generation_title
 from ..base.collection import COLLECTION
-from ..explain.render import NAMES
 from .blocks import HostText, some_names
 from .host import REPORT_FORMAT, Report, problems_in
 
@@ -150,7 +151,7 @@ def updated_memory(memory: Memory, report: Report) -> dict[str, Report]:
     kept = {}
     for name, env in envs.items():
         live = env.get("live", {}).get("generation")
-        if env and f"generation {live} of {name}" not in removed:
+        if env and generation_title(live, name) not in removed:
             kept[name] = env
     return kept
 
@@ -178,5 +179,5 @@ def fleet_page(reports: list[Report], earlier: set[str], warnings: list[dict[str
         classes=sorted(classes.items()),
         earlier=earlier,
         memory=memory,
-        names=NAMES,
+        names=TITLES,
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from ...module_utils.common.components import REPORTED_COMPONENTS
 from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import explained_os_errors, write_atomically
 from ...module_utils.common.lock import Stack
@@ -38,12 +39,11 @@ from . import chart
 from .stages import changes_of, checks_of, licences, link_of, optimizations_of, stack_of, status_of, warnings_of
 
 REPORT_FORMAT = 1
-REPORTED_COMPONENTS = ("rocm", "cuda", "cudnn", "nccl", "tensorrt", "nvcc", "mkl_dnn", "mpi", "compiler", "horovod")
 #: A report is plain data, so that it can cross into Ansible and into files.
 Report = dict[str, Any]
 
 
-def host_report(host: HostResult, words: Words) -> Report:
+def host_report(host: HostResult[Stage], words: Words) -> Report:
     """Return the report of a host and of each of its environments."""
     machine = host.machine
     report: Report = {
@@ -54,11 +54,11 @@ def host_report(host: HostResult, words: Words) -> Report:
         "problems": [],
         "envs": {env.name: env_report(env, words, machine, host.stop) for env in host.envs},
     }
-    if machine and host.goal in ("verify", "doctor"):
+    if machine and host.goal.reports_hardware:
         report["hardware"] = json.loads(json.dumps(asdict(machine.hardware)))
-    if host.upkeep:
-        report["reboot_pending"] = host.upkeep.reboot_pending
-        report["reclaimable_bytes"] = host.upkeep.garbage
+    if host.health:
+        report["reboot_pending"] = host.health.reboot_pending
+        report["reclaimable_bytes"] = host.health.reclaimable_bytes
         for env in host.envs:
             report["envs"][env.name]["live"] |= _last_verification(not_none(env.find(Observed)))
     if machine and _tells_of_nvidia_driver(host, machine):
@@ -70,7 +70,7 @@ def host_report(host: HostResult, words: Words) -> Report:
     elif host.stop:
         report["problems"].append(_worded(host.stop.problem, words))
     if host.cleaned:
-        report["cleaned"] = _worded(host.cleaned, words)
+        report["cleaned"] = asdict(host.cleaned) | {"spared": [kept.description for kept in host.cleaned.spared]}
     return report
 
 
@@ -203,7 +203,7 @@ def _generation(env: Stage) -> int | None:
 def _live(env: Stage, observed: Observed) -> Report:
     """Return what is live when the run ends."""
     if isinstance(env, Live | RolledBack) and env.switched and env.status == "ok":
-        return {**_versions(env.locked.lock.stack), "generation": _generation(env)}
+        return {**_versions(env.lock.stack), "generation": _generation(env)}
     return {**_versions(observed.live), "generation": observed.generation}
 
 
@@ -212,13 +212,13 @@ def _last_verification(observed: Observed) -> Report:
     return {"verified": checked and _iso_time(checked["at"]), "passed": checked and checked["passed"]}
 
 
-def _tells_of_nvidia_driver(host: HostResult, machine: Machine) -> bool:
+def _tells_of_nvidia_driver(host: HostResult[Stage], machine: Machine) -> bool:
     if host.drivers.nvidia or host.drivers.nvidia_checked:
         return True
-    return bool(host.upkeep) and has_nvidia(machine)
+    return bool(host.health) and has_nvidia(machine)
 
 
-def _nvidia_driver(host: HostResult, machine: Machine) -> Report:
+def _nvidia_driver(host: HostResult[Stage], machine: Machine) -> Report:
     drivers = host.drivers
     installed = drivers.nvidia_facts and drivers.nvidia_facts.libraries
     planned = None

@@ -1,5 +1,7 @@
 """Collects, from the stages of one environment, the facts that both the report and the summary show."""
 
+from dataclasses import asdict
+
 from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import Stack
@@ -8,6 +10,7 @@ from ..catalog.loader import shipped_catalog
 from ..lockfile.text import notable_changes
 from ..workflow.doctor import Examined
 from ..workflow.results import Failed, Live, Locked, Machine, Planned, Stage, Stop, Verified
+from ..workflow.rollback import RolledBack
 
 
 def status_of(env: Stage, stop: Stop | None) -> str:
@@ -40,8 +43,12 @@ def repairs_of(env: Stage) -> list[Text]:
 
 
 def changes_of(env: Stage) -> list[Text]:
-    """Return the repairs, and the notable differences from the lock that the environment had before."""
-    changes = repairs_of(env)
+    """Return the repairs, and the notable differences from what the environment had before."""
+    changes: list[Text] = []
+    for stage in env.stages:
+        if isinstance(stage, RolledBack) and stage.differences:
+            changes.append(stage.differences)
+        changes += stage.changes
     locked = env.find(Locked)
     if locked and locked.previous:
         changes += notable_changes(locked.previous, locked.lock)
@@ -56,17 +63,10 @@ def optimizations_of(env: Stage) -> list[str]:
 
 def link_of(env: Stage, machine: Machine) -> str:
     """Return the path of the link that leads to the environment's live generation."""
-    if isinstance(env, Live) and env.path:
-        return env.path
-    return machine.path_of(env.name)
-
-
-def has_switched(env: Stage) -> bool:
-    """Return whether an install has made a new generation live."""
-    return isinstance(env, Live) and env.switched
+    return env.path if isinstance(env, Live) else machine.path_of(env.name)
 
 
 def licences(stack: Stack) -> list[dict[str, str]]:
     """Return the vendors' licences that apply to the stack."""
-    terms = shipped_catalog().read("vendors")["licences"]
-    return [dict(licence) for licence in terms if licence["of"] in (stack.package, *stack.components)]
+    parts = (stack.package, *stack.components)
+    return [asdict(licence) for licence in shipped_catalog().licences if licence.of in parts]

@@ -6,10 +6,10 @@ from ...module_utils.common.lock import Lock
 from ...module_utils.common.text import Command, Text, Words, text
 from ..lockfile.text import differences
 from ..workflow.probe import shadow_problem
-from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Machine, Observed, Stage, Upkeep
+from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Machine, Observed, Stage, HostHealth
 from ..workflow.rollback import DIFFERENCES_SHOWN
 from ..workflow.status import Unwanted
-from .blocks import HostName, HostText, Line, Quantity
+from .blocks import HostName, HostText, Line, Part, Quantity
 from .host import has_nvidia
 from .stages import stack_of
 from .summary import describe_stack, driver_lines, problem_text
@@ -18,33 +18,34 @@ from .summary import describe_stack, driver_lines, problem_text
 INDENT = "    "
 
 
-def status_text(host: HostResult, words: Words) -> HostText:
+def status_text(host: HostResult[Stage], words: Words) -> HostText:
     """Return the status with the host's name left open, so that hosts that are alike can share it."""
     lines: list[Line] = []
     if host.stop:
         lines.append([HostName(), ": ", problem_text(host.stop.problem, words)])
-    if host.upkeep:
-        lines.append([HostName(), ": ", *_host_facts(not_none(host.machine), host.upkeep), "."])
+    if host.health:
+        lines.append([HostName(), ": ", *_host_facts(host.probed, host.health), "."])
         lines += [["  ", words.render(line)] for line in driver_lines(host)]
-        if host.upkeep.driver_problem:
-            lines.append(["  ", words.render(host.upkeep.driver_problem.with_fix)])
+        if host.health.driver_problem:
+            lines.append(["  ", words.render(host.health.driver_problem.with_fix)])
         for env in host.envs:
             lines += _environment(env, not_none(env.find(Observed)), words)
     return HostText.of_lines(lines)
 
 
-def _host_facts(machine: Machine, upkeep: Upkeep) -> Line:
+def _host_facts(machine: Machine, health: HostHealth) -> Line:
     hardware = machine.hardware
     facts = [hardware.hardware_class]
     if has_nvidia(machine):
         facts.append(f"NVIDIA driver {hardware.nvidia_driver}" if hardware.nvidia_driver else "no NVIDIA driver runs")
     if hardware.amd_gpus:
         facts.append("the AMD driver runs" if hardware.kfd else "no AMD driver runs")
-    if upkeep.reboot_pending:
+    if health.reboot_pending:
         facts.append("a reboot is pending")
     line: Line = ["; ".join(facts)]
-    if upkeep.garbage is not None:
-        line += ["; gc would free ", Quantity("size", upkeep.garbage) if upkeep.garbage else "nothing"]
+    if health.reclaimable_bytes is not None:
+        amount: Part = Quantity("size", health.reclaimable_bytes) if health.reclaimable_bytes else "nothing"
+        line += ["; gc would free ", amount]
     return line
 
 

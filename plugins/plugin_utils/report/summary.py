@@ -2,22 +2,20 @@
 
 from datetime import datetime
 
-from ...module_utils.common.checks import WAIVED
-from ...module_utils.common.errors import Problem, not_none
+from ...module_utils.common.components import MPI_LIBRARIES, TITLES
+from ...module_utils.common.errors import Problem
 from ...module_utils.common.formatting import human_size
 from ...module_utils.common.lock import Stack
 from ...module_utils.common.text import Text, Words, text
 from ...module_utils.ops.status import PastGeneration
-from ..config.request import MPI_LIBRARIES
 from ..doctor.evidence import Finding
-from ..explain.render import NAMES
 from ..resolver.model import BUILT_IN
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
 from ..workflow.export import Exported
 from ..workflow.install import bytes_to_fetch
-from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt, Verified
+from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt
 from ..workflow.rollback import Listed, RolledBack
 from .blocks import HostName, HostText, Line
 from .details import details, warning_line
@@ -27,12 +25,12 @@ from .stages import stack_of, status_of
 HOST: Line = [HostName()]
 
 
-def summary(host: HostResult, words: Words) -> str:
+def summary(host: HostResult[Stage], words: Words) -> str:
     """Return the summary of one host's run."""
     return summary_text(host, words).for_host(host.name)
 
 
-def summary_text(host: HostResult, words: Words) -> HostText:
+def summary_text(host: HostResult[Stage], words: Words) -> HostText:
     """Return the summary with the host's name left open, so that hosts that are alike can share it."""
     lines: list[Line]
     if host.stop:
@@ -43,7 +41,7 @@ def summary_text(host: HostResult, words: Words) -> HostText:
     for env in host.envs:
         title = HOST if has_only_the_default else [*HOST, f" ({env.name})"]
         lines += _environment(host, env, title, words)
-    notes = [*host.notes]
+    notes = [*host.notes, *map(warning_line, host.warnings)]
     for number, note in enumerate(notes):
         start: Line = ["  "] if number else [*HOST, ": "]
         lines.append([*start, words.render(note)])
@@ -59,7 +57,7 @@ def problem_text(problem: Problem, words: Words, indent: str = "  ") -> str:
     return "\n".join(lines)
 
 
-def driver_lines(host: HostResult) -> list[Text]:
+def driver_lines(host: HostResult[Stage]) -> list[Text]:
     """Return a line for each GPU driver that still needs work or a reboot."""
     return [text(plan.reason, "." if plan.has_steps else ". It needs a reboot.") for plan in host.drivers.plans]
 
@@ -67,17 +65,17 @@ def driver_lines(host: HostResult) -> list[Text]:
 def describe_stack(stack: Stack) -> str:
     """Return a stack in short, such as `TensorFlow 2.15.1 (Python 3.11, CUDA 12.2, cuDNN 8.9.4)`."""
     mpi = next((name for name in MPI_LIBRARIES if name in stack.components), "mpi")
-    names = NAMES | {"mpi": NAMES[mpi]}
+    titles = TITLES | {"mpi": TITLES[mpi]}
     parts = [f"Python {stack.python}"]
     if stack.accelerator == "cpu":
         parts.append("CPU")
-    parts += [f"{names[name]} {version}" for name, version in components(stack).items() if version != BUILT_IN]
+    parts += [f"{titles[name]} {version}" for name, version in components(stack).items() if version != BUILT_IN]
     if "mkl_dnn" in stack.components:
-        parts.append(NAMES["mkl_dnn"])
+        parts.append(TITLES["mkl_dnn"])
     return f"TensorFlow {stack.tensorflow} ({', '.join(parts)})"
 
 
-def headline(host: HostResult, env: Stage, stack: Stack) -> str:
+def headline(host: HostResult[Stage], env: Stage, stack: Stack) -> str:
     """Return the sentence that says what has become of an environment, or what would."""
     outcome = _install_outcome(host, env) or _other_outcome(env)
     if outcome is None:
@@ -90,7 +88,7 @@ def time_made(past: PastGeneration) -> str:
     return datetime.fromtimestamp(past.made).strftime("%Y-%m-%d %H:%M")
 
 
-def _environment(host: HostResult, env: Stage, title: Line, words: Words) -> list[Line]:
+def _environment(host: HostResult[Stage], env: Stage, title: Line, words: Words) -> list[Line]:
     lines: list[Line] = []
     stack = stack_of(env)
     if isinstance(env, Failed):
@@ -110,7 +108,7 @@ def _generation_line(past: PastGeneration) -> str:
     return f"Generation {past.generation}: {time_made(past)}, {versions}{mark}"
 
 
-def _install_outcome(host: HostResult, env: Stage) -> str | None:
+def _install_outcome(host: HostResult[Stage], env: Stage) -> str | None:
     """Return the headline's predicate for a stage on the way of an install or a rollback."""
     match env:
         case RolledBack(switched=False):
@@ -147,16 +145,14 @@ def _other_outcome(env: Stage) -> str | None:
 
 
 def _live_outcome(env: Live) -> str:
-    verified = env.find(Verified)
-    checks = verified.checks if verified else ()
-    waived = [check.name for check in checks if check.detail == WAIVED]
-    broken = [check.name.removeprefix("import-") for check in checks if check.status == "failed"]
+    waived = [check.name for check in env.checks if check.is_waived]
+    broken = [check.package or check.name for check in env.checks if check.status == "failed"]
     with_waivers = f" with checks waived ({', '.join(waived)})" if waived else ""
-    how = f", as generation {not_none(env.find(Assembled)).generation}" if env.switched else " already"
+    how = f", as generation {env.generation}" if env.switched else " already"
     if broken:
         return f"is installed{with_waivers}{how}, but these still do not import: {', '.join(broken)}"
     if env.switched:
         return f"is installed{with_waivers or ' and verified'}{how}"
-    if not_none(verified).now:
+    if env.before.now:
         return f"passed verification{with_waivers}"
     return f"is installed already{with_waivers}"

@@ -1,0 +1,44 @@
+"""The table of commands. A new command is a module here, with its record, and one line of the table."""
+
+from . import (
+    benchmark,
+    build,
+    bundle,
+    cleanup,
+    doctor,
+    export,
+    install,
+    listing,
+    lock,
+    packages,
+    plan,
+    rollback,
+    run,
+    status,
+    verify,
+)
+
+#: The commands by their names, in the order of `tfrig --help`.
+COMMANDS = {
+    command.name: command
+    for command in (
+        install.INSTALL,
+        packages.ADD,
+        packages.REMOVE,
+        packages.UPDATE,
+        run.RUN,
+        plan.PLAN,
+        lock.LOCK,
+        listing.LIST,
+        status.STATUS,
+        verify.VERIFY,
+        doctor.DOCTOR,
+        rollback.ROLLBACK,
+        cleanup.GC,
+        cleanup.UNINSTALL,
+        bundle.BUNDLE,
+        export.EXPORT,
+        build.BUILD,
+        benchmark.BENCHMARK,
+    )
+}

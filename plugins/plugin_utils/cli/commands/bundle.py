@@ -1,0 +1,35 @@
+"""`tfrig bundle`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..options import HARDWARE, SettingOption
+from ..record import CommandRecord, ProjectUse
+
+if TYPE_CHECKING:
+    from ..job import Job
+    from ..record import Result
+
+HELP = """Pack the lock and its files for a site with no network.
+
+At that site, run `tfrig install --set bundle=FILE` in a copy of the project.
+"""
+
+
+def _bundle(job: Job) -> Result:
+    from ...workflow import goals  # noqa: PLC0415
+    from ...workflow.bundle import make_bundle  # noqa: PLC0415
+
+    return make_bundle(job.session(goals.BUNDLE))
+
+
+BUNDLE = CommandRecord(
+    name="bundle",
+    help=HELP,
+    parameters=(SettingOption("bundle"), SettingOption("frozen"), *HARDWARE),
+    run_locally=_bundle,
+    playbook="bundle.yml",
+    project=ProjectUse.REQUIRED,
+    writes=True,
+)

@@ -1,0 +1,42 @@
+"""`tfrig doctor`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+import os
+from dataclasses import replace
+
+from ..options import SettingArgument
+from ..record import CommandRecord
+
+if TYPE_CHECKING:
+    from ..job import Job
+    from ..record import Result
+
+HELP = """Say why a TensorFlow does not work, whoever installed it.
+
+PYTHON is an interpreter or a venv. By default it is the project's .venv, or else python3.
+"""
+
+
+def _doctor(job: Job) -> Result:
+    """Examine an interpreter. In a project that is the venv's, which has what the user has put there too."""
+    from ...workflow import goals  # noqa: PLC0415
+    from ...workflow.doctor import examine_host  # noqa: PLC0415
+
+    session = job.session(goals.DOCTOR)
+    settings = session.settings
+    venv = settings.venvs.get(next(iter(settings.envs)), "")
+    if not settings.doctor_python and os.path.isdir(venv):
+        session = replace(session, settings=replace(settings, doctor_python=venv))
+    return examine_host(session)
+
+
+DOCTOR = CommandRecord(
+    name="doctor",
+    help=HELP,
+    parameters=(SettingArgument("doctor_python", "[PYTHON]", required=False),),
+    run_locally=_doctor,
+    playbook="doctor.yml",
+    names_environment=False,
+)

@@ -1,0 +1,39 @@
+"""`tfrig install`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..options import ENVIRONMENT, HARDWARE, VERSION, YES, SettingOption
+from ..record import CommandRecord, ProjectUse
+
+if TYPE_CHECKING:
+    from ..job import Job
+    from ..record import Result
+
+HELP = """Lock, install and verify TensorFlow, and make it live.
+
+VERSION is a release or a range of them, such as 2.15, ">=2.16,<2.19" or latest.
+
+If there is no tfrig.yml yet, this command makes one, and takes the packages of the directory's dependency file. The
+version and the options that describe the environment are written into tfrig.yml.
+"""
+
+
+def install_project(job: Job) -> Result:
+    """Install the project's environments on this machine."""
+    from ..installing import Installation  # noqa: PLC0415
+
+    return Installation(job).run()
+
+
+INSTALL = CommandRecord(
+    name="install",
+    help=HELP,
+    parameters=(VERSION, *ENVIRONMENT, SettingOption("frozen"), *HARDWARE, YES, SettingOption("check_hashes")),
+    run_locally=install_project,
+    playbook="gpu_box.yml",
+    project=ProjectUse.CREATES,
+    writes=True,
+    synonyms=("sync", "init"),
+)

@@ -1,0 +1,77 @@
+"""Carries a command out: on this machine through the workflow, or with -i through its playbook."""
+
+import contextlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+
+from ...module_utils.common.errors import TfrigError, crash
+from ..report.host import host_report, write_report
+from ..workflow import goals
+from ..workflow.results import HostResult
+from . import interrupts, output, playbooks
+from .console import Console
+from .job import HOST, Job
+from .options import Options
+from .record import CommandRecord
+
+
+def carry_out(command: CommandRecord, options: Options) -> bool:
+    """Run a command, show its result or its problem, and return whether it has succeeded."""
+    console = Console(command, options)
+    with contextlib.ExitStack() as stack:
+        try:
+            run_dir = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tfrig-")))
+            stack.enter_context(interrupts.handled(partial(_clean_up_after_signal, console, run_dir)))
+            stack.enter_context(_process_settings(run_dir))
+            stack.callback(console.pause)
+            job = Job(command, options, console, run_dir)
+            if command.writes:
+                stack.enter_context(job.exclusive())
+            if options.inventory:
+                return playbooks.run_on_inventory(job)
+            return _run_locally(job)
+        except (click.ClickException, click.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            problem = error.problem if isinstance(error, TfrigError) else crash("on this machine", error)
+            output.show_stop(console, HostResult(HOST, goals.PLAN).stopped(problem))
+            return False
+
+
+def _run_locally(job: Job) -> bool:
+    host = job.command.run_locally(job)
+    if host is None:
+        return True
+    output.show(job, host)
+    if job.settings.report_dir:
+        write_report(host_report(host, job.console.words), job.settings.report_dir)
+    return not (host.problems or host.stop)
+
+
+@contextlib.contextmanager
+def _process_settings(run_dir: Path) -> Iterator[None]:
+    """Keep every temporary file in the run's directory, and note the command line for advice to run it again.
+
+    Both are undone, so that the program of `tfrig run` gets the user's own environment.
+    """
+    os.environ.setdefault("TFRIG_COMMAND", json.dumps(["tfrig", *sys.argv[1:]]))
+    usual = tempfile.tempdir
+    tempfile.tempdir = str(run_dir)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
+        del os.environ["TFRIG_COMMAND"]
+
+
+def _clean_up_after_signal(console: Console, run_dir: Path) -> None:
+    shutil.rmtree(run_dir, ignore_errors=True)
+    console.error("tfrig: interrupted.")
