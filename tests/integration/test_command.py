@@ -1,4 +1,4 @@
-"""The command on this machine, with the real registries. The tests of the class share one project."""
+"""The command on this machine, with the real registries."""
 
 import contextlib
 import json
@@ -42,135 +42,166 @@ def new(tmp_path, cache_dir):
     return Command(tmp_path, tmp_path / "root", cache_dir).at(tmp_path / "thesis")
 
 
-class TestProject:
-    @pytest.fixture(scope="class")
-    def tfrig(self, tmp_path_factory, cache_dir, x86_64):
-        home = tmp_path_factory.mktemp("home")
-        tfrig = Command(home, home / "my root", cache_dir).at(home / "it's my th\u00e8se")
-        (tfrig.directory / "tfrig.yml").write_text(SETTINGS)
-        first = tfrig("run", "python", "-c", "import tomli_w; print('only this')")
-        assert (
-            first.stdout == "only this\n" and "+ tensorflow-cpu 2.15.1\n" in first.stderr and "\x1b" not in first.stderr
-        )
-        return tfrig
+def installed_project(home, cache_dir):
+    """Return the command in a project that `tfrig run` has installed, in a ROOT of its own."""
+    tfrig = Command(home, home / "my root", cache_dir).at(home / "it's my th\u00e8se")
+    (tfrig.directory / "tfrig.yml").write_text(SETTINGS)
+    first = tfrig("run", "python", "-c", "import tomli_w; print('only this')")
+    assert first.stdout == "only this\n"
+    assert "+ tensorflow-cpu 2.15.1\n" in first.stderr and "\x1b" not in first.stderr
+    return tfrig
 
-    def test_add_and_rollback_say_what_came_and_went(self, tfrig):
-        added = tfrig("add", "iniconfig")
-        assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2
-        assert (tfrig.directory / "tfrig.yml").read_text() == f"{SETTINGS}  - iniconfig\n"
-        run = [check["name"] for check in tfrig.env("install")["checks"] if "carried_from" not in check]
-        assert run == ["import", "tensorboard", "import-iniconfig"]
-        back = tfrig("rollback", "--restore-lock")
-        assert changes(back) == ["- iniconfig"] and "-   - iniconfig" in back.stderr
-        assert (tfrig.directory / "tfrig.yml").read_text() == SETTINGS
-        (env,) = tfrig.report("list")["envs"].values()
-        assert [(x["live"], x["bytes"] > 10**9) for x in env["generations"]] == [(True, True), (False, True)]
 
-    def test_run_is_the_program(self, tfrig):
-        result = tfrig("run", "sh", "-c", 'cat; echo "$@"; exit 7', "-", "--json", "-q", "a b", stdin="in\n", status=7)
-        assert (result.stdout, result.stderr) == ("in\n--json -q a b\n", "")
-        process = tfrig.start("run", "python", "-c", "import os; print(os.getpid(), flush=True); input()")
-        assert int(process.stdout.readline()) == process.pid
-        process.terminate()
-        assert process.wait() == -signal.SIGTERM
-        assert tfrig("run", "sh", "-c", "yes | head -n 1").stderr == ""
+@pytest.fixture(scope="module")
+def tfrig(tmp_path_factory, cache_dir, x86_64):
+    """A project for the tests that leave its files and its live generation as they found them."""
+    return installed_project(tmp_path_factory.mktemp("home"), cache_dir)
 
-    def test_the_venv_is_writable_and_ignores_itself(self, tfrig):
-        venv = tfrig.directory / ".venv"
-        (venv / "lib/python3/site-packages/mine.py").touch()
-        code = "import mine, sys, tomli_w; print(sys.prefix)"
-        assert subprocess.check_output([venv / "bin/python", "-c", code], env={}, text=True) == f"{venv}\n"
-        subprocess.run(["git", "init", "-q"], cwd=tfrig.directory, check=True)
-        listed = subprocess.check_output(["git", "status", "--short"], cwd=tfrig.directory, text=True)
-        assert listed == "?? locks/\n?? tfrig.yml\n"
 
-    def test_the_playbooks_read_the_same_project(self, tfrig):
-        assert tfrig.env("status")["live"]["tensorflow"] == "2.15.1"
-        inventory = tfrig.root.parent / "hosts.json"
-        inventory.write_text(json.dumps({"all": {"hosts": {"here": HERE}}}))
-        report = tfrig.report("install", "--frozen", "-i", inventory, "--root", tfrig.root)
-        assert (report["host"], report["envs"]["thesis"]["generation"]) == ("here", 1)
+@pytest.fixture
+def own(tmp_path, cache_dir, x86_64):
+    """A project that one test may change."""
+    return installed_project(tmp_path / "home", cache_dir)
 
-    def test_an_interrupted_add_changes_nothing(self, tfrig):
-        before, live = tfrig.files(), tfrig.env("status")["live"]
-        process = tfrig.start("add", "tabulate", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        next(line for line in process.stderr if line.startswith("Verifying"))
-        process.send_signal(signal.SIGINT)
-        assert (process.communicate(), process.returncode) == (("", "tfrig: interrupted.\n"), -signal.SIGINT)
-        assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
 
-    @long
-    def test_a_failed_add_changes_nothing(self, tfrig, tmp_path):
-        commit(tmp_path / "broken", project("sitecustomize", "__import__('os').abort()"))
-        before, live = tfrig.files(), tfrig.env("status")["live"]
-        for line in ("numpy>=2", f"git+{(tmp_path / 'broken').as_uri()}"):
-            assert "tfrig_" not in tfrig("add", "six", line, status=1).stderr
-        assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
+def test_add_and_rollback_say_what_came_and_went(tfrig):
+    added = tfrig("add", "iniconfig")
+    assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2
+    assert (tfrig.directory / "tfrig.yml").read_text() == f"{SETTINGS}  - iniconfig\n"
+    installed = tfrig.env("install")
+    run = [check["name"] for check in installed["checks"] if "carried_from" not in check]
+    assert run == ["import", "tensorboard", "import-iniconfig"]
+    back = tfrig("rollback", "--restore-lock")
+    assert changes(back) == ["- iniconfig"] and "-   - iniconfig" in back.stderr
+    assert (tfrig.directory / "tfrig.yml").read_text() == SETTINGS
+    generations = {each["generation"]: each for each in tfrig.env("list")["generations"]}
+    assert [number for number in generations if generations[number]["live"]] == [1]
+    assert generations[1]["bytes"] > 10**9 and generations[installed["generation"]]["bytes"] > 10**9
 
-    @long
-    @pytest.mark.parametrize(("name", "bound", "kept"), [("absl-py", "<2", ["import-tomli-w"]), ("numpy", "<1.26", [])])
-    def test_to_move_a_package_runs_every_check_that_uses_it(self, tfrig, name, bound, kept):
-        """NumPy declares plugins, which could reach any check."""
-        carried = [check["name"] for check in tfrig.env("add", name + bound)["checks"] if "carried_from" in check]
-        tfrig("remove", name)
-        assert carried == kept
 
-    @long
-    def test_a_terminal_gets_a_bar(self, tfrig):
-        ours, terminal = pty.openpty()
-        process, shown = tfrig.start("add", "pandas", stderr=terminal, variables={"TERM": "xterm"}), b""
-        os.close(terminal)
-        with contextlib.suppress(OSError):  # That is how a terminal ends.
-            while True:
-                shown += os.read(ours, 10_000)
-        assert "+ pandas " in process.communicate()[0] and "━".encode() in shown and shown.count(b"verifying") > 3
-        tfrig("rollback")
-        assert tfrig.python("import importlib.util as u; print(u.find_spec('pandas'))") == "None"
-        tfrig("add", "pandas")
-        assert tfrig.python(f"import pandas\n{TRAIN}") == "trained 2.15.1"
+def test_run_is_the_program(tfrig):
+    result = tfrig("run", "sh", "-c", 'cat; echo "$@"; exit 7', "-", "--json", "-q", "a b", stdin="in\n", status=7)
+    assert (result.stdout, result.stderr) == ("in\n--json -q a b\n", "")
+    process = tfrig.start("run", "python", "-c", "import os; print(os.getpid(), flush=True); input()")
+    assert int(process.stdout.readline()) == process.pid
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
+    assert tfrig("run", "sh", "-c", "yes | head -n 1").stderr == ""
 
-    @long
-    def test_jupyter_and_scripts_see_what_pip_has_put_into_the_venv(self, tfrig, tmp_path):
-        source, venv = tfrig.directory / "source", tfrig.directory / ".venv"
-        source.mkdir()
-        (source / "pyproject.toml").write_text(
-            '[project]\nname = "paper"\nversion = "1"\ndependencies = ["tensorflow"]'
-        )
-        (source / "paper.py").touch()
-        assert "Successfully installed paper-1\n" in tfrig("run", "pip", "install", "-e", "source").stdout
-        (venv / "lib/python3/site-packages/mine.py").touch()
-        tfrig("add", "pytest", "--with", "jupyter")
-        (tmp_path / "test_it.py").write_text("def test_it(): import mine, paper")
-        subprocess.run([venv / "bin/pytest", "-q"], cwd=tmp_path, env={}, check=True)
-        (venv / "bin/ipython").unlink()
-        assert tfrig("run", "ipython", "-c", "import paper; print('seen')").stdout.strip().endswith("seen")
-        python, variables = tfrig.root / "envs/thesis/bin/python", {"JUPYTER_DATA_DIR": tfrig.root.parent / "jupyter"}
-        assert subprocess.check_output([python, "-c", IN_A_KERNEL], env=variables, cwd=tmp_path, text=True) == "ok\n"
-        lab = re.search(r"Application directory: +(.*)", tfrig("run", "jupyter", "lab", "path").stdout)[1]
-        assert Path(lab, "static/index.html").exists()
-        assert "python3" in tfrig("run", "jupyter", "kernelspec", "list").stdout
 
-    @long
-    def test_a_second_checkout_gets_its_own_environment(self, tfrig, tmp_path):
-        other = tfrig.at(shutil.copytree(tfrig.directory, tmp_path / "copy", symlinks=True))
-        before = tfrig.env("status")
-        assert other.env("remove", "tomli-w")["path"] != before["path"]
-        assert tfrig.env("status") == before and tfrig.python("import tomli_w") == ""
-        assert other.python("import importlib.util as u; print(u.find_spec('tomli_w'))") == "None"
-        other("uninstall")
-        assert list(tfrig.report("list")["envs"]) == ["thesis"]
+def test_the_venv_is_writable_and_ignores_itself(tfrig):
+    venv = tfrig.directory / ".venv"
+    (venv / "lib/python3/site-packages/mine.py").touch()
+    code = "import mine, sys, tomli_w; print(sys.prefix)"
+    assert subprocess.check_output([venv / "bin/python", "-c", code], env={}, text=True) == f"{venv}\n"
+    subprocess.run(["git", "init", "-q"], cwd=tfrig.directory, check=True)
+    listed = subprocess.check_output(["git", "status", "--short"], cwd=tfrig.directory, text=True)
+    assert listed == "?? locks/\n?? tfrig.yml\n"
 
-    @long
-    def test_the_other_commands(self, tfrig, tmp_path):
-        assert "passed verification" in tfrig("verify").stdout
-        assert f"{tfrig.directory}/.venv/bin/python has no problem" in tfrig("doctor").stdout
-        assert "Would free" in tfrig("gc", "--keep=0", "--dry-run").stdout and "Freed" in tfrig("gc", "--keep=0").stdout
-        tfrig("bundle", "-o", tmp_path / "all.tar")
-        tfrig("uninstall", "--all")
-        assert not tfrig.root.exists()
-        unreachable = {"HTTPS_PROXY": "http://127.0.0.1:9", "TFRIG_CACHE_DIR": tmp_path / "cache"}
-        tfrig("install", "--frozen", "--set", f"bundle={tmp_path / 'all.tar'}", variables=unreachable)
-        assert tfrig.python("import mine") == ""
+
+def test_the_playbooks_read_the_same_project(tfrig):
+    assert tfrig.env("status")["live"]["tensorflow"] == "2.15.1"
+    inventory = tfrig.root.parent / "hosts.json"
+    inventory.write_text(json.dumps({"all": {"hosts": {"here": HERE}}}))
+    report = tfrig.report("install", "--frozen", "-i", inventory, "--root", tfrig.root)
+    assert (report["host"], report["envs"]["thesis"]["generation"]) == ("here", 1)
+
+
+def test_an_interrupted_add_changes_nothing(tfrig):
+    before = tfrig.files()
+    live = tfrig.env("status")["live"]
+    process = tfrig.start("add", "tabulate", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    next(line for line in process.stderr if line.startswith("Verifying"))
+    process.send_signal(signal.SIGINT)
+    assert (process.communicate(), process.returncode) == (("", "tfrig: interrupted.\n"), -signal.SIGINT)
+    assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
+
+
+@long
+def test_a_failed_add_changes_nothing(tfrig, tmp_path):
+    commit(tmp_path / "broken", project("sitecustomize", "__import__('os').abort()"))
+    before = tfrig.files()
+    live = tfrig.env("status")["live"]
+    for line in ("numpy>=2", f"git+{(tmp_path / 'broken').as_uri()}"):
+        assert "tfrig_" not in tfrig("add", "six", line, status=1).stderr
+    assert (tfrig.files(), tfrig.env("status")["live"]) == (before, live)
+
+
+@long
+@pytest.mark.parametrize(("name", "bound", "kept"), [("absl-py", "<2", ["import-tomli-w"]), ("numpy", "<1.26", [])])
+def test_to_move_a_package_runs_every_check_that_uses_it(own, name, bound, kept):
+    """NumPy declares plugins, which could reach any check."""
+    carried = [check["name"] for check in own.env("add", name + bound)["checks"] if "carried_from" in check]
+    own("remove", name)
+    assert carried == kept
+
+
+@long
+def test_a_terminal_gets_a_bar(own):
+    ours, terminal = pty.openpty()
+    process = own.start("add", "pandas", stderr=terminal, variables={"TERM": "xterm"})
+    shown = b""
+    os.close(terminal)
+    with contextlib.suppress(OSError):  # That is how a terminal ends.
+        while True:
+            shown += os.read(ours, 10_000)
+    assert "+ pandas " in process.communicate()[0] and "━".encode() in shown and shown.count(b"verifying") > 3
+    own("rollback")
+    assert own.python("import importlib.util as u; print(u.find_spec('pandas'))") == "None"
+    own("add", "pandas")
+    assert own.python(f"import pandas\n{TRAIN}") == "trained 2.15.1"
+
+
+@long
+def test_jupyter_and_scripts_see_what_pip_has_put_into_the_venv(own, tmp_path):
+    source = own.directory / "source"
+    venv = own.directory / ".venv"
+    source.mkdir()
+    (source / "pyproject.toml").write_text(
+        '[project]\nname = "paper"\nversion = "1"\ndependencies = ["tensorflow"]'
+    )
+    (source / "paper.py").touch()
+    assert "Successfully installed paper-1\n" in own("run", "pip", "install", "-e", "source").stdout
+    (venv / "lib/python3/site-packages/mine.py").touch()
+    own("add", "pytest", "--with", "jupyter")
+    (tmp_path / "test_it.py").write_text("def test_it(): import mine, paper")
+    subprocess.run([venv / "bin/pytest", "-q"], cwd=tmp_path, env={}, check=True)
+    (venv / "bin/ipython").unlink()
+    assert own("run", "ipython", "-c", "import paper; print('seen')").stdout.strip().endswith("seen")
+    python = own.root / "envs/thesis/bin/python"
+    variables = {"JUPYTER_DATA_DIR": own.root.parent / "jupyter"}
+    assert subprocess.check_output([python, "-c", IN_A_KERNEL], env=variables, cwd=tmp_path, text=True) == "ok\n"
+    lab = re.search(r"Application directory: +(.*)", own("run", "jupyter", "lab", "path").stdout)[1]
+    assert Path(lab, "static/index.html").exists()
+    assert "python3" in own("run", "jupyter", "kernelspec", "list").stdout
+
+
+@long
+def test_a_second_checkout_gets_its_own_environment(own, tmp_path):
+    other = own.at(shutil.copytree(own.directory, tmp_path / "copy", symlinks=True))
+    before = own.env("status")
+    assert other.env("remove", "tomli-w")["path"] != before["path"]
+    assert own.env("status") == before and own.python("import tomli_w") == ""
+    assert other.python("import importlib.util as u; print(u.find_spec('tomli_w'))") == "None"
+    other("uninstall")
+    assert list(own.report("list")["envs"]) == ["thesis"]
+
+
+@long
+def test_the_other_commands(own, tmp_path):
+    (own.directory / ".venv/lib/python3/site-packages/mine.py").touch()
+    own("add", "iniconfig")
+    assert {check["status"] for check in own.env("verify")["checks"]} - {"skipped"} == {"passed"}
+    assert own.env("doctor")["examined"]["python"] == f"{own.directory}/.venv/bin/python"
+    for words in (["--dry-run"], []):
+        assert own.report("gc", "--keep=0", *words)["cleaned"]["generations"] == ["generation 1 of thesis"]
+    assert [each["generation"] for each in own.env("list")["generations"]] == [2]
+    own("bundle", "-o", tmp_path / "all.tar")
+    own("uninstall", "--all")
+    assert not own.root.exists()
+    unreachable = {"HTTPS_PROXY": "http://127.0.0.1:9", "TFRIG_CACHE_DIR": tmp_path / "cache"}
+    own("install", "--frozen", "--set", f"bundle={tmp_path / 'all.tar'}", variables=unreachable)
+    assert own.python("import mine") == ""
 
 
 def test_locks_for_other_machines_are_kept_in_step(new, x86_64):
@@ -180,11 +211,14 @@ def test_locks_for_other_machines_are_kept_in_step(new, x86_64):
     assert "gpu" not in (new.directory / "tfrig.yml").read_text()
     (new.directory / "requirements.txt").write_text("tensorflow==2.16.2\ntabulate\n")
     before = new.files()
-    assert "tabulate is new" in new("lock", "--frozen", status=1).stderr and new.files() == before
+    stale = new.problem("lock", "--frozen")
+    assert stale["code"] == "lock-stale" and "tabulate" in stale["message"] and new.files() == before
     assert "Locked for x86_64-avx2-sm80 too" in new("lock").stderr
     assert ["tabulate" in each for each in packages(new.directory).values()] == [True, True]
-    next(new.directory.glob("locks/*sm80*")).write_bytes(before[next(new.directory.glob("locks/*sm80*"))])
-    assert "sm80" in new("lock", "--frozen", status=1).stderr
+    other_lock = next(new.directory.glob("locks/*sm80*"))
+    other_lock.write_bytes(before[other_lock])
+    stale = new.problem("lock", "--frozen")
+    assert stale["code"] == "lock-stale" and "sm80" in stale["message"]
 
 
 @long
@@ -211,8 +245,10 @@ def test_the_users_script_is_timed_on_both_wheels(new, x86_64):
     script = "import os, sys, time, mine, tomli; assert sys.argv[1:] == ['--size', 'a $b'], 'no size'; open('data')\n"
     (new.directory / "my job.py").write_text(script + "time.sleep('KMP_BLOCKTIME' in os.environ)")
     (new.directory / "data").touch()
-    assert "There is no file other.py" in new("benchmark", "other.py", status=1).stderr
-    assert "AssertionError: no size" in new("benchmark", "my job.py", status=1).stderr
+    missing = new.problem("benchmark", "other.py")
+    assert missing["code"] == "bad-value" and "other.py" in missing["message"]
+    failed = new.problem("benchmark", "my job.py")
+    assert failed["code"] == "benchmark-failed" and "AssertionError: no size" in failed["message"]
     result = new("benchmark", "my job.py", "--rounds=2", "--size", "a $b", "--json", variables={"KMP_BLOCKTIME": "1"})
     assert json.loads(result.stdout)["envs"]["thesis"]["benchmark"]["keep"] == "official"
     assert "Set wheel: official in tfrig.yml." in result.stderr

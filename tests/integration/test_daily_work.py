@@ -51,12 +51,26 @@ def version_of(tfrig, module):
     return tfrig.python(f"import {module}; print({module}.__version__)")
 
 
+def assert_problem(problem, code, *names):
+    """`names` are what the problem must mention: the user's own packages and files, and other programs' words."""
+    assert problem["code"] == code and all(name in problem["message"] for name in names), problem
+
+
+def warning_of(env, code):
+    (warning,) = [warning for warning in env["warnings"] if warning["code"] == code]
+    return warning["message"]
+
+
+def checks_of(env):
+    return {check["name"]: check["status"] for check in env["checks"]}
+
+
 def while_verifying(tfrig, words, change):
-    process = tfrig.start(*words)
+    process = tfrig.start(*words, "--json")
     next(line for line in process.stderr if line.startswith("Verifying"))
     change()
-    errors = process.communicate()[1]
-    return process.returncode, errors
+    output = process.communicate()[0]
+    return process.returncode, json.loads(output)
 
 
 def playbook(tfrig, name, **settings):
@@ -74,12 +88,12 @@ def playbook(tfrig, name, **settings):
 )
 def test_an_editable_project_runs_its_current_code(backend, python, tfrig):
     write_code(tfrig.directory, 1, backend=backend)
-    assert "import-paper" in [check["name"] for check in tfrig.env("add", "-e", ".", "--python", python)["checks"]]
+    assert checks_of(tfrig.env("add", "-e", ".", "--python", python))["import-paper"] == "passed"
     committed = tfrig.files()
     write_code(tfrig.directory, 22, backend=backend)
     assert answer(tfrig) == "22" and "as wanted" in tfrig("status").stdout and tfrig.files() == committed
     write_code(tfrig.directory, 333, ["toml"], backend)
-    assert "dependencies of . have changed (toml)" in tfrig("install", "--frozen", status=1).stderr
+    assert_problem(tfrig.problem("install", "--frozen"), "lock-stale", "(toml)")
     assert tfrig.python("import toml") == "" and answer(tfrig) == "333"
     assert {path.name for path in tfrig.directory.glob("[!.]*")} == {"locks", "paper", "pyproject.toml", "tfrig.yml"}
 
@@ -136,15 +150,16 @@ def test_a_package_that_does_not_import_is_not_verified(tfrig, tmp_path):
     """It reads a file of the host's, as a package loads a library."""
     library = tmp_path / "library"
     own = wheel_in(tfrig.directory, "acme", "1", f"open({str(library)!r})")
-    said = tfrig("add", own, status=1).stderr
-    assert "FileNotFoundError" in said and "set skip_checks: [import-acme] in tfrig.yml" in said
+    problem = tfrig.problem("add", own)
+    assert_problem(problem, "verification-failed", "FileNotFoundError")
+    assert 'skip_checks: ["import-acme"] in tfrig.yml' in problem["fix"]
     assert tfrig.files() == {tfrig.directory / "tfrig.yml": SETTINGS.encode()}
 
     library.touch()
     tfrig("add", own)
     library.unlink()
     broken = wheel_in(tfrig.directory, "acme-too", "1", "import acme")
-    assert "import-acme-too failed" in tfrig("add", broken, status=1).stderr
+    assert checks_of(tfrig.env("add", broken, status=1))["import-acme-too"] == "failed"
 
 
 @long
@@ -154,10 +169,11 @@ def test_what_fails_already_blocks_no_other_change_and_a_waiver_stands_in_the_pr
     write_code(tfrig.directory, "'unfinished")
     for result in (tfrig("add", "toml"), tfrig("install")):
         assert "these still do not import: paper" in result.stdout and "verified" not in result.stdout
-    assert "FAILED" in tfrig("status").stdout and "SyntaxError" in tfrig("verify", status=1).stderr
+    assert tfrig.env("status")["live"]["passed"] is False
+    assert_problem(tfrig.problem("verify"), "verification-failed", "SyntaxError")
     with (tfrig.directory / "tfrig.yml").open("a") as stream:
         stream.write("skip_checks: [import-paper]\n")
-    assert "checks waived (import-paper)" in tfrig("install").stdout
+    assert "import-paper" in warning_of(tfrig.env("install"), "checks-waived")
 
 
 @long
@@ -166,15 +182,15 @@ def test_naming_a_broken_package_that_is_there_already_fails(tfrig):
     wheel_in(tfrig.directory / "wheels", "acme-broken", "1", "1 / 0")
     (tfrig.directory / "requirements.txt").write_text("-f wheels\nacme")
     tfrig("install", "-r", "requirements.txt")
-    assert "ZeroDivisionError" in tfrig("add", "acme-broken", status=1).stderr
+    assert_problem(tfrig.problem("add", "acme-broken"), "verification-failed", "ZeroDivisionError")
 
 
 @long
 def test_real_packages_that_share_a_module_or_need_another_first(tfrig):
-    said = tfrig("add", "opencv-python-headless==4.5.5.64", "opencv-python==4.5.4.60").stderr
-    assert "Only that of opencv-python-headless is installed" in said and version_of(tfrig, "cv2") == "4.5.5"
-    assert "different code for the package jwt" in tfrig("add", "pyjwt", "jwt", status=1).stderr
-    assert "a second TensorFlow" in tfrig("add", "tf-nightly", status=1).stderr
+    env = tfrig.env("add", "opencv-python-headless==4.5.5.64", "opencv-python==4.5.4.60")
+    assert "opencv-python-headless" in warning_of(env, "package-left-out") and version_of(tfrig, "cv2") == "4.5.5"
+    assert_problem(tfrig.problem("add", "pyjwt", "jwt"), "packages-overlap", "jwt")
+    assert_problem(tfrig.problem("add", "tf-nightly"), "packages-overlap", "tf-nightly")
 
 
 @long
@@ -187,8 +203,8 @@ def test_pip_installs_what_it_is_asked_and_the_lock_wins_again_at_an_install(pyt
     assert version_of(tfrig, "numpy") == "1.16.1"
     status = tfrig("status").stdout
     assert "its own numpy 1.16.1" in status and "as wanted" not in status
-    assert "its own numpy 1.16.1" in tfrig("verify", status=1).stderr
-    assert "numpy 1.16.1, which hid what is locked" in tfrig("add", f"numpy=={locked}").stderr
+    assert_problem(tfrig.problem("verify"), "lock-shadowed", "numpy 1.16.1")
+    assert "numpy 1.16.1" in warning_of(tfrig.env("add", f"numpy=={locked}"), "venv-set-aside")
     assert version_of(tfrig, "numpy") == locked
     assert (tfrig.directory / ".venv/set-aside/shadowing/numpy-1.16.1/lib/python3/site-packages/numpy").is_dir()
 
@@ -196,7 +212,7 @@ def test_pip_installs_what_it_is_asked_and_the_lock_wins_again_at_an_install(pyt
 @long
 def test_compiled_packages_of_the_venv_wait_for_their_python(tfrig):
     tfrig("run", "pip", "install", "ujson==4.3.0", "toml")
-    assert "another Python: ujson 4.3.0." in tfrig("install", "--python", "3.6").stderr
+    assert "ujson 4.3.0" in warning_of(tfrig.env("install", "--python", "3.6"), "venv-set-aside")
     assert "ujson" not in tfrig("run", "pip", "list").stdout and tfrig.python("import toml") == ""
     assert "fit its Python again: ujson 4.3.0" in tfrig("rollback").stderr and version_of(tfrig, "ujson") == "4.3.0"
 
@@ -204,16 +220,17 @@ def test_compiled_packages_of_the_venv_wait_for_their_python(tfrig):
 @pytest.mark.parametrize(("line", "status"), [("# A thought.\n", 0), pytest.param("with: [jupyter]\n", 1, marks=long)])
 def test_lines_that_are_saved_during_an_add_stay(line, status, tfrig):
     path = tfrig.directory / "tfrig.yml"
-    ended, said = while_verifying(tfrig, ["add", "toml"], lambda: path.write_text(SETTINGS + line))
-    assert ended == status, said
+    ended, report = while_verifying(tfrig, ["add", "toml"], lambda: path.write_text(SETTINGS + line))
+    assert ended == status, report
     assert path.read_text() == SETTINGS + ("" if status else "packages: [toml]\n") + line
 
 
 @long
 def test_a_dependency_file_that_is_saved_during_an_install_is_installed_next(tfrig):
-    (path := tfrig.directory / "requirements.txt").write_text("toml\n")
-    ended, said = while_verifying(tfrig, ["install", "-r", path], lambda: path.write_text("toml\niniconfig\n"))
-    assert ended == 0 and "requirements.txt was changed during this install" in said
+    path = tfrig.directory / "requirements.txt"
+    path.write_text("toml\n")
+    ended, report = while_verifying(tfrig, ["install", "-r", path], lambda: path.write_text("toml\niniconfig\n"))
+    assert ended == 0 and "requirements.txt" in warning_of(report["envs"]["paper"], "changed-meanwhile")
     assert tfrig.python("import iniconfig") == ""
 
 
@@ -240,11 +257,12 @@ def test_a_rollback_takes_the_projects_files_back_and_lasts(tfrig):
 
 @long
 def test_a_rollback_never_edits_a_dependency_file_and_lasts_until_a_requirement_changes(tfrig):
-    (path := tfrig.directory / "requirements.txt").write_text("toml==0.10.0\n")
+    path = tfrig.directory / "requirements.txt"
+    path.write_text("toml==0.10.0\n")
     tfrig("install", "-r", path)
     path.write_text("toml==0.10.2\n")
     assert version_of(tfrig, "toml") == "0.10.2"
-    assert "requirements.txt still asks for something else" in tfrig("rollback", "--restore-lock").stderr
+    assert "requirements.txt" in warning_of(tfrig.env("rollback", "--restore-lock"), "rollback-not-lasting")
     assert path.read_text() == "toml==0.10.2\n"
     for file in (path, tfrig.directory / "tfrig.yml"):
         file.write_text(file.read_text() + "# A comment.\n")
@@ -284,7 +302,8 @@ def test_a_failed_command_takes_back_only_its_own_files(tfrig, tmp_path):
     here = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
     (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": {"here": here}}}))
     tfrig("lock")
-    before, others = tfrig.files(), tfrig.directory / "locks/other.x86_64-avx2-sm80.lock.txt"
+    before = tfrig.files()
+    others = tfrig.directory / "locks/other.x86_64-avx2-sm80.lock.txt"
     process = tfrig.start(
         "add", wheel_in(tfrig.directory, "sitecustomize", "1", "import os; os.abort()"), "-i", tmp_path / "hosts.json"
     )

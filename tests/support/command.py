@@ -14,6 +14,8 @@ START = "import sys; sys.path[0] = sys.argv.pop(1); from plugins.plugin_utils.cl
 
 @dataclass(frozen=True)
 class Command:
+    """`tfrig`, started in `directory`, with a ROOT and a cache of the test's."""
+
     directory: Path
     root: Path
     cache: Path
@@ -24,14 +26,12 @@ class Command:
         return replace(self, directory=directory)
 
     def start(self, *words, variables=(), **keywords):
-        """The machine's own GPU, if it has one, is declared away."""
+        """Start the command. The machine's own GPU, if it has one, is declared away."""
         own = {"TFRIG_ROOT": self.root, "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": "hardware.gpus=[]"}
         own["JUPYTER_DATA_DIR"] = self.root.parent / "jupyter"
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **keywords}
-        command, environment = (
-            [sys.executable, "-c", START, self.checkout, *words],
-            {**os.environ, **own, **dict(variables)},
-        )
+        command = [sys.executable, "-c", START, self.checkout, *words]
+        environment = {**os.environ, **own, **dict(variables)}
         return subprocess.Popen(command, cwd=self.directory, env=environment, text=True, **streams)
 
     def __call__(self, *words, status=0, stdin="", **keywords):
@@ -47,9 +47,18 @@ class Command:
         (env,) = self.report(*words, **keywords)["envs"].values()
         return env
 
+    def problem(self, *words, **keywords):
+        """Return the first problem of a command that must fail, and must have shown it."""
+        result = self(*words, "--json", status=1, **keywords)
+        report = json.loads(result.stdout)
+        problems = [*report["problems"], *(problem for env in report["envs"].values() for problem in env["problems"])]
+        assert problems[0]["message"] in result.stderr and problems[0]["fix"] in result.stderr
+        return problems[0]
+
     def python(self, code):
         return self("run", "python", "-c", code).stdout.strip()
 
     def files(self):
-        """All that is meant to be committed."""
-        return {x: x.read_bytes() for pattern in ("tfrig.yml", "locks/*") for x in self.directory.glob(pattern)}
+        """Return the content of each file that is meant to be committed."""
+        paths = [*self.directory.glob("tfrig.yml"), *self.directory.glob("locks/*")]
+        return {path: path.read_bytes() for path in paths}

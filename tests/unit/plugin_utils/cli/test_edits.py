@@ -41,10 +41,10 @@ def edited(text, action, *arguments, environment=""):
         (BLOCK, ("add", "SciPy"), "", ""),
         (BLOCK, ("remove", "pandas"), "    - pandas       # tables\n", ""),
         (BLOCK, ("remove", "SciPy"), "    - 'scipy<1.12'\n", ""),
-        (BLOCK, ("tell", "tensorflow", "2.15"), "2.10 ", '"2.15" '),
-        (BLOCK, ("tell", "tensorflow", "2.10"), "", ""),
-        (BLOCK, ("tell", "with", ["jupyter,mpi"]), '"3.10"\n', '"3.10"\nwith: [jupyter, mpi]\n'),
-        (BLOCK, ("tell", "versions", {"cuda": "11.2"}), '"3.10"\n', '"3.10"\nversions: {cuda: "11.2"}\n'),
+        (BLOCK, ("set", "tensorflow", "2.15"), "2.10 ", '"2.15" '),
+        (BLOCK, ("set", "tensorflow", "2.10"), "", ""),
+        (BLOCK, ("set", "with", ["jupyter,mpi"]), '"3.10"\n', '"3.10"\nwith: [jupyter, mpi]\n'),
+        (BLOCK, ("set", "versions", {"cuda": "11.2"}), '"3.10"\n', '"3.10"\nversions: {cuda: "11.2"}\n'),
         (LINES, ("add", "tqdm"), "scipy  # sums\n", "scipy,  # sums\n  tqdm\n"),
         (LINES, ("remove", "pandas"), "  pandas,  # tables\n", ""),
         ("packages: [a, b]  # c\n", ("remove", "a"), "a, ", ""),
@@ -98,7 +98,7 @@ def test_paths_are_written_from_the_project(tmp_path, monkeypatch):
     editor = Editor(ProjectFile(tmp_path, ""), "")
     for path in ("./lib", "..", str(tmp_path / "src/lib")):
         editor.add(path)
-    editor.tell("requirements", "dev.txt")
+    editor.set("requirements", "dev.txt")
     assert editor.project.data == {"packages": ["./src/lib", "."], "requirements": "src/dev.txt"}
 
 
@@ -159,7 +159,7 @@ def test_an_added_file_joins_the_projects():
         "x @ git+https://hunter2@example.org/x.git@v1",
     ],
 )
-@pytest.mark.parametrize("action", [("add",), ("tell", "wheel")])
+@pytest.mark.parametrize("action", [("add",), ("set", "wheel")])
 def test_no_secret_is_written(url, action, monkeypatch):
     monkeypatch.setenv("INDEX_TOKEN", "exported-one")
     with pytest.raises(TfrigError, match="meant to be committed") as error:

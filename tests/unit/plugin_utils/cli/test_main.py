@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -38,7 +39,10 @@ def test_the_project_is_found_from_below_and_an_option_wins_over_it(tfrig):
         (["plan", "--pyton", "3"], 2, "--python"),
         (["plan", "--set", "proxi=x"], 2, "Did you mean proxy?"),
         (["add"], 2, "PACKAGE"),
+        (["sync"], 2, "Did you mean install?"),
         (["uninstall"], 2, "--all"),
+        (["gc", "--all", "--env", "a"], 2, "either"),
+        (["run", "--json", "true"], 2, "--json"),
         (["plan", "--gpu", "RTZ 4900"], 1, "Did you mean RTX 4090?"),
         (["install", "--with", "jupiter"], 1, "Did you mean jupyter?"),
         (["install", "9.9"], 1, "`tfrig install "),
@@ -52,6 +56,22 @@ def test_mistakes_get_the_nearest_match_and_leave_nothing(words, status, said, t
     assert not list(tfrig.directory.iterdir())
 
 
+@pytest.mark.parametrize("name", ["export.yml", "--check.txt", "tfrig_python", "on the controller.txt"])
+def test_a_users_file_is_named_as_it_is_spelled(name, tfrig):
+    (tfrig.directory / name).write_text("this is no requirement\n")
+    assert name in tfrig.problem("plan", "-r", f"./{name}")["message"]
+
+
+@pytest.mark.parametrize("line", ["a --check b", "set tfrig_python: x", "ask the controller", "run gpu_box.yml -K"])
+def test_a_users_line_is_quoted_as_it_is_spelled(line, tfrig):
+    (tfrig.directory / "tfrig.yml").write_text(f'accelerator: "{line}"')
+    assert line in tfrig.problem("plan")["message"]
+
+
+def test_a_plan_says_what_it_would_install(tfrig, x86_64):
+    assert tfrig("plan", "2.15").stdout.startswith("Would install TensorFlow 2.15.1 (Python 3.11, CPU")
+
+
 def test_a_refusal_is_a_report_too(tfrig):
     (tfrig.directory / "tfrig.yml").write_text("pakages: [a]")
     report = tfrig.report("install", status=1)
@@ -60,7 +80,8 @@ def test_a_refusal_is_a_report_too(tfrig):
 
 def test_someone_elses_venv_is_left_alone(tfrig):
     (tfrig.directory / ".venv/bin").mkdir(parents=True)
-    assert ".venv exists, and tfrig did not make it" in tfrig("install", status=1).stderr
+    assert tfrig.problem("install")["code"] == "name-taken"
+    assert list(tfrig.directory.rglob("*")) == [tfrig.directory / ".venv", tfrig.directory / ".venv/bin"]
 
 
 @pytest.mark.parametrize(("variables", "is_coloured"), [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False)])
@@ -83,10 +104,11 @@ def test_help_loads_none_of_the_workflow():
     listed = subprocess.run(
         [sys.executable, "-X", "importtime", "-c", START, CHECKOUT, "--help"], capture_output=True, check=True
     )
-    assert b"click" in listed.stderr and not [x for x in (b"yaml", b"rich", b"workflow") if x in listed.stderr]
+    assert b"click" in listed.stderr and not re.findall(rb"yaml|rich|workflow|packaging\b", listed.stderr)
 
 
 def test_the_package_needs_all_that_the_collection_needs():
-    lines = [x for x in (CHECKOUT / "requirements.txt").read_text().splitlines() if x and not x.startswith("#")]
+    lines = (CHECKOUT / "requirements.txt").read_text().splitlines()
+    lines = [line for line in lines if line and not line.startswith("#")]
     needs = read_toml((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {Requirement(line.partition(" #")[0]) for line in lines} < set(map(Requirement, needs))
