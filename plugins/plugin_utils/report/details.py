@@ -125,9 +125,10 @@ def _about_the_stack(stack: Stack, optimizations: list[str]) -> list[Detail]:
     """Return what a user should know before a stack is first used: its licences, and how it is optimized."""
     lines = [Detail(Kind.LICENCE, f"Licence: {licence['name']}, {licence['url']}") for licence in licences(stack)]
     lines += [Detail(Kind.OPTIMIZED, f"Optimized: {reason}.") for reason in optimizations]
-    for rule in shipped_catalog().tunings:
-        if rule.slower and rule.reason in optimizations:
-            line = text(f"Slower than the official wheel: {rule.slower}. ", FOR_SLOWER_MODELS)
+    for reason in optimizations:
+        tuning = shipped_catalog().tuning_of(reason)
+        if tuning and tuning.slower:
+            line = text(f"Slower than the official wheel: {tuning.slower}. ", FOR_SLOWER_MODELS)
             lines.append(Detail(Kind.SLOWER, line))
     if optimizations and "mkl_dnn" in stack.components:
         lines.append(Detail(Kind.OPTIMIZED, LAST_DIGITS))

@@ -12,7 +12,7 @@ from ...module_utils.common.data import Data, dumps, loads
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.fs import digest_of, read_json, read_text, remove, write_atomically
 from ...module_utils.common.text import Setting, Words, text
-from ...module_utils.ops.gc import generation_title
+from ...module_utils.ops.cleaner import generation_title
 from ..base.collection import COLLECTION
 from .blocks import HostText, some_names
 from .host import REPORT_FORMAT, Report, problems_in
