@@ -1,16 +1,15 @@
-"""Measures each live environment beside the official wheel."""
+"""The action plugin `benchmark`. plugins/modules/benchmark.py has its documentation."""
 
-from functools import partial
-
+from ..plugin_utils.workflow import goals
+from ..plugin_utils.workflow.benchmark import measure_all
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-from ..plugin_utils.workflow import pipeline
-from ..plugin_utils.workflow.benchmark import measure
-from ..plugin_utils.workflow.results import Assembled
+
 
 
 class ActionModule(TfrigAction):
+    """Measures each live environment beside the official wheel."""
+
     def step(self, arguments: TaskData) -> TaskData:
-        if self._task.check_mode:
-            return {"skipped": True, "msg": "It would install the official wheel, to measure beside it."}
-        session = self.session("verify")
-        return self.finish(pipeline.find_live(session).each(Assembled, partial(measure, session)), changed=False)
+        if self.is_dry:
+            return {"skipped": True, "msg": "A benchmark would install the official wheel, to measure beside it."}
+        return self.finish(measure_all(self.session(goals.VERIFY)), changed=False)

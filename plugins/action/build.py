@@ -1,22 +1,28 @@
-"""Builds the wheels that a host's plan lacks, on the host that this task is delegated to."""
+"""The action plugin `build`. plugins/modules/build.py has its documentation."""
 
-from functools import partial
 from typing import ClassVar
-
+from ..plugin_utils.workflow import goals
 from ..module_utils.common.errors import TfrigError
+from ..plugin_utils.workflow.build import NewlyBuilt, build_all
+from ..plugin_utils.workflow.results import Assembled, Built, Installing, Live, Locked, Unbuilt, Verified
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-from ..plugin_utils.workflow.build import NewlyBuilt, build
-from ..plugin_utils.workflow.results import Unbuilt
+
 
 
 class ActionModule(TfrigAction):
+    """Builds the wheels that a host's plan lacks, on the host to which this task is delegated."""
+
     ARGUMENTS: ClassVar[TaskData] = {"checkpoint": {"type": "str"}}
 
     def step(self, arguments: TaskData) -> TaskData:
-        if (host := self.checkpoint.host) is None:
+        host = self.checkpoint.host
+        if host is None:
             message = "Nothing has been planned for this task."
             raise TfrigError("bad-value", message, "Use the role tfrig.stack.tf_build.")
         if not host.dry:
-            host = host.each(Unbuilt, partial(build, self.session(host.goal)))
+            planned = host.expect(Built, Unbuilt, Locked, Installing, Assembled, Verified, Live)
+            host = build_all(self.session(host.goal), planned)
         changed = any(isinstance(env, NewlyBuilt) for env in host.envs)
-        return (self.finish if host.goal == "build" else self.pause)(host, changed=changed)
+        if host.goal.installs:
+            return self.pause(host, changed=changed)
+        return self.finish(host, changed=changed)

@@ -1,9 +1,13 @@
-"""Examines a TensorFlow, whoever installed it."""
+"""The action plugin `doctor`. plugins/modules/doctor.py has its documentation."""
 
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.doctor import examine_host
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+
 
 
 class ActionModule(TfrigAction):
+    """Examines a TensorFlow, whoever has installed it."""
+
     def step(self, arguments: TaskData) -> TaskData:
-        return self.finish(examine_host(self.session("doctor")), changed=False)
+        return self.finish(examine_host(self.session(goals.DOCTOR)), changed=False)

@@ -1,21 +1,24 @@
-"""Finds a host's locks, and then writes each in another format."""
+"""The action plugin `export`. plugins/modules/export.py has its documentation."""
 
-from functools import partial
 from typing import ClassVar
-
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-from ..plugin_utils.workflow.export import Exported, export, find_locks
+from ..plugin_utils.workflow import goals
+from ..plugin_utils.workflow.export import Exported, export_all, find_locks
 from ..plugin_utils.workflow.results import Locked
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+
 
 
 class ActionModule(TfrigAction):
+    """Finds a host's locks, and then writes each in another format."""
+
     ARGUMENTS: ClassVar[TaskData] = {"state": {"type": "str", "required": True, "choices": ["found", "written"]}}
 
     def step(self, arguments: TaskData) -> TaskData:
-        session, found = self.session("export"), self.checkpoint.host
+        session = self.session(goals.EXPORT)
         if arguments["state"] == "found":
             return self.pause(find_locks(session), changed=False)
-        host = (found if found and found.goal == "export" else find_locks(session)).each(
-            Locked, partial(export, session)
-        )
+        found = self.checkpoint.host
+        if not (found and found.goal == goals.EXPORT):
+            found = find_locks(session)
+        host = export_all(session, found.expect(Locked))
         return self.finish(host, changed=any(isinstance(env, Exported) and env.changed for env in host.envs))

@@ -1,14 +1,20 @@
-"""Switches an environment back to an earlier generation."""
+"""The action plugin `rollback`. plugins/modules/rollback.py has its documentation."""
 
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-from ..plugin_utils.report.summary import diff
+from ..plugin_utils.workflow import goals
+from ..plugin_utils.report.packages import lock_diff
 from ..plugin_utils.workflow.rollback import RolledBack, roll_back_all
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+
 
 
 class ActionModule(TfrigAction):
+    """Switches each environment back to an earlier generation."""
+
     def step(self, arguments: TaskData) -> TaskData:
         self.check_rollout()
-        host = roll_back_all(self.session("rollback"))
+        host = roll_back_all(self.session(goals.ROLLBACK))
         moved = [env for env in host.envs if isinstance(env, RolledBack) and (env.switched or env.locked.written)]
-        shown = {"diff": [diff(env.name, env.previous, env.locked.lock) for env in moved]} if self._task.diff else {}
-        return self.finish(host, changed=bool(moved), **shown)
+        result: TaskData = {"changed": bool(moved)}
+        if self.shows_diff:
+            result["diff"] = [lock_diff(env.name, env.previous, env.locked.lock) for env in moved]
+        return self.finish(host, **result)

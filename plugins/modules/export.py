@@ -1,14 +1,20 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action plugin `export`."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: export
 short_description: Write a host's locks in another format
-description: The role C(tfrig.stack.export) takes both steps.
+description:
+  - This module writes each lock as a bill of materials, a C(pylock.toml) or a container image.
+  - The role C(tfrig.stack.export) takes both of its steps.
 options:
   state:
-    description: All hosts find their locks first, since the names of the files depend on how many there are.
+    description:
+      - V(found) finds the locks of one host, and V(written) writes them in the format that C(tfrig_export) names.
+      - All hosts must find their locks first, since the names of the files depend on how many locks there are.
     type: str
     required: true
     choices: [found, written]

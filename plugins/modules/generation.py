@@ -1,21 +1,26 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action plugin `generation`."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: generation
-short_description: Assemble, verify or switch to the generation of each environment
-description: A generation goes live only after it has passed verification.
-extends_documentation_fragment: tfrig.stack.common
-author: tfrig maintainers (@tfrig)
+short_description: Assemble, verify or switch to the new generation of each environment
+description:
+  - A generation is one assembled copy of an environment. It goes live only after it has passed verification.
+  - The role C(tfrig.stack.activate) takes all three steps.
 options:
   state:
     description:
-      - The steps follow in this order.
-      - V(verified) with no V(assembled) before it checks the live generations.
+      - V(assembled) makes a generation from the components that are in the store.
+      - V(verified) runs the checks in that generation. If none has been assembled, it checks the live generation.
+      - V(live) writes the new locks, and switches to the verified generation.
     type: str
     required: true
     choices: [assembled, verified, live]
+extends_documentation_fragment: tfrig.stack.common
+author: tfrig maintainers (@tfrig)
 """
 
 EXAMPLES = r"""

@@ -1,11 +1,13 @@
 #!/usr/bin/python
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Runs the operations of module_utils/ops/build.py on a host."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: host_build
-short_description: Run a build (internal)
+short_description: Run a build of TensorFlow (internal)
 extends_documentation_fragment: tfrig.stack.common.operation
 author: tfrig maintainers (@tfrig)
 """

@@ -1,6 +1,8 @@
 #!/usr/bin/python
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Runs the operations of module_utils/ops/install.py on a host."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""

@@ -1,11 +1,13 @@
 #!/usr/bin/python
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Runs the operations of module_utils/ops/projects.py on a host."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: host_projects
-short_description: Keep the venv of a project in step (internal)
+short_description: Make a project's venv follow its environment (internal)
 extends_documentation_fragment: tfrig.stack.common.operation
 author: tfrig maintainers (@tfrig)
 """

@@ -9,23 +9,26 @@ DOCUMENTATION = r"""
 module: probe
 short_description: Find a host's hardware and its TensorFlow environments
 description:
-  - Reads the CPU, the OS, glibc, the GPUs and the NVIDIA driver in one round trip.
+  - This module finds the CPU, the operating system, glibc, the GPUs and the NVIDIA driver in one round trip.
   - It changes nothing and needs no root.
-  - GPUs come from C(nvidia-smi) where a driver works, and from sysfs where none does.
+  - It asks C(nvidia-smi) for the GPUs where a driver works, and reads sysfs where none does.
 author: tfrig maintainers (@tfrig)
 options:
   root:
-    description: The environments' directory. By default C(/opt/tfrig) for root, else C(~/.local/share/tfrig).
+    description:
+      - The directory that holds the environments.
+      - The default is C(/opt/tfrig) for root, and C(~/.local/share/tfrig) for any other user.
     type: str
   environments:
-    description: Names of environments whose live generation is reported.
+    description: The names of the environments to report on.
     type: list
     elements: str
     default: []
   detail:
     description:
-      - C(drift) compares the live generation's files by size and time, and C(hashes) by content too.
-      - C(history) lists each environment's generations instead.
+      - V(drift) compares the files of each live generation with their manifests, by size and time.
+      - V(hashes) also compares their content.
+      - V(history) compares nothing, and lists the generations of each environment.
     type: str
     choices: [drift, hashes, history]
     default: drift
@@ -39,7 +42,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 hardware:
-  description: The keys of C(tfrig_hardware). A GPU's C(arch) is null where only its C(pci_id) is known.
+  description:
+    - The hardware, with the keys that C(tfrig_hardware) takes.
+    - A GPU's C(arch) is null where only its C(pci_id) is known.
   type: dict
   returned: always
 root:
@@ -47,7 +52,9 @@ root:
   type: str
   returned: always
 environments:
-  description: For each name, the live generation with its lock and any damaged files, or null.
+  description:
+    - The live generation of each environment, with its lock and any damaged files, or null if none is live.
+    - With O(detail=history), each environment has the list of its generations.
   type: dict
   returned: always
 installed:
@@ -59,7 +66,7 @@ shared:
   type: bool
   returned: always
 problem:
-  description: Why O(root) cannot be used, as C(code), C(message) and C(fix), or null.
+  description: The reason why O(root) cannot be used, with a C(code), a C(message) and a C(fix). It is null if it can.
   type: dict
   returned: always
 """
@@ -68,12 +75,34 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils.common.errors import Problem
 from ..module_utils.common.lock import Lock
+from ..module_utils.common.text import PerAdapter, Setting, Text, Words
 from ..module_utils.ops.base import Host
 from ..module_utils.ops.status import Probe
 
 
+class ModuleWords(Words):
+    """The playbooks' words for a problem with ROOT. This module returns its result past the controller's code."""
+
+    def setting(self, part: Setting) -> str:
+        return f"tfrig_{part.key}"
+
+    def per_adapter(self, part: PerAdapter) -> Text:
+        return part.playbook
+
+
+def as_data(value: object) -> object:
+    """Return one of tfrig's objects as the module's result shows it. It is the `default` of `json.dumps`."""
+    if isinstance(value, Lock):
+        return value.to_data()
+    if isinstance(value, Problem):
+        return value.worded(ModuleWords())
+    return vars(value)
+
+
 def main() -> None:
+    """Probe this host, and exit with what was found."""
     module = AnsibleModule(
         argument_spec={
             "root": {"type": "str"},
@@ -82,12 +111,18 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    names, detail = tuple(module.params["environments"]), module.params["detail"]
-    status = Probe(names, detail == "history").run(Host(module.params["root"], check_hashes=detail == "hashes"))
-    found = {key: getattr(status, key) for key in ("hardware", "root", "shared", "installed", "problem")}
-    found["environments"] = status.history or status.live
-    text = json.dumps(found, default=lambda each: each.to_data() if isinstance(each, Lock) else vars(each))
-    module.exit_json(changed=False, **json.loads(text))
+    detail = module.params["detail"]
+    host = Host(root_dir=module.params["root"], check_hashes=detail == "hashes")
+    status = Probe(environments=tuple(module.params["environments"]), history=detail == "history").run(host)
+    result = {
+        "hardware": status.hardware,
+        "root": status.root,
+        "shared": status.shared,
+        "installed": status.installed,
+        "problem": status.problem,
+        "environments": status.history or status.live,
+    }
+    module.exit_json(changed=False, **json.loads(json.dumps(result, default=as_data)))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,20 @@
 # Copyright: tfrig maintainers
 # GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action plugin `status`."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: status
-short_description: Tell what is live beside what is wanted
-description: It changes nothing. Each environment of the report has C(live) and C(wanted).
+short_description: Compare what is live on a host with what the settings ask for
+description:
+  - This module changes nothing.
+  - In its report, each environment has the keys C(live) and C(wanted).
 options:
   together:
-    description: Leave the result to the callback C(tfrig.stack.fleet), which shows hosts that are alike together.
+    description:
+      - Whether to leave the printing of the result to the callback C(tfrig.stack.fleet).
+      - The callback prints one block for all hosts whose results are alike.
     type: bool
     default: false
 extends_documentation_fragment: tfrig.stack.common

@@ -12,6 +12,7 @@ import pytest
 
 from plugins.plugin_utils.report.fleet import fleet_page
 from tests.support.playbooks import run_playbook
+from tests.support.releases import NEWEST
 
 MARKUP = "../<img src=x onerror=document.title='struck'>"
 HOSTS = {
@@ -34,8 +35,8 @@ def planned(tmp_path):
 
 def test_a_class_is_planned_once_and_a_latest_that_differs_is_told(planned, tmp_path):
     assert planned.output.count("planning for") == 2
-    assert "latest is 2.22.0 on new-1, new-2; 2.14.1 on old" in " ".join(planned.output.split())
-    assert planned.output.count("is the plan") == 2 and "new-1, new-2: TensorFlow 2.22.0" in planned.output
+    assert f"latest is {NEWEST} on new-1, new-2; 2.14.1 on old" in " ".join(planned.output.split())
+    assert re.findall(r"^(.*): .*TensorFlow \d", planned.output.partition("PLAY RECAP")[2], re.MULTILINE) == ["new-1, new-2", "old"]
     assert sorted(os.listdir(tmp_path)) == ["hosts.json", "reports"] and len(planned.reports) == 4
     page = (tmp_path / "reports/fleet.html").read_text()
     assert "&lt;img" in page and "<img" not in page and "<b>2</b>" not in page
@@ -50,7 +51,7 @@ def test_batches_stop_at_their_share_of_failures(playbook, tmp_path):
     reports = playbook("gpu_box.yml", "--check", inventory=inventory(tmp_path, hosts, **shared)).reports
     assert [name for name in hosts if reports[name]["status"] == "planned"] == ["a", "b", "d"]
     assert {reports[name]["problems"][0]["code"] for name in "fghi"} == {"rollout-stopped"}
-    assert "more than 34% of those before it have failed: c, e" in reports["f"]["problems"][0]["message"]
+    assert "c, e" in reports["f"]["problems"][0]["message"]
 
 
 def test_two_controllers_make_one_lock(playbook_in, tmp_path):

@@ -1,8 +1,9 @@
-"""Real installs on the CPU. The tests of one class share an environment, and run in order."""
+"""Real installs on the CPU. The tests of one class share an environment, which each of them leaves as it is."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -64,29 +65,35 @@ class TestAnOldRelease:
     def test_check_mode_tells_and_does_nothing(self, box):
         before = Path(box.first.env["lock"]).read_text()
         outcome = box.again("gpu_box.yml", "--check", "--diff", packages=["tomli-w"]).succeeded()
-        assert "+tomli-w" in outcome.output and "to download" in outcome.output
+        assert "+tomli-w" in outcome.output and outcome.env["download_bytes"] > 0
         assert Path(box.first.env["lock"]).read_text() == before
         assert os.listdir(box.link.resolve().parent) == ["1"]
 
-    def test_a_wrong_hash_stops_before_anything_is_installed(self, box):
-        path = Path(box.again("lock.yml", packages=["pandas", "tabulate", "tomli-w"]).succeeded().env["lock"])
+    def test_a_wrong_hash_stops_before_anything_is_installed(self, box, tmp_path):
+        locks = shutil.copytree(box.directory / "locks", tmp_path / "locks")
+        settings = {"packages": ["pandas", "tabulate", "tomli-w"], "lock_dir": locks}
+        path = Path(box.again("lock.yml", **settings).succeeded().env["lock"])
         path.write_text(re.sub(r"(tomli_w.*\n.*\n  sha256: ).*", r"\g<1>" + "f" * 64, path.read_text()))
-        problem = box.again(packages=["pandas", "tabulate", "tomli-w"]).problem()
+        problem = box.again(**settings).problem()
         assert problem["code"] == "hash-mismatch" and "tomli_w" in problem["message"]
         assert box.link.resolve().name == "1"
 
-    def test_dropping_a_package_is_told_and_a_running_job_keeps_it(self, box):
+    def test_dropping_a_package_is_told_and_a_running_job_keeps_it(self, box, tmp_path):
+        settings = {"envs": {"job": {}}, "lock_dir": tmp_path}
+        link = Path(box.again(**settings).succeeded().report["envs"]["job"]["path"])
         late = "import sys; print(flush=True); sys.stdin.read(); import tabulate"
         with subprocess.Popen(
-            [box.link / "bin/python", "-c", late], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [link / "bin/python", "-c", late], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as job:
             job.stdout.readline()
             # A setting that differs at every look must not make the roles take themselves to be alone.
-            outcome = box.again(packages=["pandas"], apt_timeout="{{ 100000 | random }}").succeeded()
+            outcome = box.again(packages=["pandas"], apt_timeout="{{ 100000 | random }}", **settings).succeeded()
             job.stdin.close()
         assert job.returncode == 0
-        assert "These packages are dropped: tabulate." in outcome.output
-        assert outcome.env["generation"] == 2 and not (box.link / "bin/tabulate").exists()
+        env = outcome.report["envs"]["job"]
+        (change,) = [change for change in env["changes"] if "tabulate" in change]
+        assert change in outcome.output
+        assert env["generation"] == 2 and not (link / "bin/tabulate").exists()
 
     def test_a_component_role_works_alone_and_tells_where_it_is(self, box):
         tasks = [
@@ -94,7 +101,7 @@ class TestAnOldRelease:
             {"copy": {"content": "{{ tfrig_python_result | to_json }}", "dest": str(box.directory / "told.json")}},
         ]
         (box.directory / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
-        collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections")}
+        collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections")}
         box.again("mine.yml", checkout=box.directory, environment=collections, root=box.directory / "other").succeeded()
         told = json.loads((box.directory / "told.json").read_text())
         assert subprocess.check_output([f"{told['paths'][0]}/bin/python", "-V"], text=True).startswith("Python 3.10.")

@@ -46,7 +46,7 @@ def test_a_refused_or_unreachable_host_stops_no_other(playbook, tmp_path):
     assert outcome.status != 0
     statuses = {host: report["status"] for host, report in outcome.reports.items()}
     assert statuses == {"good": "planned", "typo": "refused", "windows": "refused", "away": "unreachable"}
-    assert "WSL2" in outcome.reports["windows"]["envs"]["default"]["problems"][0]["fix"]
+    assert outcome.reports["windows"]["envs"]["default"]["problems"][0]["code"] == "unsupported-system"
 
 
 def test_no_inventory_means_this_machine(playbook):
@@ -89,5 +89,5 @@ def test_the_filter_plans_in_a_users_playbook(tmp_path):
     ]
     play = {"hosts": "all", "gather_facts": False, "vars": {"card": RTX_3080}, "tasks": tasks}
     (tmp_path / "mine.yml").write_text(json.dumps([play]))
-    collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections")}
+    collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections")}
     run_playbook(tmp_path, "mine.yml", checkout=tmp_path, environment=collections).succeeded()

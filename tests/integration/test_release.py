@@ -45,6 +45,10 @@ def settings(directory, **more):
     return json.dumps({**SMALL, **places, **more})
 
 
+def reported_env(directory, host="localhost"):
+    return json.loads((directory / f"report_dir/{host}.json").read_text())["envs"]["default"]
+
+
 def controller(directory, python, *packages):
     uv = (find_uv_bin(), "--quiet", "--system-certs", "--no-config")
     run(*uv, "venv", f"--python={program('python', python)}", "venv", directory=directory)
@@ -71,6 +75,8 @@ def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_p
         assert {f"tfrig.stack.{path.stem}" for path in CHECKOUT.glob(pattern)} == documented[kind].keys()
     assert {f"tfrig.stack.{path.stem}" for path in CHECKOUT.glob("plugins/action/*.py")} < documented["module"].keys()
     assert "tfrig.stack.fleet" in documented["callback"]
+    shown = run("ansible-doc", "-t", "role", "tfrig.stack.gpu_box", directory=tmp_path)
+    assert "tfrig_accelerator" in shown and "- tfrig.stack.gpu_box" in shown
 
 
 @pytest.mark.long
@@ -78,9 +84,8 @@ def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_p
 def test_the_installed_collection_does_the_main_job(source, package, tmp_path, x86_64):
     origin = package if source == "package" else f"git+{as_repository(copy_checkout(tmp_path / 'tfrig')).as_uri()}"
     run("ansible-galaxy", "collection", "install", origin, directory=tmp_path)
-    assert "is installed and verified" in run(
-        "ansible-playbook", "tfrig.stack.gpu_box", "-e", settings(tmp_path), directory=tmp_path
-    )
+    run("ansible-playbook", "tfrig.stack.gpu_box", "-e", settings(tmp_path), directory=tmp_path)
+    assert reported_env(tmp_path)["status"] == "ok"
     assert "TensorFlow 1.4" in (tmp_path / "report_dir/fleet.html").read_text()
 
 
@@ -108,14 +113,16 @@ def test_the_oldest_and_the_newest_ansible(python, core, hosts_python, tmp_path,
         directory=tmp_path,
     )
     output = run(*command, directory=tmp_path)
-    assert "first: TensorFlow 1.4.1 (Python 3.6, CPU) is installed and verified" in output
-    assert "second: TensorFlow 1.4.1 (Python 3.6, CPU) is installed already" in output and "The fleet's page" in output
+    for host in ("first", "second"):
+        env = reported_env(tmp_path, host)
+        assert (env["status"], env["tensorflow"], env["generation"]) == ("ok", "1.4.1", 1)
+    assert re.search(r"^second .* changed=0 ", output, re.MULTILINE) and str(tmp_path / "report_dir/fleet.html") in output
 
 
 @pytest.mark.long
 @pytest.mark.parametrize(("python", "core"), [("3.10", "ansible-core==2.16.*"), ("3.14", "ansible-core")])
 def test_the_roles_under_the_oldest_and_the_newest_ansible(python, core, tmp_path, x86_64):
-    """The look ahead in a play, and the roles' defaults, rest on parts of Ansible that differ between releases."""
+    """The selection by tags, and the list of a play's roles, rest on parts of Ansible that differ between releases."""
     programs = controller(tmp_path, python, core, "pytest", "-r", CHECKOUT / "requirements.txt")
     run(
         programs / "pytest",
@@ -129,11 +136,11 @@ def test_the_roles_under_the_oldest_and_the_newest_ansible(python, core, tmp_pat
 @pytest.mark.long
 def test_ansible_pull_obeys_a_frozen_lock(tmp_path, x86_64):
     site = copy_checkout(tmp_path / "site")
-    run("ansible-playbook", "lock.yml", "-e", settings(tmp_path), directory=site)
+    run("ansible-playbook", "playbooks/lock.yml", "-e", settings(tmp_path), directory=site)
     pull = ["ansible-pull", "-U", as_repository(site).as_uri(), "-d", tmp_path / "pulled", "-i", "inventory/hosts.yml"]
     output = run(*pull, "gpu_box.yml", "-e", settings(tmp_path, tfrig_frozen=True), directory=tmp_path)
-    assert "is installed and verified" in output and "locking" not in output
-    with pytest.raises(AssertionError, match="was made for another request"):
+    assert reported_env(tmp_path)["status"] == "ok" and "locking" not in output
+    with pytest.raises(AssertionError):
         run(
             *pull,
             "gpu_box.yml",
@@ -141,6 +148,7 @@ def test_ansible_pull_obeys_a_frozen_lock(tmp_path, x86_64):
             settings(tmp_path, tfrig_frozen=True, tfrig_packages=["six"]),
             directory=tmp_path,
         )
+    assert reported_env(tmp_path)["problems"][0]["code"] == "lock-stale"
 
 
 @pytest.mark.long

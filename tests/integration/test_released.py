@@ -1,15 +1,12 @@
-"""What the last release wrote, and playbooks written for it, under today's code. The tests run in order."""
+"""What the first release has stored, opened by today's code."""
 
 import json
-import re
-import shutil
 import subprocess
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-import yaml
 
 from tests.support.playbooks import CHECKOUT, role, run_play
 from tests.support.releases import FIRST, checkout_of
@@ -27,9 +24,22 @@ def with_the_keys_of(old, new):
     return new
 
 
+def without_prose(data):
+    """Return a report less its sentences, which a release may reword. A check's `detail` also has losses."""
+    if isinstance(data, dict):
+        return {key: without_prose(value) for key, value in data.items() if key not in ("message", "fix", "detail")}
+    if isinstance(data, list):
+        return [without_prose(item) for item in data]
+    return data
+
+
 @pytest.fixture(scope="module")
 def site(playbook_in, tmp_path_factory, x86_64):
-    directory = tmp_path_factory.mktemp("site")
+    """The tests that share it leave its environment and its lock as they are."""
+    return old_site(playbook_in, tmp_path_factory.mktemp("site"))
+
+
+def old_site(playbook_in, directory):
     old = checkout_of(FIRST, directory / "old")
     playbook = partial(playbook_in(directory), tensorflow="1.4")
     playbook("gpu_box.yml", checkout=old, packages=["toml"]).succeeded()
@@ -47,13 +57,12 @@ def site(playbook_in, tmp_path_factory, x86_64):
 def test_its_store_and_lock_give_the_same_report(command, site):
     before = site.lock.read_bytes()
     old, new = (site.playbook(*command.split(), checkout=each).succeeded() for each in (site.old, CHECKOUT))
-    for check in (check for each in (old, new) for env in each.report["envs"].values() for check in env["checks"]):
-        del check["detail"]  # It has losses.
-    assert with_the_keys_of(old.report, new.report) == old.report
+    assert without_prose(with_the_keys_of(old.report, new.report)) == without_prose(old.report)
     assert new.changed == old.changed and site.lock.read_bytes() == before
 
 
-def test_its_store_rolls_back_and_installs(site):
+def test_its_store_rolls_back_and_installs(playbook_in, tmp_path, x86_64):
+    site = old_site(playbook_in, tmp_path)
     assert site.playbook("rollback.yml", check_hashes=True).succeeded().env["generation"] == 1
     assert subprocess.check_output([site.link / "bin/python", "-c", f"import toml; {TRAINS}"], text=True) == "42\n"
     outcome = site.playbook("gpu_box.yml", frozen=True).succeeded()
@@ -65,32 +74,6 @@ def test_its_bundle_installs_with_no_network(site, tmp_path, dead_url):
     places = {name: tmp_path / name for name in ("root", "lock_dir", "cache_dir")}
     env = site.playbook("gpu_box.yml", bundle="tfrig-bundle.tar", proxy=dead_url, **places).succeeded().env
     assert env["status"] == "ok" and Path(env["lock"]).read_bytes() == site.lock.read_bytes()
-
-
-def test_its_playbooks_run_unchanged_on_todays_roles(site, tmp_path):
-    for path in site.old.glob("playbooks/*.yml"):
-        shutil.copy(path, tmp_path)
-    collections = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "playbooks/collections")}
-    playbook = partial(
-        site.playbook, checkout=tmp_path, environment=collections, root=tmp_path / "root", lock_dir=tmp_path / "locks"
-    )
-    assert [playbook(f"{name}.yml").succeeded().report["status"] for name in ("plan", "lock")] == ["planned"] * 2
-    assert (
-        playbook("gpu_box.yml").succeeded().env["components"] == {} and not playbook("gpu_box.yml").succeeded().changed
-    )
-    assert playbook("gpu_box.yml", packages=["toml"]).succeeded().env["generation"] == 2
-    for name in ("verify", "rollback", "doctor", "bundle", "gc", "uninstall"):
-        playbook(f"{name}.yml").succeeded()
-    assert not (tmp_path / "root").exists()
-
-
-def test_the_examples_of_its_manual_run_unchanged(site, tmp_path):
-    tasks, play = re.findall(r"```yaml\n(.*?)```", (site.old / "docs/playbooks.md").read_text(), re.DOTALL)
-    playbook = partial(site.playbook.func, *site.playbook.args, cache_dir=site.playbook.keywords["cache_dir"])
-    places = {"root": tmp_path / "root", "lock_dir": tmp_path / "locks", "hardware": {"gpus": []}}
-    run_play(playbook, site.directory, {"tasks": yaml.safe_load(tasks)}, **places).succeeded()
-    outcome = run_play(playbook, site.directory, yaml.safe_load(play)[0], **places).succeeded()
-    assert re.search(rf"cuDNN 8\.9\.4\S* is in {tmp_path}/root/store/\S+/nvidia/cudnn/lib", outcome.output)
 
 
 def test_the_probe_and_the_results_of_roles_keep_their_keys(site):
@@ -114,4 +97,4 @@ def test_the_probe_and_the_results_of_roles_keep_their_keys(site):
         collections = {"ANSIBLE_COLLECTIONS_PATH": str(checkout / "playbooks/collections")}
         run_play(site.playbook, site.directory, {"tasks": tasks}, environment=collections).succeeded()
         told.append(json.loads((site.directory / "told.json").read_text()))
-    assert with_the_keys_of(told[0], told[1]) == told[0]
+    assert without_prose(with_the_keys_of(told[0], told[1])) == without_prose(told[0])

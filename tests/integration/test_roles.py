@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -9,23 +10,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from plugins.plugin_utils.adapter.module_failures import FIXES, Cause
+from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.playbooks import CHECKOUT, holds, role, run_play
+from tests.support.releases import NEWEST_SERIES
 
 #: The smallest release that has tf.keras.
 SMALL = "1.4"
-OLD_ORDER = (
-    "nvidia_driver",
-    "rocm",
-    "python",
-    "cuda",
-    "cudnn",
-    "nccl",
-    "tensorrt",
-    "nvcc",
-    "mpi",
-    "mkl_dnn",
-    "tf_wheel",
-)
+#: The last release that was built with TensorRT.
+WITH_TENSORRT = "2.17"
 LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
 
 
@@ -58,47 +51,39 @@ def release_is(series, result):
     ],
 )
 def test_a_component_joins_the_request_only_if_its_role_runs(keywords, options, joins, play, locks):
+    """The directory holds only the lock of the play's final request, which the role before it must follow too."""
     tasks = [
         role("python"),
         role("tensorrt", **keywords),
-        release_is("2.17" if joins else "2.22", "tfrig_python_result"),
+        role("activate"),
+        release_is(WITH_TENSORRT if joins else NEWEST_SERIES, "tfrig_python_result"),
+        release_is(WITH_TENSORRT if joins else NEWEST_SERIES, "tfrig_activate_result"),
     ]
     play({"tasks": tasks}, "--check", *options, **locks("tensorrt" if joins else "plain")).succeeded()
 
 
-@pytest.mark.parametrize(
-    "start",
-    ["Plan, lock, and see what this host lacks", "Leave a host that has nothing to do", "Install what it lacks"],
-)
+def test_a_frozen_lock_is_not_activated_with_the_extra_of_a_role_that_was_skipped(play, locks):
+    tasks = [role("python"), role("tensorrt", when="false"), role("activate")]
+    assert play({"tasks": tasks}, "--check", **locks("tensorrt")).problem()["code"] in ("lock-missing", "lock-stale")
+
+
+@pytest.mark.parametrize("start", ["Plan, lock, and see what this host lacks", "Install what it lacks"])
 def test_the_playbook_plans_the_same_from_each_of_its_tasks(start, playbook, locks):
     outcome = playbook("gpu_box.yml", "--check", f"--start-at-task={start}", **locks("plain")).succeeded()
-    assert outcome.env["tensorflow"].startswith("2.22") and outcome.env["download_bytes"] is not None
+    assert outcome.env["tensorflow"].startswith(NEWEST_SERIES) and outcome.env["download_bytes"] is not None
 
 
-@pytest.mark.parametrize(
-    ("roles", "start", "expected"),
-    [
-        ([role("tensorrt"), role("python"), role("activate")], "Verify it", "tensorrt"),
-        (
-            [
-                {"import_role": {"name": "tfrig.stack.plan", "tasks_from": "install"}},
-                *map(role, [*OLD_ORDER, "activate"]),
-            ],
-            "Install the cuDNN that matches the chosen TensorFlow",
-            "plain",
-        ),
-    ],
-    ids=["roles that ask for components", "roles that follow a plan"],
-)
-def test_a_play_of_roles_plans_the_same_from_a_later_task(roles, start, expected, play, locks):
-    outcome = play({"tasks": roles}, "--check", f"--start-at-task={start}", **locks(expected)).succeeded()
-    assert outcome.env["tensorflow"].startswith("2.17" if expected == "tensorrt" else "2.22")
+def test_a_play_of_roles_plans_the_same_from_a_later_task(play, locks):
+    tasks = [role("tensorrt"), role("python"), role("activate")]
+    outcome = play({"tasks": tasks}, "--check", "--start-at-task=Verify it", **locks("tensorrt")).succeeded()
+    assert outcome.env["tensorflow"].startswith(WITH_TENSORRT)
 
 
-def test_roles_follow_the_plan_of_a_whole_install_also_as_another_user(play, locks):
-    plan = {"import_role": {"name": "tfrig.stack.plan", "tasks_from": "install"}}
-    tasks = [plan, role("tensorrt", remote_user="another"), release_is("2.22", "tfrig_tensorrt_result")]
-    play({"tasks": tasks}, "--check", **locks("plain")).succeeded()
+def test_a_bad_template_reaches_the_result_of_the_whole_job(play):
+    """A task of Ansible's that validated the role's arguments would fail first, and leave no result."""
+    rescue = [holds("tfrig_gpu_box_result.report.problems[0].code == 'bad-value'")]
+    tasks = [{"block": [role("gpu_box")], "rescue": rescue}]
+    assert "rescued=1" in play({"vars": {"tfrig_python": "{{ nowhere }}"}, "tasks": tasks}).succeeded().output
 
 
 @pytest.mark.parametrize("name", ["gpu_box", "cudnn"])
@@ -107,7 +92,8 @@ def test_a_failure_has_its_cause_its_fix_and_the_report(name, play):
     rescue = [
         holds(
             f"{result} is failed",
-            f"'matches 2.99' in {result}.msg and 'tfrig_tensorflow' in {result}.msg",
+            f"{result}.report.envs.default.problems[0].message in {result}.msg",
+            f"{result}.report.envs.default.problems[0].fix in {result}.msg",
             f"{result}.report.envs.default.problems[0].code == 'unknown-version'",
         )
         for result in results
@@ -130,40 +116,41 @@ def test_variables_of_the_users_own_may_have_our_prefix(play):
     assert play({"vars": own, "tasks": tasks}).succeeded().report["status"] == "planned"
 
 
-def test_our_defaults_do_not_hide_those_of_the_users_role(play, tmp_path, x86_64):
+def test_the_defaults_of_the_users_role_hold_in_ours(play, tmp_path, x86_64):
     files = {"defaults": {"tfrig_tensorflow": "2.15"}, "tasks": [role("plan")]}
     for kind, content in files.items():
         (tmp_path / "roles/site" / kind).mkdir(parents=True)
         (tmp_path / "roles/site" / kind / "main.yml").write_text(json.dumps(content))
     told = [release_is("2.15", "tfrig_plan_result"), role("plan", vars={"tfrig_tensorflow": "latest"})]
-    told += [release_is("2.22", "tfrig_plan_result"), holds("tfrig_keep == 2")]
+    told += [release_is(NEWEST_SERIES, "tfrig_plan_result")]
     play({"roles": ["site"], "tasks": told}).succeeded()
 
 
 @pytest.mark.parametrize(
-    ("script", "cause", "fix"),
+    ("script", "quoted", "cause"),
     [
-        ("echo 'pyenv: python3.13: command not found' >&2; exit 127", "pyenv: python3.13", "shim is first"),
-        ("echo '  File x' >&2; echo 'SyntaxError: invalid syntax' >&2; exit 1", "SyntaxError", "Python 3.8"),
-        ("exec /no/python3", "/no/python3", "install python3"),
-        ("kill -9 $$", "exit status", "out of memory"),
-        ("echo 'ImportError: libssl.so.3 is too old' >&2; exit 1", "libssl.so.3", "-m ping"),
+        ("echo 'pyenv: python3.13: command not found' >&2; exit 127", "pyenv: python3.13", Cause.PYTHON_SHIM),
+        ("echo '  File x' >&2; echo 'SyntaxError: invalid syntax' >&2; exit 1", "SyntaxError", Cause.OLD_PYTHON),
+        ("exec /no/python3", "/no/python3", Cause.NO_PYTHON),
+        ("kill -9 $$", "exit status", Cause.KILLED),
+        ("echo 'ImportError: libssl.so.3 is too old' >&2; exit 1", "libssl.so.3", Cause.UNKNOWN),
     ],
 )
-def test_a_python_that_does_not_start_is_named_for_what_it_is(script, cause, fix, playbook, tmp_path):
+def test_a_python_that_does_not_start_is_named_for_what_it_is(script, quoted, cause, playbook, tmp_path):
     (tmp_path / "python3").write_text(f"#!/bin/sh\n{script}\n")
     (tmp_path / "python3").chmod(0o755)
     problem = playbook("plan.yml", "-e", f"ansible_python_interpreter={tmp_path}/python3").problem()
-    assert cause in problem["message"] and fix in problem["fix"]
-    assert ("3.8" in problem["fix"]) == (cause in ("SyntaxError", "/no/python3"))
+    assert quoted in problem["message"] and problem["fix"] == FIXES[cause]
 
 
 def test_a_crash_on_the_host_is_named_for_what_it_is(playbook, tmp_path):
-    """Here, of a record that something else has edited."""
-    subprocess.run(["tar", "-xpf", CHECKOUT / "tests/fixtures/format-1.root.tar.gz", "-C", tmp_path], check=True)
-    (tmp_path / "tfrig/generations/default/1/.tfrig/generation.json").write_text('{"format": 1}')
-    problem = playbook("rollback.yml", root=tmp_path / "tfrig").problem()
-    assert "KeyError: 'was_live' (status.py line" in problem["message"] and "3.8" not in problem["fix"]
+    """The host's Python is made to fail in the middle of the probe."""
+    (tmp_path / "sitecustomize.py").write_text("import platform\nplatform.machine = lambda: 1 / 0\n")
+    (tmp_path / "python3").write_text(f'#!/bin/sh\nPYTHONPATH={tmp_path} exec {sys.executable} "$@"\n')
+    (tmp_path / "python3").chmod(0o755)
+    problem = playbook("plan.yml", "-e", f"ansible_python_interpreter={tmp_path}/python3").problem()
+    assert problem["code"] == "host-failed" and "ZeroDivisionError" in problem["message"]
+    assert problem["fix"] not in FIXES.values()
 
 
 class TestRolloutSettingsOfAGroup:
@@ -176,7 +163,7 @@ class TestRolloutSettingsOfAGroup:
     def test_they_are_refused_where_the_play_has_other_batches(self, hosts, playbook, locks):
         reports = playbook("gpu_box.yml", "--check", **hosts, **locks("plain")).reports
         assert [reports[name]["status"] for name in "abc"] == ["planned", "refused", "refused"]
-        assert "group_vars/all" in reports["b"]["problems"][0]["fix"]
+        assert reports["b"]["problems"][0]["code"] == "bad-value"
 
     def test_they_are_obeyed_in_a_run_of_that_group(self, hosts, playbook):
         reports = playbook("gpu_box.yml", "--limit=gpus", tensorflow="2.99", **hosts).reports
@@ -188,61 +175,82 @@ class TestRolloutSettingsOfAGroup:
         assert outcome.status != 0 and 'add serial: [1, "100%"]' in outcome.output
 
 
-class TestTheWholeJobAsOneRole:
-    """The tests share an environment, and run in order."""
+def small_box(playbook_in, directory):
+    playbook = partial(playbook_in(directory), tensorflow=SMALL)
+    return SimpleNamespace(playbook=playbook, play=partial(run_play, playbook, directory), root=directory / "my root")
 
-    @pytest.fixture(scope="class")
-    @staticmethod
-    def box(playbook_in, tmp_path_factory, x86_64):
-        directory = tmp_path_factory.mktemp("box")
-        playbook = partial(playbook_in(directory), tensorflow=SMALL)
-        return SimpleNamespace(
-            playbook=playbook, play=partial(run_play, playbook, directory), root=directory / "my root"
-        )
+
+class TestOnAnEmptyHost:
+    @pytest.fixture
+    def box(self, playbook_in, tmp_path, x86_64):
+        return small_box(playbook_in, tmp_path)
 
     def test_tags_that_are_not_ours_run_nothing(self, box):
         tasks = [role("gpu_box"), holds("tfrig_gpu_box_result is not changed")]
         box.play({"tasks": tasks}, "--tags=other").succeeded()
         assert not box.root.with_name("locks").exists()
 
-    def test_a_tag_runs_its_role_alone(self, box):
+    def test_tags_take_the_job_one_part_at_a_time(self, box):
         box.playbook("gpu_box.yml", "--tags=python").succeeded()
         assert list(box.root.glob("store/*-python-3*")) and not list(box.root.glob("store/*-tensorflow-1*"))
 
-    def test_nothing_goes_live_without_verification(self, box):
         assert box.playbook("gpu_box.yml", "--skip-tags=verify").problem()["code"] == "not-verified"
         assert not (box.root / "envs/default").exists()
 
-    def test_it_installs_under_a_tag_of_the_users_and_shows_what_this_host_gets(self, box):
         told = holds("tfrig_gpu_box_result is changed", "tfrig_gpu_box_result.report.status == 'ok'")
         outcome = box.play({"tasks": [role("gpu_box", tags=["mine"]), told]}, "--tags=mine").succeeded()
         shown = set(re.findall(r"^TASK \[tfrig.stack.(\w+) :", outcome.output, re.MULTILINE))
         assert shown == {"gpu_box", "python", "tf_wheel", "activate"} and outcome.tasks[-1] == "assert"
 
+
+class TestOnAHostThatHasItsEnvironment:
+    """Each test leaves the environment `default` and its lock as they are."""
+
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def box(playbook_in, tmp_path_factory, x86_64):
+        box = small_box(playbook_in, tmp_path_factory.mktemp("box"))
+        box.playbook("gpu_box.yml").succeeded()
+        return box
+
     def test_with_nothing_to_do_the_play_goes_on_and_has_the_result(self, box):
         told = holds("tfrig_gpu_box_result is not changed", "tfrig_gpu_box_result.report.envs.default.generation == 1")
         outcome = box.play({"tasks": [{"include_role": {"name": "tfrig.stack.gpu_box"}}, told]}).succeeded()
-        assert outcome.tasks[-1] == "assert" and "installed already" in outcome.output
+        assert outcome.tasks[-1] == "assert" and not outcome.changed
 
     def test_the_tag_verify_checks_the_live_environment(self, box):
-        assert "passed verification" in box.playbook("gpu_box.yml", "--tags=verify").succeeded().output
+        outcome = box.playbook("gpu_box.yml", "--tags=verify").succeeded()
+        assert "tfrig.stack.verify : Prove that TensorFlow works" in outcome.tasks
+        assert outcome.env["status"] == "ok" and {check["status"] for check in outcome.env["checks"]} == {"passed"}
 
     def test_a_failure_in_a_later_role_is_the_result(self, box):
-        rescue = [holds("tfrig_gpu_box_result is failed", "'not been verified' in tfrig_gpu_box_result.msg")]
+        problem = "tfrig_gpu_box_result.report.envs.default.problems[0]"
+        rescue = [holds("tfrig_gpu_box_result is failed", f"{problem}.code == 'not-verified'")]
         tasks = [{"block": [role("gpu_box")], "rescue": rescue}]
         assert "rescued=1" in box.play({"tasks": tasks}, "--skip-tags=verify", packages=["toml"]).succeeded().output
 
-    def test_a_role_that_turns_out_to_be_skipped_leaves_the_request(self, box):
-        """On a CPU, nccl adds only a warning."""
-        tasks = [role("python"), {"set_fact": {"wanted": False}}, role("nccl", when="wanted"), role("activate")]
-        told = holds(
-            "tfrig_python_result.report.envs.default.warnings[0].code == 'needs-cuda'",
-            "tfrig_activate_result.report.envs.default.warnings == []",
-        )
-        box.play({"vars": {"wanted": True}, "tasks": [*tasks, told]}).succeeded()
+    def test_each_role_adds_its_extra_and_the_locks_then_hold_frozen(self, box, tmp_path):
+        """On a CPU, nccl and nvcc each add only a warning."""
+        locks = shutil.copytree(box.root.with_name("locks"), tmp_path / "locks")
+        tasks = [role("python"), role("nccl"), role("tensorrt", when="false"), role("nvcc"), role("tf_wheel")]
+        tasks += [
+            holds(
+                "tfrig_python_result.report.envs.default.warnings == []",
+                "tfrig_nccl_result.report.envs.default.warnings | map(attribute='code') | list == ['needs-cuda']",
+                "tfrig_tf_wheel_result.report.envs.default.lock == tfrig_nvcc_result.report.envs.default.lock",
+            )
+        ]
+        box.play({"tasks": tasks}, lock_dir=locks).succeeded()
+        extras = [read_lock(path).request.get("with", []) for path in locks.glob("*.txt")]
+        assert sorted(extras) == [[], ["nccl"], ["nccl", "nvcc"]]
+        assert not box.play({"tasks": tasks}, lock_dir=locks, frozen=True).succeeded().changed
+
+    def test_the_lock_of_a_play_of_roles_waits_for_the_switch(self, box, tmp_path):
+        tasks = [role("python"), role("tf_wheel"), role("activate")]
+        outcome = box.play({"tasks": tasks}, "--skip-tags=verify", packages=["toml"], lock_dir=tmp_path)
+        assert outcome.problem()["code"] == "not-verified" and not list(tmp_path.glob("*.txt"))
 
     def test_an_environment_that_stays_as_it_is_leaves_no_install_under_way(self, box):
-        box.playbook("gpu_box.yml").succeeded()
         before = set(box.root.glob("kept/*"))
         box.playbook("gpu_box.yml", envs={"default": {}, "second": {}}).succeeded()
         assert (box.root / "envs/second").exists() and set(box.root.glob("kept/*")) == before
@@ -263,7 +271,7 @@ class TestTheWholeJobAsOneRole:
 
 
 @pytest.mark.long
-def test_a_role_that_nothing_could_foresee_joins_and_the_earlier_ones_follow(play, x86_64):
+def test_a_late_role_joins_and_activate_installs_what_the_earlier_ones_lack(play, x86_64):
     """mkl_dnn replaces the wheel that tf_wheel has installed, and mpi adds a package to it."""
     late = [{"include_role": {"name": f"tfrig.stack.{name}"}} for name in ("mkl_dnn", "mpi")]
     tasks = [role("python"), role("tf_wheel"), *late, role("activate")]

@@ -21,6 +21,16 @@ def test_it_starts_where_an_old_python_is_first_on_the_path():
     assert "localhost" in said
 
 
+@pytest.mark.parametrize("name", ["lock.yml", "lock", "playbooks/lock.yml"])
+def test_it_finds_our_playbooks_from_any_directory(name, tmp_path):
+    output = subprocess.check_output([CHECKOUT / "run", name, "--list-tasks"], cwd=tmp_path, text=True)
+    assert f"playbook: {CHECKOUT}/playbooks/lock.yml" in output
+
+
+def test_the_top_level_has_one_playbook():
+    assert [path.name for path in CHECKOUT.glob("*.yml") if "import_playbook" in path.read_text()] == ["gpu_box.yml"]
+
+
 def test_it_starts_in_a_clone_that_converts_line_endings(tmp_path):
     steps = ["init -q", "add -A", "-c user.name=tests -c user.email=tests@example.org commit -qm all"]
     origin = copy_checkout(tmp_path / "origin")

@@ -23,6 +23,8 @@ print("trained", tf.__version__)
 
 @dataclass
 class Outcome:
+    """How a run has ended. `reports` has the report of each host."""
+
     status: int
     output: str
     reports: dict
@@ -42,7 +44,7 @@ class Outcome:
 
     @property
     def tasks(self):
-        """The names of those that did not skip."""
+        """The names of the tasks that were not skipped."""
         return re.findall(r"^TASK \[(.*)\] \**\n(?!skipping)", self.output, re.MULTILINE)
 
     def succeeded(self):
@@ -50,7 +52,7 @@ class Outcome:
         return self
 
     def problem(self):
-        """The first problem of a run that must have failed cleanly, and have shown it."""
+        """Return the first problem of a run that must have failed cleanly, and have shown it."""
         assert self.status != 0 and "Traceback" not in self.output, self.output
         problem = [*self.report["problems"], *(p for env in self.report["envs"].values() for p in env["problems"])][0]
         assert problem["message"] in self.output and problem["fix"] in self.output
@@ -58,7 +60,10 @@ class Outcome:
 
 
 def run_playbook(directory, name, *options, inventory="localhost,", checkout=CHECKOUT, environment=None, **settings):
-    """`settings` are tfrig's variables without their prefix. It starts in `directory`, which has no ansible.cfg."""
+    """Run a playbook of `checkout` or of its playbooks/. It starts in `directory`, which has no ansible.cfg.
+
+    `settings` are tfrig's variables without their prefix.
+    """
     reports = directory / "reports"
     shutil.rmtree(reports, ignore_errors=True)
     variables = {f"tfrig_{key}": value for key, value in {"report_dir": reports, **settings}.items()}
@@ -84,22 +89,24 @@ def run_playbook(directory, name, *options, inventory="localhost,", checkout=CHE
 
 
 def run_play(playbook, directory, play, *options, environment=(), **settings):
-    """A user's own play. `playbook` is `run_playbook` for `directory`, with any settings bound."""
+    """Run a user's own play. `playbook` is `run_playbook` for `directory`, with any settings bound."""
     (directory / "mine.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, **play}]))
     variables = {"ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections"), **dict(environment)}
     return playbook("mine.yml", *options, checkout=directory, environment=variables, **settings)
 
 
 def role(name, **keywords):
+    """Return a task that imports one of our roles."""
     return {"import_role": {"name": f"tfrig.stack.{name}"}, **keywords}
 
 
 def holds(*conditions):
+    """Return a task that asserts these conditions, whatever the tags."""
     return {"assert": {"that": list(conditions)}, "tags": ["always"]}
 
 
 def copy_checkout(target):
-    """What a fresh clone would hold."""
+    """Copy what a fresh clone would hold, and return the copy's path."""
     ignored = shutil.ignore_patterns(
         ".git", ".venv", ".*_cache", ".ansible", ".hypothesis", "__pycache__", "locks", "wheelhouse"
     )

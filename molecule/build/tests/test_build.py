@@ -1,4 +1,4 @@
-"""The tests run in order, on the builder that the scenario has used."""
+"""Builds on the builder that the scenario has used. Each test can run alone after `molecule converge`."""
 
 import re
 import socket

@@ -1,4 +1,4 @@
-"""One cluster's life, in order. The controller is of another class than the nodes."""
+"""A cluster with Slurm and a shared ROOT. The controller is of another class than the nodes."""
 
 import contextlib
 import re
@@ -28,9 +28,8 @@ def until(condition, seconds=300):
 
 
 def ours_that_run():
-    return [
-        x for node in NODES for x in run("ps -eo args", node).splitlines() if re.search("warden|rank_|hydra|mpi", x)
-    ]
+    commands = [line for node in NODES for line in run("ps -eo args", node).splitlines()]
+    return [command for command in commands if re.search("supervisor|rank_|hydra|mpi", command)]
 
 
 def problems(outcome):
@@ -55,9 +54,13 @@ def dropped(rule, node="tfrig-node2"):
         run(f"ip rule del {rule} blackhole", node, "root")
 
 
-def test_the_manuals_job_trains_one_model_on_two_nodes():
+@pytest.fixture
+def manuals_job():
     write("job.sh", example("clusters.md", "bash"))
     write("train.py", example("clusters.md", "python"))
+
+
+def test_the_manuals_job_trains_one_model_on_two_nodes(manuals_job):
     said = run("sbatch --wait --output=first job.sh; cat first")
     learnt = dict(re.findall(r"task (\d) learnt (.*)", said))
     assert learnt.keys() == {"0", "1"} and learnt["0"] == learnt["1"], said
@@ -121,7 +124,12 @@ def test_it_names_the_host_on_another_lock(check):
     assert "goes on without tfrig-head" in outcome.output and ours_that_run() == []
 
 
-def test_jobs_keep_2_15_while_2_18_is_installed_and_gc_runs(playbook):
+def test_an_upgrade_of_the_cluster(playbook, manuals_job):
+    jobs_keep_2_15_while_2_18_is_installed_and_gc_runs(playbook)
+    status_has_a_block_for_each_class_and_gc_lets_the_module_go_when_told(playbook)
+
+
+def jobs_keep_2_15_while_2_18_is_installed_and_gc_runs(playbook):
     write("long.sh", f"#!/bin/bash -l\n{LOAD}\n{VERSION}\nuntil [ -e moved ]; do sleep 1; done\n{VERSION}\necho end\n")
     run("sbatch --output=running --error=/dev/null long.sh; sbatch --hold --job-name=queued --output=queued job.sh")
     until("grep -q 2.15 running")
@@ -134,7 +142,7 @@ def test_jobs_keep_2_15_while_2_18_is_installed_and_gc_runs(playbook):
     assert run(f"{LOAD}; {VERSION}", NODES[0]).startswith("2.18.")
 
 
-def test_status_has_a_block_for_each_class_and_gc_lets_the_module_go_when_told(playbook):
+def status_has_a_block_for_each_class_and_gc_lets_the_module_go_when_told(playbook):
     settings = {"tensorflow": "2.18", "keep": 0, "keep_modules": "2.18"}
     status = playbook("status.yml", **settings).succeeded()
     assert status.output.count("is live as wanted") == 2 and "tfrig-node1, tfrig-node2: " in status.output

@@ -5,9 +5,18 @@ import pytest
 import testinfra
 
 from tests.support.playbooks import CHECKOUT, holds, role, run_play
+from tests.support.releases import NEWEST
 from tools import docker
 
 COLLECTIONS = {"ANSIBLE_COLLECTIONS_PATH": docker.COLLECTIONS_PATH}
+#: A task that gives the host an nvidia-smi which says that all is well. It takes the place of a reboot.
+FAKE_REBOOT = {
+    "copy": {
+        "content": "#!/bin/sh\necho '0x1EB810DE, 535.261.03, Tesla T4, [N/A], 7.5'",
+        "dest": "/tmp/nvidia-smi",
+        "mode": "0755",
+    }
+}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +50,7 @@ def test_it_is_pending_and_the_controllers_kernel_is_not_rebooted(host, playbook
     assert (outcome.report["status"], outcome.env["status"], outcome.changed) == ("pending", "pending", False)
     fix = outcome.report["waiting"]["fix"]
     assert "and then run: ansible-playbook " in fix and "never reboots" in fix and "sw0rdfish" not in outcome.output
-    assert outcome.env["tensorflow"] == "2.22.0" and not host.file("/opt/tfrig/envs").exists
+    assert outcome.env["tensorflow"] == NEWEST and not host.file("/opt/tfrig/envs").exists
 
 
 def test_a_users_play_goes_on_while_the_host_waits_for_its_reboot(host, playbook, tmp_path):
@@ -53,18 +62,14 @@ def test_a_users_play_goes_on_while_the_host_waits_for_its_reboot(host, playbook
 
 
 def test_the_roles_go_on_once_the_users_own_task_has_rebooted(playbook, tmp_path):
-    """An nvidia-smi that answers takes the place of the reboot."""
-    script = "#!/bin/sh\necho '0x1EB810DE, 535.261.03, Tesla T4, [N/A], 7.5'"
-    tasks = [role("nvidia_driver"), holds("tfrig_driver_check_result.waiting")]
-    tasks += [{"copy": {"content": script, "dest": "/tmp/nvidia-smi", "mode": "0755"}}]
+    tasks = [role("nvidia_driver"), holds("tfrig_driver_check_result.waiting"), FAKE_REBOOT]
     tasks += [role("nvidia_driver", environment={"PATH": "/tmp:/usr/bin:/bin"})]
     tasks += [holds("tfrig_driver_result.report.status == 'planned'")]
     run_play(playbook, tmp_path, {"tasks": tasks}, environment=COLLECTIONS).succeeded()
 
 
 def test_the_real_libcuda_with_no_device_stops_the_run_before_the_download(host, playbook, tmp_path):
-    """The nvidia-smi of the last test still says that all is well."""
-    play = {"tasks": [role("gpu_box", environment={"PATH": "/tmp:/usr/bin:/bin"})]}
+    play = {"tasks": [FAKE_REBOOT, role("gpu_box", environment={"PATH": "/tmp:/usr/bin:/bin"})]}
     problem = run_play(playbook, tmp_path, play, environment=COLLECTIONS).problem()
     assert problem["code"] == "gpu-unseen" and "cuInit gave error 100 (CUDA_ERROR_NO_DEVICE)" in problem["message"]
     assert not host.file("/opt/tfrig/store").exists

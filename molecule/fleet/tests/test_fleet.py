@@ -1,4 +1,4 @@
-"""One fleet's life, in order."""
+"""A mixed fleet, over SSH. Every test starts from the first run on it."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 import testinfra
 
 from plugins.plugin_utils.lockfile.text import read_lock
-from tests.support.playbooks import TRAIN
+from tests.support.playbooks import TRAIN, run_playbook
 
 ROOT = "/home/tester/.local/share/tfrig"
 WORKING = ("tfrig-cpu-1", "tfrig-cpu-2", "tfrig-turing", "tfrig-pascal")
@@ -26,14 +26,19 @@ def statuses(outcome):
     return {host: report["status"] for host, report in outcome.reports.items()}
 
 
-def test_a_refused_or_unreachable_host_stops_no_other(playbook, tmp_path):
-    outcome = playbook("gpu_box.yml")
+@pytest.fixture(scope="module", autouse=True)
+def first_run(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("first")
+    inventory = Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"], "inventory.yml")
+    return directory, run_playbook(directory, "gpu_box.yml", inventory=inventory)
+
+
+def test_a_refused_or_unreachable_host_stops_no_other(first_run):
+    directory, outcome = first_run
     assert statuses(outcome) == {**dict.fromkeys(WORKING, "ok"), "tfrig-ampere": "refused", "tfrig-away": "unreachable"}
     assert outcome.status and outcome.output.count("locking TensorFlow") == len(list(SCRATCH.glob("locks/*.txt"))) == 3
-    assert (
-        not on("tfrig-ampere").file(ROOT).exists
-        and "predates this Ampere" in (tmp_path / "reports/fleet.html").read_text()
-    )
+    assert not on("tfrig-ampere").file(ROOT).exists
+    assert "predates this Ampere" in (directory / "reports/fleet.html").read_text()
 
 
 @pytest.mark.parametrize("name", WORKING)

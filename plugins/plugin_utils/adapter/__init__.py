@@ -1,1 +1,1 @@
-"""The only code that imports Ansible: variables in, modules out, and what passes between tasks."""
+"""The only code that imports Ansible. It reads variables, reaches hosts, and carries a run from one task to the next."""

@@ -4,7 +4,7 @@ import os
 
 from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, Words, yaml_value
 from ..base.collection import COLLECTION
-from ..config.settings import PREFIX
+from ..config.records.model import PREFIX
 
 #: The playbooks whose name is not that of their command.
 PLAYBOOKS = {"install": "gpu_box", "build": "build_wheel"}

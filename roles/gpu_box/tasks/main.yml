@@ -1,17 +1,14 @@
 ---
-# The rest is included, since a skipped task costs almost as much as one that runs. The plan names only the roles that
-# the tags select. Where --start-at-task has passed over the plan, this file is included instead.
+# A skipped task costs almost as much as one that runs, so the steps are included only for a host that has work.
+# Every task has the tag `always`. The plan reads --tags and --skip-tags, and names only the roles that they select.
 - name: Run the whole job
   block:
-    - name: Plan, lock, and see what this host lacks
-      tfrig.stack.plan:
-        goal: gpu_box
-      register: tfrig_plan_result
-      tags: [always]
+    - name: Plan the install
+      ansible.builtin.import_tasks: plan.yml
 
     - name: Install what it lacks
-      ansible.builtin.include_tasks: "{{ 'install.yml' if tfrig_plan_result is defined else 'main.yml' }}"
-      when: tfrig_plan_result.pending | default(true)
+      ansible.builtin.include_tasks: install.yml
+      when: tfrig_plan_result is not defined or tfrig_plan_result.pending | default(false)
       tags: [always]
   always:
     - name: Set tfrig_gpu_box_result

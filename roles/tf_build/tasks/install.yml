@@ -1,4 +1,5 @@
 ---
+# The role gpu_box includes this file, after a plan that lacks a wheel.
 - name: Build the wheels that the plan lacks
   ansible.builtin.import_tasks: build.yml
 

@@ -1,10 +1,5 @@
 ---
-- name: See which wheels have not been built yet
-  tfrig.stack.plan:
-    goal: build
-  register: tfrig_plan_result
-  tags: [build, tf_build]
-
-- name: Build them
-  ansible.builtin.include_tasks: "{{ 'build.yml' if tfrig_plan_result is defined else 'main.yml' }}"
+# The build needs the plan's result. Behind an include, --start-at-task cannot come between the two.
+- name: Build the wheels that have not been built yet
+  ansible.builtin.include_tasks: plan_and_build.yml
   tags: [build, tf_build]

@@ -1,2 +1,0 @@
---- # Generated from the argument specs by `python -m tools.docs`.
-tfrig_tensorflow: latest
