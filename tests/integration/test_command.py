@@ -157,9 +157,7 @@ def test_jupyter_and_scripts_see_what_pip_has_put_into_the_venv(own, tmp_path):
     source = own.directory / "source"
     venv = own.directory / ".venv"
     source.mkdir()
-    (source / "pyproject.toml").write_text(
-        '[project]\nname = "paper"\nversion = "1"\ndependencies = ["tensorflow"]'
-    )
+    (source / "pyproject.toml").write_text('[project]\nname = "paper"\nversion = "1"\ndependencies = ["tensorflow"]')
     (source / "paper.py").touch()
     assert "Successfully installed paper-1\n" in own("run", "pip", "install", "-e", "source").stdout
     (venv / "lib/python3/site-packages/mine.py").touch()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
-from ..catalog.loader import shipped_catalog
 from ..project.formats import read_file
 from ..project.model import Project
 
@@ -52,7 +51,7 @@ def _contents(path: Path) -> set[object]:
     """Return what a file asks for, in a form that can be compared with another file's."""
     project = Project()
     try:
-        read_file(path, project, shipped_catalog())
+        read_file(path, project)
     except TfrigError:
         return {path}  # It agrees with no other file, and its fault is reported once the user names it.
     # A file that lacks another's indexes would take strangers' packages of the same names.

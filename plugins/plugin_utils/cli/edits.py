@@ -13,10 +13,10 @@ from ...module_utils.common.components import EXTRAS
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.formatting import truncate
 from ...module_utils.common.text import Setting, text
-from ..catalog.loader import shipped_catalog
 from ..config import values, yaml_edit
-from ..config.packages import SEPARATOR, parse_packages
+from ..config.packages import parse_packages
 from ..config.project_file import ProjectFile
+from ..config.records.environment_types import PACKAGE_SEPARATOR
 from ..config.secrets import has_secret
 from .package_lines import PackageLine
 
@@ -122,7 +122,7 @@ class Editor:
 
     def _listed(self, key: str) -> list[str]:
         """Return the items of a setting that is a list."""
-        items = values.items(Setting(key), self._settings.get(key) or [], SEPARATOR)
+        items = values.items(Setting(key), self._settings.get(key) or [], PACKAGE_SEPARATOR)
         return [values.string(text("An entry of ", Setting(key)), item) for item in items]
 
     def _dependency_files(self) -> list[str]:
@@ -180,7 +180,7 @@ class Editor:
         message = f"{self.project.path} does not list {truncate(name)}."
         listed = [_identity(line) for line in self._listed("packages")]
         files = [str(self.project.directory / file) for file in self._dependency_files()]
-        for line, place in parse_packages({"requirements": files}, shipped_catalog()).places.items():
+        for line, place in parse_packages({"requirements": files}).places.items():
             if _identity(line) == _identity(name):
                 return TfrigError("bad-value", message, text("Remove it from ", place, ", and run `tfrig install`."))
         suggestion = values.suggestion(_identity(name), listed)

@@ -29,7 +29,9 @@ class PackageLine:
         """Parse a line as pip takes it."""
         if parsed := _requirement(line):
             choice = f" @ {parsed.url} " if parsed.url else str(parsed.specifier)
-            return cls(name=parsed.name, extras=frozenset(parsed.extras), choice=choice, marker=str(parsed.marker or ""))
+            return cls(
+                name=parsed.name, extras=frozenset(parsed.extras), choice=choice, marker=str(parsed.marker or "")
+            )
         found = PLACE.fullmatch(line)
         if found is None:  # It has several lines, which the install refuses.
             return cls(place=line)

@@ -6,7 +6,7 @@ from ...module_utils.common.lock import Lock
 from ...module_utils.common.text import Command, Text, Words, text
 from ..lockfile.text import differences
 from ..workflow.probe import shadow_problem
-from ..workflow.results import Assembled, Failed, HostResult, Live, Locked, Machine, Observed, Stage, HostHealth
+from ..workflow.results import Assembled, Failed, HostHealth, HostResult, Live, Locked, Machine, Observed, Stage
 from ..workflow.rollback import DIFFERENCES_SHOWN
 from ..workflow.status import Unwanted
 from .blocks import HostName, HostText, Line, Part, Quantity

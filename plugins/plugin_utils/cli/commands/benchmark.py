@@ -28,8 +28,8 @@ def _prepare(options: Options) -> None:
 
 
 def _benchmark(job: Job) -> Result:
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.benchmark import measure_all  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.benchmark import measure_all
 
     return measure_all(job.session(goals.VERIFY))
 

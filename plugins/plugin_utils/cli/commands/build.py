@@ -18,8 +18,8 @@ The wheel goes into the cache. An install takes it from there if tfrig.yml says 
 
 
 def _build(job: Job) -> Result:
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.build import build_wheels  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.build import build_wheels
 
     return build_wheels(job.session(goals.BUILD))
 

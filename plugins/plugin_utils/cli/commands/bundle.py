@@ -18,8 +18,8 @@ At that site, run `tfrig install --set bundle=FILE` in a copy of the project.
 
 
 def _bundle(job: Job) -> Result:
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.bundle import make_bundle  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.bundle import make_bundle
 
     return make_bundle(job.session(goals.BUNDLE))
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
@@ -27,7 +27,7 @@ everything with --all.
 
 
 def _collect_garbage(job: Job) -> Result:
-    from ...workflow import gc, goals  # noqa: PLC0415
+    from ...workflow import gc, goals
 
     session = job.session(goals.GC)
     if job.options.everything:
@@ -48,7 +48,7 @@ def _prepare_uninstall(options: Options) -> None:
 
 
 def _uninstall(job: Job) -> Result:
-    from ...workflow import gc, goals  # noqa: PLC0415
+    from ...workflow import gc, goals
 
     session = job.session(goals.UNINSTALL)
     only = () if job.options.everything else tuple(session.settings.envs)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
 import os
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..options import SettingArgument
 from ..record import CommandRecord
@@ -21,8 +21,8 @@ PYTHON is an interpreter or a venv. By default it is the project's .venv, or els
 
 def _doctor(job: Job) -> Result:
     """Examine an interpreter. In a project that is the venv's, which has what the user has put there too."""
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.doctor import examine_host  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.doctor import examine_host
 
     session = job.session(goals.DOCTOR)
     settings = session.settings

@@ -21,8 +21,8 @@ FORMAT is cyclonedx for a bill of materials, pylock for a pylock.toml, or oci fo
 
 
 def _export(job: Job) -> Result:
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.export import export_locks  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.export import export_locks
 
     return export_locks(job.session(goals.EXPORT))
 

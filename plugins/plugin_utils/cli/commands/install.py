@@ -22,7 +22,7 @@ version and the options that describe the environment are written into tfrig.yml
 
 def install_project(job: Job) -> Result:
     """Install the project's environments on this machine."""
-    from ..installing import Installation  # noqa: PLC0415
+    from ..installing import Installation
 
     return Installation(job).run()
 

@@ -8,7 +8,6 @@ from ..record import CommandRecord
 
 if TYPE_CHECKING:
     from ..job import Job
-    from ..record import Result
 
 HELP = """List the environments and their generations, with sizes.
 
@@ -18,7 +17,7 @@ status of each host.
 
 
 def _list(job: Job) -> None:
-    from ..history import show_environments  # noqa: PLC0415
+    from ..history import show_environments
 
     show_environments(job)
 

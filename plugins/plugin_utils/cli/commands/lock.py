@@ -19,7 +19,7 @@ With --frozen it writes nothing, and fails if a lock is missing or stale.
 
 
 def _lock(job: Job) -> Result:
-    from ...workflow import goals, transaction  # noqa: PLC0415
+    from ...workflow import goals, transaction
 
     hooks = job.hooks()
     return transaction.lock_all_classes(job.session(goals.LOCK), hooks)

@@ -19,7 +19,7 @@ machine, declare its hardware with --gpu and --driver.
 
 
 def _plan(job: Job) -> Result:
-    from ...workflow import goals, pipeline  # noqa: PLC0415
+    from ...workflow import goals, pipeline
 
     return pipeline.plan_all(job.session(goals.PLAN))
 

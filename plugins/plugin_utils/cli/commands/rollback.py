@@ -22,9 +22,9 @@ tfrig.yml and the locks go back with it. A dependency file is never edited.
 
 
 def _roll_back(job: Job) -> Result:
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.rollback import roll_back_all  # noqa: PLC0415
-    from .. import interrupts  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.rollback import roll_back_all
+    from .. import interrupts
 
     with interrupts.ignored():
         return roll_back_all(job.session(goals.ROLLBACK))

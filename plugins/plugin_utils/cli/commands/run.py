@@ -31,7 +31,7 @@ def _main(command: CommandRecord, options: Options) -> None:
 
 
 def _install_first(job: Job) -> Result:
-    from ..installing import Installation  # noqa: PLC0415
+    from ..installing import Installation
 
     return Installation(job).run_unless_rolled_back()
 

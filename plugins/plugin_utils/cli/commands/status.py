@@ -19,8 +19,8 @@ changes nothing.
 
 
 def _status(job: Job) -> Result:
-    from ...workflow import goals  # noqa: PLC0415
-    from ...workflow.status import status_all  # noqa: PLC0415
+    from ...workflow import goals
+    from ...workflow.status import status_all
 
     return status_all(job.session(goals.STATUS))
 

@@ -18,7 +18,7 @@ It compares the installed files with their manifests, and runs the checks of an 
 
 
 def _verify(job: Job) -> Result:
-    from ...workflow import goals, pipeline  # noqa: PLC0415
+    from ...workflow import goals, pipeline
 
     return pipeline.verify_live(job.session(goals.VERIFY))
 

@@ -59,7 +59,11 @@ def played(tmp_path, monkeypatch):
         (["uninstall", "--env", "other"], "uninstall.yml", {"only": "other"}),
         (["uninstall", "--all"], "uninstall.yml", {}),
         (["export", "PYLOCK", "-o", "x"], "export.yml", {"export": "pylock", "export_path": "x"}),
-        (["benchmark", "a.py", "--size", "1"], "benchmark.yml", {"benchmark_script": "a.py", "benchmark_args": ["--size", "1"]}),
+        (
+            ["benchmark", "a.py", "--size", "1"],
+            "benchmark.yml",
+            {"benchmark_script": "a.py", "benchmark_args": ["--size", "1"]},
+        ),
     ],
 )
 def test_a_playbook_gets_the_project_and_the_settings(words, playbook, settings, played, tmp_path):

@@ -15,7 +15,10 @@ PYPROJECT = '[project]\nname = "x"\ndependencies = ["Pandas >= 2"]'
         ({"requirements-gpu.txt": "a"}, "requirements-gpu.txt"),
         ({"pyproject.toml": PYPROJECT, "uv.lock": ""}, "uv.lock"),
         ({"pyproject.toml": PYPROJECT, "requirements.txt": "pandas>=2"}, "requirements.txt"),
-        ({"pyproject.toml": PYPROJECT.replace(">= 2", "<3,>=2"), "requirements.txt": "pandas>=2,<3"}, "requirements.txt"),
+        (
+            {"pyproject.toml": PYPROJECT.replace(">= 2", "<3,>=2"), "requirements.txt": "pandas>=2,<3"},
+            "requirements.txt",
+        ),
         (
             {"requirements.txt": "a", "environment.yml": "dependencies: [b, pip: [-r requirements.txt]]"},
             "environment.yml",
