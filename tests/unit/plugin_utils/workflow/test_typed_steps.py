@@ -1,5 +1,6 @@
 """mypy refuses an install from which a step is left out."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -38,4 +39,4 @@ def test_the_step_after_a_forgotten_one_is_an_error(tmp_path):
     refused_by = {}
     for left_out, step in re.findall(r'without_(\w+)\.py:\d+: error: .*?"(\w+)"(?: has| cannot)', output):
         refused_by.setdefault(left_out, step)
-    assert refused_by == dict(zip(STEPS, STEPS[1:], strict=False)), output
+    assert refused_by == dict(itertools.pairwise(STEPS)), output
