@@ -8,8 +8,9 @@ from pathlib import Path
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.file_sources import GITHUB
 from ...module_utils.common.lock import Lock, LockedFile, Needs, Runtime, Stack
-from ...module_utils.common.text import PerAdapter, Setting, text
+from ...module_utils.common.text import Setting, text
 from ...module_utils.store import archives
+from ..base.phrases import ON_THE_CONTROLLER
 from ..base.versions import parts
 from ..catalog.loader import Build, Catalog
 from ..config.hardware import Hardware
@@ -54,7 +55,7 @@ def toolchain_for(
     version = asked.bazel or _bazel_version(source, sources) or recipe.bazel
     if not knows_bazel(version, recipe.arch, catalog):
         message = f"The source asks for Bazel {version}, of which the catalog has no hash."
-        fix = text("Give ", Setting("build.bazel"), " its path", PerAdapter(" on the controller", ""), ".")
+        fix = text("Give ", Setting("build.bazel"), " its path", ON_THE_CONTROLLER, ".")
         raise TfrigError("build-unavailable", message, fix)
     in_conda = version in catalog.github_downloads["bazel"].conda
     path = directory / "toolchain.lock.txt"

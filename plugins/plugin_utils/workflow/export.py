@@ -11,7 +11,7 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, remove, sha256_of
 from ...module_utils.common.text import PerAdapter, Setting, text
 from ..base.run_cache import once
-from ..config.export import FORMATS
+from ..config.records.commands import EXPORT_FORMATS
 from ..explain.companions import known_faults
 from ..export import bill, pylock
 from ..lockfile.directory import SUFFIX
@@ -55,7 +55,7 @@ def find_locks(session: Session) -> HostResult[Locked]:
     """Find each environment's current lock, and record it for the hosts that export to the same place."""
     settings = session.settings
     if not settings.export.format:
-        fix = text("Give ", Setting("export"), f" one of: {', '.join(FORMATS)}.")
+        fix = text("Give ", Setting("export"), f" one of: {', '.join(EXPORT_FORMATS)}.")
         raise TfrigError("bad-value", "No format is named.", fix)
     if settings.export.format == "oci" and not settings.export.base:
         fix = text(
