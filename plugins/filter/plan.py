@@ -49,6 +49,7 @@ from ..plugin_utils.adapter.words import PlaybookWords
 from ..plugin_utils.catalog.loader import shipped_catalog
 from ..plugin_utils.config import request, values
 from ..plugin_utils.config.hardware import parse_hardware
+from ..plugin_utils.config.records.table import ENVIRONMENT_KEYS
 from ..plugin_utils.driver.nvidia_plan import with_best_driver
 from ..plugin_utils.report.host import Report, env_report
 from ..plugin_utils.workflow.plan import plan_only
@@ -64,7 +65,7 @@ def plan(settings: Any, hardware: Any = None) -> Report:
         settings = {"tensorflow": settings}
     hardware = plain(hardware or {})
     try:
-        wanted = request.parse_request(values.mapping("The request", settings, request.KEYS), catalog)
+        wanted = request.parse_request(values.mapping("The request", settings, ENVIRONMENT_KEYS), catalog)
         is_from_the_probe = "driver_trouble" in hardware
         host = parse_hardware(hardware, {}, catalog) if is_from_the_probe else parse_hardware(None, hardware, catalog)
     except TfrigError as error:

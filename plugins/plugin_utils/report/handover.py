@@ -1,4 +1,4 @@
-"""Hands a playbook's problems to the command that has started it, unworded, so that the command can use its own words."""
+"""Hands a playbook's problems, unworded, to the command that has started it and shows them in its own words."""
 
 import os
 from pathlib import Path
