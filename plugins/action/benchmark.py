@@ -1,9 +1,8 @@
 """The action plugin `benchmark`. plugins/modules/benchmark.py has its documentation."""
 
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.benchmark import measure_all
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

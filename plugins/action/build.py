@@ -1,12 +1,11 @@
 """The action plugin `build`. plugins/modules/build.py has its documentation."""
 
 from typing import ClassVar
-from ..plugin_utils.workflow import goals
+
 from ..module_utils.common.errors import TfrigError
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow.build import NewlyBuilt, build_all
 from ..plugin_utils.workflow.results import Assembled, Built, Installing, Live, Locked, Unbuilt, Verified
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

@@ -1,15 +1,16 @@
 """The action plugin `bundle`. plugins/modules/bundle.py has its documentation."""
 
 from typing import ClassVar
-from ..plugin_utils.workflow import goals
+
 from ansible.utils.display import Display
+
 from ..module_utils.common.formatting import human_size
 from ..module_utils.common.text import Command
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.adapter.words import PlaybookWords
+from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.bundle import gather_all, pack
 from ..plugin_utils.workflow.results import Locked
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

@@ -1,16 +1,16 @@
 """The action plugin `cluster`. plugins/modules/cluster.py has its documentation."""
 
-from typing import ClassVar
-from ..plugin_utils.workflow import goals
 from dataclasses import replace
+from typing import ClassVar
+
 from ..module_utils.common.errors import TfrigError
 from ..module_utils.common.fs import digest_of
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.adapter.checkpoint import run_directory
 from ..plugin_utils.adapter.variables import plain
+from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.cluster import STEPS, Cluster
 from ..plugin_utils.workflow.cluster_notes import Notes
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

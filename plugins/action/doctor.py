@@ -1,9 +1,8 @@
 """The action plugin `doctor`. plugins/modules/doctor.py has its documentation."""
 
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.doctor import examine_host
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

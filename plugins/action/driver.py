@@ -1,10 +1,10 @@
 """The action plugin `driver`. plugins/modules/driver.py has its documentation."""
 
 from typing import ClassVar
-from ..plugin_utils.adapter import driver_steps
-from ..plugin_utils.adapter.connection import CLASSIC_SUDO
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 
+from ..plugin_utils.adapter import driver_steps
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.adapter.connection import CLASSIC_SUDO
 
 
 class ActionModule(TfrigAction):

@@ -1,11 +1,11 @@
 """The action plugin `export`. plugins/modules/export.py has its documentation."""
 
 from typing import ClassVar
+
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.export import Exported, export_all, find_locks
 from ..plugin_utils.workflow.results import Locked
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

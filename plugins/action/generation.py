@@ -1,10 +1,15 @@
 """The action plugin `generation`. plugins/modules/generation.py has its documentation."""
 
 from typing import ClassVar
+
 from ..plugin_utils.adapter import generation_steps
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 
-STATES = {"assembled": generation_steps.assemble, "verified": generation_steps.verify, "live": generation_steps.switch,}
+STATES = {
+    "assembled": generation_steps.assemble,
+    "verified": generation_steps.verify,
+    "live": generation_steps.switch,
+}
 
 
 class ActionModule(TfrigAction):

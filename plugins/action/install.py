@@ -1,10 +1,10 @@
 """The action plugin `install`. plugins/modules/install.py has its documentation."""
 
 from typing import ClassVar
-from ..module_utils.common.components import COMPONENT_ROLES
-from ..plugin_utils.adapter.component_steps import install_for_role
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 
+from ..module_utils.common.components import COMPONENT_ROLES
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
+from ..plugin_utils.adapter.component_steps import install_for_role
 
 
 class ActionModule(TfrigAction):

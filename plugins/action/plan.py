@@ -1,10 +1,16 @@
 """The action plugin `plan`. plugins/modules/plan.py has its documentation."""
 
 from typing import ClassVar
+
 from ..plugin_utils.adapter import plan_steps
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 
-GOALS = {"plan": plan_steps.plan_only, "lock": plan_steps.write_locks, "build": plan_steps.begin_build, "gpu_box": plan_steps.begin_whole_job,}
+GOALS = {
+    "plan": plan_steps.plan_only,
+    "lock": plan_steps.write_locks,
+    "build": plan_steps.begin_build,
+    "gpu_box": plan_steps.begin_whole_job,
+}
 
 
 class ActionModule(TfrigAction):

@@ -1,10 +1,9 @@
 """The action plugin `rollback`. plugins/modules/rollback.py has its documentation."""
 
-from ..plugin_utils.workflow import goals
-from ..plugin_utils.report.packages import lock_diff
-from ..plugin_utils.workflow.rollback import RolledBack, roll_back_all
 from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
+from ..plugin_utils.report.packages import lock_diff
+from ..plugin_utils.workflow import goals
+from ..plugin_utils.workflow.rollback import RolledBack, roll_back_all
 
 
 class ActionModule(TfrigAction):

@@ -1,10 +1,10 @@
 """The action plugin `status`. plugins/modules/status.py has its documentation."""
 
 from typing import ClassVar
+
+from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
 from ..plugin_utils.workflow import goals
 from ..plugin_utils.workflow.status import status_all
-from ..plugin_utils.adapter.action_base import TaskData, TfrigAction
-
 
 
 class ActionModule(TfrigAction):

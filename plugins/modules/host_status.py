@@ -46,7 +46,7 @@ PACKAGE = "tfrig_host"
 
 
 class SourceImporter:
-    """Imports the modules of PACKAGE from a mapping of paths to source text. It is both their finder and their loader."""
+    """Finds and loads the modules of PACKAGE, from a mapping of their paths to their source text."""
 
     def __init__(self, sources: dict[str, str]) -> None:
         self._sources = sources

@@ -82,9 +82,7 @@ class TestAnOldRelease:
         settings = {"envs": {"job": {}}, "lock_dir": tmp_path}
         link = Path(box.again(**settings).succeeded().report["envs"]["job"]["path"])
         late = "import sys; print(flush=True); sys.stdin.read(); import tabulate"
-        with subprocess.Popen(
-            [link / "bin/python", "-c", late], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as job:
+        with subprocess.Popen([link / "bin/python", "-c", late], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
             job.stdout.readline()
             # A setting that differs at every look must not make the roles take themselves to be alone.
             outcome = box.again(packages=["pandas"], apt_timeout="{{ 100000 | random }}", **settings).succeeded()

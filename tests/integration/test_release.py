@@ -116,7 +116,9 @@ def test_the_oldest_and_the_newest_ansible(python, core, hosts_python, tmp_path,
     for host in ("first", "second"):
         env = reported_env(tmp_path, host)
         assert (env["status"], env["tensorflow"], env["generation"]) == ("ok", "1.4.1", 1)
-    assert re.search(r"^second .* changed=0 ", output, re.MULTILINE) and str(tmp_path / "report_dir/fleet.html") in output
+    assert (
+        re.search(r"^second .* changed=0 ", output, re.MULTILINE) and str(tmp_path / "report_dir/fleet.html") in output
+    )
 
 
 @pytest.mark.long

@@ -1,1 +1,1 @@
-"""The only code that imports Ansible. It reads variables, reaches hosts, and carries a run from one task to the next."""
+"""The only code that imports Ansible. It reads variables, reaches hosts, and carries a run between tasks."""

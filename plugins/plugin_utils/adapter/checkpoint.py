@@ -46,7 +46,7 @@ class Checkpoint(Data):
 
 
 class CheckpointFile:
-    """The file of one checkpoint. Its key is `MACHINE.USER`, which are digests of the play and host, and of the user."""
+    """The file of one checkpoint. Its key `MACHINE.USER` is a digest of the play and host, and one of the user."""
 
     def __init__(self, key: str) -> None:
         self.key = key

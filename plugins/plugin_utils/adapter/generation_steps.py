@@ -7,7 +7,17 @@ from ansible.utils.display import Display
 from ...module_utils.common.components import installed_with
 from ..config.rollout import Rollout
 from ..workflow import goals, pipeline, transaction
-from ..workflow.results import Assembled, HasGeneration, HostResult, Installing, InstallStage, Live, Locked, Unbuilt, Verified
+from ..workflow.results import (
+    Assembled,
+    HasGeneration,
+    HostResult,
+    Installing,
+    InstallStage,
+    Live,
+    Locked,
+    Unbuilt,
+    Verified,
+)
 from ..workflow.session import Session
 from .action_base import TaskData, TfrigAction
 from .install_plan import resume

@@ -30,7 +30,7 @@ def plan_whole_job(action: TfrigAction) -> HostResult[InstallStage]:
 def resume(action: TfrigAction, role: str = "") -> HostResult[InstallStage]:
     """Return the host as the last task has left it, or plan afresh if that plan no longer holds.
 
-    `role` is the name of the current role, or "" if it has no component. `activate` is the last, and settles the request.
+    `role` names the current role, if that is a component's or `activate`. For `activate` the request is final.
     """
     checkpoint = action.checkpoint
     host = checkpoint.host

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...module_utils.common.components import ROLE_COMPONENTS
-from ..report.stages import changes_of
 from ..report.packages import lock_diff, package_diff
+from ..report.stages import changes_of
 from ..workflow import goals, pipeline, transaction
 from ..workflow.driver import Vendor, preview_drivers
 from ..workflow.results import HostResult, InstallStage, Live, Locked, Stage, Unbuilt
