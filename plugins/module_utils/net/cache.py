@@ -15,20 +15,37 @@ from typing import IO, Collection, Iterator
 from urllib.parse import quote
 
 from ..common.data import Data
-from ..common.errors import TfrigError
+from ..common.file_sources import file_source
 from ..common.fs import BY_HASH, digest_of, explained_os_errors, locked, remove, sha256_of
 from ..common.lock import LockedFile
+from ..common.text import Set, Setting, Text, text
 from . import simple_index
-from .client import Client, InterruptedTransferError, Network, gone
+from .client import Client, GoneError, InterruptedTransferError, Network, SourceError, mirror_setting
 
-#: For large files, and again for small ones, whose time is latency and must not wait for the large.
+#: Large files get this many connections, and small ones as many again: their time is latency, and they must not wait.
 CONNECTIONS = 5
 LARGE = 30_000_000
 BLOCK = 1 << 18
+ROOT_SETTING = Setting("root")
+
+
+class WrongHashError(SourceError):
+    """A source serves other bytes than the lock has. `found` says how they differ."""
+
+    def __init__(self, file: LockedFile, url: str, found: str) -> None:
+        message = f"The lock wants {file.basename} with sha256 {file.sha256}, but {url} has {found}."
+        fix = text(
+            "If the lock was edited, restore it, or ",
+            Set("update", True),
+            " to renew it. If not, distrust this source and give ",
+            mirror_setting(file.source),
+            " another.",
+        )
+        super().__init__("hash-mismatch", message, fix)
 
 
 class Transfer(Data, frozen=False):
-    """How far one file is. A later call that is given it carries on from there."""
+    """The progress of one file's download. A later call that is given it carries on from there."""
 
     url: str = ""
     received: int = 0
@@ -37,6 +54,8 @@ class Transfer(Data, frozen=False):
 
 
 class Cache:
+    """A directory of files that are named by their sha256, and of those that have come in part."""
+
     def __init__(self, directory: Path) -> None:
         self.directory = directory / BY_HASH
 
@@ -44,17 +63,22 @@ class Cache:
         return self.directory / file.sha256
 
     def partial(self, file: LockedFile) -> Path:
+        """Return where a file grows until its hash has been checked."""
         return self.directory / f"{file.sha256}.part"
 
     def has_intact(self, file: LockedFile) -> bool:
+        """Return whether the file is here with its locked hash. This reads all of it."""
         return self.path(file).exists() and sha256_of(self.path(file)) == file.sha256
 
     def add(self, file: LockedFile, stream: IO[bytes], start: int = 0, end: int | None = None) -> bool:
-        """Copy a file or a piece in, from where the stream is. A whole one that is wrong gives False, and goes."""
+        """Copy a file, or its bytes from `start` to `end`, from the stream's position into the cache.
+
+        Return False, and remove the copy, if the file is then whole and has another hash than the locked one.
+        """
         end = file.size if end is None else end
         with locked(self.directory / f"{file.sha256}.lock"):
             if not self.partial(file).exists() and self.has_intact(file):
-                return True  # From another node, where ROOT is shared.
+                return True  # It came from another node, where ROOT is shared.
             with open(os.open(self.partial(file), os.O_WRONLY | os.O_CREAT, 0o644), "wb") as copy:
                 copy.seek(start)
                 while block := stream.read(min(BLOCK, end - copy.tell())):
@@ -65,7 +89,10 @@ class Cache:
             return self.complete(file) == file.sha256
 
     def complete(self, file: LockedFile, found: str | None = None) -> str:
-        """Keep the partial file if it is the locked one, and else remove it. Gives its sha256, which may be known."""
+        """Keep the partial file if it is the locked one, and else remove it. Return its sha256.
+
+        A caller that knows that hash passes it as `found`, and so saves reading the file.
+        """
         partial = self.partial(file)
         found = found or sha256_of(partial)
         if found == file.sha256:
@@ -75,6 +102,7 @@ class Cache:
         return found
 
     def received(self, file: LockedFile) -> int:
+        """Return how many of the file's bytes are here."""
         for path in (self.partial(file), self.path(file)):
             try:
                 return min(path.stat().st_size, file.size)
@@ -86,17 +114,18 @@ class Cache:
 class Fetcher:
     """Fetches for about `seconds` and then returns, so that the caller can show progress and call again.
 
-    `setting` is the variable that names the cache's place, for a fault of the disk that is met in the background.
+    `setting` names the cache's place, in the message for a fault of the disk that is met in the background.
     """
 
     def __init__(
-        self, cache: Cache, network: Network, seconds: float = float("inf"), setting: str = "tfrig_root"
+        self, cache: Cache, network: Network, seconds: float = float("inf"), setting: Text = ROOT_SETTING
     ) -> None:
-        self._cache, self._setting = cache, setting
+        self._cache = cache
+        self._setting = setting
         self._stopped = threading.Event()
         self._clients = {source: Client(network, source, self._stopped) for source in network.sources}
         self._deadline = time.monotonic() + seconds
-        #: The sha256 of those that came in one piece, and need not be read again.
+        #: The sha256 of each file that came in one piece, and so need not be read again.
         self._hashed: dict[LockedFile, str] = {}
 
     def fetch(self, transfers: dict[LockedFile, Transfer], later: Collection[LockedFile] = ()) -> None:
@@ -106,10 +135,10 @@ class Fetcher:
         """
         waiting = [file for file in transfers if not transfers[file].done and file not in later]
         with ThreadPoolExecutor(CONNECTIONS) as large, ThreadPoolExecutor(CONNECTIONS) as small:
-            jobs = [
-                (large if file.size > LARGE else small).submit(self._advance, file, transfers[file], file is waiting[0])
-                for file in waiting
-            ]
+            jobs = []
+            for file in waiting:
+                pool = large if file.size > LARGE else small
+                jobs.append(pool.submit(self._advance, file, transfers[file], first_in_line=file is waiting[0]))
             jobs += [small.submit(self._look_up, file, transfers[file]) for file in later]
             wait(jobs, return_when=FIRST_EXCEPTION)
             failed = [job for job in jobs if job.done() and job.exception()]
@@ -127,12 +156,13 @@ class Fetcher:
                 self._stopped.set()
 
     def end_soon(self) -> None:
-        """As if its seconds were over."""
+        """Stop fetching as if the time were up."""
         self._deadline = 0.0
 
     def fetch_unknown(self, file: LockedFile, url: str) -> LockedFile:
-        """A file whose hash is not known yet. Gives it with the hash that it turned out to have."""
-        client, unknown = self._clients[file.source], replace(file, sha256=digest_of([url, file.size]))
+        """Fetch a file whose hash is not known yet, and return it with the hash that it has."""
+        client = self._clients[file.source]
+        unknown = replace(file, sha256=digest_of([url, file.size]))
         with locked(self._cache.directory / f"{unknown.sha256}.lock"):
             remove(self._cache.partial(unknown))  # Nothing could tell whether it is of the same file.
             client.retrying(lambda: self._receive(client, unknown, url), lambda: self._cache.received(unknown))
@@ -150,6 +180,7 @@ class Fetcher:
             transfer.url = locate(self._clients[file.source], file)
 
     def _advance(self, file: LockedFile, transfer: Transfer, first_in_line: bool) -> None:
+        """Fetch more of one file. The first in line is begun even if the time is up, so each call makes progress."""
         if first_in_line or not self._time_is_up():
             with locked(self._cache.directory / f"{file.sha256}.lock"):
                 transfer.done = self._is_cached(file) or self._download(file, transfer)
@@ -162,6 +193,7 @@ class Fetcher:
         return False
 
     def _download(self, file: LockedFile, transfer: Transfer) -> bool:
+        """Return whether the file has arrived in time. One with a wrong hash is fetched once more."""
         if file.source not in self._clients:  # The caller names a source only once it knows that bytes are missing.
             return self._cache.received(file) == file.size and self._cache.complete(file) == file.sha256
         client = self._clients[file.source]
@@ -171,12 +203,12 @@ class Fetcher:
             if found == file.sha256:
                 return True
             if transfer.retried:
-                raise _wrong_hash(file, transfer.url, f"sha256 {found}")
+                raise WrongHashError(file, transfer.url, f"sha256 {found}")
             transfer.retried = True
         return False
 
     def _receive(self, client: Client, file: LockedFile, url: str) -> bool:
-        """Add to the partial file. True once it has its full size."""
+        """Add to the partial file, and return whether it has its full size."""
         offset = self._cache.received(file)
         if offset == file.size:
             return True
@@ -184,7 +216,7 @@ class Fetcher:
             resumable = response.status == 206
             total = re.search(r"(\d+)$", response.headers.get("Content-Range" if resumable else "Content-Length", ""))
             if total and int(total[1]) != file.size:
-                raise _wrong_hash(file, url, f"{total[1]} bytes, not {file.size}")
+                raise WrongHashError(file, url, f"{total[1]} bytes, not {file.size}")
             with self._cache.partial(file).open("ab" if resumable else "wb") as stream:
                 digest = None if stream.tell() else hashlib.sha256()
                 while stream.tell() < file.size:
@@ -204,20 +236,18 @@ class Fetcher:
 
 
 def locate(client: Client, file: LockedFile) -> str:
-    if file.source == "github" or not (file.source == "pypi" or file.is_python):
+    """Return a locked file's URL. That of a Python package is looked up on its index, which must agree on the hash."""
+    source = file_source(file.source)
+    if source.is_python_index:
+        page = file.name
+    elif source.lists_wheels and file.is_python:
+        page = file.file.rpartition("/")[0]
+    else:
         return f"{client.base}/{quote(file.file)}"
-    page = file.name if file.source == "pypi" else file.file.rpartition("/")[0]
-    for link in simple_index.links(client, page, only=file.basename):
-        if link.sha256 not in (None, file.sha256):
-            raise _wrong_hash(file, link.url, f"sha256 {link.sha256}")
-        return link.url
-    raise gone(file.source, f"The index at {client.base} does not list {file.file}.")
-
-
-def _wrong_hash(file: LockedFile, url: str, found: str) -> TfrigError:
-    return TfrigError(
-        "hash-mismatch",
-        f"The lock wants {file.basename} with sha256 {file.sha256}, but {url} has {found}.",
-        "If the lock was edited, restore it or renew it with tfrig_update: true. "
-        f"If not, distrust this source and set tfrig_mirrors.{file.source} to another.",
-    )
+    links = simple_index.links(client, page, only=file.basename)
+    if not links:
+        raise GoneError(file.source, f"The index at {client.base} does not list {file.file}.")
+    link = links[0]
+    if link.sha256 not in (None, file.sha256):
+        raise WrongHashError(file, link.url, f"sha256 {link.sha256}")
+    return link.url

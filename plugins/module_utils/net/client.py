@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 from ..common.data import Data, field
 from ..common.errors import TfrigError
+from ..common.text import Set, Setting, Text, text
 
 T = TypeVar("T")
 
@@ -26,11 +27,11 @@ LONGEST_RETRY_AFTER = 60.0
 
 
 class ResolvingOnce(urllib.request.HTTPSHandler):
-    """Of many DNS look-ups at the same moment some get lost, and each costs five seconds."""
+    """Looks each server up once. Of many DNS look-ups at one moment some get lost, and each costs five seconds."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._known: dict[tuple[str, int], list[Any]] = {}
+        self._addresses: dict[tuple[str, int], list[Any]] = {}
         self._resolving = threading.Lock()
 
     def do_open(self, http_class: Any, req: urllib.request.Request, **options: Any) -> Any:
@@ -43,17 +44,19 @@ class ResolvingOnce(urllib.request.HTTPSHandler):
 
     def _connect(self, server: tuple[str, int], timeout: float, source: Any = None) -> socket.socket:
         with self._resolving:
-            found = self._known.get(server) or [x[4][:2] for x in socket.getaddrinfo(*server, type=socket.SOCK_STREAM)]
-            self._known[server] = found
-        for address in found[:-1]:
+            addresses = self._addresses.get(server)
+            if not addresses:
+                addresses = [answer[4][:2] for answer in socket.getaddrinfo(*server, type=socket.SOCK_STREAM)]
+                self._addresses[server] = addresses
+        for address in addresses[:-1]:
             try:
                 return socket.create_connection(address, timeout, source)
             except OSError:
                 continue
         try:
-            return socket.create_connection(found[-1], timeout, source)
+            return socket.create_connection(addresses[-1], timeout, source)
         except OSError:
-            self._known.pop(server, None)  # It may have moved.
+            self._addresses.pop(server, None)  # It may have moved.
             raise
 
 
@@ -73,10 +76,43 @@ class InterruptedTransferError(Exception):
         self.wait = wait
 
 
-class DeniedError(TfrigError):
-    def __init__(self, message: str, fix: str, status: int) -> None:
-        super().__init__("registry-denied", message, fix)
+class SourceError(TfrigError):
+    """A source has failed, and the fix names its mirror. A caller whose URL has no mirror gives another fix."""
+
+
+class UnreachableError(SourceError):
+    """A source gives no usable answer."""
+
+    def __init__(self, source: str, url: str, reason: str) -> None:
+        settings = text(mirror_setting(source), ", ", Setting("proxy"), " or ", Setting("ca_bundle"))
+        fix = text("Check the network, or change ", settings, ".")
+        super().__init__("registry-unreachable", f"The {source} source at {url} is unreachable ({reason}).", fix)
+        self.url = url
+        self.reason = reason
+
+
+class GoneError(SourceError):
+    """A source does not have a file."""
+
+    def __init__(self, source: str, message: Text) -> None:
+        fix = text(
+            "Give ", mirror_setting(source), " a mirror that has it, or ", Set("update", True), " to renew the lock."
+        )
+        super().__init__("file-gone", message, fix)
+
+
+class DeniedError(SourceError):
+    """A source or the proxy refuses access, with the HTTP status `status`."""
+
+    def __init__(self, source: str, url: str, status: int) -> None:
+        fix = text("Check the user name and password in ", mirror_setting(source), " or ", Setting("proxy"), ".")
+        super().__init__("registry-denied", f"Access to {url} was denied (HTTP {status}).", fix)
         self.status = status
+
+
+def mirror_setting(source: str) -> Setting:
+    """Return the setting that names a source's mirror."""
+    return Setting(f"mirrors.{source}")
 
 
 class Client:
@@ -99,7 +135,7 @@ class Client:
 
     @contextlib.contextmanager
     def open(self, url: str, headers: dict[str, str], method: str = "GET") -> Iterator[http.client.HTTPResponse]:
-        """One request. Read the answer with `read`, inside `retrying`."""
+        """Make one request. Call this inside `retrying`, and read the answer with `read`."""
         request = urllib.request.Request(url, headers={"User-Agent": "tfrig", **headers}, method=method)
         if self.login and urlsplit(url)[:2] == urlsplit(self.base)[:2]:
             request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(self.login.encode()).decode())
@@ -112,7 +148,7 @@ class Client:
             reason = getattr(error, "reason", error)
             if isinstance(reason, ssl.SSLCertVerificationError):
                 message = f"The certificate of {url} is not trusted ({reason.verify_message})."
-                fix = "Set tfrig_ca_bundle to the PEM file of your site's certificate authority."
+                fix = text("Give ", Setting("ca_bundle"), " the PEM file of your site's certificate authority.")
                 raise TfrigError("certificate-untrusted", message, fix) from error
             raise InterruptedTransferError(str(reason)) from error
         with response:
@@ -120,41 +156,42 @@ class Client:
 
     @staticmethod
     def read(response: http.client.HTTPResponse, size: int | None = None) -> bytes:
+        """Read from a response, and turn a broken connection into an error that `retrying` answers."""
         try:
             return response.read(size)
         except (OSError, http.client.HTTPException) as error:
             raise InterruptedTransferError(str(error) or type(error).__name__) from error
 
+    def get(self, url: str, size: int | None = None) -> bytes:
+        """Return the content at a URL, or its first `size` bytes."""
+
+        def attempt() -> bytes:
+            with self.open(url, {}) as response:
+                return self.read(response, size)
+
+        return self.retrying(attempt)
+
     def retrying(self, attempt: Callable[[], T], progress: Callable[[], int] = int) -> T:
         """Call `attempt` until it succeeds. A try that took `progress` further than before does not count."""
-        failures, furthest = 0, progress()
+        failures = 0
+        furthest = progress()
         while True:
             try:
                 return attempt()
             except InterruptedTransferError as error:
                 if progress() > furthest:
-                    failures, furthest = 0, progress()
+                    failures = 0
+                    furthest = progress()
                 if failures == len(PAUSES) or self._stopped.wait(max(PAUSES[failures], error.wait)):
-                    raise unreachable(self.source, self.base, f"{error}, after {failures + 1} tries") from error
+                    raise UnreachableError(self.source, self.base, f"{error}, after {failures + 1} tries") from error
                 failures += 1
 
     def _refusal(self, url: str, error: urllib.error.HTTPError) -> Exception:
+        """Return the exception for an HTTP status. A server that is busy or broken is worth another try."""
         answer = f"HTTP {error.code}"
         if error.code in (408, 429) or error.code >= 500:
             wait = error.headers.get("Retry-After", "")
             return InterruptedTransferError(answer, min(float(wait), LONGEST_RETRY_AFTER) if wait.isdigit() else 0.0)
         if error.code in (401, 403, 407):
-            fix = f"Check the user name and password in tfrig_mirrors.{self.source} or tfrig_proxy."
-            return DeniedError(f"Access to {url} was denied ({answer}).", fix, error.code)
-        return gone(self.source, f"{url} is not there ({answer}).")
-
-
-def unreachable(source: str, url: str, reason: str) -> TfrigError:
-    message = f"The {source} source at {url} is unreachable ({reason})."
-    fix = f"Check the network, or set tfrig_mirrors.{source}, tfrig_proxy or tfrig_ca_bundle."
-    return TfrigError("registry-unreachable", message, fix)
-
-
-def gone(source: str, message: str) -> TfrigError:
-    fix = f"Set tfrig_mirrors.{source} to a mirror that has it, or renew the lock with tfrig_update: true."
-    return TfrigError("file-gone", message, fix)
+            return DeniedError(self.source, url, error.code)
+        return GoneError(self.source, f"{url} is not there ({answer}).")

@@ -6,100 +6,134 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.formatting import first_few
-from ..base.packaging_compat import Requirement
+from ...module_utils.common.text import Set, Text, join, parts_of, text
+from ..base.packaging_compat import Requirement, SpecifierSet
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
+from ..config.request import Request
 from ..explain import render
 from ..project.model import USUAL_INDEX
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
 from ..sources.pypi import ConflictError
+from ..sources.resolution import Pins
 from .search import Search
-from .trials import Pins
+from .trials import Outcome
 from .user_packages import UserPackages
 
-#: Bounds on the time that a refusal takes.
-MOST_PLANS, MOST_CHANGES, MOST_TRIED_ALONE, MOST_YEARS = 30, 20, 6, 4
-#: What uv says where another Python would do better.
+#: These four bound the time that a refusal takes.
+MOST_PLANS = 30
+MOST_CHANGES = 20
+MOST_TRIED_ALONE = 6
+MOST_YEARS = 4
+#: A message quotes at most this many of the user's lines.
+MOST_QUOTED = 8
+#: Matches what uv says where another Python would do better.
 ABOUT_THE_PYTHON = re.compile(r"no usable wheels|no wheels with|Python version|Python>")
-
-
-#: How uv names a package in its account of a conflict.
+#: Matches the name of a package in uv's account of a conflict.
 PACKAGE_NAME = re.compile(
     r"(?<![\w.<>=-])([a-z0-9][a-z0-9-]*)(?=(?:\[[\w,-]+\])?(?:[<>=!~]| was not found| ha(?:s|ve) no))"
 )
 
+#: The replacement for each line of the user's that is changed. None removes the line.
+LineChanges = dict[str, str | None]
 
-def explained(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
-    """Of all that failed, the conflict that is least about one Python says most."""
-    misfits = {python: search.trials.misfits(search.user, python) for python in search.alone}
-    plan, conflict = min(search.conflicts, key=lambda each: _distance(search, misfits, *each))
-    alone, python = search.alone[plan.stack.python], plan.stack.python
-    place, lines = f"With TensorFlow {plan.stack.tensorflow} on Python {python}", None
+
+def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
+    """Return the error for a search in which no plan has resolved."""
+    user = search.user
+    plan, conflict = _most_telling(search)
+    python = plan.stack.python
+    context = f"With TensorFlow {plan.stack.tensorflow} on Python {python}"
+    other_lines: Text = ""
+    alone = search.without_tensorflow[python]
     if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.account):
-        place, conflict = f"On Python {python}, with any TensorFlow", alone
+        context = f"On Python {python}, with any TensorFlow"
+        conflict = alone
 
-        def with_any_tensorflow(user: UserPackages) -> Pins | ConflictError:
-            if isinstance(outcome := search.trials.alone(user, python), ConflictError):
+        def with_any_tensorflow(changed: UserPackages) -> Outcome:
+            outcome = search.trials.alone(changed, python)
+            if isinstance(outcome, ConflictError):
                 return outcome
-            found = Search(user, hardware, catalog).best(search.conflicts[0][0])
-            return found[0].pins if found else search.trials.together(user, plan)
+            first_plan = search.conflicts[0].plan
+            solution = Search(changed, hardware, catalog).best(first_plan)
+            return solution.pins if solution else search.trials.together(changed, plan)
 
-        lines = _other_lines(search.user, conflict, with_any_tensorflow)
-    lines = lines or _other_lines(search.user, conflict, lambda user: search.trials.together(user, plan))
-    fixes = (_later_date(search, plan), lines, _other_settings(search, plan, hardware, catalog))
-    fix = ", or ".join(filter(None, fixes)) or conflict.problem.fix.rstrip(".")
-    place += f", as of {search.user.request.as_of}" if search.user.request.as_of else ""
-    indexes, other_index = _about_indexes(conflict, search.user, python)
-    message = f"{place}, t{conflict.problem.message[1:]}{_about_lines(conflict, search.user)}{indexes}"
-    return TfrigError("packages-conflict", message, f"{fix[0].upper()}{fix[1:]}.{other_index}")
-
-
-def with_lines(conflict: ConflictError, user: UserPackages, python: str) -> TfrigError:
-    indexes, other_index = _about_indexes(conflict, user, python)
-    problem = conflict.problem
-    return TfrigError(problem.code, problem.message + _about_lines(conflict, user) + indexes, problem.fix + other_index)
+        other_lines = _other_lines(user, conflict, with_any_tensorflow)
+    if not other_lines:
+        other_lines = _other_lines(user, conflict, lambda changed: search.trials.together(changed, plan))
+    fixes = [_later_date(search, plan), other_lines, _other_settings(search, plan, hardware, catalog)]
+    fix = _sentence(join(", or ", filter(None, fixes))) if any(fixes) else conflict.problem.fix
+    if user.request.as_of:
+        context += f", as of {user.request.as_of}"
+    message = text(f"{context}, the Python packages do not resolve. ", conflict.explanation)
+    return _with_origins(message, fix, conflict, user, python)
 
 
-def _about_lines(conflict: ConflictError, user: UserPackages) -> str:
-    lines = [f"{line} ({user.request.places[line]})" for line in _named_in(conflict, user)]
-    return f" Your lines: {first_few(lines, 8)}." if lines else ""
+def explain_conflict(conflict: ConflictError, user: UserPackages, python: str) -> TfrigError:
+    """Return the error for one conflict, with the user's lines and the indexes that it concerns."""
+    return _with_origins(conflict.problem.message, conflict.problem.fix, conflict, user, python)
 
 
-def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> tuple[str, str]:
+def _most_telling(search: Search) -> tuple[Plan, ConflictError]:
+    """Return the plan and the conflict that are least about one Python, of all that have failed."""
+    misfits = {python: search.trials.misfits(search.user, python) for python in search.without_tensorflow}
+
+    def rank(failure: tuple[Plan, ConflictError]) -> tuple[bool, bool, int]:
+        plan, conflict = failure
+        alone = search.without_tensorflow[plan.stack.python]
+        first = alone if isinstance(alone, ConflictError) else conflict
+        return first is alone, bool(ABOUT_THE_PYTHON.search(first.account)), misfits[plan.stack.python]
+
+    return min(search.conflicts, key=rank)
+
+
+def _sentence(instruction: Text) -> Text:
+    """Return an instruction with a capital and a full stop. A `Set` gets its capital when it is worded."""
+    first, *rest = parts_of(instruction)
+    if isinstance(first, str):
+        first = first[0].upper() + first[1:]
+    return text(first, *rest, ".")
+
+
+def _with_origins(message: Text, fix: Text, conflict: ConflictError, user: UserPackages, python: str) -> TfrigError:
+    about_indexes, other_index = _about_indexes(conflict, user, python)
+    return TfrigError(
+        "packages-conflict", text(message, _about_lines(conflict, user), about_indexes), text(fix, other_index)
+    )
+
+
+def _about_lines(conflict: ConflictError, user: UserPackages) -> Text:
+    """Return a sentence that quotes the user's lines in a conflict, each with its place."""
+    lines = [text(f"{line} (", user.request.places[line], ")") for line in _lines_named_in(conflict, user)]
+    if not lines:
+        return ""
+    more = f" and {len(lines) - MOST_QUOTED} more" if len(lines) > MOST_QUOTED else ""
+    return text(" Your lines: ", join(", ", lines[:MOST_QUOTED]), more, ".")
+
+
+def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> tuple[str, Text]:
     """Return sentences on which index serves the packages in a conflict, and on how to choose another."""
-    indexes, told, fix = user.indexes, "", ""
-    for name in list(dict.fromkeys(PACKAGE_NAME.findall(conflict.account)))[:MOST_TRIED_ALONE]:
+    indexes = user.indexes
+    sentences = ""
+    fix: Text = ""
+    names = list(dict.fromkeys(PACKAGE_NAME.findall(conflict.account)))
+    for name in names[:MOST_TRIED_ALONE]:
         index = indexes.serving(name, python)
         is_pinned = name in indexes.pins(python)
         if index is None or (index == USUAL_INDEX and (is_pinned or indexes.order[-1:] == [USUAL_INDEX])):
             continue
         why = "to which it is pinned" if is_pinned else "the first that has that name"
-        told += f" {name} comes only from {indexes.described(index)}, {why}."
-        other = "URL" if index == USUAL_INDEX else "default"
-        fix = fix or f" If you trust another index for {name}, set tfrig_package_indexes: {{{name}: {other}}}."
-    return told, fix
+        sentences += f" {name} comes only from {indexes.described(index)}, {why}."
+        if not fix:
+            other = "URL" if index == USUAL_INDEX else "default"
+            fix = text(f" If you trust another index for {name}, ", Set("package_indexes", {name: other}), ".")
+    return sentences, fix
 
 
-def _distance(search: Search, misfits: dict[str, int], plan: Plan, conflict: ConflictError) -> tuple[bool, bool, int]:
-    alone = search.alone[plan.stack.python]
-    first = alone if isinstance(alone, ConflictError) else conflict
-    return first is alone, bool(ABOUT_THE_PYTHON.search(first.account)), misfits[plan.stack.python]
-
-
-def _later_date(search: Search, plan: Plan) -> str | None:
-    """The index may have lost a package's early releases."""
-    request = search.user.request
-    for year in range(int(request.as_of[:4]), int(request.as_of[:4]) + MOST_YEARS) if request.as_of else ():
-        later = replace(search.user, request=replace(request, as_of=f"{year}-12-31"))
-        if not isinstance(search.trials.together(later, plan), ConflictError):
-            return f"set tfrig_as_of: {later.request.as_of}"
-    return None
-
-
-def _named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
+def _lines_named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
+    """Return the lines of the user's whose packages uv's account names."""
     words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.account))
     return [
         line
@@ -108,66 +142,109 @@ def _named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
     ]
 
 
-def _other_settings(search: Search, plan: Plan, hardware: Hardware, catalog: Catalog) -> str | None:
+def _later_date(search: Search, plan: Plan) -> Text:
+    """Return the instruction to take the first end of a year that resolves. An index may lose early releases."""
     request = search.user.request
-    wide = replace(request, tensorflow="latest", conditions=(), python="auto", pythons="")
-    if wide == request or request.inspected or not isinstance(first := resolve(wide, hardware, catalog), Plan):
-        return None
-    order = list(dict.fromkeys(parts(release)[:2] for release in catalog.releases))
-    own = order.index(parts(plan.stack.tensorflow)[:2])
-    plans = sorted(search.plans(wide, first), key=lambda x: abs(order.index(parts(x.stack.tensorflow)[:2]) - own))
-    untried = (x for x in plans if all(x.stack != tried.stack for tried, __ in search.conflicts))
-    for found in filter(None, map(search.solve, itertools.islice(untried, MOST_PLANS))):
-        stack, changes = found.plan.stack, {}
-        if parts(stack.tensorflow)[:2] != order[own] or stack.tensorflow != plan.stack.tensorflow:
-            changes["tensorflow"] = shortened(stack.tensorflow, 2)
-        if request.python != stack.python and (request.python != "auto" or request.pythons or request.conditions):
-            changes["python"] = stack.python
-        return " and ".join(render.setting(name, value, request) for name, value in changes.items())
-    return None
+    if not request.as_of:
+        return ""
+    first_year = int(request.as_of[:4])
+    for year in range(first_year, first_year + MOST_YEARS):
+        day = f"{year}-12-31"
+        later = replace(search.user, request=replace(request, as_of=day))
+        if not isinstance(search.trials.together(later, plan), ConflictError):
+            return Set("as_of", day)
+    return ""
 
 
-def _other_lines(
-    user: UserPackages, conflict: ConflictError, trial: Callable[[UserPackages], Pins | ConflictError]
-) -> str | None:
-    """One line is loosened if that is enough. Otherwise more and more are, and one with no bound is removed."""
-    changes: dict[str, str | None] = {}
+def _other_settings(search: Search, plan: Plan, hardware: Hardware, catalog: Catalog) -> Text:
+    """Return the instruction to take the nearest TensorFlow and a Python with which the user's lines resolve."""
+    request = search.user.request
+    discovered = search.user.discovered
+    widest = replace(request, tensorflow="latest", conditions=(), python="auto", pythons="")
+    if widest == request or discovered.inspected:
+        return ""
+    first = resolve(widest, hardware, catalog, discovered=discovered)
+    if not isinstance(first, Plan):
+        return ""
+    all_series = list(dict.fromkeys(parts(release)[:2] for release in catalog.releases))
 
-    def attempt(more: dict[str, str | None]) -> dict[str, str] | ConflictError:
-        def changed(lines: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(filter(None, ((changes | more).get(line, line) for line in lines)))
+    def position(candidate: Plan) -> int:
+        return all_series.index(parts(candidate.stack.tensorflow)[:2])
 
-        return trial(replace(user, requirements=changed(user.requirements), constraints=changed(user.constraints)))
+    def is_untried(candidate: Plan) -> bool:
+        return all(candidate.stack != failure.plan.stack for failure in search.conflicts)
 
+    candidates = sorted(search.plans(widest, first), key=lambda candidate: abs(position(candidate) - position(plan)))
+    for candidate in itertools.islice(filter(is_untried, candidates), MOST_PLANS):
+        if solution := search.solve(candidate):
+            return _settings_for(solution.plan, plan, request)
+    return ""
+
+
+def _settings_for(wanted: Plan, failed: Plan, request: Request) -> Text:
+    """Return the instructions that lead from a plan that has failed to one that resolves."""
+    stack = wanted.stack
+    instructions = []
+    if stack.tensorflow != failed.stack.tensorflow:
+        instructions.append(render.setting("tensorflow", shortened(stack.tensorflow, 2), request))
+    is_python_free = request.python == "auto" and not request.pythons and not request.conditions
+    if request.python != stack.python and not is_python_free:
+        instructions.append(render.setting("python", stack.python, request))
+    return join(" and ", instructions)
+
+
+def _other_lines(user: UserPackages, conflict: ConflictError, trial: Callable[[UserPackages], Outcome]) -> Text:
+    """Return the instruction to change the user's lines so that `trial` resolves them.
+
+    One line is loosened if that is enough. Otherwise more and more are, and a line with no bound is removed.
+    """
+    changes: LineChanges = {}
     while len(changes) < MOST_CHANGES:
-        named = [line for line in _named_in(conflict, user) if changes.get(line, line)]
-        loose = {line: _loosened(line) for line in named if line not in changes and Requirement(line).specifier}
-        ideas: list[dict[str, str | None]] = [{line: other} for line, other in (loose or dict.fromkeys(named)).items()]
-        outcomes = []
-        for idea in ideas[:MOST_TRIED_ALONE]:
-            if not isinstance(outcome := attempt(idea), ConflictError):
-                return _phrase(changes | idea, outcome, user)
-            outcomes.append(outcome)
-        if not outcomes:
+        steps = _next_changes(conflict, user, changes)[:MOST_TRIED_ALONE]
+        if not steps:
             break
-        changes, conflict = changes | ideas[0], outcomes[0]
-    return None
+        conflicts = []
+        for step in steps:
+            outcome = trial(_with_changes(user, changes | step))
+            if not isinstance(outcome, ConflictError):
+                return _instructions(changes | step, outcome, user)
+            conflicts.append(outcome)
+        changes |= steps[0]
+        conflict = conflicts[0]
+    return ""
 
 
-def _loosened(line: str) -> str:
+def _next_changes(conflict: ConflictError, user: UserPackages, changes: LineChanges) -> list[LineChanges]:
+    """Return the single changes to try next: each bound in the conflict dropped, or else each line removed."""
+    remaining = [line for line in dict.fromkeys(_lines_named_in(conflict, user)) if changes.get(line, line)]
+    bounded = [line for line in remaining if line not in changes and Requirement(line).specifier]
+    if bounded:
+        return [{line: _without_bounds(line)} for line in bounded]
+    return [{line: None} for line in remaining]
+
+
+def _with_changes(user: UserPackages, changes: LineChanges) -> UserPackages:
+    def changed(lines: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, (changes.get(line, line) for line in lines)))
+
+    return replace(user, requirements=changed(user.requirements), constraints=changed(user.constraints))
+
+
+def _without_bounds(line: str) -> str:
     requirement = Requirement(line)
-    requirement.specifier = type(requirement.specifier)()
+    requirement.specifier = SpecifierSet()
     return str(requirement)
 
 
-def _phrase(changes: dict[str, str | None], pins: dict[str, str], user: UserPackages) -> str:
-    phrases = []
-    for line, other in changes.items():
-        name, place = Requirement(line).name, user.request.places[line]
-        if other and pins.get(name):
-            phrases += (
-                [] if Requirement(line).specifier.contains(pins[name]) else [f"write {name}=={pins[name]} at {place}"]
-            )
-        else:
-            phrases.append(f"remove {name} from {place}")
-    return " and ".join(phrases)
+def _instructions(changes: LineChanges, pins: Pins, user: UserPackages) -> Text:
+    """Return what the user must write or remove. A loosened line that its pin meets after all is left alone."""
+    instructions = []
+    for line, replacement in changes.items():
+        requirement = Requirement(line)
+        name = requirement.name
+        place = user.request.places[line]
+        if not (replacement and pins.get(name)):
+            instructions.append(text(f"remove {name} from ", place))
+        elif not requirement.specifier.contains(pins[name]):
+            instructions.append(text(f"write {name}=={pins[name]} at ", place))
+    return join(" and ", instructions)

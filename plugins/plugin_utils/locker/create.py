@@ -1,13 +1,18 @@
-"""Makes a plan exact, keeping the pins of an earlier lock that still fit."""
+"""Makes a plan exact, keeping the pins of an earlier lock that still fit.
+
+Throughout, `old` is that earlier lock, and `moving` names the packages and components that an update sets free.
+"""
 
 import fnmatch
 from dataclasses import replace
 from functools import cache
 
+from ...module_utils.common.components import INSTALL_ORDER, TOOLS
 from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.formatting import first_few
-from ...module_utils.common.lock import ORDER, TOOLS, Lock, LockedFile, LockedProject, Stack
-from ...module_utils.store.entries import PREFIXES
+from ...module_utils.common.lock import Lock, LockedFile, LockedProject, Stack
+from ...module_utils.common.text import Setting, text
 from ..base.packaging_compat import Requirement
 from ..base.versions import parsed, parts, shortened
 from ..catalog.loader import Build, Catalog
@@ -15,39 +20,45 @@ from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..explain import render
-from ..resolver.model import Plan, Refusal
+from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan, Refusal
 from ..resolver.resolve import resolve
 from ..sources.apt import AptRepository
 from ..sources.clients import Sources
-from ..sources.conda import CondaWant, conda_files
 from ..sources.local_archive import supplied_file
 from ..sources.pypi import ConflictError, Target, glibc_floor
+from ..sources.resolution import Pins
 from ..sources.wheel_index import OutsideWheels
 from ..wheels.custom import inspected_wheel
-from .conflicts import explained, with_lines
+from .conda_packages import conda_packages, installer_version
+from .conflicts import explain_conflict, explain_search
 from .python_packages import PackageLocker
 from .rocm import rocm_files
-from .search import Search, without
+from .search import Search, without_bounds
 from .user_packages import UserPackages, gather
 
 
 def kept_stack(old: Lock | None, request: Request, moving: tuple[str, ...]) -> Stack | None:
-    """What of `old` the resolver should keep. `moving` names what `tfrig_update` sets free."""
+    """Return what the resolver should keep of an earlier lock's stack."""
     if old is None:
         return None
-    now_latest = request.tensorflow == "latest" and "tensorflow" in old.request
-    same_wheel = old.request.get("wheel") == request.to_data().get("wheel")  # Makers differ in their patches.
-    release = old.stack.tensorflow if same_wheel else shortened(old.stack.tensorflow, 2)
-    return replace(
-        old.stack,
-        tensorflow="" if now_latest or set(moving) & set(PACKAGES) else release,
-        components={name: version for name, version in old.stack.components.items() if name not in moving},
-    )
+    has_become_latest = request.tensorflow == "latest" and "tensorflow" in old.request
+    if has_become_latest or set(moving) & set(PACKAGES):
+        release = ""
+    elif old.request.get("wheel") == request.to_data().get("wheel"):
+        release = old.stack.tensorflow
+    else:
+        release = shortened(old.stack.tensorflow, 2)  # Makers differ in their patches.
+    components = {name: version for name, version in old.stack.components.items() if name not in moving}
+    return replace(old.stack, tensorflow=release, components=components)
 
 
 class Locker:
+    """Makes locks for one class of hardware. With `refresh`, no cached page of an index is trusted."""
+
     def __init__(self, hardware: Hardware, catalog: Catalog, sources: Sources) -> None:
-        self._hardware, self._catalog, self._sources = hardware, catalog, sources
+        self._hardware = hardware
+        self._catalog = catalog
+        self._sources = sources
         self._repository = cache(lambda name: AptRepository(catalog.repositories[name], sources))
 
     def lock(
@@ -58,11 +69,12 @@ class Locker:
         moving: tuple[str, ...],
         refresh: bool,
         with_tensorflow: bool = True,
+        discovered: Discovered = NOTHING_DISCOVERED,
     ) -> Lock:
-        """This very plan."""
+        """Return the lock of this very plan."""
         kept = _kept(old, moving)
         user = gather(request, plan.stack.python, self._hardware, self._sources, kept, _versions(kept), refresh)
-        return self._lock(plan, user, old, moving, with_tensorflow)
+        return self._lock(plan, replace(user, discovered=discovered), old, moving, with_tensorflow=with_tensorflow)
 
     def lock_best(
         self,
@@ -72,27 +84,39 @@ class Locker:
         sibling: Lock | None,
         moving: tuple[str, ...],
         refresh: bool,
+        discovered: Discovered,
     ) -> Lock:
-        """This plan, or the next with which the user's packages resolve. `sibling` is a lock of another class."""
+        """Return the lock of this plan, or of the next with which the user's packages resolve.
+
+        `sibling` is a lock of another class of hardware, whose Python packages are preferred.
+        """
         kept = _kept(old, moving)
         shared = [file for file in _kept(sibling, moving) if file.component == "tf_wheel"]
-        origins = kept + [file for file in shared if file.origin]
         user = gather(
-            request, plan.stack.python, self._hardware, self._sources, origins, _versions(shared + kept), refresh
+            request=request,
+            python=plan.stack.python,
+            hardware=self._hardware,
+            sources=self._sources,
+            kept=kept + [file for file in shared if file.origin],
+            preferred=_versions(shared + kept),
+            refresh=refresh,
         )
+        user = replace(user, discovered=discovered)
         search = Search(user, self._hardware, self._catalog)
         best = search.best(plan) if request.has_packages or request.as_of else None
-        if best:
-            user = replace(user, warnings=(*user.warnings, *best[1]), constraints=(*user.constraints, *best[0].floors))
-        elif search.conflicts and not search.conflicts[0][1].lacks_wheels:
-            raise explained(search, self._hardware, self._catalog)
-        try:  # Where nothing has resolved with wheels, source may.
-            return self._lock(best[0].plan if best else plan, user, old, moving, True, best[0].pins if best else None)
+        has_failed = not best and search.conflicts
+        # Where the search has failed for want of wheels, source packages may still resolve.
+        if has_failed and not search.conflicts[0].conflict.lacks_wheels:
+            raise explain_search(search, self._hardware, self._catalog)
+        try:
+            if not best:
+                return self._lock(plan, user, old, moving)
+            user = replace(user, warnings=user.warnings + best.warnings, constraints=user.constraints + best.floors)
+            return self._lock(best.plan, user, old, moving, tried=best.pins)
         except ConflictError as conflict:
-            is_known = search.conflicts and not best
-            if is_known:
-                raise explained(search, self._hardware, self._catalog) from None
-            raise with_lines(conflict, user, plan.stack.python) from None
+            if has_failed:
+                raise explain_search(search, self._hardware, self._catalog) from None
+            raise explain_conflict(conflict, user, plan.stack.python) from None
 
     def _lock(
         self,
@@ -100,101 +124,91 @@ class Locker:
         user: UserPackages,
         old: Lock | None,
         moving: tuple[str, ...],
-        with_tensorflow: bool,
-        tried: dict[str, str] | None = None,
+        with_tensorflow: bool = True,
+        tried: Pins | None = None,
     ) -> Lock:
-        kept, request, solved = _kept(old, moving), user.request, plan
-        outside = OutsideWheels(
-            Target(plan.stack.python, self._hardware.arch, self._hardware.glibc_level), self._sources, kept
-        )
+        """Find every file of a plan. `tried` is how the search has just resolved the user's packages with it."""
+        request = user.request
+        kept = _kept(old, moving)
+        target = Target(plan.stack.python, self._hardware.arch, self._hardware.glibc_level)
+        outside = OutsideWheels(target, self._sources, kept)
         if plan.wheel.place:
-            plan, request = self._with_the_file(plan, request, outside.tensorflow(plan.wheel))
-            plan = without(plan, set(plan.yielding) - set(solved.yielding))
-            plan = replace(plan, companion_bounds=solved.companion_bounds)
+            plan, user = self._with_wheel_file(plan, user, outside.tensorflow(plan.wheel))
         conda = self._conda(plan, kept)
         staying = replace(old, files=tuple(kept)) if old else None
-        packages = PackageLocker(replace(user, request=request), self._hardware, self._catalog, staying, conda)
-        builds = plan.builds
+        packages = PackageLocker(user, self._hardware, self._catalog, staying, conda)
+        builds_before = plan.builds
         plan, files, source_builds = packages.lock(plan, with_tensorflow, tried if plan.wheel.is_official else None)
-        others = [file for file in kept if file.component not in {each.component for each in conda}]
-        files += conda if plan.builds == builds else self._conda(plan, conda + others)
-        files += packages.installer(self._installer("uv", kept))
+        if plan.builds != builds_before:  # The packages have moved NVIDIA's libraries, or need a compiler.
+            solved = {file.component for file in conda}
+            conda = self._conda(plan, conda + [file for file in kept if file.component not in solved])
+        files += conda
+        files += packages.installer(installer_version("uv", kept, self._catalog))
         for build in plan.builds:
-            if build.source == "apt":
-                files += [self._apt(build, name, kept) for name in build.packages]
-            elif build.source == "rocm":
-                rocm, of_the_host = self._rocm(build, old if old and "rocm" not in moving else None, outside)
-                files, plan = files + rocm, replace(plan, needs=replace(plan.needs, packages=of_the_host))
-            elif build.source == "wheel":
-                files += [file for pin in build.packages.items() for file in packages.library_wheel(*pin)]
-            elif build.source == "file":
-                files.append(supplied_file(build, request.files[build.component], self._sources.cache))
-        files.sort(key=lambda file: (ORDER.index(file.component), file.name, file.version))
-        glibc = max([plan.needs.glibc, *(glibc_floor(file) for file in files)], key=parts)
-        warnings = (*(render.warning(reason, self._catalog) for reason in plan.warnings), *outside.warnings)
-        warnings += (*user.warnings, *_prereleases(files, user))
-        needs = replace(plan.needs, glibc=glibc)
+            if build.source == "rocm":
+                rocm, host_packages = self._rocm(build, None if "rocm" in moving else old, outside)
+                files += rocm
+                plan = replace(plan, needs=replace(plan.needs, packages=host_packages))
+            else:
+                files += self._library_files(build, request, kept, packages)
+        files.sort(key=lambda file: (INSTALL_ORDER.index(file.component), file.name, file.version))
+        warnings = [render.warning(cause, self._catalog) for cause in plan.warnings]
+        warnings += [*outside.warnings, *user.warnings, *_prerelease_warnings(files, user)]
         lock = Lock(
-            request.to_data(),
-            plan.stack,
-            needs,
-            plan.runtime,
-            warnings,
-            tuple(files),
-            plan.optimizations,
-            source_builds,
+            request=request.to_data(),
+            stack=plan.stack,
+            needs=replace(plan.needs, glibc=max([plan.needs.glibc, *map(glibc_floor, files)], key=parts)),
+            runtime=plan.runtime,
+            warnings=tuple(warnings),
+            files=tuple(files),
+            optimizations=plan.optimizations,
+            builds=source_builds,
             projects=_projects(user, plan.stack.python),
             indexes=request.indexes_digest,
         )
-        _check_hash(lock.wheel, request)
+        _check_wheel_hash(lock.wheel, request)
         return lock
 
-    def _with_the_file(self, plan: Plan, request: Request, file: LockedFile) -> tuple[Plan, Request]:
-        """A community's description of its wheel gives way to the wheel."""
-        _check_hash(file, request)
-        if not plan.wheel.origin:
-            return replace(plan, wheel=replace(plan.wheel, file=file)), request
-        self._sources.fetch([file])
-        request = request.with_inspected(inspected_wheel(plan.wheel, file, self._catalog, self._sources))
-        outcome = resolve(request, self._hardware, self._catalog, plan.stack)
-        if isinstance(outcome, Refusal):
-            raise TfrigError.of(render.refusal(outcome.cause, request, self._hardware, self._catalog))
-        return outcome, request
+    def _with_wheel_file(self, plan: Plan, user: UserPackages, file: LockedFile) -> tuple[Plan, UserPackages]:
+        """Return the plan with the file of a wheel that is not on PyPI.
 
-    def _installer(self, name: str, kept: list[LockedFile]) -> str:
-        locked = (file.version for file in kept if (file.component, file.name) == ("installer", name))
-        return str(next(locked, self._catalog.read("platform")["installers"][name]["version"]))
+        A community's description of its wheel gives way to the wheel itself, so the plan is then made again.
+        """
+        request = user.request
+        _check_wheel_hash(file, request)
+        if not plan.wheel.origin:
+            return replace(plan, wheel=replace(plan.wheel, file=file)), user
+        self._sources.fetch([file])
+        wheel = inspected_wheel(plan.wheel, file, self._catalog, self._sources)
+        discovered = user.discovered.with_inspected(wheel, request)
+        outcome = resolve(request, self._hardware, self._catalog, plan.stack, discovered)
+        if isinstance(outcome, Refusal):
+            raise TfrigError.of(render.refusal(outcome.cause, request, self._hardware, self._catalog, discovered))
+        # What the search has decided about bounds still holds.
+        outcome = without_bounds(outcome, set(outcome.yielding) - set(plan.yielding))
+        return replace(outcome, companion_bounds=plan.companion_bounds), replace(user, discovered=discovered)
 
     def _conda(self, plan: Plan, kept: list[LockedFile]) -> list[LockedFile]:
-        kept = [file for file in kept if file.source == "conda"]
-        singles = [("installer", "micromamba", self._installer("micromamba", kept))]
-        prefixes = {"python": {"python": plan.stack.python}}
-        for build in (build for build in plan.builds if build.source == "conda"):
-            if build.role in PREFIXES:
-                prefixes.setdefault(build.role, {}).update(build.packages)
-            else:
-                singles += [(build.role, *pin) for pin in build.packages.items()]
-        files, wants = [], []
-        for role, pins in prefixes.items():
-            specs = tuple(f"{name} {version}.*" for name, version in pins.items())
-            bound_to_python = [build.replaces for build in plan.builds if build.role == role and build.replaces]
-            if _has(kept, role, pins) and not (bound_to_python and not _has(kept, "python", prefixes["python"])):
-                files += [file for file in kept if file.component == role]
-                continue
-            wants.append(CondaWant(role, specs, solve=True))
-            python = f"python {plan.stack.python}.*"
-            wants += [CondaWant(role, (*specs, python, name), solve=True, only=name) for name in bound_to_python]
-        for role, name, pin in singles:
-            same = [file for file in kept if (file.component, file.name, file.version) == (role, name, pin.split()[0])]
-            files += same
-            wants += [] if same else [CondaWant(role, (f"{name} =={pin}",))]
-        return files + conda_files(wants, self._hardware, self._sources)
+        return conda_packages(plan, kept, self._hardware, self._catalog, self._sources)
+
+    def _library_files(
+        self, build: Build, request: Request, kept: list[LockedFile], packages: PackageLocker
+    ) -> list[LockedFile]:
+        """Return the files of a build. Those of PyPI and conda-forge are found with the rest of their kind."""
+        if build.source == "apt":
+            return [self._apt(build, name, kept) for name in build.packages]
+        if build.source == "wheel":
+            return [file for name, pin in build.packages.items() for file in packages.library_wheel(name, pin)]
+        if build.source == "file":
+            return [supplied_file(build, request.files[build.component], self._sources.cache)]
+        return []
 
     def _rocm(self, build: Build, old: Lock | None, wheels: OutsideWheels) -> tuple[list[LockedFile], list[str]]:
-        is_same = old and old.stack.components.get("rocm") == build.version
-        kept = [x for x in old.files if x.component == "rocm" and x.file.endswith(".deb")] if old and is_same else []
-        if old and kept:
-            return kept, old.needs.packages
+        """Return the files of ROCm, and the packages that they need of the host."""
+        if old and old.stack.components.get("rocm") == build.version:
+            debs = [file for file in old.files if file.component == "rocm" and file.file.endswith(".deb")]
+            if debs:
+                return debs, old.needs.packages
         return rocm_files(build, self._hardware.os, self._catalog, self._sources, wheels)
 
     def _apt(self, build: Build, name: str, kept: list[LockedFile]) -> LockedFile:
@@ -208,37 +222,37 @@ class Locker:
 
 
 def _projects(user: UserPackages, python: str) -> tuple[LockedProject, ...]:
-    first_lines = (packages[0] for __, packages in sorted(user.local_for(python).items()))
-    return tuple(package.project for package in first_lines if package.project)
+    """Return the user's directories, in the order of their names. Of several lines for one name, the first counts."""
+    by_name = user.local_for(python)
+    projects = (by_name[name][0].project for name in sorted(by_name))
+    return tuple(project for project in projects if project)
 
 
 def _kept(lock: Lock | None, moving: tuple[str, ...]) -> list[LockedFile]:
     return [file for file in lock.files if file.name not in moving] if lock else []
 
 
-def _versions(files: list[LockedFile]) -> dict[str, str]:
+def _versions(files: list[LockedFile]) -> Pins:
     return {file.name: file.version for file in files if file.is_python and file.component not in TOOLS}
 
 
-def _prereleases(files: list[LockedFile], user: UserPackages) -> list[Problem]:
-    asked = {x.name for x in map(Requirement, (*user.requirements, *user.constraints)) if x.specifier.prereleases}
-    found = [
+def _prerelease_warnings(files: list[LockedFile], user: UserPackages) -> list[Problem]:
+    """Return the warning about pre-releases that the user has not asked for, if there are any."""
+    lines = map(Requirement, (*user.requirements, *user.constraints))
+    asked_for = {line.name for line in lines if line.specifier.prereleases}
+    packages = [file for file in files if file_source(file.source).is_python_index and file.component == "tf_wheel"]
+    unasked = [
         f"{file.name} {file.version}"
-        for file in files
-        if (file.source, file.component) == ("pypi", "tf_wheel") and file.name not in asked
-        if parsed(file.version).is_prerelease and not user.request.prereleases
+        for file in packages
+        if file.name not in asked_for and parsed(file.version).is_prerelease
     ]
-    message = f"These are pre-releases, since no release fits: {first_few(found, 8)}."
-    return [Problem("package-prerelease", message, "Pin each to accept it.")] if found else []
+    if not unasked or user.request.prereleases:
+        return []
+    message = f"These are pre-releases, since no release fits: {first_few(unasked, 8)}."
+    return [Problem("package-prerelease", message, "Pin each to accept it.")]
 
 
-def _check_hash(file: LockedFile, request: Request) -> None:
+def _check_wheel_hash(file: LockedFile, request: Request) -> None:
     if request.wheel_sha256 not in ("", file.sha256):
         message = f"{file.basename} has sha256 {file.sha256}, and not {request.wheel_sha256}."
-        raise TfrigError("hash-mismatch", message, "Correct tfrig_wheel_sha256, or distrust the file.")
-
-
-def _has(files: list[LockedFile], role: str, pins: dict[str, str]) -> bool:
-    """Whether the role has each of these packages, in a version of its series."""
-    versions = {file.name: file.version for file in files if file.component == role}
-    return all(f"{versions.get(name)}.".startswith(f"{pin}.") for name, pin in pins.items())
+        raise TfrigError("hash-mismatch", message, text("Correct ", Setting("wheel_sha256"), ", or distrust the file."))

@@ -1,10 +1,15 @@
 """The Python packages of a lock: TensorFlow, NVIDIA's wheels and the user's own, resolved together."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
+from ...module_utils.common.components import TOOLS
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import FROM_AN_INDEX, TOOLS, Lock, LockedFile, SourceBuild
+from ...module_utils.common.file_sources import file_source
+from ...module_utils.common.lock import FROM_AN_INDEX, Lock, LockedFile, SourceBuild
+from ...module_utils.common.text import Set, Setting, text
 from ..base.packaging_compat import Requirement, parse_wheel_filename
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
@@ -18,159 +23,201 @@ from ..resolver.resolve import resolve
 from ..sources.clients import UvIndexes
 from ..sources.fetch import fill_cache
 from ..sources.own_packages import has_one_of
-from ..sources.pypi import ConflictError, PypiWant, Target, confirmed, metadata_only_wheel, pypi_files
+from ..sources.pypi import ConflictError, Target, pypi_files
+from ..sources.resolution import Pins, PypiWant, metadata_only_wheel, resolve_from_cache
 from ..sources.wheel_index import requirements_of
 from .source_packages import source_builds
-from .user_packages import UserPackages, gpu_bounds, hashes_by_name, wheels_of
+from .user_packages import UserPackages, gpu_bounds, gpu_wheels, hashes_by_name
+
+
+class Resolution(NamedTuple):
+    """The pins that uv has found, with the input and the target that gave them."""
+
+    want: PypiWant
+    target: Target
+    pins: Pins
 
 
 class PackageLocker:
-    """`old` has what stays of an earlier lock, and `conda` the files that this one has from conda-forge."""
+    """Locks the Python packages of one plan.
+
+    `old` has what stays of an earlier lock, and `conda` the files that the new one has from conda-forge.
+    """
 
     def __init__(
         self, user: UserPackages, hardware: Hardware, catalog: Catalog, old: Lock | None, conda: list[LockedFile]
     ) -> None:
-        self._user, self._request, self._sources = user, user.request, user.indexes.sources
-        self._hardware, self._catalog = hardware, catalog
-        self._old, self._kept = old, [file for file in old.files if file.is_python] if old else []
-        self._conda = {file.name: file.version for file in conda}
-        self._shared = Target(self._conda["python"], hardware.arch, hardware.glibc_level)
+        self._user = user
+        self._request = user.request
+        self._sources = user.indexes.sources
+        self._hardware = hardware
+        self._catalog = catalog
+        self._old = old
+        self._kept = [file for file in old.files if file.is_python] if old else []
+        self._conda_versions = {file.name: file.version for file in conda}
+        #: Wheels for this target suit every host of the class.
+        self._class_target = Target(self._conda_versions["python"], hardware.arch, hardware.glibc_level)
 
     def lock(
-        self, plan: Plan, with_tensorflow: bool, tried: dict[str, str] | None = None
+        self, plan: Plan, with_tensorflow: bool, tried: Pins | None = None
     ) -> tuple[Plan, list[LockedFile], dict[str, SourceBuild]]:
-        """The plan too, since the user's packages may have moved NVIDIA's libraries, or need a compiler.
+        """Return the plan as the packages leave it, their files, and how each source package is built.
 
-        `tried` is how they have just resolved with this plan, less its NVIDIA wheels.
+        The user's packages may move NVIDIA's libraries, or need a compiler. `tried` is how they have just resolved
+        with this plan, less its NVIDIA wheels.
         """
-        want = self._user.want(plan)
-        read_here = [packages[0].file for packages in self._user.local_for(plan.stack.python).values()]
-        replaced = {build.replaces: self._conda[build.replaces] for build in plan.builds if build.replaces}
-        want = replace(want, provided=want.provided | replaced)
-        if not with_tensorflow:
-            want = replace(want, requirements=list(plan.requirements))
-        elif not plan.wheel.is_official:
-            file = self._unofficial_wheel(plan.wheel)
-            read_here.append(file)
-            needs = requirements_of(file, self._sources)
-            placeholder = metadata_only_wheel(self._sources.scratch, file.name, plan.stack.tensorflow, needs)
-            want = replace(want, local={**want.local, file.name: f"{file.name} @ {placeholder.as_uri()}"})
-        if plan.leeway and self._request.has_packages and not (tried and tried.keys().isdisjoint(plan.leeway)):
+        want, local_files = self._input_for(plan, with_tensorflow)
+        may_need_gpu_wheels = not tried or not tried.keys().isdisjoint(plan.leeway)
+        if plan.leeway and self._request.has_packages and may_need_gpu_wheels:
             plan, want = self._reconcile_gpu_wheels(plan, want)
-        wheels = wheels_of(plan)
-        want = replace(want, requirements=[*want.requirements, *(f"{name}=={pin}" for name, pin in wheels.items())])
-        want, target, resolved = self._first_that_resolves(want, tried and tried | wheels)
-        for rule in plan.conditional:
-            other = Requirement(rule.beside or "")
-            if resolved.get(other.name) and other.specifier.contains(resolved[other.name]):
-                want = replace(want, bounds={**want.bounds, **dict.fromkeys(rule.bounds, rule.reason)})
-                resolved = self._user.resolve(want, target)
+        resolution = self._resolve(plan, want, tried)
+        python = plan.stack.python
+        target = resolution.target
+        from_indexes = {name: version for name, version in resolution.pins.items() if version}
+        self._user.refuse_strangers(from_indexes, resolution.want, target)
+        hashes = hashes_by_name(self._request, local_files, python, target.arch)
         roles = {name: build.role for build in plan.builds if build.source == "pypi" for name in build.packages}
-        pins = {name: pin for name, pin in resolved.items() if pin}
-        self._user.refuse_strangers(pins, want, target)
-        hashes = hashes_by_name(self._request, read_here, plan.stack.python, target.arch)
-        adopt = partial(self._user.indexes.adopt, plan.stack.python)
-        files = pypi_files(pins, roles, target, self._sources, adopt, hashes)
-        files += [file for file in read_here if file.name in resolved]
+        files = pypi_files(
+            from_indexes, roles, target, self._sources, partial(self._user.indexes.adopt, python), hashes
+        )
+        files += [file for file in local_files if file.name in resolution.pins]
         built = source_builds(plan, files, self._old, target, self._user.indexes, self._catalog)
         files += built.tools
-        plan = with_compiler(plan, self._hardware, self._catalog) if built.need_compiler else plan
-        if "horovod" in plan.stack.components:
-            components = {**plan.stack.components, "horovod": pins.get("horovod", "own")}
-            plan = replace(plan, stack=replace(plan.stack, components=components))
-        checks = [
-            name for name in plan.runtime.checks if name in resolved or name not in self._catalog.companions.names
-        ]
-        bounds = sorted(want.bounds.keys() - plan.companion_bounds.keys())
-        plan = replace(plan, runtime=replace(plan.runtime, bounds=bounds, checks=checks))
+        if built.need_compiler:
+            plan = with_compiler(plan, self._hardware, self._catalog)
         files = [file if file.name in hashes else self._as_locked_before(file, target) for file in files]
-        for file in (file for file in files if file.component not in TOOLS):
-            self._check_hashes(file, hashes.get(file.name), plan.stack.python)
-            self._check_index_kept(file, plan.stack.python)
-        return plan, files, built.builds
-
-    def _check_hashes(self, file: LockedFile, hashes: set[str] | None, python: str) -> None:
-        if hashes and not has_one_of(hashes, file, self._request, self._sources):
-            message = f"{file.basename} has sha256 {file.sha256}, and none of the hashes that you give for {file.name}."
-            fix = f"Add it if you trust it, or set tfrig_python to that of your hashes. It is {python} here."
-            raise TfrigError("hash-mismatch", message, fix)
-
-    def _check_index_kept(self, file: LockedFile, python: str) -> None:
-        """A private package that has gone from the user's index must not give way to a stranger's of that name."""
-        was_private = any(old.name == file.name and old.origin == FROM_AN_INDEX for old in self._kept)
-        has_same_indexes = self._old and self._old.indexes == self._request.indexes_digest != ""
-        if was_private and has_same_indexes and self._user.indexes.serving(file.name, python) == USUAL_INDEX:
-            message = f"{file.name} was locked from one of your indexes, and now only the usual index has that name."
-            fix = f"Put it back. If you trust that package, set tfrig_package_indexes: {{{file.name}: default}}."
-            raise TfrigError("package-not-on-index", message, fix)
+        for file in files:
+            if file.component not in TOOLS:
+                self._check_hashes(file, hashes.get(file.name), python)
+                self._check_index_kept(file, python)
+        return self._as_resolved(plan, resolution), files, built.builds
 
     def installer(self, version: str) -> list[LockedFile]:
-        """Only the program is taken from uv's wheel, so the environment's Python has no say."""
-        target = replace(self._shared, python=self._catalog.pythons[0])
+        """Return uv's wheel. Only the program is taken from it, so the environment's Python has no say."""
+        target = replace(self._class_target, python=self._catalog.pythons[0])
         kept = [
             file for file in self._kept if (file.component, file.name, file.version) == ("installer", "uv", version)
         ]
-        if kept and not parse_wheel_filename(kept[0].file)[3].isdisjoint(target.tags()):
+        if kept and _fits(kept[0], target):
             return kept
         files = pypi_files({"uv": version}, {"uv": "installer"}, target, self._sources.with_indexes(UvIndexes()))
         return [self._as_locked_before(file, target) for file in files]
 
     def library_wheel(self, name: str, version: str) -> list[LockedFile]:
-        """A wheel of which only some libraries are used. Those are the same for each Python that it was built for."""
+        """Return a wheel of which only some libraries are used. Those are the same in its build for any Python."""
         python = self._catalog.wheels[version, self._hardware.arch, name].pythons[-1]
-        return pypi_files({name: version}, {name: "linked"}, replace(self._shared, python=python), self._sources)
+        return pypi_files({name: version}, {name: "linked"}, replace(self._class_target, python=python), self._sources)
+
+    def _input_for(self, plan: Plan, with_tensorflow: bool) -> tuple[PypiWant, list[LockedFile]]:
+        """Return uv's input, less NVIDIA's wheels, and the files of the packages that uv is not to look up."""
+        want = self._user.want(plan)
+        local_files = [packages[0].file for packages in self._user.local_for(plan.stack.python).values()]
+        from_conda = {build.replaces: self._conda_versions[build.replaces] for build in plan.builds if build.replaces}
+        want = replace(want, provided=want.provided | from_conda)
+        if not with_tensorflow:
+            want = replace(want, requirements=list(plan.requirements))
+        elif not plan.wheel.is_official:
+            file = self._unofficial_wheel(plan.wheel)
+            local_files.append(file)
+            needs = requirements_of(file, self._sources)
+            placeholder = metadata_only_wheel(self._sources.scratch, file.name, plan.stack.tensorflow, needs)
+            want = replace(want, local=want.local | {file.name: f"{file.name} @ {placeholder.as_uri()}"})
+        return want, local_files
 
     def _unofficial_wheel(self, wheel: Wheel) -> LockedFile:
         if wheel.file:
             fill_cache([wheel.file], self._request, self._sources)
             return wheel.file
-        (file,) = pypi_files({wheel.package: wheel.version}, {}, self._shared, self._sources)
-        return self._as_locked_before(file, self._shared)
+        (file,) = pypi_files({wheel.package: wheel.version}, {}, self._class_target, self._sources)
+        return self._as_locked_before(file, self._class_target)
 
     def _reconcile_gpu_wheels(self, plan: Plan, want: PypiWant) -> tuple[Plan, PypiWant]:
-        """PyTorch and JAX ask for NVIDIA's wheels too. Take their versions, where TensorFlow and the GPUs can."""
+        """Move the plan to the versions of NVIDIA's wheels that PyTorch or JAX ask for, where it can take them."""
         bounds = want.bounds | gpu_bounds(plan)
         request = replace(self._request, tensorflow=plan.stack.tensorflow)
+        discovered = self._user.discovered
         for __ in range(len(plan.leeway)):  # A move to another toolkit can bring the next disagreement.
-            ours = wheels_of(plan)
-            theirs = self._first_that_resolves(replace(want, bounds=bounds, preferred=want.preferred | ours))[2]
+            ours = gpu_wheels(plan)
+            theirs = self._first_that_resolves(replace(want, bounds=bounds, preferred=want.preferred | ours)).pins
             want = replace(want, preferred={name: version for name, version in theirs.items() if version})
-            moved = {name: theirs[name] for name in ours if theirs.get(name) not in (None, "", ours[name])}
+            moved = {name: theirs[name] for name in ours if theirs.get(name) and theirs[name] != ours[name]}
             if not moved:
                 break
-            request = replace(request, forced=request.forced | moved)
-            outcome = resolve(request, self._hardware, self._catalog, plan.stack)
+            discovered = replace(discovered, forced=discovered.forced | moved)
+            outcome = resolve(request, self._hardware, self._catalog, plan.stack, discovered)
             if isinstance(outcome, Refusal):
-                needed = ", ".join(f"{name} {version}" for name, version in moved.items())
-                message = f"Your packages need {needed}. {render.message(outcome.cause, self._catalog)}"
+                versions = ", ".join(f"{name} {version}" for name, version in moved.items())
+                message = text(f"Your packages need {versions}. ", render.message(outcome.cause, self._catalog))
                 raise TfrigError("packages-conflict", message, "Choose other versions of them, or of TensorFlow.")
             plan = outcome
         return plan, want
 
-    def _first_that_resolves(
-        self, want: PypiWant, expected: dict[str, str] | None = None
-    ) -> tuple[PypiWant, Target, dict[str, str]]:
-        """Wheels that suit the whole class; else wheels for this host's newer glibc; else source where it must be."""
-        shared, glibc = self._shared, shortened(self._hardware.glibc or "0", 2)
-        if expected and (pins := confirmed(want, shared, self._sources, expected)):
-            return want, shared, pins
-        for target in [shared, replace(shared, glibc=glibc)] if parts(glibc) > parts(GLIBC_LEVELS[-1]) else []:
-            try:
-                return want, target, self._user.resolve(want, target)
-            except ConflictError:
-                continue
-        want = replace(want, may_build=lambda _name: True)
-        return want, shared, self._user.resolve(want, shared)
+    def _resolve(self, plan: Plan, want: PypiWant, tried: Pins | None) -> Resolution:
+        """Resolve with NVIDIA's wheels, and again for each rule of the catalog that the result brings into force."""
+        wheels = gpu_wheels(plan)
+        want = replace(want, requirements=want.requirements + [f"{name}=={pin}" for name, pin in wheels.items()])
+        want, target, pins = self._first_that_resolves(want, tried | wheels if tried else None)
+        for rule in plan.conditional:
+            beside = Requirement(rule.beside or "")
+            if pins.get(beside.name) and beside.specifier.contains(pins[beside.name]):
+                want = replace(want, bounds=want.bounds | dict.fromkeys(rule.bounds, rule.reason))
+                pins = self._user.resolve(want, target)
+        return Resolution(want, target, pins)
+
+    def _first_that_resolves(self, want: PypiWant, expected: Pins | None = None) -> Resolution:
+        """Try wheels that suit the whole class; then wheels for this host's newer glibc; then source where need be."""
+        class_target = self._class_target
+        if expected:
+            pins = resolve_from_cache(want, class_target, self._sources, expected)
+            if pins:
+                return Resolution(want, class_target, pins)
+        glibc = shortened(self._hardware.glibc or "0", 2)
+        if parts(glibc) > parts(GLIBC_LEVELS[-1]):
+            for target in (class_target, replace(class_target, glibc=glibc)):
+                with suppress(ConflictError):
+                    return Resolution(want, target, self._user.resolve(want, target))
+        want = want.allowing_source()
+        return Resolution(want, class_target, self._user.resolve(want, class_target))
+
+    def _as_resolved(self, plan: Plan, resolution: Resolution) -> Plan:
+        """Return the plan with Horovod's version, the bounds that have held, and no check of an absent companion."""
+        pins = resolution.pins
+        if "horovod" in plan.stack.components:
+            components = plan.stack.components | {"horovod": pins.get("horovod") or "own"}
+            plan = replace(plan, stack=replace(plan.stack, components=components))
+        checks = [name for name in plan.runtime.checks if name in pins or name not in self._catalog.companions.names]
+        bounds = sorted(resolution.want.bounds.keys() - plan.companion_bounds.keys())
+        return replace(plan, runtime=replace(plan.runtime, bounds=bounds, checks=checks))
 
     def _as_locked_before(self, file: LockedFile, target: Target) -> LockedFile:
-        """A pin is a file: where the version stays, so does the hash, whatever the index says today."""
-        for old in self._kept if file.source == "pypi" else ():
-            same = (old.source, old.name, old.version, old.is_source) == (
-                "pypi",
-                file.name,
-                file.version,
-                file.is_source,
-            )
-            if same and (old.is_source or not parse_wheel_filename(old.file)[3].isdisjoint(target.tags())):
+        """Return the earlier lock's file of this version, if it fits. A hash stays, whatever the index says today."""
+        if not file_source(file.source).is_python_index:
+            return file
+        for old in self._kept:
+            is_same_release = (old.source, old.name, old.version) == (file.source, file.name, file.version)
+            if is_same_release and old.is_source == file.is_source and (old.is_source or _fits(old, target)):
                 return replace(old, component=file.component)
         return file
+
+    def _check_hashes(self, file: LockedFile, hashes: set[str] | None, python: str) -> None:
+        if hashes and not has_one_of(hashes, file, self._request, self._sources):
+            message = f"{file.basename} has sha256 {file.sha256}, and none of the hashes that you give for {file.name}."
+            fix = text(
+                "Add it if you trust it, or change ",
+                Setting("python"),
+                f" to that of your hashes. It is {python} here.",
+            )
+            raise TfrigError("hash-mismatch", message, fix)
+
+    def _check_index_kept(self, file: LockedFile, python: str) -> None:
+        """Refuse a stranger's package in place of a private one of that name that has gone from the user's index."""
+        was_private = any(old.name == file.name and old.origin == FROM_AN_INDEX for old in self._kept)
+        has_same_indexes = self._old and self._old.indexes and self._old.indexes == self._request.indexes_digest
+        if was_private and has_same_indexes and self._user.indexes.serving(file.name, python) == USUAL_INDEX:
+            message = f"{file.name} was locked from one of your indexes, and now only the usual index has that name."
+            fix = text("Put it back. If you trust that package, ", Set("package_indexes", {file.name: "default"}), ".")
+            raise TfrigError("package-not-on-index", message, fix)
+
+
+def _fits(wheel: LockedFile, target: Target) -> bool:
+    return not parse_wheel_filename(wheel.file)[3].isdisjoint(target.tags())

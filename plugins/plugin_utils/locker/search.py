@@ -4,9 +4,11 @@ import itertools
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import Stack
+from ...module_utils.common.text import Command, Setting, Text, text
 from ..base.packaging_compat import Requirement
 from ..base.versions import shortened, violates, within
 from ..catalog.loader import Catalog
@@ -15,178 +17,281 @@ from ..config.request import Request
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
 from ..sources.pypi import ConflictError
-from .trials import Pins, Trials
+from ..sources.resolution import Pins
+from .trials import Outcome, Outdated, Trials
 from .user_packages import UserPackages
 
-#: How many older releases are tried in the hope of a better version, once one has resolved.
-PATIENCE = 8
+#: Once a release has resolved with outdated packages, this many older ones are tried in the hope of better versions.
+MOST_OLDER_RELEASES = 8
 
 
 @dataclass(frozen=True)
 class Solution:
+    """A plan with which the user's packages resolve."""
+
     plan: Plan
     pins: Pins
-    outdated: dict[str, tuple[str, str]]
-    #: The bounds that have given way -> their reasons.
+    outdated: dict[str, Outdated]
+    #: The bounds that have given way to the user's packages, each with its reason.
     yielded: dict[str, str]
     #: The bounds without which uv would take outdated versions.
     floors: tuple[str, ...] = ()
+    #: What the lock is to say about it. Only `Search.best` fills this in.
+    warnings: tuple[Problem, ...] = ()
+
+
+class FailedPlan(NamedTuple):
+    """A plan with which the user's packages do not resolve."""
+
+    plan: Plan
+    conflict: ConflictError
 
 
 class Search:
+    """Looks for the plan that suits the user's packages, and keeps what has failed on the way."""
+
     def __init__(self, user: UserPackages, hardware: Hardware, catalog: Catalog) -> None:
-        self.user, self.trials = user, Trials(user, hardware, catalog)
-        self._hardware, self._catalog = hardware, catalog
-        #: What has failed, in order.
-        self.conflicts: list[tuple[Plan, ConflictError]] = []
-        #: By Python: how the user's packages fare with no TensorFlow, once a plan has failed there.
-        self.alone: dict[str, Pins | ConflictError] = {}
-        #: Why the first plan does not resolve with the companions that were run.
-        self._unrun: ConflictError | None = None
+        self.user = user
+        self.trials = Trials(user, hardware, catalog)
+        self._hardware = hardware
+        self._catalog = catalog
+        #: The plans that have failed, in order.
+        self.conflicts: list[FailedPlan] = []
+        #: For each Python on which a plan has failed, how the user's packages fare there with no TensorFlow.
+        self.without_tensorflow: dict[str, Outcome] = {}
+        #: Why the first plan does not resolve with the tested versions of the companions.
+        self._conflict_with_tested: ConflictError | None = None
+        #: The releases of TensorFlow on which some package has insisted.
         self._demanded: set[str] = set()
 
-    def best(self, first: Plan) -> tuple[Solution, list[Problem]] | None:
+    def best(self, first: Plan) -> Solution | None:
+        """Return the solution that is nearest to the plan `first`, or None if no plan of the request resolves."""
         plans = self.plans(self.user.request, first)
-        if not (found := self._as_run(first) or next(filter(None, map(self.solve, plans)), None)):
+        found = self._with_tested_companions(first) or next(filter(None, map(self.solve, plans)), None)
+        if not found:
             return None
-        doubts = {name: each for name, each in found.outdated.items() if name not in self.user.preferred}
-        groups = itertools.groupby(plans, lambda plan: plan.stack.tensorflow)
-        releases = (next(group) for release, group in groups if release != found.plan.stack.tensorflow)
-        others = filter(None, map(self.solve, itertools.islice(releases, PATIENCE if doubts else 0)))
-        better = (x for x in others if not x.outdated and all(x.pins.get(name) != doubts[name][0] for name in doubts))
-        chosen = next(better, found)
-        return chosen, self._warnings(first, found, chosen)
+        chosen = self._without_outdated(found, plans) or found
+        warnings = self._held_back(first, found, chosen) + self._package_warnings(first, chosen)
+        return replace(chosen, warnings=tuple(warnings))
 
     def plans(self, request: Request, first: Plan) -> Iterator[Plan]:
-        """Its release with other Pythons, and then each series that the request allows, newest first."""
-        yield first
-        seen, catalog = {(first.stack.tensorflow, first.stack.python)}, self._catalog
-        releases, pythons = self._releases(request, first), catalog.pythons if request.python == "auto" else [""]
-        for release, python in ((release, python) for release in releases for python in pythons):
-            if isinstance(self.alone.get(python or request.python), ConflictError):
-                continue
-            components = first.stack.components if release == first.stack.tensorflow else {}
-            plan = resolve(request, self._hardware, catalog, Stack(release, "", python, "", components))
-            is_of_it = isinstance(plan, Plan) and f"{plan.stack.tensorflow}.".startswith(f"{release}.")
-            if isinstance(plan, Plan) and is_of_it and (plan.stack.tensorflow, plan.stack.python) not in seen:
-                seen.add((plan.stack.tensorflow, plan.stack.python))
-                yield plan
+        """Yield `first`, then its release with other Pythons, then each series that the request allows, newest first.
 
-    def _releases(self, request: Request, first: Plan) -> Iterator[str]:
-        """An older patch is tried only once a package has asked for that very one."""
-        allowed = [x for x in self._catalog.releases if within(x, request.releases) and request.wheel != "build"]
-        for release in dict.fromkeys([first.stack.tensorflow, *(shortened(x, 2) for x in allowed)] if allowed else []):
-            yield release
-            yield from (x for x in allowed if x in self._demanded and shortened(x, 2) == shortened(release, 2))
+        What is yielded depends on what has failed so far.
+        """
+        yield first
+        seen = {(first.stack.tensorflow, first.stack.python)}
+        pythons = self._catalog.pythons if request.python == "auto" else [""]
+        for release in self._releases(request, first):
+            components = first.stack.components if release == first.stack.tensorflow else {}
+            for python in pythons:
+                if self._is_hopeless(python or request.python):
+                    continue
+                kept = Stack(tensorflow=release, package="", python=python, accelerator="", components=components)
+                plan = resolve(request, self._hardware, self._catalog, kept, self.user.discovered)
+                if not isinstance(plan, Plan) or not f"{plan.stack.tensorflow}.".startswith(f"{release}."):
+                    continue
+                if (plan.stack.tensorflow, plan.stack.python) not in seen:
+                    seen.add((plan.stack.tensorflow, plan.stack.python))
+                    yield plan
 
     def solve(self, plan: Plan) -> Solution | None:
-        python = plan.stack.python
-        yielded: dict[str, str] = {}
-        if isinstance(self.alone.get(python), ConflictError):
+        """Resolve with one plan, and drop those of its soft bounds that stand in the way. Return None if that fails."""
+        if self._is_hopeless(plan.stack.python):
             return None
-        while isinstance(outcome := self.trials.together(self.user, plan), ConflictError):
-            soft = {bound: plan.bounds[bound] for bound in plan.yielding} | plan.companion_bounds
-            if not (blamed := {bound: why for bound, why in soft.items() if _blames(outcome, bound)}):
-                self.conflicts.append((plan, outcome))
-                self._demanded |= demanded_releases(outcome)
-                self.alone[python] = self.alone.get(python) or self.trials.alone(self.user, python)
+        yielded: dict[str, str] = {}
+        outcome = self.trials.together(self.user, plan)
+        while isinstance(outcome, ConflictError):
+            blamed = _soft_bounds_in(outcome, plan)
+            if not blamed:
+                self._record_failure(plan, outcome)
                 return None
-            yielded, plan = yielded | blamed, without(plan, blamed)
-        floors, outcome = self._floors_that_fit(plan, outcome)
-        yielded = {bound: why for bound, why in yielded.items() if violates(outcome, bound)}
-        return self._finished(floors, plan, outcome, yielded)
+            yielded |= blamed
+            plan = without_bounds(plan, blamed)
+            outcome = self.trials.together(self.user, plan)
+        floors, pins = self._floors_that_fit(plan, outcome)
+        overruled = {bound: reason for bound, reason in yielded.items() if violates(pins, bound)}
+        return self._refined(Solution(plan=plan, pins=pins, outdated={}, yielded=overruled, floors=floors))
 
-    def _floors(self, plan: Plan) -> tuple[str, ...]:
-        """They ask for the very versions of the companions that were run. A lock's own versions stay."""
-        return tuple(x for x in plan.companion_floors if Requirement(x).name not in self.user.preferred)
+    def _releases(self, request: Request, first: Plan) -> Iterator[str]:
+        """Yield the series to try. An older patch is tried only once a package has asked for that very one."""
+        allowed = [release for release in self._catalog.releases if within(release, request.releases)]
+        if not allowed or request.wheel == "build":
+            return
+        all_series = [shortened(release, 2) for release in allowed]
+        for candidate in dict.fromkeys([first.stack.tensorflow, *all_series]):
+            yield candidate
+            for patch in allowed:
+                if patch in self._demanded and shortened(patch, 2) == shortened(candidate, 2):
+                    yield patch
+
+    def _is_hopeless(self, python: str) -> bool:
+        """Return whether the user's packages have been seen to conflict on this Python even with no TensorFlow."""
+        return isinstance(self.without_tensorflow.get(python), ConflictError)
+
+    def _record_failure(self, plan: Plan, conflict: ConflictError) -> None:
+        python = plan.stack.python
+        self.conflicts.append(FailedPlan(plan, conflict))
+        self._demanded |= demanded_releases(conflict)
+        if not self.without_tensorflow.get(python):
+            self.without_tensorflow[python] = self.trials.alone(self.user, python)
+
+    def _without_outdated(self, found: Solution, plans: Iterator[Plan]) -> Solution | None:
+        """Return the solution of an older release in which the outdated packages of `found` have better versions."""
+        outdated = self._not_locked_before(found.outdated)
+        if not outdated:
+            return None
+        groups = itertools.groupby(plans, lambda plan: plan.stack.tensorflow)
+        first_of_each = (next(group) for release, group in groups if release != found.plan.stack.tensorflow)
+        for plan in itertools.islice(first_of_each, MOST_OLDER_RELEASES):
+            other = self.solve(plan)
+            if not other or other.outdated:
+                continue
+            if all(other.pins.get(name) != package.version for name, package in outdated.items()):
+                return other
+        return None
+
+    def _not_locked_before(self, outdated: dict[str, Outdated]) -> dict[str, Outdated]:
+        return {name: package for name, package in outdated.items() if name not in self.user.preferred}
+
+    def _companion_floors(self, plan: Plan) -> tuple[str, ...]:
+        """Return the bounds that ask for the tested version of each companion that no earlier lock has."""
+        return tuple(floor for floor in plan.companion_floors if Requirement(floor).name not in self.user.preferred)
 
     def _held_to(self, floors: tuple[str, ...]) -> UserPackages:
         return replace(self.user, constraints=(*self.user.constraints, *floors))
 
-    def _floors_that_fit(self, plan: Plan, outcome: Pins) -> tuple[tuple[str, ...], Pins]:
-        """Where two companions exclude each other, uv may take any of the others back by years."""
-        kept = tuple(floor for floor in self._floors(plan) if not violates(outcome, floor))
-        for floor in [floor for floor in self._floors(plan) if floor not in kept]:
-            if not isinstance(other := self.trials.together(self._held_to((*kept, floor)), plan), ConflictError):
-                kept, outcome = (*kept, floor), other
-        return kept, outcome
+    def _floors_that_fit(self, plan: Plan, pins: Pins) -> tuple[tuple[str, ...], Pins]:
+        """Return as many of the companions' floors as resolve together, and the pins that they give.
 
-    def _as_run(self, first: Plan) -> Solution | None:
-        """With all of those floors, on any Python."""
-        floors, series = self._floors(first), shortened(first.stack.tensorflow, 2)
-        plans = self.plans(self.user.request, first) if floors else iter(())
-        for plan in itertools.takewhile(lambda plan: shortened(plan.stack.tensorflow, 2) == series, plans):
-            if not isinstance(outcome := self.trials.together(self._held_to(floors), plan), ConflictError):
-                return self._finished(floors, plan, outcome, {})
-            self._unrun = self._unrun or outcome
+        Where two companions exclude each other, uv may take any of the others back by years.
+        """
+        floors = self._companion_floors(plan)
+        kept = tuple(floor for floor in floors if not violates(pins, floor))
+        unmet = [floor for floor in floors if floor not in kept]
+        for floor in unmet:
+            outcome = self.trials.together(self._held_to((*kept, floor)), plan)
+            if not isinstance(outcome, ConflictError):
+                kept = (*kept, floor)
+                pins = outcome
+        return kept, pins
+
+    def _with_tested_companions(self, first: Plan) -> Solution | None:
+        """Try each Python of the first plan's series with no companion older than its tested version."""
+        floors = self._companion_floors(first)
+        if not floors:
+            return None
+        for plan in self.plans(self.user.request, first):
+            if shortened(plan.stack.tensorflow, 2) != shortened(first.stack.tensorflow, 2):
+                break
+            outcome = self.trials.together(self._held_to(floors), plan)
+            if not isinstance(outcome, ConflictError):
+                return self._refined(Solution(plan=plan, pins=outcome, outdated={}, yielded={}, floors=floors))
+            self._conflict_with_tested = self._conflict_with_tested or outcome
             self._demanded |= demanded_releases(outcome)
         return None
 
-    def _finished(self, held_to: tuple[str, ...], plan: Plan, outcome: Pins, yielded: dict[str, str]) -> Solution:
-        """Holds the companions that other packages have brought, and keeps out what is outdated."""
-        table, user, release = self._catalog.companions, self._held_to(held_to), plan.stack.tensorflow
-        brought = [name for name in table.names if name in outcome and name not in table.tensorflows_own]
-        bounds = {x: why for name in brought for x, why in table.bounds_of(name, release).items()}
-        doubts = [name for name in brought if table.is_in_doubt(name, release) and name not in user.preferred]
-        bounds |= self.trials.of_its_time([] if user.request.as_of else doubts, plan)
-        for name, leader in table.never_newer.items():
-            bounds |= {f"{name}<={outcome[leader]}": f"{leader} refuses a newer one"} if outcome.get(leader) else {}
-        for bound in (x for x in bounds if violates(outcome, x) and x not in yielded):
-            held = replace(plan, companion_bounds={**plan.companion_bounds, bound: bounds[bound]})
-            if isinstance(other := self.trials.together(user, held), ConflictError):
-                yielded = {**yielded, bound: bounds[bound]}
+    def _refined(self, solution: Solution) -> Solution:
+        """Bound the companions that other packages have brought, and keep out outdated versions, if that resolves."""
+        user = self._held_to(solution.floors)
+        for bound, reason in self._bounds_of_brought(solution.plan, solution.pins).items():
+            if not violates(solution.pins, bound) or bound in solution.yielded:
+                continue
+            bounded = replace(solution.plan, companion_bounds=solution.plan.companion_bounds | {bound: reason})
+            outcome = self.trials.together(user, bounded)
+            if isinstance(outcome, ConflictError):
+                solution = replace(solution, yielded=solution.yielded | {bound: reason})
             else:
-                plan, outcome = held, other
-        outdated = self.trials.outdated(user, plan, outcome)
-        if floors := self.trials.floors(plan, {x: y for x, y in outdated.items() if x not in user.preferred}):
-            newer = self.trials.together(self._held_to((*held_to, *floors)), plan)
-            if not isinstance(newer, ConflictError):
-                return Solution(plan, newer, {}, yielded, (*held_to, *floors))
-        return Solution(plan, outcome, outdated, yielded, held_to)
+                solution = replace(solution, plan=bounded, pins=outcome)
+        outdated = self.trials.outdated(user, solution.plan, solution.pins)
+        if more_floors := self.trials.floors(solution.plan, self._not_locked_before(outdated)):
+            floors = solution.floors + more_floors
+            outcome = self.trials.together(self._held_to(floors), solution.plan)
+            if not isinstance(outcome, ConflictError):
+                return replace(solution, pins=outcome, floors=floors)
+        return replace(solution, outdated=outdated)
 
-    def _warnings(self, first: Plan, found: Solution, chosen: Solution) -> list[Problem]:
-        was, now, warnings = first.stack, chosen.plan.stack, []
-        if was != now:
-            old = ", ".join(f"{name} would be {versions[0]}" for name, versions in found.outdated.items())
-            same = (error for plan, error in self.conflicts if plan.stack.tensorflow == was.tensorflow)
-            conflict = min(same, key=lambda error: error.lacks_wheels, default=self._unrun)
-            why = conflict.problem.message.partition(". ")[2] if conflict else f"There, {old}."
-            message = f"Your packages hold this at TensorFlow {now.tensorflow} on Python {now.python}"
-            message += f", and not {was.tensorflow} on {was.python}. {why}"
-            code = "python-held-back" if was.tensorflow == now.tensorflow else "latest-held-back"
-            warnings.append(Problem(code, message, "Once that has changed, run with tfrig_update: true."))
+    def _bounds_of_brought(self, plan: Plan, pins: Pins) -> dict[str, str]:
+        """Return the catalog's bounds, with their reasons, for the companions that are among the pins."""
+        companions = self._catalog.companions
+        release = plan.stack.tensorflow
+        brought = [name for name in companions.names if name in pins and name not in companions.tensorflows_own]
+        bounds: dict[str, str] = {}
+        for name in brought:
+            bounds |= companions.bounds_of(name, release)
+        if not self.user.request.as_of:
+            in_doubt = [name for name in brought if companions.is_in_doubt(name, release)]
+            bounds |= self.trials.bounds_by_date([name for name in in_doubt if name not in self.user.preferred], plan)
+        for name, leader in companions.never_newer.items():
+            if pins.get(leader):
+                bounds[f"{name}<={pins[leader]}"] = f"{leader} refuses a newer one"
+        return bounds
+
+    def _held_back(self, first: Plan, found: Solution, chosen: Solution) -> list[Problem]:
+        """Return the warning that says why the chosen stack is not the first plan's, if it is not."""
+        wanted = first.stack
+        stack = chosen.plan.stack
+        if stack == wanted:
+            return []
+        conflicts = [conflict for plan, conflict in self.conflicts if plan.stack.tensorflow == wanted.tensorflow]
+        conflict = min(conflicts, key=lambda error: error.lacks_wheels, default=self._conflict_with_tested)
+        versions = ", ".join(f"{name} would be {package.version}" for name, package in found.outdated.items())
+        why: Text = conflict.explanation if conflict else f"There, {versions}."
+        message = text(
+            f"Your packages hold this at TensorFlow {stack.tensorflow} on Python {stack.python}, ",
+            f"and not {wanted.tensorflow} on {wanted.python}. ",
+            why,
+        )
+        # A lock stores these words, and so they name the way of each adapter.
+        fix = text("Once that has changed, renew the lock with ", Command("update"), " or ", Setting("update"), ".")
+        if stack.tensorflow == wanted.tensorflow:
+            return [Problem("python-held-back", message, fix)]
+        return [Problem("latest-held-back", message, fix)]
+
+    def _package_warnings(self, first: Plan, chosen: Solution) -> list[Problem]:
+        """Return the warnings about bounds that have given way, and about packages that are older than expected."""
+        warnings = []
         for bound, reason in chosen.yielded.items():
             message = f"Your packages need more than {bound}, which tfrig would hold: {reason}."
             if bound in first.yielding:
                 warnings.append(Problem("bound-yielded", message, "Nothing needs to be done."))
             else:
                 warnings.append(Problem("companion-pinned", message, f"If a check fails, allow {bound}."))
-        for floor in (floor for floor in self._floors(chosen.plan) if violates(chosen.pins, floor)):
-            name, __, run = floor.partition(">=")
-            message = f"{name} is {chosen.pins[name]}, since your other packages exclude {run}, the one that was run."
-            fix = f"Ask for {floor} to see which, and give that one an environment of its own."
-            warnings.append(Problem("package-outdated", message, fix))
+        for floor in self._companion_floors(chosen.plan):
+            if violates(chosen.pins, floor):
+                name, __, tested = floor.partition(">=")
+                version = chosen.pins[name]
+                message = f"{name} is {version}, since your other packages exclude {tested}, the one that was run."
+                fix = f"Ask for {floor} to see which, and give that one an environment of its own."
+                warnings.append(Problem("package-outdated", message, fix))
+        release = chosen.plan.stack.tensorflow
         for name, (version, newest) in chosen.outdated.items():
-            message = (
-                f"{name} is {version}, which was not made for TensorFlow {now.tensorflow}. Its newest is {newest}."
-            )
+            message = f"{name} is {version}, which was not made for TensorFlow {release}. Its newest is {newest}."
             fix = f"Ask for {name}>={newest} to see what holds it back, or for {name}=={version} to accept it."
             warnings.append(Problem("package-outdated", message, fix))
         return warnings
 
 
-def without(plan: Plan, bounds: Collection[str]) -> Plan:
+def without_bounds(plan: Plan, bounds: Collection[str]) -> Plan:
+    """Return the plan with these bounds taken out."""
     return replace(
         plan,
-        bounds={bound: why for bound, why in plan.bounds.items() if bound not in bounds},
+        bounds={bound: reason for bound, reason in plan.bounds.items() if bound not in bounds},
         yielding=tuple(bound for bound in plan.yielding if bound not in bounds),
-        companion_bounds={bound: why for bound, why in plan.companion_bounds.items() if bound not in bounds},
+        companion_bounds={bound: reason for bound, reason in plan.companion_bounds.items() if bound not in bounds},
     )
 
 
 def demanded_releases(conflict: ConflictError) -> set[str]:
+    """Return the exact releases of TensorFlow that uv's account of a conflict names."""
     return set(re.findall(r"(?<![\w-])tensorflow(?:-cpu|-gpu)?==(\d+\.\d+\.\d+)", conflict.account))
 
 
-def _blames(conflict: ConflictError, bound: str) -> bool:
-    return bool(re.search(rf"(?<![\w-]){re.escape(Requirement(bound).name)}(?![\w-])", conflict.account))
+def _soft_bounds_in(conflict: ConflictError, plan: Plan) -> dict[str, str]:
+    """Return the plan's bounds that may give way and whose packages uv's account names, with their reasons."""
+    soft = {bound: plan.bounds[bound] for bound in plan.yielding} | plan.companion_bounds
+    return {
+        bound: reason
+        for bound, reason in soft.items()
+        if re.search(rf"(?<![\w-]){re.escape(Requirement(bound).name)}(?![\w-])", conflict.account)
+    }

@@ -5,24 +5,27 @@ from functools import partial
 
 from ...module_utils.common.lock import Lock, LockedFile, SourceBuild
 from ..base.packaging_compat import Requirement, canonicalize_name
-from ..base.versions import shortened, within
+from ..base.versions import within
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
 from ..resolver.model import Plan
 from ..sources.indexes import OwnIndexes
-from ..sources.pypi import PypiWant, Target, pypi_files, resolve_packages
+from ..sources.pypi import Target, pypi_files
+from ..sources.resolution import Pins, PypiWant, resolve_packages
 from ..sources.sdist import SourceNeeds, needs_of
 
-#: For a package that names none. Older setuptools asks for wheel only once the build has begun.
-USUAL_TOOLS = ["setuptools", "wheel"]
+#: Every build gets these. Older setuptools asks for wheel only once the build has begun.
+USUAL_TOOLS = ("setuptools", "wheel")
 #: What is compiled against one version of these may not load with another, so a build gets the environment's own.
-SHARED = ("numpy", "scipy", "torch")
-#: Horovod links their libraries.
+SHARED = frozenset({"numpy", "scipy", "torch"})
+#: Horovod links the libraries of these components.
 LINKED = ("mpi", "nccl", "nvcc")
 
 
 @dataclass(frozen=True)
 class SourceBuilds:
+    """How each source package of a lock is built, and the files of all their tools."""
+
     builds: dict[str, SourceBuild]
     tools: list[LockedFile]
     need_compiler: bool
@@ -31,50 +34,71 @@ class SourceBuilds:
 def source_builds(
     plan: Plan, files: list[LockedFile], old: Lock | None, target: Target, indexes: OwnIndexes, catalog: Catalog
 ) -> SourceBuilds:
-    """`files` are the lock's Python packages. Each source package gets tools of its own, since their bounds differ."""
-    data, sources, names = catalog.read("compiling"), indexes.sources, {file.name for file in files}
+    """Plan the builds of the source packages among `files`. Each gets tools of its own, since their bounds differ."""
+    sources = indexes.sources
     packages = [file for file in files if file.is_source]
     sources.fetch(packages)
-    shared, builds, need_compiler = (names & {*SHARED}) | {plan.stack.package}, {}, False
-    solved: dict[str, dict[str, str]] = {}
+    shared = {file.name for file in files if file.name in SHARED} | {plan.stack.package}
+    builds = {}
+    need_compiler = False
+    # Most packages ask for the same tools, which are resolved once.
+    tools_by_input: dict[str, Pins] = {}
     for file in packages:
         needs = needs_of(sources.cache.path(file))
-        bounds = [bound for line, bound in data["build_bounds"].items() if _is(file, Requirement(line))]
-        lines = {line: _name_of(line, plan) for line in (*USUAL_TOOLS, *needs.declared, *needs.undeclared, *bounds)}
-        own = sorted(line for line, name in lines.items() if name not in shared)
-        want = PypiWant(own, {}, _preferred(file, needs, old, target, catalog), {}, excluded=tuple(shared))
-        if repr(want) not in solved:
-            solved[repr(want)] = resolve_packages(want, target, sources)
-        is_compiled = needs.has_c and file.name not in data["optional_extensions"]
-        against = shared.intersection(lines.values())
-        if is_compiled or against or {x for x in needs.undeclared if Requirement(x).name != "setuptools"}:
-            against |= {plan.stack.package, *({"numpy"} & names)}
-        variables = plan.build_variables.get(file.name, {})
-        against.update(name for name in LINKED if variables and name in plan.stack.components)
-        builds[file.name] = SourceBuild(solved[repr(want)], sorted(against), variables)
+        names = {line: _package_of(line, plan) for line in _build_requirements(file, needs, catalog)}
+        want = PypiWant(
+            requirements=sorted(line for line, name in names.items() if name not in shared),
+            preferred=_preferred_tools(file, needs, old, target, catalog),
+            excluded=tuple(shared),
+        )
+        if repr(want) not in tools_by_input:
+            tools_by_input[repr(want)] = resolve_packages(want, target, sources)
+        is_compiled = needs.has_c and file.name not in catalog.compiling.optional_extensions
         need_compiler |= is_compiled
-    sets = {repr(pins): pins for pins in solved.values()}.values()
-    adopt = partial(indexes.adopt, target.series)
-    tools = (x for pins in sets for x in pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, sources, adopt))
-    return SourceBuilds(builds, list(dict.fromkeys(tools)), need_compiler)
+        against = shared.intersection(names.values())
+        imports_more = any(Requirement(line).name != "setuptools" for line in needs.undeclared)
+        if is_compiled or against or imports_more:
+            against |= shared & {plan.stack.package, "numpy"}
+        variables = plan.build_variables.get(file.name, {})
+        if variables:
+            against.update(name for name in LINKED if name in plan.stack.components)
+        builds[file.name] = SourceBuild(tools_by_input[repr(want)], sorted(against), variables)
+    return SourceBuilds(builds, _tool_files(list(tools_by_input.values()), target, indexes), need_compiler)
 
 
-def _is(file: LockedFile, line: Requirement) -> bool:
-    return file.name == line.name and file.version in line.specifier
+def _build_requirements(file: LockedFile, needs: SourceNeeds, catalog: Catalog) -> list[str]:
+    """Return the lines that a package's build needs, with the catalog's bounds on the tools of this version."""
+    lines = [*USUAL_TOOLS, *needs.declared, *needs.undeclared]
+    for versions, bound in catalog.compiling.build_bounds.items():
+        concerned = Requirement(versions)
+        if file.name == concerned.name and file.version in concerned.specifier:
+            lines.append(bound)
+    return lines
 
 
-def _name_of(line: str, plan: Plan) -> str:
+def _package_of(line: str, plan: Plan) -> str:
+    """Return the package of the environment that a build requirement would mean."""
     name = canonicalize_name(Requirement(line).name).removeprefix("oldest-supported-")
     return plan.stack.package if name in PACKAGES else name
 
 
-def _preferred(
-    file: LockedFile, needs: SourceNeeds, old: Lock | None, target: Target, catalog: Catalog
-) -> dict[str, str]:
-    """Those of the earlier lock, else the last versions before a change that broke the packages of their time."""
+def _preferred_tools(file: LockedFile, needs: SourceNeeds, old: Lock | None, target: Target, catalog: Catalog) -> Pins:
+    """Return the earlier lock's tools, and else the last versions before a change that broke packages of that age."""
     preferred = {
-        each["name"]: each["version"]
-        for each in catalog.read("compiling")["preferred_tools"]
-        if str(needs.day) < each.get("before", "9") and within(shortened(target.python, 2), each.get("pythons", ">=0"))
+        tool.name: tool.version
+        for tool in catalog.compiling.preferred_tools
+        if str(needs.day) < tool.before and within(target.series, tool.pythons)
     }
-    return preferred | ({x.name: x.version for x in old.tools_of(file)} if old else {})
+    if old:
+        preferred |= {tool.name: tool.version for tool in old.tools_of(file)}
+    return preferred
+
+
+def _tool_files(tool_sets: list[Pins], target: Target, indexes: OwnIndexes) -> list[LockedFile]:
+    """Return the file of every version of a tool that some build needs, once."""
+    adopt = partial(indexes.adopt, target.series)
+    files = []
+    for position, pins in enumerate(tool_sets):
+        if pins not in tool_sets[:position]:
+            files += pypi_files(pins, dict.fromkeys(pins, "build_tool"), target, indexes.sources, adopt)
+    return list(dict.fromkeys(files))

@@ -6,29 +6,31 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...module_utils.common.components import TITLES
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import LockedFile, LockedProject
+from ...module_utils.common.text import PerAdapter, Set, Setting, Text, text
 from ..base.packaging_compat import Requirement
 from ..catalog.loader import shipped_catalog
 from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.request import Request
-from ..config.requirements import GitLine, OwnLine, holds, marker_holds
-from ..explain import render
-from ..resolver.model import Plan
+from ..config.requirements import GitLine, OwnLine, marker_applies, requirement_applies
+from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
 from ..sources.clients import Sources
 from ..sources.conda import python_packages_among
 from ..sources.directories import built_project
 from ..sources.git import git_package
 from ..sources.indexes import OwnIndexes
 from ..sources.own_packages import cache_own, own_wheel
-from ..sources.pypi import PypiWant, Target, resolve_packages
+from ..sources.pypi import Target
+from ..sources.resolution import Pins, PypiWant, resolve_packages
 
 CUDA_MAJORS = (11, 12, 13)
-#: Their builds for different CUDAs have files of the same names.
+#: The builds of these components for different CUDAs have files of the same names.
 ONE_PER_PROCESS = ("cudnn", "nccl")
-#: Ours to choose, whatever `tfrig_as_of` is.
+#: tfrig chooses the versions of these packages, whatever date the request has.
 UNDATED = (*PACKAGES, "mpi4py", "horovod")
 
 
@@ -45,6 +47,8 @@ class LocalPackage:
 
 @dataclass(frozen=True)
 class UserPackages:
+    """The packages of one request. The search and the advice on conflicts try copies with other lines."""
+
     request: Request
     indexes: OwnIndexes
     requirements: tuple[str, ...]
@@ -53,32 +57,32 @@ class UserPackages:
     arch: str
     warnings: tuple[Problem, ...]
     #: Versions that stay unless something forces them to move.
-    preferred: dict[str, str]
+    preferred: Pins
     refresh: bool
+    #: What is known of the request's files and wheel, for each plan that is made of it again.
+    discovered: Discovered = NOTHING_DISCOVERED
 
     def want(self, plan: Plan) -> PypiWant:
-        """Everything but NVIDIA's wheels."""
+        """Return uv's input for these packages and a plan's TensorFlow, without NVIDIA's wheels."""
         stack = plan.stack
         return replace(
             self.alone(stack.python),
             requirements=[f"{stack.package}=={stack.tensorflow}", *plan.requirements, *self.requirements],
             bounds={**plan.bounds, **plan.companion_bounds, **_no_second_copies(plan)},
             provided={name: stack.tensorflow for name in PACKAGES if name != stack.package},
-            undated=(*UNDATED, *wheels_of(plan)),
+            undated=(*UNDATED, *gpu_wheels(plan)),
             excluded=(),
         )
 
     def alone(self, python: str) -> PypiWant:
-        """With no TensorFlow."""
+        """Return uv's input for these packages with no TensorFlow."""
         local = {}
         for name, packages in self.local_for(python).items():
-            extras = sorted({extra for each in packages for extra in re.findall(r"[\w.-]+", each.line.extras)})
+            extras = sorted({extra for package in packages for extra in re.findall(r"[\w.-]+", package.line.extras)})
             local[name] = f"{name}[{','.join(extras)}] @ {packages[0].wheel.as_uri()}"
         return PypiWant(
             requirements=list(self.requirements),
-            bounds={},
             preferred=self.preferred,
-            provided={},
             refresh=self.refresh,
             local=local,
             constraints=self.constraints,
@@ -91,11 +95,11 @@ class UserPackages:
         """Return by name the local packages whose markers hold for this Python series."""
         found: dict[str, list[LocalPackage]] = {}
         for package in self.local:
-            if marker_holds(package.line.marker, python, self.arch):
+            if marker_applies(package.line.marker, python, self.arch):
                 found.setdefault(package.file.name, []).append(package)
         return found
 
-    def resolve(self, want: PypiWant, target: Target) -> dict[str, str]:
+    def resolve(self, want: PypiWant, target: Target) -> Pins:
         """Resolve, and never run the setup.py of a package that the user's files do not allow."""
 
         def may_build(name: str) -> bool:
@@ -105,30 +109,34 @@ class UserPackages:
         return resolve_packages(replace(want, may_build=may_build), target, self.indexes.sources)
 
     def refuse_strangers(self, names: Iterable[str], want: PypiWant, target: Target) -> None:
-        """Where the user's files exclude the usual index, it serves only what TensorFlow itself needs."""
+        """Refuse the packages that only the usual index has, if the user's files exclude it.
+
+        What TensorFlow itself needs may always come from there.
+        """
         strangers = {name for name in names if self.indexes.serving(name, target.series) is None}
         if not strangers:
             return
         stack = replace(
-            want,
+            want.allowing_source(),
             requirements=[line for line in want.requirements if line not in self.requirements],
             local={name: line for name, line in want.local.items() if name in PACKAGES},
-            may_build=lambda _name: True,
         )
-        if missing := sorted(strangers - resolve_packages(stack, target, self.indexes.sources).keys()):
+        missing = sorted(strangers - resolve_packages(stack, target, self.indexes.sources).keys())
+        if missing:
             places = " or ".join(map(self.indexes.described, self.indexes.order)) or "no index"
             message = f"Your packages may come only from {places}, where these are missing: {first_few(missing, 8)}."
-            setting = f"tfrig_package_indexes: {{{missing[0]}: default}}"
-            fix = f"Put them there. If you trust the package of that name on the usual index, set {setting}."
+            trust = Set("package_indexes", {missing[0]: "default"})
+            fix = text("Put them there. If you trust the package of that name on the usual index, ", trust, ".")
             raise TfrigError("package-not-on-index", message, fix)
 
 
 def hashes_by_name(request: Request, files: Iterable[LockedFile], python: str, arch: str) -> dict[str, set[str]]:
     """Return for each package the hashes of which its file must have one, where the user has given any."""
     found: dict[str, set[str]] = {}
-    for text, hashes in request.hashes.items():
-        if holds(line := Requirement(text), python, arch):
-            found.setdefault(line.name, set()).update(hashes)
+    for line, hashes in request.hashes.items():
+        requirement = Requirement(line)
+        if requirement_applies(requirement, python, arch):
+            found.setdefault(requirement.name, set()).update(hashes)
     of_wheels = {line.origin: line.hashes for line in request.own if line.hashes and not line.is_directory}
     return found | {file.name: set(of_wheels[file.origin]) for file in files if file.origin in of_wheels}
 
@@ -139,20 +147,25 @@ def gather(
     hardware: Hardware,
     sources: Sources,
     kept: list[LockedFile],
-    preferred: dict[str, str],
+    preferred: Pins,
     refresh: bool,
 ) -> UserPackages:
+    """Fetch or build the request's packages that are on no index, and return all of its packages.
+
+    `python` is the series for which they are built. A commit or a URL stays as the files in `kept` have it.
+    """
     indexes = OwnIndexes(request, sources, hardware.arch)
     pythons = shipped_catalog().pythons
     lines: list[GitLine | OwnLine] = [*request.git, *request.own]
     local = tuple(
         _local_package(line, request, python, kept, indexes.sources)
         for line in lines
-        if any(marker_holds(line.marker, each, hardware.arch) for each in pythons)
+        if any(marker_applies(line.marker, series, hardware.arch) for series in pythons)
     )
     for package in local:
         if package.file.name in PACKAGES:
-            fix = "Remove that line, and choose a release with tfrig_tensorflow, or a wheel with tfrig_wheel."
+            release = PerAdapter(text(" with ", Setting("tensorflow")), " of TensorFlow")
+            fix = text("Remove that line, and choose a release", release, ", or a wheel with ", Setting("wheel"), ".")
             raise TfrigError("bad-value", f"{package.line.origin} is TensorFlow itself.", fix)
     from_conda, warnings = _from_conda(request.conda, hardware, sources)
     return UserPackages(
@@ -184,40 +197,48 @@ def _local_package(
 
 
 def _from_conda(lines: tuple[str, ...], hardware: Hardware, sources: Sources) -> tuple[list[str], list[Problem]]:
-    """PyPI may have a stranger's package by the name of a program or a library, so those are never looked up there."""
+    """Return the lines of a conda file that name Python packages, and warnings about the others.
+
+    PyPI may have a stranger's package by the name of a program or a library, so those are never looked up there.
+    """
+    if not lines:
+        return [], []
     names = {line: Requirement(line).name for line in lines}
     spellings = {spelling: name for name in names.values() for spelling in (name, name.replace("-", "_"))}
-    answers = python_packages_among(list(spellings), hardware, sources) if names else {}
-    found = {spellings[spelling]: is_python for spelling, is_python in answers.items()}
-    notes = {
-        False: ("are no Python packages", "If your code runs one, install it on the host."),
-        None: ("are not on conda-forge for Linux", "If PyPI has one, name it below pip:."),
-    }
-    warnings = [
-        Problem(
-            "requirements-note", f"These conda packages are left out, since they {why}: {first_few(left, 20)}.", fix
-        )
-        for answer, (why, fix) in notes.items()
-        if (left := sorted({name for name in names.values() if found.get(name) is answer}))
-    ]
-    return [line for line, name in names.items() if found.get(name)], warnings
+    answers = python_packages_among(list(spellings), hardware, sources)
+    is_python = {spellings[spelling]: answer for spelling, answer in answers.items()}
+    warnings = []
+    if others := {name for name, answer in is_python.items() if not answer}:
+        warnings.append(_left_out(others, "are no Python packages", "If your code runs one, install it on the host."))
+    if unknown := set(names.values()) - is_python.keys():
+        warnings.append(_left_out(unknown, "are not on conda-forge for Linux", "If PyPI has one, name it below pip:."))
+    return [line for line, name in names.items() if is_python.get(name)], warnings
 
 
-def wheels_of(plan: Plan) -> dict[str, str]:
+def _left_out(names: set[str], why: str, fix: str) -> Problem:
+    message = f"These conda packages are left out, since they {why}: {first_few(sorted(names), 20)}."
+    return Problem("requirements-note", message, fix)
+
+
+def gpu_wheels(plan: Plan) -> Pins:
+    """Return the version of each of NVIDIA's wheels that a plan has."""
     return {name: pin for build in plan.builds if build.source == "pypi" for name, pin in build.packages.items()}
 
 
-def gpu_bounds(plan: Plan) -> dict[str, str]:
-    reason = f"TensorFlow {plan.stack.tensorflow}, these GPUs and tfrig_versions allow no other"
+def gpu_bounds(plan: Plan) -> dict[str, Text]:
+    """Return the bounds, with their reason, within which the user's packages may move NVIDIA's wheels."""
+    reason = text(f"TensorFlow {plan.stack.tensorflow}, these GPUs and ", Setting("versions"), " allow no other")
     return {f"{name}{versions}": reason for name, versions in plan.leeway.items()}
 
 
 def _no_second_copies(plan: Plan) -> dict[str, str]:
-    """Bounds that no version meets, on wheels that would put a second cuDNN or NCCL beside ours."""
+    """Return bounds that no version meets, on the wheels that would put a second cuDNN or NCCL beside the plan's."""
     bounds = {}
-    for build in (build for build in plan.builds if build.component in ONE_PER_PROCESS):
+    for build in plan.builds:
+        if build.component not in ONE_PER_PROCESS:
+            continue
         others = {f"nvidia-{build.component}-cu{major}" for major in CUDA_MAJORS} - build.packages.keys()
-        cuda = re.sub(r"\..*", "", plan.stack.components["cuda"])
-        reason = f"it has {render.NAMES[build.component]} {build.version} for CUDA {cuda}, and a process loads only one"
+        cuda = plan.stack.components["cuda"].partition(".")[0]
+        reason = f"it has {TITLES[build.component]} {build.version} for CUDA {cuda}, and a process loads only one"
         bounds.update({f"{other}<0": reason for other in sorted(others)})
     return bounds

@@ -13,167 +13,182 @@ import subprocess
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
-from ...module_utils.apt import dpkg
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.net.client import Client, gone
-from ..base.collection import COLLECTION, missing_package
+from ...module_utils.common.text import CONTROLLER, PerAdapter, text
+from ...module_utils.net.client import Client, GoneError, mirror_setting
+from ..base.collection import COLLECTION
 from ..catalog.loader import Repository
+from .apt_index import PackageIndex, dependencies_of, signed_hashes
 from .clients import Sources
 
-#: The forms of an index, smallest first.
-INDEXES: dict[str, Callable[[bytes], bytes]] = {".xz": lzma.decompress, ".gz": gzip.decompress, "": bytes}
+#: The endings that an index may have, smallest form first, and how each is read.
+DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".xz": lzma.decompress, ".gz": gzip.decompress, "": bytes}
 ARMOUR = re.compile(rb"-----BEGIN PGP PUBLIC KEY BLOCK-----\r?\n(?:[\w-]+:.*\n)*([\w+/=\s]+?)\n(?:=.{4}\s+)?-----END")
 SAFE_PATH = re.compile(r"(\w[\w.+~-]*/)*\w[\w.+~-]*", re.ASCII)
+#: These match lines of gpgv's status.
+VALID_SIGNATURE = re.compile(r"^\[GNUPG:\] VALIDSIG .* (\w{40})$", re.MULTILINE)
+BAD_SIGNATURE = re.compile(r"^\[GNUPG:\] (BADSIG|REVKEYSIG)", re.MULTILINE)
+UNKNOWN_KEY = re.compile(r"^\[GNUPG:\] NO_PUBKEY (\w+)", re.MULTILINE)
 
 
 class AptRepository:
+    """One repository. Nothing in it is believed unless a key with a pinned fingerprint has signed it."""
+
     def __init__(self, repository: Repository, sources: Sources) -> None:
-        self._repository, self._scratch = repository, sources.scratch
+        self._repository = repository
+        self._scratch = sources.scratch
         self._client = Client(sources.network([repository.source]), repository.source)
         self.url = f"{self._client.base}/{repository.path}".rstrip("/")
         self._directory = f"{self.url}/dists/{repository.suite}" if repository.suite else self.url
         self.login = self._client.login
 
     def find(self, name: str, pattern: str, component: str) -> LockedFile:
-        """The newest version of a package that matches `pattern`."""
-        record = self._record(name, pattern)
+        """Return the file of a package's newest version that matches `pattern`."""
+        record = self._newest_record(name, pattern)
         path = posixpath.normpath(posixpath.join(self._repository.path, record.get("Filename", "..")))
         if not (SAFE_PATH.fullmatch(path) and record.get("SHA256") and record.get("Size", "").isdigit()):
             raise self._distrusted("repository-damaged", f"gives {name} no sha256, or a path outside itself")
-        version = record["Version"].rpartition(":")[2]
         return LockedFile(
-            name, version, component, self._repository.source, path, int(record["Size"]), record["SHA256"]
+            name=name,
+            version=record["Version"].rpartition(":")[2],
+            component=component,
+            source=self._repository.source,
+            file=path,
+            size=int(record["Size"]),
+            sha256=record["SHA256"],
         )
 
     def has(self, name: str) -> bool:
+        """Return whether the repository has any version of a package."""
         return name in self._index
 
     def with_dependencies(
         self, names: Iterable[str], without: Collection[str], component: str
     ) -> tuple[list[LockedFile], list[list[str]]]:
-        """Also gives what they need and this repository does not have, each as its alternatives."""
-        found, outside, waiting = {}, [], list(names)
-        while waiting:
-            if (name := waiting.pop()) not in found:
-                found[name] = self.find(name, "*", component)
-                for need in self._record(name, "*").get("Depends", "").split(","):
-                    options = re.findall(r"(?:^|\|)\s*([a-z0-9][a-z0-9.+-]*)", need)
-                    if options and set(options).isdisjoint(without):
-                        inside = list(filter(self.has, options))
-                        waiting += inside[:1]
-                        outside += [] if inside else [options]
-        return list(found.values()), outside
+        """Return the files of these packages and of all that they need, and the needs that the repository lacks.
 
-    def _record(self, name: str, pattern: str) -> dict[str, str]:
-        records = [dict(re.findall(r"^(\w+): *(.*)", stanza, re.MULTILINE)) for stanza in self._index.get(name, [])]
-        records = [record for record in records if fnmatch.fnmatchcase(record.get("Version", ""), pattern)]
-        if not records:
-            raise gone(self._repository.source, f"The repository at {self._directory} lacks {name} {pattern}.")
-        newest = _newest([record["Version"] for record in records])
-        return next(record for record in records if record["Version"] == newest)
+        Each need is a list of alternatives. One that has an alternative in `without` is passed over.
+        """
+        files: dict[str, LockedFile] = {}
+        unmet = []
+        waiting = list(names)
+        while waiting:
+            name = waiting.pop()
+            if name in files:
+                continue
+            files[name] = self.find(name, "*", component)
+            for alternatives in dependencies_of(self._newest_record(name, "*")):
+                if not set(alternatives).isdisjoint(without):
+                    continue
+                if available := next(filter(self.has, alternatives), None):
+                    waiting.append(available)
+                else:
+                    unmet.append(alternatives)
+        return list(files.values()), unmet
 
     def trusted_key(self) -> bytes:
-        """The repository's key, once its index has shown a signature with a pinned fingerprint."""
-        self._release()
+        """Return the repository's key, once its index has shown a signature with a pinned fingerprint."""
+        self._signed_release()
         return (self._scratch / "keyring.gpg").read_bytes()
 
+    def _newest_record(self, name: str, pattern: str) -> dict[str, str]:
+        for record in self._index.records(name):
+            if fnmatch.fnmatchcase(record["Version"], pattern):
+                return record
+        raise GoneError(self._repository.source, f"The repository at {self._directory} lacks {name} {pattern}.")
+
     @cached_property
-    def _index(self) -> dict[str, list[str]]:
-        """Each package's stanzas."""
-        index: dict[str, list[str]] = {}
-        for stanza in self._index_text().split("\n\n"):
-            if name := re.search(r"^Package: *(\S+)", stanza, re.MULTILINE):
-                index.setdefault(name[1], []).append(stanza)
-        return index
+    def _index(self) -> PackageIndex:
+        return PackageIndex(self._index_text())
 
     def _index_text(self) -> str:
-        section = re.search(r"^SHA256:\s*\n((?: .*\n?)*)", self._release(), re.MULTILINE)
-        listed = re.findall(r"^ +(\w+) +\d+ +(?:\./)?(\S+)", section[1] if section else "", re.MULTILINE)
-        hashes = {name: digest for digest, name in listed}
-        name = f"{self._repository.area}/binary-amd64/Packages" if self._repository.area else "Packages"
-        for suffix, decompress in INDEXES.items():
-            if name + suffix in hashes and (content := self._get_if_there(name + suffix)) is not None:
-                if hashlib.sha256(content).hexdigest() != hashes[name + suffix]:
-                    raise self._distrusted("bad-signature", f"has a {name + suffix} that its signature does not cover")
-                return decompress(content).decode(errors="replace")
-        raise self._distrusted("repository-damaged", f"has no {name} with a signed sha256")
+        hashes = signed_hashes(self._signed_release())
+        stem = f"{self._repository.area}/binary-amd64/Packages" if self._repository.area else "Packages"
+        for suffix, decompress in DECOMPRESSORS.items():
+            name = stem + suffix
+            content = self._get_if_there(name) if name in hashes else None
+            if content is None:
+                continue
+            if hashlib.sha256(content).hexdigest() != hashes[name]:
+                raise self._distrusted("bad-signature", f"has a {name} that its signature does not cover")
+            return decompress(content).decode(errors="replace")
+        raise self._distrusted("repository-damaged", f"has no {stem} with a signed sha256")
 
-    def _release(self) -> str:
-        """Only what the signature covers: a signed file can carry other text before and after."""
-        signed, text = self._scratch / "signed", self._scratch / "Release"
-        text.unlink(missing_ok=True)
-        if (inline := self._get_if_there("InRelease")) is not None:
-            signed.write_bytes(inline)
-            self._check_signature([f"--output={text}", str(signed)])
+    def _signed_release(self) -> str:
+        """Return only what the signature covers of the Release file, which can carry other text before and after."""
+        signature = self._scratch / "signed"
+        release = self._scratch / "Release"
+        release.unlink(missing_ok=True)
+        inline = self._get_if_there("InRelease")
+        if inline is not None:
+            signature.write_bytes(inline)
+            self._check_signature([f"--output={release}", str(signature)])
         else:
-            text.write_bytes(self._get("Release"))
-            signed.write_bytes(self._get_if_there("Release.gpg") or b"")
-            self._check_signature([str(signed), str(text)])
-        return text.read_text(errors="replace")
+            release.write_bytes(self._get("Release"))
+            signature.write_bytes(self._get_if_there("Release.gpg") or b"")
+            self._check_signature([str(signature), str(release)])
+        return release.read_text(errors="replace")
 
     def _check_signature(self, arguments: list[str]) -> None:
-        if not (gpgv := shutil.which("gpgv")):
-            message = "The controller lacks gpgv, which checks the signatures of apt repositories."
+        gpgv = shutil.which("gpgv")
+        if not gpgv:
+            message = text("There is no gpgv on ", CONTROLLER, ". It checks the signatures of apt repositories.")
             fix = "Install it: apt install gpgv, or on macOS brew install gnupg."
             raise TfrigError("controller-package-missing", message, fix)
-        key, keyring = self._repository.key, self._scratch / "keyring.gpg"
+        keyring = self._scratch / "keyring.gpg"
         keyring.write_bytes(_dearmoured(self._key()))
         command = [gpgv, f"--homedir={self._scratch}", f"--keyring={keyring}", "--status-fd=1", *arguments]
         status = subprocess.run(command, capture_output=True, errors="replace", check=False).stdout
-        signers = set(re.findall(r"^\[GNUPG:\] VALIDSIG .* (\w{40})$", status, re.MULTILINE))
-        pinned = self._repository.fingerprints
-        if not signers.isdisjoint(pinned) and not re.search(r"^\[GNUPG:\] (BADSIG|REVKEYSIG)", status, re.MULTILINE):
+        signers = set(VALID_SIGNATURE.findall(status))
+        pinned = set(self._repository.fingerprints)
+        if signers & pinned and not BAD_SIGNATURE.search(status):
             return
-        if others := (signers or set(re.findall(r"^\[GNUPG:\] NO_PUBKEY (\w+)", status, re.MULTILINE))) - set(pinned):
-            raise TfrigError(
-                "key-changed",
-                f"The repository at {self._directory} is signed by the key {', '.join(sorted(others))}, "
-                f"and tfrig trusts only {', '.join(pinned)}, from its {posixpath.basename(key)}.",
-                "If the vendor has announced a new key, upgrade the tfrig.stack collection. If not, distrust this "
-                f"source and set tfrig_mirrors.{self._repository.source} to another.",
-            )
+        other_keys = (signers or set(UNKNOWN_KEY.findall(status))) - pinned
+        if other_keys:
+            raise self._key_changed(other_keys)
         raise self._distrusted("bad-signature", "has no valid signature")
 
     def _key(self) -> bytes:
+        """Return the key from where the catalog says: among its own files, at the source's top, or beside the index."""
         place, __, name = self._repository.key.rpartition(":")
         if place == "catalog":
             return (COLLECTION / "catalog" / name).read_bytes()
         return self._get(name, self._client.base if place == "source" else None)
 
     def _get(self, name: str, directory: str | None = None) -> bytes:
-        def attempt() -> bytes:
-            with self._client.open(f"{directory or self._directory}/{name}", {}) as response:
-                return self._client.read(response)
-
-        return self._client.retrying(attempt)
+        return self._client.get(f"{directory or self._directory}/{name}")
 
     def _get_if_there(self, name: str) -> bytes | None:
         try:
             return self._get(name)
-        except TfrigError as error:
-            if error.problem.code != "file-gone":
-                raise
+        except GoneError:
             return None
 
+    def _key_changed(self, other_keys: set[str]) -> TfrigError:
+        repository = self._repository
+        message = (
+            f"The repository at {self._directory} is signed by the key {', '.join(sorted(other_keys))}, "
+            f"and tfrig trusts only {', '.join(repository.fingerprints)}, "
+            f"from its {posixpath.basename(repository.key)}."
+        )
+        fix = text(
+            "If the vendor has announced a new key, upgrade ",
+            PerAdapter("the tfrig.stack collection", "tfrig"),
+            ". If not, distrust this source and give ",
+            mirror_setting(repository.source),
+            " another.",
+        )
+        return TfrigError("key-changed", message, fix)
+
     def _distrusted(self, code: str, fault: str) -> TfrigError:
-        fix = f"A mirror may be in the middle of an update: try again, or set tfrig_mirrors.{self._repository.source}."
+        setting = mirror_setting(self._repository.source)
+        fix = text("A mirror may be in the middle of an update: try again, or change ", setting, ".")
         return TfrigError(code, f"The repository at {self._directory} {fault}.", fix)
 
 
-def _newest(versions: list[str]) -> str:
-    """A controller that was set up without python-debian goes on working where it has dpkg."""
-    try:
-        from debian.debian_support import Version  # noqa: PLC0415
-    except ImportError:
-        if len(versions) > 1 and not shutil.which("dpkg"):
-            raise missing_package("python-debian") from None
-        return dpkg.newest(versions)
-    return max(versions, key=Version)
-
-
 def _dearmoured(key: bytes) -> bytes:
-    """gpgv reads only the binary form of a key."""
+    """Return a key in its binary form, which is the only one that gpgv reads."""
     try:
         return b"".join(map(base64.b64decode, ARMOUR.findall(key))) or key
     except binascii.Error:

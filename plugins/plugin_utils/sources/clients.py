@@ -16,12 +16,14 @@ from typing import Any
 
 from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.file_sources import CONDA, DEBIAN, PYPI
 from ...module_utils.common.formatting import human_size, last_lines
 from ...module_utils.common.fs import explained_os_errors, locked, remove
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import CONTROLLER, Setting, Text, text
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
-from ...module_utils.net.client import CA_VARIABLES, Network, unreachable
-from ..base.collection import find_uv, missing_package, needed
+from ...module_utils.net.client import CA_VARIABLES, Network, UnreachableError, mirror_setting
+from ..base.collection import find_uv, importing, missing_package
 from ..catalog.loader import shipped_catalog
 from ..config.requirements import without_login
 from ..config.secrets import hide_tokens_in
@@ -34,10 +36,7 @@ CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
 CHANNEL = "conda-forge"
 CLIENT_SECONDS = 900
 PROGRESS_SECONDS = 20
-
-
-def _from_environment(names: Iterable[str]) -> str | None:
-    return next(filter(None, map(os.environ.get, names)), None)
+CACHE_DIR = Setting("cache_dir")
 
 
 @dataclass(frozen=True)
@@ -46,12 +45,15 @@ class UvIndexes:
 
     #: They are asked in this order, and before the usual index unless that is among them.
     order: list[Index] = field(default_factory=list)
-    #: A Python series -> each package that has one index, with that index.
+    #: Returns, for a Python series, the index of each package that may come from only one.
     pins: Callable[[str], dict[str, Index]] = lambda _python: {}
 
 
 class Sources:
-    """A mirror from the settings or the usual variables, else the URL that the client itself has built in."""
+    """The sources of files, as one host's run reaches them from the controller.
+
+    A source's URL is its mirror in the settings or in the usual variables, and else what its client has built in.
+    """
 
     def __init__(
         self,
@@ -62,20 +64,19 @@ class Sources:
         fetches_for_hosts: bool = False,
         run_dir: Path | None = None,
     ) -> None:
-        self._settings, self._debian_mirror = settings, debian_mirror
+        self._settings = settings
+        self._debian_mirror = debian_mirror
         self.scratch = scratch
-        #: Where there is one, it is the only source.
+        #: Where there is a bundle, it is the only source.
         self.bundle = bundle
         self.fetches_for_hosts = fetches_for_hosts
-        #: Where the hosts of one run note the cached files that have been checked.
+        #: In this directory the hosts of one run note which cached files have been checked.
         self._checked = run_dir or scratch
         self.indexes = UvIndexes()
-        #: A source package -> what its setup.py needs and does not declare.
+        #: For each source package, what its setup.py needs and does not declare.
         self.undeclared: dict[str, list[str]] = {}
-        alias = _from_environment(CHANNEL_ALIAS_VARIABLES)
-        usual = {"pypi": _from_environment(INDEX_VARIABLES), "conda": alias and f"{alias.rstrip('/')}/{CHANNEL}"}
-        self._urls = {source: url for source, url in usual.items() if url} | settings.mirrors
-        #: The sources for which the user has chosen the URL.
+        self._urls = _mirrors_in_environment() | settings.mirrors
+        #: The URLs that the user has chosen, by source.
         self.mirrors = {source: hide_tokens_in(url) for source, url in self._urls.items()}
 
     @property
@@ -83,35 +84,42 @@ class Sources:
         return Cache(self._settings.cache_dir)
 
     def is_cached(self, file: LockedFile) -> bool:
+        """Return whether the controller's cache has the file. Its hash is checked once in a run."""
         marker = self._checked / f"{file.sha256}.checked"
         if not marker.exists() and self.cache.has_intact(file):
             marker.touch()
         return marker.exists() and self.cache.path(file).exists()
 
-    def fetch(self, files: Iterable[LockedFile], say: Callable[[str], None] | None = None) -> None:
-        """Into the controller's own cache. Where several hosts need a file, one fetches it and the others wait."""
+    def fetch(self, files: Iterable[LockedFile], say: Callable[[Text], None] | None = None) -> None:
+        """Download files into the controller's cache. Where several hosts need one, the others wait for the first."""
         missing = {file: Transfer() for file in files if not self.is_cached(file)}
-        network, total = self.network({file.source for file in missing}), sum(file.size for file in missing)
-        while waiting := {file: each for file, each in missing.items() if not (each.done or self.is_cached(file))}:
+        network = self.network({file.source for file in missing})
+        total = sum(file.size for file in missing)
+        while True:
+            waiting = {file: each for file, each in missing.items() if not (each.done or self.is_cached(file))}
+            if not waiting:
+                return
             if say:
                 received = sum(map(self.cache.received, missing))
-                say(f"the controller has fetched {human_size(received)} of {human_size(total)}")
-            with explained_os_errors("tfrig_cache_dir"):
+                say(text(CONTROLLER, f" has fetched {human_size(received)} of {human_size(total)}"))
+            with explained_os_errors(CACHE_DIR):
                 Fetcher(self.cache, network, PROGRESS_SECONDS).fetch(waiting)
 
     def with_url(self, source: str, url: str) -> Sources:
+        """Return a copy in which a source has this URL."""
         other = copy.copy(self)
         other._urls = {**self._urls, source: url}
         return other
 
     def with_indexes(self, indexes: UvIndexes) -> Sources:
+        """Return a copy whose uv asks these indexes."""
         other = copy.copy(self)
         other.indexes = indexes
         return other
 
     def is_usual_index(self, url: str) -> bool:
         """Return whether a URL is that of the index that uv has built in, or of the user's mirror of it."""
-        usual = (self._built_in_index, self._urls.get("pypi", ""))
+        usual = (self._built_in_index, self._urls.get(PYPI.name, ""))
         return without_login(url).rstrip("/") in (without_login(each).rstrip("/") for each in usual)
 
     @cached_property
@@ -123,30 +131,38 @@ class Sources:
 
     def uv_table(self, index: Index) -> dict[str, Any]:
         """Return an index as an entry of uv's `index` setting."""
-        return {"url": index.place or self.url("pypi"), "format": "flat" if index.is_flat else "simple"}
+        return {"url": index.place or self.url(PYPI.name), "format": "flat" if index.is_flat else "simple"}
 
     def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
-        with explained_os_errors("tfrig_cache_dir"):
+        """Download a file whose hash is not known yet, and return it with the hash that it has."""
+        with explained_os_errors(CACHE_DIR):
             return Fetcher(self.cache, self.network([file.source])).fetch_unknown(file, url)
 
     def url(self, source: str) -> str:
-        if source not in self._urls and source == "pypi":
-            self._urls[source] = self._built_in_index
-        elif source not in self._urls and source == "conda":
-            self._urls[source] = self.rattler({"ask": "url"})["url"]
-        elif source not in self._urls and source == "debian":
-            if not (url := self._debian_mirror()):
-                message = "This needs Debian's packages, and apt's sources name no mirror of them."
-                raise TfrigError(
-                    "registry-unreachable", message, "Set tfrig_mirrors.debian to the directory that has dists."
-                )
-            self._urls[source] = url
-        elif source not in self._urls:
-            self._urls[source] = shipped_catalog().read("vendors")["sources"][source]
+        """Return the URL of a source, which may hold a password."""
+        if source not in self._urls:
+            self._urls[source] = self._default_url(source)
         return self._urls[source]
 
+    def _default_url(self, source: str) -> str:
+        """Return the URL of a source that has no mirror. A registry's comes from its own client."""
+        if source == PYPI.name:
+            return self._built_in_index
+        if source == CONDA.name:
+            return str(self.ask_rattler("url")["found"])
+        if source != DEBIAN.name:
+            return shipped_catalog().vendor_urls[source]
+        if url := self._debian_mirror():
+            return url
+        message = "This needs Debian's packages, and apt's sources name no mirror of them."
+        fix = text("Give ", mirror_setting(source), " the directory that has dists.")
+        raise TfrigError("registry-unreachable", message, fix)
+
     def network(self, sources: Iterable[str]) -> Network:
-        """For the fetcher. Hosts add these certificates to their own, and use their own proxy unless one is set."""
+        """Return what a fetcher needs to reach these sources.
+
+        Hosts add its certificates to their own, and use their own proxy unless the settings have one.
+        """
         urls = {source: self.url(source) for source in sources}
         return Network(urls, self._settings.proxy, self.certificates) if urls else Network()
 
@@ -157,58 +173,69 @@ class Sources:
         variables: dict[str, str] | None = None,
         python: str = sys.executable,
     ) -> subprocess.CompletedProcess[str]:
-        """The index's URL may hold a password, so it is no argument. `python` runs any setup.py."""
+        """Run uv, with `python` for any setup.py. An index's URL may hold a password, so it is never an argument."""
         config = self.scratch / "uv.toml"
-        config.write_text(needed("tomli_w", "tomli-w").dumps(self._uv_settings()), "utf-8")
+        write_toml(config, self._uv_settings())
         command = [find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", f"--python={python}", "--system-certs"]
         command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
-        index = {"UV_DEFAULT_INDEX": self._urls["pypi"]} if "pypi" in self._urls else {}
+        index = {"UV_DEFAULT_INDEX": self._urls[PYPI.name]} if PYPI.name in self._urls else {}
         return self.run(command, variables=index | (variables or {}))
 
     def _uv_settings(self) -> dict[str, Any]:
-        # uv forgets the bounds among those where a build asks for more, so they hold for every package.
+        # uv forgets the bounds among a package's extra needs if its build asks for more. So they hold for all builds.
         bounds = {line for lines in self.undeclared.values() for line in lines if "<" in line}
         return {
             "build-constraint-dependencies": sorted(bounds),
-            "dependency-metadata": shipped_catalog().read("compiling")["source_packages"],
+            "dependency-metadata": [
+                {"name": package.name, "version": package.version, "requires-dist": package.requires_dist}
+                for package in shipped_catalog().compiling.source_packages
+            ],
             "extra-build-dependencies": self.undeclared,
             "index": list(map(self.uv_table, self.indexes.order)),
         }
 
     def python_like(self, series: str) -> str:
-        """A setup.py tells its dependencies for the Python that runs it, and an old one may refuse a new Python.
+        """Return a Python of this series that runs on the controller, for the setup.py of source packages.
 
+        A setup.py tells its dependencies for the Python that runs it, and an old one may refuse a new Python.
         Where conda-forge has none of that series for the controller, as for 3.7 on Apple's CPUs, its own must do.
         """
-        is_own = series == "{}.{}".format(*sys.version_info)
+        if series == "{}.{}".format(*sys.version_info):
+            return sys.executable
         prefix = self._settings.cache_dir / "pythons" / series
-        return sys.executable if is_own or self._install(f"python {series}.*", prefix) else str(prefix / "bin/python")
+        fault = self._install(f"python {series}.*", prefix)
+        return sys.executable if fault else str(prefix / "bin/python")
 
     def program(self, name: str) -> str:
-        """One that the controller itself runs, in the catalog's version."""
-        version = shipped_catalog().read("platform")["programs"][name]
+        """Return the path of a program that the controller runs, in the catalog's version. Install it if need be."""
+        version = shipped_catalog().platform.programs[name]
         prefix = self._settings.cache_dir / "programs" / f"{name}-{version}"
         if fault := self._install(f"{name} =={version}", prefix):
-            raise unreachable("conda", self.url("conda"), f"it does not give {name} {version}: {last_lines(fault, 2)}")
+            reason = f"it does not give {name} {version}: {last_lines(fault, 2)}"
+            raise UnreachableError(CONDA.name, self.url(CONDA.name), reason)
         return str(prefix / "bin" / name)
 
     def _install(self, spec: str, prefix: Path) -> str:
-        """From conda-forge. Gives why it could not."""
-        with explained_os_errors("tfrig_cache_dir"), locked(prefix.with_name(f"{prefix.name}.lock")):
+        """Install a package of conda-forge into `prefix`, once. Return why that has failed, or an empty string."""
+        with explained_os_errors(CACHE_DIR), locked(prefix.with_name(f"{prefix.name}.lock")):
             if not (prefix / "complete").exists():
                 remove(prefix)
-                question = {"ask": "install", "specs": [spec], "prefix": str(prefix), "virtual": {}}
-                if "found" not in (answer := self.rattler(question | {"platform": "noarch"})):
+                answer = self.ask_rattler("install", specs=[spec], prefix=str(prefix))
+                if "found" not in answer:
                     return str(answer.get("unsolvable") or answer["unreachable"])
                 (prefix / "complete").touch()
         return ""
 
-    def rattler(self, question: dict[str, Any]) -> dict[str, Any]:
-        """Ask `conda_worker.py`. It reads proxy and certificates from its environment, so it is a process."""
-        channel, cache = self._urls.get("conda", CHANNEL), str(self._settings.cache_dir / "conda")
+    def ask_rattler(self, ask: str, **details: object) -> dict[str, Any]:
+        """Return the answer of `conda_worker.py`.
+
+        It is a process of its own, since rattler reads the proxy and the certificates from its environment.
+        """
+        channel = self._urls.get(CONDA.name, CHANNEL)
+        question = {"ask": ask, "channel": channel, "cache": str(self._settings.cache_dir / "conda"), **details}
         command = [sys.executable, "-c", Path(__file__).with_name("conda_worker.py").read_text()]
-        result = self.run(command, json.dumps({**question, "channel": channel, "cache": cache}))
+        result = self.run(command, json.dumps(question))
         if "No module named 'rattler'" in result.stderr:
             raise missing_package("py-rattler")
         if not result.stdout:
@@ -219,7 +246,7 @@ class Sources:
     def run(
         self, command: list[str], stdin: str = "", variables: dict[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
-        """A client, in the scratch directory, with the user's proxy and certificates."""
+        """Run a registry's client in the scratch directory, with the user's proxy and certificates."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
         environment.update(variables or {})
         if proxy := self._settings.proxy:
@@ -227,8 +254,8 @@ class Sources:
         if self.certificates:
             system = ssl.get_default_verify_paths().openssl_cafile
             bundle = self.scratch / "certificates.pem"
-            bundle.write_text(self.certificates + (_pem(Path(system)) if os.path.isfile(system) else ""))
-            environment["SSL_CERT_FILE"] = environment["GIT_SSL_CAINFO"] = str(bundle)
+            bundle.write_text(self.certificates + (_certificates_in(Path(system)) if os.path.isfile(system) else ""))
+            environment.update(SSL_CERT_FILE=str(bundle), GIT_SSL_CAINFO=str(bundle))
         try:
             return subprocess.run(
                 command,
@@ -242,25 +269,50 @@ class Sources:
             )
         except subprocess.TimeoutExpired as error:
             message = f"The registries gave no full answer in {CLIENT_SECONDS} s."
-            raise TfrigError("registry-unreachable", message, "Check the network, or set tfrig_mirrors.") from error
+            fix = text("Check the network, or change ", Setting("mirrors"), ".")
+            raise TfrigError("registry-unreachable", message, fix) from error
 
     @cached_property
     def certificates(self) -> str | None:
+        """The certificates of the user's CA bundle, which the settings or one of the usual variables name."""
         usual = next((name for name in map(os.environ.get, CA_VARIABLES) if name and os.path.isfile(name)), None)
         bundle = self._settings.ca_bundle or (usual and Path(usual))
         if not bundle:
             return None
         try:
-            text = _pem(bundle)
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+            certificates = _certificates_in(bundle)
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificates)
         except (OSError, ValueError) as error:
-            fix = "Set tfrig_ca_bundle to a PEM file on the controller."
+            fix = text("Give ", Setting("ca_bundle"), " a PEM file on ", CONTROLLER, ".")
             raise TfrigError("bad-value", f"{bundle} is missing or holds no certificate.", fix) from error
-        return text
+        return certificates
 
 
-def _pem(path: Path) -> str:
-    """Only the certificates: a bundle may also hold comments, or a private key that must not travel."""
-    begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
+def write_toml(path: Path, data: dict[str, Any]) -> None:
+    """Write a file of settings for uv."""
+    with importing("tomli-w"):
+        import tomli_w  # noqa: PLC0415
+
+    path.write_text(tomli_w.dumps(data), "utf-8")
+
+
+def _mirrors_in_environment() -> dict[str, str]:
+    """Return the mirrors that the variables of pip, uv and conda name, by source."""
+    mirrors = {}
+    if index := _first_variable(INDEX_VARIABLES):
+        mirrors[PYPI.name] = index
+    if alias := _first_variable(CHANNEL_ALIAS_VARIABLES):
+        mirrors[CONDA.name] = f"{alias.rstrip('/')}/{CHANNEL}"
+    return mirrors
+
+
+def _first_variable(names: Iterable[str]) -> str | None:
+    return next(filter(None, map(os.environ.get, names)), None)
+
+
+def _certificates_in(path: Path) -> str:
+    """Return only the certificates of a PEM file. It may also hold comments, or a private key that must not travel."""
+    begin = "-----BEGIN CERTIFICATE-----"
+    end = "-----END CERTIFICATE-----"
     blocks = path.read_text(encoding="ascii", errors="ignore").split(begin)[1:]
     return "".join(f"{begin}{block.partition(end)[0]}{end}\n" for block in blocks)

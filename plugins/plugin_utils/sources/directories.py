@@ -17,39 +17,44 @@ from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.fs import digest_of, explained_os_errors, locked, read_text, write_atomically
 from ...module_utils.common.lock import LockedFile, LockedProject
+from ...module_utils.common.text import Setting
 from ...module_utils.store.manifest import SEALED_AT, walk
 from ..base.packaging_compat import Requirement, parse_wheel_filename
 from ..base.stamps import layout_stamp, metadata_stamp, tree_stamp
 from ..config.requirements import OwnLine
-from .clients import Sources
+from .clients import CACHE_DIR, Sources
 from .own_files import cached_copy
 
 #: The editable wheels of setuptools have a finder that this Python cannot read, unless they are made in its old way.
 OLDEST_PYTHON = "3.6"
 #: tfrig writes these into a project. Where that lists no packages, setuptools takes every directory for one.
 OUR_DIRECTORIES = ("locks", "wheels")
+#: A sitecustomize.py that tells setuptools which directories are no packages.
 NO_PACKAGES = """\
 import contextlib
 with contextlib.suppress(ImportError, AttributeError):
     from setuptools.discovery import FlatLayoutPackageFinder
     FlatLayoutPackageFinder.DEFAULT_EXCLUDE += {!r}
 """
-#: Wheel members by name. Each is a file's bytes.
+#: The bytes of each member of a wheel, by its name.
 Members = dict[str, bytes]
 
 
 class BuiltProject(Data):
+    """The wheel of a directory, and the requirements that it declares."""
+
     file: LockedFile
     requires: list[str]
 
     @property
     def locked(self) -> LockedProject:
+        """What a lock holds of the directory."""
         return LockedProject(self.file.name, self.file.origin, self.requires)
 
 
 def built_project(line: OwnLine, sources: Sources, python: str = "") -> BuiltProject:
     """Return the wheel of a directory, in the cache. It is built again whenever its source has changed."""
-    return _remembered(line, sources, python, lambda scratch: _build(line, sources, python, scratch))
+    return _cached_or_made(line, sources, python, lambda scratch: _build(line, sources, python, scratch))
 
 
 def editable_like(copy: LockedFile, line: OwnLine, sources: Sources, python: str) -> BuiltProject:
@@ -64,10 +69,11 @@ def editable_like(copy: LockedFile, line: OwnLine, sources: Sources, python: str
         members[f"__editable__.{copy.name}.pth"] = os.fsencode("".join(f"{place}\n" for place in places))
         return _pack(members, scratch)
 
-    return _remembered(line, sources, python, make)
+    return _cached_or_made(line, sources, python, make)
 
 
 def _directory_with(module: str, line: OwnLine) -> Path:
+    """Return the directory of the project in which a top-level module or package lies."""
     top = Path(line.place)
     for directory in (top / "src", top, *sorted(top.glob("[!.]*/"))):
         if directory.name != "build" and (directory / module).exists():
@@ -76,17 +82,18 @@ def _directory_with(module: str, line: OwnLine) -> Path:
     raise TfrigError("bundle-mismatch", message, "Make the bundle again, or name that directory without -e.")
 
 
-def _remembered(line: OwnLine, sources: Sources, python: str, make: Callable[[Path], Path]) -> BuiltProject:
+def _cached_or_made(line: OwnLine, sources: Sources, python: str, make: Callable[[Path], Path]) -> BuiltProject:
+    """Return the wheel that was last made of a directory. If that has changed since, have `make` write another."""
     key = digest_of([line.place, line.editable, line.editable and python == OLDEST_PYTHON])
     record = sources.cache.directory.with_name("projects") / f"{key}.json"
-    with explained_os_errors("tfrig_cache_dir"), locked(record.with_suffix(".busy")):
+    with explained_os_errors(CACHE_DIR), locked(record.with_suffix(".busy")):
         metadata = metadata_stamp(line.place)
         stamp = layout_stamp(line.place) if line.editable else tree_stamp(line.place)
         last_metadata, last_stamp, built = loads(read_text(record) or '["", "", null]')
         is_cached = built is not None and sources.is_cached(built.file)
         if last_stamp != stamp or not is_cached:
             try:
-                built = _cached(make(Path(tempfile.mkdtemp(dir=sources.scratch))), sources)
+                built = _add_to_cache(make(Path(tempfile.mkdtemp(dir=sources.scratch))), sources)
             except TfrigError:
                 # A new script or data directory may confuse the backend. The editable wheel still leads to the code.
                 if not (line.editable and is_cached and last_metadata == metadata):
@@ -95,9 +102,9 @@ def _remembered(line: OwnLine, sources: Sources, python: str, make: Callable[[Pa
     return BuiltProject(replace(built.file, origin=line.origin), built.requires)
 
 
-def _cached(wheel: Path, sources: Sources) -> BuiltProject:
+def _add_to_cache(wheel: Path, sources: Sources) -> BuiltProject:
     name, version = parse_wheel_filename(wheel.name)[:2]
-    copy = cached_copy("tfrig_packages", str(wheel), "", sources)
+    copy = cached_copy(Setting("packages"), str(wheel), "", sources)
     file = replace(copy, name=name, version=str(version), component="tf_wheel")
     with zipfile.ZipFile(wheel) as archive:
         metadata = BytesHeaderParser().parsebytes(archive.read(file.metadata_in(archive.namelist())))
@@ -105,22 +112,17 @@ def _cached(wheel: Path, sources: Sources) -> BuiltProject:
 
 
 def _build(line: OwnLine, sources: Sources, python: str, scratch: Path) -> Path:
-    """It is built where it is, as pip does. setuptools is told to leave nothing there, and so to reuse nothing."""
-    output, settings = scratch / "output", scratch / "setuptools.cfg"
-    places = str(scratch).replace("%", "%%")
-    settings.write_text(f"[build]\nbuild_base = {places}/build\n[egg_info]\negg_base = {places}\n", "utf-8")
-    variables = {"CC": "false", "CXX": "false", "SOURCE_DATE_EPOCH": str(SEALED_AT), "DIST_EXTRA_CONFIG": str(settings)}
-    variables["PYTHONDONTWRITEBYTECODE"] = "1"
-    if ours := [name for name in OUR_DIRECTORIES if _holds_no_code(Path(line.place, name))]:
-        (scratch / "hook").mkdir()
-        (scratch / "hook/sitecustomize.py").write_text(NO_PACKAGES.format(tuple(ours)))
-        variables["PYTHONPATH"] = str(scratch / "hook")
-    verb, arguments = "build --no-sources --wheel", [f"--out-dir={output}", line.place]
+    """Build the directory's wheel where the directory is, as pip does, and return the wheel's path."""
+    output = scratch / "output"
+    variables = _build_variables(Path(line.place), scratch)
     if line.editable:
         verb = "pip install --no-sources --no-deps --no-installer-metadata --reinstall"
         arguments = [f"--prefix={output}", "--link-mode=copy", f"--editable={Path(line.place).as_uri()}"]
         if python == OLDEST_PYTHON:
             arguments.append("--config-settings=editable_mode=compat")
+    else:
+        verb = "build --no-sources --wheel"
+        arguments = [f"--out-dir={output}", line.place]
     result = sources.uv(["--offline", *arguments], verb, variables)  # After the first build, uv has the backend.
     if result.returncode:
         result = sources.uv(arguments, verb, variables)
@@ -132,7 +134,27 @@ def _build(line: OwnLine, sources: Sources, python: str, scratch: Path) -> Path:
     return wheel
 
 
-def _holds_no_code(directory: Path) -> bool:
+def _build_variables(project: Path, scratch: Path) -> dict[str, str]:
+    """Return the environment of a build. It has no compiler, and setuptools leaves and reuses nothing in `project`."""
+    settings = scratch / "setuptools.cfg"
+    base = str(scratch).replace("%", "%%")
+    settings.write_text(f"[build]\nbuild_base = {base}/build\n[egg_info]\negg_base = {base}\n", "utf-8")
+    variables = {
+        "CC": "false",
+        "CXX": "false",
+        "SOURCE_DATE_EPOCH": str(SEALED_AT),
+        "DIST_EXTRA_CONFIG": str(settings),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    ours = tuple(name for name in OUR_DIRECTORIES if _has_no_code(project / name))
+    if ours:
+        (scratch / "hook").mkdir()
+        (scratch / "hook/sitecustomize.py").write_text(NO_PACKAGES.format(ours))
+        variables["PYTHONPATH"] = str(scratch / "hook")
+    return variables
+
+
+def _has_no_code(directory: Path) -> bool:
     return directory.is_dir() and not any(directory.rglob("*.py"))
 
 
@@ -167,9 +189,11 @@ def _pack(members: Members, directory: Path) -> Path:
     tag = BytesHeaderParser().parsebytes(members[f"{info}/WHEEL"]).get_all("Tag", [])[-1]
     record = "".join(f'"{name}",,\n' for name in sorted({*members, f"{info}/RECORD"}))
     path = directory / f"{info.removesuffix('.dist-info')}-{tag}.whl"
+    with_record = members | {f"{info}/RECORD": record.encode()}
     with zipfile.ZipFile(path, "w") as wheel:
-        for name, content in sorted((members | {f"{info}/RECORD": record.encode()}).items()):
+        for name, content in sorted(with_record.items()):
+            mode = 0o100755 if ".data/scripts/" in name else 0o100644
             member = zipfile.ZipInfo(name)
-            member.external_attr = (0o100755 if ".data/scripts/" in name else 0o100644) << 16
+            member.external_attr = mode << 16
             wheel.writestr(member, content)
     return path

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import Set, Setting, Text, text
 from ..config.request import Request
 from .clients import Sources
 from .git import cache_commit
@@ -11,37 +13,42 @@ from .local_archive import cache_supplied
 from .own_files import cached_copy
 from .own_packages import cache_own
 
-#: Sources that no host can ask.
-ON_THE_CONTROLLER = ("file", "git", "build")
-
 
 def is_sent(file: LockedFile, sources: Sources) -> bool:
-    """Whether hosts get it from the controller."""
-    return sources.fetches_for_hosts or _is_own(file, sources)
-
-
-def _is_own(file: LockedFile, sources: Sources) -> bool:
-    return sources.bundle is not None or file.source in ON_THE_CONTROLLER
+    """Return whether hosts get a file from the controller, and not from its source."""
+    return sources.fetches_for_hosts or not _can_be_downloaded(file, sources)
 
 
 def fill_cache(
-    files: list[LockedFile], request: Request, sources: Sources, say: Callable[[str], None] | None = None
+    files: list[LockedFile], request: Request, sources: Sources, say: Callable[[Text], None] | None = None
 ) -> None:
-    for file in (file for file in files if _is_own(file, sources) and not sources.is_cached(file)):
-        if sources.bundle:
-            sources.bundle.copy_to(sources.cache, file)
-        elif file.source == "git":
-            cache_commit(file, request.git, sources)
-        elif file.origin:
-            cache_own(file, request, sources)
-        elif file.source == "build":
-            message = (
-                f"The lock wants {file.basename}, which was built, and {sources.cache.directory} does not have it."
-            )
-            fix = "Use the cache or a bundle of the controller that built it, or build anew with tfrig_update: true."
-            raise TfrigError("file-gone", message, fix)
-        elif file.component == "tf_wheel":
-            cached_copy("tfrig_wheel", request.wheel, file.sha256, sources)
-        else:
-            cache_supplied(file, request.files.get(file.component), sources.cache)
-    sources.fetch([file for file in files if not _is_own(file, sources)], say)
+    """Bring the files into the controller's cache. `say` is told how far the downloads are."""
+    for file in files:
+        if not _can_be_downloaded(file, sources) and not sources.is_cached(file):
+            _restore(file, request, sources)
+    sources.fetch([file for file in files if _can_be_downloaded(file, sources)], say)
+
+
+def _can_be_downloaded(file: LockedFile, sources: Sources) -> bool:
+    return sources.bundle is None and file_source(file.source).has_mirror
+
+
+def _restore(file: LockedFile, request: Request, sources: Sources) -> None:
+    """Cache a file that only the controller can get: from the bundle, or from where the request names it."""
+    source = file_source(file.source)
+    if sources.bundle:
+        sources.bundle.copy_to(sources.cache, file)
+    elif source.is_commit:
+        cache_commit(file, request.git, sources)
+    elif file.origin:
+        cache_own(file, request, sources)
+    elif source.is_built:
+        message = f"The lock wants {file.basename}, which was built, and {sources.cache.directory} does not have it."
+        fix = text(
+            "Use the cache or a bundle of the machine that locked it, or ", Set("update", True), " to build anew."
+        )
+        raise TfrigError("file-gone", message, fix)
+    elif file.component == "tf_wheel":
+        cached_copy(Setting("wheel"), request.wheel, file.sha256, sources)
+    else:
+        cache_supplied(file, request.files.get(file.component), sources.cache)

@@ -13,21 +13,24 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.file_sources import PYPI, SUPPLIED, file_source
 from ...module_utils.common.lock import FROM_AN_INDEX, LockedFile
+from ...module_utils.common.text import Setting, text
 from ...module_utils.net import simple_index
-from ...module_utils.net.client import Client, DeniedError
+from ...module_utils.net.client import Client, DeniedError, GoneError
 from ..base.packaging_compat import canonicalize_name
 from ..catalog.loader import shipped_catalog
 from ..catalog.wheel import PACKAGES
 from ..config.request import Request
-from ..config.requirements import marker_holds
+from ..config.requirements import marker_applies
 from ..config.secrets import hide_tokens_in
 from ..project.model import USUAL_INDEX, Index
 from ..project.pip_file import expanded
 from .clients import Sources, UvIndexes
-from .own_files import SOURCE, cached_copy, digest_of_local
+from .own_files import URL_SOURCE, cached_copy, digest_of_local
 
-VARIABLE = "tfrig_requirements"
+#: The setting under which the user names indexes and wheels.
+REQUIREMENTS = Setting("requirements")
 SOURCE_ENDINGS = (".tar.gz", ".tar.bz2", ".tgz", ".zip")
 
 
@@ -38,7 +41,7 @@ class Offer:
     file: str
     #: Its path, or its URL with the index's password.
     place: str
-    #: None where the index does not tell.
+    #: It is None where the index does not publish it.
     sha256: str | None = None
 
 
@@ -52,7 +55,7 @@ class OwnIndexes:
         self.pins = cache(self._pins)
         self.offers = cache(self._offers)
         self._client = cache(self._new_client)
-        self._usable = cache(self._expanded)
+        self._normalized = cache(self._normalize)
 
     @cached_property
     def order(self) -> list[Index]:
@@ -61,14 +64,21 @@ class OwnIndexes:
         def of_kind(kind: str) -> list[Index]:
             return [index for index in self._request.indexes if index.kind == kind]
 
-        links = list(map(self._usable, of_kind("links")))
+        links = list(map(self._normalized, of_kind("links")))
         if self._request.no_index:
             return links
         # `--extra-index-url` with the usual index's URL says that it may be asked, not that it comes before one's own.
-        extras = [self._usable(x) for x in of_kind("extra") if not x.place or self._usable(x) != USUAL_INDEX]
-        first = self._usable(of_kind("first")[-1]) if of_kind("first") else USUAL_INDEX
-        usual = [USUAL_INDEX for index in of_kind("extra") if self._usable(index) == USUAL_INDEX]
-        return list(dict.fromkeys([*links, *extras, first, *usual, *map(self._usable, of_kind("last"))]))
+        extras = []
+        usual_as_extra = []
+        for index in of_kind("extra"):
+            normalized = self._normalized(index)
+            if normalized == USUAL_INDEX and index.place:
+                usual_as_extra.append(normalized)
+            else:
+                extras.append(normalized)
+        first = self._normalized(of_kind("first")[-1]) if of_kind("first") else USUAL_INDEX
+        last = list(map(self._normalized, of_kind("last")))
+        return list(dict.fromkeys([*links, *extras, first, *usual_as_extra, *last]))
 
     @cached_property
     def sources(self) -> Sources:
@@ -80,8 +90,8 @@ class OwnIndexes:
         """Return the one index of each package that has one. TensorFlow and its GPU libraries have the usual one."""
         pins: dict[str, Index] = {}
         for pin in self._request.index_pins:
-            if pin.name not in pins and marker_holds(pin.marker, python, self._arch):
-                pins[pin.name] = self._usable(pin.index)
+            if pin.name not in pins and marker_applies(pin.marker, python, self._arch):
+                pins[pin.name] = self._normalized(pin.index)
         if self.order == [USUAL_INDEX]:
             return {name: index for name, index in pins.items() if index != USUAL_INDEX}
         return dict.fromkeys(_stack_packages(), USUAL_INDEX) | pins
@@ -106,25 +116,25 @@ class OwnIndexes:
             raise TfrigError("package-not-on-index", message, "Check that pip can install it from that index alone.")
         if file.sha256 and self._usual_index_has(file):
             return None
-        copy = cached_copy(VARIABLE, offer.place, "" if index.is_local else file.sha256, self._sources)
-        return replace(file, source="file", size=copy.size, sha256=copy.sha256, origin=FROM_AN_INDEX)
+        copy = cached_copy(REQUIREMENTS, offer.place, "" if index.is_local else file.sha256, self._sources)
+        return replace(file, source=SUPPLIED.name, size=copy.size, sha256=copy.sha256, origin=FROM_AN_INDEX)
 
     def locate(self, file: LockedFile) -> str | None:
         """Return where one of the user's indexes has a locked file. The caller checks its hash."""
-        pinned = (self._usable(pin.index) for pin in self._request.index_pins if pin.name == file.name)
+        pinned = (self._normalized(pin.index) for pin in self._request.index_pins if pin.name == file.name)
         offers = (self._offer(index, file) for index in (*pinned, *self.order) if index != USUAL_INDEX)
         return next((offer.place for offer in offers if offer), None)
 
     def has(self, index: Index, file: LockedFile) -> bool:
         """Return whether this index offers the very bytes that are locked."""
         if index == USUAL_INDEX:
-            return file.source == "pypi" or self._usual_index_has(file)
+            return file_source(file.source).is_python_index or self._usual_index_has(file)
         offer = self._offer(index, file)
         if offer is None:
             return False
         if index.is_local:
             return digest_of_local(Path(offer.place), self._sources) == file.sha256
-        return (offer.sha256 or cached_copy(VARIABLE, offer.place, "", self._sources).sha256) == file.sha256
+        return (offer.sha256 or cached_copy(REQUIREMENTS, offer.place, "", self._sources).sha256) == file.sha256
 
     @staticmethod
     def described(index: Index) -> str:
@@ -132,9 +142,11 @@ class OwnIndexes:
         if index == USUAL_INDEX:
             return "the usual index"
         place = index.place if index.is_local else urlsplit(index.place).netloc.rpartition("@")[2]
-        return f"your {'files' if index.is_flat else 'index'} at {place}"
+        kind = "files" if index.is_flat else "index"
+        return f"your {kind} at {place}"
 
-    def _expanded(self, index: Index) -> Index:
+    def _normalize(self, index: Index) -> Index:
+        """Return an index in the one form in which it is compared and asked, with its variables expanded."""
         if not index.place:
             return USUAL_INDEX
         place = expanded(index.place).removeprefix("file://")
@@ -158,34 +170,35 @@ class OwnIndexes:
             directory = Path(index.place, name)
             paths = sorted(directory.iterdir()) if directory.is_dir() else []
             return [Offer(path.name, str(path)) for path in paths if path.suffix != ".html"]
-        url = index.place or self._sources.url("pypi")
+        url = index.place or self._sources.url(PYPI.name)
         try:
             links = simple_index.links(self._client(url), name)
+        except GoneError:
+            return []
         except DeniedError as error:
             if error.status == HTTPStatus.FORBIDDEN:  # An index in a storage bucket answers so for what it lacks.
                 return []
             raise self._unusable(index, error) from error
         except TfrigError as error:
-            if error.problem.code == "file-gone":
-                return []
             raise self._unusable(index, error) from error
         return [Offer(link.file, _with_login(link.url, url), link.sha256) for link in links]
 
     def _new_client(self, url: str) -> Client:
-        source = "pypi" if url == self._sources.url("pypi") else SOURCE
+        source = PYPI.name if url == self._sources.url(PYPI.name) else URL_SOURCE
         return Client(self._sources.with_url(source, url).network([source]), source)
 
     def _unusable(self, index: Index, error: TfrigError) -> TfrigError:
         if index == USUAL_INDEX:
             return error
-        message = f"There is no usable answer from {self.described(index)}. {error.problem.message}"
-        fix = "Correct its URL and its login, or set tfrig_proxy or tfrig_ca_bundle."
+        message = text(f"There is no usable answer from {self.described(index)}. ", error.problem.message)
+        fix = text("Correct its URL and its login, or change ", Setting("proxy"), " or ", Setting("ca_bundle"), ".")
         return TfrigError(error.problem.code, message, fix)
 
 
 def _with_login(url: str, index_url: str) -> str:
     """Return a file's URL with the index's password, if the file is on the index's own host."""
-    file, index = urlsplit(url), urlsplit(index_url)
+    file = urlsplit(url)
+    index = urlsplit(index_url)
     is_same_host = (file.scheme, file.netloc) == (index.scheme, index.netloc.rpartition("@")[2])
     return file._replace(netloc=index.netloc).geturl() if is_same_host else url
 
@@ -198,6 +211,10 @@ def _is_file_of(file: str, name: str) -> bool:
 
 @cache
 def _stack_packages() -> frozenset[str]:
-    """The packages whose versions are tfrig's to choose."""
-    builds = (build for builds in shipped_catalog().builds.values() for build in builds if build.source == "pypi")
-    return frozenset([*PACKAGES, *(name for build in builds for name in build.packages)])
+    """Return the packages whose versions are tfrig's to choose."""
+    names = set(PACKAGES)
+    for builds in shipped_catalog().builds.values():
+        for build in builds:
+            if build.source == "pypi":
+                names.update(build.packages)
+    return frozenset(names)

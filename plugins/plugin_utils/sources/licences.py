@@ -11,110 +11,148 @@ from functools import partial
 from pathlib import Path
 
 from ...module_utils.common.data import dumps
-from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.file_sources import CONDA, PYPI, file_source
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ...module_utils.common.lock import Lock, LockedFile
+from ...module_utils.common.text import text
 from ...module_utils.net.cache import CONNECTIONS, locate
-from ...module_utils.net.client import Client, unreachable
+from ...module_utils.net.client import Client, UnreachableError
 from ...module_utils.store import archives
-from ..base.collection import needed
+from ..base.collection import importing
 from ..catalog.loader import shipped_catalog
 from ..config.request import Request
-from .clients import Sources
+from .clients import CACHE_DIR, Sources
 from .fetch import fill_cache
 
-#: A longer field holds the whole text, and no name.
-LONGEST_NAME, LARGEST_METADATA = 100, 5_000_000
-#: By sha256.
+#: A longer field holds the licence's whole text, and not its name.
+LONGEST_NAME = 100
+LARGEST_METADATA = 5_000_000
+#: The names of each file's licences, by the file's sha256.
 Licences = dict[str, list[str]]
 
 
 def licences_of(lock: Lock, request: Request, sources: Sources) -> tuple[Licences, tuple[Problem, ...]]:
-    directory = sources.cache.directory.with_name("licences")
-    found: Licences = {x.sha256: names for x in lock.files if (names := read_json(directory / x.sha256)) is not None}
-    left, faults = [file for file in lock.files if file.sha256 not in found], list[Problem]()
+    """Return the licences of a lock's files, and a warning if some have none that can be found."""
+    reader = _LicenceReader(request, sources)
+    reader.read_all(lock.files)
+    terms = {licence.of: [licence.name] for licence in shipped_catalog().licences}
+    licences = {
+        file.sha256: reader.found.get(file.sha256) or terms.get(file.name) or terms.get(file.component, [])
+        for file in lock.files
+    }
+    unknown = sorted({file.name for file in lock.files if not licences[file.sha256]})
+    if not unknown:
+        return licences, ()
+    message = f"The bill has no licence for {first_few(unknown, 10)}. "
+    if reader.faults:
+        fault = reader.faults[0]
+        return licences, (Problem("licence-unknown", text(message, fault.message), fault.fix),)
+    return licences, (Problem("licence-unknown", f"{message}They name none.", "Look each up at its maker."),)
 
-    def learn(read: Callable[[], Licences]) -> None:
+
+class _LicenceReader:
+    """Fills `found` from the cache, and else from the files' sources. What fails goes into `faults`."""
+
+    def __init__(self, request: Request, sources: Sources) -> None:
+        self._request = request
+        self._sources = sources
+        self._directory = sources.cache.directory.with_name("licences")
+        self.found: Licences = {}
+        self.faults: list[Problem] = []
+
+    def read_all(self, files: tuple[LockedFile, ...]) -> None:
+        for file in files:
+            cached = read_json(self._directory / file.sha256)
+            if cached is not None:
+                self.found[file.sha256] = cached
+        missing = [file for file in files if file.sha256 not in self.found]
+        index = None
+        if missing and not self._sources.bundle:
+            index = Client(self._sources.network([PYPI.name]), PYPI.name)
+        from_conda = [file for file in missing if file_source(file.source).is_conda_channel]
+        if from_conda:
+            self._record(partial(self._ask_channel, from_conda))
+        readings = [partial(self._read_file, file, index) for file in missing if file not in from_conda]
+        with ThreadPoolExecutor(2 * CONNECTIONS) as pool:
+            list(pool.map(self._record, readings))
+
+    def _record(self, read: Callable[[], Licences]) -> None:
+        """Cache what `read` returns. If the first fault was that a source is out of reach, nothing more is read."""
+        is_offline = self.faults and self.faults[0].code == "registry-unreachable"
         try:
-            answer = read() if not faults or faults[0].code != "registry-unreachable" else {}
+            licences = {} if is_offline else read()
         except TfrigError as error:
-            faults.append(error.problem)
+            self.faults.append(error.problem)
             return
-        with explained_os_errors("tfrig_cache_dir"):
-            directory.mkdir(parents=True, exist_ok=True)
-            for digest, names in answer.items():
-                write_atomically(directory / digest, dumps(names))
-        found.update(answer)
+        with explained_os_errors(CACHE_DIR):
+            self._directory.mkdir(parents=True, exist_ok=True)
+            for digest, names in licences.items():
+                write_atomically(self._directory / digest, dumps(names))
+        self.found.update(licences)
 
-    index = Client(sources.network(["pypi"]), "pypi") if left and not sources.bundle else None
-    if conda := [file for file in left if file.source == "conda"]:
-        learn(partial(_from_conda, conda, sources))
-    with ThreadPoolExecutor(2 * CONNECTIONS) as pool:
-        list(pool.map(learn, [partial(_of_file, x, index, request, sources) for x in left if x.source != "conda"]))
-    terms = {each["of"]: [each["name"]] for each in shipped_catalog().read("vendors")["licences"]}
-    found = {x.sha256: found.get(x.sha256) or terms.get(x.name) or terms.get(x.component, []) for x in lock.files}
-    if not (silent := sorted({file.name for file in lock.files if not found[file.sha256]})):
-        return found, ()
-    why, fix = (faults[0].message, faults[0].fix) if faults else ("They name none.", "Look each up at its maker.")
-    return found, (Problem("licence-unknown", f"The bill has no licence for {first_few(silent, 10)}. {why}", fix),)
+    def _ask_channel(self, files: list[LockedFile]) -> Licences:
+        subdirs = (file.file.partition("/")[0] for file in files)
+        platform = next((subdir for subdir in subdirs if subdir != "noarch"), "noarch")
+        answer = self._sources.ask_rattler("licences", platform=platform, find=[file.name for file in files])
+        if "found" not in answer:
+            raise UnreachableError(CONDA.name, self._sources.url(CONDA.name), answer["unreachable"].strip()[-200:])
+        names = answer["found"]
+        return {file.sha256: [names[file.basename]] for file in files if names.get(file.basename)}
 
-
-def _from_conda(files: list[LockedFile], sources: Sources) -> Licences:
-    platform = next((x for file in files if (x := file.file.partition("/")[0]) != "noarch"), "noarch")
-    answer = sources.rattler({"ask": "licences", "platform": platform, "virtual": {}, "find": [x.name for x in files]})
-    if "found" not in answer:
-        raise unreachable("conda", sources.url("conda"), answer["unreachable"].strip()[-200:])
-    return {file.sha256: [name] for file in files if (name := answer["found"].get(file.basename))}
-
-
-def _of_file(file: LockedFile, index: Client | None, request: Request, sources: Sources) -> Licences:
-    """An index serves a wheel's metadata beside it, and NVIDIA's other files are all under the catalog's terms."""
-    if index and file.source == "pypi" and not file.is_source and not sources.cache.path(file).exists():
-        url = locate(index, file)
-        with suppress(TfrigError):
-            return {file.sha256: _in_metadata(index.retrying(partial(_get, index, f"{url}.metadata")))}
-    if file.source in ("nvidia", "file") and not file.is_python:
-        return {}
-    fill_cache([file], request, sources)
-    path = sources.cache.path(file)
-    if file.file.endswith(".deb"):
-        return {file.sha256: _in_copyright(_member(path, file, rf".*/doc/{re.escape(file.name)}/copyright"))}
-    return {file.sha256: _in_metadata(_member(path, file, r"[^/]+(\.dist-info/METADATA|/PKG-INFO)"))}
-
-
-def _get(client: Client, url: str) -> bytes:
-    with client.open(url, {}) as response:
-        return client.read(response, LARGEST_METADATA)
+    def _read_file(self, file: LockedFile, index: Client | None) -> Licences:
+        """Return one file's licences. An index serves a wheel's metadata beside it, which saves the download."""
+        source = file_source(file.source)
+        path = self._sources.cache.path(file)
+        if index and source.is_python_index and not file.is_source and not path.exists():
+            url = locate(index, file)
+            with suppress(TfrigError):
+                return {file.sha256: _in_metadata(index.get(f"{url}.metadata", LARGEST_METADATA))}
+        if source.has_catalog_terms and not file.is_python:
+            return {}
+        fill_cache([file], self._request, self._sources)
+        if file.file.endswith(".deb"):
+            return {file.sha256: _in_copyright(_member(path, file, rf".*/doc/{re.escape(file.name)}/copyright"))}
+        return {file.sha256: _in_metadata(_member(path, file, r"[^/]+(\.dist-info/METADATA|/PKG-INFO)"))}
 
 
 def _member(path: Path, file: LockedFile, pattern: str) -> bytes:
+    """Return the first member of an archive whose name matches `pattern`, or no bytes if there is none."""
     if file.file.endswith((".whl", ".zip")):
         with zipfile.ZipFile(path) as wheel:
             name = next((name for name in wheel.namelist() if re.fullmatch(pattern, name)), None)
             return wheel.open(name).read(LARGEST_METADATA) if name else b""
     with archives.opened(path, file.basename) as archive:
-        member = next((each for each in archive if each.isfile() and re.fullmatch(pattern, each.name)), None)
-        return archive.extractfile(member).read(LARGEST_METADATA) if member else b""  # type: ignore[union-attr]
+        for member in archive:
+            if member.isfile() and re.fullmatch(pattern, member.name):
+                return not_none(archive.extractfile(member)).read(LARGEST_METADATA)
+    return b""
 
 
 def _in_metadata(content: bytes) -> list[str]:
-    """An SPDX expression; else a short name; else the classifiers; else the first line of the whole text."""
+    """Return a package's SPDX expression; else a short name; else its classifiers; else its licence's first line."""
     fields = email.message_from_string(content.decode(errors="replace"))
-    text = str(fields.get("License-Expression") or fields.get("License") or "").strip()
-    text = "" if text == "UNKNOWN" else text
-    classes = [x.rpartition("::")[2].strip() for x in fields.get_all("Classifier", []) if x.startswith("License ::")]
-    if text and "\n" not in text and ("License-Expression" in fields or len(text) <= LONGEST_NAME):
-        return [text]
-    return [x for x in classes if x != "OSI Approved"] or [line[:LONGEST_NAME] for line in text.splitlines()[:1]]
+    stated = str(fields.get("License-Expression") or fields.get("License") or "").strip()
+    if stated == "UNKNOWN":
+        stated = ""
+    if stated and "\n" not in stated and ("License-Expression" in fields or len(stated) <= LONGEST_NAME):
+        return [stated]
+    classifiers = [line for line in fields.get_all("Classifier", []) if line.startswith("License ::")]
+    names = [classifier.rpartition("::")[2].strip() for classifier in classifiers]
+    names = [name for name in names if name != "OSI Approved"]
+    return names or [line[:LONGEST_NAME] for line in stated.splitlines()[:1]]
 
 
 def _in_copyright(content: bytes) -> list[str]:
-    reader = needed("debian.copyright", "python-debian")
+    """Return the licences in the copyright file of a Debian package. One that is free text gives none."""
+    with importing("python-debian"):
+        from debian.copyright import Copyright, Error, License  # noqa: PLC0415
+
     try:
-        paragraphs = reader.Copyright(
-            io.StringIO(content.decode(errors="replace")), strict=False
-        ).all_files_paragraphs()
-        return sorted({each.license.synopsis for each in paragraphs if each.license})
-    except (reader.Error, ValueError):  # It is free text.
+        document = Copyright(io.StringIO(content.decode(errors="replace")), strict=False)
+        fields = (paragraph.get("License") for paragraph in document.all_files_paragraphs())
+        licences = map(License.from_str, fields)
+        return sorted({licence.synopsis for licence in licences if licence})
+    except (Error, ValueError):
         return []

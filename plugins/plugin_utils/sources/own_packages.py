@@ -9,12 +9,13 @@ from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import Set, text
 from ..base.packaging_compat import InvalidWheelFilename, parse_wheel_filename
 from ..config.request import Request
 from ..config.requirements import OwnLine
 from .clients import Sources
 from .directories import built_project
-from .indexes import VARIABLE, OwnIndexes
+from .indexes import REQUIREMENTS, OwnIndexes
 from .own_files import cached_copy, digest_of_local
 
 
@@ -23,7 +24,7 @@ def own_wheel(line: OwnLine, kept: list[LockedFile], sources: Sources) -> Locked
     old = next((file for file in kept if file.origin == line.origin), None)
     if old and not has_changed(line, old, sources):
         return old
-    copy = cached_copy(VARIABLE, line.place, "", sources)
+    copy = cached_copy(REQUIREMENTS, line.place, "", sources)
     try:
         name, version = parse_wheel_filename(copy.file)[:2]
     except InvalidWheelFilename as error:
@@ -41,16 +42,17 @@ def cache_own(file: LockedFile, request: Request, sources: Sources) -> None:
     """Bring a locked file of the user's into the cache, from their line or their index."""
     line = next((line for line in request.own if line.origin == file.origin), None)
     place = line.place if line else OwnIndexes(request, sources, arch="").locate(file)
+    update = Set("update", [file.name])
     if place is None:
         message = f"The lock wants {file.basename}, which none of your lines and indexes has."
-        raise TfrigError("file-gone", message, f"Restore that, or run with tfrig_update: [{file.name}].")
+        raise TfrigError("file-gone", message, text("Restore that, or ", update, "."))
     if line and line.is_directory:
         found = built_project(line, sources).file
     else:
-        found = cached_copy(VARIABLE, place, "", sources)
+        found = cached_copy(REQUIREMENTS, place, "", sources)
     if found.sha256 != file.sha256:
         message = f"{file.name} from {file.origin} is no longer the {file.basename} that was locked."
-        raise TfrigError("hash-mismatch", message, f"If you have changed it, run with tfrig_update: [{file.name}].")
+        raise TfrigError("hash-mismatch", message, text("If you have changed it, ", update, "."))
 
 
 def has_one_of(hashes: Iterable[str], file: LockedFile, request: Request, sources: Sources) -> bool:

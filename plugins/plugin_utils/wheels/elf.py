@@ -19,7 +19,7 @@ try:
 except ImportError:
     FAULTS: tuple[type[Exception], ...] = ()
 else:
-    #: What a damaged library raises. Without pyelftools, there is none.
+    #: The exceptions that a damaged library raises. Without pyelftools, the tuple is empty.
     FAULTS = (ELFError, struct.error)
 
 #: Where nvcc and Clang put fat binaries. Those of TensorFlow's kernel generator are constants like any other.
@@ -28,8 +28,10 @@ LOADER_FUNCTION = re.compile(rb"internal9DsoLoader\d+Get(\w+?)DsoHandleEv")
 GFX_CODE = re.compile(rb"amdgcn-amd-amdhsa--(gfx[0-9a-f]+)")
 #: In some builds a missing comma has joined two names of the list of GPUs that TensorFlow accepts.
 GFX_JOINED = re.compile(rb"(gfx[0-9a-f]+)(gfx[0-9a-f]+)\0")
-#: GNU_PROPERTY_X86_ISA_1_NEEDED, its size, and one bit for each level.
+#: Matches GNU_PROPERTY_X86_ISA_1_NEEDED, its size, and one bit for each level.
 ISA_NEEDED = re.compile(rb"\x02\x80\x00\xc0\x04\0\0\0(.)", re.DOTALL)
+#: The flag of a segment that may be executed.
+EXECUTABLE = 1
 
 TENSORRT_FUNCTION = "_ZN10tensorflow8tensorrt24GetLinkedTensorRTVersion"
 #: How compilers have written its three constants on x86-64: through three pointers, or into a tuple, last first.
@@ -41,12 +43,15 @@ TENSORRT_CONSTANTS = (
 
 @dataclass(frozen=True)
 class Library:
+    """What is read from one shared library."""
+
+    #: The sonames that it links.
     needed: frozenset[str]
     symbol_versions: frozenset[str]
     executable_stack: bool
     #: The X of each DsoLoader::GetXDsoHandle: how TensorFlow opens GPU libraries at run time.
     loaders: frozenset[str]
-    #: (a value of FATBIN_SECTIONS, what a fat binary there has) -> how many such there are.
+    #: The number of fat binaries for each place, which is a value of FATBIN_SECTIONS, and each content.
     gpu_code: Counter[tuple[str, Code]]
     #: AMD GPUs for which it has code, and those whose names it has garbled.
     gfx_targets: frozenset[str]
@@ -57,6 +62,7 @@ class Library:
 
 
 def read_library(path: Path) -> Library:
+    """Return what the ELF file at `path` needs and holds."""
     with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         elf = ELFFile(stream)
         needed: set[str] = set()
@@ -69,7 +75,7 @@ def read_library(path: Path) -> Library:
         for section in elf.iter_sections():
             span = (section["sh_offset"], section["sh_offset"] + section["sh_size"])
             if place := FATBIN_SECTIONS.get(section.name):
-                code.update({(place, each): count for each, count in fat_binaries(content, *span).items()})
+                code.update({(place, kind): count for kind, count in fat_binaries(content, *span).items()})
             if isinstance(section, DynamicSection):
                 needed.update(tag.needed for tag in section.iter_tags("DT_NEEDED"))  # type: ignore[attr-defined]
             elif isinstance(section, GNUVerNeedSection):
@@ -78,28 +84,35 @@ def read_library(path: Path) -> Library:
                 loaders.update(name.decode() for name in LOADER_FUNCTION.findall(section.data()))
             elif section.name == ".hip_fatbin":
                 targets.update(name.decode() for name in set(GFX_CODE.findall(content, *span)))
-            elif section.name == ".note.gnu.property" and (noted := ISA_NEEDED.search(section.data())):
-                level = noted[1][0].bit_length()
+            elif section.name == ".note.gnu.property":
+                noted = ISA_NEEDED.search(section.data())
+                level = noted[1][0].bit_length() if noted else level
             elif section.name == ".rodata":
                 garbled.update(name.decode() for pair in GFX_JOINED.findall(content, *span) for name in pair)
         stacks = [segment["p_flags"] for segment in elf.iter_segments("PT_GNU_STACK")]
-    executable_stack = not stacks or bool(stacks[0] & 1)
-    machine = elf["e_machine"].removeprefix("EM_").lower()
-    amd = (frozenset(targets), frozenset(garbled))
     return Library(
-        frozenset(needed), frozenset(versions), executable_stack, frozenset(loaders), code, *amd, machine, level
+        needed=frozenset(needed),
+        symbol_versions=frozenset(versions),
+        executable_stack=not stacks or bool(stacks[0] & EXECUTABLE),
+        loaders=frozenset(loaders),
+        gpu_code=code,
+        gfx_targets=frozenset(targets),
+        gfx_garbled=frozenset(garbled),
+        machine=elf["e_machine"].removeprefix("EM_").lower(),
+        cpu_level=level,
     )
 
 
 def linked_tensorrt(stream: IO[bytes]) -> str | None:
-    """The TensorRT that TensorFlow was compiled against, from the machine code of the function that tells it."""
+    """Return the TensorRT that TensorFlow was compiled against, from the machine code of the function that tells it."""
     elf = ELFFile(stream)
     tables = [section for section in elf.iter_sections() if isinstance(section, SymbolTableSection)]
     for symbol in (symbol for table in tables for symbol in table.iter_symbols()):
         if symbol.name.startswith(TENSORRT_FUNCTION) and symbol["st_size"]:
             stream.seek(next(elf.address_offsets(symbol["st_value"])))
             code = stream.read(symbol["st_size"])
-            for found in filter(None, (pattern.search(code) for pattern in TENSORRT_CONSTANTS)):
+            matches = (pattern.search(code) for pattern in TENSORRT_CONSTANTS)
+            if found := next(filter(None, matches), None):
                 numbers = [int.from_bytes(found[part], "little") for part in ("major", "minor", "patch")]
                 return ".".join(map(str, numbers)) if numbers[0] else None
     return None

@@ -8,10 +8,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 MAGIC = struct.pack("<IHH", 0xBA55ED50, 1, 16)
-#: Of one image: its kind, the sizes of its header and payload, its version, its architecture and its flags.
+#: The header of a fat binary has MAGIC and then the size of the rest.
+HEADER_BYTES = 16
+#: The header of an image has its kind, its own size, the payload's, its version, its architecture and its flags.
 IMAGE = struct.Struct("<H2xIQ8xHHI8xQ")
-PTX, MACHINE_CODE = 1, 2
-LZ4, ZSTD = 0x2000, 0x8000
+#: The kinds of image.
+PTX = 1
+MACHINE_CODE = 2
+#: The flags for an image's compression.
+LZ4 = 0x2000
+ZSTD = 0x8000
 #: Code for `9.0a` runs on that architecture alone, and for `10.0f` within its family.
 SUFFIXES = {0x100000: "a", 0x200000: "f"}
 TARGET = re.compile(rb"^\.target\s+sm_\d+([af]?)\b", re.MULTILINE)
@@ -27,21 +33,41 @@ class Code(NamedTuple):
     ptx_version: str | None
 
 
+class Image(NamedTuple):
+    """The code of a fat binary for one GPU. Images sort by their kind, and then from the oldest GPU to the newest."""
+
+    kind: int
+    architecture: int
+    capability: str
+    version: tuple[int, int]
+
+
 def fat_binaries(content: mmap.mmap | bytes, start: int, end: int) -> Counter[Code]:
-    """How many of each kind lie between two offsets."""
+    """Count the fat binaries between two offsets, by what they have."""
     found: Counter[Code] = Counter()
-    while 0 <= (start := content.find(MAGIC, start, end)) <= end - 16:
-        stop = start + 16 + struct.unpack_from("<Q", content, start + 8)[0]
-        images = sorted(set(_images(content, start + 16, stop))) if stop <= end else []
+    while True:
+        start = content.find(MAGIC, start, end)
+        if not 0 <= start <= end - HEADER_BYTES:
+            return found
+        (size,) = struct.unpack_from("<Q", content, start + len(MAGIC))
+        stop = start + HEADER_BYTES + size
+        images = sorted(set(_images(content, start + HEADER_BYTES, stop))) if stop <= end else []
         if images:
-            machine_code, ptx = (tuple(dict.fromkeys(x[2] for x in images if x[0] == k)) for k in (MACHINE_CODE, PTX))
-            version = max((image[3] for image in images if image[0] == PTX), default=None)
-            found[Code(machine_code, ptx, "{}.{}".format(*version) if version else None)] += 1
-        start = stop if images else start + len(MAGIC)
-    return found
+            found[_code_of(images)] += 1
+            start = stop
+        else:
+            start += len(MAGIC)
 
 
-def _images(content: mmap.mmap | bytes, start: int, stop: int) -> Iterator[tuple[int, int, str, tuple[int, int]]]:
+def _code_of(images: list[Image]) -> Code:
+    def capabilities(kind: int) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(image.capability for image in images if image.kind == kind))
+
+    version = max((image.version for image in images if image.kind == PTX), default=None)
+    return Code(capabilities(MACHINE_CODE), capabilities(PTX), "{}.{}".format(*version) if version else None)
+
+
+def _images(content: mmap.mmap | bytes, start: int, stop: int) -> Iterator[Image]:
     while start + IMAGE.size <= stop:
         kind, header, payload, minor, major, number, flags = IMAGE.unpack_from(content, start)
         if header < IMAGE.size:
@@ -52,18 +78,20 @@ def _images(content: mmap.mmap | bytes, start: int, stop: int) -> Iterator[tuple
             target = TARGET.search(_lz4_head(head) if flags & LZ4 else head)
             suffix = target[1].decode() if target else suffix
         if kind in (PTX, MACHINE_CODE):
-            yield kind, number, f"{number // 10}.{number % 10}{suffix}", (major, minor)
+            yield Image(kind, number, f"{number // 10}.{number % 10}{suffix}", (major, minor))
         start += header + payload
 
 
 def _lz4_head(block: bytes) -> bytes:
-    """The start of an LZ4 block. A library would want all of it, and be one more package for every controller."""
-    text, source = bytearray(), iter(block)
+    """Decompress the start of an LZ4 block. A library would want all of it, and be one more package to install."""
+    text = bytearray()
+    source = iter(block)
 
     def length(nibble: int) -> int:
         more = 255 if nibble == 15 else 0
         while more == 255:
-            nibble += (more := next(source, 0))
+            more = next(source, 0)
+            nibble += more
         return min(nibble, HEAD_BYTES)
 
     for token in source:

@@ -22,7 +22,7 @@ from .fatbin import Code
 SYSTEM_LIBRARIES = re.compile(r"(ld-linux[\w-]*|lib(c|m|dl|rt|pthread|util|gcc_s|stdc\+\+|z))\.so")
 #: These load only when their feature is used. Some 1.x wheels bundle a TensorRT, whose GPU code is not TensorFlow's.
 OPTIONAL = re.compile(r"/contrib/|/libnvinfer")
-#: Loader function -> its library, and the macros that may hold the soname's version, best first.
+#: For each loader function, its library and the macros that may hold the soname's version, best first.
 LOADERS = {
     "Cublas": ("cublas", "TF_CUBLAS_VERSION", "TF_CUDA_LIB_VERSION"),
     "CublasLt": ("cublasLt", "TF_CUBLAS_VERSION"),
@@ -41,13 +41,13 @@ FIXED_SONAMES = {"CudaDriver": "libcuda.so.1", "Nvml": "libnvidia-ml.so.1", "Nvs
 TENSORRT_HELPER = re.compile(r"/tf2tensorrt/_\w*py_utils\.so$")
 HEADERS = {"cuda_config.h", "nccl_config.h", "cudnn_version.h", "rocm_config.h"}
 LEVEL_FLAGS = {2: ["sse4_2"], 3: ["avx2", "fma"], 4: ["avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"]}
-#: What stands between `nvidia-` and `-cu12` in a package's name -> its component.
+#: The component of each of NVIDIA's packages, by what stands between `nvidia-` and `-cu12` in its name.
 DECLARED = {"cuda-runtime": "cuda", "cuda-nvcc": "ptxas", "cudnn": "cudnn", "nccl": "nccl", "nvshmem": "nvshmem"}
 ROCM_LINK = "libamdhip64.so."
 
 
 def inspect_wheel(path: Path, name: str = "") -> dict[str, Any]:
-    """The facts of a wheel, with the keys of an entry of catalog/wheels.yml."""
+    """Return the facts of a wheel, with the keys of an entry of catalog/wheels.yml."""
     if not FAULTS:
         raise missing_package("pyelftools")
     faults: tuple[type[Exception], ...] = (zipfile.BadZipFile, zlib.error, EOFError, *FAULTS)
@@ -77,22 +77,24 @@ def _inspect(archive: zipfile.ZipFile) -> dict[str, Any]:
         "optional_links": sorted(_foreign(libraries.values(), bundled) - links),
     }
     kernels = _kernels(sum((library.gpu_code for library in core), Counter[tuple[str, Code]]()))
-    if flags := LEVEL_FLAGS.get(max((library.cpu_level for library in core), default=1)):
-        facts["cpu_flags"] = flags
+    cpu_level = max((library.cpu_level for library in core), default=1)
+    if cpu_level in LEVEL_FLAGS:
+        facts["cpu_flags"] = LEVEL_FLAGS[cpu_level]
     if core:
         facts["arch"] = core[0].machine
     macros = _macros(archive, [name for name in members if name.name in HEADERS])
     if any(soname.startswith(ROCM_LINK) for soname in links):
         facts["rocm"] = _rocm_facts(core, macros)
     elif kernels:
+        loaders = {loader for library in core for loader in library.loaders}
         facts["cuda"] = {
             "version": _cuda_version(macros, links),
             "cudnn": _cudnn_version(macros, links),
             "kernels": kernels,
-            "opens": [] if "libcuda.so.1" in links else _opened({x for lib in core for x in lib.loaders}, macros),
+            "opens": [] if "libcuda.so.1" in links else _opened(loaders, macros),
             **_declared(archive.read(str(metadata))),
         }
-        if tensorrt := tensorrt_of(archive):
+        if tensorrt := _tensorrt_of(archive):
             facts["cuda"]["tensorrt"] = tensorrt
     return facts
 
@@ -109,7 +111,7 @@ def _rocm_facts(core: list[Library], macros: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def tensorrt_of(archive: zipfile.ZipFile) -> str | None:
+def _tensorrt_of(archive: zipfile.ZipFile) -> str | None:
     helper = next(filter(TENSORRT_HELPER.search, archive.namelist()), None)
     return linked_tensorrt(io.BytesIO(archive.read(helper))) if helper else None
 
@@ -130,6 +132,7 @@ def _read_libraries(archive: zipfile.ZipFile, members: list[PurePosixPath]) -> d
 
 
 def _foreign(libraries: Iterable[Library], bundled: set[str]) -> set[str]:
+    """Return the sonames that the libraries link, and that neither the wheel nor every host has."""
     needed = {name for library in libraries for name in library.needed}
     return {name for name in needed - bundled if not SYSTEM_LIBRARIES.match(name)}
 
@@ -153,51 +156,61 @@ def _linked_version(links: set[str], library: str) -> str:
 
 
 def _cuda_version(macros: dict[str, str], links: set[str]) -> str:
-    return ".".join((macros.get("TF_CUDA_VERSION") or _linked_version(links, "cudart")).split(".")[:2])
+    version = macros.get("TF_CUDA_VERSION") or _linked_version(links, "cudart")
+    return ".".join(version.split(".")[:2])
 
 
 def _cudnn_version(macros: dict[str, str], links: set[str]) -> str:
-    """The full version where the wheel ships cuDNN's header, else the soname's."""
+    """Return the full version where the wheel ships cuDNN's header, else the soname's."""
     if "CUDNN_MAJOR" in macros:
         return ".".join(macros[f"CUDNN_{part}"] for part in ("MAJOR", "MINOR", "PATCHLEVEL"))
     return macros.get("TF_CUDNN_VERSION") or _linked_version(links, "cudnn")
 
 
 def _kernels(code: Counter[tuple[str, Code]]) -> dict[str, dict[str, Any]]:
-    """Each family's code is that of most of its fat binaries. The rest belong to a bundled library."""
+    """Return the GPU code of each family of kernels: that of most of its fat binaries. The rest are a library's."""
 
     def usual(place: str, has_ptx: bool | None = None) -> Code | None:
-        found = (each for (where, each), __ in code.most_common() if where == place)
-        return next((each for each in found if has_ptx in (None, bool(each.ptx))), None)
+        for (where, kind), __ in code.most_common():
+            if where == place and has_ptx in (None, bool(kind.ptx)):
+                return kind
+        return None
 
     families = {"cpp": usual("cpp"), "mlir": usual("mlir")}
     # A bundled NCCL is linked into one fat binary with no PTX. The driver can link that again from its parts' PTX.
-    if (linked := usual("cpp", has_ptx=False)) and linked != families["cpp"]:
+    linked = usual("cpp", has_ptx=False)
+    if linked and linked != families["cpp"]:
         families["nccl"] = (usual("relocatable") or linked)._replace(machine_code=linked.machine_code)
     return {
-        name: {"machine_code": list(each.machine_code), "ptx": list(each.ptx), "ptx_version": each.ptx_version}
-        for name, each in families.items()
-        if each
+        name: {"machine_code": list(kind.machine_code), "ptx": list(kind.ptx), "ptx_version": kind.ptx_version}
+        for name, kind in families.items()
+        if kind
     }
 
 
 def _opened(loaders: set[str], macros: dict[str, str]) -> list[str]:
+    """Return the sonames that these loader functions open at run time."""
     sonames = {FIXED_SONAMES[loader] for loader in loaders & FIXED_SONAMES.keys()}
     for loader in loaders & LOADERS.keys():
         library, *candidates = LOADERS[loader]
-        sonames.update([f"lib{library}.so.{macros[name]}" for name in candidates if name in macros][:1])
+        if version := next((macros[name] for name in candidates if name in macros), None):
+            sonames.add(f"lib{library}.so.{version}")
     return sorted(sonames)
 
 
 def _declared(metadata: bytes) -> dict[str, dict[str, str]]:
-    """Of the wheel's own `and-cuda` extra: the oldest versions that it accepts, and the ranges that it leaves open."""
-    floors, ranges = {}, {}
+    """Return the oldest versions that the wheel's own `and-cuda` extra accepts, and the ranges that it leaves open."""
+    floors = {}
+    ranges = {}
     for line in BytesHeaderParser().parsebytes(metadata).get_all("Requires-Dist", []):
-        if found := re.match(rf"nvidia-({'|'.join(DECLARED)})-cu\d+", line):
-            component, bounds = DECLARED[found[1]], sorted(Requirement(line).specifier, key=str, reverse=True)
-            for bound in bounds if component not in ("cuda", "ptxas") else ():
-                if bound.operator in ("==", ">="):
-                    floors[component] = bound.version
-            if bounds and all(bound.operator != "==" for bound in bounds):
-                ranges[component] = ",".join(map(str, bounds))
-    return {"declares": floors, **({"ranges": ranges} if ranges else {})}
+        found = re.match(rf"nvidia-({'|'.join(DECLARED)})-cu\d+", line)
+        if not found:
+            continue
+        component = DECLARED[found[1]]
+        bounds = sorted(Requirement(line).specifier, key=str, reverse=True)
+        lower = [bound.version for bound in bounds if bound.operator in ("==", ">=")]
+        if lower and component not in ("cuda", "ptxas"):
+            floors[component] = lower[-1]
+        if bounds and all(bound.operator != "==" for bound in bounds):
+            ranges[component] = ",".join(map(str, bounds))
+    return {"declares": floors, "ranges": ranges} if ranges else {"declares": floors}

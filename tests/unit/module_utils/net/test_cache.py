@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Setting, parts_of
 from plugins.module_utils.net import client as web
 from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
 from plugins.module_utils.net.client import Network
@@ -84,7 +85,7 @@ def test_a_whole_file_that_was_killed_before_its_check_is_finished(mirror, cache
     assert fetch(cache, file, mirror.url).done and offsets(mirror) == []
 
 
-def test_a_file_for_later_is_looked_up_and_then_fetched_meanwhile(mirror, cache):
+def test_a_file_for_later_is_looked_up_and_then_fetched_in_the_background(mirror, cache):
     file, network = mirror.add("a", CONTENT), Network({"pypi": f"{mirror.url}/simple"})
     transfers, mirror.pause = {file: Transfer()}, 0.3
     Fetcher(cache, network).fetch(transfers, later=[file])
@@ -127,8 +128,9 @@ def test_lasting_faults_are_named_and_leave_nothing(faults, change, code, mirror
 
 def test_a_password_is_sent_and_never_shown(mirror, cache):
     file, mirror.login = mirror.add("a", CONTENT), "me:p@ss"
-    with pytest.raises(TfrigError, match="denied") as error:
+    with pytest.raises(TfrigError) as error:
         fetch(cache, file, mirror.url.replace("://", "://me:hunter2@"))
+    assert error.value.problem.code == "registry-denied"
     assert "hunter2" not in str(error.value)
     transfer = fetch(cache, file, mirror.url.replace("://", "://me:p%40ss@"))
     assert transfer.done and "@" not in transfer.url
@@ -152,8 +154,9 @@ def test_a_private_authority_needs_its_bundle(cache):
     authority = trustme.CA()
     with Mirror(authority.issue_cert("127.0.0.1")) as mirror:
         file = mirror.add("a", CONTENT)
-        with pytest.raises(TfrigError, match="tfrig_ca_bundle"):
+        with pytest.raises(TfrigError) as error:
             fetch(cache, file, mirror.url)
+        assert Setting("ca_bundle") in parts_of(error.value.problem.fix)
         assert fetch(cache, file, mirror.url, certificates=authority.cert_pem.bytes().decode()).done
 
 
@@ -192,4 +195,4 @@ def test_pieces_from_the_controller_add_up_also_after_a_kill_at_the_last_byte(mi
     for chunk in sent:
         uploads.upload(SimpleNamespace(scratch=tmp_path, sources=SimpleNamespace(cache=ours), remote=remote), chunk)
     Fetcher(theirs, Network()).fetch({files[2]: Transfer()})
-    assert all(map(theirs.holds, files))
+    assert all(map(theirs.has_intact, files))

@@ -8,10 +8,11 @@ import pytest
 from uv import find_uv_bin
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
 from plugins.plugin_utils.config.settings import parse_settings
-from plugins.plugin_utils.locker.conflicts import with_lines
+from plugins.plugin_utils.locker.conflicts import explain_conflict
 from plugins.plugin_utils.locker.user_packages import gather
 from plugins.plugin_utils.sources.clients import Sources
 from plugins.plugin_utils.sources.pypi import ConflictError, Target
@@ -84,11 +85,12 @@ def resolve(indexes, tmp_path, catalog):
         sources = Sources(parse_settings(given, None, local=True), tmp_path / "scratch")
         request = parse_request({"requirements": str(tmp_path / name), **settings}, catalog)
         user = gather(request, "3.11", parse_hardware(None, {}, catalog), sources, [], {}, refresh=False)
-        want, target = user.alone("3.11"), Target("3.11.9", "x86_64", "2.31")
+        want = user.alone("3.11")
+        target = Target("3.11.9", "x86_64", "2.31")
         try:
             pins = user.resolve(want, target)
         except ConflictError as conflict:
-            raise with_lines(conflict, user, "3.11") from None
+            raise explain_conflict(conflict, user, "3.11") from None
         user.refuse_strangers([name for name in pins if pins[name]], want, target)
         return pins
 
@@ -113,8 +115,8 @@ def test_a_conflict_names_the_index_and_the_setting_that_chooses_the_other(resol
     text = "--extra-index-url CORP\nacme-open>50\nacme-app"
     with pytest.raises(TfrigError) as error:
         resolve("requirements.txt", text)
-    assert f"acme-open comes only from your index at {indexes[1].url[7:]}" in error.value.problem.message
-    assert "tfrig_package_indexes: {acme-open: default}" in error.value.problem.fix
+    assert f"acme-open comes only from your index at {indexes[1].url[7:]}" in str(error.value)
+    assert Set("package_indexes", {"acme-open": "default"}) in parts_of(error.value.problem.fix)
     chosen = {"acme-open": "default", "acme-core": "default"}  # Only acme-app names the second.
     assert resolve("requirements.txt", text, package_indexes=chosen).items() >= dict.fromkeys(chosen, "99.0").items()
 
@@ -130,15 +132,18 @@ def test_the_users_own_files_win_over_the_usual_index(options, resolve, tmp_path
 )
 def test_what_the_only_place_lacks_is_not_taken_from_the_usual_index(text, resolve, tmp_path):
     wheel_in(tmp_path / "wheels", "acme-core", "2.0", needs=["acme-inner"])
-    with pytest.raises(TfrigError, match="missing: acme-inner") as error:
+    with pytest.raises(TfrigError) as error:
         resolve("requirements.txt", text)
+    assert Set("package_indexes", {"acme-inner": "default"}) in parts_of(error.value.problem.fix)
     assert error.value.problem.code == "package-not-on-index"
 
 
 def test_a_pinned_package_that_its_index_lacks_is_a_conflict(resolve):
     text = PROJECT.replace("acme-open", "acme-inner") + EXPLICIT + 'acme-inner = {index = "corp"}'
-    with pytest.raises(TfrigError, match="acme-inner comes only from your index"):
+    with pytest.raises(TfrigError) as error:
         resolve("pyproject.toml", text)
+    assert error.value.problem.code == "packages-conflict"
+    assert Set("package_indexes", {"acme-inner": "default"}) in parts_of(error.value.problem.fix)
 
 
 @pytest.mark.parametrize(

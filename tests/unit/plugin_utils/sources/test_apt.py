@@ -1,5 +1,4 @@
 import gzip
-import sys
 
 import pytest
 
@@ -48,16 +47,13 @@ def test_the_newest_that_matches_is_locked(inline, directory, key, find):
     file = find()
     assert (file.source, file.file) == ("nvidia", "repo/libcudnn7_7.6.5.32-1+cuda9.0_amd64.deb")
     assert file.sha256 == sha256_of(directory.parent / file.file)
-    assert "lacks libcudnn " in refusal(find, "libcudnn").message
+    assert refusal(find, "libcudnn").code == "file-gone"
 
 
-@pytest.mark.parametrize("library", [True, False])
-def test_versions_have_debians_order(library, directory, key, find, monkeypatch):
+def test_versions_have_debians_order(directory, key, find):
     for version in ("7.6.6-1+cuda9.0", "7.6.6~rc2-1+cuda9.0"):
         build_deb(directory, "libcudnn7", version, {})
     publish(directory, key, "key.pub")
-    if not library:
-        monkeypatch.setitem(sys.modules, "debian.debian_support", None)
     assert find().version == "7.6.6-1+cuda9.0"
 
 

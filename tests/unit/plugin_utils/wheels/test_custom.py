@@ -3,8 +3,10 @@
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, Setting, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
+from plugins.plugin_utils.resolver.model import NOTHING_DISCOVERED
 from plugins.plugin_utils.wheels.custom import with_own_wheel
 from plugins.plugin_utils.workflow.plan import resolve_or_refuse
 from tests.support.compiled_wheels import compiled_wheel
@@ -16,41 +18,49 @@ AARCH64 = 183
 @pytest.fixture
 def plan(catalog, x86_64):
     def planned(path, hardware=(), **settings):
-        request = with_own_wheel(parse_request({"wheel": str(path), **settings}, catalog), catalog, None)
-        return resolve_or_refuse(request, parse_hardware(None, dict(hardware), catalog), catalog)
+        request = parse_request({"wheel": str(path), **settings}, catalog)
+        discovered = with_own_wheel(NOTHING_DISCOVERED, request, catalog, None)
+        host = parse_hardware(None, dict(hardware), catalog)
+        return resolve_or_refuse(request, host, catalog, discovered=discovered)
 
     return planned
 
 
-@pytest.mark.parametrize(
-    ("built", "settings", "says"),
-    [
-        ({"links": {"libm.so.6": "future@GLIBC_2.99"}}, {}, "needs glibc 2.99 or newer. This host has 2.39"),
-        ({"links": {"libsecret.so.3": "f"}}, {}, "links libsecret.so.3, which tfrig cannot supply"),
-        ({"links": {"libmpich.so.12": "f"}}, {"mpi": "openmpi"}, "links MPICH.* set tfrig_mpi: auto"),
-        ({"machine": AARCH64}, {}, "is built for aarch64, and this host is x86_64"),
-        ({"options": ["-Wl,-z,x86-64-v4"]}, {}, "uses AVX512BW"),
-        ({}, {"python": "3.6"}, 'no wheel for Python 3.6, only for 3.7.* "3.7"'),
-        ({}, {"tensorflow": "2.4"}, "has TensorFlow 2.1.0, and tfrig_tensorflow is 2.4"),
-        ({}, {"hardware": {"gpus": [{"arch": "7.5"}]}}, "is built for cpu.* tfrig_accelerator: cpu"),
-        ({}, {"wheel_sha256": "0" * 64}, "has sha256 .*, and not 000"),
-        ({"name": "tensorflow-2.1.0-cp27-cp27mu-linux_x86_64.whl"}, {}, "only for 2.7"),
-        ({"name": "tensorflow-2.1.0-cp37-cp37m-macosx_10_9_x86_64.whl"}, {}, "not for Linux"),
-    ],
-)
-def test_a_wheel_that_cannot_work_is_refused(built, settings, says, plan, tmp_path):
-    with pytest.raises(TfrigError, match=says):
+#: How the wheel is built, the settings, the problem's code, and the facts and typed parts that the problem has.
+REFUSALS = [
+    ({"links": {"libm.so.6": "future@GLIBC_2.99"}}, {}, "C1", ["2.99", "2.39"]),
+    ({"links": {"libsecret.so.3": "f"}}, {}, "C2", ["libsecret.so.3"]),
+    ({"links": {"libmpich.so.12": "f"}}, {"mpi": "openmpi"}, "C3", ["MPICH", Set("mpi", "auto")]),
+    ({"machine": AARCH64}, {}, "C4", ["aarch64", "x86_64"]),
+    ({"options": ["-Wl,-z,x86-64-v4"]}, {}, "C5", ["AVX512BW"]),
+    ({}, {"python": "3.6"}, "C6", ["3.6", Set("python", "3.7")]),
+    ({}, {"tensorflow": "2.4"}, "C7", ["2.1.0", "2.4"]),
+    ({}, {"hardware": {"gpus": [{"arch": "7.5"}]}}, "C8", [Set("accelerator", "cpu")]),
+    ({}, {"wheel_sha256": "0" * 64}, "hash-mismatch", ["0" * 64]),
+    ({"name": "tensorflow-2.1.0-cp27-cp27mu-linux_x86_64.whl"}, {}, "C9", ["2.7"]),
+    ({"name": "tensorflow-2.1.0-cp37-cp37m-macosx_10_9_x86_64.whl"}, {}, "wheel-unusable", [Setting("wheel")]),
+]
+
+
+@pytest.mark.parametrize(("built", "settings", "code", "facts"), REFUSALS)
+def test_a_wheel_that_cannot_work_is_refused(built, settings, code, facts, plan, tmp_path):
+    with pytest.raises(TfrigError) as error:
         plan(compiled_wheel(tmp_path, **built), **settings)
+    assert error.value.problem.code == code
+    for fact in facts:
+        assert fact in (str(error.value) if isinstance(fact, str) else parts_of(error.value.problem.fix))
 
 
 @pytest.mark.parametrize(
-    ("content", "says"),
-    [(b"<html>Not Found</html>", "not a wheel"), (wheel("six", "1.0", {"six.py": ""}), "does not hold TensorFlow")],
+    ("content", "code"),
+    [(b"<html>Not Found</html>", "wheel-damaged"), (wheel("six", "1.0", {"six.py": ""}), "wheel-unusable")],
+    ids=["a web page", "another package"],
 )
-def test_a_file_that_is_no_wheel_of_tensorflow(content, says, plan, tmp_path):
+def test_a_file_that_is_no_wheel_of_tensorflow(content, code, plan, tmp_path):
     (tmp_path / "tensorflow.whl").write_bytes(content)
-    with pytest.raises(TfrigError, match=says):
+    with pytest.raises(TfrigError) as error:
         plan(tmp_path / "tensorflow.whl")
+    assert error.value.problem.code == code
 
 
 def test_the_plan_follows_from_the_wheel_and_not_from_the_official_one(plan, tmp_path):

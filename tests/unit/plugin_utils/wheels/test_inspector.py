@@ -32,5 +32,6 @@ def test_links_glibc_and_the_stack_are_read(wheel):
 
 def test_a_wheel_that_is_cut_short_is_refused(wheel):
     wheel.write_bytes(wheel.read_bytes()[:5000])
-    with pytest.raises(TfrigError, match="cut short"):
+    with pytest.raises(TfrigError) as error:
         inspect_wheel(wheel)
+    assert error.value.problem.code == "wheel-damaged"
