@@ -7,6 +7,7 @@ from packaging.version import Version
 
 from plugins.plugin_utils.lockfile.text import read_lock
 from tests.support.playbooks import copy_checkout
+from tests.support.releases import NEWEST_SERIES
 
 
 def lock_of(outcome):
@@ -31,21 +32,22 @@ def test_a_lock_outlives_a_newer_catalog_until_it_is_renewed(playbook, tmp_path,
     older = copy_checkout(tmp_path / "older")
     wheels = older / "catalog/wheels.yml"
     wheels.write_text(
-        re.sub(r"^    2\.22\.\d+: .*\n", "", wheels.read_text(), flags=re.MULTILINE).replace(
+        re.sub(rf"^    {re.escape(NEWEST_SERIES)}\.\d+: .*\n", "", wheels.read_text(), flags=re.MULTILINE).replace(
             "  versions:\n  glibc", "  versions: {}\n  glibc"
         )
     )
     first = lock_of(playbook("lock.yml", checkout=older))
-    assert first.stack.tensorflow.startswith("2.21.")
+    assert Version(first.stack.tensorflow) < Version(NEWEST_SERIES)
     again = playbook("lock.yml", proxy=dead_url)
     assert lock_of(again) == first and not again.changed
     extended = lock_of(playbook("lock.yml", packages=["tomli-w"]))
     assert {file.name for file in set(extended.files) ^ set(first.files)} == {"tomli-w"}
     renewed = playbook("lock.yml", "-e", "tfrig_update=yes")
-    assert Version(lock_of(renewed).stack.tensorflow) >= Version("2.22")
-    assert "TensorFlow changes from 2.21" in renewed.output and "dropped: " in renewed.output
+    assert Version(lock_of(renewed).stack.tensorflow) >= Version(NEWEST_SERIES)
+    assert f"TensorFlow changes from {first.stack.tensorflow}" in renewed.output and "dropped: " in renewed.output
 
 
+@pytest.mark.long
 def test_update_by_name_moves_only_that(playbook):
     lock_of(playbook("lock.yml", packages=["six==1.15.0", "termcolor==2.0.1"]))
     loosened = lock_of(playbook("lock.yml")).packages
@@ -54,6 +56,7 @@ def test_update_by_name_moves_only_that(playbook):
     assert [name for name in moved if moved[name] != loosened[name]] == ["six"]
 
 
+@pytest.mark.long
 def test_a_users_package_that_needs_numpy_2_is_explained(playbook, tmp_path):
     problem = playbook("lock.yml", tensorflow="2.10", packages=["numpy>=2"]).problem()
     assert problem["code"] == "packages-conflict" and "compiled against NumPy 1" in problem["message"]

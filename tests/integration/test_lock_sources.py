@@ -43,8 +43,8 @@ def site(tmp_path, cache_dir, x86_64):
 def test_a_changed_index_line_makes_the_lock_stale_and_a_mirror_does_not(site):
     site.tfrig("lock", lines="acme-core")
     assert site.locked()["acme-core"] == "99.0"
-    said = site.tfrig("lock", "--frozen", lines="--extra-index-url CORP\nacme-core", status=1).stderr
-    assert "acme-core 99.0 is locked as a file that is not on your index" in said
+    errors = site.tfrig("lock", "--frozen", lines="--extra-index-url CORP\nacme-core", status=1).stderr
+    assert "acme-core 99.0 is locked as a file that is not on your index" in errors
     site.tfrig("lock")
     assert site.locked()["acme-core"] == "1.0" and "127.0.0.1" not in site.path().read_text()
     with Index() as empty:
@@ -66,8 +66,8 @@ def test_another_index_with_the_same_file_leaves_the_lock_as_it_is(site):
 def test_a_package_that_leaves_the_companys_index_is_not_replaced_by_the_public_one(site):
     site.tfrig("lock", lines="--extra-index-url CORP\nacme-core")
     site.corp.files.clear()
-    said = site.tfrig("lock", lines="--extra-index-url CORP\nacme-core\ntoml", status=1).stderr
-    assert "now only the usual index has that name" in said and site.locked()["acme-core"] == "1.0"
+    errors = site.tfrig("lock", lines="--extra-index-url CORP\nacme-core\ntoml", status=1).stderr
+    assert "now only the usual index has that name" in errors and site.locked()["acme-core"] == "1.0"
 
 
 @long
@@ -123,7 +123,8 @@ def test_a_merged_lock_is_mended_and_keeps_the_pins_of_both_sides(names, has_mar
 @pytest.mark.parametrize("cut", [r"(?s)- name: six\n.*", r"- name: six\n(  .*\n)+"], ids=["its end", "its middle"])
 def test_a_lock_that_was_cut_is_not_mended(cut, site):
     site.tfrig("lock", lines="")
-    site.path().write_text(text := re.sub(cut, "", site.path().read_text()))
+    text = re.sub(cut, "", site.path().read_text())
+    site.path().write_text(text)
     assert "is damaged" in site.tfrig("lock", status=1).stderr and site.path().read_text() == text
 
 
