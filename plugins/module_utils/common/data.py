@@ -62,8 +62,8 @@ def encode(value: Any) -> object:
     if isinstance(value, DataEnum):
         encoded["name"] = value.name
     else:
-        for each in dataclasses.fields(value):
-            encoded[each.name] = getattr(value, each.name)
+        for member in dataclasses.fields(value):
+            encoded[member.name] = getattr(value, member.name)
     return encoded
 
 
@@ -74,10 +74,10 @@ def decode(encoded: dict[str, Any]) -> object:
     cls = _classes[encoded.pop(TYPE_KEY)]
     if issubclass(cls, DataEnum):
         return cls[encoded["name"]]
-    for each in dataclasses.fields(cls):
+    for member in dataclasses.fields(cls):
         # The annotation is read as text, since Python 3.8 cannot evaluate it.
-        if str(each.type).startswith("tuple[") and isinstance(encoded[each.name], list):
-            encoded[each.name] = tuple(encoded[each.name])
+        if str(member.type).startswith("tuple[") and isinstance(encoded[member.name], list):
+            encoded[member.name] = tuple(encoded[member.name])
     return cls(**encoded)
 
 

@@ -79,7 +79,7 @@ def text(*pieces: Text) -> Text:
 
 def join(separator: str, pieces: Iterable[Text]) -> Text:
     """Return the pieces with the separator between them, as `str.join` does for strings."""
-    separated = [each for piece in pieces for each in (separator, piece)]
+    separated = [part for piece in pieces for part in (separator, piece)]
     return text(*separated[1:])
 
 

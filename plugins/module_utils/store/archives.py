@@ -118,6 +118,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, targe
     top = Path(os.path.realpath(target))
 
     def inside(relative: str) -> Path:
+        """Return the real path of a member. Refuse one that is not below the target."""
         place = Path(os.path.realpath((top / relative).parent), posixpath.basename(relative))
         if relative.startswith("/") or ".." in relative.split("/") or top not in place.parents:
             raise unsafe(name, relative)
