@@ -7,14 +7,13 @@ import re
 from dataclasses import replace
 from typing import Any, Dict, Iterable
 
-from .components import INSTALL_ORDER, LIBRARIES, TOOLS  # noqa: F401
+from .components import INSTALL_ORDER, TOOLS
 from .data import Data, field
 from .errors import Problem
 from .file_sources import file_source
 from .text import Words
 
 LOCK_FORMAT = 1
-ORDER = INSTALL_ORDER
 #: The keys that a stored lock leaves out where they are empty: at its top, and in two of its parts.
 OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes")
 OPTIONAL_KEYS = {"runtime": ("bounds", "linked", "op_standard"), "needs": ("gfx", "lacks", "packages")}

@@ -6,7 +6,7 @@ from ..generation import checkouts
 from ..generation.environment import Environment
 from ..hardware import site
 from .base import Host, Operation
-from .cleaner import Cleaned, Cleaner, generation_title  # noqa: F401
+from .cleaner import Cleaned, Cleaner
 
 
 class CollectGarbage(Operation[Cleaned]):
