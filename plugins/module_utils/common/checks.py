@@ -12,7 +12,8 @@ from .suites import IMPORT_PREFIX, RETRY_SUITE, SUITES, Gpus, spec_of, suites_wi
 
 #: Reports and generation records have no key for a waiver. Their format marks a waived check by this detail.
 _WAIVED_DETAIL = "waived by tfrig_skip_checks"
-WAIVED = _WAIVED_DETAIL
+#: The `fault` of a check whose suite has run past its time limit.
+TIMEOUT = "timeout"
 
 
 class Check(Data):
@@ -27,6 +28,8 @@ class Check(Data):
     carried_from: dict[str, Any] | None = None
     #: Whether it was skipped at the user's wish.
     is_waived: bool = False
+    #: A code for why it has failed, where advice depends on that: TIMEOUT, or one of its script's. It is not stored.
+    fault: str = ""
 
     def __post_init__(self) -> None:
         vars(self).update(detail=redact(self.detail))
@@ -61,6 +64,7 @@ class Check(Data):
             detail=detail,
             carried_from=data.get("carried_from"),
             is_waived=detail == _WAIVED_DETAIL,
+            fault=data.get("fault", ""),
         )
 
 

@@ -99,6 +99,3 @@ def _acts_without_import(entry: Path, name: str) -> bool:
     if name.endswith(".dist-info/entry_points.txt"):
         return bool(PLUGIN_GROUP.search(read_text(entry / name)))
     return bool(ACTS_WITHOUT_IMPORT.fullmatch(rest.partition("/")[0]))
-
-
-Ledger = CarryOver

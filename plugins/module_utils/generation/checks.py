@@ -12,9 +12,9 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Callable, Iterable, NamedTuple
 
-from ..common.checks import Check, CheckTask
+from ..common.checks import TIMEOUT, Check, CheckTask
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
 from ..common.suites import RETRY_SUITE, Gpus, suites_with, uses_gpu
@@ -31,6 +31,15 @@ NOISE = re.compile(
 #: A driver that is not kept loaded takes several seconds to start each GPU.
 SECONDS_FOR_A_GPU = 10
 PREFLIGHT_SECONDS = 30
+
+
+class Ending(NamedTuple):
+    """How a suite's process has ended."""
+
+    #: Words such as `was killed by SIGILL`. They are empty if it ended well.
+    description: str
+    #: The `fault` of the check that was running.
+    fault: str = ""
 
 
 def run_checks(
@@ -128,20 +137,20 @@ def gpus_to_blame(failed: list[str]) -> list[str]:
     return []
 
 
-def _run_suite(command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float) -> str:
-    """Run one suite with its output in a log. Return how its process ended, or nothing if it ended well."""
+def _run_suite(command: list[str], variables: dict[str, str], directory: Path, suite: str, seconds: float) -> Ending:
+    """Run one suite with its output in a log, and return how its process ended."""
     with (directory / f"{suite}.log").open("wb") as output:
         process = subprocess.Popen(
             command, cwd=directory, env=variables, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
         try:
-            return ending_of(process.wait(seconds))
+            return Ending(ending_of(process.wait(seconds)))
         except subprocess.TimeoutExpired:
             process.kill()
-            return f"did not finish in {seconds:.0f} s"
+            return Ending(f"did not finish in {seconds:.0f} s", TIMEOUT)
 
 
-def _results(directory: Path, suite: str, ending: str, carry_over: CarryOver | None) -> list[Check]:
+def _results(directory: Path, suite: str, ending: Ending, carry_over: CarryOver | None) -> list[Check]:
     """Return the results in a suite's journal. If its process ended badly, the check that was running has failed."""
     journal = directory / f"{suite}.jsonl"
     lines = journal.read_text().splitlines() if journal.exists() else []
@@ -151,10 +160,11 @@ def _results(directory: Path, suite: str, ending: str, carry_over: CarryOver | N
         results.update({name: check for name, check in carry_over.carried.items() if name in results})
         carry_over.modules.update({entry["name"]: entry["modules"] for entry in entries if "modules" in entry})
     unfinished = next((name for name, result in results.items() if result.status == "running"), None)
-    if ending or unfinished or not results:
+    if ending.description or unfinished or not results:
         output = NOISE.sub("", (directory / f"{suite}.log").read_text(errors="replace"))
         name = unfinished or suite
-        results[name] = Check(name, "failed", f"Python {ending or 'stopped early'}: {last_lines(output, 3)}")
+        detail = f"Python {ending.description or 'stopped early'}: {last_lines(output, 3)}"
+        results[name] = Check(name, "failed", detail, fault=ending.fault)
     return list(results.values())
 
 

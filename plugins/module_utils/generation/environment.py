@@ -219,6 +219,3 @@ def installed_environments(root: Root) -> list[Environment]:
     names = {path.name for directory in ("generations", "envs") for path in (root.path / directory).glob("*")}
     found = [Environment(root, name) for name in sorted(names) if ENVIRONMENT_NAME.fullmatch(name)]
     return [environment for environment in found if environment.has_files()]
-
-
-installed = installed_environments

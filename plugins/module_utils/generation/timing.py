@@ -47,6 +47,3 @@ def users_variables(locked_variables: dict[str, str]) -> dict[str, str]:
         for name, value in os.environ.items()
         if ours.get(name) != value and not name.startswith("TFRIG_") and name != "VIRTUAL_ENV"
     }
-
-
-seconds_of = time_script

@@ -9,6 +9,7 @@ import tempfile
 from typing import Any, Dict, List
 
 HERE = os.path.dirname(os.path.realpath(__file__))
+REPORTED_KEYS = ("name", "status", "detail")
 PRINT_GPU_COUNT = (
     "from tensorflow.python.client import device_lib as it; "
     "print(sum(each.device_type == 'GPU' for each in it.list_local_devices()))"
@@ -66,7 +67,8 @@ def main() -> None:
     task = {**tasks["gpu"], "gpu_count": gpu_count()} if uses_gpu else tasks["cpu"]
     checks = run_all(task)
     if options.json:
-        print(json.dumps({"checks": checks}))
+        reported = [{key: check[key] for key in REPORTED_KEYS} for check in checks]
+        print(json.dumps({"checks": reported}))
     else:
         for check in checks:
             print("{status:8}{name}: {detail}".format(**check).rstrip(": "))

@@ -62,11 +62,11 @@ def quoting_warnings() -> Iterator[None]:
         os.dup2(printed.fileno(), 1)
         try:
             yield
-        except CheckError as fault:
+        except CheckError as error:
             ctypes.CDLL(None).fflush(None)
             printed.seek(0)
             warnings = re.findall(r"NCCL WARN (.*)", printed.read().decode(errors="replace"))
-            raise CheckError(f"{fault}. NCCL warns: {warnings[0]}" if warnings else str(fault)) from fault
+            raise CheckError(f"{error}. NCCL warns: {warnings[0]}" if warnings else str(error)) from error
         finally:
             os.dup2(usual_output, 1)
             os.close(usual_output)

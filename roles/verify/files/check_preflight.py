@@ -1,4 +1,7 @@
-"""Starts CUDA and runs a tiny kernel on each visible GPU, with the driver's own library and nothing else."""
+"""Starts CUDA and runs a tiny kernel on each visible GPU, with the driver's own library and nothing else.
+
+The controller explains a failure by its `fault`, in plugin_utils/explain/preflight.py.
+"""
 
 import ctypes
 import os
@@ -39,11 +42,15 @@ def preflight(task: Task) -> str:
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError as error:
-        raise CheckError(f"the driver's library does not load ({error})") from error
+        raise CheckError(f"the driver's library does not load ({error})", fault="no-library") from error
     count = ctypes.c_int()
     call(driver, "", "cuInit", 0)
     call(driver, "", "cuDeviceGetCount", ctypes.byref(count))
-    require(count.value >= max(1, task["gpu_count"]), f"CUDA sees {count.value} of {task['gpu_count']} GPUs")
+    require(
+        count.value >= max(1, task["gpu_count"]),
+        f"CUDA sees {count.value} of {task['gpu_count']} GPUs",
+        fault="too-few-gpus",
+    )
     return "; ".join(run_kernel(driver, number, task["ptx"]) for number in range(count.value))
 
 
@@ -54,7 +61,7 @@ def call(driver: Any, where: str, function: str, *arguments: Any) -> None:
     if status and hasattr(driver, "cuGetErrorName"):
         driver.cuGetErrorName(status, ctypes.byref(name))
     named = f" ({name.value.decode()})" if name.value is not None else ""
-    require(not status, f"{function} gave error {status}{named}{where}")
+    require(not status, f"{function} gave error {status}{named}{where}", fault=f"cuda-{status}")
 
 
 def run_kernel(driver: Any, number: int, ptx: Dict[str, Any]) -> str:
@@ -79,7 +86,7 @@ def run_kernel(driver: Any, number: int, ptx: Dict[str, Any]) -> str:
     ask("cuCtxCreate_v2", ctypes.byref(context), 0, device)
     ask("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
     has_room = free.value >> 20 >= NEEDED_MIB or 2 * free.value > total.value
-    require(has_room, f"{title} has only {free.value >> 20} of its {total.value >> 20} MiB free")
+    require(has_room, f"{title} has only {free.value >> 20} of its {total.value >> 20} MiB free", fault="gpu-full")
     module = ctypes.c_void_p()
     function = ctypes.c_void_p()
     address = ctypes.c_uint64()

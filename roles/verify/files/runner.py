@@ -21,7 +21,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 
 Task = Dict[str, Any]
 Checks = Iterator[Tuple[str, Callable[[], str]]]
-#: A check's `status` and `detail`.
+#: A check's `status` and `detail`, and for some failures a `fault`.
 Outcome = Dict[str, str]
 
 
@@ -55,17 +55,21 @@ IMPORTS = ImportRecorder()
 
 
 class CheckError(Exception):
-    """A check found a fault, and says which."""
+    """A check has found something wrong. `fault` is a code for that, where the controller's advice depends on it."""
+
+    def __init__(self, detail: str, fault: str = "") -> None:
+        super().__init__(detail)
+        self.fault = fault
 
 
 class NotCheckedError(Exception):
     """A check cannot run on this host, and says why."""
 
 
-def require(condition: Any, fault: str) -> None:
-    """Fail the running check with `fault`, unless the condition is true."""
+def require(condition: Any, detail: str, fault: str = "") -> None:
+    """Fail the running check with this detail, unless the condition is true."""
     if not condition:
-        raise CheckError(fault)
+        raise CheckError(detail, fault)
 
 
 def is_waived(name: str, task: Task) -> bool:
@@ -87,8 +91,8 @@ def outcome(check: Callable[[], Any]) -> Outcome:
         return {"status": "passed", "detail": check() or ""}
     except NotCheckedError as reason:
         return {"status": "skipped", "detail": str(reason)}
-    except CheckError as fault:
-        return {"status": "failed", "detail": str(fault)}
+    except CheckError as error:
+        return {"status": "failed", "detail": str(error), "fault": error.fault}
     except Exception as error:
         text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
         return {"status": "failed", "detail": text if len(text) < 700 else text[:300] + " ... " + text[-400:]}

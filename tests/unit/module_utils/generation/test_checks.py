@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from plugins.module_utils.common.checks import Check, CheckTask
+from plugins.module_utils.common.checks import TIMEOUT, Check, CheckTask
 from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.common.text import Setting, parts_of
 from plugins.module_utils.generation.checks import gpus_to_blame, run_checks, run_checks_in
@@ -42,6 +42,14 @@ def test_a_fault_is_blamed_on_the_right_check(action, detail, generation):
     first, second = run_checks(generation, programs, CheckTask(("x",), 2 if "sleep" in action else 120))
     assert first == Check("first", "passed", "[]")
     assert (second.name, second.status) == ("second", "failed") and detail in second.detail
+    assert (second.fault == TIMEOUT) == ("sleep" in action)
+
+
+def test_a_scripts_code_for_a_fault_reaches_the_result_and_is_not_stored(generation):
+    programs = {**role_programs("verify/files/runner.py"), "check_x.py": SUITE % "require(False, 'full', 'gpu-full')"}
+    second = run_checks(generation, programs, CheckTask(("x",)))[1]
+    assert second.fault == "gpu-full"
+    assert second.to_data() == {"name": "second", "status": "failed", "detail": "full"}
 
 
 @pytest.mark.parametrize(
