@@ -8,7 +8,7 @@ from ...module_utils.common.text import Command, Set, Setting, Words, yaml_value
 from ..config.records.model import Flag
 from ..config.records.table import PROJECT_KEYS, SETTINGS
 from .commands import COMMANDS
-from .options import COMMON, HARDWARE, SettingArgument, SettingOption
+from .parameters import COMMON, HARDWARE, SettingArgument, SettingOption
 from .record import CommandRecord
 
 #: The options that declare hardware. They stand for entries of one setting, so its record cannot name them.

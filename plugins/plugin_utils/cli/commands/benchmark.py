@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import Options, SettingArgument, SettingOption
+from ..options import Options
+from ..parameters import SettingArgument, SettingOption
 from ..record import CommandRecord
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..options import HARDWARE, SettingOption
+from ..parameters import HARDWARE, SettingOption
 from ..record import CommandRecord, ProjectUse
 
 if TYPE_CHECKING:

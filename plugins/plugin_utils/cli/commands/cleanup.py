@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import DRY_RUN, Options, SettingOption, option
+from ..options import Options
+from ..parameters import DRY_RUN, SettingOption, option
 from ..record import CommandRecord, Variables
 
 if TYPE_CHECKING:

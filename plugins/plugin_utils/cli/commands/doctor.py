@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..options import SettingArgument
+from ..parameters import SettingArgument
 from ..record import CommandRecord
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...config.records.table import SETTINGS
-from ..options import HARDWARE, SettingArgument, SettingOption
+from ..parameters import HARDWARE, SettingArgument, SettingOption
 from ..record import CommandRecord, ProjectUse
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..options import ENVIRONMENT, HARDWARE, VERSION, YES, SettingOption
+from ..parameters import ENVIRONMENT, HARDWARE, VERSION, YES, SettingOption
 from ..record import CommandRecord, ProjectUse
 
 if TYPE_CHECKING:

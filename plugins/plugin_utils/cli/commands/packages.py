@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import ENVIRONMENT, HARDWARE, YES, Options, SettingArgument, argument, option
+from ..options import Options
+from ..parameters import ENVIRONMENT, HARDWARE, YES, SettingArgument, argument, option
 from ..record import CommandRecord, ProjectUse
 from .install import install_project
 

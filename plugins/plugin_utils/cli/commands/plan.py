@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..options import ENVIRONMENT, HARDWARE, VERSION
+from ..parameters import ENVIRONMENT, HARDWARE, VERSION
 from ..record import CommandRecord, ProjectUse
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..options import DRY_RUN, SettingArgument, SettingOption
+from ..parameters import DRY_RUN, SettingArgument, SettingOption
 from ..record import CommandRecord
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from .. import venv
-from ..options import HARDWARE, YES, Options, SettingOption, argument
+from ..options import Options
+from ..parameters import HARDWARE, YES, SettingOption, argument
 from ..record import CommandRecord, ProjectUse, execute
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from plugins.module_utils.common.errors import Problem
 from plugins.module_utils.common.text import Set, text
 from plugins.plugin_utils.cli import playbooks
 from plugins.plugin_utils.cli.commands import COMMANDS
-from plugins.plugin_utils.cli.main import tfrig
+from plugins.plugin_utils.cli.parser import tfrig
 from plugins.plugin_utils.report.handover import PROBLEMS_DIRECTORY, load_problems, save_problems
 from tests.support.playbooks import CHECKOUT
 

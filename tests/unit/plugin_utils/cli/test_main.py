@@ -8,6 +8,9 @@ import pytest
 from packaging.requirements import Requirement
 
 from plugins.plugin_utils.base.collection import read_toml
+from plugins.plugin_utils.cli import venv
+from plugins.plugin_utils.cli.options import Options
+from plugins.plugin_utils.config.records.table import SETTINGS
 from tests.support.command import START, Command
 from tests.support.playbooks import CHECKOUT
 
@@ -112,3 +115,22 @@ def test_the_package_needs_all_that_the_collection_needs():
     lines = [line for line in lines if line and not line.startswith("#")]
     needs = read_toml((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {Requirement(line.partition(" #")[0]) for line in lines} < set(map(Requirement, needs))
+
+
+@pytest.mark.parametrize(("options", "loads_click"), [([], False), (["--frozen"], True)])
+def test_run_with_nothing_to_install_loads_none_of_the_workflow(options, loads_click, tfrig):
+    (tfrig.directory / "tfrig.yml").touch()
+    (tfrig.directory / ".venv/bin").mkdir(parents=True)
+    for name in ("activate", "python"):
+        (tfrig.directory / ".venv/bin" / name).touch()
+    place = tfrig.directory / ".venv"
+    venv.write_record(place, "thesis", str(tfrig.root), str(place), {})
+    result = tfrig("run", *options, "echo", "--json", "a b", variables={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert result.stdout == "--json a b\n"
+    assert ("click" in result.stderr) == loads_click and "workflow" not in result.stderr
+
+
+@pytest.mark.parametrize("key", [key for key, record in SETTINGS.items() if record.flag and record.flag.envvar])
+def test_the_environment_variable_that_help_names_is_read(key, monkeypatch):
+    monkeypatch.setenv(SETTINGS[key].flag.envvar, "/somewhere")
+    assert Options().directory(key) == "/somewhere"

@@ -6,8 +6,8 @@ import pytest
 from plugins.module_utils.common.text import CONTROLLER, Command, Set, Setting, text
 from plugins.plugin_utils.cli.commands import COMMANDS
 from plugins.plugin_utils.cli.given import declared_hardware, given_settings
-from plugins.plugin_utils.cli.main import tfrig
 from plugins.plugin_utils.cli.options import Options
+from plugins.plugin_utils.cli.parser import tfrig
 from plugins.plugin_utils.cli.words import CommandWords
 from plugins.plugin_utils.config.records.table import SETTINGS
 from tests.support.playbooks import CHECKOUT
