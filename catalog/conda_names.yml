@@ -2,6 +2,7 @@
 # For an environment.yml. A name that is not here is looked up on conda-forge when the lock is made: a Python package is
 # taken from PyPI by the same name, and any other is left out with a note.
 
+# A package's name in conda -> its name on PyPI. These win over `published`, which lacks them.
 on_pypi:
   tensorflow: tensorflow
   tensorflow-base: tensorflow
@@ -10,31 +11,18 @@ on_pypi:
   tensorflow-gpu: tensorflow-gpu
   tensorflow-mkl: intel-tensorflow
   brotli-python: brotli
-  dask-core: dask
   keras-base: keras
   keras-gpu: keras
-  matplotlib-base: matplotlib
-  msgpack-python: msgpack
   numpy-base: numpy
   opencv: opencv-python-headless
   py-opencv: opencv-python-headless
   py-xgboost: xgboost
   pyqt: pyqt5
-  pytables: tables
-  python-annoy: annoy
-  python-blosc: blosc
-  python-fastjsonschema: fastjsonschema
-  python-flatbuffers: flatbuffers
-  python-graphviz: graphviz
   python-kaleido: kaleido
   python-lmdb: lmdb
-  python-tzdata: tzdata
-  python-xxhash: xxhash
-  pytorch: torch
   pytorch-cpu: torch
   pytorch-gpu: torch
   ruamel_yaml: ruamel-yaml
-  seaborn-base: seaborn
 
 # A reason -> the names.
 left_out:
@@ -43,3 +31,153 @@ left_out:
   each environment has its own: pip|python_abi
   they serve conda's builds, and wheels bring their own: >-
     _.*|mkl([-_].*)?|intel-openmp|blas|nomkl|cpuonly|glib|sip|pyqt(5-sip|-impl|chart|webengine)|conda(-.*)?|anaconda
+
+# `python -m tools.conda_names` writes the rest of this file from the mapping of conda-forge's bot,
+# as conda-pypi 0.13.1 (MIT licence) has it.
+published:
+  analytics-python: segment-analytics-python
+  arch-py: arch
+  asap: asap3
+  bake: bake-cli
+  birdy: birdhouse-birdy
+  boruta_py: boruta
+  bowtie-py: bowtie
+  bullet-python: bullet
+  chi2comb-py: chi2comb
+  cockroachdb-python: cockroachdb
+  dask-core: dask
+  datadotworld-py: datadotworld
+  dave: usedave
+  decoupler-py: decoupler
+  delegator: delegator-py
+  docker-py: docker
+  duet-python: duet
+  edgedb-python: edgedb
+  eppy-core: eppy
+  esprima-python: esprima
+  fileinspector: python-fileinspector
+  freud: freud-analysis
+  gitflow: nu-gitflow
+  gnupg-py: gnupg
+  h2o-py: h2o
+  h3-py: h3
+  hjson-py: hjson
+  i-pi: ipi
+  lazrs-python: lazrs
+  libsvm-python: libsvm
+  liknorm-py: liknorm
+  matplotlib-base: matplotlib
+  meshcat-python: meshcat
+  mesmer: mesmer-emulator
+  msgpack-python: msgpack
+  mt940: mt-940
+  nvidia-ml: nvidia-ml-py3
+  oliver: stjudecloud-oliver
+  openmesh-python: openmesh
+  pandera-core: pandera
+  parquet-python: parquet
+  perspective: perspective-python
+  pink: pin-pink
+  polaris: polaris-lib
+  pseudorandom: python-pseudorandom
+  py-bash-completion: bash-completion
+  py-bgzip: bgzip
+  py-openalpr: openalpr
+  pyam: pyam-iamc
+  pycrlibm: crlibm
+  pycycle: om-pycycle
+  pyfai-base: pyfai
+  pygaze: python-pygaze
+  pyglfw: glfw
+  pyglpk: glpk
+  pyhunspell: hunspell
+  pyjuliacall: juliacall
+  pyjuliapkg: juliapkg
+  pyjuliaup: juliaup
+  pykrb5: krb5
+  pymca: pymca5
+  pynco: nco
+  pyribs-base: ribs
+  pysoundcard: soundcard
+  pysoundfile: soundfile
+  pytables: tables
+  python-annoy: annoy
+  python-asana: asana
+  python-backtrace: backtrace
+  python-blosc: blosc
+  python-blosc2: blosc2
+  python-build: build
+  python-cdo: cdo
+  python-cityhash: cityhash
+  python-couchdb: couchdb
+  python-cufflinks: cufflinks
+  python-dashing: dashing
+  python-devtools: devtools
+  python-dremio-client: dremio-client
+  python-duckdb: duckdb
+  python-fastjsonschema: fastjsonschema
+  python-flatbuffers: flatbuffers
+  python-geotiff: geotiff
+  python-graphviz: graphviz
+  python-gssapi: gssapi
+  python-hdfs: hdfs
+  python-icc: icc
+  python-igraph: igraph
+  python-installer: installer
+  python-isal: isal
+  python-jsii: jsii
+  python-kerberos: kerberos
+  python-kubernetes: kubernetes
+  python-leveldb: leveldb
+  python-libaio: libaio
+  python-libarchive-c: libarchive-c
+  python-lrcalc: lrcalc
+  python-mss: mss
+  python-neo: neo
+  python-node-semver: node-semver
+  python-paragraph: paragraph
+  python-patch: patch
+  python-pdfkit: pdfkit
+  python-planarity: planarity
+  python-primesieve: primesieve
+  python-quickjs: quickjs
+  python-relion: relion
+  python-selinux: selinux
+  python-sounddevice: sounddevice
+  python-stratify: stratify
+  python-substrait: substrait
+  python-suitesparse-graphblas: suitesparse-graphblas
+  python-systemd: systemd-python
+  python-termstyle: termstyle
+  python-tzdata: tzdata
+  python-wget: wget
+  python-xxhash: xxhash
+  python-zlib-ng: zlib-ng
+  python-zstd: zstd
+  pytorch: torch
+  pytorch_cluster: torch-cluster
+  pytorch_geometric: torch-geometric
+  pytorch_sparse: torch-sparse
+  pytorch_spline_conv: torch-spline-conv
+  pywebp: webp
+  qdatamatrix: python-qdatamatrix
+  qnotifications: python-qnotifications
+  qtconsole-base: qtconsole
+  quaternion: numpy-quaternion
+  quetz: quetz-server
+  ray-core: ray
+  rbc: rbc-project
+  redis-py: redis
+  seaborn-base: seaborn
+  segment-anything: segment-anything-py
+  seispy: python-seispy
+  soxr-python: soxr
+  ssl_match_hostname: backports-ssl-match-hostname
+  superset: apache-superset
+  tiledb-py: tiledb
+  typst-py: typst
+  virtue: virtue-skill
+  wgpu-py: wgpu
+  yggdrasil: yggdrasil-framework
+  yodatools: yoda-tools
+  zerorpc-python: zerorpc

@@ -19,6 +19,6 @@ class CondaNames(NamedTuple):
 
 @cache
 def conda_names() -> CondaNames:
-    """Read the file, once for each process."""
+    """Read the file, once for each process. A name that is written by hand wins over a generated one."""
     data = load_yaml(FILE.read_bytes())
-    return CondaNames(on_pypi=data["on_pypi"], left_out=data["left_out"])
+    return CondaNames(on_pypi=data["published"] | data["on_pypi"], left_out=data["left_out"])
