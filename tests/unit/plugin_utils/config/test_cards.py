@@ -1,7 +1,10 @@
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import parts_of
+from plugins.plugin_utils.config.cards import INSTEAD_OF_A_NAME, LONGEST_NAME, NAME_SUBJECT
 from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.values import BadValueError
 
 SPELLINGS = {
     "3.7": ["Tesla K80", "p2.xlarge"],
@@ -34,11 +37,10 @@ def test_a_card_is_known_in_every_spelling(arch, catalog):
 
 
 def test_each_card_of_the_catalog_is_found_by_its_own_name(catalog):
-    table = catalog.read("cards")
-    for vendor, archs in table["cards"].items():
-        for arch, name in ((arch, name) for arch, names in archs.items() for name in names):
-            assert kinds([name], catalog) == [(vendor, arch)], name
-            assert vendor == "amd" or catalog.architecture(arch).capability == arch
+    assert catalog.cards
+    for card in catalog.cards:
+        assert kinds([card.name], catalog) == [(card.vendor, card.arch)], card.name
+        assert card.vendor == "amd" or catalog.architecture(card.arch).capability == card.arch
 
 
 def test_a_name_may_stand_alone_and_an_arch_wins_over_it(catalog):
@@ -50,17 +52,34 @@ def test_a_name_may_stand_alone_and_an_arch_wins_over_it(catalog):
 
 
 @pytest.mark.parametrize(
-    ("card", "said"),
+    ("name", "readings"),
     [
-        ({"name": "RTX 6000"}, ["Quadro RTX 6000 (7.5)", "RTX 6000 Ada (8.9)", "RTX PRO 6000 Blackwell (12.0)"]),
-        ({"name": "Titan X"}, ["GTX TITAN X (5.2)", "TITAN X Pascal (6.1)"]),
-        ({"name": "RTX 6090"}, ["Did you mean RTX", "vendor and arch"]),
-        ({"name": "GeForce GT 750M"}, ["vendor and arch"]),
-        ({"name": "h100", "vendor": "amd"}, ["cannot be 'h100'"]),
-        ({"name": "h100 " * 99}, ["up to 200"]),
+        ("RTX 6000", ["Quadro RTX 6000 (7.5)", "RTX 6000 Ada (8.9)", "RTX PRO 6000 Blackwell (12.0)"]),
+        ("Titan X", ["GTX TITAN X (5.2)", "TITAN X Pascal (6.1)"]),
     ],
 )
-def test_a_name_that_is_ambiguous_or_unknown_is_refused(card, said, catalog):
+def test_an_ambiguous_name_is_refused_with_its_readings(name, readings, catalog):
     with pytest.raises(TfrigError) as refused:
+        kinds([{"name": name}], catalog)
+    assert refused.value.problem.code == "ambiguous-gpu"
+    assert [reading for reading in readings if reading not in str(refused.value)] == []
+
+
+@pytest.mark.parametrize(
+    ("card", "named"),
+    [
+        ({"name": "RTX 6090"}, "Did you mean RTX"),
+        ({"name": "GeForce GT 750M"}, "'GeForce GT 750M'"),
+        ({"name": "h100", "vendor": "amd"}, "'h100'"),
+    ],
+)
+def test_an_unknown_name_is_refused(card, named, catalog):
+    with pytest.raises(BadValueError, match=named) as refused:
         kinds([card], catalog)
-    assert [text for text in said if text not in str(refused.value)] == []
+    assert refused.value.subject == NAME_SUBJECT
+    assert INSTEAD_OF_A_NAME in parts_of(refused.value.problem.fix)
+
+
+def test_a_name_that_is_too_long_is_refused(catalog):
+    with pytest.raises(BadValueError, match=str(LONGEST_NAME)):
+        kinds([{"name": "h100 " * 99}], catalog)

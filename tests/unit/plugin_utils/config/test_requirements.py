@@ -1,13 +1,14 @@
-import contextlib
-
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, Setting, Words, parts_of
+from plugins.plugin_utils.base.phrases import PACKAGE_ENTRY
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request, parse_request
 from plugins.plugin_utils.report.host import env_report
 from plugins.plugin_utils.workflow.plan import plan_only
 from plugins.plugin_utils.workflow.results import Named
+from tests.support.releases import NEWEST
 
 TEXT = """\
 # Müller's experiment
@@ -62,6 +63,7 @@ def test_its_own_tensorflow_narrows_the_setting(tmp_path, catalog):
 def test_a_line_that_cannot_work_is_named(line, said, tmp_path, catalog):
     with pytest.raises(TfrigError, match=said) as error:
         parsed(tmp_path, catalog, f"six\n{line}\n".encode())
+    assert error.value.problem.code == "bad-value"
     assert "hunter2" not in str(error.value)
 
 
@@ -89,7 +91,7 @@ def test_intels_package_asks_for_mkl_dnn(tmp_path, catalog):
 def stack_for(directory, catalog, content, arch="x86_64", **settings):
     request = parsed(directory, catalog, content.encode(), **settings)
     hardware = parse_hardware(None, {"arch": arch}, catalog)
-    report = env_report(plan_only(Named(None, "default"), request, hardware, catalog))
+    report = env_report(plan_only(Named(None, "default"), request, hardware, catalog), Words())
     return (
         report["tensorflow"],
         report["python"],
@@ -106,16 +108,16 @@ ARM = 'tensorflow==2.15.1; platform_machine == "aarch64"'
     ("content", "settings", "release", "python", "said"),
     [
         (f"tensorflow==2.12.0{POETRY}pandas{POETRY}", {}, "2.12.0", "3.10", ""),
-        (f"tensorflow==2.12.0{POETRY}pandas{POETRY}", {"python": "3.12"}, "2.22.0", "3.12", "pandas"),
+        (f"tensorflow==2.12.0{POETRY}pandas{POETRY}", {"python": "3.12"}, NEWEST, "3.12", "pandas"),
         (SPLIT, {"python": "3.10"}, "2.10.1", "3.10", "not for Python 3.10"),
         (SPLIT, {}, "2.15.1", "3.11", "tensorflow==2.10.1"),
         (ARM, {"arch": "aarch64"}, "2.15.1", "3.11", ""),
-        (ARM, {}, "2.22.0", "3.12", "x86_64 Linux: tensorflow==2.15.1"),
+        (ARM, {}, NEWEST, "3.12", "x86_64 Linux: tensorflow==2.15.1"),
         ("tensorflow==2.3.0rc0", {}, None, None, "rite tensorflow==2.3.* at requirements.txt line 1"),
         ("tensorflow==0.12", {}, None, None, "rite tensorflow==1.1.* at requirements.txt line 1"),
-        ("", {"tensorflow": "2.3.0rc0"}, None, None, 'tfrig_tensorflow: "2.3"'),
+        ("", {"tensorflow": "2.3.0rc0"}, None, None, str(Set("tensorflow", "2.3"))[1:]),
         ("", {"as_of": "2019-12-31"}, "2.0.0", "3.7", ""),
-        ("", {"as_of": "2019-12-31", "tensorflow": "2.15"}, None, None, 'tfrig_as_of: "2023-11-14"'),
+        ("", {"as_of": "2019-12-31", "tensorflow": "2.15"}, None, None, str(Set("as_of", "2023-11-14"))[1:]),
         ("", {"tensorflow": "TF2.15", "python": "py310"}, "2.15.1", "3.10", ""),
         ("", {"tensorflow": "tensorflow-2.15", "python": "3.9.x"}, "2.15.1", "3.9", ""),
     ],
@@ -130,8 +132,11 @@ def test_a_line_for_tensorflow_with_a_marker_leaves_a_released_lock_fresh(tmp_pa
 
 
 def test_an_odd_marker_is_no_crash(tmp_path, catalog):
-    with contextlib.suppress(TfrigError):  # Whether it is refused depends on the version of packaging.
-        assert stack_for(tmp_path, catalog, 'tensorflow==2.15.1; os_name ~= "x"')[0] == "2.22.0"
+    try:
+        outcome = stack_for(tmp_path, catalog, 'tensorflow==2.15.1; os_name ~= "x"')[0]
+    except TfrigError as error:
+        outcome = error.problem.code
+    assert outcome in (NEWEST, "bad-value")  # Whether it is refused depends on the version of packaging.
 
 
 def test_a_file_among_the_packages_is_used_or_sent_to_its_variable(tmp_path, catalog):
@@ -139,5 +144,7 @@ def test_a_file_among_the_packages_is_used_or_sent_to_its_variable(tmp_path, cat
     request = parse_request({"packages": "x-1.0-py3-none-any.whl", "directory": str(tmp_path)}, catalog)
     assert request.to_data() == {"own": ["x-1.0-py3-none-any.whl"]}
     assert parse_request({"packages": "none"}, catalog) == Request()
-    with pytest.raises(TfrigError, match="Name it in tfrig_requirements"):
+    with pytest.raises(TfrigError) as error:
         parse_request({"packages": "requirements.txt"}, catalog)
+    assert parts_of(error.value.problem.message)[0] == PACKAGE_ENTRY
+    assert Setting("requirements") in parts_of(error.value.problem.fix)

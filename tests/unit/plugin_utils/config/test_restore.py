@@ -12,7 +12,7 @@ from plugins.plugin_utils.config.restore import settings_for, with_settings
 @pytest.mark.parametrize(
     ("text", "wanted", "restored"),
     [
-        ('tensorflow: "2.22"  # why\n', {"tensorflow": "2.15"}, 'tensorflow: "2.15"  # why\n'),
+        ('tensorflow: "2.18"  # why\n', {"tensorflow": "2.15"}, 'tensorflow: "2.15"  # why\n'),
         ("python: '3.7'  # why\nmpi: mpich\n", {"mpi": "mpich"}, "# why\nmpi: mpich\n"),
         ("# Ours.\n", {"with": ["mpi"]}, "# Ours.\nwith: [mpi]\n"),
         (
@@ -36,7 +36,7 @@ def test_another_environment_keeps_what_the_two_share():
 
 
 def test_for_a_generation_with_no_record_they_follow_from_its_lock():
-    asked = {"tensorflow": "2.22", "packages": ["bad", "pandas>=2", "toml==2"], "with": ["mpi"]}
+    asked = {"tensorflow": "2.18", "packages": ["bad", "pandas>=2", "toml==2"], "with": ["mpi"]}
     request = {"tensorflow": "2.15", "packages": ["pandas<2", "toml==1"]}
-    now = {"tensorflow": "2.22", "packages": ["Bad", "pandas>=2"], "with": ["mpi"], "requirements": "has-toml.txt"}
+    now = {"tensorflow": "2.18", "packages": ["Bad", "pandas>=2"], "with": ["mpi"], "requirements": "has-toml.txt"}
     assert settings_for(request, asked, now) == now | {"tensorflow": "2.15", "packages": ["pandas<2"], "with": None}

@@ -1,6 +1,7 @@
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, Setting, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request, parse_request
 from plugins.plugin_utils.config.settings import parse_settings, refuse_near_miss
@@ -70,7 +71,38 @@ def test_update(typed, meant, catalog):
 def test_mistakes_get_advice(typed, code, advice, catalog):
     with pytest.raises(TfrigError) as error:
         parsed(catalog, **typed)
-    assert error.value.problem.code == code and advice in error.value.problem.fix
+    assert error.value.problem.code == code
+    assert advice in str(error.value.problem.fix)
+
+
+@pytest.mark.parametrize(
+    ("typed", "key"),
+    [
+        ({"keep": -1}, "keep"),
+        ({"with": ["ncl"]}, "with"),
+        ({"versions": {"cuda": "new"}}, "versions.cuda"),
+        ({"build": {"xla": "maybe"}}, "build.xla"),
+        ({"mirrors": {"pypi": "nowhere"}}, "mirrors.pypi"),
+        ({"cluster_port": 70_000}, "cluster_port"),
+        ({"envs": {"a": "2.15"}}, "envs.a"),
+    ],
+)
+def test_a_mistake_starts_with_the_name_of_its_setting(typed, key, catalog):
+    with pytest.raises(TfrigError) as error:
+        parsed(catalog, **typed)
+    assert parts_of(error.value.problem.message)[0] == Setting(key)
+
+
+def test_a_users_text_is_quoted_as_it_was_typed(catalog):
+    with pytest.raises(TfrigError) as error:
+        parsed(catalog, driver="tfrig_keep lock.yml --check")
+    assert "'tfrig_keep lock.yml --check'" in parts_of(error.value.problem.message)[1]
+
+
+def test_a_request_has_its_keys_in_the_order_of_released_locks(catalog, tmp_path):
+    packages = ["six", "git+https://example.org/a.git"]
+    request = parsed(catalog, as_of="2024-01-01", files={"nccl": tmp_path.name}, packages=packages, mpi="mpich")[1]
+    assert list(request.to_data()) == ["packages", "mpi", "git", "files", "as_of"]
 
 
 @pytest.mark.parametrize("mirrors", ["https://me:hunter2@mirror.example", {"pypi": "me:hunter2@mirror.example/simple"}])
@@ -92,20 +124,21 @@ def test_the_class_ignores_the_driver_the_os_and_how_many_cards(catalog):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("tfrig_tensorfow", "tfrig_tensorflow?"),
-        ("tfrig_tensorflow_version", "tfrig_tensorflow?"),
-        ("TFRIG_TENSORFLOW", "tfrig_tensorflow?"),
-        ("tfrig_wiht", "tfrig_with?"),
-        ("tfrig_lockdir", "tfrig_lock_dir?"),
-        ("tfrig_package", "tfrig_packages?"),
-        ("tfrig_cuda", 'tfrig_versions: {cuda: "..."}'),
-        ("tfrig_cudnn_version", 'tfrig_versions: {cudnn: "..."}'),
+        ("tfrig_tensorfow", Setting("tensorflow")),
+        ("tfrig_tensorflow_version", Setting("tensorflow")),
+        ("TFRIG_TENSORFLOW", Setting("tensorflow")),
+        ("tfrig_wiht", Setting("with")),
+        ("tfrig_lockdir", Setting("lock_dir")),
+        ("tfrig_package", Setting("packages")),
+        ("tfrig_cuda", Set("versions", {"cuda": "..."})),
+        ("tfrig_cudnn_version", Set("versions", {"cudnn": "..."})),
     ],
 )
 def test_a_near_miss_of_a_variable_is_refused(name, advice):
     with pytest.raises(TfrigError) as error:
         refuse_near_miss(name, "12.2")
-    assert error.value.problem.code == "unknown-variable" and advice in error.value.problem.fix
+    assert error.value.problem.code == "unknown-variable"
+    assert advice in parts_of(error.value.problem.fix)
 
 
 @pytest.mark.parametrize(
@@ -122,5 +155,6 @@ def test_a_variable_of_the_users_own_is_left_alone(name, value):
 
 def test_a_near_miss_of_a_clusters_variable_counts_only_in_its_check():
     assert refuse_near_miss("tfrig_cluster_ports", 1) is None
-    with pytest.raises(TfrigError, match="Did you mean tfrig_cluster_port"):
+    with pytest.raises(TfrigError) as error:
         refuse_near_miss("tfrig_cluster_ports", 1, "cluster")
+    assert Setting("cluster_port") in parts_of(error.value.problem.fix)

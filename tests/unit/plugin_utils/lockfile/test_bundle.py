@@ -5,6 +5,7 @@ import tarfile
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, parts_of
 from plugins.module_utils.net.cache import Cache
 from plugins.plugin_utils.lockfile import bundle as module
 from plugins.plugin_utils.lockfile.bundle import Bundle, bundled_lock, environments_in, is_current, write_bundle
@@ -41,9 +42,8 @@ def test_format_1_opens_whole_and_is_written_back_byte_for_byte(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "said"),
+    ("change", "reason"),
     [
-        (lambda m: m.update({"bundle.json": json.dumps({"format": 2}).encode(), "new/kind": b""}), "format 2.*Upgrade"),
         (lambda m: m.pop("bundle.json"), "bundle.json is missing"),
         (lambda m: m.pop(named(m, "sha256/")), "it lacks"),
         (lambda m: m.update({named(m, "sha256/"): m[named(m, "sha256/")].swapcase()}), "does not have the sha256"),
@@ -53,9 +53,17 @@ def test_format_1_opens_whole_and_is_written_back_byte_for_byte(tmp_path):
         (lambda m: m.update({named(m, "sha256/"): "/etc/passwd"}), "not a plain file"),
     ],
 )
-def test_it_is_checked_when_it_is_read(change, said, tmp_path):
-    with pytest.raises(TfrigError, match=said):
+def test_it_is_checked_when_it_is_read(change, reason, tmp_path):
+    with pytest.raises(TfrigError, match=reason) as error:
         read_whole(repacked(tmp_path, change), tmp_path / "cache")
+    assert error.value.problem.code == "bundle-damaged"
+
+
+def test_a_newer_format_is_refused_whatever_else_it_holds(tmp_path):
+    newer = {"bundle.json": json.dumps({"format": 2}).encode(), "new/kind": b""}
+    with pytest.raises(TfrigError) as error:
+        read_whole(repacked(tmp_path, lambda members: members.update(newer)), tmp_path / "cache")
+    assert error.value.problem.code == "format-newer"
 
 
 @pytest.mark.parametrize("length", [0, 300, 1500, 6000])
@@ -83,9 +91,13 @@ def test_a_file_that_is_no_bundle_is_never_replaced(tmp_path):
 
 def test_a_host_gets_the_lock_of_its_class_and_request():
     bundle = Bundle(SAMPLE)
-    lock = bundled_lock(bundle, "default", CLASS, {"tensorflow": "2.22"})
+    (lock,) = bundle.locks.values()
+    assert bundled_lock(bundle, "default", CLASS, lock.request) == lock
     assert bundled_lock(bundle, "default", CLASS, {}) == lock
-    with pytest.raises(TfrigError, match=r'remove tfrig_packages and set tfrig_tensorflow: "2\.22"'):
+    with pytest.raises(TfrigError) as error:
         bundled_lock(bundle, "default", CLASS, {"packages": ["six"]})
+    assert error.value.problem.code == "bundle-mismatch"
+    assert Set("tensorflow", lock.request["tensorflow"]) in parts_of(error.value.problem.fix)
+    assert "packages" in str(error.value.problem.fix)
     with pytest.raises(TfrigError, match=f"no lock for default.x86_64-avx2-sm86, only for default.{CLASS}"):
         bundled_lock(bundle, "default", "x86_64-avx2-sm86", {})

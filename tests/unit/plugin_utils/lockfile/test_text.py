@@ -35,6 +35,8 @@ def without_a_file(text):
         (TEXT.replace("needs:", "needs: ["), "is not YAML"),
         (TEXT.replace("  sha256: ", "  sha256: z", 1), "files/0/sha256"),
         (TEXT.replace("  file: ", "  file: ../", 1), "files/0/file"),
+        (TEXT.replace("  source: ", "  source: no_", 1), "files/0/source"),
+        (TEXT.replace("  component: ", "  component: no_", 1), "files/0/component"),
         (TEXT.replace("variables: {}", "variables: {'A;B': x}"), "runtime/variables"),
         (TEXT + "#" * 3_000_000, "larger than"),
     ],
@@ -49,8 +51,9 @@ def test_damage_is_named(text, reason, tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     (tmp_path / "lock").write_text("format: 2\n")
-    with pytest.raises(TfrigError, match="Upgrade"):
+    with pytest.raises(TfrigError) as error:
         read_lock(tmp_path / "lock")
+    assert error.value.problem.code == "format-newer"
 
 
 def test_another_tensorflow_and_dropped_packages_are_told():
@@ -58,7 +61,7 @@ def test_another_tensorflow_and_dropped_packages_are_told():
     files = tuple(file for file in old.files if file.name != "rich")
     new = replace(old, stack=replace(old.stack, tensorflow="2.18.1"), files=files)
     assert notable_changes(old, new) == [
-        "TensorFlow changes from 2.22.0 to 2.18.1.",
+        f"TensorFlow changes from {old.stack.tensorflow} to 2.18.1.",
         "These packages are dropped: rich.",
     ]
     assert notable_changes(old, old) == []

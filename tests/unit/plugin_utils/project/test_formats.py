@@ -5,6 +5,7 @@ import json
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Setting, parts_of
 from plugins.plugin_utils.config.request import parse_request
 from plugins.plugin_utils.project.model import LARGEST
 
@@ -152,6 +153,19 @@ def test_condas_names_and_versions(read):
     assert all(each in said for each in ("pytorch as torch", "scipy 1.4|1.5", "mkl_fft, _libgcc_mutex"))
 
 
+def test_condas_names_come_from_the_published_mapping_and_from_our_own(read):
+    names = ["matplotlib-base", "python-graphviz", "redis-py", "opencv", "pytables", "psycopg2"]
+    request = read("environment.yml", json.dumps({"dependencies": names}))
+    assert request.packages == ("graphviz", "matplotlib", "opencv-python-headless", "redis", "tables")
+    assert request.conda == ("psycopg2",)
+
+
+def test_a_file_is_named_as_it_is_spelled(read):
+    with pytest.raises(TfrigError) as error:
+        read("export.yml", "dependencies: ['>=1 --check']")
+    assert error.value.problem.message.startswith("export.yml line 1 cannot be '>=1 --check'")
+
+
 def test_poetrys_own_ranges_and_sources(read):
     lines = ['python = "^3.8"', 'a = "^1.2"', 'b = {git = "https://example.org/b.git", tag = "v1"}']
     lines.append('c = [{version = "1", python = "<3.9"}, {version = "2", python = ">=3.9"}]')
@@ -181,7 +195,10 @@ def test_pips_options(read, tmp_path, monkeypatch):
 
 def test_the_setting_wins_over_the_files_python(read):
     request = read("Pipfile", FILES["Pipfile"], python="3.9")
-    assert request.python == "3.9" and "wins over Python ==3.10.*" in request.notes[-1].message
+    assert request.python == "3.9"
+    assert request.notes[-1].code == "requirements-note"
+    assert Setting("python") in parts_of(request.notes[-1].fix)
+    assert "==3.10.*" in str(request.notes[-1].message)
 
 
 def test_files_that_each_include_the_next_twice_are_read_once(read, tmp_path):
