@@ -1,81 +1,79 @@
-"""Writes the generated pages of docs/.
+"""Writes the generated pages of docs/, and the roles' argument specs.
 
 .venv/bin/python -m tools.docs
 """
 
 from __future__ import annotations
 
-import json
-import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import click
+import jinja2
+
+from plugins.module_utils.common.suites import SUITES
+from plugins.module_utils.common.text import yaml_value
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
+from plugins.plugin_utils.cli.commands import COMMANDS
+from plugins.plugin_utils.cli.main import click_command
+from plugins.plugin_utils.cli.options import COMMON
+from plugins.plugin_utils.cli.record import CommandRecord
 from plugins.plugin_utils.config.hardware import DEFAULTS
-from tools import support
+from plugins.plugin_utils.config.records.model import Group
+from plugins.plugin_utils.config.records.table import PROJECT_KEYS, SETTINGS
+from tools import argument_specs, support
 
-VARIABLES = """\
-# Variables
-
-<!-- Generated from roles/plan/meta/argument_specs.yml by `python -m tools.docs`. -->
-
-Set them in the inventory or in `group_vars`. `-e` works too, but holds for one run only: the next run without it goes
-back to the inventory's settings. Quote versions, since YAML reads `2.10` as the number 2.1. A near miss of a
-name below, such as a misspelling, is refused. Any other variable that starts with `tfrig_` is yours.
-
-| Variable | Default | Meaning |
-| --- | --- | --- |
-{rows}
-ROOT's path may hold spaces, but none of `:`, `;`, `$`, a quote or a backslash, and up to 180 bytes.
-
-## Declared hardware
-
-Declare hardware to build an image, or to plan a box that is not bought yet. A declared GPU that is not really there
-gets no GPU check.
-
-```yaml
-tfrig_probe: false
-tfrig_hardware:
-  os: ubuntu-22.04
-  gpus: [{{name: "RTX 4090"}}, {{vendor: nvidia, arch: "8.6"}}]    # by name, or by compute capability
-  nvidia_driver: "535.161.08"
-```
-
-With `tfrig_probe: false`, a key that is not declared takes its default. `glibc` follows a declared `os`, which may be
-spelled as in `Ubuntu 22.04.4 LTS` or `jammy`. For one that tfrig does not know, declare `glibc` too.
-`system` is `linux`, `wsl2`, `macos` or `windows`, and `cpu_flags` are spelled as in `/proc/cpuinfo`.
-
-| Key | Default |
-| --- | --- |
-{defaults}"""
+#: It holds one template for each page.
+TEMPLATES = COLLECTION / "tools/pages"
 
 
-def options(role: str = "plan") -> dict[str, Any]:
-    specs = load_yaml((COLLECTION / f"roles/{role}/meta/argument_specs.yml").read_bytes())
-    return dict(specs["argument_specs"]["main"]["options"])
+def problem_codes() -> dict[str, dict[str, str]]:
+    """Return the meaning of each problem code, by subject."""
+    return dict(load_yaml((TEMPLATES / "problem_codes.yml").read_bytes()))
 
 
-def _code(value: Any) -> str:
-    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+def usage(command: CommandRecord) -> str:
+    """Return a command's line of usage, as its `--help` shows it."""
+    parsed = click_command(command)
+    return " ".join(["tfrig", command.name, *parsed.collect_usage_pieces(click.Context(parsed))])
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"C\((.*?)\)", r"`\1`", text)
+def option_help(parameters: tuple[click.Parameter, ...]) -> Iterator[tuple[str, str]]:
+    """Yield the spelling and the help of each option among the parameters, as `--help` shows them."""
+    context = click.Context(click.Command("tfrig"))
+    for parameter in parameters:
+        if isinstance(parameter, click.Option) and (record := parameter.get_help_record(context)):
+            yield record
 
 
-def pages() -> dict[Path, str]:
-    rows = "".join(
-        f"| `{name}` | {_code(each['default']) if 'default' in each else ''} | {_markdown(each['description'])} |\n"
-        for name, each in options().items()
+def files() -> dict[Path, str]:
+    """Return the text that each generated file must have."""
+    environment = jinja2.Environment(  # noqa: S701  The pages are Markdown.
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
     )
-    defaults = "".join(f"| `{key}` | {_code(value)} |\n" for key, value in DEFAULTS.items())
-    return {
-        COLLECTION / "docs/variables.md": VARIABLES.format(rows=rows, defaults=defaults),
-        support.PAGE: support.page(),
+    environment.filters.update(usage=usage, option_help=option_help, yaml_value=yaml_value)
+    records: dict[str, Any] = {
+        "commands": COMMANDS.values(),
+        "common_options": COMMON,
+        "groups": Group,
+        "settings": SETTINGS.values(),
+        "project_keys": PROJECT_KEYS,
+        "hardware_defaults": DEFAULTS,
+        "suites": SUITES,
+        "problem_codes": problem_codes(),
     }
+    pages = {
+        COLLECTION / "docs" / template.stem: environment.get_template(template.name).render(records)
+        for template in TEMPLATES.glob("*.md.j2")
+    }
+    return {**pages, support.PAGE: support.page(), **argument_specs.files()}
 
 
 if __name__ == "__main__":
-    for path, text in pages().items():
+    for path, text in files().items():
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)

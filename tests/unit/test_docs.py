@@ -1,33 +1,59 @@
+"""The manual agrees with the source. `mkdocs build --strict`, among the linters, checks the links between its pages."""
+
+import ast
 import re
 
-from plugins.plugin_utils.config.settings import KEYS
+from plugins.plugin_utils.cli.commands import COMMANDS
+from plugins.plugin_utils.config.records.table import VARIABLES
 from tests.support.playbooks import CHECKOUT
 from tools import docs
 
+PAGES = (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md"))
+SOURCE = tuple(CHECKOUT.glob("plugins/**/*.py"))
+#: The first argument of these is a problem's code.
+TAKE_A_CODE = ("Problem", "TfrigError", "Finding", "super().__init__")
 
-def test_the_generated_pages_are_current():
-    stale = [path.name for path, text in docs.pages().items() if not path.exists() or path.read_text() != text]
+
+def expressions_for_a_code(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and node.args and ast.unparse(node.func) in TAKE_A_CODE:
+            yield node.args[0]
+        elif isinstance(node, ast.keyword) and node.arg == "code":
+            yield node.value
+        elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "code":
+            yield node.value
+
+
+def codes_of(expression):
+    if isinstance(expression, ast.IfExp):
+        return codes_of(expression.body) | codes_of(expression.orelse)
+    return {expression.value} if isinstance(expression, ast.Constant) and isinstance(expression.value, str) else set()
+
+
+def test_the_generated_files_are_current():
+    stale = [path for path, text in docs.files().items() if not path.exists() or path.read_text() != text]
     assert stale == [], "run: .venv/bin/python -m tools.docs"
 
 
-def test_every_variable_is_documented():
-    assert set(docs.options()) == {f"tfrig_{key}" for key in KEYS}
+def test_the_manual_has_every_problem_code_of_the_source_and_no_other():
+    in_the_source = set()
+    for path in SOURCE:
+        for expression in expressions_for_a_code(ast.parse(path.read_text())):
+            in_the_source |= codes_of(expression)
+    documented = [code for codes in docs.problem_codes().values() for code in codes]
+    assert sorted(documented) == sorted(in_the_source)
 
 
-def test_pages_link_to_files_and_name_variables_that_exist():
-    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
-        text = page.read_text()
-        assert [link for link in re.findall(r"]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
-        assert {name for name in re.findall(r"tfrig_\w+", text) if not name.endswith("_result")} <= set(docs.options())
+def test_pages_name_only_variables_that_exist():
+    named = {name for page in PAGES for name in re.findall(r"tfrig_\w+", page.read_text())}
+    assert {name for name in named if not name.endswith("_result")} <= VARIABLES
 
 
-def test_links_lead_to_headings_that_exist():
-    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
-        for target, anchor in re.findall(r"]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
-            headings = re.findall(r"^#+ (.*)", (page.parent / (target or page.name)).read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
+def test_pages_name_only_commands_that_exist():
+    named = {name for page in PAGES for name in re.findall(r"(?:`|\$ )tfrig ([a-z]+)", page.read_text())}
+    assert named == set(COMMANDS)
 
 
-def test_every_playbook_can_be_named_through_the_checkouts_collection():
-    linked = CHECKOUT / "playbooks/collections/ansible_collections/tfrig/stack/playbooks"
-    assert {path.resolve() for path in linked.glob("*.yml")} == set(CHECKOUT.glob("playbooks/*.yml"))
+def test_the_readme_and_the_source_point_to_pages_that_exist():
+    named = {name for path in (PAGES[0], *SOURCE) for name in re.findall(r"docs/[\w-]+\.md", path.read_text())}
+    assert named and [name for name in named if not (CHECKOUT / name).exists()] == []

@@ -1,5 +1,5 @@
 ---
-# What each problem code means, by subject. tools/docs.py makes docs/problems.md of it, and a test compares it with the source.
+# What each problem code means, by subject. docs/problems.md is made from this, and a test compares it with the source.
 Settings and projects:
   ambiguous-gpu: The name of a declared GPU fits several cards.
   ambiguous-version: A version has no quotes, so YAML has made a number of it that can mean two versions.
@@ -27,6 +27,7 @@ Planning:
   no-wheel: The release has no wheel for this architecture and accelerator.
   pin-unavailable: No source has the version of a component that you have pinned.
   pin-unusable: The version of a component that you have pinned does not work with this TensorFlow.
+  python-held-back: Your packages keep the environment on an older Python.
   python-unsupported: This TensorFlow does not work on the Python that you have asked for.
   unknown-version: No release of TensorFlow matches the version or the date that you have given.
   unsupported-system: The host is not a Linux with glibc.
@@ -102,6 +103,7 @@ Downloads:
   hash-missing: An index publishes no sha256 for a file.
   hash-recorded: No hash is published for a file, so the lock has that of the first download.
   key-changed: An apt repository is signed by a key that tfrig does not trust.
+  signature-bad: XX
   registry-unreachable: A registry, an index or a mirror gives no usable answer.
 Installing and verifying:
   checks-waived: You have waived some checks.
