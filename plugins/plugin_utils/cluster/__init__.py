@@ -1,1 +1,1 @@
-"""What the hosts of a cluster have found -> its verdict. It is pure, so every host comes to the same one."""
+"""Pure: the verdicts on what the hosts of a cluster have found. Every host comes to the same ones."""

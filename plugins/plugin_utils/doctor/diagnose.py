@@ -1,9 +1,10 @@
-"""From what was seen of a TensorFlow to the causes of its faults, the most important first. It is pure."""
+"""From what was seen of a TensorFlow to the causes of its faults, the most important first."""
 
 import shlex
 from collections.abc import Iterator
 
 from ...module_utils.common.errors import Problem
+from ...module_utils.common.text import Setting, Text, text
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
@@ -13,75 +14,97 @@ from .rocm import rocm_findings
 
 
 def diagnose(evidence: Evidence, catalog: Catalog) -> tuple[list[Problem], list[Problem]]:
-    """Problems and warnings. A fault that an earlier one explains is left out."""
-    failures, bounds = evidence.failures, list(_broken_bounds(evidence))
-    said = " ".join(failures.values()).lower()
-    blamed = [finding for name, finding in bounds if name in said.replace("_", "-")]
-    others = [finding for __, finding in bounds if finding not in blamed]
+    """Return the problems and the warnings. A fault that an earlier one explains is left out."""
+    broken = _broken_bounds(evidence)
+    output = " ".join(evidence.failures.values()).lower()
+    # A broken bound is blamed first if the output of a failed check names its package.
+    blamed = [finding for name, finding in broken.items() if name in output.replace("_", "-")]
+    suspects = [finding for finding in broken.values() if finding not in blamed]
     gpu = [*gpu_findings(evidence, catalog), *rocm_findings(evidence, catalog)]
-    if "import" in failures:
-        linked = gpu if "cannot open shared object" in said else []
-        causes = [*_processor(evidence), *blamed, *linked, *_duplicates(evidence)] or others
-        if any(_duplicates(evidence)):  # Nothing tells which of them it would be.
-            gpu = [finding for finding in gpu if finding.code != "cpu-only-build"]
-        problems = list(dict.fromkeys([*(causes or [_unexplained(evidence, "import")]), *gpu]))
+    if "import" in evidence.failures:
+        linked = gpu if "cannot open shared object" in output else []
+        problems = _why_import_fails(evidence, [*blamed, *linked], suspects, gpu)
     else:
-        problems = [
-            *gpu,
-            *(_duplicates(evidence) if gpu or failures else []),
-            *(blamed or (others if failures else [])),
-        ]
-        problems = problems or [_unexplained(evidence, name) for name in failures][:1] or [*unseen_gpus(evidence)]
-    return [*problems], [finding for __, finding in bounds if finding not in problems]
+        problems = _why_it_misbehaves(evidence, blamed or suspects, gpu)
+    return [*problems], [finding for finding in broken.values() if finding not in problems]
+
+
+def _why_import_fails(
+    evidence: Evidence, blamed: list[Finding], suspects: list[Finding], gpu: list[Finding]
+) -> list[Finding]:
+    """Return the causes of a failed import, and then what would still keep TensorFlow from the GPU."""
+    duplicates = list(_duplicates(evidence))
+    causes = [*_processor(evidence), *blamed, *duplicates] or suspects or [_unexplained(evidence, "import")]
+    if duplicates:  # Nothing tells which of the builds it would be.
+        gpu = [finding for finding in gpu if finding.code != "cpu-only-build"]
+    return list(dict.fromkeys([*causes, *gpu]))
+
+
+def _why_it_misbehaves(evidence: Evidence, broken: list[Finding], gpu: list[Finding]) -> list[Finding]:
+    """Return the faults of a TensorFlow that imports. Its packages are at fault only if something else shows."""
+    failures = evidence.failures
+    problems = list(gpu)
+    if gpu or failures:
+        problems += _duplicates(evidence)
+    if failures:
+        problems += broken
+    if problems:
+        return problems
+    if failures:
+        return [_unexplained(evidence, next(iter(failures)))]
+    return list(unseen_gpus(evidence))
 
 
 def _unexplained(evidence: Evidence, check: str) -> Finding:
     message = f"TensorFlow {evidence.tf.version} fails at `{check}`, for no cause that tfrig knows."
-    hint = (
-        "Raise tfrig_doctor_timeout" if "did not finish" in evidence.failures[check] else "Reinstall it in a new venv"
-    )
-    return Finding("tensorflow-broken", message, f"{hint}.", evidence.failures[check])
+    fix: Text = "Reinstall it in a new venv."
+    if evidence.checks[check].fault == "timeout":
+        fix = text("Raise ", Setting("doctor_timeout"), ".")
+    return Finding("tensorflow-broken", message, fix, evidence.failures[check])
 
 
 def _processor(evidence: Evidence) -> Iterator[Finding]:
+    """Yield a finding if the import has died of an instruction that the CPU lacks."""
+    if "SIGILL" not in evidence.failures["import"]:
+        return
     flags = {flag for rule in evidence.tf.rules for flag in rule.cpu_flags} - set(evidence.hardware.cpu_flags)
-    if "SIGILL" in evidence.failures["import"]:
-        message = f"This TensorFlow uses {' and '.join(sorted(flags)).upper() or 'instructions'} that the CPU lacks."
-        yield Finding(
-            "cpu-flag-missing", message, "In a virtual machine, pass the host's CPU through.", "Illegal instruction"
-        )
+    message = f"This TensorFlow uses {' and '.join(sorted(flags)).upper() or 'instructions'} that the CPU lacks."
+    fix = "In a virtual machine, pass the host's CPU through."
+    yield Finding("cpu-flag-missing", message, fix, "Illegal instruction")
 
 
-def _broken_bounds(evidence: Evidence) -> Iterator[tuple[str, Finding]]:
-    """The catalog's bounds, and then those that the wheel declares."""
-    tf, seen = evidence.tf, set()
-    limits = [(bound, rule.reason) for rule in tf.rules if _holds(rule.beside, tf) for bound in rule.bounds]
+def _broken_bounds(evidence: Evidence) -> dict[str, Finding]:
+    """Return a finding for each package that breaks a bound of the catalog's, or else one that the wheel declares."""
+    tf = evidence.tf
+    rules = [rule for rule in tf.rules if rule.beside is None or _is_installed(Requirement(rule.beside), tf)]
+    limits = [(bound, rule.reason) for rule in rules for bound in rule.bounds]
     declared = tf.inventory["packages"][tf.package]["needs"]
     limits += [(line, "its own metadata says so") for line in declared if ";" not in line]
+    broken: dict[str, Finding] = {}
     for line, reason in limits:
         try:
             bound = Requirement(line)
         except InvalidRequirement:
             continue
-        name, version = canonicalize_name(bound.name), tf.version_of(bound.name)
-        if version and name not in seen and not _holds(line, tf):
-            seen.add(name)
+        name = canonicalize_name(bound.name)
+        version = tf.version_of(name)
+        if version and name not in broken and not _is_installed(bound, tf):
             wanted = f"{name}{bound.specifier}"
             message = f"TensorFlow {tf.version} needs {wanted}, and this has {version}: {reason}."
             fix = f"Run: {shlex.join([tf.inventory['executable'], '-m', 'pip', 'install', wanted])}"
-            said = next(iter(evidence.failures.values()), f"{name} {version} is installed")
-            yield name, Finding("package-incompatible", message, fix, said)
+            shown_by = next(iter(evidence.failures.values()), f"{name} {version} is installed")
+            broken[name] = Finding("package-incompatible", message, fix, shown_by)
+    return broken
 
 
-def _holds(line: str | None, tf: InstalledTensorFlow) -> bool:
-    if line is None:
-        return True
-    bound = Requirement(line)
-    version = tf.version_of(bound.name) or ""
-    return bool(version) and bound.specifier.contains(version, prereleases=True)
+def _is_installed(requirement: Requirement, tf: InstalledTensorFlow) -> bool:
+    """Return whether a package is installed in a version that the requirement allows."""
+    version = tf.version_of(requirement.name) or ""
+    return bool(version) and requirement.specifier.contains(version, prereleases=True)
 
 
 def _duplicates(evidence: Evidence) -> Iterator[Finding]:
+    """Yield a finding if more than one package holds a TensorFlow."""
     packages = evidence.tf.inventory["packages"]
     found = (name for name in (*PACKAGES, *OTHER_PACKAGES) if name in packages)
     names = [name for name in found if len(packages[name]["needs"]) > METAPACKAGE_NEEDS]

@@ -1,39 +1,42 @@
 """Why a TensorFlow does not use the GPU, from the wheel down to the libraries."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...module_utils.common.errors import TfrigError, not_none
+from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.text import Command, PerAdapter, text
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
 from ..config.request import Request
 from ..driver.nvidia_plan import plan_driver
 from ..explain import render
-from ..explain.messages import DRIVER_FIXES
+from ..explain.messages import DRIVER_FIXES, EXPLANATIONS
 from ..explain.preflight import preflight_problem
 from ..resolver.host_constraints import usable_gpus
-from ..resolver.model import Plan
+from ..resolver.model import NOTHING_DISCOVERED, Refusal
 from ..resolver.resolve import resolve
 from ..resolver.wheel_constraints import WheelFit
-from .evidence import Evidence, Finding
+from .evidence import Evidence, Finding, InstalledTensorFlow, not_on_the_path
 
-#: One GPU trains without these. They serve the profiler, or several GPUs.
+#: The libraries without which one GPU still trains. They serve the profiler, or several GPUs.
 OPTIONAL = ("libcupti", "libnccl", "libnvshmem", "libnvrtc")
 
 
 def gpu_findings(evidence: Evidence, catalog: Catalog) -> list[Finding]:
+    """Return what keeps a TensorFlow from the host's NVIDIA GPUs."""
+    on_the_gpus = list(_gpus(evidence, catalog)) or list(_preflight(evidence))
     return [
         *_wrong_package(evidence),
         *_driver(evidence, catalog),
-        *(list(_gpus(evidence, catalog)) or _preflight(evidence)),
+        *on_the_gpus,
         *_libraries(evidence, catalog),
     ]
 
 
 def _wrong_package(evidence: Evidence) -> Iterator[Finding]:
-    tf, gpus = evidence.tf, usable_gpus(evidence.hardware)
+    tf = evidence.tf
+    gpus = usable_gpus(evidence.hardware)
     if gpus and not evidence.is_cuda_build and (evidence.answer("import") or tf.wheel):
         other = "tensorflow-gpu" if re.match(r"1\.|2\.0\.", tf.version) else "tensorflow"
         fix = f"Uninstall it, and install {other}=={tf.version} and the CUDA that goes with it."
@@ -49,91 +52,104 @@ def _driver(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
     hardware = evidence.hardware
     if hardware.nvidia_driver or not any(gpu.present for gpu in usable_gpus(hardware)):
         return
-    said = hardware.driver_trouble or "nvidia-smi is not there, and no module is loaded"
-    message, fix = "This host has an NVIDIA GPU but no working driver.", "Run gpu_box.yml -K."
+    shown_by = hardware.driver_trouble or "nvidia-smi is not there, and no module is loaded"
+    yield Finding.of(_driver_problem(evidence, catalog), shown_by)
+
+
+def _driver_problem(evidence: Evidence, catalog: Catalog) -> Problem:
+    """Return why the host has no working driver, and what an install would do about it."""
+    hardware = evidence.hardware
+    message = "This host has an NVIDIA GPU but no working driver."
+    install = text("Run ", Command("install"), PerAdapter(" -K", ""), ".")
     if evidence.driver_facts is None:
         fix = DRIVER_FIXES[hardware.driver_owner or "wsl2"].format(driver="a current NVIDIA driver")
-        fix = f"{fix[0].upper()}{fix[1:]}."
-    elif evidence.driver_facts.libraries:
-        try:
-            plan = not_none(plan_driver(hardware, "0", "auto", "auto", evidence.driver_facts, catalog))
-        except TfrigError as error:
-            message, fix = error.problem.message, error.problem.fix
-        else:
-            message, fix = (message, f"{fix} {plan.reason}.") if plan.has_steps else (f"{plan.reason}.", "Reboot.")
-    yield Finding("driver-missing", message, fix, said)
+        return Problem("driver-missing", message, f"{fix[0].upper()}{fix[1:]}.")
+    if not evidence.driver_facts.libraries:
+        return Problem("driver-missing", message, install)
+    try:
+        plan = not_none(plan_driver(hardware, "0", "auto", "auto", evidence.driver_facts, catalog))
+    except TfrigError as error:
+        return Problem("driver-missing", error.problem.message, error.problem.fix)
+    if plan.has_steps:
+        return Problem("driver-missing", message, text(install, " ", plan.reason, "."))
+    return Problem("driver-missing", text(plan.reason, "."), "Reboot.")
 
 
 def _preflight(evidence: Evidence) -> Iterator[Finding]:
-    if detail := evidence.failures.get("preflight"):
-        problem = preflight_problem(detail, evidence.hardware)
-        yield Finding(
-            **vars(problem),
-            evidence=f"a tiny kernel, run without TensorFlow on driver {evidence.hardware.nvidia_driver}",
-        )
+    if evidence.failures.get("preflight"):
+        problem = preflight_problem(evidence.checks["preflight"], evidence.hardware)
+        yield Finding.of(problem, f"a tiny kernel, run without TensorFlow on driver {evidence.hardware.nvidia_driver}")
 
 
 def _gpus(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
-    """What the plan would refuse: a GPU that the release cannot use, or a driver that is too old for it."""
-    tf, hardware = evidence.tf, evidence.hardware
+    """Yield what a plan would refuse: a GPU that the release cannot use, or a driver that is too old for it."""
+    tf = evidence.tf
+    gpus = usable_gpus(evidence.hardware)
     works = evidence.answer("gpus") and not evidence.failures
-    if works or not (tf.wheel and tf.wheel.cuda and usable_gpus(hardware)):
+    if works or not (tf.wheel and tf.wheel.cuda and gpus):
         return
-    request, hardware = (Request(tf.version, "cuda"), replace(hardware, nvidia_driver=hardware.nvidia_driver or "9999"))
+    request = Request(tf.version, "cuda")
+    # A missing driver has a finding of its own, so here it counts as new enough.
+    hardware = replace(evidence.hardware, nvidia_driver=evidence.hardware.nvidia_driver or "9999")
     outcome = resolve(request, hardware, catalog)
-    if not isinstance(outcome, Plan) and outcome.cause.kind.startswith(("gpu-", "driver-")):
-        problem = render.refusal(outcome.cause, request, hardware, catalog)
-        cards = ", ".join(f"{gpu.name or 'a GPU'} ({gpu.arch})" for gpu in usable_gpus(hardware))
-        yield Finding(**vars(problem), evidence=f"{cards}, driver {evidence.hardware.nvidia_driver}")
+    if isinstance(outcome, Refusal) and EXPLANATIONS[outcome.cause.kind].offers_cpu:
+        problem = render.refusal(outcome.cause, request, hardware, catalog, NOTHING_DISCOVERED)
+        cards = ", ".join(f"{gpu.name or 'a GPU'} ({gpu.arch})" for gpu in gpus)
+        yield Finding.of(problem, f"{cards}, driver {evidence.hardware.nvidia_driver}")
 
 
 def _libraries(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
-    tf, on_disk = evidence.tf, evidence.tf.inventory["libraries"]
+    """Yield the findings on CUDA's libraries: those that are not on the path, not installed, or too old."""
+    tf = evidence.tf
     if not (tf.wheel and tf.wheel.cuda) or (evidence.accelerator != "cuda" and not tf.wheel.links):
         return
-    errors = {
-        name: each["error"]
-        for name, each in evidence.libraries.items()
-        if "error" in each and not name.startswith(OPTIONAL)
-    }
+    errors = [
+        library["error"]
+        for name, library in evidence.libraries.items()
+        if "error" in library and not name.startswith(OPTIONAL)
+    ]
     # The loader names the file that it could not find, which may be one that the library needs.
-    missing = {error.partition(":")[0]: error for error in errors.values()}
-    path = f"LD_LIBRARY_PATH is {tf.inventory['library_path'] or 'not set'}"
-    built = WheelFit(tf.wheel, catalog).built
-    if hidden := sorted(name for name in missing if name in on_disk):
+    missing = {error.partition(":")[0]: error for error in errors}
+    on_disk = tf.inventory["libraries"]
+    fit = WheelFit(tf.wheel, catalog)
+    if hidden := sorted(missing.keys() & on_disk.keys()):
         wheels = {directory for directories in on_disk.values() for directory in directories if "/nvidia/" in directory}
         directories = {on_disk[name][0] for name in hidden}
-        directories |= wheels if directories & wheels else set()
-        message = f"TensorFlow does not find {', '.join(hidden)}, although they are installed."
-        joined = shlex.quote(":".join(sorted(directories)))
-        fix = f'Before Python starts: export LD_LIBRARY_PATH={joined}:"$LD_LIBRARY_PATH"'
-        yield Finding("library-path", message, fix, f"{missing[hidden[0]]}; {path}")
+        if directories & wheels:
+            directories |= wheels
+        yield not_on_the_path(hidden, directories, missing[hidden[0]], tf)
     if absent := sorted(missing.keys() - on_disk.keys()):
-        stems = tuple(f"{name.partition('.so')[0]}.so." for name in absent)
-        others = [f"{on_disk[name][0]}/{name}" for name in sorted(on_disk, key=len) if name.startswith(stems)][:3]
-        message = f"TensorFlow {tf.version} asks for {', '.join(absent)}, and this host has "
-        fix = f"Install CUDA {built['cuda']} with cuDNN {shortened(built['cudnn'], 2)}, for which it was built."
-        if others:
-            yield Finding(
-                "cuda-mismatch", f"{message}another CUDA's.", fix, f"{missing[absent[0]]}; found {', '.join(others)}"
-            )
-        else:
-            yield Finding("library-missing", f"{message}none.", fix, f"{missing[absent[0]]}; {path}")
-    yield from _cudnn(evidence, WheelFit(tf.wheel, catalog), catalog)
+        yield _not_installed(absent, missing[absent[0]], tf, fit)
+    yield from _cudnn(evidence, fit, catalog)
+
+
+def _not_installed(sonames: list[str], error: str, tf: InstalledTensorFlow, fit: WheelFit) -> Finding:
+    on_disk = tf.inventory["libraries"]
+    stems = tuple(f"{soname.partition('.so')[0]}.so." for soname in sonames)
+    others = [f"{on_disk[name][0]}/{name}" for name in sorted(on_disk, key=len) if name.startswith(stems)]
+    asks = f"TensorFlow {tf.version} asks for {', '.join(sonames)}"
+    fix = f"Install CUDA {fit.built['cuda']} with cuDNN {shortened(fit.built['cudnn'], 2)}, for which it was built."
+    if others:
+        found = f"{error}; found {', '.join(others[:3])}"
+        return Finding("cuda-mismatch", f"{asks}, and this host has another CUDA's.", fix, found)
+    return Finding("library-missing", f"{asks}, and this host has none.", fix, f"{error}; {tf.search_path}")
 
 
 def _cudnn(evidence: Evidence, fit: WheelFit, catalog: Catalog) -> Iterator[Finding]:
-    for library in (each for each in evidence.libraries.values() if "version" in each):
+    """Yield a finding if the cuDNN that loads is not one that the wheel can use."""
+    for library in evidence.libraries.values():
+        if "version" not in library:
+            continue
         major, rest = divmod(library["version"], 10000 if library["version"] >= 90000 else 1000)
-        version = f"{major}.{rest // 100}.{rest % 100}"
-        for objection in fit.objections("cudnn", version, None):
+        minor, patch = divmod(rest, 100)
+        for objection in fit.objections("cudnn", f"{major}.{minor}.{patch}", None):
             fix = f"Install cuDNN {fit.built['cudnn']}, or put it first on LD_LIBRARY_PATH."
             yield Finding("cudnn-too-old", render.message(objection, catalog), fix, f"it loads {library['path']}")
 
 
 def unseen_gpus(evidence: Evidence) -> Iterator[Finding]:
+    """Yield a finding if the host has an NVIDIA GPU and TensorFlow sees none."""
     if any(gpu.present for gpu in usable_gpus(evidence.hardware)) and not evidence.answer("gpus"):
         fix = "Check CUDA_VISIBLE_DEVICES, and that this user may open /dev/nvidia*."
-        yield Finding(
-            "gpu-unseen", "TensorFlow sees no GPU.", fix, f"driver {evidence.hardware.nvidia_driver} lists one"
-        )
+        shown_by = f"driver {evidence.hardware.nvidia_driver} lists one"
+        yield Finding("gpu-unseen", "TensorFlow sees no GPU.", fix, shown_by)

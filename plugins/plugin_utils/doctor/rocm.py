@@ -1,21 +1,23 @@
 """Why a TensorFlow does not use an AMD GPU."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
+from ...module_utils.common.text import Set, Text, text
 from ..catalog.loader import Catalog
 from ..config.hardware import Gpu
 from ..explain import render
 from ..resolver.host_constraints import amdgpu_trouble, usable_gpus
 from ..resolver.rocm import amd_gpus
-from .evidence import Evidence, Finding
+from .evidence import Evidence, Finding, not_on_the_path
 
 NOT_FOUND = re.compile(r"(lib[\w.+-]+): cannot open shared object file")
 
 
 def rocm_findings(evidence: Evidence, catalog: Catalog) -> list[Finding]:
-    tf, hardware = evidence.tf, evidence.hardware
+    """Return what keeps a TensorFlow from the host's AMD GPUs."""
+    tf = evidence.tf
+    hardware = evidence.hardware
     gpus = [gpu for gpu in amd_gpus(hardware, tf.is_rocm_build, catalog) if gpu.present]
     if not tf.is_rocm_build:
         message = f"{tf.package} {tf.version} is not built for ROCm, and this host has an AMD GPU."
@@ -32,44 +34,52 @@ def rocm_findings(evidence: Evidence, catalog: Catalog) -> list[Finding]:
 
 
 def _driver(gpus: list[Gpu], evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
-    if gpus and (reason := amdgpu_trouble(gpus, evidence.hardware)):
-        said = f"/dev/kfd is {evidence.hardware.kfd or 'not there'}"
-        yield Finding(**vars(render.warning(reason, catalog)), evidence=said)
+    reason = amdgpu_trouble(gpus, evidence.hardware) if gpus else None
+    if reason:
+        yield Finding.of(render.warning(reason, catalog), f"/dev/kfd is {evidence.hardware.kfd or 'not there'}")
 
 
 def _targets(gpus: list[Gpu], evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
+    """Yield a finding for each kind of GPU that this build does not accept."""
     tf = evidence.tf
     facts = tf.wheel.rocm if tf.wheel else None
-    release = next((x for x in catalog.rocm.releases if x.version.startswith(f"{tf.inventory['rocm']}.")), None)
-    built = facts.targets if facts else release.targets if release else ()
-    for target in sorted({gpu.arch or "" for gpu in gpus}) if built and not evidence.answer("gpus") else ():
-        said, other = f"it accepts {', '.join(built)}", catalog.rocm.override_for(target)
-        if facts and {target, other} & set(facts.ignores):
+    built = facts.targets if facts else _targets_of_rocm(tf.inventory["rocm"], catalog)
+    if not built or evidence.answer("gpus"):
+        return
+    for target in sorted({gpu.arch or "" for gpu in gpus}):
+        override = catalog.rocm.override_for(target)
+        if facts and {target, override} & set(facts.ignores):
             message = f"tensorflow-rocm {tf.version} ignores {target}: its list of GPUs has a typo."
             yield Finding("gpu-known-fault", message, "Install another release.", f"it has {''.join(facts.ignores)}")
         elif target not in built and not tf.inventory["gfx_override"]:
-            fix = (
-                f"With tfrig_gfx_override: true, it runs as {other}." if other in built else "Install another release."
-            )
-            yield Finding("gfx-unsupported", f"tensorflow-rocm {tf.version} does not accept {target}.", fix, said)
+            message = f"tensorflow-rocm {tf.version} does not accept {target}."
+            fix: Text = "Install another release."
+            if override in built:
+                fix = text(Set("gfx_override", True), f", and it runs as {override}.")
+            yield Finding("gfx-unsupported", message, fix, f"it accepts {', '.join(built)}")
+
+
+def _targets_of_rocm(series: str, catalog: Catalog) -> tuple[str, ...]:
+    return next((release.targets for release in catalog.rocm.releases if release.version.startswith(f"{series}.")), ())
 
 
 def _libraries(evidence: Evidence, has_gpu: bool) -> Iterator[Finding]:
-    """Without a GPU it needs only what it links, and HIP, for want of which it aborts at its first operation."""
-    inventory = evidence.tf.inventory
-    errors = [
-        each["error"] for name, each in evidence.libraries.items() if "error" in each and (has_gpu or "amdhip" in name)
-    ]
-    said = [evidence.failures["import"]] if "import" in evidence.failures else errors
-    missing = list(dict.fromkeys(name for text in said for name in NOT_FOUND.findall(text)))
-    path = f"LD_LIBRARY_PATH is {inventory['library_path'] or 'not set'}"
-    if hidden := [name for name in missing if name in inventory["libraries"]]:
-        directories = shlex.quote(":".join(sorted({inventory["libraries"][name][0] for name in hidden})))
-        message = f"TensorFlow does not find {', '.join(hidden)}, although they are installed."
-        fix = f'Before Python starts: export LD_LIBRARY_PATH={directories}:"$LD_LIBRARY_PATH"'
-        yield Finding("library-path", message, fix, f"{said[0]}; {path}")
-    if absent := [name for name in missing if name not in hidden]:
-        rocm = f"ROCm {inventory['rocm']}" if inventory["rocm"] else "the ROCm"
-        message = f"TensorFlow {evidence.tf.version} asks for {', '.join(absent)}, and this host has none."
+    """Yield the findings on libraries that do not load.
+
+    Without a GPU, TensorFlow needs only what it links, and HIP, for want of which it aborts at its first operation.
+    """
+    tf = evidence.tf
+    on_disk = tf.inventory["libraries"]
+    if "import" in evidence.failures:
+        errors = [evidence.failures["import"]]
+    else:
+        relevant = [library for name, library in evidence.libraries.items() if has_gpu or "amdhip" in name]
+        errors = [library["error"] for library in relevant if "error" in library]
+    missing = list(dict.fromkeys(name for error in errors for name in NOT_FOUND.findall(error)))
+    if hidden := [name for name in missing if name in on_disk]:
+        yield not_on_the_path(hidden, {on_disk[name][0] for name in hidden}, errors[0], tf)
+    if absent := [name for name in missing if name not in on_disk]:
+        rocm = f"ROCm {tf.inventory['rocm']}" if tf.inventory["rocm"] else "the ROCm"
+        message = f"TensorFlow {tf.version} asks for {', '.join(absent)}, and this host has none."
         fix = f"Install {rocm} for which it was built. A name with no version comes in the package for developers."
-        yield Finding("library-missing", message, fix, f"{said[0]}; {path}")
+        yield Finding("library-missing", message, fix, f"{errors[0]}; {tf.search_path}")

@@ -1,1 +1,1 @@
-"""Pure: request + hardware + catalog -> a plan, or a refusal."""
+"""Pure: makes a plan, or a refusal, of a request, the hardware and the catalog."""
