@@ -42,22 +42,22 @@ GPU_PACKAGE_ENDS = Version("2.1")
 #: A smaller wheel only points to another package.
 SMALLEST_WHEEL = 1_000_000
 
-#: (package, arch, version) -> (Pythons, facts)
+#: The Pythons and the facts of each wheel, by its package, CPU architecture and version.
 Table = dict[tuple[str, str, str], tuple[list[str], dict[str, Any]]]
 
 
 def table_of(text: str) -> Table:
-    return {
-        (entry["package"], entry["arch"], version): (
-            pythons,
-            {key: value for key, value in entry.items() if key not in ("package", "arch", "versions")},
-        )
-        for entry in load_yaml(text) or []
-        for version, pythons in entry["versions"].items()
-    }
+    """Return the wheels that the text of catalog/wheels.yml describes."""
+    table: Table = {}
+    for entry in load_yaml(text) or []:
+        facts = {key: value for key, value in entry.items() if key not in ("package", "arch", "versions")}
+        for version, pythons in entry["versions"].items():
+            table[entry["package"], entry["arch"], version] = (pythons, facts)
+    return table
 
 
-def read_text(table: Table) -> str:
+def text_of(table: Table) -> str:
+    """Return the text of catalog/wheels.yml. Consecutive releases with the same facts share an entry."""
     entries: list[dict[str, Any]] = []
     for package, arch, version in sorted(table, key=lambda key: (*key[:2], Version(key[2]))):
         pythons, facts = table[package, arch, version]
@@ -71,24 +71,29 @@ def read_text(table: Table) -> str:
 
 
 def wheels_of(links: list[simple_index.Link], release: Version) -> dict[str, dict[Version, simple_index.Link]]:
-    """CPU architecture -> Python -> its Linux wheel."""
+    """Return the Linux wheels of a release, by CPU architecture and then by Python."""
     found: dict[str, dict[Version, simple_index.Link]] = defaultdict(dict)
     for link in links:
         try:
-            _, version, _, tags = parse_wheel_filename(link.file)
+            __, version, __, tags = parse_wheel_filename(link.file)
         except InvalidWheelFilename:
             continue
-        for tag in tags if version == release else ():
+        if version != release:
+            continue
+        for tag in tags:
             arch = next((arch for arch in ARCHES if tag.platform.endswith(arch) and "linux" in tag.platform), None)
-            if arch and tag.interpreter.startswith("cp3") and Version(f"3.{tag.interpreter[3:]}") >= OLDEST_PYTHON:
-                found[arch][Version(f"3.{tag.interpreter[3:]}")] = link
+            if not arch or not tag.interpreter.startswith("cp3"):
+                continue
+            python = Version(f"3.{tag.interpreter.removeprefix('cp3')}")
+            if python >= OLDEST_PYTHON:
+                found[arch][python] = link
     return found
 
 
 def inspected(
     release: Version, packages: list[str], arches: list[str], sources: Sources
 ) -> Iterator[tuple[tuple[str, str, str], Any]]:
-    """One wheel of each package and architecture is read: the one for the newest Python."""
+    """Yield the table's entries for a release. Of each package and architecture, the newest Python's wheel is read."""
     network = sources.network(["pypi"])
     for package in packages:
         if package == "tensorflow-gpu" and release >= GPU_PACKAGE_ENDS:
@@ -98,7 +103,13 @@ def inspected(
                 continue
             link = wheels[max(wheels)]
             file = LockedFile(
-                package, str(release), "", "pypi", link.file, size_of(link.url, sources), link.sha256 or ""
+                name=package,
+                version=str(release),
+                component="",
+                source="pypi",
+                file=link.file,
+                size=size_of(link.url, sources),
+                sha256=link.sha256 or "",
             )
             if file.size < SMALLEST_WHEEL:
                 continue
@@ -112,13 +123,15 @@ def inspected(
 
 
 def main() -> None:
+    """Add the releases that the command line names, and print the diff."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("releases", nargs="+", type=Version)
     parser.add_argument("--catalog", type=Path, default=COLLECTION / "catalog/wheels.yml")
     parser.add_argument("--arch", action="append", choices=ARCHES, help="read only this architecture's wheels")
     parser.add_argument("--package", action="append", choices=PACKAGES, help="read this one, not the official ones")
     arguments = parser.parse_args()
-    packages, arches = arguments.package or list(OFFICIAL_PACKAGES), arguments.arch or list(ARCHES)
+    packages = arguments.package or list(OFFICIAL_PACKAGES)
+    arches = arguments.arch or list(ARCHES)
     before = arguments.catalog.read_text() if arguments.catalog.exists() else ""
     table = table_of(before)
     with tempfile.TemporaryDirectory() as scratch:
@@ -130,7 +143,7 @@ def main() -> None:
                     f"The index has no Linux wheel of TensorFlow {release}. Give its full version, such as 2.22.0."
                 )
             table.update(found)
-            arguments.catalog.write_text(read_text(table))
+            arguments.catalog.write_text(text_of(table))
     after = arguments.catalog.read_text()
     name = arguments.catalog.name
     print("".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True), name, name)) or "No change.")

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,6 @@ from plugins.module_utils.common.checks import CheckTask
 from plugins.module_utils.net import simple_index
 from plugins.module_utils.net.client import Client
 from plugins.plugin_utils.base.collection import COLLECTION, find_uv
-from plugins.plugin_utils.catalog.companions import Companions
 from plugins.plugin_utils.catalog.loader import Catalog
 from plugins.plugin_utils.config.hardware import Hardware
 from plugins.plugin_utils.config.request import Request
@@ -28,11 +27,22 @@ from plugins.plugin_utils.resolver.resolve import resolve
 from plugins.plugin_utils.sources.clients import Sources
 from plugins.plugin_utils.sources.pypi import ConflictError, Target, published
 
-HARDWARE = Hardware("linux", "ubuntu-20.04", "x86_64", "2.31", "intel", ("avx", "avx2"), (), None)
+HARDWARE = Hardware(
+    system="linux",
+    os="ubuntu-20.04",
+    arch="x86_64",
+    glibc="2.31",
+    cpu_vendor="intel",
+    cpu_flags=("avx", "avx2"),
+    gpus=(),
+    nvidia_driver=None,
+)
 
 
 @dataclass(frozen=True)
 class Setup:
+    """One version of a companion, and the help that it gets."""
+
     name: str
     version: str
     python: str
@@ -43,21 +53,30 @@ class Setup:
 
 
 class Bench:
+    """Tries companions with one series of TensorFlow. It remembers what it has resolved and run."""
+
     def __init__(self, series: str, scratch: Path) -> None:
-        self.series, self._scratch, self.catalog = series, scratch, Catalog()
-        self.catalog.companions = Companions(self.catalog.read("companions"), {})  # The table must not steer its runs.
+        self.series = series
+        self._scratch = scratch
+        self.catalog = Catalog()
+        self.catalog.companions = replace(self.catalog.companions, runs={})  # The table must not steer its own runs.
         self._sources = Sources(parse_settings({}, None, local=True), scratch)
         self._user = gather(Request(), "", HARDWARE, self._sources, [], {}, refresh=False)
         self._trials = Trials(self._user, HARDWARE, self.catalog)
-        self._patches = [x for x in self.catalog.releases if x.startswith(f"{series}.")]
+        self._patches = [release for release in self.catalog.releases if release.startswith(f"{series}.")]
         self.pythons = [python for python in self.catalog.pythons if self._plan(python)]
-        self.pins, self.versions, self._run = cache(self._pins), cache(self._versions), cache(self._run_anew)
+        self.pins = cache(self._pins)
+        self.versions = cache(self._versions)
+        self._run = cache(self._run_anew)
 
-    def keras2_pythons(self, first: str) -> list[str]:
-        has_keras_3 = any(rule.keras2 for rule in self.catalog.rules_for(self.series))
-        return [x for x in (first, *self.pythons) if has_keras_3 and self._plan(x, keras2=True)][:1]
+    def python_for_keras2(self, preferred: str) -> str | None:
+        """Return a Python on which this series can have Keras 2, or None if it has no other Keras anyway."""
+        if not any(rule.keras2 for rule in self.catalog.rules_for(self.series)):
+            return None
+        return next((python for python in (preferred, *self.pythons) if self._plan(python, keras2=True)), None)
 
     def newest_on(self, day: date, name: str, python: str) -> str:
+        """Return the newest version of a package on a day, or "0" if it had none."""
         target = Target(f"{python}.99", HARDWARE.arch, "2.31")
         try:
             return str(published([name], target, self._sources, f"--exclude-newer={day}")[0]["version"])
@@ -65,31 +84,41 @@ class Bench:
             return "0"
 
     def passes(self, setup: Setup) -> bool:
+        """Return whether a setup resolves, installs and passes the companion's check."""
         lines = tuple(f"{name}=={version}" for name, version in self.pins(setup).items())
         return bool(lines) and self._run(replace(setup, bounds=(), requires=()), lines)
 
     def _versions(self, name: str) -> list[str]:
-        """The last patch of each series, oldest first."""
+        """Return the last patch of each series of a package, oldest first."""
         found = set()
         for link in simple_index.links(Client(self._sources.network(["pypi"]), "pypi"), name):
+            parse = parse_wheel_filename if link.file.endswith(".whl") else parse_sdist_filename
             try:
-                version = (parse_wheel_filename if link.file.endswith(".whl") else parse_sdist_filename)(link.file)[1]
+                version = parse(link.file)[1]
             except (InvalidSdistFilename, InvalidWheelFilename):
                 continue
-            found |= set() if link.yanked or version.is_prerelease else {version}
+            if not link.yanked and not version.is_prerelease:
+                found.add(version)
         return list({version.release[:2]: str(version) for version in sorted(found)}.values())
 
     def _plan(self, python: str, keras2: bool = False, release: str = "") -> Plan | None:
-        plan = resolve(
-            Request(release or self._patches[0], "cpu", python, ("keras2",) * keras2, wheel="official"),
-            HARDWARE,
-            self.catalog,
+        request = Request(
+            tensorflow=release or self._patches[0],
+            accelerator="cpu",
+            python=python,
+            extras=("keras2",) if keras2 else (),
+            wheel="official",
         )
+        plan = resolve(request, HARDWARE, self.catalog)
         return plan if isinstance(plan, Plan) else None
 
     def _pins(self, setup: Setup, release: str = "") -> dict[str, str]:
-        """Empty where it does not resolve: with the newest patch, or else with one that it asks for."""
-        if not (plan := self._plan(setup.python, setup.keras2, release)):
+        """Return the versions that a setup resolves to, or nothing if it does not resolve.
+
+        The newest patch of TensorFlow is tried, and then one that the companion asks for.
+        """
+        plan = self._plan(setup.python, setup.keras2, release)
+        if not plan:
             return {}
         if setup.full_wheel:
             plan = replace(plan, stack=replace(plan.stack, package="tensorflow"))
@@ -99,38 +128,31 @@ class Bench:
         pins = self._trials.together(user, plan)
         if not isinstance(pins, ConflictError):
             return pins
-        demanded = [x for x in self._patches[1:] if x in demanded_releases(pins) and not release]
+        demanded = [patch for patch in self._patches[1:] if patch in demanded_releases(pins) and not release]
         return self._pins(setup, demanded[0]) if demanded else {}
 
     def _run_anew(self, setup: Setup, lines: tuple[str, ...]) -> bool:
+        """Install exactly these lines in the venv of the setup's Python, and return whether the check passes there."""
         venv = self._scratch / f"{setup.python}-{'full' if setup.full_wheel else 'usual'}"
         if not venv.exists():
             subprocess.run([find_uv(), "venv", "-q", "-p", self._sources.python_like(setup.python), venv], check=True)
         (self._scratch / "venv.txt").write_text("\n".join(lines))
-        (self._scratch / "build.txt").write_text("\n".join(self.catalog.read("compiling")["build_bounds"].values()))
+        (self._scratch / "build.txt").write_text("\n".join(self.catalog.compiling.build_bounds.values()))
         installed = self._sources.uv(
             ["venv.txt", "--build-constraints=build.txt"], "pip sync", python=str(venv / "bin/python")
         )
         result = {"status": "failed", "detail": " ".join(installed.stderr.split())[-300:]}
         if not installed.returncode:
             result = self._check(setup, venv)
-        print(
-            self.series,
-            setup.name,
-            setup.version,
-            "on",
-            setup.python,
-            result["status"],
-            result["detail"][-300:],
-            flush=True,
-        )
+        outcome = f"{result['status']} {result['detail'][-300:]}"
+        print(f"{self.series} {setup.name} {setup.version} on {setup.python} {outcome}", flush=True)
         return result["status"] == "passed"
 
     def _check(self, setup: Setup, venv: Path) -> dict[str, str]:
         plan = self._plan(setup.python, setup.keras2)
         assert plan
         with tempfile.TemporaryDirectory(dir=self._scratch) as name:
-            Path(name, "task.json").write_text(json.dumps(asdict(CheckTask((), checks=(setup.name,)))))
+            Path(name, "task.json").write_text(json.dumps(CheckTask((), checks=(setup.name,)).to_data()))
             command = [f"{venv}/bin/python", f"{COLLECTION}/roles/verify/files/runner.py", "companions"]
             variables = {"PATH": os.defpath, "LANG": "C.UTF-8", **plan.runtime.variables}
             subprocess.run(command, cwd=name, env=variables, capture_output=True, check=True)

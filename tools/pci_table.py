@@ -22,6 +22,7 @@ NOT_A_GPU = re.compile(r"Audio|USB|bridge|PCIe host|NVSwitch")
 
 
 def table(pci_ids: str, catalog: Catalog) -> str:
+    """Return the text of catalog/pci.yml: the ranges of NVIDIA's device ids that share a compute capability."""
     chips = {chip: row.capability for row in catalog.architectures for chip in row.chips}
     section = re.split(r"^10de .*\n", pci_ids, flags=re.MULTILINE)[1]
     section = re.split(r"^[0-9a-f]{4} ", section, flags=re.MULTILINE)[0]
@@ -35,7 +36,7 @@ def table(pci_ids: str, catalog: Catalog) -> str:
             devices.append((device, chips[chip] if chip else older))
     lines = []
     for capability, group in itertools.groupby(devices, key=lambda device: device[1]):
-        ids = [device for device, _ in group]
+        ids = [device for device, __ in group]
         if capability:
             lines.append(f'"{ids[0]}-{ids[-1]}": "{capability}"\n')
     version = re.search(r"Version: (\S+)", pci_ids)
@@ -43,6 +44,7 @@ def table(pci_ids: str, catalog: Catalog) -> str:
 
 
 def main() -> None:
+    """Write catalog/pci.yml from the file that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("pci_ids", type=Path)
     catalog = Catalog()

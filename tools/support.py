@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from plugins.module_utils.common.fs import digest_of
+from plugins.module_utils.common.text import Words
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
 from plugins.plugin_utils.base.versions import parts, shortened
 from plugins.plugin_utils.catalog.companions import Run
@@ -79,6 +80,8 @@ NAMED = """
 
 @dataclass(frozen=True)
 class Cell:
+    """The plan for one series on one accelerator, with nothing pinned."""
+
     series: str
     accelerator: str
     outcome: Plan | Refusal
@@ -93,6 +96,7 @@ class Cell:
 
     @property
     def needs_vendor(self) -> bool:
+        """Whether the plan needs packages that only NVIDIA's repositories have."""
         return isinstance(self.outcome, Plan) and any(build.source == "apt" for build in self.outcome.builds)
 
     @property
@@ -101,17 +105,19 @@ class Cell:
 
     @property
     def fingerprint(self) -> str:
-        """It changes with anything that the catalog would install differently, and the proof then lapses."""
+        """A digest of what the plan installs. A proof lapses when it changes."""
         assert isinstance(self.outcome, Plan)
         plan = self.outcome
         packages = [build.packages for build in plan.builds]
         return digest_of([asdict(plan.stack), packages, plan.requirements, sorted(plan.bounds)])
 
     def is_proven(self, results: dict[str, Any]) -> bool:
+        """Return whether the matrix has passed with this very plan."""
         return self.provable and results.get(self.key, {}).get("plan") == self.fingerprint
 
 
 def cells() -> list[Cell]:
+    """Return a cell for each series and accelerator, the newest series first."""
     catalog = shipped_catalog()
     hardware = parse_hardware(None, {}, catalog)
     return [
@@ -122,18 +128,22 @@ def cells() -> list[Cell]:
 
 
 def read_results() -> dict[str, Any]:
+    """Return what tests/matrix.yml records, by the key of each cell."""
     return dict(load_yaml(RESULTS.read_bytes())) if RESULTS.exists() else {}
 
 
 def results_text(results: dict[str, Any]) -> str:
+    """Return the content of tests/matrix.yml for these results."""
     ordered = dict(sorted(results.items(), key=lambda item: (parts(item[0].split()[0]), item[0])))
     header = "---\n# Written by `./run matrix`: the plans that passed, and their checks.\n"
     return header + yaml.safe_dump(ordered, sort_keys=False, default_flow_style=None, width=120)
 
 
 def page() -> str:
-    results, every = read_results(), cells()
-    rows = [_row(cpu, cuda, results) for cpu, cuda in zip(every[::2], every[1::2], strict=True) if cpu.provable]
+    """Return the content of docs/releases.md."""
+    results = read_results()
+    all_cells = cells()
+    rows = [_row(cpu, cuda, results) for cpu, cuda in zip(all_cells[::2], all_cells[1::2], strict=True) if cpu.provable]
     return (
         INTRODUCTION
         + _table(rows)
@@ -153,22 +163,28 @@ def _table(rows: Iterable[list[str]]) -> str:
 
 
 def _grid_rows() -> Iterator[list[str]]:
+    """Yield the table of what each series does on each generation of GPU."""
     catalog = shipped_catalog()
-    series = [cell.series for cell in cells() if cell.accelerator == "cuda" and cell.provable]
-    gpus = [row for row in catalog.architectures if row.capability != "2.0"]
-    columns = [(gpu, tuple(_on_gpu(each, gpu.capability) for each in series)) for gpu in gpus]
+    all_series = [cell.series for cell in cells() if cell.accelerator == "cuda" and cell.provable]
+    gpus = [gpu for gpu in catalog.architectures if gpu.capability != "2.0"]
+    outcomes = {gpu.capability: [_on_gpu(series, gpu.capability) for series in all_series] for gpu in gpus}
+    headings = []
+    columns = []
     # Neighbours of one generation share a column where every release treats them alike.
-    groups = [list(group) for __, group in itertools.groupby(columns, lambda column: (column[0].name, column[1]))]
-    yield ["TensorFlow", *(f"{x[0][0].name} {', '.join(gpu.capability for gpu, __ in x)}" for x in groups)]
-    yield ["---"] * (len(groups) + 1)
-    yield from ([each, *(group[0][1][number] for group in groups)] for number, each in enumerate(series))
+    for (name, column), group in itertools.groupby(gpus, lambda gpu: (gpu.name, outcomes[gpu.capability])):
+        headings.append(f"{name} {', '.join(gpu.capability for gpu in group)}")
+        columns.append(column)
+    yield ["TensorFlow", *headings]
+    yield ["---"] * (len(columns) + 1)
+    for row in zip(all_series, *columns, strict=True):
+        yield list(row)
 
 
 def _on_gpu(series: str, capability: str) -> str:
     catalog = shipped_catalog()
     outcome = resolve(Request(series, "cuda"), parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog), catalog)
     if isinstance(outcome, Refusal):
-        return "no" if outcome.cause.kind.endswith("-code") else "no*"
+        return "no" if outcome.cause.kind in ("gpu-without-code", "gpu-partial-code") else "no*"
     assert outcome.wheel.cuda and outcome.needs.nvidia_driver
     is_native = not ptx_to_compile(outcome.wheel.cuda, capability, catalog)
     return "native" if is_native else f"PTX, {shortened(outcome.needs.nvidia_driver, 1)}"
@@ -185,14 +201,15 @@ def _companion_rows() -> Iterator[list[str]]:
 def _companion(run: Run | None) -> str:
     if run is None:
         return "not run"
-    marks = "K" * run.keras2 + "F" * run.full_wheel + "D" * bool(run.bounds or run.requires)
+    needs = {"K": run.keras2, "F": run.full_wheel, "D": run.bounds or run.requires}
+    marks = "".join(mark for mark, is_needed in needs.items() if is_needed)
     return (run.version or "-") + (f" *{marks}*" if marks else "")
 
 
 def _named_rows() -> Iterator[list[str]]:
     catalog = shipped_catalog()
     for name, package in PYPI_MAKERS.items():
-        versions = [x for x in catalog.releases if (x, "x86_64", package) in catalog.wheels]
+        versions = [release for release in catalog.releases if (release, "x86_64", package) in catalog.wheels]
         yield [f"`{name}`", f"{versions[-1]} to {versions[0]}", "", "", "", "", "yes"]
     for wheel in sorted(catalog.community, key=lambda wheel: wheel.origin.partition("-")[0], reverse=True):
         cuda = wheel.cuda
@@ -207,16 +224,18 @@ def _rocm_rows() -> Iterator[list[str]]:
         built = {
             target for wheel in wheels if wheel.rocm for target in set(wheel.rocm.targets) - set(wheel.rocm.ignores)
         }
-        lists = [[wheel.version for wheel in wheels], release.systems, [x for x in release.targets if x in built]]
+        targets = [target for target in release.targets if target in built]
+        lists = [[wheel.version for wheel in wheels], release.systems, targets]
         yield [release.version, "Debian" if release.form == "debian" else "AMD", *map(", ".join, lists)]
 
 
 def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
+    """Return the row of one series in the first table."""
     assert isinstance(cpu.outcome, Plan)
     catalog = shipped_catalog()
     official = resolve(Request(cpu.series, "cpu", wheel="official"), parse_hardware(None, {}, catalog), catalog)
     assert isinstance(official, Plan)
-    pythons = [f"**{each}**" if each == official.stack.python else each for each in official.wheel.pythons]
+    pythons = [f"**{python}**" if python == official.stack.python else python for python in official.wheel.pythons]
     intels = "" if cpu.outcome.wheel.is_official else f", as Intel's {cpu.outcome.stack.tensorflow}"
     row = [official.stack.tensorflow, ", ".join(pythons), _status(cpu, results) + intels, _status(cuda, results)]
     if not isinstance(cuda.outcome, Plan):
@@ -228,7 +247,7 @@ def _row(cpu: Cell, cuda: Cell, results: dict[str, Any]) -> list[str]:
 
 def _status(cell: Cell, results: dict[str, Any]) -> str:
     if isinstance(cell.outcome, Refusal):
-        return f"refused: {render.message(cell.outcome.cause, shipped_catalog())}"
+        return f"refused: {Words().render(render.message(cell.outcome.cause, shipped_catalog()))}"
     if cell.is_proven(results):
         return "proven"
     return "planned: only NVIDIA serves its CUDA" if cell.needs_vendor else "planned, not yet run"

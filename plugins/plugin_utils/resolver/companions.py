@@ -6,9 +6,7 @@ from ..base.packaging_compat import Requirement
 from ..catalog.companions import Run
 from ..catalog.loader import Catalog
 from ..config.request import Request
-from ..config import requirements as _r
-requirement_applies = getattr(_r, "requirement_applies", None) or _r.holds
-has_no_upper_bound = getattr(_r, "has_no_upper_bound", None) or _r.is_open
+from ..config.requirements import has_no_upper_bound, requirement_applies
 from .model import Cause, RefusedError, cause
 
 #: The one companion that is checked in every environment that has it, whether or not the user has named it.

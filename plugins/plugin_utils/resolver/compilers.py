@@ -9,9 +9,7 @@ from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
-from ..config import requirements as _r
-requirement_applies = getattr(_r, "requirement_applies", None) or _r.holds
-has_no_upper_bound = getattr(_r, "has_no_upper_bound", None) or _r.is_open
+from ..config.requirements import has_no_upper_bound, requirement_applies
 from .model import Plan, RefusedError, cause
 
 #: The name that conda has for each architecture.

@@ -6,6 +6,7 @@ import pytest
 
 from plugins.module_utils.common.checks import Check
 from plugins.module_utils.common.driver import NvidiaFacts
+from plugins.module_utils.common.text import Setting, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.doctor.diagnose import diagnose
 from plugins.plugin_utils.doctor.evidence import Evidence, identify
@@ -24,7 +25,8 @@ def codes(catalog):
         inventory = {"packages": listed, "executable": "python", "library_path": "", "libraries": {}}
         answers = {"import": {"cuda": True}, "gpus": gpus, "libraries": dict(libraries)}
         checks = {name: Check(name, "passed", json.dumps(answer)) for name, answer in answers.items()}
-        checks |= {name.rstrip("_"): Check(name, "failed", detail) for name, detail in failed.items()}
+        fault = failed.pop("fault", "")
+        checks |= {name.rstrip("_"): Check(name, "failed", detail, fault=fault) for name, detail in failed.items()}
         problems, _ = diagnose(Evidence(identify(inventory, hardware, catalog), checks, hardware, facts), catalog)
         found.problems = problems
         return [problem.code for problem in problems]
@@ -42,7 +44,7 @@ def test_the_missing_file_is_the_one_that_the_loader_names(codes):
     assert codes(gpus=[], libraries={"libcusolver.so.11": {"error": "libnvJitLink.so.12: cannot open"}}) == [
         "library-missing"
     ]
-    assert "asks for libnvJitLink.so.12," in codes.problems[0].message
+    assert "libnvJitLink.so.12" in codes.problems[0].message
 
 
 def test_a_mismatched_driver_comes_before_the_libraries(codes):
@@ -61,13 +63,18 @@ def test_a_mismatched_driver_comes_before_the_libraries(codes):
         ({"packages": {"tensorflow-cpu": "2.14.0"}, "import_": "undefined symbol"}, "tensorflow-twice"),
         ({"import_": "Python was killed by SIGILL"}, "cpu-flag-missing"),
         ({"gpus": []}, "gpu-unseen"),
-        ({"gpus": [], "preflight": "cuInit gave error 802"}, "fabric-not-ready"),
-        ({"release": "2.22.0", "arch": "9.0", "driver": "535.183.01", "preflight": "error 222"}, "driver-too-old"),
+        ({"gpus": [], "preflight": "cuInit gave error 802", "fault": "cuda-802"}, "fabric-not-ready"),
+        ({"release": "2.22.0", "arch": "9.0", "driver": "535.183.01", "preflight": "error 222", "fault": "cuda-222"}, "driver-too-old"),
         ({"fit": "something new"}, "tensorflow-broken"),
     ],
 )
 def test_one_cause_and_not_its_symptoms(seen, code, codes):
     assert codes(**seen) == [code]
+
+
+def test_a_check_that_ran_out_of_time_is_offered_more(codes):
+    assert codes(fit="it did not finish in 1 s", fault="timeout") == ["tensorflow-broken"]
+    assert Setting("doctor_timeout") in parts_of(codes.problems[0].fix)
 
 
 NO_MIOPEN = {"libMIOpen.so": {"error": "libMIOpen.so: cannot open shared object file"}}

@@ -3,12 +3,13 @@ from dataclasses import fields
 import pytest
 
 from plugins.module_utils.common.driver import AmdgpuFacts, KernelFacts
-from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, Setting, Words, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.driver.amdgpu_plan import needs_attention, plan_amdgpu
 from plugins.plugin_utils.driver.nvidia_plan import with_best_driver
-from tests.unit.plugin_utils.driver.test_nvidia_plan import BARE, KERNEL
-from tests.unit.plugin_utils.resolver.test_plans import planned
+from plugins.plugin_utils.explain.messages import INSTALL_DRIVER
+from tests.unit.plugin_utils.driver.test_nvidia_plan import BARE, KERNEL, raises
+from tests.unit.plugin_utils.resolver.test_plans import refused
 
 FACTS = {field.name: BARE[field.name] for field in fields(KernelFacts)}
 FACTS |= {"loaded": False, "on_disk": False, "dkms": None, "users": ["ada"], "denied_users": []}
@@ -45,12 +46,12 @@ def test_amds_driver_where_the_kernels_has_left_the_card_alone_and_for_images(se
 def test_a_reboot_is_named_only_where_it_would_help(plan):
     installed = {"loaded": True, "on_disk": True, "dkms": "6.16"}
     assert not plan({}, changed_since_boot=True, **installed).has_steps
-    with pytest.raises(TfrigError, match="is not bound to the GPU"):
+    with raises("driver-broken"):
         plan({}, **installed)
 
 
 def test_secure_boot_stops_a_module_that_is_built_on_the_host(plan):
-    with pytest.raises(TfrigError, match="Secure Boot"):
+    with raises("secure-boot"):
         plan({}, loaded=True, secure_boot=True)
 
 
@@ -60,19 +61,20 @@ def test_users_who_are_shut_out_are_let_in_with_no_package(plan):
 
 
 @pytest.mark.parametrize(
-    ("probed", "mode", "fix"),
-    [
-        ({}, "keep", "tfrig_driver: auto"),
-        ({**WORKING, "kfd": "denied"}, "keep", "tfrig_gpu_users"),
-        ({"container": True}, "auto", "--device /dev/kfd"),
-    ],
+    ("probed", "part"), [({}, INSTALL_DRIVER), ({**WORKING, "kfd": "denied"}, Setting("gpu_users"))]
 )
-def test_a_gpu_that_stays_out_of_reach_is_refused(probed, mode, fix, catalog):
-    hardware = with_best_driver(parse_hardware({"gpus": [MI210], **probed}, {}, catalog), mode, "auto", None, catalog)
-    assert fix in planned({}, hardware, catalog)["problems"][0]["fix"]
+def test_a_gpu_that_a_kept_driver_leaves_out_of_reach_is_refused(probed, part, catalog):
+    hardware = with_best_driver(parse_hardware({"gpus": [MI210], **probed}, {}, catalog), "keep", "auto", None, catalog)
+    assert part in parts_of(refused({}, hardware, catalog).fix)
+
+
+def test_a_container_is_told_which_devices_it_needs(catalog):
+    hardware = parse_hardware({"gpus": [MI210], "container": True}, {}, catalog)
+    problem = refused({}, with_best_driver(hardware, "auto", "auto", None, catalog), catalog)
+    assert "--device /dev/kfd" in Words().render(problem.fix)
 
 
 def test_debians_rocm_is_refused_for_a_real_gpu(catalog):
-    hardware = parse_hardware({**WORKING, "os": "debian-13"}, {}, catalog)
-    (problem,) = planned({"tensorflow": "2.13"}, hardware, catalog)["problems"]
-    assert "no MIOpen" in problem["message"] and '"2.17"' in problem["fix"]
+    problem = refused({"tensorflow": "2.13"}, parse_hardware({**WORKING, "os": "debian-13"}, {}, catalog), catalog)
+    assert problem.code == "library-missing" and "MIOpen" in problem.message
+    assert Set("tensorflow", "2.17") in parts_of(problem.fix)

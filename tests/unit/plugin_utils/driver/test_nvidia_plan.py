@@ -1,11 +1,15 @@
+from contextlib import contextmanager
+
 import pytest
 
 from plugins.module_utils.common.driver import NvidiaFacts
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.common.text import Set, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.driver.nvidia_plan import needs_attention, plan_driver, with_best_driver
 from plugins.plugin_utils.resolver.resolve import resolve
+from tests.support.releases import NEWEST
 
 K80, P100, T4, H100, RTX5090 = "102d", "15f8", "1eb8", "2330", "2b85"
 KERNEL, CUDA_12 = "6.8.0-50-generic", "525.60.13"
@@ -17,6 +21,16 @@ BARE = {
     "signature": "other",
 }
 OLD, NEW = "535.161.08", "535.183.01"
+UPGRADE = Set("driver", "upgrade")
+
+
+@contextmanager
+def raises(code, quoting="", offering=None):
+    """Expect an error with this code. `quoting` is a pattern for what tells it from others of that code."""
+    with pytest.raises(TfrigError, match=quoting or None) as error:
+        yield error
+    assert error.value.problem.code == code
+    assert offering is None or offering in parts_of(error.value.problem.fix)
 
 
 @pytest.fixture
@@ -56,17 +70,17 @@ def test_branch_and_flavour_follow_the_pci_id(ids, system, floor, package, host,
 
 @pytest.mark.parametrize("ids", [(P100, RTX5090), (K80, H100)])
 def test_cards_that_no_one_driver_serves(ids, host, plan):
-    with pytest.raises(TfrigError, match="No one driver"):
+    with raises("driver-unavailable", "No one driver"):
         plan(host(*ids))
 
 
 @pytest.mark.parametrize(
     ("ids", "driver", "mode", "release"),
     [
-        ([T4], None, "auto", "2.22"),
+        ([T4], None, "auto", NEWEST),
         ([K80], None, "auto", "2.14"),
         ([T4], "470.1", "auto", "2.14"),
-        ([T4], "470.1", "upgrade", "2.22"),
+        ([T4], "470.1", "upgrade", NEWEST),
     ],
 )
 def test_latest_follows_the_driver_that_the_host_can_get(ids, driver, mode, release, host, catalog):
@@ -96,11 +110,11 @@ def test_a_declared_card_gets_one_only_for_an_image_and_not_for_the_builders_ker
 def test_a_reboot_is_named_only_where_it_helps(host, plan):
     mismatch = host(T4, driver_trouble="Driver/library version mismatch")
     helps = plan(mismatch, loaded=OLD, libraries=NEW, on_disk=NEW)
-    assert not helps.has_steps and f"still runs {OLD}" in helps.reason
+    assert not helps.has_steps and OLD in helps.reason
     signed = {"linux-modules-nvidia-535-server-6.8.0-40-generic": "6.8.0"}
     lacks_module = plan(mismatch, loaded=OLD, libraries=NEW, on_disk=OLD, packages=signed)
     assert f"linux-modules-nvidia-535-server-{KERNEL}" in lacks_module.choices[0].packages
-    with pytest.raises(TfrigError, match="did not load at boot") as error:
+    with raises("driver-broken", "at boot") as error:
         plan(host(T4), libraries=NEW, on_disk=NEW, blacklisted=True)
     assert "reboot" not in str(error.value)
 
@@ -108,10 +122,10 @@ def test_a_reboot_is_named_only_where_it_helps(host, plan):
 def test_secure_boot_takes_signed_modules_or_an_enrolled_key(host, plan):
     assert all(way.signed for way in plan(host(T4), secure_boot=True).choices)
     for system, source in (("debian-12", "auto"), ("ubuntu-24.04", "nvidia")):
-        with pytest.raises(TfrigError, match="Enroll MOK"):
+        with raises("secure-boot", "mokutil"):
             plan(host(T4, os=system), source=source, secure_boot=True)
         assert plan(host(T4, os=system), source=source, secure_boot=True, key_enrolled=True).choices
-    with pytest.raises(TfrigError, match="Secure Boot is on"):
+    with raises("secure-boot"):
         plan(host(T4), secure_boot=True, libraries=NEW, on_disk=NEW)
 
 
@@ -126,7 +140,7 @@ def test_the_fabric_manager_has_the_drivers_version(host, plan):
     assert plan(host(H100, nvswitch=True)).choices[0].fabric == ["nvidia-fabricmanager-580"]
     working = host(H100, nvswitch=True, driver=NEW)
     assert plan(working, packages={"nvidia-fabricmanager-535": OLD}).choices[0].version == NEW
-    assert plan(working, packages={"nvidia-fabricmanager-535": NEW}).reason == "The fabric manager gets started"
+    assert plan(working, packages={"nvidia-fabricmanager-535": NEW}).choices == []
     assert plan(working, packages={"nvidia-fabricmanager-535": NEW}, fabric_active=True) is None
 
 
@@ -140,17 +154,17 @@ def test_no_kernel_can_come_without_a_module(host, plan):
 
 def test_replacing_takes_consent_and_an_idle_gpu(host, plan):
     runfile = {"runfile": True, "libraries": NEW}
-    with pytest.raises(TfrigError, match=r"runfile.*tfrig_driver: upgrade"):
+    with raises("driver-broken", "runfile", UPGRADE):
         plan(host(T4), **runfile)
     assert plan(host(T4), mode="upgrade", **runfile).remove_runfile
-    with pytest.raises(TfrigError, match=r"jobs use the GPU: 7 \(python\)"):
+    with raises("gpu-busy", r"7 \(python\)"):
         plan(host(T4, driver="470.1"), mode="upgrade", libraries="470.1", jobs=["7 (python)"])
 
 
 @pytest.mark.parametrize(("card", "version", "is_open"), [(RTX5090, "580.142", False), (P100, "595.58.03", False)])
 def test_a_driver_that_ignores_the_card_is_named_or_replaced_and_no_reboot_is_asked(card, version, is_open, host, plan):
     facts = {"libraries": version, "on_disk": version, "is_open": is_open, "changed_since_boot": True}
-    with pytest.raises(TfrigError, match=r"needs (the open one|branch 580 or earlier).*tfrig_driver: upgrade"):
+    with raises("driver-broken", "open" if card == RTX5090 else "branch 580", UPGRADE):
         plan(host(card), **facts)
     made = plan(host(card), mode="upgrade", **facts)
     assert made.replaces and (made.choices[0].branch, made.choices[0].is_open) == (580, card == RTX5090)
@@ -177,7 +191,7 @@ def test_pascal_stays_on_580(host, plan):
 def test_secure_boot_is_foreseen_before_a_reboot_by_the_modules_own_signature(host, plan):
     facts = {"secure_boot": True, "libraries": NEW, "on_disk": NEW, "conflicting": "nouveau"}
     assert plan(host(T4), signature="enrolled", **facts).has_steps
-    with pytest.raises(TfrigError, match="Enroll MOK"):
+    with raises("secure-boot", "mokutil"):
         plan(host(T4), **facts)
-    with pytest.raises(TfrigError, match=r"is not signed.*--reinstall nvidia-dkms-535"):
+    with raises("secure-boot", "--reinstall nvidia-dkms-535"):
         plan(host(T4), signature="none", key_enrolled=True, packages={"nvidia-dkms-535": NEW}, **facts)

@@ -2,11 +2,12 @@
 
 import pytest
 
+from plugins.module_utils.common.text import Set, parts_of
 from plugins.plugin_utils.base.versions import violates
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
 from plugins.plugin_utils.explain import render
-from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.model import NOTHING_DISCOVERED, Plan
 from plugins.plugin_utils.resolver.resolve import resolve
 
 
@@ -16,7 +17,9 @@ def plan(catalog):
         request = parse_request({"tensorflow": tensorflow, "packages": list(packages), **settings}, catalog)
         hardware = parse_hardware(None, {}, catalog)
         outcome = resolve(request, hardware, catalog)
-        return outcome if isinstance(outcome, Plan) else render.refusal(outcome.cause, request, hardware, catalog)
+        if isinstance(outcome, Plan):
+            return outcome
+        return render.refusal(outcome.cause, request, hardware, catalog, NOTHING_DISCOVERED)
 
     return planned
 
@@ -70,7 +73,8 @@ def test_one_that_does_not_work_holds_latest_back_refuses_a_release_and_yields_t
     latest = plan("latest", "tensorflow-addons")
     assert latest.stack.tensorflow.startswith(f"{last}.") and latest.held_back.kind == "companion-fails"
     refusal = plan("2.22", "tensorflow-addons")
-    assert refusal.code == "companion-unusable" and "2.15" in refusal.message and f'"{last}"' in refusal.fix
+    assert refusal.code == "companion-unusable" and "2.15" in refusal.message
+    assert Set("tensorflow", last) in parts_of(refusal.fix)
     assert [each.kind for each in plan("2.22", "tensorflow-addons==0.23.0").warnings] == ["companion-pinned"]
 
 

@@ -3,43 +3,101 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from plugins.module_utils.common import components
+from plugins.module_utils.common.components import Component
+from plugins.module_utils.common.text import Set, Setting, Words, parts_of
+from plugins.plugin_utils.adapter.words import PlaybookWords
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request, parse_request
+from plugins.plugin_utils.explain.suggestions import options_for
 from plugins.plugin_utils.locker.create import kept_stack
 from plugins.plugin_utils.report.host import env_report
+from plugins.plugin_utils.resolver import extras
+from plugins.plugin_utils.resolver.model import NOTHING_DISCOVERED
 from plugins.plugin_utils.resolver.resolve import resolve
 from plugins.plugin_utils.workflow.plan import plan_only
 from plugins.plugin_utils.workflow.results import Named, attempt
 from tests.support.locks import sample_lock
 from tests.support.playbooks import CHECKOUT
+from tests.support.releases import NEWEST
 
-CASES = yaml.safe_load((CHECKOUT / "tests/fixtures/plans.yml").read_text())
+CASES = yaml.safe_load((CHECKOUT / "tests/fixtures/plans.yml").read_text().replace("NEWEST", NEWEST))
 T4 = {"vendor": "nvidia", "arch": None, "pci_id": "1eb8"}
 
 
-def planned(request, hardware, catalog):
+def attempted(request, hardware, catalog):
     def plan(env):
         return plan_only(env, parse_request(request, catalog), hardware, catalog)
 
-    return env_report(attempt(plan, Named(None, "default"), "refused"))
+    return attempt(plan, Named(None, "default"), "refused")
 
 
-@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
-def test_case(case, catalog):
+def planned(request, hardware, catalog):
+    return env_report(attempted(request, hardware, catalog), Words())
+
+
+def refused(request, hardware, catalog):
+    (problem,) = attempted(request, hardware, catalog).problems
+    return problem
+
+
+def hardware_of(case, catalog):
     gpus = [{"vendor": "nvidia", "arch": arch} for arch in case.get("gpus", [])]
-    declared = {"gpus": gpus, "nvidia_driver": case.get("driver"), **case.get("hardware", {})}
-    report = planned(case.get("request", {}), parse_hardware(None, declared, catalog), catalog)
-    if "refuses" in case:
-        (problem,) = report["problems"]
-        assert problem["code"] == case["refuses"]
-        assert [text for text in case.get("says", []) if text not in problem["message"]] == [], problem
-        assert [text for text in case.get("offers", []) if text not in problem["fix"]] == [], problem
-    else:
-        assert report["problems"] == []
-        facts = {**report, **report["exact_versions"]}
-        assert {key: facts[key] for key in case["plans"]} == case["plans"]
-        codes = [warning["code"] for warning in report["warnings"] if warning["code"] != "no-gpu-checked"]
-        assert codes == case.get("warns", [])
+    return parse_hardware(None, {"gpus": gpus, "nvidia_driver": case.get("driver"), **case.get("hardware", {})}, catalog)
+
+
+def for_cases(has_key):
+    return pytest.mark.parametrize("case", [case for case in CASES if has_key in case], ids=lambda case: case["name"])
+
+
+def test_every_case_either_plans_or_refuses():
+    assert all(("plans" in case) != ("refuses" in case) for case in CASES)
+
+
+@for_cases("plans")
+def test_plan(case, catalog):
+    report = planned(case.get("request", {}), hardware_of(case, catalog), catalog)
+    assert report["problems"] == []
+    facts = {**report, **report["exact_versions"]}
+    assert {key: facts[key] for key in case["plans"]} == case["plans"]
+    codes = [warning["code"] for warning in report["warnings"] if warning["code"] != "no-gpu-checked"]
+    assert codes == case.get("warns", [])
+
+
+@for_cases("refuses")
+def test_refusal(case, catalog):
+    problem = refused(case.get("request", {}), hardware_of(case, catalog), catalog)
+    assert problem.code == case["refuses"]
+    expected = [Set(key, value) for entry in case.get("sets", []) for key, value in entry.items()]
+    expected += [Setting(key) for key in (*case.get("names", []), *case.get("removes", {}))]
+    assert [part for part in expected if part not in parts_of(problem.fix)] == [], problem
+    worded = problem.worded(PlaybookWords())
+    assert [quoted for quoted in case.get("says", []) if quoted not in worded["message"]] == [], problem
+    assert [quoted for quoted in case.get("offers", []) if quoted not in worded["fix"]] == [], problem
+
+
+@for_cases("cause")
+def test_cause(case, catalog):
+    request = parse_request(case.get("request", {}), catalog)
+    assert resolve(request, hardware_of(case, catalog), catalog).cause.kind == case["cause"]
+
+
+@for_cases("removes")
+def test_entry_to_remove(case, catalog):
+    request = parse_request(case["request"], catalog)
+    hardware = hardware_of(case, catalog)
+    options = options_for(resolve(request, hardware, catalog).cause, request, hardware, catalog, NOTHING_DISCOVERED)
+    for key, entry in case["removes"].items():
+        name = "extras" if key == "with" else key
+        assert any(entry not in option.changes[name] for option in options if name in option.changes)
+
+
+def test_a_record_is_all_that_an_extra_of_packages_needs_of_the_resolver(catalog, monkeypatch):
+    record = Component("plots", "Plots", is_extra=True, requirements=("matplotlib",), check="plots")
+    monkeypatch.setitem(components.BY_NAME, record.name, record)
+    monkeypatch.setattr(extras, "EXTRAS", (*components.EXTRAS, record.name))
+    plan = resolve(Request(extras=("plots",)), parse_hardware(None, {}, catalog), catalog)
+    assert "matplotlib" in plan.requirements and "plots" in plan.runtime.checks
 
 
 def test_ptx_gets_a_jit_cache_that_holds_it(catalog):
@@ -54,15 +112,15 @@ def test_ptx_gets_a_jit_cache_that_holds_it(catalog):
 @pytest.mark.parametrize(
     ("probed", "advice"),
     [
-        ({}, "nstall NVIDIA driver 525.60.13 or newer"),
+        ({}, "525.60.13"),
         ({"container": True}, "--gpus all"),
         ({"system": "wsl2"}, "on Windows"),
     ],
 )
 def test_a_real_gpu_without_a_driver_is_refused(probed, advice, catalog):
-    (problem,) = planned({}, parse_hardware({"gpus": [T4], **probed}, {}, catalog), catalog)["problems"]
-    assert problem["code"] == "driver-missing"
-    assert advice in problem["fix"] and "tfrig_driver" not in problem["fix"]
+    problem = refused({}, parse_hardware({"gpus": [T4], **probed}, {}, catalog), catalog)
+    assert problem.code == "driver-missing"
+    assert advice in Words().render(problem.fix) and Set("driver", "upgrade") not in parts_of(problem.fix)
 
 
 def test_an_unknown_card_can_be_declared(catalog):
@@ -77,9 +135,9 @@ def test_an_unknown_card_can_be_declared(catalog):
     [
         ({}, Request(packages=("pandas",)), (), "2.18.0"),
         ({"tensorflow": "2.18.0"}, Request(">=2.17"), (), "2.18.0"),
-        ({"tensorflow": "2.18.0"}, Request(), (), "2.22.0"),
+        ({"tensorflow": "2.18.0"}, Request(), (), NEWEST),
         ({}, Request("2.19"), (), "2.19.1"),
-        ({}, Request(), ("tensorflow",), "2.22.0"),
+        ({}, Request(), ("tensorflow",), NEWEST),
     ],
 )
 def test_a_changed_request_keeps_what_still_fits(was, now, moving, expected, catalog):

@@ -6,19 +6,24 @@ from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from plugins.module_utils.common.components import EXTRAS, PINS
+from plugins.module_utils.common.text import Set, Setting, parts_of
+from plugins.plugin_utils.base.collection import load_yaml
 from plugins.plugin_utils.catalog.loader import shipped_catalog
 from plugins.plugin_utils.config.hardware import parse_hardware
-from plugins.plugin_utils.config.request import EXTRAS, PINS, Request, known_versions
+from plugins.plugin_utils.config.records.environment_types import known_versions
+from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.explain import render
 from plugins.plugin_utils.explain.suggestions import options_for
 from plugins.plugin_utils.resolver.host_constraints import host_warnings
-from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.model import NOTHING_DISCOVERED, Plan
 from plugins.plugin_utils.resolver.resolve import resolve
 
 CATALOG = shipped_catalog()
-RAW = {name: CATALOG.read(name) for name in ("wheels", "rules", "cuda", "libraries", "gpus", "rocm")}
+RAW = {name: load_yaml((CATALOG.directory / f"{name}.yml").read_bytes()) for name in ("wheels", "rules", "cuda", "libraries", "gpus", "rocm")}
 SERIES = sorted({".".join(release.split(".")[:2]) for release in CATALOG.releases})
 CAPABILITIES = [row["capability"] for row in RAW["gpus"]["nvidia"]]
+KEYS = {"extras": "with", "versions": "versions", "files": "files"}
 DRIVERS = [None, "390.157", "418.226.00", "450.80.02", "470.256.02", "525.60.13", "535.161.08", "570.26", "580.95.05"]
 
 
@@ -218,16 +223,15 @@ def test_every_fix_that_a_refusal_offers_plans(situation):
     outcome = resolve(request, hardware, CATALOG)
     if isinstance(outcome, Plan):
         return event("planned")
-    problem = render.refusal(outcome.cause, request, hardware, CATALOG)
+    problem = render.refusal(outcome.cause, request, hardware, CATALOG, NOTHING_DISCOVERED)
     event(problem.code)
-    options = options_for(outcome.cause, request, hardware, CATALOG)
+    options = options_for(outcome.cause, request, hardware, CATALOG, NOTHING_DISCOVERED)
     for option in options:
         assert isinstance(resolve(*option.applied(request, hardware), CATALOG), Plan)
-        for name, value in option.changes.items():
-            assert f"tfrig_{name.replace('extras', 'with')}" in problem.fix
-            assert not isinstance(value, str) or value in problem.fix
-    # A host that can run anything at all is told how, and the sentence names no setting that was not tried.
+    # A host that can run anything at all is told how.
     assert bool(options) == isinstance(resolve(Request(accelerator="cpu"), hardware, CATALOG), Plan)
-    assert problem.fix.count("tfrig_") - problem.fix.count("tfrig_driver") == sum(
-        len(option.changes) for option in options
-    )
+    # The fix names every change that was tried, and no other setting but the driver.
+    changes = [change for option in options for change in option.changes.items()]
+    tried = [Set(name, value) if isinstance(value, str | bool) else Setting(KEYS[name]) for name, value in changes]
+    named = [part for part in parts_of(problem.fix) if isinstance(part, Set | Setting) and part.key != "driver"]
+    assert named == tried
