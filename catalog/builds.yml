@@ -1,10 +1,10 @@
 ---
 # How each era of TensorFlow is built.
 
-# For a builder, in GB: memory in all and for each job, and free disk.
+# What a builder needs, in GB: memory in all and for each job, and free disk.
 needs: {memory: 8, memory_for_a_job: 2, disk: 30}
 
-# The releases that can be built with each option of `tfrig_build`.
+# The releases that can be built with each option of the setting `build`.
 options:
   xla: ">=1.1"
   mkl: ">=1.2"
@@ -14,17 +14,17 @@ options:
   rocm: ">=1.12"
   debug: ">=1.1"
 
-# A flag of /proc/cpuinfo -> those that come with it. Each is a -m option of the compilers.
+# For a flag of /proc/cpuinfo, the -m options of the compilers that a build for such a CPU gets.
 cpu_flags:
   sse4_2: [sse4_2]
   avx: [avx]
   avx2: [avx2, fma]
   avx512vl: [avx512f, avx512cd, avx512bw, avx512dq, avx512vl]
 
-# Before this release, the source lists no CUDA that is newer than this, and its Clang knows none.
+# Before the release `before`, TensorFlow's source lists no CUDA newer than `cuda`, and its Clang knows none.
 newest_cuda: {before: "2.20", cuda: "12.6"}
 
-# The first that holds. A source's own .bazelversion wins over `bazel`.
+# The toolchains. A release takes the first whose range has it. A source's own .bazelversion wins over `bazel`.
 # Clang takes its C++ headers from GCC, and cannot read those of the newest. Builds for CUDA link with lld.
 tools:
   - releases: ">=2.21"
@@ -55,16 +55,16 @@ tools:
   - {releases: ">=1.5", bazel: 0.8.0, compiler: *gcc7}
   - {releases: ">=1.4", bazel: 0.5.4, compiler: *gcc7}
   - {releases: ">=1.1", bazel: 0.4.5, compiler: *gcc7}
-# From conda-forge, beside the compiler. Python.h includes libxcrypt's header up to 3.10.
+# What every build takes from conda-forge beside its compiler. Python.h includes libxcrypt's header up to Python 3.10.
 helpers: {binutils: "2", libxcrypt: "4.4", patch: "2", patchelf: "0", rsync: "3"}
 
-# Every step that holds adds to the recipe, and a later answer replaces an earlier one.
-#   when:      all of these words hold: the accelerator, the options that are set, and no-OPTION for those that are not
+# Every step that applies adds to the recipe, and a later answer replaces an earlier one.
+#   when:      conditions that must all be met: an accelerator, an option that is on, or no-OPTION for one that is off
 #   answers:   variables for ./configure, which asks for any that it misses
 #   options:   for `bazel build`
 #   packages:  for the Python that builds
 #   tools:     more packages of conda-forge
-#   of_the_builder:  programs that the source runs by their path, which the store so cannot supply
+#   of_the_builder:  programs that the source runs by their path, so that the store cannot supply them
 #   edits:     a line that is added to a file of the source, where it is missing
 #   rehearsal: commands for bash, which Bazel runs first. roles/tf_build/files/rehearsal.py sets their variables.
 #   packager:  the program that makes the wheel, where Bazel's target does not
@@ -94,7 +94,7 @@ steps:
   - releases: ">=1.4,<2.4"
     packages: [numpy<1.19]
     rehearsal: {numpy: '"$CXX" -std=c++11 -c -w "${PYTHON_FLAGS[@]}" ufunc.cc'}
-  # These fetch some of Bazel's rules with git.
+  # These releases fetch some of Bazel's rules with git.
   - {releases: ">=1.15,<2.3", tools: {git: "2"}, rehearsal: {git: "@TOOLS@/opt/tf_build/bin/git --version"}}
   - {releases: ">=1.11,<2.11", packages: [keras-preprocessing, keras-applications]}
   - releases: ">=2.14"
@@ -112,7 +112,7 @@ steps:
     target: //tensorflow/tools/pip_package:wheel
     wheels_in: bazel-bin/tensorflow/tools/pip_package/wheel_house
     options: [--repo_env=WHEEL_NAME=tensorflow, --repo_env=ML_WHEEL_TYPE=release]
-  # With no environment, the last action would not find our patchelf.
+  # Bazel runs the action that packs the wheel with no environment, where it would not find our patchelf.
   - releases: ">=2.17"
     edits: [{file: tensorflow/tools/pip_package/utils/tf_wheel.bzl, after: ctx.actions.run(, add: "use_default_shell_env = True,"}]
 
@@ -146,9 +146,9 @@ steps:
     rehearsal: {kernel: '"$TOOLKIT/bin/nvcc" -ccbin "$CXX" -shared -Xcompiler -fPIC kernel.cu -o kernel.so'}
   - releases: ">=2.14,<2.18"
     when: [cuda]
-    # Their cuda_clang would switch TensorRT on, and name GPUs of its own.
+    # The configuration cuda_clang of these releases would switch TensorRT on, and name GPUs of its own.
     options: ["--repo_env=TF_CUDA_COMPUTE_CAPABILITIES={gpus}"]
-    # The standard is that of their .bazelrc. With GNU's extensions, Clang 17 stops at __float128.
+    # The C++ standard is that of TensorFlow's .bazelrc. With GNU's extensions, Clang 17 stops at __float128.
     rehearsal:
       kernel: '"$CXX" -std=c++17 -shared -fPIC -w --cuda-path="$TOOLKIT" "${CUDA_ARCHS[@]}" kernel.cu -L"$TOOLKIT/lib64" -lcudart -o kernel.so'
   - {releases: ">=2.14,<2.18", when: [cuda, no-tensorrt], options: [--repo_env=TF_NEED_TENSORRT=0]}
@@ -170,7 +170,7 @@ steps:
         @TOOLS@/cuda/bin/nvcc -ccbin "$CXX" -c -Xcompiler -fPIC kernel.cu
         "$CXX" -shared -fuse-ld=lld kernel.o -L@TOOLS@/cuda/lib64 -lcudart_static -o kernel.so
   - {releases: ">=2.19", when: [cuda], options: [--config=cuda_nvcc]}
-  # Those configurations name versions and GPUs of their own, so ours come after them.
+  # The configurations above name versions and GPUs of their own, so ours come after them.
   - releases: ">=2.18"
     when: [cuda]
     options: ["--repo_env=HERMETIC_CUDA_VERSION={cuda}.0", "--repo_env=HERMETIC_CUDNN_VERSION={cudnn}",

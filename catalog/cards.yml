@@ -1,7 +1,8 @@
 ---
-# GPUs by name, for `tfrig_hardware`: a compute capability or a gfx target -> its cards.
-# A typed name must have a card's word with digits in it, or `titan`. Up to three letters may follow that word, as
-# in V100S. Of such cards, those that share the most words with it count, so Tesla, Ti and 80GB need no entry.
+# The cards of each compute capability and gfx target, so that declared hardware can give a GPU by its name.
+# A name that a user types matches a card if it has the card's model: its word with digits, or `titan`. Up to three
+# letters may follow the model, as in V100S. Of the matching cards, those that share the most words with the typed name
+# win. So words such as Tesla, Ti and 80GB need no entry.
 
 cards:
   nvidia:
@@ -54,7 +55,8 @@ cards:
     gfx1200: [RX 9060]
     gfx1201: [RX 9070, R9700]
 
-# Machine types of AWS and Google Cloud that do not hold their card's name -> that card. All of the words must be there.
+# The card in each machine type of AWS and Google Cloud whose own name does not say it.
+# A typed name matches a machine if it has all of the machine's words.
 machines:
   {p2: K80, p3: V100, p3dn: V100, p4d: A100, p4de: A100, p5: H100, p5e: H200, p5en: H200, g3: M60, g3s: M60, g4dn: T4,
    g5: A10, g5g: T4, g6: L4, gr6: L4, g6e: L40, g7e: RTX PRO 6000 Blackwell, p6 b200: B200, p6 b300: B300,

@@ -1,7 +1,7 @@
 ---
 # Wheels of other makers than TensorFlow's, Intel and AMD, as their makers' pages describe them. None has a published
 # hash, so each is used only when it is named. Its lock follows from the wheel itself, which is read once it is fetched.
-#   tag:       the maker's own name for it. `tfrig_wheel` takes MAKER-TAG, or MAKER for the best that fits.
+#   tag:       the maker's own name for it. The setting `wheel` takes MAKER-TAG, or MAKER for the best that fits.
 #   at:        a source, and the wheel's path or the page that lists it
 #   gpus:      compute capabilities with machine code; the last has PTX too
 #   waives:    the ids of rules that do not hold for it
@@ -80,7 +80,7 @@ wheels:
   - {<<: *inoryy, tag: v1.13.1-py37, version: 1.13.1, pythons: ["3.7"], cuda: "10.0", cudnn: "7.5", nccl: "2.4",
      tensorrt: "5.0"}
   - {<<: *inoryy, tag: v2.0.0, version: 2.0.0, pythons: ["3.7"], cuda: "10.1", cudnn: "7.5", nccl: "2.4"}
-  # On Python 3.8 these have no AutoGraph: the gast that they pin cannot read it.
+  # On Python 3.8 these wheels have no AutoGraph: the gast that they pin cannot read it.
   - {<<: *inoryy, tag: v2.0.0-py3.8, version: 2.0.0, pythons: ["3.8"], cuda: "10.2", cudnn: "7.6", nccl: "2.5",
      waives: [python-3.8], lacks: [autograph]}
   - {<<: *inoryy, tag: v2.1.0, version: 2.1.0, pythons: ["3.7"], cuda: "10.2", cudnn: "7.6", nccl: "2.5",

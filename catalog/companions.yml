@@ -18,14 +18,15 @@ packages:
   - tf2onnx
   - transformers
 
-# TensorFlow chooses these itself, so they are held only where the user names them.
+# TensorFlow chooses these itself, so the table bounds them only where the user names them.
 tensorflows_own: [tensorboard, keras, tf-keras]
 
-# For every release, and in every run.
+# These bounds apply to every release, and in every run of tools/companions.py.
 bounds:
   setuptools<82: TensorBoard, TensorFlow Hub and many others import pkg_resources, which setuptools 82 removed
 
-# The first must not be newer than the second, which does not say so. TensorFlow imports JAX if it is there, and dies with it.
+# jaxlib must not be newer than jax, whose metadata does not say so. TensorFlow imports JAX if it is installed, and so
+# fails when JAX does.
 never_newer: {jaxlib: jax}
 
 # These have compiled ops, which link against the official wheel.
@@ -34,10 +35,10 @@ with_ops: [tensorflow-text, tensorflow-io, tensorflow-addons, tensorflow-decisio
 # These look for TensorFlow by the names of the official packages, and miss Intel's.
 by_name: [transformers]
 
-# What they import or run, and neither they nor every TensorFlow declare.
+# Packages that some companions import or run without declaring them, and that not every TensorFlow brings.
 undeclared: [setuptools, tensorboard]
 
-# What they break on. Where a companion fails, older versions of these are tried.
+# The dependencies whose new versions break companions. Where a companion fails, older versions of these are tried.
 fragile:
   - protobuf
   - tensorflow-metadata

@@ -1,19 +1,20 @@
 ---
 # What compiles users' code, and what source packages need that they do not declare. docs/compiling.md has the use.
 
-# From conda-forge. What this GCC writes runs with the libstdc++ of Ubuntu 20.04, since it links against that version.
-# Python.h includes crypt.h up to 3.10.
+# GCC, from conda-forge. Its output runs with the libstdc++ of Ubuntu 20.04, since it links against that version.
+# libxcrypt is here because Python.h includes crypt.h up to Python 3.10.
 compiler:
   version: 10.4.0
   packages: {"gxx_impl_{platform}": 10.4.0, libstdcxx-ng: "10", libxcrypt: "4.4"}
-  # The newest that is no newer than the glibc of the class.
+  # A lock takes the newest sysroot that is no newer than the glibc of its hardware class.
   sysroots: ["2.17", "2.28"]
-  # Before 1.5 the wheel does not tell its flags. 1.14 crashes with an op of this GCC.
+  # The releases of TensorFlow for which it makes custom ops. Before 1.5 the wheel does not give its compiler's flags,
+  # and 1.14 crashes with an op from this GCC.
   releases: ">=1.5,!=1.14.*"
-  # These were compiled with a newer C++ than the guide's and need it of their ops, though their flags do not say so.
+  # These releases need a newer C++ of their ops than TensorFlow's guide names, and their own flags do not say so.
   op_standards: {"==2.10.*": c++17}
 
-# CMake 4 refuses projects that ask for less than 3.5, as most of TensorFlow's time do.
+# CMake 4 refuses projects that ask for a CMake before 3.5, as most of TensorFlow's time do.
 cmake:
   version: 3.31.8
   packages: {cmake: 3.31.8, make: "4"}
@@ -22,7 +23,7 @@ horovod:
   version: 0.28.1
   # The headers of 2.19 include LLVM's, which its wheel lacks.
   releases: ">=1.15,<2.19"
-  # For its build. The second set is added for CUDA. @ENV@ is the environment in which it is built.
+  # The variables of Horovod's build. `cuda_variables` are added for CUDA. @ENV@ is the environment that builds it.
   variables: {HOROVOD_WITH_TENSORFLOW: "1", HOROVOD_WITH_MPI: "1", HOROVOD_WITHOUT_PYTORCH: "1", HOROVOD_WITHOUT_MXNET: "1",
               HOROVOD_WITHOUT_GLOO: "1", HOROVOD_BUILD_ARCH_FLAGS: -mtune=generic,
               CXXFLAGS: -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX}
@@ -42,15 +43,16 @@ always_source: [seqeval]
 # These have compiled wheels, and yet build from source with no compiler.
 optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]
 
-# A source package -> the bound on a build tool that it needs and does not declare.
+# For a source package, a bound on a build tool that it needs and does not declare.
 build_bounds: {"pyyaml>=5.4,<6.0.1": cython<3}
 
-# The last versions before a change that broke older packages: `before` is its day. A package's own bounds win.
+# The last version of each build tool before a change that broke older packages. `before` is the day of that change.
+# A package's own bounds win over these.
 preferred_tools:
   - {name: setuptools, version: 81.0.0}  # It has pkg_resources, which many a setup.py imports.
   - {name: cython, version: 0.29.37, before: "2023-07-17", pythons: "<3.13"}
 
-# A pattern in setup.py -> what the package then needs, whether or not it says so.
+# If a setup.py matches one of these patterns, its build gets that package, whether or not it declares it.
 undeclared:
   '^(from|import) Cython\b': cython
   '^(from|import) numpy\b': numpy

@@ -4,8 +4,8 @@
 #   ptx:         the newest version of PTX that it, and that driver, can compile
 #   runs_on:     the oldest driver that runs its machine code (from CUDA 11, one floor for a major version)
 #   provides:    the sonames that TensorFlow may ask of it
-#   packages:    name -> version; a conda package adds its build; an apt package has a pattern, which the
-#                newest version that matches it meets, and its repository in vendors.yml
+#   packages:    the version of each package. For conda, its build follows. For apt, the version is a pattern, of
+#                which the newest match is taken, and the name of a repository in vendors.yml follows.
 
 - version: "8.0"
   driver: "375.26"

@@ -1,8 +1,9 @@
 ---
-# the NVIDIA driver: where each branch can be had. gpus.yml has the first and the last branch of each architecture.
+# Where each branch of the NVIDIA driver can be had. gpus.yml has the first and the last branch of each architecture.
 
-# OS -> source -> branches, best first: 580 has the longest support. The distribution's own source comes first. A host
-# takes the first that its apt can install, since a distribution drops a branch, or turns its name into a later one's.
+# The branches of each OS and source, best first: 580 has the longest support. The distribution's own source comes first.
+# A host takes the first branch that its apt can install, since a distribution may drop a branch, or turn its packages
+# into those of a later one.
 offers:
   ubuntu-20.04: {ubuntu: [580, 570, 535, 470], nvidia: [570, 535, 470]}
   ubuntu-22.04: {ubuntu: [580, 595, 570, 535, 470], nvidia: [580, 595, 610, 570, 535]}
@@ -23,8 +24,9 @@ open_from: 560
 last_branch: {"0fef": 367, "0ff2": 367, "11bf": 367}
 without_open: ["1e09", "1f0b", "2189"]
 
-# The first entry that fits counts. {open} is "-open" or nothing, and {server} is "-server" or, for a desktop, nothing.
-#   headless, desktop:  the libraries and tools, without and with what a screen needs. The first has the version.
+# The names of the packages. The first entry whose source, `branches` and `open` fit is used.
+# {open} is "-open" or nothing, and {server} is "-server" or, for a desktop, nothing.
+#   headless, desktop:  the libraries and tools, without and with what a screen needs. The first package gives the version.
 #   signed:             built and signed modules, for a {kernel} release or for a kernel's metapackage
 #   dkms:               the module's source, to be built on the host
 #   fabric:             names under which the fabric manager may be found
@@ -46,7 +48,7 @@ packages:
     headless: &open ["nvidia-open-{branch}"]
     desktop: *open
     fabric: *fabric
-  # Later names carry no branch, so a pin chooses it.
+  # From branch 590 the names carry no branch, so a pin of apt's chooses it.
   - {source: nvidia, open: false, headless: [cuda-drivers], desktop: [cuda-drivers], fabric: *fabric}
   - {source: nvidia, headless: [nvidia-open], desktop: [nvidia-open], fabric: *fabric}
   - source: debian

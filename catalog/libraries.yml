@@ -68,7 +68,7 @@ builds:
                2.27.5, 2.27.7, 2.28.3, 2.28.9, 2.29.7, 2.30.7, 2.31.2, 2.32.7]
 
   # These wheels hold ptxas and libdevice, which XLA needs and conda's cudatoolkit lacks.
-  # CUDA 10 has none of its own there, and takes 11's, whose output needs the driver of CUDA 11.
+  # PyPI has none for CUDA 10, which takes that of CUDA 11, whose output needs the driver of CUDA 11.
   - component: ptxas
     source: pypi
     package: nvidia-cuda-nvcc-cu11
@@ -103,7 +103,7 @@ builds:
      packages: {libnvinfer7: &seven-zero "7.0.0-*+cuda10.2 learning-1804", libnvinfer-plugin7: *seven-zero}}
   - {component: tensorrt, source: apt, version: 7.1.3, cuda: "==11.0",
      packages: {libnvinfer7: &seven "7.1.3-*+cuda11.0 learning-1804", libnvinfer-plugin7: *seven}}
-  # It links the NVRTC of CUDA 11.0 by name, so that comes with it.
+  # TensorRT 7.2 links the NVRTC of CUDA 11.0 by name, so that comes with it.
   - {component: tensorrt, source: apt, version: 7.2.2, cuda: ">=11.1,<12",
      packages: {libnvinfer7: &seven-two "7.2.2-*+cuda11.0 learning-1804", libnvinfer-plugin7: *seven-two,
                 cuda-nvrtc-11-0: "* cuda-1804"}}

@@ -1,6 +1,7 @@
 ---
-# Distributions that install the same package. Each serves those that it lists: it has all that their users import.
-# Of two that serve each other, the one that the user has named is kept, and else the one that comes first here.
+# Distributions that install the same package. Each can stand in for those that it lists, since it has all that their
+# users import. Of two that can stand in for each other, the one that the user has named is kept, and else the one
+# that comes first here.
 # `tensorflow` stands for the environment's own TensorFlow, by whichever name.
 tensorflow: [tf-nightly, tf-nightly-cpu, tf-nightly-gpu, tensorflow-aarch64]
 tensorboard: [tb-nightly, tensorflow-tensorboard]

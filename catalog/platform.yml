@@ -1,5 +1,5 @@
 ---
-# Pythons for `tfrig_python: auto`, best first. 3.12 leads because the most packages have wheels for it.
+# The Pythons for `python: auto`, best first. 3.12 leads because the most packages have wheels for it.
 pythons: ["3.12", "3.11", "3.10", "3.13", "3.14", "3.9", "3.8", "3.7", "3.6"]
 
 # The programs that fill a host's store. They are locked and hashed like everything else.
@@ -7,11 +7,11 @@ installers:
   uv: {source: pypi, version: 0.13.15}
   micromamba: {source: conda, version: 2.9.0}
 
-# From conda-forge, for the controller.
+# The programs that the controller takes from conda-forge.
 programs:
   skopeo: 1.22.0
 
-# For declared hardware that names an OS and no glibc.
+# The glibc of each OS, for declared hardware that names an OS and no glibc.
 glibc:
   ubuntu-16.04: "2.23"
   ubuntu-18.04: "2.27"

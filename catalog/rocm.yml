@@ -2,17 +2,17 @@
 # ROCm: where each release can be had, for which systems and GPUs, and AMD's wheels for it.
 # The wheels that PyPI has, up to ROCm 6.0, are in wheels.yml.
 
-# OS -> the suite of AMD's apt repositories that AMD's guide gives it.
+# For each OS, the suite of AMD's apt repositories that AMD's guide tells it to use.
 suites: {ubuntu-20.04: focal, ubuntu-22.04: jammy, ubuntu-24.04: noble, ubuntu-26.04: resolute,
          debian-12: jammy, debian-13: noble}
 
 # The ways in which ROCm is served.
-#   packages:   each comes with all that it depends on in the same repository, but for those in `without`
+#   packages:   what is installed, with its dependencies in the same repository, except those in `without`
 #   if_there:   packages that only some releases have, or have split from others
 #   libraries:  what TensorFlow links or opens by name
-#   lacks:      those of them that this source does not have
+#   lacks:      the `libraries` that this form does not have
 #   borrowed:   libraries that AMD's packages expect of the system, taken from conda-forge
-#   replaced:   the system's packages that those stand for. Any other library that AMD's depend on must be on the host.
+#   replaced:   the system's packages that `borrowed` stands in for. The host must have all other dependencies.
 forms:
   apt:
     packages: [hip-runtime-amd, miopen-hip, rocblas, rccl, hipfft, rocrand, hipsolver, hipsparse,
@@ -22,7 +22,8 @@ forms:
                hsa-amd-aqlprofile]
     without: [rocminfo]
     libraries: &all [amdhip64, hsa-runtime64, MIOpen, rocblas, rccl, hipfft, rocrand, hipsolver, rocsolver, hipsparse]
-    # libgcc has libatomic and libquadmath. The linker needs libxml2.so.2, which ends with 2.13, and that libiconv.
+    # libgcc has libatomic and libquadmath. The linker needs libxml2.so.2, whose last version is 2.13, and
+    # libxml2 needs libiconv.
     borrowed: {libdrm: 2.4.129 h7cc23a3_0, libnuma: 2.0.18 hb03c661_4, elfutils: 0.194 h849f50c_0,
                libgcc: &libgcc 15.2.0 he0feb66_20, libxml2: 2.13.5 h0d44e9d_1, libiconv: 1.18 h3b78370_2}
     replaced: [libdrm2, libdrm-amdgpu1, libnuma1, libelf1, libelf1t64, libdw1, libdw1t64, libatomic1, libquadmath0,
@@ -39,12 +40,12 @@ forms:
     libraries: [amdhip64, hsa-runtime64, MIOpen, rocblas, rccl, hipfft, rocrand]
     lacks: [MIOpen]
 
-# Oldest first.
-#   systems:  those for which AMD, or Debian, offers it
+# The releases of ROCm, oldest first.
+#   systems:  the systems for which AMD, or Debian, offers it
 #   targets:  GPUs that its libraries have code for and that TensorFlow's builds for it accept
 #   at:       a source and a directory below it; for `debian`, a repository of vendors.yml
 #   amdgpu:   the directory of AMD's kernel driver that came with it
-#   wheels:   TensorFlow -> Pythons, and `wheels_at` is the source and the page that lists them
+#   wheels:   the Pythons of each of AMD's wheels. `wheels_at` is the source and the page that lists them.
 releases:
   - {version: 5.0.2, form: apt, at: [amd, rocm/apt/5.0.2], suite: ubuntu, amdgpu: 21.50.2,
      systems: [ubuntu-20.04], targets: &rocm5 [gfx900, gfx906, gfx908, gfx90a, gfx1030]}
@@ -93,9 +94,9 @@ releases:
   - {version: 10.2.0, form: pip, at: *stable, amdgpu: "31.60", systems: *any, targets: *instinct,
      wheels_at: *frameworks, wheels: *last}
 
-# What ROCm needs of the host and conda-forge cannot replace, by OS. `a | b` is met by either, and `a` is named.
-#   certain:      false where there are only reports of it. It is then a warning, and verification decides.
-#   for_the_gpu:  without a GPU, it is only a warning
+# What ROCm needs of the host and conda-forge cannot replace, by OS. Either package meets `a | b`, and messages name `a`.
+#   certain:      false if the need is only reported by others. A lack is then a warning, and verification decides.
+#   for_the_gpu:  true if only a GPU needs the packages. On a host with none, a lack is then a warning.
 host_packages:
   - rocm: "<5.3"
     reason: its compiler links libtinfo.so.5
@@ -116,12 +117,12 @@ host_packages:
       debian-13: [libstdc++-14-dev | libstdc++-dev]
   - {rocm: ">=7.1,<10.1", certain: false, reason: *compiles, packages: *headers}
 
-# With `tfrig_gfx_override`, these GPUs run the code of another of their family.
+# For each target, the other GPUs of its family that run its code when `gfx_override` is set.
 overrides:
   gfx1030: [gfx1031, gfx1032, gfx1033, gfx1034, gfx1035, gfx1036]
   gfx1100: [gfx1101, gfx1102, gfx1103, gfx1150, gfx1151]
 
-# Part of a CPU. With only these, `auto` means `cpu`.
+# The GPUs that are part of a CPU. On a host with no other, `accelerator: auto` means `cpu`.
 integrated: [gfx902, gfx909, gfx90c, gfx1033, gfx1035, gfx1036, gfx1037, gfx1103, gfx1150, gfx1151, gfx1152, gfx1153]
 
 # For hosts with no driver: the PCI ids of each target, as patterns.

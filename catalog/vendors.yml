@@ -1,7 +1,7 @@
 ---
 # What only a vendor serves, and on which terms.
 
-# `tfrig_mirrors` replaces a URL, by the name of its source.
+# The URL of each source. The setting `mirrors` replaces one by its name.
 sources:
   nvidia: https://developer.download.nvidia.com/compute
   github: https://github.com
@@ -31,7 +31,7 @@ repositories:
      fingerprints: [14BAFBC7562AD710CA04E69905FBB6DA60DF8A40]}
   cuda-12:
     {source: nvidia, path: cuda/repos/debian12/x86_64, key: 3bf863cc.pub, fingerprints: *cuda}
-  # These kept the key that the CUDA repositories gave up in 2022.
+  # The machine-learning repositories kept the key that the CUDA repositories gave up in 2022.
   learning-1404:
     {source: nvidia, path: machine-learning/repos/ubuntu1404/x86_64, key: 7fa2af80.pub,
      fingerprints: &learning [AE09FE4BBD223A84B2CCFCE3F60F4B3D7FA2AF80]}

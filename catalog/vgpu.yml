@@ -1,5 +1,5 @@
 ---
-# NVIDIA's virtual GPUs: a card's PCI device id -> the subsystem ids under which a guest sees a share of it.
+# NVIDIA's virtual GPUs: for a card's PCI device id, the subsystem ids under which a guest sees a share of it.
 # The ids are those of g_vgpu_chip_flags.h in NVIDIA's open kernel modules 595.45.04 (MIT), which start with Turing.
 "1e37": ["1347-1349", "136a-136c", "13a4-13a9", "180d-180d", "1820-1820"]
 "1eb8": ["1309-1315", "1345-1345", "1367-1369", "1375-1375", "139a-139b"]

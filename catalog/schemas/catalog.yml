@@ -9,7 +9,7 @@ $defs:
   capabilities: {type: array, items: {type: string, pattern: '^\d+\.\d[af]?$'}}
   words: {type: array, items: {type: string}}
   source: {enum: [pypi, conda, apt]}
-  component: {enum: [cudnn, nccl, ptxas, nvshmem, libgomp, tensorrt, mpich, openmpi, nvcc, gcc]}
+  component: {type: string}  # The name of a record in plugins/module_utils/common/components.py.
   packages: {type: object, additionalProperties: {$ref: "#/$defs/build"}}
   pythons: {type: object, additionalProperties: {$ref: "#/$defs/versions"}}
   place: {type: array, items: {type: string}, minItems: 2, maxItems: 2}
