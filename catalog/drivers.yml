@@ -1,7 +1,7 @@
 ---
 # Where each branch of the NVIDIA driver can be had. gpus.yml has the first and the last branch of each architecture.
 
-# The branches of each OS and source, best first: 580 has the longest support. The distribution's own source comes first.
+# The branches of each OS and source, best first: 580 has the longest support. The distribution's own source is first.
 # A host takes the first branch that its apt can install, since a distribution may drop a branch, or turn its packages
 # into those of a later one.
 offers:
@@ -26,7 +26,7 @@ without_open: ["1e09", "1f0b", "2189"]
 
 # The names of the packages. The first entry whose source, `branches` and `open` fit is used.
 # {open} is "-open" or nothing, and {server} is "-server" or, for a desktop, nothing.
-#   headless, desktop:  the libraries and tools, without and with what a screen needs. The first package gives the version.
+#   headless, desktop:  the libraries and tools, without and with what a screen needs. The first gives the version.
 #   signed:             built and signed modules, for a {kernel} release or for a kernel's metapackage
 #   dkms:               the module's source, to be built on the host
 #   fabric:             names under which the fabric manager may be found

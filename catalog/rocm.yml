@@ -94,7 +94,8 @@ releases:
   - {version: 10.2.0, form: pip, at: *stable, amdgpu: "31.60", systems: *any, targets: *instinct,
      wheels_at: *frameworks, wheels: *last}
 
-# What ROCm needs of the host and conda-forge cannot replace, by OS. Either package meets `a | b`, and messages name `a`.
+# What ROCm needs of the host and conda-forge cannot replace, by OS.
+# Either package meets `a | b`, and messages name `a`.
 #   certain:      false if the need is only reported by others. A lack is then a warning, and verification decides.
 #   for_the_gpu:  true if only a GPU needs the packages. On a host with none, a lack is then a warning.
 host_packages:

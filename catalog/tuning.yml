@@ -2,9 +2,9 @@
 # What `wheel: optimized` changes on a CPU. docs/wheels.md has the measurements, and docs/catalog.md the keys.
 # A lock stores the `reason` of each tuning that it has, and is matched with this file by it. So keep its words.
 #
-# These were measured, and are left out since they are no faster: pinning threads with KMP_AFFINITY, keeping freed memory
-# in the allocator, any other KMP_BLOCKTIME, and one operation at a time. With a single OpenMP thread, an LSTM is as fast
-# as with the official wheel, but a convolutional model loses a third of its speed.
+# These were measured, and are left out since they are no faster: pinning threads with KMP_AFFINITY, keeping freed
+# memory in the allocator, any other KMP_BLOCKTIME, and one operation at a time. With a single OpenMP thread, an LSTM is
+# as fast as with the official wheel, but a convolutional model loses a third of its speed.
 
 - releases: ">=1.12,<2.5"
   cpu_flags: [avx2]
@@ -22,7 +22,8 @@
   packages: [intel-tensorflow]
   at_start: [MKL_DEBUG_CPU_TYPE]
   reason: MKL's AVX2 kernels also on AMD CPUs, for which it would take its slowest
-# The oneDNN of these releases counts cores only on Intel's CPUs. On AMD's it divides by zero, or silently computes nothing.
+# The oneDNN of these releases counts cores only on Intel's CPUs.
+# On AMD's it divides by zero, or silently computes nothing.
 - releases: ">=2.5,<2.7"
   cpu_flags: [avx2]
   at_start: [TF_ENABLE_ONEDNN_OPTS]

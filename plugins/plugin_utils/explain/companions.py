@@ -34,7 +34,9 @@ def known_faults(lock: Lock, catalog: Catalog) -> tuple[Problem, ...]:
     table = catalog.companions
     packages = lock.packages
     named = {Requirement(line).name for line in lock.request.get("packages", ())}
-    present = [name for name in table.names if name in packages and (name in named or name not in table.tensorflows_own)]
+    present = [
+        name for name in table.names if name in packages and (name in named or name not in table.tensorflows_own)
+    ]
     faults = {}
     for bound, reason in _bounds_for(lock, present, catalog).items():
         if violates(packages, bound) and not _was_overruled(bound, lock):

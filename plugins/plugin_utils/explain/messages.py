@@ -114,7 +114,8 @@ NAMED_AND_BUILT_WHEELS = {
         code="wheel-unusable", message="{wheel} is built for {own}, and this request is for {accelerator}."
     ),
     "wheel-other-mpi": Explanation(
-        code="wheel-unusable", message=text("{wheel} links {component}, and ", Setting("mpi"), " names another library.")
+        code="wheel-unusable",
+        message=text("{wheel} links {component}, and ", Setting("mpi"), " names another library."),
     ),
     "wheel-links-unknown": Explanation(
         code="wheel-unusable", message="{wheel} links {soname}, which tfrig cannot supply."
@@ -365,4 +366,3 @@ DRIVER_FIXES = {
     "vgpu": "install {driver} as the vGPU (GRID) guest driver that suits the hypervisor, from your cloud or its admin",
     "wsl2": "install {driver} on Windows, not inside WSL2",
 }
-MESSAGES = {kind: (each.code,) for kind, each in EXPLANATIONS.items()}

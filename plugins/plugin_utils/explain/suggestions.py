@@ -30,10 +30,7 @@ def options_for(
     reason: Cause, request: Request, hardware: Hardware, catalog: Catalog, discovered: Discovered
 ) -> list[Option]:
     """Return the ways out of a refusal, the smallest changes first. Giving up the GPU comes last."""
-    # Kernels that cannot load are never offered, nor is an untried release in place of one on which a companion fails.
-    avoided = {"gpu-partial-code"}
-    if reason.kind == "companion-fails":
-        avoided.add("companion-untried")
+    avoided = _avoided_warnings(reason)
 
     def first_that_plans(ideas: Iterable[Option]) -> list[Option]:
         for idea in ideas:
@@ -59,6 +56,16 @@ def options_for(
     if EXPLANATIONS[reason.kind].offers_cpu:
         found += first_that_plans([Option(on_cpu)])
     return found
+
+
+def _avoided_warnings(reason: Cause) -> set[str]:
+    """Return the kinds of warning with which a plan is no way out.
+
+    Kernels that cannot load are never offered, nor is an untried release in place of one on which a companion fails.
+    """
+    if reason.kind == "companion-fails":
+        return {"gpu-partial-code", "companion-untried"}
+    return {"gpu-partial-code"}
 
 
 def _single_changes(

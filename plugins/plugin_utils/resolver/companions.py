@@ -62,7 +62,7 @@ class CompanionNeeds:
 
     @property
     def full_wheel(self) -> bool:
-        """Whether `tensorflow-cpu` will not do. That is assumed where no run says, since the full wheel loads all ops."""
+        """Whether `tensorflow-cpu` will not do. Where no run says, that is assumed: the full wheel loads all ops."""
         runs = (run or Run() for name, run in self._runs.items() if name in self._table.with_ops)
         return any(run.full_wheel or not run.version for run in runs)
 

@@ -9,7 +9,7 @@ from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
 from ..config.request import Request
-from ..config.requirements import has_no_upper_bound, requirement_applies
+from ..config.requirements import requirement_applies
 from .model import Plan, RefusedError, cause
 
 #: The name that conda has for each architecture.

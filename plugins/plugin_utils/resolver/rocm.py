@@ -13,7 +13,6 @@ from ..config.request import Request
 from .model import Cause, RefusedError, cause
 
 
-
 @dataclass(frozen=True)
 class RocmStack:
     """The ROCm that was chosen for a wheel and a host."""

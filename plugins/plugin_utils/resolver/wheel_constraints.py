@@ -29,7 +29,7 @@ def compiled_tensorrt(wheel: Wheel, catalog: Catalog) -> str | None:
 
 
 def _names_another_release(soname: str, cuda: str) -> bool:
-    """Return whether a soname is another toolkit's. Up to CUDA 10.0 each holds its version, as libcublas.so.9.0 does."""
+    """Return whether a soname is another toolkit's. Up to CUDA 10.0 each holds its version: libcublas.so.9.0."""
     named = soname.partition(".so.")[2]
     return "." in named and parts(named) < (10, 1) and not agree(named, cuda)
 

@@ -5,7 +5,9 @@ from tests.support.playbooks import CHECKOUT
 
 def test_the_orders_on_which_stored_locks_and_generations_depend():
     """A new component may come between these, but they may not change places."""
-    installed = "installer build_tool compiler cmake python rocm cuda cudnn nccl tensorrt nvcc mpi tf_build linked tf_wheel"
+    installed = (
+        "installer build_tool compiler cmake python rocm cuda cudnn nccl tensorrt nvcc mpi tf_build linked tf_wheel"
+    )
     prefixes = "python mpi nvcc tf_build compiler cmake"
     for found, stored in ((components.INSTALL_ORDER, installed.split()), (components.PREFIXES, prefixes.split())):
         assert [name for name in found if name in stored] == stored

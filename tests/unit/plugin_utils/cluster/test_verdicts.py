@@ -30,7 +30,11 @@ def test_the_lock_of_most_hosts_counts_and_in_a_tie_the_wanted_one(locks, wanted
     [
         ([rank(), rank(result=1.5000001), rank()], "cluster-failed", r"n1 with \[1.5000001\]"),
         ([rank(result=2.0)] * 3, "cluster-failed", r"2\.0.*1\.5"),
-        ([rank("joined", 1), rank("loaded"), rank("started", -9)], "cluster-failed", r"n2 \(ib0, 10.0.0.2\) with status -9: its last"),
+        (
+            [rank("joined", 1), rank("loaded"), rank("started", -9)],
+            "cluster-failed",
+            r"n2 \(ib0, 10.0.0.2\) with status -9: its last",
+        ),
         ([rank("loaded"), rank("started"), rank("loaded")], "cluster-timeout", r"n1 \(ib0, 10.0.0.1\).*import"),
         ([rank(), rank()], "cluster-failed", "n2"),
     ],

@@ -64,7 +64,10 @@ def test_a_mismatched_driver_comes_before_the_libraries(codes):
         ({"import_": "Python was killed by SIGILL"}, "cpu-flag-missing"),
         ({"gpus": []}, "gpu-unseen"),
         ({"gpus": [], "preflight": "cuInit gave error 802", "fault": "cuda-802"}, "fabric-not-ready"),
-        ({"release": "2.22.0", "arch": "9.0", "driver": "535.183.01", "preflight": "error 222", "fault": "cuda-222"}, "driver-too-old"),
+        (
+            {"release": "2.22.0", "arch": "9.0", "driver": "535.183.01", "preflight": "error 222", "fault": "cuda-222"},
+            "driver-too-old",
+        ),
         ({"fit": "something new"}, "tensorflow-broken"),
     ],
 )

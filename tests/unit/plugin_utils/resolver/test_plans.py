@@ -43,7 +43,9 @@ def refused(request, hardware, catalog):
 
 def hardware_of(case, catalog):
     gpus = [{"vendor": "nvidia", "arch": arch} for arch in case.get("gpus", [])]
-    return parse_hardware(None, {"gpus": gpus, "nvidia_driver": case.get("driver"), **case.get("hardware", {})}, catalog)
+    return parse_hardware(
+        None, {"gpus": gpus, "nvidia_driver": case.get("driver"), **case.get("hardware", {})}, catalog
+    )
 
 
 def for_cases(has_key):
