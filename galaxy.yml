@@ -21,12 +21,14 @@ build_ignore:
   - gpu_box.yml  # It only imports playbooks/gpu_box.yml.
   - inventory
   - locks
+  - mkdocs.yml
   - molecule
   - playbooks/collections
   - plugins/plugin_utils/cli  # The command comes with the Python package.
   - pyproject.toml
   - requirements.yml
   - run
+  - site
   - tests
   - tools
   - wheelhouse
