@@ -16,8 +16,8 @@ from plugins.module_utils.common.suites import SUITES
 from plugins.module_utils.common.text import yaml_value
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
 from plugins.plugin_utils.cli.commands import COMMANDS
-from plugins.plugin_utils.cli.main import click_command
-from plugins.plugin_utils.cli.options import COMMON
+from plugins.plugin_utils.cli.parameters import COMMON
+from plugins.plugin_utils.cli.parser import click_command
 from plugins.plugin_utils.cli.record import CommandRecord
 from plugins.plugin_utils.config.hardware import DEFAULTS
 from plugins.plugin_utils.config.records.model import Group
@@ -49,7 +49,7 @@ def option_help(parameters: tuple[click.Parameter, ...]) -> Iterator[tuple[str, 
 
 def files() -> dict[Path, str]:
     """Return the text that each generated file must have."""
-    environment = jinja2.Environment(  # noqa: S701  The pages are Markdown.
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

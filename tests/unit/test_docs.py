@@ -11,7 +11,7 @@ from tools import docs
 PAGES = (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md"))
 SOURCE = tuple(CHECKOUT.glob("plugins/**/*.py"))
 #: The first argument of these is a problem's code.
-TAKE_A_CODE = ("Problem", "TfrigError", "Finding", "super().__init__")
+TAKE_A_CODE = ("Problem", "TfrigError", "Finding", "super().__init__", "self._distrusted")
 
 
 def expressions_for_a_code(tree):

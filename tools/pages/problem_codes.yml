@@ -97,13 +97,14 @@ Locks and bundles:
 Downloads:
   archive-damaged: An archive is cut short, or damaged.
   archive-unsafe: An archive has a path that leads outside its own directory.
+  bad-signature: An apt repository has no valid signature.
   certificate-untrusted: A server's certificate is not trusted.
   file-gone: A file of the lock is no longer at its source.
   hash-mismatch: A file does not have the hash that the lock or your requirements give.
   hash-missing: An index publishes no sha256 for a file.
   hash-recorded: No hash is published for a file, so the lock has that of the first download.
   key-changed: An apt repository is signed by a key that tfrig does not trust.
-  signature-bad: XX
+  repository-damaged: The index of an apt repository lacks a hash, or names a path outside the repository.
   registry-unreachable: A registry, an index or a mirror gives no usable answer.
 Installing and verifying:
   checks-waived: You have waived some checks.
