@@ -75,7 +75,7 @@ def wheels_of(links: list[simple_index.Link], release: Version) -> dict[str, dic
     found: dict[str, dict[Version, simple_index.Link]] = defaultdict(dict)
     for link in links:
         try:
-            __, version, __, tags = parse_wheel_filename(link.file)
+            _name, version, _build, tags = parse_wheel_filename(link.file)
         except InvalidWheelFilename:
             continue
         if version != release:

@@ -85,7 +85,6 @@ class Catalog:
     def __init__(self, directory: Path = COLLECTION / "catalog") -> None:
         self.directory = directory
         self._read = cache(self._parse)
-        self.read = self._read
         self.rules_for = cache(self._rules_for)
 
     def _parse(self, name: str) -> Any:

@@ -70,7 +70,7 @@ class RocmCatalog:
 
     def host_packages(self, version: str) -> list[HostPackages]:
         """Return what this version of ROCm needs of the host's own packages."""
-        return [HostPackages(**each) for each in self._data["host_packages"] if within(version, each["rocm"])]
+        return [HostPackages(**entry) for entry in self._data["host_packages"] if within(version, entry["rocm"])]
 
     def releases_for(self, wheel: Wheel) -> list[RocmRelease]:
         """Return the versions of ROCm that a wheel can use, oldest first."""

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from ...module_utils.common.checks import TIMEOUT
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.text import Setting, Text, text
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
@@ -58,7 +59,7 @@ def _why_it_misbehaves(evidence: Evidence, broken: list[Finding], gpu: list[Find
 def _unexplained(evidence: Evidence, check: str) -> Finding:
     message = f"TensorFlow {evidence.tf.version} fails at `{check}`, for no cause that tfrig knows."
     fix: Text = "Reinstall it in a new venv."
-    if evidence.checks[check].fault == "timeout":
+    if evidence.checks[check].fault == TIMEOUT:
         fix = text("Raise ", Setting("doctor_timeout"), ".")
     return Finding("tensorflow-broken", message, fix, evidence.failures[check])
 

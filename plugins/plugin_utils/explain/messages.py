@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, text
+from ..base.phrases import ON_THE_CONTROLLER
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ NAMED_AND_BUILT_WHEELS = {
     "build-no-bazel": Explanation(
         code="build-unavailable",
         message="The catalog has no hash of Bazel {bazel}, which " + TF + " is built with.",
-        fix=text("Give ", Setting("build.bazel"), " the path of that Bazel", PerAdapter(" on the controller", ""), "."),
+        fix=text("Give ", Setting("build.bazel"), " the path of that Bazel", ON_THE_CONTROLLER, "."),
     ),
     "gpu-newer-than-source": Explanation(
         code="build-unavailable",

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from ...module_utils.common.checks import Check
+from ...module_utils.common.checks import TIMEOUT, Check
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.text import Set, Text, text
 from ..config.hardware import Hardware
@@ -105,7 +105,7 @@ DIAGNOSES = (
         blames_driver=True,
     ),
     Diagnosis(
-        faults=("timeout",),
+        faults=(TIMEOUT,),
         code="driver-broken",
         reason="The NVIDIA driver does not answer",
         fix=f"{DMESG} A reboot may free it.",

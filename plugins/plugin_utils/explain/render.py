@@ -7,6 +7,7 @@ from ...module_utils.common.components import TITLES
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import RequestData
 from ...module_utils.common.text import Joined, PerAdapter, Set, Setting, Text, join, parts_of, text
+from ..base.phrases import AMONG_PACKAGES
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
@@ -16,7 +17,6 @@ from ..resolver.resolve import resolve
 from .messages import DRIVER_FIXES, EXPLANATIONS
 from .suggestions import Option, options_for
 
-NAMES = TITLES
 #: The parts of a request that only a project's file can give.
 FROM_A_FILE = ("constraints", "conda", "prereleases", "pythons", "conditions")
 #: The parts of a request that come from the setting `packages`.
@@ -90,7 +90,9 @@ def setting(name: str, value: object, request: Request) -> Text:
     """Return the instruction to give a setting a value. A release that a line of the user's names is changed there."""
     if name == "tensorflow" and name in request.places:
         bounds = "" if value == "latest" else Request(str(value)).releases
-        return text(f"write tensorflow{bounds} at ", request.places[name])
+        place = request.places[name]
+        preposition = PerAdapter(playbook=" at ", command=" among ") if place == AMONG_PACKAGES else " at "
+        return text(f"write tensorflow{bounds}", preposition, place)
     return Set(name, value)
 
 

@@ -5,13 +5,13 @@ from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
-from plugins.plugin_utils.config.records.environment_types import known_versions
 
 from plugins.module_utils.common.components import EXTRAS, PINS
 from plugins.module_utils.common.text import Set, Setting, parts_of
 from plugins.plugin_utils.base.collection import load_yaml
 from plugins.plugin_utils.catalog.loader import shipped_catalog
 from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.records.environment_types import known_versions
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.explain import render
 from plugins.plugin_utils.explain.suggestions import options_for
