@@ -59,7 +59,9 @@ def as_user(box, user, script, *arguments):
         pytest.fail(error.output)
 
 
-def test_a_new_user_installs_adds_runs_removes_and_rolls_back(box):
+@pytest.fixture(scope="module")
+def first_day(box):
+    """The first user installs tfrig and works on a project, which /shared/thesis then holds. Gives their output."""
     as_user(box, "first", "pipx install git+file://localhost/shared/source")
     steps = """
         mkdir thesis; cd thesis; printf 'import pandas\\n%s' "$1" > train.py
@@ -67,11 +69,21 @@ def test_a_new_user_installs_adds_runs_removes_and_rolls_back(box):
         git init -q; git add .; git commit -qm first; git clone -q . /shared/thesis
         tfrig remove pandas; tfrig rollback; tfrig run python train.py
     """
-    print(said := as_user(box, "first", steps, TRAIN))
-    assert said.count("trained 2.15.1") == said.count("+ pandas ") == 2 and said.count("- pandas ") == 1
+    return as_user(box, "first", steps, TRAIN)
 
 
-def test_a_second_user_and_a_host_over_ssh_get_the_same_files(box, shared, tmp_path):
+@pytest.fixture(scope="module")
+def shared_venv(box):
+    """/shared/venv gets tfrig, by pip."""
+    box.shell("python3 -m venv /shared/venv; /shared/venv/bin/pip install -q /shared/*.whl")
+
+
+def test_a_new_user_installs_adds_runs_removes_and_rolls_back(first_day):
+    assert first_day.count("trained 2.15.1") == first_day.count("+ pandas ") == 2
+    assert first_day.count("- pandas ") == 1
+
+
+def test_a_second_user_and_a_host_over_ssh_get_the_same_files(box, first_day, shared, tmp_path):
     tools = "python3 -m venv uv; uv/bin/pip install -q uv; uv/bin/uv tool install -q /shared/*.whl"
     as_user(
         box, "second", f"{tools}; git clone -q /shared/thesis; cd thesis; tfrig install --frozen; git diff --exit-code"
@@ -101,14 +113,14 @@ def test_a_second_user_and_a_host_over_ssh_get_the_same_files(box, shared, tmp_p
         ("environment.yml", "dependencies:\n- python=3.11\n- pandas\n- pip:\n  - tensorflow==2.15.1\n"),
     ],
 )
-def test_install_alone_takes_a_repositorys_own_file(name, text, box):
+def test_install_alone_takes_a_repositorys_own_file(name, text, box, first_day):
     script = 'mkdir "for-$1"; cd "for-$1"; printf %s "$2" > "$1"; tfrig install; tfrig run python -c "$3"'
     said = as_user(box, "first", script, name, text, f"import pandas\n{TRAIN}")
     assert f"Taking the packages of {name}." in said and "trained 2.15.1" in said
 
 
-def test_the_collection_comes_with_it_and_a_plan_needs_no_network(box, container_environment, shared):
-    box.shell("python3 -m venv /shared/venv; /shared/venv/bin/pip install -q /shared/*.whl; chmod -R a+w /shared/*/")
+def test_the_collection_comes_with_it_and_plans_offline(box, first_day, shared_venv, container_environment, shared):
+    box.shell("chmod -R a+w /shared/*/")
     script = """
         /shared/venv/bin/tfrig plan 2.15 --gpu "RTX 4090"
         /shared/venv/bin/ansible-playbook tfrig.stack.gpu_box --check -e tfrig_project=/shared/thesis 2>&1
@@ -118,10 +130,10 @@ def test_the_collection_comes_with_it_and_a_plan_needs_no_network(box, container
     said = subprocess.check_output(
         [*command, container_environment[docker.IMAGE_VARIABLE], "sh", "-ec", script], text=True
     )
-    assert "CUDA 12.2" in said and "would be installed" in said and "nothing is live" in said
+    assert "CUDA 12.2" in said and "would be installed" in said and "Nothing is live" in said
 
 
-def test_the_driver_needs_consent_and_goes_through_the_playbook(box, container_environment, shared):
+def test_the_driver_needs_consent_and_goes_through_the_playbook(shared_venv, container_environment, shared):
     with machine(container_environment, shared, "--tmpfs=/sys/bus/pci/devices") as host:
         host.shell((CHECKOUT / "tests/fixtures/pass_for_a_gpu_host.sh").read_text())
         host.shell((CHECKOUT / "tests/fixtures/empty_modules.sh").read_text())

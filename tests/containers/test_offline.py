@@ -3,9 +3,8 @@
 import subprocess
 import sys
 
-import pytest
-
 from tests.support.playbooks import copy_checkout, run_playbook
+from tools.conda_programs import program
 from tools.docker import IMAGE_VARIABLE
 
 STEPS = """
@@ -21,13 +20,17 @@ echo "writable: $(su tester -c 'find /opt/tfrig ! -type l -writable' | wc -l)"
 """
 
 
+def python_like_that_of(image):
+    """A wheelhouse serves only the series of Python that has filled it."""
+    version = subprocess.check_output(["docker", "run", "--rm", image, "python3", "-V"], text=True)
+    series = ".".join(version.split()[1].split(".")[:2])
+    return sys.executable if series == "{}.{}".format(*sys.version_info) else program("python", series)
+
+
 def test_a_bundle_installs_with_no_network(container_environment, x86_64, tmp_path):
     image = container_environment[IMAGE_VARIABLE]
-    version = subprocess.check_output(["docker", "run", "--rm", image, "python3", "-V"], text=True)
-    if not version.startswith("Python {}.{}.".format(*sys.version_info)):
-        pytest.skip(f"the wheelhouse must be filled by the image's {version.strip()}")
     checkout, bundle = copy_checkout(tmp_path / "tfrig"), tmp_path / "bundle.tar"
-    subprocess.run([sys.executable, checkout / "run", "wheelhouse"], check=True)
+    subprocess.run([python_like_that_of(image), checkout / "run", "wheelhouse"], check=True)
     settings = {"tensorflow": "1.4", "bundle": bundle, "cache_dir": tmp_path / "cache", "hardware": {"gpus": []}}
     assert run_playbook(tmp_path, "bundle.yml", **settings).succeeded().changed
     assert not run_playbook(tmp_path, "bundle.yml", **settings).succeeded().changed

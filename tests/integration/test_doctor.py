@@ -57,7 +57,8 @@ def test_1_15_with_protobuf_4_then_healthy_then_on_a_gpu_host(pip, doctor):
     pip("3.7", "tensorflow==1.15.5")
     outcome = doctor()
     problem = outcome.problem()
-    assert "needs protobuf<3.21, and this has 4." in problem["message"] and "Descriptors cannot" in problem["evidence"]
+    assert problem["code"] == "package-incompatible" and "protobuf<3.21" in problem["message"]
+    assert "Descriptors cannot" in problem["evidence"]
     assert outcome.env["examined"]["remedy"] == {"tfrig_tensorflow": "1.15"} and len(outcome.env["problems"]) == 1
     subprocess.run(problem["fix"].removeprefix("Run: "), shell=True, check=True)
     assert doctor().succeeded().env["warnings"] == []
@@ -68,7 +69,8 @@ def test_1_15_with_protobuf_4_then_healthy_then_on_a_gpu_host(pip, doctor):
 @pytest.mark.long
 def test_2_10_with_numpy_2_and_then_healthy_with_no_cuda(pip, doctor):
     pip("3.10", "tensorflow==2.10.1")
-    assert "needs numpy<2, and this has 2." in doctor().problem()["message"]
+    problem = doctor().problem()
+    assert problem["code"] == "package-incompatible" and "numpy<2" in problem["message"]
     pip("3.10", "numpy<2")
     doctor().succeeded()
 

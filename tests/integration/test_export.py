@@ -41,7 +41,7 @@ def tfrig(tmp_path_factory, cache_dir):
     settings = {"tensorflow": "2.15", "packages": [str(own), f"git+{(directory / 'paper').as_uri()}"]}
     (directory / "project/tfrig.yml").write_text(json.dumps({"name": "thesis", **settings}))
     command = Command(directory / "project", directory / "root", cache_dir)
-    assert "no lock" in command("export", "pylock", status=1).stderr
+    assert command.env("export", "pylock", status=1)["problems"][0]["code"] == "lock-missing"
     command("lock")
     return command
 

@@ -1,4 +1,4 @@
-"""What comes on request, on the CPU. The tests of the class share an environment, and run in order."""
+"""What comes on request, on the CPU."""
 
 import os
 import shutil
@@ -40,9 +40,15 @@ class TestTensorFlow1WithExtras:
     @staticmethod
     def cell(box, generation):
         """The Jupyter of one generation starts the registered kernel."""
-        python = box.link.resolve().with_name(generation) / "bin/python"
+        python = generation / "bin/python"
         variables = {"HOME": str(box.directory), "JUPYTER_DATA_DIR": str(box.directory / "jupyter")}
         return subprocess.check_output([python, "-c", CELL], env=variables, text=True).split()
+
+    @pytest.fixture(autouse=True)
+    @staticmethod
+    def first_request_is_live(box):
+        """Some of the tests change the environment that all share."""
+        box.again().succeeded()
 
     def test_each_is_verified_by_use(self, box):
         assert {"mkl_dnn", "mpi", "jupyter", "compiler"} <= passed(box.first)
@@ -67,11 +73,12 @@ class TestTensorFlow1WithExtras:
         Cache(cache_dir).path(file).unlink()
         box.again().succeeded()
         assert [(entry / ".tfrig/manifest.json").read_text() for entry in entries] == built
-        assert self.cell(box, "1") == ["1.15.2", "42"]
+        assert self.cell(box, box.link) == ["1.15.2", "42"]
 
     def test_the_kernel_follows_an_upgrade_and_without_mkl_dnn_there_is_no_trace(self, box):
+        before = box.link.resolve()
         box.again(tensorflow="1.15.5", **{"with": ["jupyter"]}).succeeded()
-        assert self.cell(box, "1") == ["1.15.5", "42"]
+        assert self.cell(box, before) == ["1.15.5", "42"]
         assert [check["detail"] for check in run_suite(box.link, "mkl_dnn")] == [
             "a convolution left no trace of MKL-DNN"
         ]
@@ -79,7 +86,7 @@ class TestTensorFlow1WithExtras:
     def test_a_deleted_kernel_comes_back_and_an_unwanted_one_goes(self, box):
         (kernel,) = box.directory.glob("jupyter/kernels/*")
         kernel.unlink()
-        assert box.again(tensorflow="1.15.5", **{"with": ["jupyter"]}).succeeded().changed and kernel.exists()
+        assert box.again().succeeded().changed and kernel.exists()
         box.again(tensorflow="1.15.5", **{"with": []}).succeeded()
         assert not os.path.lexists(kernel)
 

@@ -22,7 +22,7 @@ from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.explain.suggestions import options_for
-from plugins.plugin_utils.resolver.model import Plan
+from plugins.plugin_utils.resolver.model import NOTHING_DISCOVERED, Plan
 from plugins.plugin_utils.resolver.resolve import resolve
 from plugins.plugin_utils.sources.clients import Sources
 from tests.support import gpu_oracle, nvidia_tools
@@ -98,7 +98,7 @@ def test_latest_and_every_offered_fix_load(kernels, capsys):
         for request in (Request(series, "cuda") for series in ("latest", *SERIES)):
             outcome, situations = resolve(request, host(gpu, branch), CATALOG), [(request, host(gpu, branch))]
             if not isinstance(outcome, Plan):
-                options = options_for(outcome.cause, *situations[0], CATALOG)
+                options = options_for(outcome.cause, request, host(gpu, branch), CATALOG, NOTHING_DISCOVERED)
                 situations = [option.applied(*situations[0]) for option in options]
             for wanted, hardware in situations:
                 plan, driver = resolve(wanted, hardware, CATALOG), int(hardware.nvidia_driver.split(".")[0])

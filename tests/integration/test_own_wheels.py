@@ -36,7 +36,8 @@ def test_a_community_wheel_gets_the_libraries_that_it_turns_out_to_link(playbook
     with DirectoryServer(tmp_path / "served") as url:
         settings = {"wheel": "mind-tf1.6-cpu", "mirrors": {"github": url}}
         locked = playbook("lock.yml", **settings).succeeded()
-        assert "No hash is published" in locked.output and locked.env["exact_versions"].keys() == {"mklml", "mpich"}
+        assert "hash-recorded" in [warning["code"] for warning in locked.env["warnings"]]
+        assert locked.env["exact_versions"].keys() == {"mklml", "mpich"}
         playbook("mine.yml", checkout=checkout, **settings).succeeded()
     python = tmp_path / "my root/generations/default/1/bin/python"
     assert subprocess.check_output([python, "-c", CALL], env={}, text=True) == "MPICH True\n"

@@ -30,7 +30,7 @@ def preflight(tmp_path, monkeypatch, catalog):
         ptx = wheel_ptx(catalog.wheels[release, "x86_64", "cuda"].cuda, hardware, catalog)
         task = CheckTask(("preflight",), gpu_count=2, ptx=ptx)
         (check,) = checks.run_preflight(role_programs("verify/files/*.py"), task)
-        return check.detail if check.status == "passed" else preflight_problem(check.detail, hardware).code
+        return check.detail if check.status == "passed" else preflight_problem(check, hardware).code
 
     return run
 

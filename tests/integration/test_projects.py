@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 from uv import find_uv_bin
 
+from plugins.module_utils.common.text import Set, Setting, parts_of
 from plugins.plugin_utils.explain.companions import known_faults
 from plugins.plugin_utils.lockfile.text import lock_text
 from tests.support import locking
@@ -62,7 +63,7 @@ def test_an_older_patch_is_taken_where_a_package_asks_for_that_very_one(line, lo
 @long
 def test_a_conflict_is_told_on_the_python_for_which_the_pins_were_written(lock):
     problem = lock("tensorflow~=2.4\nnumpy~=1.23.2\npandas~=1.4\nscipy~=1.9.0\ndp-accounting==0.1.2").problem
-    assert "Python 3.12" not in problem.message and problem.fix.count("requirements.txt line") <= 2
+    assert "Python 3.12" not in str(problem.message) and str(problem.fix).count("requirements.txt line") <= 2
 
 
 def test_a_bound_whose_reason_is_a_warning_yields(lock):
@@ -74,8 +75,9 @@ def test_a_bound_whose_reason_is_a_warning_yields(lock):
 @long
 def test_a_conflict_names_the_line_and_each_fix_locks(lock):
     problem = lock("tensorflow==2.15.1\nsix\nnumpy==2.0.2").problem
-    assert "numpy==2.0.2 (requirements.txt line 3)" in problem.message and "tfrig_packages" not in problem.fix
-    numpy, release = re.findall(r"rite (\S+) at requirements.txt line [13]", problem.fix)
+    assert "numpy==2.0.2 (requirements.txt line 3)" in str(problem.message)
+    assert Setting("packages") not in parts_of(problem.fix)
+    numpy, release = re.findall(r"rite (\S+) at requirements.txt line [13]", str(problem.fix))
     assert lock(f"tensorflow==2.15.1\nsix\n{numpy}").problem is lock(f"{release}\nsix\nnumpy==2.0.2").problem is None
 
 
@@ -111,7 +113,7 @@ def test_the_locks_that_uv_writes(name, lock, tmp_path):
 def test_hashes_are_checked_and_constraints_hold(lock, tmp_path):
     (tmp_path / "bounds.txt").write_text("h5py<3.13\nabsent-and-not-needed==1")
     problem = lock(f"-c bounds.txt\nsix==1.16.0 --hash=sha256:{'0' * 64}").problem
-    digest = re.search(r"sha256 (\w+)", problem.message)[1]
+    digest = re.search(r"sha256 (\w+)", str(problem.message))[1]
     assert problem.code == "hash-mismatch"
     assert lock(f"-c bounds.txt\nsix==1.16.0 --hash=sha256:{digest}").packages["h5py"].startswith("3.12")
 
@@ -122,8 +124,9 @@ def test_a_new_class_starts_from_its_siblings_pins_and_a_stale_lock_says_what_di
     assert lock(packages=["pandas"], tensorflow="2.16").packages["pandas"] == "2.1.4"
     gpu = {"gpus": [{"arch": "8.6"}], "nvidia_driver": "580.95"}
     assert lock(packages=["pandas"], tensorflow="2.16", hardware=gpu).packages["pandas"] == "2.1.4"
-    stale = lock(packages=["six"], tensorflow="2.18", frozen=True).problem.message
-    assert "six is new, pandas is gone, tfrig_tensorflow was 2.16, and is 2.18" in stale
+    stale = lock(packages=["six"], tensorflow="2.18", frozen=True).problem
+    assert stale.code == "lock-stale" and Setting("tensorflow") in parts_of(stale.message)
+    assert all(value in str(stale.message) for value in ("six", "pandas", "2.16", "2.18"))
 
 
 @long
@@ -137,15 +140,16 @@ def test_a_class_that_moves_as_a_whole_keeps_its_file_and_a_lock_that_nobody_wan
         places = {"lock_dir": tmp_path / "locks", "cache_dir": tmp_path / "cache", "probe": False}
         return run_playbook(tmp_path, "lock.yml", *options, inventory=tmp_path / "hosts.json", **places).succeeded()
 
+    def unused(outcome):
+        warnings = [each for report in outcome.reports.values() for each in report["envs"]["default"]["warnings"]]
+        return [warning["message"] for warning in warnings if warning["code"] == "lock-unused"]
+
     flags = {"old": ["avx"], "new": ["avx", "avx2"], "other": ["avx", "avx2"]}
     run(old="2.16", new="2.16")
-    assert "No host" not in run("--limit=new", old="2.16", new="2.18").output
+    assert unused(run("--limit=new", old="2.16", new="2.18")) == []
     assert len(list(tmp_path.glob("locks/*.lock.txt"))) == 2
     run(old="2.16", new="2.18", other="2.19")
-    assert (
-        "No host of this inventory asks for what is in default.x86_64-avx2-nogpu.2.lock"
-        in run(old="2.16", new="2.18").output
-    )
+    assert "default.x86_64-avx2-nogpu.2.lock" in unused(run(old="2.16", new="2.18"))[0]
 
 
 @long
@@ -169,7 +173,7 @@ def test_own_indexes_wheels_and_project_reach_a_host_from_another_controller(pla
         first = locking.lock(
             tmp_path, tmp_path / "first cache", "\n".join(lines), hardware={"gpus": []}, wheel="official"
         )
-        assert first.problem is None, first.problem.message
+        assert first.problem is None, first.problem
         assert "hunter2" not in lock_text(first.lock) and str(tmp_path) not in lock_text(first.lock)
         outcome = playbook(
             "gpu_box.yml", "-vvv", requirements="requirements.txt", frozen=True, wheel="official"
@@ -186,14 +190,15 @@ def test_a_companion_is_held_unless_it_is_pinned_and_a_lock_from_before_the_tabl
     pinned = lock(packages=["tensorflow-probability==0.25.0"], tensorflow="2.15")
     assert pinned.packages["tensorflow-probability"] == "0.25.0" and pinned.warnings.keys() == {"companion-pinned"}
     (warning,) = known_faults(replace(pinned.lock, warnings=()), catalog)
-    assert "tensorflow-probability<=0.23.0" in warning.message and "update: [tensorflow-probability]" in warning.fix
+    assert "tensorflow-probability<=0.23.0" in str(warning.message)
+    assert Set("update", ["tensorflow-probability"]) in parts_of(warning.fix)
 
 
 def test_a_lock_whose_version_was_edited_is_refused(lock, tmp_path):
     version = lock(tensorflow="2.16").packages["six"]
     (path,) = tmp_path.glob("locks/*.lock.txt")
     path.write_text(path.read_text().replace(f"version: {version}", "version: 1.12.0"))
-    assert "six" in lock(tensorflow="2.16", frozen=True).problem.message
+    assert "six" in str(lock(tensorflow="2.16", frozen=True).problem.message)
 
 
 @long
@@ -214,8 +219,10 @@ def test_python_3_6_in_a_root_with_an_accent(playbook, tmp_path, x86_64):
 @long
 def test_lines_that_conflict_with_each_other_are_blamed_and_not_tensorflow(lock):
     problem = lock("tensorflow~=2.4\nnumpy~=1.23.2\nscipy~=1.7.1").problem
-    assert "with any TensorFlow" in problem.message and "scipy~=1.7.1 (requirements.txt line 3)" in problem.message
-    line, number = re.fullmatch(r"Write (\S+) at requirements.txt line (\d).", problem.fix).groups()
+    assert "with any TensorFlow" in str(problem.message) and "scipy~=1.7.1 (requirements.txt line 3)" in str(
+        problem.message
+    )
+    line, number = re.fullmatch(r"Write (\S+) at requirements.txt line (\d).", str(problem.fix)).groups()
     lines = ["tensorflow~=2.4", "numpy~=1.23.2", "scipy~=1.7.1"]
     lines[int(number) - 1] = line
     assert lock("\n".join(lines)).problem is None
@@ -240,7 +247,7 @@ def test_numpy_1_holds_latest_before_the_release_that_crashes_with_it(lock):
 @long
 @pytest.mark.parametrize("series", ["2.20", "2.21", "2.22"])
 def test_a_release_that_declares_no_limit_is_kept_from_the_numpy_that_breaks_its_import(lock, series):
-    assert "np.issubdtype" in lock(packages=["numpy>=2.6"], tensorflow=series).problem.message
+    assert "np.issubdtype" in str(lock(packages=["numpy>=2.6"], tensorflow=series).problem.message)
     assert lock(packages=[], tensorflow=series).packages["numpy"].startswith("2.5.")
 
 

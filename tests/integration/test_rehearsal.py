@@ -38,11 +38,11 @@ def rehearse(playbook_in, tmp_path_factory, cache_dir, x86_64):
 
 def test_no_toolchain_is_left_out(catalog):
     def of(release):
-        return next(x["compiler"] for x in tools if tuple(map(int, x["releases"][2:].split("."))) <= release)
+        return next(x.compiler for x in tools if tuple(map(int, x.releases[2:].split("."))) <= release)
 
-    tools = catalog.read("builds")["tools"]
+    tools = catalog.building.toolchains
     tried = [of(tuple(map(int, release.split(".")))) for release in TOOLCHAINS]
-    assert [each for each in tools if each["compiler"] not in tried] == []
+    assert [each for each in tools if each.compiler not in tried] == []
 
 
 @pytest.mark.parametrize("release", TOOLCHAINS)

@@ -35,7 +35,7 @@ def test_two_nodes_install_at_once_and_neither_removes_what_the_other_runs(new_m
 
     settings = box.settings(1)
     runs = [each.start("install", **settings) for each in boxes]
-    assert [box.told(run)["problems"] for run in runs] == [[], []]
+    assert [box.wait(run)["problems"] for run in runs] == [[], []]
     assert (
         list(map(trains, nodes)) == [1, 1]
         and nodes[0].shell("ls /export/tfrig/generations/default") == "1\nowner.json\n"

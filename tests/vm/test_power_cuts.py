@@ -14,10 +14,16 @@ from tests.support.small_stack import TRAIN
 pytestmark = pytest.mark.long
 ROOT, LINK, CUTS = Path("/opt/tfrig"), "/opt/tfrig/envs/default", 30
 #: A run, and its operation in which the power goes. `done` is just after the run has reported success.
-FIRST_INSTALL = [("install", "install"), ("install", "assemble"), ("install", "switch"), ("install", "done")]
-ROUND = [("install", "fetch"), ("install", "install"), ("install", "switch"), ("rollback", "rollback")]
-ROUND += [("gc", "collect"), ("install", "assemble"), ("install", "done"), ("rollback", "done"), ("gc", "collect")]
-ROUND += [("install", "install"), ("install", "verify"), ("install", "switch"), ("gc", "collect")]
+FIRST_INSTALL = [("install", "Install"), ("install", "Assemble"), ("install", "Switch"), ("install", "done")]
+ROUND = [("install", "Fetch"), ("install", "Install"), ("install", "Switch"), ("rollback", "QuickRollback")]
+ROUND += [
+    ("gc", "CollectGarbage"),
+    ("install", "Assemble"),
+    ("install", "done"),
+    ("rollback", "done"),
+    ("gc", "CollectGarbage"),
+]
+ROUND += [("install", "Install"), ("install", "RunChecks"), ("install", "Switch"), ("gc", "CollectGarbage")]
 #: As on a machine with much memory, data waits for a long time. The journal of names and sizes does not.
 LAZY_WRITES = "cd /proc/sys/vm; echo 0 > dirty_writeback_centisecs; echo 80 | tee dirty_ratio dirty_background_ratio"
 
