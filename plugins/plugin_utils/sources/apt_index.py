@@ -2,6 +2,11 @@
 
 from ..base.collection import importing
 
+#: Only these are read, so that a description which the library would refuse does no harm.
+FIELDS = ["Version", "Filename", "Size", "SHA256", "Depends"]
+#: As for apt, only an empty line ends a stanza.
+STRICTNESS = {"whitespace-separates-paragraphs": False}
+
 
 class PackageIndex:
     """A Packages file. Debian's has 60,000 stanzas, so only those of a package that is asked for are parsed."""
@@ -23,7 +28,8 @@ class PackageIndex:
             from debian.debian_support import Version  # noqa: PLC0415
 
         # Given a string, the library would also end a line at a form feed in a description.
-        records = [dict(Deb822(stanza.split("\n"))) for stanza in self._stanzas.get(name, [])]
+        stanzas = [stanza.split("\n") for stanza in self._stanzas.get(name, [])]
+        records = [dict(Deb822(lines, fields=FIELDS, strict=STRICTNESS)) for lines in stanzas]
         versioned = [record for record in records if record.get("Version")]
         return sorted(versioned, key=lambda record: Version(record["Version"]), reverse=True)
 

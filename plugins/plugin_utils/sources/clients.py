@@ -24,6 +24,7 @@ from ...module_utils.common.text import CONTROLLER, Setting, Text, text
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
 from ...module_utils.net.client import CA_VARIABLES, Network, UnreachableError, mirror_setting
 from ..base.collection import find_uv, importing, missing_package
+from ..base.phrases import ON_THE_CONTROLLER
 from ..catalog.loader import shipped_catalog
 from ..config.requirements import without_login
 from ..config.secrets import hide_tokens_in
@@ -283,7 +284,7 @@ class Sources:
             certificates = _certificates_in(bundle)
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificates)
         except (OSError, ValueError) as error:
-            fix = text("Give ", Setting("ca_bundle"), " a PEM file on ", CONTROLLER, ".")
+            fix = text("Give ", Setting("ca_bundle"), " a PEM file", ON_THE_CONTROLLER, ".")
             raise TfrigError("bad-value", f"{bundle} is missing or holds no certificate.", fix) from error
         return certificates
 

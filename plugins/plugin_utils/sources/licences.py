@@ -147,12 +147,12 @@ def _in_metadata(content: bytes) -> list[str]:
 def _in_copyright(content: bytes) -> list[str]:
     """Return the licences in the copyright file of a Debian package. One that is free text gives none."""
     with importing("python-debian"):
-        from debian.copyright import Copyright, Error, License  # noqa: PLC0415
+        from debian.copyright import Copyright, Error  # noqa: PLC0415
 
     try:
         document = Copyright(io.StringIO(content.decode(errors="replace")), strict=False)
-        fields = (paragraph.get("License") for paragraph in document.all_files_paragraphs())
-        licences = map(License.from_str, fields)
-        return sorted({licence.synopsis for licence in licences if licence})
+        licences = [paragraph.license for paragraph in document.all_files_paragraphs()]
+        # The library's types give the field's descriptor in place of its value.
+        return sorted({licence.synopsis for licence in licences if licence})  # type: ignore[attr-defined]
     except (Error, ValueError):
         return []

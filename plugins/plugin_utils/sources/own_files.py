@@ -8,8 +8,9 @@ from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.file_sources import SUPPLIED
 from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.common.text import CONTROLLER, PerAdapter, Text, text
+from ...module_utils.common.text import PerAdapter, Text, text
 from ...module_utils.net.client import SourceError, UnreachableError
+from ..base.phrases import ON_THE_CONTROLLER
 from ..base.stamps import file_stamp
 from ..config.values import file_name
 from ..project.pip_file import expanded
@@ -46,7 +47,7 @@ def require_file(setting: Text, path: Path) -> None:
     """Refuse a path at which there is no file."""
     if not path.is_file():
         directory = PerAdapter("the inventory's directory", "the project's directory")
-        fix = text("Give ", setting, " a path on ", CONTROLLER, ": absolute, or from ", directory, ".")
+        fix = text("Give ", setting, " a path", ON_THE_CONTROLLER, ": absolute, or from ", directory, ".")
         raise TfrigError("bad-value", f"There is no file {path}.", fix)
 
 

@@ -6,7 +6,8 @@ Version: 1.0~rc1
 Description: an old one
  Package: decoy
  .
- It has a form feed: \f\f
+ It has form feeds, \f\f, and a line of white space.
+ \t
 SHA256: aa
 
 Auto-Built-Package: debug-symbols

@@ -66,7 +66,7 @@ def test_the_wrong_version_is_refused_with_the_right_one(tmp_path, catalog):
 
 
 @pytest.mark.parametrize(
-    ("name", "code"), [("login.tgz", "file-unusable"), ("samples.tgz", "file-unusable"), ("gone", "bad-value")]
+    ("name", "code"), [("login.tgz", "archive-damaged"), ("samples.tgz", "file-unusable"), ("gone", "bad-value")]
 )
 def test_files_that_are_something_else(name, code, tmp_path, catalog):
     (tmp_path / "login.tgz").write_text("<html>Please log in</html>")
@@ -85,5 +85,5 @@ def test_a_cut_download_reaches_no_lock_and_a_changed_one_no_cache(tmp_path):
         supplied_file(build, path, Cache(tmp_path / "one"))
     with pytest.raises(TfrigError) as changed:
         cache_supplied(file, path, Cache(tmp_path / "two"))
-    assert (cut.value.problem.code, changed.value.problem.code) == ("file-unusable", "hash-mismatch")
+    assert (cut.value.problem.code, changed.value.problem.code) == ("archive-damaged", "hash-mismatch")
     assert Cache(tmp_path / "one").has_intact(file) and not list(Cache(tmp_path / "two").directory.iterdir())

@@ -28,16 +28,16 @@ def plan(catalog, x86_64):
 
 #: How the wheel is built, the settings, the problem's code, and the facts and typed parts that the problem has.
 REFUSALS = [
-    ({"links": {"libm.so.6": "future@GLIBC_2.99"}}, {}, "C1", ["2.99", "2.39"]),
-    ({"links": {"libsecret.so.3": "f"}}, {}, "C2", ["libsecret.so.3"]),
-    ({"links": {"libmpich.so.12": "f"}}, {"mpi": "openmpi"}, "C3", ["MPICH", Set("mpi", "auto")]),
-    ({"machine": AARCH64}, {}, "C4", ["aarch64", "x86_64"]),
-    ({"options": ["-Wl,-z,x86-64-v4"]}, {}, "C5", ["AVX512BW"]),
-    ({}, {"python": "3.6"}, "C6", ["3.6", Set("python", "3.7")]),
-    ({}, {"tensorflow": "2.4"}, "C7", ["2.1.0", "2.4"]),
-    ({}, {"hardware": {"gpus": [{"arch": "7.5"}]}}, "C8", [Set("accelerator", "cpu")]),
+    ({"links": {"libm.so.6": "future@GLIBC_2.99"}}, {}, "glibc-too-old", ["2.99", "2.39"]),
+    ({"links": {"libsecret.so.3": "f"}}, {}, "wheel-unusable", ["libsecret.so.3"]),
+    ({"links": {"libmpich.so.12": "f"}}, {"mpi": "openmpi"}, "wheel-unusable", ["MPICH", Set("mpi", "auto")]),
+    ({"machine": AARCH64}, {}, "wheel-unusable", ["aarch64", "x86_64"]),
+    ({"options": ["-Wl,-z,x86-64-v4"]}, {}, "cpu-flag-missing", ["AVX512BW"]),
+    ({}, {"python": "3.6"}, "python-unsupported", ["3.6", Set("python", "3.7")]),
+    ({}, {"tensorflow": "2.4"}, "wheel-unusable", ["2.1.0", "2.4"]),
+    ({}, {"hardware": {"gpus": [{"arch": "7.5"}]}}, "wheel-unusable", [Set("accelerator", "cpu")]),
     ({}, {"wheel_sha256": "0" * 64}, "hash-mismatch", ["0" * 64]),
-    ({"name": "tensorflow-2.1.0-cp27-cp27mu-linux_x86_64.whl"}, {}, "C9", ["2.7"]),
+    ({"name": "tensorflow-2.1.0-cp27-cp27mu-linux_x86_64.whl"}, {}, "python-unsupported", ["2.7"]),
     ({"name": "tensorflow-2.1.0-cp37-cp37m-macosx_10_9_x86_64.whl"}, {}, "wheel-unusable", [Setting("wheel")]),
 ]
 
