@@ -151,6 +151,7 @@ Wheels, builds and exports:
   builder-unfit: The builder lacks the CPU, the memory or a program that the build needs.
   export-copied: Some files were copied beside `pylock.toml`, because their URLs might show a token.
   export-failed: The export cannot be written.
+  export-invalid: The exported `pylock.toml` is not valid by the rules of `packaging`, so some tools may refuse it.
   export-partial: A `pylock.toml` cannot hold all of this lock.
   licence-unknown: The bill of materials has no licence for some packages.
   wheel-damaged: The file is cut short, damaged, or not a wheel.
