@@ -37,7 +37,7 @@ def preflight_all(session: Session, host: HostResult[S]) -> HostResult[S]:
         if isinstance(env, Locked | Installing):
             check = _failed_preflight(session, machine, env.lock)
             if check:
-                return Failed(env, "refused", (preflight_problem(check.detail, machine.hardware),), (check,))
+                return Failed(env, "refused", (preflight_problem(check, machine.hardware),), (check,))
         return env
 
     if host.drivers.nvidia or is_waived("preflight", session.settings.skip_checks):

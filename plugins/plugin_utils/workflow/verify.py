@@ -135,7 +135,7 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) 
     """Return what to do about these failed checks. The most certain cause comes first."""
     advice = [advice_for(check.name) for check in failed]
     if advice[0] is Advice.DRIVER:
-        return preflight_problem(failed[0].detail, hardware).fix
+        return preflight_problem(failed[0], hardware).fix
     if rocm_fix := _rocm_fix(lock, failed):
         return rocm_fix
     if all(kind is Advice.GPU for kind in advice):
