@@ -34,7 +34,9 @@ ROLLBACK = CommandRecord(
     name="rollback",
     help=HELP,
     parameters=(
-        SettingArgument("generation", "[GENERATION]", required=False, type=click.IntRange(1)),
+        SettingArgument(
+            "generation", "[GENERATION]", noun="`tfrig rollback GENERATION`", required=False, type=click.IntRange(1)
+        ),
         SettingOption("restore_lock"),
         DRY_RUN,
     ),

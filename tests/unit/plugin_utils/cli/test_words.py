@@ -1,4 +1,5 @@
 import ast
+import re
 import shlex
 
 import pytest
@@ -9,7 +10,7 @@ from plugins.plugin_utils.cli.given import declared_hardware, given_settings
 from plugins.plugin_utils.cli.options import Options
 from plugins.plugin_utils.cli.parser import tfrig
 from plugins.plugin_utils.cli.words import CommandWords
-from plugins.plugin_utils.config.records.table import SETTINGS
+from plugins.plugin_utils.config.records.table import SETTINGS, VARIABLES
 from tests.support.playbooks import CHECKOUT
 
 
@@ -136,3 +137,40 @@ def test_messages_name_only_settings_and_commands_that_exist():
 def test_quoted_text_is_left_as_it_is():
     quoted = "export.yml says tfrig_python: 3, --check and gpu_box.yml -K on the controller"
     assert worded(text(quoted, ", on ", CONTROLLER)) == f"{quoted}, on this machine"
+
+
+NOT_FOR_THE_COMMAND = (
+    # These speak only to users of Ansible, or of the command's own -i.
+    "adapter/",
+    "cli/parser.py",
+    "cli/playbooks.py",
+    "config/rollout.py",
+    "config/records/",
+    "cluster",
+    # These hold the text of stored files.
+    "common/checks.py",
+    "generation/modulefiles.py",
+)
+
+
+def strings_for_both_adapters(path):
+    """Return the strings in a file that could be shown, apart from the playbooks' side of each `PerAdapter`."""
+    nodes = list(ast.walk(ast.parse(path.read_text())))
+    left_out = [node.value for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)]
+    for node in nodes:
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "PerAdapter":
+            left_out += [*node.args[:1], *(keyword.value for keyword in node.keywords if keyword.arg == "playbook")]
+    skipped = {id(inner) for node in left_out for inner in ast.walk(node)}
+    literals = [node.value for node in nodes if isinstance(node, ast.Constant) and id(node) not in skipped]
+    return [literal for literal in literals if isinstance(literal, str) and " " in literal]
+
+
+def test_no_message_shows_the_command_a_word_of_ansibles():
+    playbooks = [path.name for path in CHECKOUT.glob("playbooks/*.yml")]
+    names = "|".join(map(re.escape, (*VARIABLES, *playbooks)))
+    ansibles = re.compile(rf"(?<!\w)({names})\b|Ansible|controller|the inventory|(?<!\S)(-K|--check|--diff)(?![\w-])")
+    found = []
+    for path in CHECKOUT.glob("plugins/*_utils/**/*.py"):
+        if not any(part in str(path.relative_to(CHECKOUT)) for part in NOT_FOR_THE_COMMAND):
+            found += [(path.name, string) for string in strings_for_both_adapters(path) if ansibles.search(string)]
+    assert found == []
