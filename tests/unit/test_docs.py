@@ -8,7 +8,8 @@ from plugins.plugin_utils.config.records.table import VARIABLES
 from tests.support.playbooks import CHECKOUT
 from tools import docs
 
-PAGES = (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md"))
+#: The page for contributors is left out, since its examples add a command and a setting.
+PAGES = (CHECKOUT / "README.md", *(page for page in CHECKOUT.glob("docs/*.md") if page.stem != "contributing"))
 SOURCE = tuple(CHECKOUT.glob("plugins/**/*.py"))
 #: The first argument of these is a problem's code.
 TAKE_A_CODE = ("Problem", "TfrigError", "Finding", "super().__init__", "self._distrusted")

@@ -105,6 +105,7 @@ Downloads:
   hash-recorded: No hash is published for a file, so the lock has that of the first download.
   key-changed: An apt repository is signed by a key that tfrig does not trust.
   repository-damaged: The index of an apt repository lacks a hash, or names a path outside the repository.
+  registry-denied: A registry, an index or the proxy refuses your user name or password.
   registry-unreachable: A registry, an index or a mirror gives no usable answer.
 Installing and verifying:
   checks-waived: You have waived some checks.
