@@ -5,8 +5,10 @@ import re
 from tests.support.playbooks import CHECKOUT
 
 
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
 def example(page, language):
-    (text,) = re.findall(
-        rf"^```{language}\n(.*?)^```", (CHECKOUT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL
-    )
+    (text,) = examples(page, language)
     return text
