@@ -106,7 +106,7 @@ def test_a_driver_that_is_new_enough_and_ignores_the_card_is_replaced(card, star
 
 @long
 def test_a_transitional_package_does_not_pass_for_its_branch(host, monkeypatch):
-    monkeypatch.setitem(host.catalog.read("drivers")["offers"], "ubuntu-24.04", {"ubuntu": [570, 535]})
+    monkeypatch.setitem(host.catalog.drivers.offers, "ubuntu-24.04", {"ubuntu": [570, 535]})
     host.start_from().use(*areas("24.04"), "signed-570-to-580")
     assert "libnvidia-compute-535-server" in host.installs()
     assert "-580-" not in host.shell("cat /steps")
