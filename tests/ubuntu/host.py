@@ -51,7 +51,7 @@ class UbuntuHost:
         self.shell('printf %s "$1" > /etc/apt/sources.list', lines)
 
     def start_from(self, *packages, release="24.04", hold=()):
-        """Install the packages as if some time ago. Since then a kernel has come, and those versions have left the archive."""
+        """Install packages as of old: a kernel has come since, and those versions have left the archive."""
         self.use("earlier")
         self.shell(
             'printf "ID=ubuntu\nVERSION_ID=$1" > /etc/os-release; shift; apt-get -qq update; apt-get -qq install "$@"',
