@@ -90,10 +90,22 @@ def setting(name: str, value: object, request: Request) -> Text:
     """Return the instruction to give a setting a value. A release that a line of the user's names is changed there."""
     if name == "tensorflow" and name in request.places:
         bounds = "" if value == "latest" else Request(str(value)).releases
-        place = request.places[name]
-        preposition = PerAdapter(playbook=" at ", command=" among ") if place == AMONG_PACKAGES else " at "
-        return text(f"write tensorflow{bounds}", preposition, place)
+        return write_line(f"tensorflow{bounds}", request.places[name])
     return Set(name, value)
+
+
+def write_line(line: str, place: Text) -> Text:
+    """Return the instruction to write a requirement where one of the user's lines stands."""
+    preposition = PerAdapter(playbook=" at ", command=" among ") if place == AMONG_PACKAGES else " at "
+    return text(f"write {line}", preposition, place)
+
+
+def sentence(instruction: Text) -> Text:
+    """Return an instruction with a capital and a full stop."""
+    first, *rest = parts_of(instruction)
+    if isinstance(first, str):  # A `Set` gets its capital when it is worded.
+        first = first[0].upper() + first[1:]
+    return text(first, *rest, ".")
 
 
 def settings_to_change(now: RequestData, wanted: RequestData) -> Text:
@@ -156,10 +168,7 @@ def _choice_of(ways: list[Text]) -> Text:
     """Return the sentence that offers these instructions, each of which starts with a verb in lower case."""
     if len(ways) > 1:
         return text("Either ", join(", or ", ways), ".")
-    first, *rest = parts_of(ways[0])
-    if isinstance(first, str):  # A `Set` gets its capital when it is worded.
-        first = first[0].upper() + first[1:]
-    return text(first, *rest, ".")
+    return sentence(ways[0])
 
 
 def _instruction(option: Option, reason: Cause, request: Request) -> Text:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.text import Set, Text, join, parts_of, text
+from ...module_utils.common.text import Set, Text, join, text
 from ..base.packaging_compat import Requirement, SpecifierSet
 from ..base.versions import parts, shortened
 from ..catalog.loader import Catalog
@@ -64,7 +64,7 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
     if not other_lines:
         other_lines = _other_lines(user, conflict, lambda changed: search.trials.together(changed, plan))
     fixes = [_later_date(search, plan), other_lines, _other_settings(search, plan, hardware, catalog)]
-    fix = _sentence(join(", or ", filter(None, fixes))) if any(fixes) else conflict.problem.fix
+    fix = render.sentence(join(", or ", filter(None, fixes))) if any(fixes) else conflict.problem.fix
     if user.request.as_of:
         context += f", as of {user.request.as_of}"
     message = text(f"{context}, the Python packages do not resolve. ", conflict.explanation)
@@ -87,14 +87,6 @@ def _most_telling(search: Search) -> tuple[Plan, ConflictError]:
         return first is alone, bool(ABOUT_THE_PYTHON.search(first.account)), misfits[plan.stack.python]
 
     return min(search.conflicts, key=rank)
-
-
-def _sentence(instruction: Text) -> Text:
-    """Return an instruction with a capital and a full stop. A `Set` gets its capital when it is worded."""
-    first, *rest = parts_of(instruction)
-    if isinstance(first, str):
-        first = first[0].upper() + first[1:]
-    return text(first, *rest, ".")
 
 
 def _with_origins(message: Text, fix: Text, conflict: ConflictError, user: UserPackages, python: str) -> TfrigError:
@@ -246,5 +238,5 @@ def _instructions(changes: LineChanges, pins: Pins, user: UserPackages) -> Text:
         if not (replacement and pins.get(name)):
             instructions.append(text(f"remove {name} from ", place))
         elif not requirement.specifier.contains(pins[name]):
-            instructions.append(text(f"write {name}=={pins[name]} at ", place))
+            instructions.append(render.write_line(f"{name}=={pins[name]}", place))
     return join(" and ", instructions)

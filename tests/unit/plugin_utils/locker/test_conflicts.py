@@ -29,6 +29,11 @@ def test_a_bound_of_the_catalog_is_given_with_its_reason_and_both_ways_out(confl
     assert Set("tensorflow", "2.18") in parts_of(problem.fix)
 
 
+def test_an_entry_of_the_setting_packages_is_changed_there(conflict):
+    problem = conflict(packages=["numpy>=2"], python="3.11")
+    assert "numpy==1.26.4 among your packages" in words(problem.fix)
+
+
 def test_a_release_that_a_line_has_named_is_changed_in_that_line(conflict):
     problem = conflict("tensorflow==2.17.*", "numpy>=2", tensorflow=None)
     assert "tensorflow==2.18.* at requirements.txt line 1" in words(problem.fix)
