@@ -36,7 +36,7 @@ def planned(tmp_path):
 def test_a_class_is_planned_once_and_a_latest_that_differs_is_told(planned, tmp_path):
     assert planned.output.count("planning for") == 2
     assert f"latest is {NEWEST} on new-1, new-2; 2.14.1 on old" in " ".join(planned.output.split())
-    assert re.findall(r"^(.*): .*TensorFlow \d", planned.output.partition("PLAY RECAP")[2], re.MULTILINE) == [
+    assert re.findall(r"^(\S.*?): .*TensorFlow \d", planned.output.partition("PLAY RECAP")[2], re.MULTILINE) == [
         "new-1, new-2",
         "old",
     ]

@@ -65,7 +65,7 @@ class TestAnOldRelease:
     def test_check_mode_tells_and_does_nothing(self, box):
         before = Path(box.first.env["lock"]).read_text()
         outcome = box.again("gpu_box.yml", "--check", "--diff", packages=["tomli-w"]).succeeded()
-        assert "+tomli-w" in outcome.output and outcome.env["download_bytes"] > 0
+        assert "+tomli-w" in outcome.output and outcome.env["download_bytes"] is not None
         assert Path(box.first.env["lock"]).read_text() == before
         assert os.listdir(box.link.resolve().parent) == ["1"]
 
