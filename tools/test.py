@@ -54,6 +54,8 @@ def failed_linters() -> list[str]:
 
 def main(options: list[str]) -> None:
     """Run the linters and the whole suite, or only pytest if there are options for it."""
+    # Many images set this. The tests start tfrig hundreds of times, and each start would compile it anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     failed = [] if options else failed_linters()
     print("== pytest", flush=True)
     if subprocess.run(["pytest", *(options or WHOLE_SUITE)], stdin=subprocess.DEVNULL, check=False).returncode:
