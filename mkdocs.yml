@@ -5,13 +5,11 @@ site_description: A locked, verified TensorFlow for one machine or a fleet
 site_dir: .venv/site
 
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, navigation.footer, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # It would come from another site.
+extra_css: [site.css]
 
 markdown_extensions:
-  - pymdownx.superfences
-  - pymdownx.highlight
   - toc: {permalink: true}
 
 validation:
@@ -43,7 +41,8 @@ nav:
       - builds.md
       - doctor.md
       - troubleshooting.md
-  - migrating.md
+  - Switching:
+      - migrating.md
   - Concepts:
       - concepts.md
       - locks.md
