@@ -9,12 +9,10 @@ from pathlib import Path
 from benchmarks.counting_proxy import CountingProxy
 from benchmarks.timing import RELEASE, in_turns, output, playbook, seconds, show
 from tools import ssh_hosts
-from tools.bootstrap import CHECKOUT
 
 HOSTS = 20
 ROUNDS = 5
 PING = [{"hosts": "all", "gather_facts": False, "tasks": [{"ansible.builtin.ping": None}]}]
-ROLE = [{"hosts": "all", "gather_facts": False, "roles": ["tfrig.stack.gpu_box"]}]
 #: The smallest release that has tf.keras. What is counted does not depend on the size.
 SMALL_RELEASE = "1.4"
 
@@ -43,13 +41,6 @@ def round_trips(work: Path, _rounds: int) -> None:
         )
         status = playbook("status.yml", work, hosts, **settings)
         in_turns(f"Status of {HOSTS} hosts beside one ping", ROUNDS, lambda: seconds(status), lambda: seconds(ping))
-        (work / "role.yml").write_text(json.dumps(ROLE))
-        role = [
-            "env",
-            f"ANSIBLE_COLLECTIONS_PATH={CHECKOUT / 'collections'}",
-            *playbook(str(work / "role.yml"), work, hosts, **settings),
-        ]
-        in_turns("The same through the role gpu_box", ROUNDS, lambda: seconds(role), lambda: seconds(ping))
         turns = itertools.cycle([1, 2])
 
         def rollback() -> float:

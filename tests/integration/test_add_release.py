@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.support.playbooks import CHECKOUT
-from tools.add_release import text_of, table_of
+from tools.add_release import table_of, text_of
 
 SHIPPED = (CHECKOUT / "catalog/wheels.yml").read_text()
 

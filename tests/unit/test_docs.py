@@ -15,13 +15,17 @@ SOURCE = tuple(CHECKOUT.glob("plugins/**/*.py"))
 TAKE_A_CODE = ("Problem", "TfrigError", "Finding", "super().__init__", "self._distrusted")
 
 
+def gives_a_code(node):
+    if isinstance(node, ast.Assign):
+        return ast.unparse(node.targets[0]) == "code"
+    return isinstance(node, ast.keyword) and node.arg == "code"
+
+
 def expressions_for_a_code(tree):
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and node.args and ast.unparse(node.func) in TAKE_A_CODE:
             yield node.args[0]
-        elif isinstance(node, ast.keyword) and node.arg == "code":
-            yield node.value
-        elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "code":
+        elif gives_a_code(node):
             yield node.value
 
 
