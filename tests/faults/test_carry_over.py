@@ -35,11 +35,11 @@ def test_a_package_that_no_check_looks_for_changes_nothing_and_verify_runs_all(b
     "files",
     [
         {"extra.pth": "import sys\n"},
-        {"tensorflow-plugins/libextra.so": ""},
-        {"nvidia/extra/lib/libextra.so": ""},
-        {"extra-1.data/data/bin/ptxas": ""},
-        {"extra-1.dist-info/entry_points.txt": "[some.plugins]\nextra = extra\n"},
-        {"learner/extra.py": ""},
+        pytest.param({"tensorflow-plugins/libextra.so": ""}, marks=pytest.mark.long),
+        pytest.param({"nvidia/extra/lib/libextra.so": ""}, marks=pytest.mark.long),
+        pytest.param({"extra-1.data/data/bin/ptxas": ""}, marks=pytest.mark.long),
+        pytest.param({"extra-1.dist-info/entry_points.txt": "[some.plugins]\nextra = extra\n"}, marks=pytest.mark.long),
+        pytest.param({"learner/extra.py": ""}, marks=pytest.mark.long),
     ],
     ids=lambda files: next(iter(files)),
 )
@@ -61,6 +61,7 @@ def test_other_conditions_have_them_run(box):
     assert "carried_from" not in fit(adding(box, {}, skip_checks=["xla"]))
 
 
+@pytest.mark.long
 def test_a_second_environment_takes_those_of_the_first_unless_that_has_failed_since(box):
     box.install(2)
     assert fit(box.install(2, environment="second"))["carried_from"]["environment"] == "default"

@@ -19,7 +19,14 @@ def conda_package(files, directory):
     return build_tarball(directory / "evil.tar.bz2", {**CONDA_INFO, **files}).read_bytes()
 
 
-@pytest.mark.parametrize(("kind", "trick"), [(kind, trick) for kind in TRICKS for trick in TRICKS[kind]])
+@pytest.mark.parametrize(
+    ("kind", "trick"),
+    [
+        pytest.param(kind, trick, marks=() if trick == tricks[-1] else pytest.mark.long)
+        for kind, tricks in TRICKS.items()
+        for trick in tricks
+    ],
+)
 def test_an_archive_that_leads_outside_is_refused(kind, trick, box, tmp_path):
     outside = tmp_path / "escaped"
     climbing = "../" * 20 + str(tmp_path)[1:]

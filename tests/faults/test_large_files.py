@@ -7,6 +7,8 @@ import json
 import zipfile
 from dataclasses import replace
 
+import pytest
+
 from tests.support.small_stack import wheel
 
 LIBRARY = "nvidia/large/lib/liblarge.so"
@@ -28,6 +30,7 @@ def listed(box):
     return next(facts[1] for name, facts in files.items() if name.endswith(LIBRARY))
 
 
+@pytest.mark.long
 def test_only_a_vendors_record_is_taken_at_its_word_and_a_wrong_one_is_put_right(box):
     ordinary = box.serve("large", "1", with_record(b"true", b"lies"))
     box.install(1, more=[ordinary])

@@ -45,6 +45,7 @@ def test_a_change_of_the_same_size_and_time_is_found_by_hash_and_repaired_offlin
     assert box.run("verify", check_hashes=True)["problems"] == [] and len(box.mirror.requests) == asked
 
 
+@pytest.mark.long
 def test_the_interpreter_is_repaired_in_place(box):
     box.install(1)
     python = (box.link / "libexec/python").resolve()
@@ -80,6 +81,7 @@ def test_a_rollback_skips_what_was_repaired_and_goes_further_each_time(box):
     box.must("uninstall", only=["repaired"])
 
 
+@pytest.mark.long
 def test_a_host_goes_back_by_itself_only_to_what_it_has_verified_as_it_is_now(box):
     first, second, third = generations_of(box, 30, 31, 32)
     box.must("rollback", generation=first)
@@ -102,6 +104,7 @@ def test_a_restored_lock_makes_it_last(box):
     assert box.must("install", **settings)["calls"] == ["Probe"] and box.trains() == 40
 
 
+@pytest.mark.long
 def test_a_damaged_generation_comes_back_from_the_store_or_is_refused(box):
     lost, damaged, live = generations_of(box, 50, 51, 52)
     next(box.link.resolve().with_name(str(damaged)).glob("lib/*/site-packages/learner/part1.py")).unlink()

@@ -64,6 +64,7 @@ def own(tmp_path, cache_dir, x86_64):
     return installed_project(tmp_path / "home", cache_dir)
 
 
+@pytest.mark.long
 def test_add_and_rollback_say_what_came_and_went(tfrig):
     added = tfrig("add", "iniconfig")
     assert changes(added) == ["+ iniconfig"] and len(added.stdout.splitlines()) == 2

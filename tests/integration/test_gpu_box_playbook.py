@@ -78,6 +78,7 @@ class TestAnOldRelease:
         assert problem["code"] == "hash-mismatch" and "tomli_w" in problem["message"]
         assert box.link.resolve().name == "1"
 
+    @pytest.mark.long
     def test_dropping_a_package_is_told_and_a_running_job_keeps_it(self, box, tmp_path):
         settings = {"envs": {"job": {}}, "lock_dir": tmp_path}
         link = Path(box.again(**settings).succeeded().report["envs"]["job"]["path"])

@@ -40,6 +40,7 @@ def site(tmp_path, cache_dir, x86_64):
         )
 
 
+@pytest.mark.long
 def test_a_changed_index_line_makes_the_lock_stale_and_a_mirror_does_not(site):
     site.tfrig("lock", lines="acme-core")
     assert site.locked()["acme-core"] == "99.0"

@@ -35,6 +35,7 @@ def test_a_branch_is_locked_by_commit_until_it_is_named_for_an_update(playbook, 
         assert commits(playbook("lock.yml", packages=[line, "six"], update=["paper"])) == {"paper": second}
 
 
+@pytest.mark.long
 def test_what_git_cannot_give_is_named(playbook, tmp_path):
     commit(tmp_path / "other", project("other", 1))
     other = f"git+{(tmp_path / 'other').as_uri()}"

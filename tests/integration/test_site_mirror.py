@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from urllib.parse import urljoin
 
+import pytest
 import trustme
 
 from plugins.plugin_utils.config.settings import parse_settings
@@ -56,6 +57,7 @@ def command_lines():
     return found
 
 
+@pytest.mark.long
 def test_everything_comes_from_the_mirror_and_its_password_goes_nowhere(playbook, tmp_path, x86_64):
     authority, defaults = trustme.CA(), Sources(parse_settings({}, None, local=True), tmp_path)
     authority.cert_pem.write_to_path(tmp_path / "site.pem")

@@ -48,6 +48,7 @@ def test_only_what_moves_with_the_driver_is_held(host):
     assert "persistenced --user" in host.shell("cat /etc/systemd/system/*.d/tfrig.conf")
 
 
+@pytest.mark.long
 def test_our_own_holds_give_way_to_an_upgrade_but_a_program_that_needs_the_old_driver_does_not(host):
     host.start_from(*signed("535-server"), "miner", hold=(*signed("535-server"), *KERNEL, "miner")).card("2330")
     host.shell("apt-mark hold nvidia-firmware-535-server-535.183.01 libnvidia-compute-535-server")
