@@ -37,6 +37,15 @@ source_packages:
   - {name: horovod, version: "0.28.1",
      requires-dist: [cloudpickle, psutil, pyyaml, packaging, "dataclasses; python_version < '3.7'"]}
 
+# The same for ranges of versions. The setup.py of each of these asks which Python runs it, and so cannot just be read.
+dependencies:
+  absl-py<0.10: [six]
+  future: []
+  gast<0.4: []
+  pyrsistent<0.17: [six]
+  tornado>=5: []
+# Some releases of TensorFlow ask for versions of these that have no wheel.
+tensorflows_source_packages: [clang, gast, opt-einsum, termcolor, wrapt]
 # Only early versions of these have wheels, which uv would prefer to the newest.
 always_source: [seqeval]
 

@@ -1,7 +1,6 @@
 ---
-# For an environment.yml. A name that is not here is looked up on conda-forge when the lock is made: a Python package is
-# taken from PyPI by the same name, and any other is left out with a note.
-
+# For an environment.yml, or a list of conda's. A Python package comes from PyPI, and any other from conda-forge.
+# conda_python_packages.txt has the well-known Python packages. Any other name is looked up on conda-forge.
 # A package's name in conda -> its name on PyPI. These win over `published`, which lacks them.
 on_pypi:
   tensorflow: tensorflow
@@ -32,6 +31,23 @@ left_out:
   they serve conda's builds, and wheels bring their own: >-
     _.*|mkl([-_].*)?|intel-openmp|blas|nomkl|cpuonly|glib|sip|pyqt(5-sip|-impl|chart|webengine)|conda(-.*)?|anaconda
 
+# These stay out of a dependency file only. Space in their patterns does not count.
+not_from_files:
+  tfrig has its own toolchain: >-
+    (gcc|gxx|gfortran|binutils|ld|sysroot|kernel-headers|clang|clangxx)(_impl)?(_linux-.*)?|(c|cxx|fortran)-compiler|compilers|
+    lib(gcc|stdcxx|gfortran|gomp|cxx|llvm|clang|sanitizer).*|llvm-openmp|llvm(dev|-tools)
+  they are base libraries, which Python and the wheels bring along: >-
+    (lib)?(zlib|sqlite|expat|uuid|edit|nsl|ffi|lzma|xcrypt|mpdec|iconv|curl|ssh2|nghttp2|ev|xml2|xslt|sodium|deflate|aec)(-\d+)?|
+    openssl|ca-certificates|ncurses|readline|tk|xz|bzip2|zstd|lz4-c|snappy|tzdata|icu|krb5|keyutils|c-ares|pcre2?|gettext|yaml|
+    zeromq|gmp|mpfr|mpc|tbb|re2|blosc|c-blosc2?|(lib)?(openblas|c?blas|lapacke?)|hdf[45]|(lib)?(abseil|grpc)(-cpp)?|libprotobuf|
+    libbrotli.*|brotli(-bin)?|(lib)?jpeg(-turbo)?|lib(png|tiff|webp|webp-base|xcb|glib|xkbcommon|event|pq)|giflib|lcms2|lerc|openjpeg|
+    (lib)?freetype6?|fontconfig|fonts?-.*|pixman|harfbuzz|graphite2|fribidi|qt\d?(-.*)?|dbus|gstreamer|gst-plugins-.*|xorg-.*|
+    pthread-stubs|mysql-(common|libs)|nspr|nss|aws-c-.*|aws-checksums|aws-(crt|sdk)-cpp|s2n|flatbuffers
+  they are for Windows or macOS: >-
+    vc|vc14_runtime|vcomp14|vs\d{4}_.*|ucrt|icc_rt|m2w64-.*|msys2-.*|wincertstore|win_inet_pton|winpty|pywin.*|pyreadline3?|
+    console_shortcut|powershell_shortcut|menuinst|appnope|python\.app|pyobjc.*|tensorflow-deps
+# These depend on Python, and are programs all the same. PyPI may have a stranger's package of the same name.
+programs: [gdb, gobject-introspection, neovim, nvim, swig, vim, zbar]
 # `python -m tools.conda_names` writes the rest of this file from the mapping of conda-forge's bot,
 # as conda-pypi 0.13.1 (MIT licence) has it.
 published:

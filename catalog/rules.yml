@@ -132,6 +132,12 @@
 - releases: ">=1.4,<2"
   requires: [h5py]
   reason: tf.keras saves with h5py, which the early wheels do not declare
+- releases: ">=1"
+  requires: [setuptools]
+  reason: many packages import pkg_resources or distutils, and do not declare it
+- releases: ">=2.21"
+  requires: [tensorboard]
+  reason: tf.summary and Keras's TensorBoard callback need it, and the wheel no longer declares it
 - releases: "<1.15"
   bounds: ["gast<0.3"]
   reason: its AutoGraph uses node types that gast 0.3 removed

@@ -349,8 +349,41 @@ properties:
 
   conda_names:
     type: object
-    required: [on_pypi, left_out]
+    required: [on_pypi, left_out, not_from_files, programs]
+    properties:
+      programs: {$ref: "#/$defs/words"}
     additionalProperties: {type: object, additionalProperties: {type: string}}
+
+  package_names:
+    type: object
+    additionalProperties: false
+    required: [tensorflow, with_a_nightly, renamed, other_systems]
+    properties:
+      tensorflow: {type: array, items: {required: [pattern], maxProperties: 2}}
+      with_a_nightly: {type: string}
+      renamed: {type: object, additionalProperties: {type: string}}
+      other_systems: {type: object, additionalProperties: {type: string}}
+
+  native:
+    type: object
+    additionalProperties: false
+    required: [libraries, needs, uses]
+    properties:
+      libraries: {type: object, additionalProperties: {type: string}}
+      needs:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [packages]
+          properties:
+            packages: {$ref: "#/$defs/words"}
+            program: {type: string}
+            library: {type: string}
+            unless_compiled: {type: boolean}
+      uses: {type: object, additionalProperties: {type: string}}
+
+  wheel_links: {type: object, additionalProperties: {$ref: "#/$defs/words"}}
 
   companions:
     type: object
@@ -393,6 +426,8 @@ properties:
       cmake: {required: [version, packages], maxProperties: 2}
       horovod: {required: [version, releases, variables, cuda_variables], maxProperties: 4}
       source_packages: {type: array, items: {required: [name, version, requires-dist], maxProperties: 3}}
+      dependencies: {type: object, additionalProperties: {$ref: "#/$defs/words"}}
+      tensorflows_source_packages: {$ref: "#/$defs/words"}
       always_source: {$ref: "#/$defs/words"}
       optional_extensions: {$ref: "#/$defs/words"}
       build_bounds: {type: object, additionalProperties: {type: string}}

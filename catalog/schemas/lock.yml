@@ -3,6 +3,7 @@
 $defs:
   name: {type: string, pattern: '^[A-Za-z0-9_][A-Za-z0-9_.+!~-]*$(?!\n)'}
   names: {type: array, items: {$ref: "#/$defs/name"}}
+  lists: {type: object, additionalProperties: {type: array, items: {type: string}}}
   version: {type: string, pattern: '^\d+(\.\d+)*(\.post\d+)?$(?!\n)'}
   variables: {type: object, propertyNames: {pattern: '^[A-Z][A-Z0-9_]*$(?!\n)'}, additionalProperties: {type: string}}
   # lockfile/text.py gives each of these two an enum, from the records in components.py and file_sources.py.
@@ -46,6 +47,10 @@ properties:
       op_standard: {type: string, pattern: '^c\+\+\d\d$(?!\n)'}
       linked: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {$ref: "#/$defs/name"}}
       variables: {$ref: "#/$defs/variables"}
+      programs: {$ref: "#/$defs/names"}
+      supplied: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {$ref: "#/$defs/name"}}
+  sections: {$ref: "#/$defs/lists"}
+  dependencies: {$ref: "#/$defs/lists"}
   builds:
     type: object
     additionalProperties:

@@ -86,6 +86,8 @@ class CheckTask(Data):
     packages: tuple[str, ...] = ()
     #: If not empty, only these of the `packages` are checked.
     only_packages: tuple[str, ...] = ()
+    #: For each conda package: the `libraries` that must load, whether its `programs` are on PATH, and its `use`.
+    conda: dict[str, dict[str, Any]] = field(default_factory=dict)
     gpu_count: int = 0
     capabilities: tuple[str, ...] = ()
     #: Whether the checks need the group of /dev/kfd.

@@ -83,6 +83,7 @@ RECORDS = (
         install_order=130,
         prefix=StorePrefix(40, ("bazel", "clangxx", "gxx_impl_linux-64")),
     ),
+    Component("conda", "your conda packages", install_order=135, prefix=StorePrefix(70, ())),
     Component("linked", "the libraries that the wheel links", install_order=140),
     Component("tf_wheel", "TensorFlow", install_order=150, has_role=True),
     # The extras, in the order in which they are offered.

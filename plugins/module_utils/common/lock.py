@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 from typing import Any, Dict, Iterable
 
-from .components import INSTALL_ORDER, TOOLS
+from .components import EXTRAS, INSTALL_ORDER, TOOLS
 from .data import Data, field
 from .errors import Problem
 from .file_sources import file_source
@@ -15,10 +15,17 @@ from .text import Words
 
 LOCK_FORMAT = 1
 #: The keys that a stored lock leaves out where they are empty: at its top, and in two of its parts.
-OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes")
-OPTIONAL_KEYS = {"runtime": ("bounds", "linked", "op_standard"), "needs": ("gfx", "lacks", "packages")}
+OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes", "sections", "dependencies")
+OPTIONAL_KEYS = {
+    "runtime": ("bounds", "linked", "op_standard", "programs", "supplied"),
+    "needs": ("gfx", "lacks", "packages"),
+}
 #: The `origin` of a file from one of the user's indexes.
 FROM_AN_INDEX = "index"
+#: The component of the programs and libraries that the user's packages get from conda-forge.
+CONDA_PACKAGES = "conda"
+#: In a lock's `sections`, this stands for all the files of GCC and CMake.
+COMPILERS = "tool:compiler"
 #: The settings of an environment that differ from their defaults.
 RequestData = Dict[str, Any]
 ENVIRONMENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
@@ -45,6 +52,15 @@ class LockedFile(Data):
     def basename(self) -> str:
         """The file's name without its directories."""
         return self.file.rpartition("/")[2]
+
+    @property
+    def node(self) -> str:
+        """Its name in a lock's `dependencies` and `sections`. That of a Python package is the package's own."""
+        if self.component == CONDA_PACKAGES:
+            return conda_node(self.name)
+        if self.component in ("compiler", "cmake"):
+            return COMPILERS
+        return self.name if self.is_python and self.component not in TOOLS else f"{self.component}:{self.name}"
 
     @property
     def dist_info(self) -> str:
@@ -108,6 +124,15 @@ class Runtime(Data):
     linked: dict[str, str] = field(default_factory=dict)
     #: The C++ that a custom op needs, where TensorFlow's own flags do not tell it.
     op_standard: str = ""
+    #: The conda packages whose programs are on PATH.
+    programs: list[str] = field(default_factory=list)
+    #: Each soname that a Python package needs and does not hold, and the conda package that has it.
+    supplied: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def conda_packages(self) -> list[str]:
+        """The conda packages that were asked for, as against those that these bring."""
+        return sorted({*self.programs, *self.supplied.values()})
 
 
 class SourceBuild(Data):
@@ -127,6 +152,8 @@ class LockedProject(Data):
     #: Its path, as the user's line has it.
     origin: str
     requires: list[str]
+    #: Its absolute path, if it is editable. Only a generation's lock has that.
+    editable_at: str = ""
 
 
 class Lock(Data):
@@ -145,6 +172,10 @@ class Lock(Data):
     projects: tuple[LockedProject, ...] = ()
     #: A digest of what the project's files said about indexes. It is empty where they named none.
     indexes: str = ""
+    #: For each group and extra that it holds, the `node` of each file that only the sections need.
+    sections: dict[str, list[str]] = field(default_factory=dict)
+    #: What each package needs, by their `node`. A lock of tfrig 0.1 does not say.
+    dependencies: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # The warnings take the words in which they are stored, so that a lock equals its copy from the disk.
@@ -159,6 +190,8 @@ class Lock(Data):
         files = data.pop("files")  # They come last, since they are by far the longest part.
         data["files"] = [{key: value for key, value in file.items() if value != ""} for file in files]
         data["total"] = {"files": len(self.files)}
+        if "projects" in data:
+            data["projects"] = [_without_empty(project, ("editable_at",)) for project in data["projects"]]
         for part, keys in OPTIONAL_KEYS.items():
             data[part] = _without_empty(data[part], keys)
         return dict(data)
@@ -177,6 +210,41 @@ class Lock(Data):
             builds={name: SourceBuild(**build) for name, build in data.get("builds", {}).items()},
             projects=tuple(LockedProject(**project) for project in data.get("projects", ())),
             indexes=data.get("indexes", ""),
+            sections=data.get("sections", {}),
+            dependencies=data.get("dependencies", {}),
+        )
+
+    def is_for(self, request: RequestData) -> bool:
+        """Return whether it was made for this request. tfrig 0.1 did not read a project's groups and extras."""
+        if self.dependencies:
+            return self.request == request
+        return self.request in (request, {key: value for key, value in request.items() if key != "sections"})
+
+    def selected(self, keys: Iterable[str]) -> Lock:
+        """Return the lock of the main dependencies and of these groups and extras, without what only others need."""
+        sections = {key: self.sections[key] for key in sorted(keys) if key in self.sections}
+        if sections.keys() == self.sections.keys():
+            return self
+        dropped = set().union(*self.sections.values()).difference(*sections.values())
+        builds = {name: build for name, build in self.builds.items() if name not in dropped}
+        tools = {tool for build in builds.values() for tool in build.tools.items()}
+        files = [file for file in self.files if file.node not in dropped]
+        components = self.stack.components
+        if COMPILERS in dropped:
+            components = {name: version for name, version in components.items() if name not in ("compiler", "cmake")}
+        return replace(
+            self,
+            stack=replace(self.stack, components=components),
+            runtime=_without_nodes(self.runtime, dropped),
+            files=tuple(file for file in files if file.component != "build_tool" or (file.name, file.version) in tools),
+            builds=builds,
+            projects=tuple(project for project in self.projects if project.name not in dropped),
+            sections=sections,
+            dependencies={
+                node: [need for need in needs if need not in dropped]
+                for node, needs in self.dependencies.items()
+                if node not in dropped
+            },
         )
 
     def with_files(self, files: Iterable[LockedFile]) -> Lock:
@@ -188,12 +256,14 @@ class Lock(Data):
     def portable(self) -> Lock:
         """The lock as it is committed: without the wheels that were built from the user's directories."""
         origins = {project.origin for project in self.projects}
-        return replace(self, files=tuple(file for file in self.files if file.origin not in origins))
+        files = tuple(file for file in self.files if file.origin not in origins)
+        return replace(self, files=files, projects=tuple(replace(each, editable_at="") for each in self.projects))
 
     @property
     def named_packages(self) -> set[str]:
         """The Python packages that the user has asked for, as against those that others bring."""
-        lines = (*self.request.get("packages", ()), *self.request.get("conda", ()))
+        lines = [*self.request.get("packages", ()), *self.request.get("conda", ())]
+        lines += [line for key in self.sections for line in self.request.get("sections", {}).get(key, ())]
         listed = {re.split(r"[^\w.-]", line)[0] for line in lines}
         own = {file.name for file in self.files if file.origin not in ("", FROM_AN_INDEX)}
         return (listed | own) & self.packages.keys()
@@ -215,6 +285,21 @@ class Lock(Data):
     def packages(self) -> dict[str, str]:
         """The version of each Python package in the environment, by name."""
         return {file.name: file.version for file in self.files if file.is_python and file.component not in TOOLS}
+
+
+def conda_node(name: str) -> str:
+    """Return the name under which a lock's `dependencies` know a conda package."""
+    return f"{CONDA_PACKAGES}:{name}"
+
+
+def _without_nodes(runtime: Runtime, dropped: set[str]) -> Runtime:
+    """Return what is left to set up and to check without these packages."""
+    return replace(
+        runtime,
+        checks=[name for name in runtime.checks if name not in dropped or name in EXTRAS],
+        programs=[name for name in runtime.programs if conda_node(name) not in dropped],
+        supplied={soname: name for soname, name in runtime.supplied.items() if conda_node(name) not in dropped},
+    )
 
 
 def _without_empty(data: dict[str, Any], optional: tuple[str, ...]) -> dict[str, Any]:

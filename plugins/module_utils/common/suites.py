@@ -10,10 +10,12 @@ import re
 from enum import Enum
 from typing import Collection, NamedTuple, Sequence
 
-from .text import Text
+from .text import Setting, Text, text
 
 #: The check of a package that the user has named is called this, and then the package's name.
 IMPORT_PREFIX = "import-"
+#: The same for a package of conda-forge that was asked for.
+CONDA_PREFIX = "conda-"
 #: A check that runs on each GPU has this prefix in its record. In a result, the GPU's number stands for the N.
 EACH_GPU = "gpuN-"
 
@@ -26,6 +28,7 @@ class When(Enum):
     LOCKED = "If the lock lists it"
     FRAMEWORKS = "If PyTorch or JAX is installed"
     COMPANIONS = "If the lock lists the check of a companion"
+    CONDA = "If the lock has programs or libraries of conda-forge"
     PACKAGES = "If you have named packages"
     PACKAGES_AND_GPU = "If one of your packages did not import, on a host with a GPU or its driver"
     ON_REQUEST = "Only for another command"
@@ -251,6 +254,25 @@ SUITES = (
         checks=(CheckSpec("COMPANION", "That companion does a small job on the CPU.", advice=Advice.COMPANION),),
     ),
     Suite(
+        "conda",
+        when=When.CONDA,
+        gpus=Gpus.HIDDEN,
+        checks=(
+            CheckSpec(
+                "conda-NAME",
+                "Python loads the needed libraries of that conda package, and its programs find all of theirs. "
+                "A well-known program also does a small job.",
+                advice=text(
+                    "Name another version of it in ",
+                    Setting("conda_packages"),
+                    ", or leave it out with ",
+                    Setting("exclude"),
+                    ".",
+                ),
+            ),
+        ),
+    ),
+    Suite(
         "packages",
         when=When.PACKAGES,
         gpus=Gpus.HIDDEN,
@@ -302,7 +324,7 @@ def suites_to_run(conditions: Collection[When], locked_checks: Sequence[str]) ->
 
 def check_names() -> tuple[str, ...]:
     """Return the name of every check but those of packages and companions. The checks of GPU 0 come last."""
-    named_by_user = (When.COMPANIONS, When.PACKAGES)
+    named_by_user = (When.COMPANIONS, When.CONDA, When.PACKAGES)
     names = [check.name for suite in SUITES if suite.when not in named_by_user for check in suite.checks]
     once = [name for name in names if not name.startswith(EACH_GPU)]
     on_first_gpu = [name.replace(EACH_GPU, "gpu0-") for name in names if name.startswith(EACH_GPU)]
@@ -314,8 +336,9 @@ def spec_of(name: str) -> CheckSpec | None:
 
     Return None for a companion's check, and for the result of a suite whose process ended between two checks.
     """
-    if name.startswith(IMPORT_PREFIX):
-        return CHECKS[f"{IMPORT_PREFIX}NAME"]
+    for prefix in (IMPORT_PREFIX, CONDA_PREFIX):
+        if name.startswith(prefix):
+            return CHECKS[f"{prefix}NAME"]
     return CHECKS.get(re.sub(r"^gpu\d+-", EACH_GPU, name))
 
 

@@ -11,11 +11,11 @@ from typing import Collection
 
 from ..common.components import CUDA_COMPONENTS, TOOLS
 from ..common.errors import Problem
-from ..common.lock import Lock
+from ..common.lock import CONDA_PACKAGES, Lock
 from ..store.entries import Entry, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
-from . import compilers, gpu_layout, kernel, launcher, pip_support
+from . import compilers, conda_layout, gpu_layout, kernel, launcher, own_projects, pip_support
 from .link_tree import Tree
 from .overlaps import Overlaps
 
@@ -42,6 +42,7 @@ def assemble(
     for entry in entries:
         distribution = entry.main.name if entry.kind is Kind.WHEEL else ""
         placed[entry.main.component] += tree.add(entry, store.path(entry), partial(overlaps.is_installed, distribution))
+    own_projects.add_own_projects(tree, lock, wheels, programs)
     _lay_out_components(tree, placed, lock)
     pip_support.add_limits(tree, lock)
     return tree.manifest, overlaps.warnings
@@ -86,6 +87,7 @@ def _lay_out_components(tree: Tree, placed: dict[str, list[str]], lock: Lock) ->
     compilers.add_mpi_wrappers(tree, [*placed["mpi"], *placed["compiler"]], lock)
     _add_mpi(tree, placed["mpi"], lock)
     _add_linked(tree, [*placed["linked"], *placed["mpi"]], lock.runtime.linked)
+    conda_layout.add_conda_packages(tree, placed[CONDA_PACKAGES], lock)
 
 
 def _add_linked(tree: Tree, paths: list[str], names: dict[str, str]) -> None:

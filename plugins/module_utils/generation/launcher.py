@@ -18,6 +18,8 @@ DRIVER_NAMES_DIR = "cuda/driver"
 ROCM_DIR = "rocm"
 #: What a wheel links beyond the GPU's libraries.
 LINKED_DIR = "linked"
+#: The libraries of the user's conda packages. Only Python's own process finds them, and no program that it starts.
+NATIVE_DIR = "native"
 #: The g++ that nvcc uses. It is not on PATH, where it would hide the host's own compiler.
 HOST_COMPILER = "libexec/nvcc/g++"
 #: MPI's and NVIDIA's libraries need a newer libstdc++ or glibc than the old ones that our GCC links against.
@@ -32,6 +34,12 @@ WRAPPER = """\
 {child_venv}exec {python} "$@"
 """
 
+#: conda's OpenSSL knows only its own certificates. This gives it the host's, which have those of the user's company.
+CERTIFICATES = """\
+for _tfrig_path in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem ""; do
+    [ ! -s "$_tfrig_path" ] || break
+done
+[ -z "$_tfrig_path" ] || export SSL_CERT_FILE="${SSL_CERT_FILE-$_tfrig_path}\""""
 #: Before Python 3.8, `python -m venv` links the new venv's Python to this script. It must then start under that name.
 CHILD_VENV = """\
 if [ -f "${{0%/*}}/../pyvenv.cfg" ] && ! [ "${{0%/*}}" -ef {programs} ]; then
@@ -111,7 +119,12 @@ def wrapper(generation: Path, lock: Lock) -> str:
     """Return the text of bin/python. It names the generation, not the link to it, so a process stays in it."""
     paths = {"python": quote(str(generation / HIDDEN_PYTHON)), "programs": quote(str(generation / "bin"))}
     child_venv = CHILD_VENV.format(**paths) if lock.stack.python in ("3.6", "3.7") else ""
-    settings = _settings(generation, lock)
+    # The start-up hook takes TFRIG_CERTIFICATES and the last directory of libraries out of the environment again.
+    lines = [_settings(generation, lock), CERTIFICATES, 'export TFRIG_CERTIFICATES="$_tfrig_path"']
+    if lock.runtime.conda_packages:
+        native = quote(str(generation / NATIVE_DIR))
+        lines.append(f'export LD_LIBRARY_PATH="${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}"{native}')
+    settings = "\n".join(lines)
     # In any other locale, Python 3.6 could not name its own files.
     if lock.stack.python == "3.6" and not str(generation).isascii():
         settings += "\nexport LC_ALL=C.UTF-8"

@@ -14,16 +14,17 @@ from .link_tree import Tree
 ALIASES = ("tensorflow", "tensorflow-cpu", "tensorflow-gpu")
 #: Requirements that cannot be constraints, or that the plan has answered in its own way.
 FOREIGN = re.compile(r"\[|^(nvidia[-_]|tensorrt|rocm)")
-#: The .pth file that runs the start-up hook. It writes no bytecode, so that using a generation does not change it.
-START = (
-    "import sys; was = sys.dont_write_bytecode; sys.dont_write_bytecode = True; "
-    "import _tfrig_start; sys.dont_write_bytecode = was\n"
-)
+
+
+def without_bytecode(statements: str) -> str:
+    """Return the line of a .pth file that runs these statements, and writes no bytecode into the generation."""
+    before = "import sys; was = sys.dont_write_bytecode; sys.dont_write_bytecode = True"
+    return f"{before}; {statements}; sys.dont_write_bytecode = was\n"
 
 
 def add_programs(tree: Tree, programs: dict[str, str]) -> None:
     """Add the start-up hook, the guarded pip and tfrig-venv. They come first, so that no package takes their names."""
-    tree.write(f"{tree.packages}/00-tfrig.pth", START.encode())
+    tree.write(f"{tree.packages}/00-tfrig.pth", without_bytecode("import _tfrig_start").encode())
     tree.write(f"{tree.packages}/_tfrig_start.py", programs["start.py"].encode())
     tree.write(f"{tree.packages}/_tfrig_cores.py", programs["cores.py"].encode())
     tree.write(f"{tree.packages}/pip/__main__.py", programs["guarded_pip.py"].encode())
@@ -55,4 +56,9 @@ def _constraints(tree: Tree, lock: Lock) -> list[str]:
     metadata = next((tree.directory / tree.packages).glob(f"{wheel.name.replace('-', '_')}-*.dist-info/METADATA"))
     requirements = BytesHeaderParser().parsebytes(metadata.read_bytes()).get_all("Requires-Dist", [])
     lines += [line for line in requirements if "extra" not in line.partition(";")[2] and not FOREIGN.search(line)]
-    return lines
+    overridden = {_name_in(line) for line in lock.request.get("overrides", ())} - set(ALIASES)
+    return [line for line in lines if _name_in(line) not in overridden]
+
+
+def _name_in(line: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line)[0]).lower()

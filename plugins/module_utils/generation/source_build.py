@@ -15,13 +15,15 @@ from typing import Iterator
 from ..common.errors import TfrigError
 from ..common.file_sources import BUILT
 from ..common.fs import locked, read_text, remove, sha256_of
-from ..common.lock import Lock, LockedFile
+from ..common.lock import CONDA_PACKAGES, Lock, LockedFile
 from ..common.text import Setting, text
 from ..net.cache import Cache
 from ..store import unpack
 from ..store.entries import Entry, built_entries, entries_of
 from ..store.store import Store
+from . import conda_layout
 from .assemble import assemble
+from .launcher import NATIVE_DIR
 
 #: A compiler's or a linker's own line says most, then CMake's, and then Python's.
 ERRORS = (
@@ -110,6 +112,12 @@ def _variables(entry: Entry, lock: Lock, work: Path) -> dict[str, str]:
         return {**own, "CC": "false", "CXX": "false"}
     (work / "settings.cmake").write_text("set(CMAKE_SKIP_BUILD_RPATH ON)\n")
     flags = f"-O2 -g0 -ffile-prefix-map={work}=."
+    linker_flags = "-s -Wl,--as-needed"
+    if CONDA_PACKAGES in lock.builds[entry.main.name].against:
+        prefix = f"{work}/env/{conda_layout.PREFIX}"
+        flags += f" -idirafter {prefix}/include"
+        linker_flags += f" -L{work}/env/{NATIVE_DIR}"
+        own.update(PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig", CMAKE_PREFIX_PATH=prefix)
     cores = str(len(os.sched_getaffinity(0)))
     return {
         **own,
@@ -120,7 +128,7 @@ def _variables(entry: Entry, lock: Lock, work: Path) -> dict[str, str]:
         "LDCXXSHARED": "g++ -shared",
         "CFLAGS": flags,
         "CXXFLAGS": f"{flags} {own.get('CXXFLAGS', '')}",
-        "LDFLAGS": "-s -Wl,--as-needed",
+        "LDFLAGS": linker_flags,
         "CMAKE_TOOLCHAIN_FILE": f"{work}/settings.cmake",
         "MAKEFLAGS": f"-j{cores}",
         "MAX_JOBS": cores,

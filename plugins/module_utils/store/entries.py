@@ -8,7 +8,7 @@ from enum import Enum
 from ..common.components import BASE_COMPONENTS, CUDA_COMPONENTS, GPU_COMPONENTS, PREFIXES, TOOLS
 from ..common.file_sources import file_source
 from ..common.fs import digest_of
-from ..common.lock import Lock, LockedFile
+from ..common.lock import CONDA_PACKAGES, Lock, LockedFile
 
 #: The tools that have entries of their own and that build source packages, such as the compiler.
 BUILD_PREFIXES = tuple(component for component in TOOLS if component in PREFIXES)
@@ -93,8 +93,10 @@ def _prefix_entries(lock: Lock) -> list[Entry]:
         packages = [file for file in conda_packages if file.component == component]
         if not packages:
             continue
-        packages.sort(key=lambda file: file.name not in main_packages)
-        has_bytecode = any(file.name in WITH_BYTECODE for file in packages)
+        is_the_users = component == CONDA_PACKAGES
+        named_by = lock.runtime.programs or lock.runtime.conda_packages if is_the_users else main_packages
+        packages.sort(key=lambda file: file.name not in named_by)
+        has_bytecode = not is_the_users and any(file.name in WITH_BYTECODE for file in packages)
         entries.append(Entry(Kind.PREFIX, tuple(packages), lock.stack.python if has_bytecode else None))
     return entries
 
@@ -126,7 +128,7 @@ def entries_for(lock: Lock, component: str | None) -> list[Entry]:
     if component == "tf_wheel":
         if any(entry.against for entry in entries):  # Its build may use any part of the environment.
             return entries
-        wanted.update(BUILD_PREFIXES)
+        wanted.update((*BUILD_PREFIXES, CONDA_PACKAGES))
         if lock.runtime.linked:
             wanted.update(("linked", "mpi"))
     if not any(entry.main.component == component for entry in entries):
@@ -138,7 +140,8 @@ def content_id(lock: Lock) -> str:
     """Return a digest of all that a lock puts into a generation, and of the packages that its checks import."""
     data = lock.to_data()
     names = [entry.name for entry in entries_of(lock)]
-    return digest_of([data["stack"], data["runtime"], names, sorted(lock.named_packages)])
+    editable = [project.editable_at for project in lock.projects if project.editable_at]
+    return digest_of([data["stack"], data["runtime"], names, sorted(lock.named_packages), *editable])
 
 
 def generation_id(lock: Lock, programs: dict[str, str]) -> str:

@@ -20,10 +20,10 @@ from ..common.errors import TfrigError, not_none
 from ..common.file_sources import file_source
 from ..common.formatting import last_lines
 from ..common.fs import disk_full, head_of, remove
-from ..common.lock import LockedFile
+from ..common.lock import CONDA_PACKAGES, FROM_AN_INDEX, LockedFile
 from ..common.text import Setting, Text, text
 from ..net.cache import Cache
-from . import archives, wheel_files
+from . import archives, conda_prefix, wheel_files
 from .entries import Entry, Kind
 from .manifest import SEALED_AT, walk
 
@@ -97,6 +97,8 @@ class Installers:
         options = ["--yes", "--quiet", "--offline", "--no-rc", "--no-pyc", "--root-prefix", str(scratch / "mamba")]
         options += ["--prefix", str(target), "--relocate-prefix", str(final), "--file", str(listing)]
         self._run(entry, [str(self.micromamba), "create", *options], scratch)
+        if entry.main.component == CONDA_PACKAGES:
+            conda_prefix.finish(target)
         remove(target / "conda-meta")  # It holds times and scratch paths, and would make this pass for a conda env.
         for specs in target.glob("lib/gcc/*/*/specs"):  # It would tie all that GCC links to this entry's path.
             remove(specs)
@@ -222,7 +224,7 @@ def variables_for(entry: Entry, scratch: Path) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(SEALED_AT),
     }
-    if file_source(entry.main.source).is_commit:
+    if entry.main.origin not in ("", FROM_AN_INDEX):  # It comes from git or from a directory, without its history.
         variables["SETUPTOOLS_SCM_PRETEND_VERSION"] = entry.main.version
         variables["PBR_VERSION"] = entry.main.version
     return variables

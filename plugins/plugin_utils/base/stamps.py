@@ -12,6 +12,7 @@ METADATA_FILE = re.compile(r"pyproject\.toml|setup\.(py|cfg)|hatch\.toml|.*\.(tx
 LARGEST_METADATA_FILE = 1_000_000
 #: No reader accepts a larger lock or dependency file.
 LARGEST_TEXT = 20_000_001
+COMPILED_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|cuh|inl|pyx|pxd|pxi)")
 #: Tools leave these in a project, at any depth or at its top. No wheel is built from them.
 GENERATED = re.compile(r"\.(git|hg|tox|nox|venv.*|\w+_cache|ipynb_checkpoints)|__pycache__|.*\.egg-info")
 GENERATED_AT_THE_TOP = ("build", "dist", "locks", "tfrig.yml")
@@ -37,7 +38,12 @@ def file_stamp(path: str) -> str:
 
 def tree_stamp(directory: str) -> str:
     """Return a stamp of every file below `directory`, apart from those that tools generate."""
-    return _digest(f"{path} {file_stamp(path)}" for path in _files_below(directory))
+    return _digest(f"{path} {file_stamp(path)}" for path in files_below(directory))
+
+
+def compiled_stamp(directory: str) -> str:
+    """Return a stamp of the C, C++ and Cython below `directory`."""
+    return _digest(f"{path} {file_stamp(path)}" for path in files_below(directory) if COMPILED_SOURCE.fullmatch(path))
 
 
 def metadata_stamp(directory: str) -> str:
@@ -61,6 +67,7 @@ STAMPS: dict[str, Callable[[str], str]] = {
     "file": file_stamp,
     "tree": tree_stamp,
     "metadata": metadata_stamp,
+    "compiled": compiled_stamp,
 }
 
 
@@ -68,7 +75,7 @@ def _is_importable(entry: os.DirEntry[str]) -> bool:
     return entry.name.endswith(".py") or os.path.exists(os.path.join(entry, "__init__.py"))
 
 
-def _files_below(top: str) -> Iterator[str]:
+def files_below(top: str) -> Iterator[str]:
     """Yield the files of a project, outside any venv. Links are followed, but to each directory only once."""
     waiting = [top]
     seen = {os.path.realpath(top)}

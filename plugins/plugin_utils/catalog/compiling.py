@@ -48,6 +48,7 @@ class SourcePackage:
     name: str
     version: str
     requires_dist: tuple[str, ...]
+    extras: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Compiling:
     cmake: CMake
     horovod: Horovod
     source_packages: tuple[SourcePackage, ...]
+    #: Maps a requirement to what its source packages need, on every Python that tfrig installs.
+    dependencies: dict[str, list[str]]
+    #: Some releases of TensorFlow ask for versions of these that have no wheel.
+    tensorflows_source_packages: tuple[str, ...]
     #: Packages of which only early versions have wheels.
     always_source: tuple[str, ...]
     #: Packages that have compiled wheels, and yet build from source with no compiler.
@@ -90,6 +95,8 @@ class Compiling:
                 SourcePackage(entry["name"], entry["version"], tuple(entry["requires-dist"]))
                 for entry in data["source_packages"]
             ),
+            dependencies=data["dependencies"],
+            tensorflows_source_packages=tuple(data["tensorflows_source_packages"]),
             always_source=tuple(data["always_source"]),
             optional_extensions=tuple(data["optional_extensions"]),
             build_bounds=data["build_bounds"],

@@ -15,6 +15,8 @@ from .community import LinkedLibrary, community_wheels
 from .companions import Companions
 from .compiling import Compiling
 from .gpus import Architecture, Card, Drivers
+from .native import Native
+from .package_names import PackageNames
 from .rocm import RocmCatalog
 from .rules import Rule, Tuning
 from .vendors import GithubDownload, Licence, Platform
@@ -191,6 +193,14 @@ class Catalog:
     @cached_property
     def compiling(self) -> Compiling:
         return Compiling.from_data(self._read("compiling"))
+
+    @cached_property
+    def package_names(self) -> PackageNames:
+        return PackageNames.from_data(self._read("package_names"))
+
+    @cached_property
+    def native(self) -> Native:
+        return Native.from_data(self._read("native"), self._read("wheel_links"))
 
     @cached_property
     def overlaps(self) -> dict[str, list[str]]:

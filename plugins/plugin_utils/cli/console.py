@@ -69,9 +69,11 @@ class Console:
 
     def confirm(self, question: Text) -> bool:
         """Return whether the user agrees, by --yes or at a terminal."""
+        return self._options.yes or self.ask(question)
+
+    def ask(self, question: Text) -> bool:
+        """Return whether the user agrees at a terminal. Without one, nobody does."""
         self.pause()
-        if self._options.yes:
-            return True
         return sys.stdin.isatty() and click.confirm(self.words.render(question), err=True)
 
     def pause(self) -> None:

@@ -1,5 +1,6 @@
 """Finds a directory's own dependency file."""
 
+import contextlib
 import re
 import shlex
 from pathlib import Path
@@ -16,10 +17,23 @@ LOCKS = {
     "pylock.toml": "pyproject.toml",
     "Pipfile.lock": "Pipfile",
 }
-#: The usual names of dependency files. Of files that agree, the first is taken.
+#: The usual names of dependency files, in any case. Of files that agree, the first is taken.
 NAMES = (*LOCKS, "environment.yml", "environment.yaml", "requirements.txt", "pyproject.toml", "Pipfile", "setup.cfg")
 #: Two files often hold only the settings of tools. They count only where these patterns show dependencies.
-SIGNS = {"pyproject.toml": r"(?m)^\s*(dependencies\s*=|\[tool\.poetry\.dependencies)", "setup.cfg": "install_requires"}
+SIGNS = {
+    "pyproject.toml": r"(?m)^\s*(dependencies\s*=|\[(tool\.poetry\.dep|project\.optional-dep|dependency-groups))",
+    "setup.cfg": "install_requires",
+}
+#: Where none of the usual names is there, the first of these patterns that matches any file gives the candidates.
+FALLBACKS = (
+    r"requirements?/(base|main|common|default|core|prod|production|runtime|requirements)\.txt",
+    r"requirements(?!.*(dev|test|doc|lint)).*\.txt",
+    r"setup\.py",
+    r"(?!.*(dev|test|doc|lint))(.*requirements?.*\.(txt|in|pip)|requirements?/.*\.txt)",
+    r"(.*environment.*|(conda[-_.]?)?env([-_.].*)?|conda)\.ya?ml",
+)
+#: This matches every file that may list dependencies.
+LIKELY = re.compile("|".join([r".*requirements?.*\.(txt|in|pip)", *FALLBACKS]), re.IGNORECASE)
 
 
 def dependency_file(directory: Path) -> Path | None:
@@ -31,20 +45,49 @@ def dependency_file(directory: Path) -> Path | None:
     for path in files:
         if all(contents[path] >= other for other in contents.values()):
             return path
-    message = f"{directory} has several dependency files, which disagree: {', '.join(path.name for path in files)}."
-    raise TfrigError("bad-value", message, f"Name one, as in `tfrig install -r {shlex.quote(files[0].name)}`.")
+    names = [str(path.relative_to(directory)) for path in files]
+    message = f"{directory} has several dependency files, which disagree: {', '.join(names)}."
+    raise TfrigError("bad-value", message, f"Name one, as in `tfrig install -r {shlex.quote(names[0])}`.")
+
+
+def files_passed_over(directory: Path, taken: Path | None) -> list[str]:
+    """Return the names of the other files that may list dependencies, apart from those that `taken` includes."""
+    project = Project()
+    if taken:
+        with contextlib.suppress(TfrigError):
+            read_file(taken, project)
+    return [name for name in _file_names(directory) if LIKELY.fullmatch(name) and directory / name not in project.files]
 
 
 def _candidates(directory: Path) -> list[Path]:
-    """Return the files of the usual names that list dependencies, or else any such as requirements-gpu.txt."""
-    present = [directory / name for name in NAMES if (directory / name).is_file()]
-    superseded = {LOCKS.get(path.name) for path in present}
-    files = [path for path in present if path.name not in superseded and _lists_dependencies(path)]
-    return files or sorted(path for path in directory.glob("requirements*.txt") if path.is_file())
+    """Return the files of the usual names that list dependencies, or else the likeliest of any other name."""
+    names = _file_names(directory)
+    present = {usual: directory / name for usual in NAMES for name in reversed(names) if name.lower() == usual.lower()}
+    superseded = {LOCKS.get(usual) for usual in present}
+    files = [path for usual, path in present.items() if usual not in superseded and _lists_dependencies(usual, path)]
+    has_main_packages = any(_contents(path) or path.name != "pyproject.toml" for path in files)
+    if has_main_packages or (files and "setup.py" not in names):
+        return files
+    for pattern in FALLBACKS:
+        if matching := [directory / name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]:
+            return matching
+    return []
 
 
-def _lists_dependencies(path: Path) -> bool:
-    return bool(re.search(SIGNS.get(path.name, ""), Project().text_of(path)))
+def _file_names(directory: Path) -> list[str]:
+    """Return the paths of the files in a directory and in its `requirements`, with those in lower case first."""
+    paths = [*directory.glob("*"), *directory.glob("[Rr]equirement*/*")]
+    return sorted((str(path.relative_to(directory)) for path in paths if path.is_file()), key=str.swapcase)
+
+
+def _lists_dependencies(usual_name: str, path: Path) -> bool:
+    content = Project().text_of(path)
+    is_left_to_setup_py = usual_name == "pyproject.toml" and re.search(
+        r"""dynamic\s*=[^\]]*["']dependencies""", content
+    )
+    if is_left_to_setup_py and "tool.setuptools.dynamic" not in content and "tool.poetry" not in content:
+        return False
+    return bool(re.search(SIGNS.get(usual_name, ""), content))
 
 
 def _contents(path: Path) -> set[object]:
@@ -57,7 +100,7 @@ def _contents(path: Path) -> set[object]:
     # A file that lacks another's indexes would take strangers' packages of the same names.
     indexes = [*project.indexes, *(pin.index for pin in project.pins)]
     places = {("index", index.place) for index in indexes if index.place}
-    return {*places, *(_comparable(line.text) for line in project.lines)}
+    return {*places, *(_comparable(line.text) for line in project.lines if not line.section)}
 
 
 def _comparable(line: str) -> object:

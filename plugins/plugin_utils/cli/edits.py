@@ -17,10 +17,13 @@ from ..config import values, yaml_edit
 from ..config.packages import parse_packages
 from ..config.project_file import ProjectFile
 from ..config.records.environment_types import PACKAGE_SEPARATOR
+from ..config.records.table import SETTINGS
 from ..config.secrets import has_secret
 from .package_lines import PackageLine
 
 T = TypeVar("T")
+#: The keys that lead to a list of an environment: that of a setting, or `groups` and the name of a group.
+Keys = tuple[str, ...]
 HEADER = "# What tfrig installs for this project. Commit it, and locks/ beside it.\n"
 LONGEST_NAME = 40
 
@@ -46,10 +49,17 @@ class Editor:
         self._above = ["envs", self._name] if project.has_several else []
 
     def set(self, key: str, value: Any) -> None:
-        """Give a setting a value. Extras join those that are listed, and so do the entries of a mapping."""
+        """Give a setting a value. Items join those that are listed, and so do the entries of a mapping."""
         if key == "with":
             for typed in value:
                 self._add_extras(typed)
+            return
+        flag = SETTINGS[key].flag
+        if flag and flag.spells_list:
+            for item in values.items(
+                Setting(key), list(value) if isinstance(value, tuple) else value, PACKAGE_SEPARATOR
+            ):
+                self.add(item, (key,))
             return
         if key == "requirements":
             value = self._relative_path(_without_secret(value))
@@ -58,28 +68,47 @@ class Editor:
         elif isinstance(value, dict):
             value = values.mapping(key, self._settings.get(key) or {}) | value
         if self._settings.get(key) != value:
-            self._change(key, value, yaml_edit.put(self.project.text, [*self._above, key], _without_secret(value)))
+            self._change((key,), value, yaml_edit.put(self.project.text, [*self._above, key], _without_secret(value)))
 
-    def add(self, line: str) -> None:
-        """Add a line, or merge it into the one for the same package."""
+    def add(self, line: str, keys: Keys = ("packages",)) -> None:
+        """Add a line to a list, or merge it into the one for the same package."""
         line = _without_secret(line.strip())
+        listed = self._listed(keys)
+        if keys == ("conda_packages",):
+            position = next(
+                (number for number, other in enumerate(listed) if _conda_name(other) == _conda_name(line)), None
+            )
+            is_bare_name = line == _conda_name(line)
+            self._put_item(keys, position, listed[position] if position is not None and is_bare_name else line)
+            return
+        if line.startswith("-r "):
+            line = f"-r {self._relative_path(line.removeprefix('-r '))}"
         new = PackageLine.of(line)
         if new.place and "://" not in new.place and os.path.exists(os.path.expanduser(new.place)):
             relative = self._relative_path(new.place)
             new = replace(new, place=relative if relative == "." or relative.startswith("..") else f"./{relative}")
             line = str(new)
-        listed = self._listed("packages")
         position = self._line_for(new, listed)
-        if position is None:
-            self._append("packages", line)
+        if position is not None:
+            old = PackageLine.of(listed[position])
+            merged = old.merged_with(new)
+            if merged == old:
+                return
+            line = line if merged == replace(new, name=old.name) else str(merged)
+        self._put_item(keys, position, line)
+
+    def _put_item(self, keys: Keys, position: int | None, item: str) -> None:
+        """Replace an item of a list, or with no position add one to its end."""
+        listed = self._listed(keys)
+        if position is not None and listed[position] == item:
             return
-        old = PackageLine.of(listed[position])
-        merged = old.merged_with(new)
-        if merged != old:
-            self._make_own("packages")
-            listed[position] = line if merged == replace(new, name=old.name) else str(merged)
-            place: yaml_edit.Place = [*self._above, "packages", position]
-            self._change("packages", listed, yaml_edit.put(self.project.text, place, listed[position]))
+        self._make_own(keys)
+        place: yaml_edit.Place = [*self._above, *keys]
+        if position is None:
+            self._change(keys, [*listed, item], yaml_edit.append(self.project.text, place, item))
+        else:
+            listed[position] = item
+            self._change(keys, listed, yaml_edit.put(self.project.text, [*place, position], item))
 
     def add_file(self, path: str) -> None:
         """Add a dependency file beside those that the environment has."""
@@ -89,24 +118,35 @@ class Editor:
             return
         place = [*self._above, "requirements"]
         if isinstance(self._own.get("requirements"), list):
-            self._change("requirements", [*files, file], yaml_edit.append(self.project.text, place, file))
+            self._change(("requirements",), [*files, file], yaml_edit.append(self.project.text, place, file))
         else:
             value = [*files, file] if files else file
-            self._change("requirements", value, yaml_edit.put(self.project.text, place, value))
+            self._change(("requirements",), value, yaml_edit.put(self.project.text, place, value))
 
-    def remove(self, name: str) -> None:
-        """Remove every line for a package, or else the extra of that name."""
-        identity = _identity(name)
-        keys = (key for key in ("packages", "with") if identity in map(_identity, self._listed(key)))
-        key = next(keys, None)
-        if key is None:
-            raise self._not_listed(name)
-        self._make_own(key)
-        positions = [position for position, line in enumerate(self._listed(key)) if _identity(line) == identity]
+    def remove(self, name: str, keys: Keys | None = None) -> None:
+        """Remove every line for a package from one list, or else from the first list that has it."""
+        groups = [("groups", group) for group in self._groups]
+        candidates = [keys] if keys else [("packages",), ("with",), *groups, ("conda_packages",), ("overrides",)]
+        for candidate in candidates:
+            identity = _conda_name if candidate == ("conda_packages",) else _identity
+            positions = [
+                number for number, line in enumerate(self._listed(candidate)) if identity(line) == identity(name)
+            ]
+            if positions:
+                self._delete_items(candidate, positions)
+                return
+        raise self._not_listed(name)
+
+    def _delete_items(self, keys: Keys, positions: list[int]) -> None:
+        self._make_own(keys)
         for position in reversed(positions):
-            rest = self._listed(key)
+            rest = self._listed(keys)
             del rest[position]
-            self._change(key, rest, yaml_edit.delete(self.project.text, [*self._above, key], position))
+            self._change(keys, rest, yaml_edit.delete(self.project.text, [*self._above, *keys], position))
+
+    @property
+    def _groups(self) -> dict[str, Any]:
+        return values.mapping(Setting("groups"), self._settings.get("groups") or {})
 
     @property
     def _settings(self) -> dict[str, Any]:
@@ -120,10 +160,12 @@ class Editor:
             return self.project.data["envs"][self._name] or {}
         return self.project.data
 
-    def _listed(self, key: str) -> list[str]:
-        """Return the items of a setting that is a list."""
-        items = values.items(Setting(key), self._settings.get(key) or [], PACKAGE_SEPARATOR)
-        return [values.string(text("An entry of ", Setting(key)), item) for item in items]
+    def _listed(self, keys: Keys) -> list[str]:
+        """Return the items of a list."""
+        subject = Setting(".".join(keys))
+        given = self._groups.get(keys[1]) if len(keys) > 1 else self._settings.get(keys[0])
+        items = values.items(subject, given or [], PACKAGE_SEPARATOR)
+        return [values.string(text("An entry of ", subject), item) for item in items]
 
     def _dependency_files(self) -> list[str]:
         named = self._settings.get("requirements")
@@ -132,8 +174,8 @@ class Editor:
     def _add_extras(self, typed: str) -> None:
         for item in values.items("--with", typed):
             name = values.choice("--with", item, EXTRAS)
-            if name not in self._listed("with"):
-                self._append("with", name)
+            if name not in self._listed(("with",)):
+                self._put_item(("with",), None, name)
 
     def _line_for(self, new: PackageLine, listed: list[str]) -> int | None:
         """Return the position of the line that `new` changes. Lines with different markers are different lines."""
@@ -149,18 +191,24 @@ class Editor:
             raise TfrigError("bad-value", message, "Give the marker of the one that you mean, or edit the file.")
         return next(iter(markers))
 
-    def _make_own(self, key: str) -> None:
+    def _make_own(self, keys: Keys) -> None:
         """Give the environment a list of its own, where it shares one or has its items in one string."""
-        listed = self._listed(key)
-        if listed and not isinstance(self._own.get(key), list):
-            self._change(key, listed, yaml_edit.put(self.project.text, [*self._above, key], listed))
+        own = self._own.get(keys[0])
+        if len(keys) > 1:
+            if self._groups and not isinstance(own, dict):
+                self._change(
+                    keys[:1], self._groups, yaml_edit.put(self.project.text, [*self._above, keys[0]], self._groups)
+                )
+            own = self._groups.get(keys[1])
+        listed = self._listed(keys)
+        if listed and not isinstance(own, list):
+            self._change(keys, listed, yaml_edit.put(self.project.text, [*self._above, *keys], listed))
 
-    def _append(self, key: str, item: str) -> None:
-        self._make_own(key)
-        self._change(key, [*self._listed(key), item], yaml_edit.append(self.project.text, [*self._above, key], item))
-
-    def _change(self, key: str, value: Any, new_text: str) -> None:
+    def _change(self, keys: Keys, value: Any, new_text: str) -> None:
         """Take the new text if it says what was meant. YAML has forms that the edit does not know."""
+        key = keys[0]
+        if len(keys) > 1:
+            value = self._groups | {keys[1]: value}
         changed = replace(self.project, text=new_text)
         try:
             is_right = changed.envs == self.project.envs | {self._name: self._settings | {key: value}}
@@ -178,13 +226,17 @@ class Editor:
     def _not_listed(self, name: str) -> TfrigError:
         """Return the error for a package that cannot be removed. It names the dependency file that has it, if any."""
         message = f"{self.project.path} does not list {truncate(name)}."
-        listed = [_identity(line) for line in self._listed("packages")]
+        listed = [_identity(line) for line in self._listed(("packages",))]
         files = [str(self.project.directory / file) for file in self._dependency_files()]
         for line, place in parse_packages({"requirements": files}).places.items():
             if _identity(line) == _identity(name):
                 return TfrigError("bad-value", message, text("Remove it from ", place, ", and run `tfrig install`."))
         suggestion = values.suggestion(_identity(name), listed)
         return TfrigError("bad-value", message, f"{suggestion}It lists {', '.join(listed) or 'no package'}.")
+
+
+def _conda_name(line: str) -> str:
+    return re.split(r"[^\w.+-]", line.rpartition("::")[2])[0].lower()
 
 
 def _identity(line: str) -> str:

@@ -13,9 +13,10 @@ from pathlib import Path
 import click
 
 from ...module_utils.common.errors import TfrigError, crash
+from ...module_utils.common.text import Set, parts_of
 from ..report.host import host_report, write_report
 from ..workflow import goals
-from ..workflow.results import HostResult
+from ..workflow.results import HostResult, Stage
 from . import interrupts, output, playbooks
 from .console import Console
 from .job import HOST, Job
@@ -51,9 +52,21 @@ def _run_locally(job: Job) -> bool:
     if host is None:
         return True
     output.show(job, host)
+    fixes = _offered_fixes(job, host)
+    if fixes and job.console.ask("Put that into tfrig.yml, and try again?"):
+        return _run_locally(job.again(fixes))
     if job.settings.report_dir:
         write_report(host_report(host, job.console.words), job.settings.report_dir)
     return not (host.problems or host.stop)
+
+
+def _offered_fixes(job: Job, host: HostResult[Stage]) -> list[Set]:
+    """Return the overrides and exclusions with which a conflict has been seen to go away."""
+    if job.fixes or job.options.as_json or not job.command.writes or len(host.envs) > 1:
+        return []
+    problems = [problem for problem in host.problems if problem.code == "packages-conflict"]
+    parts = [part for problem in problems for part in parts_of(problem.fix)]
+    return [part for part in parts if isinstance(part, Set) and part.key in ("overrides", "exclude")]
 
 
 @contextlib.contextmanager

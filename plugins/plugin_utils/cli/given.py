@@ -27,6 +27,9 @@ def given_settings(options: Options) -> dict[str, Any]:
         else:
             given[key] = value
     merged = given | options.given
+    for key, value in options.given.items():
+        if isinstance(value, tuple) and key != "with":  # The settings take a repeated option as a list.
+            merged[key] = list(value)
     if "with" in given:  # The components of --with join those of --set.
         merged["with"] = [given["with"], *options.given.get("with", ())]
     return merged

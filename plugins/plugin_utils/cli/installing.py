@@ -83,10 +83,11 @@ class Installation:
         if not isinstance(env, Live):
             return env
         own_lock = not_none(env.locked.path)
+        compiled = [each.editable_at for each in env.lock.projects if each.name in env.lock.builds]
         stamps = {
             (kind, path): stamp
             for (kind, path), stamp in self._stamps[env.name].items()
-            if path == own_lock or not path.endswith(SUFFIX)
+            if (path == own_lock or not path.endswith(SUFFIX)) and (kind != "compiled" or path in compiled)
         }
         if env.locked.written:
             stamps["content", own_lock] = content_stamp(own_lock)
@@ -98,6 +99,7 @@ class Installation:
                 root=session.settings.root or "",
                 link=env.path,
                 stamps=stamps,
+                groups=sorted({*session.default_groups, *session.settings.install_groups}),
             )
         changed = [
             Path(path).name
@@ -153,7 +155,7 @@ def _local_sources(request: Request) -> list[tuple[str, Path]]:
         if "://" in line.place:
             continue
         if line.editable:
-            sources.append(("metadata", Path(line.place)))
+            sources += [("metadata", Path(line.place)), ("compiled", Path(line.place))]
         else:
             sources.append(("tree" if line.is_directory else "file", Path(line.place)))
     indexes = [*request.indexes, *(pin.index for pin in request.index_pins)]

@@ -1,10 +1,13 @@
 """One run of the command: its project with the edits that are asked for, and the settings that follow."""
 
+from __future__ import annotations
+
 import contextlib
 import fcntl
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,8 +15,9 @@ from typing import Any
 import click
 
 from ...module_utils.common.errors import TfrigError, not_none
-from ...module_utils.common.formatting import truncate
-from ...module_utils.common.text import Setting
+from ...module_utils.common.formatting import first_few, truncate
+from ...module_utils.common.sections import DEV
+from ...module_utils.common.text import Set, Setting
 from ..base.journal import Journal
 from ..config import values
 from ..config.project_file import ProjectFile
@@ -26,20 +30,26 @@ from ..workflow.session import Session
 from ..workflow.transaction import Hooks
 from . import interrupts, venv
 from .console import Console
-from .discovery import dependency_file
+from .discovery import dependency_file, files_passed_over
 from .edits import Editor, new_project
 from .given import declared_hardware, given_settings
 from .options import Options
-from .record import CommandRecord, ProjectUse, Variables
+from .package_lines import PackageLine
+from .record import CommandRecord, Groups, ProjectUse, Variables
 
 #: The name of this machine in reports.
 HOST = "localhost"
+FILES_SHOWN = 8
 
 
 class Job:
     """One run of a command. The project is read at first use, so that a command can wait for its turn before."""
 
-    def __init__(self, command: CommandRecord, options: Options, console: Console, run_dir: Path) -> None:
+    def __init__(
+        self, command: CommandRecord, options: Options, console: Console, run_dir: Path, fixes: Iterable[Set] = ()
+    ) -> None:
+        #: The changes to tfrig.yml to which the user has agreed, after an earlier try has failed.
+        self.fixes = tuple(fixes)
         self.command = command
         self.options = options
         self.console = console
@@ -72,6 +82,10 @@ class Job:
             given["root"] = given.get("root") or options.typed_directory("root")
         else:
             given["root"] = options.directory("root") or given.get("root") or venv.remembered_root(self.directory)
+        if self._extras_of_this_run:
+            saved = not_none(self.project).envs.values()
+            listed = [name for env in saved for name in values.items(Setting("extras"), env.get("extras") or [])]
+            given["extras"] = [*listed, *self._extras_of_this_run]
         given["cache_dir"] = options.directory("cache_dir") or given.get("cache_dir")
         declared = declared_hardware(options)
         given["hardware"] = values.mapping(Setting("hardware"), given.get("hardware", {})) | declared
@@ -102,7 +116,28 @@ class Job:
             holds_locks=True,
             has_inventory=False,
             makes_venvs=True,
+            default_groups=self.default_groups,
         )
+
+    @cached_property
+    def default_groups(self) -> tuple[str, ...]:
+        """The groups that this run takes where the project has them."""
+        options = self.options
+        if self.command.groups is Groups.NONE or options.no_dev:
+            return ()
+        installed = venv.remembered_groups(options) if self.command.groups is Groups.AS_INSTALLED else None
+        added_to = (
+            [re.sub(r"[-_.]+", "-", options.group).lower()]
+            if options.group and self.command.adds_dependency_file
+            else []
+        )
+        return tuple(dict.fromkeys([*((DEV,) if installed is None else installed), *added_to]))
+
+    def again(self, fixes: Iterable[Set]) -> Job:
+        """Return this run anew, with these changes to tfrig.yml."""
+        run_dir = self.run_dir / "again"
+        run_dir.mkdir()
+        return Job(self.command, self.options, self.console, run_dir, fixes)
 
     def hooks(self) -> Hooks:
         """Return the hooks with which a transaction saves this run's edits, undisturbed by signals."""
@@ -140,6 +175,11 @@ class Job:
         return given_settings(self.options)
 
     @property
+    def _extras_of_this_run(self) -> list[str]:
+        """The extras that --extra chooses together with --frozen, which leaves tfrig.yml alone."""
+        return list(self.options.given.get("extras", ())) if self.options.given.get("frozen") else []
+
+    @property
     def _may_make_project(self) -> bool:
         return self.command.project in (ProjectUse.CREATES, ProjectUse.DRAFTS)
 
@@ -147,6 +187,8 @@ class Job:
         """Return this project, or a new one, with the settings and the packages of the command line."""
         wanted = {key: value for key, value in self._given.items() if key in ENVIRONMENT_KEYS}
         added_file = wanted.pop("requirements", None) if self.command.adds_dependency_file else None
+        if self._extras_of_this_run:
+            del wanted["extras"]
         project = saved
         if project is None:
             self._check_absence_of_project()
@@ -157,7 +199,7 @@ class Job:
             name = self.options.env or ("default" if self.command.project is ProjectUse.DRAFTS else "")
             project = new_project(self.directory, name)
         self._check_environment(project)
-        if not (wanted or self.command.edit):
+        if not (wanted or self.command.edit or self.fixes):
             return project
         if wanted and not self._may_make_project:
             raise click.UsageError(f"{', '.join(wanted)} belongs in tfrig.yml.")
@@ -172,6 +214,8 @@ class Job:
             editor.add_file(added_file)
         if self.command.edit:
             self.command.edit(editor, self.options)
+        for fix in self.fixes:
+            editor.set(fix.key, fix.value)
         if self.options.given.get("frozen") and editor.project != project:
             raise TfrigError("lock-stale", "--frozen is set, but this would change tfrig.yml.", "Run without --frozen.")
         return editor.project
@@ -200,9 +244,15 @@ class Job:
             if "requirements" not in self._given:
                 raise
             file = None  # Of the files that disagree, `add -r` has named the one that counts.
+        if file and file.name == "setup.py" and "." in map(_place_of, self.options.packages):
+            return {}  # The user adds the project themselves.
         if file:
-            self.console.note(f"Taking the packages of {file.name}.")
-            return {"requirements": str(file)}
-        if not self.options.packages and (self.directory / "setup.py").exists():
-            self.console.note("setup.py is not read. `tfrig add .` installs this project with what it needs.")
-        return {}
+            self.console.note(f"Taking the packages of {file.relative_to(self.directory)}.")
+        others = files_passed_over(self.directory, file)
+        if others and "requirements" not in self._given:
+            self.console.note(f"Not read: {first_few(others, FILES_SHOWN)}. `tfrig add -r FILE` adds one.")
+        return {"requirements": str(file)} if file else {}
+
+
+def _place_of(line: str) -> str:
+    return PackageLine.of(line).identity

@@ -22,6 +22,15 @@ class Options:
     yes: bool = False
     dry: bool = False
     everything: bool = False
+    no_dev: bool = False
+    no_install: bool = False
+    #: Where `add` and `remove` find their lines: among the conda packages, in a group, or else among the packages.
+    conda: bool = False
+    group: str = ""
+    dev: bool = False
+    #: The levels that `tfrig tree` shows, or 0 for all, and the package that `tfrig why` explains.
+    depth: int = 0
+    package: str = ""
     gpus: tuple[str, ...] = ()
     driver: str = ""
     #: The KEY=VALUE of each --set.

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...module_utils.common.components import TOOLS
 from ...module_utils.common.errors import Problem, not_none
-from ...module_utils.common.lock import Lock
+from ...module_utils.common.lock import CONDA_PACKAGES, Lock, conda_node
 from ..lockfile.text import versions_in
 from ..report.details import Kind, details, warning_line
 from ..report.host import host_report
@@ -140,10 +140,12 @@ def _show_packages(job: Job, old: Lock | None, new: Lock) -> None:
 
 
 def _versions(lock: Lock, verbose: bool) -> dict[str, str]:
-    """Return the versions in a lock. What only the interpreter and the installers need is for --verbose."""
+    """Return the versions in a lock. What only Python, the tools and conda's packages need is for --verbose."""
     if verbose:
         return versions_in(lock)
-    files = tuple(file for file in lock.files if file.name == "python" or file.component not in ("python", *TOOLS))
+    asked_for = {"python:python", *map(conda_node, lock.runtime.conda_packages)}
+    in_bulk = ("python", CONDA_PACKAGES, *TOOLS)
+    files = tuple(file for file in lock.files if file.node in asked_for or file.component not in in_bulk)
     return versions_in(replace(lock, files=files))
 
 

@@ -95,6 +95,8 @@ HARDWARE = (
     ),
     option("--driver", metavar="VERSION", help="Declare the version of the NVIDIA driver."),
 )
+#: The options that choose the groups of packages.
+GROUPS = (SettingOption("install_groups"), option("--no-dev", is_flag=True, help="Leave the group dev out."))
 YES = option("-y", "--yes", is_flag=True, help="Install a GPU driver without asking.")
 DRY_RUN = option("--dry-run", "dry", is_flag=True, help="Say what would happen, and change nothing.")
 #: The options that every command takes.

@@ -36,6 +36,15 @@ class ProjectUse(Enum):
     DRAFTS = auto()
 
 
+class Groups(Enum):
+    """Which groups of packages a command takes on this machine, beside those that --group names."""
+
+    NONE = auto()
+    DEV = auto()
+    #: Those of the last install, or else `dev`.
+    AS_INSTALLED = auto()
+
+
 def execute(command: CommandRecord, options: Options) -> None:
     """Carry a command out, and exit with status 1 if it fails."""
     from .execution import carry_out  # noqa: PLC0415
@@ -58,6 +67,7 @@ class CommandRecord:
     #: The file in playbooks/ that does the work with -i. A command that has none refuses -i.
     playbook: str | None = None
     project: ProjectUse = ProjectUse.OPTIONAL
+    groups: Groups = Groups.AS_INSTALLED
     #: Whether it may write to the project, so that another such command there must wait for it.
     writes: bool = False
     #: What people type for it, out of habit from other tools. They are told its name.

@@ -23,13 +23,14 @@ class Venv(NamedTuple):
     record: dict[str, Any]
 
 
-def write_record(venv: Path, environment: str, root: str, link: str, stamps: Stamps) -> None:
+def write_record(venv: Path, environment: str, root: str, link: str, stamps: Stamps, groups: list[str]) -> None:
     """Record what a venv was installed from. `root` is empty for the usual ROOT."""
     record = {
         "project": str(venv.parent),
         "environment": environment,
         "root": root,
         "link": link,
+        "groups": groups,
         "stamps": [[kind, path, stamp] for (kind, path), stamp in stamps.items()],
     }
     (venv / RECORD).write_text(json.dumps(record))
@@ -38,13 +39,19 @@ def write_record(venv: Path, environment: str, root: str, link: str, stamps: Sta
 def renew_record(options: Options, stamps: Stamps) -> None:
     """Accept the files as they are now, with no install."""
     path, record = _chosen(options)[0]
-    write_record(path, record["environment"], record["root"], record["link"], stamps)
+    write_record(path, record["environment"], record["root"], record["link"], stamps, record.get("groups", []))
 
 
 def remembered_root(project: Path) -> str:
     """Return the ROOT that an earlier install of this project was given, or an empty string."""
     venvs = _venvs_of(project)
     return str(venvs[0].record["root"]) if venvs else ""
+
+
+def remembered_groups(options: Options) -> list[str] | None:
+    """Return the groups that the last install of this project was given, or None if that is not known."""
+    venvs = _chosen(options)
+    return venvs[0].record.get("groups") if venvs else None
 
 
 def is_usable(options: Options) -> bool:

@@ -40,6 +40,8 @@ class CommandWords(Words):
         if found and part.value:
             return f"run {self.command(Command(found[0].name, {key: part.value}))}"
         option = _as_option(self._command, key, part.value)
+        if option and _is_in_the_file(key) and isinstance(part.value, list):
+            return f"use {shlex.join(option)}, which sets {key} in tfrig.yml"
         if option is None and _is_in_the_file(key):
             return f"set {key}: {yaml_value(part.value)} in tfrig.yml"
         return f"use {shlex.join(option or _as_pair(key, part.value))}"
@@ -102,6 +104,8 @@ def _as_option(command: CommandRecord, key: str, value: Any) -> list[str] | None
         return None
     if flag.is_switch:
         return [_spelling(flag)] if value is True else None
+    if flag.spells_list:
+        return [word for item in value for word in (_spelling(flag), str(item))]
     # An option that may be repeated adds to a list, and so cannot give the whole of it.
     if flag.multiple or isinstance(value, list | tuple | dict):
         return None

@@ -12,6 +12,8 @@ from . import values
 from .project_file import ProjectFile
 from .records.table import ENVIRONMENT_KEYS, SETTINGS
 
+#: The lines of these settings may name paths.
+WITH_RELATIVE_PATHS = ("packages", "package_indexes", "groups", "overrides")
 #: Takes a setting's name and a path as it was typed, and returns the absolute path.
 Locate = Callable[[Setting, Any], Path]
 
@@ -58,7 +60,7 @@ def _with_absolute_paths(given: dict[str, Any], locate: Locate, directory: str |
         subject = Setting("requirements")
         paths = [str(locate(subject, path)) for path in values.paths(subject, given["requirements"])]
         settings["requirements"] = paths if len(paths) > 1 else paths[0]
-    if directory and (given.get("packages") or given.get("package_indexes")):
+    if directory and any(map(given.get, WITH_RELATIVE_PATHS)):
         settings["directory"] = directory
     if given.get("wheel"):
         settings["wheel"] = _located_if_path(Setting("wheel"), given["wheel"], locate)

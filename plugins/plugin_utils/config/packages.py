@@ -2,34 +2,63 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.errors import Problem, TfrigError
+from ...module_utils.common.sections import EXTRA, GROUP, kind_of, name_of, section
 from ...module_utils.common.text import PerAdapter, Setting, Text, join, text
 from ..base.packaging_compat import InvalidSpecifier, Requirement, SpecifierSet, canonicalize_name
 from ..base.phrases import AMONG_PACKAGES
-from ..catalog.wheel import PACKAGES
 from ..project.formats import read_directory, read_file
 from ..project.model import USUAL_INDEX, Index, IndexPin, Line, Project, PythonRange, index_at, is_url
 from ..project.pip_file import PipReader
 from . import values
+from .line_changes import Changes
 from .records.table import SETTINGS
-from .requirements import GitLine, OwnLine, parse_git_line, parse_own_line, parse_requirement
+from .requirements import GitLine, OwnLine, parse_git_line, parse_own_line
+from .sections import Section, no_such_section
 
 NAMES_SHOWN = 20
-NIGHTLY = re.compile(r"tf-nightly(-.*)?")
+#: The key of the main dependencies among the sections.
+MAIN = ""
+OWN_DIRECTORY = re.compile(r"\./?(?:\[(?P<extras>[\w\s.,-]*)\])?")
+
+
+@dataclass
+class Lines:
+    """The lines of the main dependencies, or of one group or extra, sorted by where their packages come from."""
+
+    #: These lines name a package of an index. They are kept by their kind. Those for TensorFlow are under `tensorflow`,
+    #: and those for another system's or a nightly TensorFlow under `other tensorflow`.
+    named: dict[str, list[Requirement]] = field(default_factory=dict)
+    git: set[GitLine] = field(default_factory=set)
+    own: set[OwnLine] = field(default_factory=set)
+
+    def of_kind(self, kind: str) -> tuple[str, ...]:
+        """Return the normalized lines of one kind, sorted and each once."""
+        return tuple(sorted({str(line) for line in self.named.get(kind, ())}))
+
+    def frozen(self, fault: Problem | None = None) -> Section:
+        """Return the requirements and the constraints as a request holds them."""
+        return Section(
+            packages=self.of_kind("requirement"),
+            git=tuple(sorted(self.git, key=str)),
+            own=tuple(sorted(self.own, key=str)),
+            constraints=self.of_kind("constraint"),
+            fault=fault,
+        )
 
 
 @dataclass
 class Packages:
-    """The user's lines, sorted by where their packages come from, and the options that came with them."""
+    """The user's lines, and the options that came with them."""
 
-    #: These lines name a package of an index. They are kept by their kind, and those for TensorFlow under `tensorflow`.
-    named: dict[str, list[Requirement]] = field(default_factory=dict)
-    git: set[GitLine] = field(default_factory=set)
-    own: set[OwnLine] = field(default_factory=set)
+    #: The main dependencies under `MAIN`, and each group and extra under its key.
+    sections: dict[str, Lines]
+    faults: dict[str, Problem] = field(default_factory=dict)
     #: This says where each requirement stands, and under `python` where the range of Pythons does.
     places: dict[str, Text] = field(default_factory=dict)
     #: This has the hashes that the file of each requirement may have.
@@ -42,23 +71,22 @@ class Packages:
     notes: tuple[Problem, ...] = ()
     files: dict[Path, str] = field(default_factory=dict)
 
-    def lines(self, kind: str) -> tuple[str, ...]:
-        """Return the normalized lines of one kind, sorted and each once."""
-        return tuple(sorted({str(line) for line in self.named.get(kind, ())}))
+    @property
+    def main(self) -> Lines:
+        return self.sections[MAIN]
 
 
 def parse_packages(given: dict[str, Any]) -> Packages:
     """Read the packages and the dependency files that an environment's settings name."""
     project = _read_project(given)
-    found = Packages(prereleases=project.prereleases)
+    _give_extras_to_the_directory(project)
+    changes = Changes.of(project)
+    sections = {key: Lines() for key in (MAIN, *sorted(project.sections))}
+    found = Packages(sections, project.faults, prereleases=project.prereleases)
     given_lines = len(project.lines)
     for number, line in enumerate(_lines_with_their_sources(project)):
-        if git := parse_git_line(line):
-            found.git.add(git)
-        elif own := parse_own_line(line):
-            _add_own(own, found, project, is_implied=number >= given_lines)
-        else:
-            _add_named(line, found)
+        with project.in_section(kind_of(line.section), name_of(line.section)) if line.section else nullcontext():
+            _add(line, found, project, changes, is_implied=number >= given_lines)
     found.indexes = tuple(dict.fromkeys(project.indexes))
     found.index_pins = tuple(dict.fromkeys([*_chosen_indexes(given), *project.pins]))
     found.no_index = project.no_index
@@ -70,11 +98,55 @@ def parse_packages(given: dict[str, Any]) -> Packages:
     return found
 
 
+def _add(line: Line, found: Packages, project: Project, changes: Changes, is_implied: bool) -> None:
+    """Add one line to its section. `is_implied` says that the sources of a project's directory have led to it."""
+    lines = found.sections[line.section]
+    if line.kind in ("requirement", "constraint") and changes.replaces_direct(line):
+        return
+    if git := parse_git_line(line):
+        lines.git.add(git)
+    elif own := parse_own_line(line):
+        _add_own(own, lines, project, is_implied)
+    else:
+        for kind, requirement, origin in changes.applied_to(line):
+            lines.named.setdefault(kind, []).append(requirement)
+            found.places.setdefault(str(requirement), origin.place)
+            if origin.hashes:
+                found.hashes[str(requirement)] = origin.hashes
+
+
+def _give_extras_to_the_directory(project: Project) -> None:
+    """Add the chosen extras that no file lists to the line for the project's own directory, or refuse them.
+
+    Only the build of that directory tells which extras it has.
+    """
+    unlisted = [name for name in project.chosen_extras if section(EXTRA, name) not in project.sections]
+    if not unlisted:
+        return
+    for position, line in enumerate(project.lines):
+        found = OWN_DIRECTORY.fullmatch(line.text)
+        if found and not line.section:
+            extras = sorted({*re.findall(r"[\w.-]+", found["extras"] or ""), *unlisted})
+            project.lines[position] = replace(line, text=f".[{','.join(extras)}]")
+            return
+    raise no_such_section(EXTRA, unlisted[0], project.sections)
+
+
 def _read_project(given: dict[str, Any]) -> Project:
     """Read the listed packages, and then each dependency file. The files' ranges of Python all hold."""
-    project = Project()
+    project = Project(chosen_extras=SETTINGS["extras"].read(given))
+    directory = Path(given.get("directory", "."))
     for line in SETTINGS["packages"].read(given):
-        PipReader(project).line(line, AMONG_PACKAGES, Path(given.get("directory", ".")))
+        PipReader(project).line(line, AMONG_PACKAGES, directory)
+    for key, kind in (("overrides", "override"), ("exclude", "exclude")):
+        for line in SETTINGS[key].read(given):
+            PipReader(project).line(line, text("an entry of ", Setting(key)), directory, kind)
+    for name, lines in SETTINGS["groups"].read(given).items():
+        with project.in_section(GROUP, name):
+            for line in lines:
+                PipReader(project).line(line, text("an entry of ", Setting(f"groups.{name}")), directory)
+        if fault := project.faults.get(section(GROUP, name)):
+            raise TfrigError.of(fault)
     for file in SETTINGS["requirements"].read(given):
         earlier = project.pythons
         read_file(Path(file), project)
@@ -103,17 +175,17 @@ def _lines_with_their_sources(project: Project) -> Iterator[Line]:
 def _add_direct_lines(project: Project) -> None:
     """Add the lines with a path or a URL that the project's sources give its plain requirements."""
     named = [line for line in project.lines if line.kind == "requirement" and "@" not in line.text]
-    known = {(line.text, line.directory) for line in project.lines}
+    known = {(line.text, line.directory, line.section) for line in project.lines}
     direct: list[Line] = []
     for lines_for in project.sources:
         for line in named:
             direct += lines_for(line)
     for line in dict.fromkeys(direct):
-        if (line.text, line.directory) not in known:
+        if (line.text, line.directory, line.section) not in known:
             project.add(line)
 
 
-def _add_own(own: OwnLine, found: Packages, project: Project, is_implied: bool) -> None:
+def _add_own(own: OwnLine, found: Lines, project: Project, is_implied: bool) -> None:
     """Add a wheel or a directory, and read the sources of a directory that is new.
 
     `is_implied` says that another project's sources name it. Those may lead in a circle.
@@ -129,32 +201,6 @@ def _add_own(own: OwnLine, found: Packages, project: Project, is_implied: bool) 
         found.own.add(own)
         if own.is_directory:
             read_directory(Path(own.place), project, extras)
-
-
-def _add_named(line: Line, found: Packages) -> None:
-    requirement = parse_requirement(line)
-    _refuse_nightly(requirement, line)
-    kind = "tensorflow" if requirement.name in PACKAGES else line.kind
-    found.named.setdefault(kind, []).append(requirement)
-    found.places.setdefault(str(requirement), line.place)
-    if line.hashes:
-        found.hashes[str(requirement)] = line.hashes
-
-
-def _refuse_nightly(requirement: Requirement, line: Line) -> None:
-    if not NIGHTLY.fullmatch(requirement.name) or line.kind == "constraint":
-        return
-    message = text(
-        f"{requirement.name} (", line.place, ") is a second TensorFlow, with other code in the same package."
-    )
-    fix = text(
-        "Remove it, and choose a release with ",
-        Setting("tensorflow"),
-        ". For a nightly build, give its wheel to ",
-        Setting("wheel"),
-        ".",
-    )
-    raise TfrigError("packages-overlap", message, fix)
 
 
 def _chosen_indexes(given: dict[str, Any]) -> list[IndexPin]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,22 @@ from typing import Any
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import RequestData
+from ...module_utils.common.sections import EXTRA, section
 from ...module_utils.common.text import Setting, Text, join, text
 from ..base.packaging_compat import Requirement
-from ..base.versions import normalized_range, within
+from ..base.versions import within
 from ..catalog.loader import Catalog
 from ..catalog.wheel import INTEL_PACKAGE, ROCM_PACKAGE
 from ..project.model import Index, IndexPin
 from . import values
-from .packages import Packages, parse_packages
+from .packages import MAIN, Packages, parse_packages
 from .records.environment import EnvironmentSettings
 from .records.environment_types import WHEEL_POLICIES
 from .records.model import Context, read_fields, records_of
 from .records.table import SETTINGS
 from .requirements import GitLine, OwnLine, requirement_applies, without_login
-
-ARCHES = ("x86_64", "aarch64")
+from .sections import Section
+from .tensorflow_lines import as_range, ask_for_one_version, read_tensorflow_lines
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ class Request(EnvironmentSettings):
     pythons: str = ""
     #: These are the user's lines for TensorFlow that hold only for some Pythons or architectures.
     conditions: tuple[str, ...] = ()
+    #: The project's groups and extras, by their keys.
+    sections: dict[str, Section] = field(default_factory=dict)
+    #: `packages`, `git`, `own` and `constraints` have the lines of `main` and of these sections. A lock's request has
+    #: them apart, so that it is the same whichever are included.
+    included: tuple[str, ...] = field(default=(), compare=False)
+    main: Section = field(default=Section(), compare=False, repr=False)
     #: A lock has only a digest of these three, since their URLs may be secret.
     indexes: tuple[Index, ...] = field(default=(), compare=False)
     index_pins: tuple[IndexPin, ...] = field(default=(), compare=False)
@@ -66,9 +73,30 @@ class Request(EnvironmentSettings):
             wanted.add("mpi")
         return wanted
 
+    def including(self, keys: Iterable[str]) -> Request:
+        """Return the request with the lines of these groups and extras too. Refuse one that has a fault."""
+        included = tuple(sorted({*self.included, *keys}))
+        for key in included:
+            if fault := self.sections[key].fault:
+                raise TfrigError.of(fault)
+        lines = Section.of_all([self.main, *(self.sections[key] for key in included)])
+        return replace(self, included=included)._with_lines(lines)
+
+    def only(self, keys: Iterable[str]) -> Request:
+        """Return the request with the lines of these groups and extras, and of no other."""
+        return replace(self, included=()).including(keys)
+
+    def as_copies(self) -> Request:
+        """Return the request with no directory editable."""
+        sections = {key: lines.as_copies() for key, lines in self.sections.items()}
+        return replace(self, main=self.main.as_copies(), sections=sections).including(())
+
+    def _with_lines(self, lines: Section) -> Request:
+        return replace(self, packages=lines.packages, git=lines.git, own=lines.own, constraints=lines.constraints)
+
     @property
     def has_packages(self) -> bool:
-        return any((self.packages, self.git, self.own, self.constraints, self.conda))
+        return any((self.packages, self.git, self.own, self.constraints, self.conda, self.overrides))
 
     @property
     def indexes_digest(self) -> str:
@@ -92,7 +120,7 @@ class Request(EnvironmentSettings):
     @property
     def releases(self) -> str:
         """The value of `tensorflow` as a range."""
-        return _as_range(self.tensorflow)
+        return as_range(self.tensorflow)
 
     def allows(self, release: str, python: str, arch: str, pythons: list[str]) -> bool:
         """Return whether the dependency files allow this release of TensorFlow on this series of Python.
@@ -112,15 +140,18 @@ class Request(EnvironmentSettings):
         """Return the request as a lock holds it. Defaults are left out, so that a new setting makes no lock stale."""
         default = Request()
         records = records_of(Request)
+        stored = self._with_lines(self.main) if self.included else self
         data: RequestData = {}
         for name in _names_in_a_lock():
-            value = getattr(self, name)
+            value = getattr(stored, name)
             if value == getattr(default, name):
                 continue
             key = records[name].key if name in records else name
             data[key] = [str(item) for item in value] if isinstance(value, tuple) else value
-        if _ask_for_one_version(self.conditions):  # Then `tensorflow` says it.
+        if ask_for_one_version(self.conditions):  # Then `tensorflow` says it.
             del data["conditions"]
+        if self.sections:
+            data["sections"] = {key: lines.to_data() for key, lines in self.sections.items()}
         if self.has_own_wheel:
             data["wheel"] = self.wheel_name
         if "build" in data:
@@ -155,13 +186,19 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
         given.pop("wheel_sha256", None)  # An environment may inherit the hash of another one's wheel.
     asked = Request(**read_fields(Request, given, context))
     packages = parse_packages(given)
+    pythons = catalog.pythons if asked.python == "auto" else [asked.python]
+    said = read_tensorflow_lines(packages, asked.tensorflow, asked.project_extras, pythons, catalog)
+    faults = said.faults | packages.faults
+    main = packages.main.frozen()
     request = replace(
         asked,
-        packages=packages.lines("requirement"),
-        git=tuple(sorted(packages.git, key=str)),
-        own=tuple(sorted(packages.own, key=str)),
-        constraints=packages.lines("constraint"),
-        conda=packages.lines("conda"),
+        tensorflow=said.tensorflow,
+        conditions=said.conditions,
+        main=main,
+        sections={key: lines.frozen(faults.get(key)) for key, lines in packages.sections.items() if key != MAIN},
+        overrides=packages.main.of_kind("override"),
+        exclude=packages.main.of_kind("exclude"),
+        conda=packages.main.of_kind("conda"),
         prereleases=packages.prereleases,
         pythons=packages.pythons,
         indexes=packages.indexes,
@@ -172,8 +209,22 @@ def parse_request(settings: dict[str, Any], catalog: Catalog) -> Request:
         notes=packages.notes + _python_notes(asked.python, packages),
         files_read=packages.files,
     )
-    lines = packages.named.get("tensorflow", [])
-    return _with_tensorflow_lines(request, lines, catalog, has_accelerator="accelerator" in given)
+    chosen = [section(EXTRA, name) for name in asked.project_extras]
+    request = request.including(key for key in chosen if key in request.sections)
+    return _with_kind_of_tensorflow(request, said.lines, has_accelerator="accelerator" in given)
+
+
+def _with_kind_of_tensorflow(request: Request, lines: list[Requirement], has_accelerator: bool) -> Request:
+    """Note where the user's lines bound TensorFlow. A line for Intel's or AMD's package asks for what that is for."""
+    pinned_at = [request.places[str(line)] for line in lines if line.specifier]
+    if pinned_at:
+        request = replace(request, places=request.places | {"tensorflow": join(" and ", dict.fromkeys(pinned_at))})
+    names = {line.name for line in lines}
+    if INTEL_PACKAGE in names:
+        request = replace(request, extras=tuple(sorted({*request.extras, "mkl_dnn"})))
+    if ROCM_PACKAGE in names and not has_accelerator:
+        request = replace(request, accelerator="rocm")
+    return request
 
 
 def _python_notes(python: str, packages: Packages) -> tuple[Problem, ...]:
@@ -187,67 +238,3 @@ def _python_notes(python: str, packages: Packages) -> tuple[Problem, ...]:
 
 def _has_patch_within(series: str, bounds: str) -> bool:
     return any(within(f"{series}.{patch}", bounds) for patch in range(30))
-
-
-def _with_tensorflow_lines(
-    request: Request, lines: list[Requirement], catalog: Catalog, has_accelerator: bool
-) -> Request:
-    """Apply the user's lines that name TensorFlow. They bound its version, and a maker's package asks for its kind."""
-    pythons = catalog.pythons if request.python == "auto" else [request.python]
-    targets = [(python, arch) for python in pythons for arch in ARCHES]
-    possible = [line for line in lines if any(requirement_applies(line, *target) for target in targets)]
-    certain = [line for line in possible if all(requirement_applies(line, *target) for target in targets)]
-    conditions = tuple(sorted({str(line) for line in possible if line not in certain}))
-    binding = possible if _ask_for_one_version(conditions) else certain
-    request = replace(request, tensorflow=_narrowed(request.tensorflow, binding, catalog), conditions=conditions)
-
-    pinned_at = [request.places[str(line)] for line in possible if line.specifier]
-    if pinned_at:
-        request = replace(request, places=request.places | {"tensorflow": join(" and ", pinned_at)})
-    names = {line.name for line in possible}
-    if INTEL_PACKAGE in names:
-        request = replace(request, extras=tuple(sorted({*request.extras, "mkl_dnn"})))
-    if ROCM_PACKAGE in names and not has_accelerator:
-        request = replace(request, accelerator="rocm")
-    return request
-
-
-def _as_range(tensorflow: str) -> str:
-    if tensorflow == "latest":
-        return ">=0"
-    if not tensorflow[0].isdigit():
-        return tensorflow
-    is_series = tensorflow.count(".") < 2
-    return f"=={tensorflow}.*" if is_series else f"=={tensorflow}"
-
-
-def _narrowed(tensorflow: str, lines: list[Requirement], catalog: Catalog) -> str:
-    """Return the setting `tensorflow` within the bounds of lines such as `tensorflow-gpu==1.14`.
-
-    The package and its libraries stay tfrig's choice.
-    """
-    bounds = [str(line.specifier) for line in lines if line.specifier]
-    if not bounds:
-        return tensorflow
-    if any(_names_one_amd_wheel(line) for line in lines):
-        return bounds[0].removeprefix("==")
-    if tensorflow == "latest":
-        return normalized_range(",".join(bounds))
-    narrowed = normalized_range(",".join([_as_range(tensorflow), *bounds]))
-    if not any(within(release, narrowed) for release in catalog.releases):
-        asked = " and ".join(map(str, lines))
-        message = text(Setting("tensorflow"), f" is {tensorflow}, but your packages ask for {asked}.")
-        raise TfrigError("bad-value", message, "Remove one of them.")
-    return narrowed
-
-
-def _names_one_amd_wheel(line: Requirement) -> bool:
-    return line.name == ROCM_PACKAGE and bool(re.fullmatch(r"==\d+(\.\d+){3}", str(line.specifier)))
-
-
-def _ask_for_one_version(conditions: Sequence[str]) -> bool:
-    """Return whether the lines all have the same bounds, and one of them applies on x86-64."""
-    lines = [Requirement(line) for line in conditions]
-    pythons = [f"3.{minor}" for minor in range(6, 20)]
-    is_usual = any(requirement_applies(line, python, "x86_64") for line in lines for python in pythons)
-    return is_usual and len({line.specifier for line in lines}) == 1

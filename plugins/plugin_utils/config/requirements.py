@@ -206,7 +206,7 @@ def _refuse_dependency_file(line: Line) -> None:
         raise TfrigError("bad-value", message, fix)
 
 
-def requirement_applies(requirement: Requirement, python: str, arch: str) -> bool:
+def requirement_applies(requirement: Requirement, python: str, arch: str, extra: str = "") -> bool:
     """Return whether a requirement's marker is true on Linux, for the newest patch of a series of CPython."""
     if not requirement.marker:
         return True
@@ -222,7 +222,7 @@ def requirement_applies(requirement: Requirement, python: str, arch: str) -> boo
         "platform_python_implementation": "CPython",
         "python_version": python,
         "python_full_version": newest_patch,
-        "extra": "",
+        "extra": extra,
     }
     return requirement.marker.evaluate(environment)
 

@@ -56,8 +56,10 @@ def parse_settings(
         cluster=ClusterSettings(**read_fields(ClusterSettings, given)),
         export=ExportSettings(**read_fields(ExportSettings, given)),
     )
-    if settings.frozen and settings.update:
-        message = text(Setting("frozen"), " forbids what ", Setting("update"), " asks for.")
+    if settings.frozen and (settings.update or settings.relock):
+        message = text(
+            Setting("frozen"), " forbids what ", Setting("update" if settings.update else "relock"), " asks for."
+        )
         raise TfrigError("bad-value", message, "Set only one of them.")
     if settings.only:
         envs = {name: envs.get(name, {}) for name in settings.only}

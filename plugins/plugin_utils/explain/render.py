@@ -6,6 +6,7 @@ from typing import Any
 from ...module_utils.common.components import TITLES
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import RequestData
+from ...module_utils.common.sections import described
 from ...module_utils.common.text import Joined, PerAdapter, Set, Setting, Text, join, parts_of, text
 from ..base.phrases import AMONG_PACKAGES
 from ..base.versions import shortened
@@ -18,7 +19,7 @@ from .messages import DRIVER_FIXES, EXPLANATIONS
 from .suggestions import Option, options_for
 
 #: The parts of a request that only a project's file can give.
-FROM_A_FILE = ("constraints", "conda", "prereleases", "pythons", "conditions")
+FROM_A_FILE = ("constraints", "conda", "prereleases", "pythons", "conditions", "sections")
 #: The parts of a request that come from the setting `packages`.
 PACKAGE_LINES = ("packages", "git", "own")
 #: Maps each field of a request from which a fix can take entries to the key of its setting.
@@ -126,6 +127,8 @@ def settings_to_change(now: RequestData, wanted: RequestData) -> Text:
 def request_differences(locked: RequestData, now: RequestData) -> Text:
     """Return a list of what has changed since a request was locked."""
     found: list[Text] = []
+    locked = _with_sections_as_lines(locked)
+    now = _with_sections_as_lines(now)
     for name in _differing(locked, now):
         before = locked.get(name) or []
         after = now.get(name) or []
@@ -140,6 +143,13 @@ def request_differences(locked: RequestData, now: RequestData) -> Text:
     listed = join(", ", found[:DIFFERENCES_SHOWN])
     rest = len(found) - DIFFERENCES_SHOWN
     return text(listed, f" and {rest} more") if rest > 0 else listed
+
+
+def _with_sections_as_lines(request: RequestData) -> RequestData:
+    """Return a lock's request with one list for its groups and extras, in which each line names its own."""
+    sections = request.get("sections", {})
+    lines = [f"{line} in {described(key)}" for key in sections for line in sections[key] or ["nothing"]]
+    return request | {"sections": lines}
 
 
 def _with_lines_merged(request: RequestData) -> RequestData:

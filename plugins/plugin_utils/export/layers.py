@@ -20,7 +20,7 @@ from ..base.packaging_compat import Requirement
 T = TypeVar("T")
 ROOT = "/opt/tfrig"
 #: Each of these components has one layer, in this order, below those of the Python packages.
-COMPONENT_LAYERS = (*GPU_COMPONENTS, "nvcc", "python", "compiler", "cmake", "mpi", "linked")
+COMPONENT_LAYERS = (*GPU_COMPONENTS, "nvcc", "python", "compiler", "cmake", "mpi", "linked", "conda")
 #: A package this large has a layer of its own, while there is room: Docker allows about 120, the base's included.
 LARGE = 1_000_000
 MOST_OWN_LAYERS = 60

@@ -138,7 +138,7 @@ def _vcs(file: LockedFile, request: Request) -> dict[str, str]:
 
 def _not_held(lock: Lock) -> list[str]:
     """Return the parts of a lock for which a pylock.toml has no place, in words."""
-    interpreter = next(file for file in lock.files if file.name == "python")
+    interpreter = next(file for file in lock.files if file.node == "python:python")
     lost = [f"Python {interpreter.version} itself"]
     components = {file.component for file in lock.files if not file.is_python} - set(BASE_COMPONENTS)
     if components:

@@ -2,13 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.text import Set, Text, join, text
-from ..base.packaging_compat import Requirement, SpecifierSet
-from ..base.versions import parts, shortened
+from ...module_utils.common.formatting import first_few
+from ...module_utils.common.text import Set, Setting, Text, join, text
+from ..base.progress import TimeIsUpError
+from ..base.versions import parts, shortened, within
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
@@ -16,17 +18,19 @@ from ..explain import render
 from ..project.model import USUAL_INDEX
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
+from ..sources.clients import Sources
 from ..sources.pypi import ConflictError
-from ..sources.resolution import Pins
-from .search import Search
+from .line_fixes import lines_named_in, other_lines
+from .search import FailedPlan, Search
 from .trials import Outcome
 from .user_packages import UserPackages
 
-#: These four bound the time that a refusal takes.
+#: These bound the time that a refusal takes. Fewer plans are tried where another fix is known already.
 MOST_PLANS = 30
-MOST_CHANGES = 20
-MOST_TRIED_ALONE = 6
+MOST_PLANS_BESIDE_A_FIX = 4
 MOST_YEARS = 4
+#: A message says of at most this many packages which index serves them.
+MOST_INDEXES = 6
 #: A message quotes at most this many of the user's lines.
 MOST_QUOTED = 8
 #: Matches what uv says where another Python would do better.
@@ -36,34 +40,25 @@ PACKAGE_NAME = re.compile(
     r"(?<![\w.<>=-])([a-z0-9][a-z0-9-]*)(?=(?:\[[\w,-]+\])?(?:[<>=!~]| was not found| ha(?:s|ve) no))"
 )
 
-#: The replacement for each line of the user's that is changed. None removes the line.
-LineChanges = dict[str, str | None]
-
 
 def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> TfrigError:
-    """Return the error for a search in which no plan has resolved."""
+    """Return the error for a search in which no plan has resolved. It has the fixes that are found in time."""
     user = search.user
-    plan, conflict = _most_telling(search)
+    trials = search.trials = search.trials.for_advice()
+    plan, conflict = most_telling(search)
     python = plan.stack.python
     context = f"With TensorFlow {plan.stack.tensorflow} on Python {python}"
-    other_lines: Text = ""
-    alone = search.without_tensorflow[python]
-    if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.account):
-        context = f"On Python {python}, with any TensorFlow"
-        conflict = alone
-
-        def with_any_tensorflow(changed: UserPackages) -> Outcome:
-            outcome = search.trials.alone(changed, python)
-            if isinstance(outcome, ConflictError):
-                return outcome
-            first_plan = search.conflicts[0].plan
-            solution = Search(changed, hardware, catalog).best(first_plan)
-            return solution.pins if solution else search.trials.together(changed, plan)
-
-        other_lines = _other_lines(user, conflict, with_any_tensorflow)
-    if not other_lines:
-        other_lines = _other_lines(user, conflict, lambda changed: search.trials.together(changed, plan))
-    fixes = [_later_date(search, plan), other_lines, _other_settings(search, plan, hardware, catalog)]
+    fixes: list[Text] = []
+    with suppress(TimeIsUpError):
+        alone = trials.alone(user, python) if "tensorflow" not in conflict.account else None
+        if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.account):
+            context = f"On Python {python}, with any TensorFlow"
+            conflict = alone
+        fixes.append(_later_date(search, plan))
+        fixes.append(_lines_to_change(search, plan, conflict, conflict is alone, hardware, catalog))
+        if conflict is not alone:
+            most = MOST_PLANS_BESIDE_A_FIX if any(fixes) else MOST_PLANS
+            fixes.append(_other_settings(search, plan, most, hardware, catalog))
     fix = render.sentence(join(", or ", filter(None, fixes))) if any(fixes) else conflict.problem.fix
     if user.request.as_of:
         context += f", as of {user.request.as_of}"
@@ -71,20 +66,54 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
     return _with_origins(message, fix, conflict, user, python)
 
 
+def _lines_to_change(
+    search: Search, plan: Plan, conflict: ConflictError, is_among_them: bool, hardware: Hardware, catalog: Catalog
+) -> Text:
+    """Return the instruction to change the user's packages. `is_among_them` says that TensorFlow has no part in it.
+
+    Such a change may then call for another TensorFlow, if the request allows one.
+    """
+    user = search.user
+    trials = search.trials
+
+    def with_any_tensorflow(changed: UserPackages) -> Outcome:
+        outcome = trials.alone(changed, plan.stack.python)
+        if isinstance(outcome, ConflictError):
+            return outcome
+        solution = Search(changed, hardware, catalog).best(plan)
+        return solution.pins if solution else trials.together(changed, plan)
+
+    series = {shortened(release, 2) for release in catalog.releases if within(release, user.request.releases)}
+    found = other_lines(user, conflict, with_any_tensorflow) if is_among_them and len(series) > 1 else ""
+    return found or other_lines(user, conflict, lambda changed: trials.together(changed, plan))
+
+
+def explain_time_limit(search: Search, sources: Sources) -> TfrigError:
+    """Return the error for a search that has run out of time, with what it has learned."""
+    message: Text = f"No versions that fit together were found in {sources.lock_timeout} s."
+    message = text(message, f" The search was {sources.progress.step}.")
+    if search.conflicts:
+        tried = [f"{each.plan.stack.tensorflow} on Python {each.plan.stack.python}" for each in search.conflicts]
+        conflict = search.conflicts[0].conflict
+        message = text(message, f" These do not resolve: TensorFlow {first_few(tried, MOST_QUOTED)}. With the first: ")
+        message = text(message, conflict.explanation, _about_lines(conflict, search.user))
+    narrow = text("Narrow the search with ", Setting("tensorflow"), ", ", Setting("python"), " or ", Setting("as_of"))
+    return TfrigError(
+        "search-timeout", message, text(narrow, ", or ", Set("lock_timeout", 4 * sources.lock_timeout), ".")
+    )
+
+
 def explain_conflict(conflict: ConflictError, user: UserPackages, python: str) -> TfrigError:
     """Return the error for one conflict, with the user's lines and the indexes that it concerns."""
     return _with_origins(conflict.problem.message, conflict.problem.fix, conflict, user, python)
 
 
-def _most_telling(search: Search) -> tuple[Plan, ConflictError]:
+def most_telling(search: Search) -> FailedPlan:
     """Return the plan and the conflict that are least about one Python, of all that have failed."""
-    misfits = {python: search.trials.misfits(search.user, python) for python in search.without_tensorflow}
 
-    def rank(failure: tuple[Plan, ConflictError]) -> tuple[bool, bool, int]:
-        plan, conflict = failure
-        alone = search.without_tensorflow[plan.stack.python]
-        first = alone if isinstance(alone, ConflictError) else conflict
-        return first is alone, bool(ABOUT_THE_PYTHON.search(first.account)), misfits[plan.stack.python]
+    def rank(failure: FailedPlan) -> tuple[int, bool]:
+        misfits = search.trials.misfits(search.user, failure.plan.stack.python)
+        return misfits, bool(ABOUT_THE_PYTHON.search(failure.conflict.account))
 
     return min(search.conflicts, key=rank)
 
@@ -98,7 +127,7 @@ def _with_origins(message: Text, fix: Text, conflict: ConflictError, user: UserP
 
 def _about_lines(conflict: ConflictError, user: UserPackages) -> Text:
     """Return a sentence that quotes the user's lines in a conflict, each with its place."""
-    lines = [text(f"{line} (", user.request.places[line], ")") for line in _lines_named_in(conflict, user)]
+    lines = [text(f"{line} (", user.request.places[line], ")") for line in lines_named_in(conflict, user)]
     if not lines:
         return ""
     more = f" and {len(lines) - MOST_QUOTED} more" if len(lines) > MOST_QUOTED else ""
@@ -111,7 +140,7 @@ def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> 
     sentences = ""
     fix: Text = ""
     names = list(dict.fromkeys(PACKAGE_NAME.findall(conflict.account)))
-    for name in names[:MOST_TRIED_ALONE]:
+    for name in names[:MOST_INDEXES]:
         index = indexes.serving(name, python)
         is_pinned = name in indexes.pins(python)
         if index is None or (index == USUAL_INDEX and (is_pinned or indexes.order[-1:] == [USUAL_INDEX])):
@@ -122,16 +151,6 @@ def _about_indexes(conflict: ConflictError, user: UserPackages, python: str) -> 
             other = "URL" if index == USUAL_INDEX else "default"
             fix = text(f" If you trust another index for {name}, ", Set("package_indexes", {name: other}), ".")
     return sentences, fix
-
-
-def _lines_named_in(conflict: ConflictError, user: UserPackages) -> list[str]:
-    """Return the lines of the user's whose packages uv's account names."""
-    words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.account))
-    return [
-        line
-        for line in (*user.requirements, *user.constraints)
-        if line in user.request.places and Requirement(line).name in words
-    ]
 
 
 def _later_date(search: Search, plan: Plan) -> Text:
@@ -148,7 +167,7 @@ def _later_date(search: Search, plan: Plan) -> Text:
     return ""
 
 
-def _other_settings(search: Search, plan: Plan, hardware: Hardware, catalog: Catalog) -> Text:
+def _other_settings(search: Search, plan: Plan, most: int, hardware: Hardware, catalog: Catalog) -> Text:
     """Return the instruction to take the nearest TensorFlow and a Python with which the user's lines resolve."""
     request = search.user.request
     discovered = search.user.discovered
@@ -167,7 +186,9 @@ def _other_settings(search: Search, plan: Plan, hardware: Hardware, catalog: Cat
         return all(candidate.stack != failure.plan.stack for failure in search.conflicts)
 
     candidates = sorted(search.plans(widest, first), key=lambda candidate: abs(position(candidate) - position(plan)))
-    for candidate in itertools.islice(filter(is_untried, candidates), MOST_PLANS):
+    is_ruled_out = cache(lambda python: search.trials.is_ruled_out(search.user, python))
+    possible = (each for each in filter(is_untried, candidates) if not is_ruled_out(each.stack.python))
+    for candidate in itertools.islice(possible, most):
         if solution := search.solve(candidate):
             return _settings_for(solution.plan, plan, request)
     return ""
@@ -182,61 +203,4 @@ def _settings_for(wanted: Plan, failed: Plan, request: Request) -> Text:
     is_python_free = request.python == "auto" and not request.pythons and not request.conditions
     if request.python != stack.python and not is_python_free:
         instructions.append(render.setting("python", stack.python, request))
-    return join(" and ", instructions)
-
-
-def _other_lines(user: UserPackages, conflict: ConflictError, trial: Callable[[UserPackages], Outcome]) -> Text:
-    """Return the instruction to change the user's lines so that `trial` resolves them.
-
-    One line is loosened if that is enough. Otherwise more and more are, and a line with no bound is removed.
-    """
-    changes: LineChanges = {}
-    while len(changes) < MOST_CHANGES:
-        steps = _next_changes(conflict, user, changes)[:MOST_TRIED_ALONE]
-        if not steps:
-            break
-        conflicts = []
-        for step in steps:
-            outcome = trial(_with_changes(user, changes | step))
-            if not isinstance(outcome, ConflictError):
-                return _instructions(changes | step, outcome, user)
-            conflicts.append(outcome)
-        changes |= steps[0]
-        conflict = conflicts[0]
-    return ""
-
-
-def _next_changes(conflict: ConflictError, user: UserPackages, changes: LineChanges) -> list[LineChanges]:
-    """Return the single changes to try next: each bound in the conflict dropped, or else each line removed."""
-    remaining = [line for line in dict.fromkeys(_lines_named_in(conflict, user)) if changes.get(line, line)]
-    bounded = [line for line in remaining if line not in changes and Requirement(line).specifier]
-    if bounded:
-        return [{line: _without_bounds(line)} for line in bounded]
-    return [{line: None} for line in remaining]
-
-
-def _with_changes(user: UserPackages, changes: LineChanges) -> UserPackages:
-    def changed(lines: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(filter(None, (changes.get(line, line) for line in lines)))
-
-    return replace(user, requirements=changed(user.requirements), constraints=changed(user.constraints))
-
-
-def _without_bounds(line: str) -> str:
-    requirement = Requirement(line)
-    requirement.specifier = SpecifierSet()
-    return str(requirement)
-
-
-def _instructions(changes: LineChanges, pins: Pins, user: UserPackages) -> Text:
-    """Return what the user must write or remove. A loosened line that its pin meets after all is left alone."""
-    instructions = []
-    for line, replacement in changes.items():
-        requirement = Requirement(line)
-        name = requirement.name
-        place = user.request.places[line]
-        if not (replacement and pins.get(name)):
-            instructions.append(text(f"remove {name} from ", place))
-        elif not requirement.specifier.contains(pins[name]):
-            instructions.append(render.write_line(f"{name}=={pins[name]}", place))
     return join(" and ", instructions)

@@ -5,15 +5,16 @@ Throughout, `old` is that earlier lock, and `moving` names the packages and comp
 
 import fnmatch
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ...module_utils.common.components import INSTALL_ORDER, TOOLS
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.formatting import first_few
-from ...module_utils.common.lock import Lock, LockedFile, LockedProject, Stack
+from ...module_utils.common.lock import Lock, LockedFile, LockedProject, RequestData, Stack
 from ...module_utils.common.text import Setting, text
 from ..base.packaging_compat import Requirement
+from ..base.progress import TimeIsUpError
 from ..base.versions import parsed, parts, shortened
 from ..catalog.loader import Build, Catalog
 from ..catalog.wheel import PACKAGES
@@ -26,12 +27,16 @@ from ..sources.apt import AptRepository
 from ..sources.clients import Sources
 from ..sources.local_archive import supplied_file
 from ..sources.pypi import ConflictError, Target, glibc_floor
-from ..sources.resolution import Pins
+from ..sources.resolution import Graph, Pins
 from ..sources.wheel_index import OutsideWheels
 from ..wheels.custom import inspected_wheel
 from .conda_packages import conda_packages, installer_version
-from .conflicts import explain_conflict, explain_search
-from .python_packages import PackageLocker
+from .conda_prefix import conda_prefix, refuse_unknown_names
+from .conflicts import explain_conflict, explain_search, explain_time_limit, most_telling
+from .native_needs import native_needs
+from .other_sections import section_nodes, with_other_sections
+from .own_projects import within_own_projects
+from .python_packages import PackageLocker, installer_files
 from .rocm import rocm_files
 from .search import Search, without_bounds
 from .user_packages import UserPackages, gather
@@ -102,21 +107,47 @@ class Locker:
             refresh=refresh,
         )
         user = replace(user, discovered=discovered)
-        search = Search(user, self._hardware, self._catalog)
-        best = search.best(plan) if request.has_packages or request.as_of else None
-        has_failed = not best and search.conflicts
-        # Where the search has failed for want of wheels, source packages may still resolve.
-        if has_failed and not search.conflicts[0].conflict.lacks_wheels:
-            raise explain_search(search, self._hardware, self._catalog)
+        answers = self._sources.answers
+        answers.prepare(partial(self._conda, plan, kept))
+        answers.prepare(partial(self._installer, user))
         try:
-            if not best:
-                return self._lock(plan, user, old, moving)
-            user = replace(user, warnings=user.warnings + best.warnings, constraints=user.constraints + best.floors)
-            return self._lock(best.plan, user, old, moving, tried=best.pins)
+            refuse_unknown_names(user)
+            with self._sources.progress.limited_to(self._sources.lock_timeout):
+                plan, user, tried = self._search(plan, user, old)
+            self._sources.progress.step = f"looking up the files of TensorFlow {plan.stack.tensorflow}"
+            return self._lock(plan, user, old, moving, tried=tried, asked=request.to_data())
         except ConflictError as conflict:
-            if has_failed:
-                raise explain_search(search, self._hardware, self._catalog) from None
             raise explain_conflict(conflict, user, plan.stack.python) from None
+        finally:
+            answers.wait()
+
+    def _search(self, plan: Plan, user: UserPackages, old: Lock | None) -> tuple[Plan, UserPackages, Pins | None]:
+        """Return the best plan, the user's packages with the bounds that it needs, and how they resolve with it."""
+        request = user.request
+        if not (request.has_packages or request.as_of or request.sections):
+            return plan, user, None
+        plan, user = within_own_projects(plan, user, self._hardware, self._catalog)
+        search = Search(user, self._hardware, self._catalog)
+        try:
+            best = search.best(plan)
+            if not best:
+                return self._with_a_compiler(search)
+        except TimeIsUpError:
+            raise explain_time_limit(search, self._sources) from None
+        user = search.user
+        user = replace(user, warnings=user.warnings + best.warnings, constraints=user.constraints + best.floors)
+        user, best = with_other_sections(user, best, old.sections if old else (), search.trials, self._catalog)
+        return best.plan, user, best.pins
+
+    def _with_a_compiler(self, search: Search) -> tuple[Plan, UserPackages, None]:
+        """Return a failed plan that resolves once source packages may be compiled, or explain the failure."""
+        user = search.user
+        plan, conflict = most_telling(search)
+        if conflict.uncompiled:
+            self._sources.progress.step = f"trying {', '.join(conflict.uncompiled)} from source"
+            if not isinstance(search.trials.with_a_compiler(user, plan), ConflictError):
+                return plan, user, None
+        raise explain_search(search, self._hardware, self._catalog)
 
     def _lock(
         self,
@@ -126,8 +157,12 @@ class Locker:
         moving: tuple[str, ...],
         with_tensorflow: bool = True,
         tried: Pins | None = None,
+        asked: RequestData | None = None,
     ) -> Lock:
-        """Find every file of a plan. `tried` is how the search has just resolved the user's packages with it."""
+        """Find every file of a plan.
+
+        `tried` is how the search has just resolved the user's packages with it, and `asked` is the request before that.
+        """
         request = user.request
         kept = _kept(old, moving)
         target = Target(plan.stack.python, self._hardware.arch, self._hardware.glibc_level)
@@ -138,12 +173,14 @@ class Locker:
         staying = replace(old, files=tuple(kept)) if old else None
         packages = PackageLocker(user, self._hardware, self._catalog, staying, conda)
         builds_before = plan.builds
-        plan, files, source_builds = packages.lock(plan, with_tensorflow, tried if plan.wheel.is_official else None)
+        locked = packages.lock(plan, with_tensorflow, tried if plan.wheel.is_official else None)
+        plan = locked.plan
         if plan.builds != builds_before:  # The packages have moved NVIDIA's libraries, or need a compiler.
             solved = {file.component for file in conda}
             conda = self._conda(plan, conda + [file for file in kept if file.component not in solved])
-        files += conda
-        files += packages.installer(installer_version("uv", kept, self._catalog))
+        files = [*locked.files, *conda, *self._installer(user)]
+        prefix = conda_prefix(user, native_needs(locked.files, request, self._catalog, self._sources), files)
+        files += prefix.files
         for build in plan.builds:
             if build.source == "rocm":
                 rocm, host_packages = self._rocm(build, None if "rocm" in moving else old, outside)
@@ -153,19 +190,23 @@ class Locker:
                 files += self._library_files(build, request, kept, packages)
         files.sort(key=lambda file: (INSTALL_ORDER.index(file.component), file.name, file.version))
         warnings = [render.warning(cause, self._catalog) for cause in plan.warnings]
-        warnings += [*outside.warnings, *user.warnings, *_prerelease_warnings(files, user)]
+        warnings += [*outside.warnings, *user.warnings, *prefix.warnings, *_prerelease_warnings(files, user)]
         lock = Lock(
-            request=request.to_data(),
+            request=request.to_data() if asked is None else asked,
             stack=plan.stack,
             needs=replace(plan.needs, glibc=max([plan.needs.glibc, *map(glibc_floor, files)], key=parts)),
-            runtime=plan.runtime,
+            runtime=replace(plan.runtime, programs=prefix.programs, supplied=prefix.supplied),
             warnings=tuple(warnings),
             files=tuple(files),
             optimizations=plan.optimizations,
-            builds=source_builds,
+            builds=locked.builds,
             projects=_projects(user, plan.stack.python),
             indexes=request.indexes_digest,
+            dependencies=_merged(locked.dependencies, prefix.dependencies),
         )
+        if locked.in_sections:
+            has_own_compiler = any(build.component == "compiler" for build in builds_before)
+            lock = replace(lock, sections=section_nodes(lock, locked.in_sections, prefix.named, has_own_compiler))
         _check_wheel_hash(lock.wheel, request)
         return lock
 
@@ -190,6 +231,11 @@ class Locker:
 
     def _conda(self, plan: Plan, kept: list[LockedFile]) -> list[LockedFile]:
         return conda_packages(plan, kept, self._hardware, self._catalog, self._sources)
+
+    def _installer(self, user: UserPackages) -> list[LockedFile]:
+        version = installer_version("uv", list(user.kept), self._catalog)
+        target = Target(self._catalog.pythons[0], self._hardware.arch, self._hardware.glibc_level)
+        return installer_files(version, user.kept, target, self._sources)
 
     def _library_files(
         self, build: Build, request: Request, kept: list[LockedFile], packages: PackageLocker
@@ -224,8 +270,14 @@ class Locker:
 def _projects(user: UserPackages, python: str) -> tuple[LockedProject, ...]:
     """Return the user's directories, in the order of their names. Of several lines for one name, the first counts."""
     by_name = user.local_for(python)
-    projects = (by_name[name][0].project for name in sorted(by_name))
-    return tuple(project for project in projects if project)
+    directories = (by_name[name][0].built for name in sorted(by_name))
+    return tuple(built.locked for built in directories if built)
+
+
+def _merged(*graphs: Graph) -> Graph:
+    """Return the dependencies of several graphs in one, in order. A package that needs nothing has no entry."""
+    nodes = sorted({node for graph in graphs for node in graph if graph[node]})
+    return {node: sorted({need for graph in graphs for need in graph.get(node, ())}) for node in nodes}
 
 
 def _kept(lock: Lock | None, moving: tuple[str, ...]) -> list[LockedFile]:
@@ -238,7 +290,7 @@ def _versions(files: list[LockedFile]) -> Pins:
 
 def _prerelease_warnings(files: list[LockedFile], user: UserPackages) -> list[Problem]:
     """Return the warning about pre-releases that the user has not asked for, if there are any."""
-    lines = map(Requirement, (*user.requirements, *user.constraints))
+    lines = map(Requirement, (*user.requirements, *user.constraints, *user.overrides))
     asked_for = {line.name for line in lines if line.specifier.prereleases}
     packages = [file for file in files if file_source(file.source).is_python_index and file.component == "tf_wheel"]
     unasked = [

@@ -13,6 +13,7 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import FROM_AN_INDEX, Lock, LockedFile
 from ..base.packaging_compat import Requirement, canonicalize_name
+from ..catalog.loader import shipped_catalog
 from ..catalog.wheel import PACKAGES
 from ..config.request import Request
 from ..config.requirements import OwnLine, marker_applies, requirement_applies
@@ -62,6 +63,8 @@ class Freshness:
             if line.origin not in locked:
                 if unmet := self._unmet(built):
                     yield f"{line.origin} now needs {first_few(unmet, 5)}"
+            elif built.file.is_source != (built.file.name in self._lock.builds):
+                yield f"{line.origin} has gained or lost its compiled parts"
             elif built.locked != locked[line.origin]:
                 differing = sorted(set(built.requires) ^ set(locked[line.origin].requires)) or ["its name"]
                 yield f"the dependencies of {line.origin} have changed ({first_few(differing, 5)})"
@@ -122,9 +125,12 @@ class Freshness:
     def _needed_by_the_stack(self) -> set[str]:
         """Return the packages that the locked TensorFlow needs itself. They may always come from the usual index."""
         stack = self._lock.stack
-        want = PypiWant([f"{stack.package}=={stack.tensorflow}"], preferred=self._lock.packages).allowing_source()
+        required = [name for rule in shipped_catalog().rules_for(stack.tensorflow) for name in rule.requires]
+        lines = [f"{stack.package}=={stack.tensorflow}", *required]
+        want = PypiWant(lines, preferred=self._lock.packages).allowing_source()
+        usual = OwnIndexes(Request(), self._sources, self._arch)
         with contextlib.suppress(ConflictError):
-            return set(resolve_packages(want, Target(f"{stack.python}.99", self._arch, "2.40"), self._sources))
+            return set(resolve_packages(want, Target(f"{stack.python}.99", self._arch, "2.40"), usual.sources))
         return set()
 
     def _unmet(self, built: BuiltProject) -> list[str]:

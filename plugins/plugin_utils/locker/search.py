@@ -3,26 +3,31 @@
 import itertools
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import Stack
 from ...module_utils.common.text import Command, Setting, Text, text
 from ..base.packaging_compat import Requirement
-from ..base.versions import shortened, violates, within
+from ..base.progress import TimeIsUpError
+from ..base.versions import normalized_range, parsed, shortened, violates, within
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.request import Request
+from ..config.tensorflow_lines import as_range
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
-from ..sources.pypi import ConflictError
+from ..sources.pypi import ConflictError, is_in_the_way, names_in
 from ..sources.resolution import Pins
-from .trials import Outcome, Outdated, Trials
+from .scout import Scout
+from .trials import Outdated, Trials
 from .user_packages import UserPackages
 
-#: Once a release has resolved with outdated packages, this many older ones are tried in the hope of better versions.
-MOST_OLDER_RELEASES = 8
+#: Once a release has resolved with outdated packages, this many others that resolve are looked at for better versions.
+MOST_OLDER_PLANS = 3
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,6 @@ class Search:
         self._catalog = catalog
         #: The plans that have failed, in order.
         self.conflicts: list[FailedPlan] = []
-        #: For each Python on which a plan has failed, how the user's packages fare there with no TensorFlow.
-        self.without_tensorflow: dict[str, Outcome] = {}
         #: Why the first plan does not resolve with the tested versions of the companions.
         self._conflict_with_tested: ConflictError | None = None
         #: The releases of TensorFlow on which some package has insisted.
@@ -66,54 +69,111 @@ class Search:
 
     def best(self, first: Plan) -> Solution | None:
         """Return the solution that is nearest to the plan `first`, or None if no plan of the request resolves."""
-        plans = self.plans(self.user.request, first)
-        found = self._with_tested_companions(first) or next(filter(None, map(self.solve, plans)), None)
+        found = self._with_tested_companions(first) or self.solve(first)
+        while not found and self._leave_out_other_systems():
+            found = self.solve(first)
+        found = found or self._instead_of(first)
         if not found:
             return None
-        chosen = self._without_outdated(found, plans) or found
+        chosen = found
+        with suppress(TimeIsUpError):  # An outdated package is better than no lock.
+            chosen = self._without_outdated(first, found) or found
         warnings = self._held_back(first, found, chosen) + self._package_warnings(first, chosen)
         return replace(chosen, warnings=tuple(warnings))
 
-    def plans(self, request: Request, first: Plan) -> Iterator[Plan]:
+    def plans(self, request: Request, first: Plan, scout: Scout | None = None) -> Iterator[Plan]:
         """Yield `first`, then its release with other Pythons, then each series that the request allows, newest first.
 
-        What is yielded depends on what has failed so far.
+        What is yielded depends on what has failed so far, and on what the scout has found.
         """
         yield first
         seen = {(first.stack.tensorflow, first.stack.python)}
         pythons = self._catalog.pythons if request.python == "auto" else [""]
-        for release in self._releases(request, first):
+        for release in self._releases(request, first, scout):
             components = first.stack.components if release == first.stack.tensorflow else {}
             for python in pythons:
-                if self._is_hopeless(python or request.python):
-                    continue
+                if scout and scout.is_too_new(release):
+                    break
                 kept = Stack(tensorflow=release, package="", python=python, accelerator="", components=components)
-                plan = resolve(request, self._hardware, self._catalog, kept, self.user.discovered)
-                if not isinstance(plan, Plan) or not f"{plan.stack.tensorflow}.".startswith(f"{release}."):
+                plan = self._plan(request, kept)
+                if plan is None or (plan.stack.tensorflow, plan.stack.python) in seen:
                     continue
-                if (plan.stack.tensorflow, plan.stack.python) not in seen:
-                    seen.add((plan.stack.tensorflow, plan.stack.python))
+                seen.add((plan.stack.tensorflow, plan.stack.python))
+                if not scout or (scout.is_possible(plan.stack.python) and not scout.is_too_new(release)):
                     yield plan
 
-    def solve(self, plan: Plan) -> Solution | None:
-        """Resolve with one plan, and drop those of its soft bounds that stand in the way. Return None if that fails."""
-        if self._is_hopeless(plan.stack.python):
-            return None
+    def _plan(self, request: Request, kept: Stack) -> Plan | None:
+        """Return the plan for the release of `kept`, or None if the host or the request rules that out."""
+        narrowed = replace(request, tensorflow=normalized_range(f"{request.releases},{as_range(kept.tensorflow)}"))
+        plan = resolve(narrowed, self._hardware, self._catalog, kept, self.user.discovered)
+        return plan if isinstance(plan, Plan) else None
+
+    def solve(self, plan: Plan, floors: tuple[str, ...] = ()) -> Solution | None:
+        """Resolve with one plan, and drop those of its soft bounds that stand in the way. Return None if that fails.
+
+        `floors` are further bounds of tfrig's own. A failure with those is not recorded: it is not the user's conflict.
+        """
+        user = self._held_to(floors)
         yielded: dict[str, str] = {}
-        outcome = self.trials.together(self.user, plan)
+        outcome = self.trials.together(user, plan)
         while isinstance(outcome, ConflictError):
             blamed = _soft_bounds_in(outcome, plan)
             if not blamed:
-                self._record_failure(plan, outcome)
+                self._demanded |= demanded_releases(outcome)
+                if not floors and all(plan.stack != failed.plan.stack for failed in self.conflicts):
+                    self.conflicts.append(FailedPlan(plan, outcome))
                 return None
             yielded |= blamed
             plan = without_bounds(plan, blamed)
-            outcome = self.trials.together(self.user, plan)
-        floors, pins = self._floors_that_fit(plan, outcome)
+            outcome = self.trials.together(user, plan)
+        floors, pins = self._floors_that_fit(plan, outcome, floors)
         overruled = {bound: reason for bound, reason in yielded.items() if violates(pins, bound)}
         return self._refined(Solution(plan=plan, pins=pins, outdated={}, yielded=overruled, floors=floors))
 
-    def _releases(self, request: Request, first: Plan) -> Iterator[str]:
+    def _leave_out_other_systems(self) -> bool:
+        """Leave out the named packages of the first conflict that are for other systems. Return whether any are."""
+        plan, conflict = self.conflicts[0]
+        words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.account))
+        named = sorted(names_in(self.user.requirements) & words)
+        others = [name for name in named if self.user.indexes.releases(name, plan.stack.python).is_for_other_systems]
+        if not others:
+            return False
+        message = f"These packages are left out, since they are only for Windows or macOS: {', '.join(others)}."
+        warning = Problem("requirements-note", message, "Nothing needs to be done, unless your code needs them.")
+        requirements = tuple(line for line in self.user.requirements if Requirement(line).name not in others)
+        self.user = replace(self.user, requirements=requirements, warnings=(*self.user.warnings, warning))
+        self.conflicts.clear()
+        return True
+
+    def _instead_of(self, first: Plan) -> Solution | None:
+        """Return the solution of the best plan after the first. An older release is better than a years-old package."""
+        recent = self.trials.recent_floors(self.user, first, self.conflicts[0].conflict)
+        for floors in dict.fromkeys([recent, ()]):
+            if found := next(self._solutions(first, floors), None):
+                return found
+        return self._on_the_likeliest_python(first)
+
+    def _solutions(self, first: Plan, floors: tuple[str, ...]) -> Iterator[Solution]:
+        """Yield the solution of each plan after `first` that resolves with these floors."""
+        request = self.user.request
+        scout = Scout(self._held_to(floors), request, self.trials, self._catalog)
+        for plan in itertools.islice(self.plans(request, first, scout), 1, None):
+            if solution := self.solve(plan, floors):
+                yield solution
+
+    def _on_the_likeliest_python(self, first: Plan) -> Solution | None:
+        """Try the newest plan for the Python on which the user's lines were written. Its conflict tells most."""
+        misfits = cache(lambda python: self.trials.misfits(self.user, python))
+        fewest = min(map(misfits, self._catalog.pythons))
+        best = first
+        for plan in self.plans(self.user.request, first):
+            if misfits(plan.stack.python) < misfits(best.stack.python):
+                best = plan
+            if misfits(best.stack.python) == fewest:
+                break
+        return self.solve(best)
+
+    def _releases(self, request: Request, first: Plan, scout: Scout | None) -> Iterator[str]:
         """Yield the series to try. An older patch is tried only once a package has asked for that very one."""
         allowed = [release for release in self._catalog.releases if within(release, request.releases)]
         if not allowed or request.wheel == "build":
@@ -122,34 +182,17 @@ class Search:
         for candidate in dict.fromkeys([first.stack.tensorflow, *all_series]):
             yield candidate
             for patch in allowed:
-                if patch in self._demanded and shortened(patch, 2) == shortened(candidate, 2):
+                is_demanded = patch in self._demanded or (scout and patch == scout.newest)
+                if is_demanded and shortened(patch, 2) == shortened(candidate, 2):
                     yield patch
 
-    def _is_hopeless(self, python: str) -> bool:
-        """Return whether the user's packages have been seen to conflict on this Python even with no TensorFlow."""
-        return isinstance(self.without_tensorflow.get(python), ConflictError)
-
-    def _record_failure(self, plan: Plan, conflict: ConflictError) -> None:
-        python = plan.stack.python
-        self.conflicts.append(FailedPlan(plan, conflict))
-        self._demanded |= demanded_releases(conflict)
-        if not self.without_tensorflow.get(python):
-            self.without_tensorflow[python] = self.trials.alone(self.user, python)
-
-    def _without_outdated(self, found: Solution, plans: Iterator[Plan]) -> Solution | None:
+    def _without_outdated(self, first: Plan, found: Solution) -> Solution | None:
         """Return the solution of an older release in which the outdated packages of `found` have better versions."""
         outdated = self._not_locked_before(found.outdated)
         if not outdated:
             return None
-        groups = itertools.groupby(plans, lambda plan: plan.stack.tensorflow)
-        first_of_each = (next(group) for release, group in groups if release != found.plan.stack.tensorflow)
-        for plan in itertools.islice(first_of_each, MOST_OLDER_RELEASES):
-            other = self.solve(plan)
-            if not other or other.outdated:
-                continue
-            if all(other.pins.get(name) != package.version for name, package in outdated.items()):
-                return other
-        return None
+        solutions = self._solutions(first, self.trials.floors(found.plan, outdated))
+        return next((each for each in itertools.islice(solutions, MOST_OLDER_PLANS) if not each.outdated), None)
 
     def _not_locked_before(self, outdated: dict[str, Outdated]) -> dict[str, Outdated]:
         return {name: package for name, package in outdated.items() if name not in self.user.preferred}
@@ -161,13 +204,13 @@ class Search:
     def _held_to(self, floors: tuple[str, ...]) -> UserPackages:
         return replace(self.user, constraints=(*self.user.constraints, *floors))
 
-    def _floors_that_fit(self, plan: Plan, pins: Pins) -> tuple[tuple[str, ...], Pins]:
-        """Return as many of the companions' floors as resolve together, and the pins that they give.
+    def _floors_that_fit(self, plan: Plan, pins: Pins, given: tuple[str, ...]) -> tuple[tuple[str, ...], Pins]:
+        """Return the `given` floors with as many of the companions' as resolve together, and the pins that they give.
 
         Where two companions exclude each other, uv may take any of the others back by years.
         """
         floors = self._companion_floors(plan)
-        kept = tuple(floor for floor in floors if not violates(pins, floor))
+        kept = (*given, *(floor for floor in floors if not violates(pins, floor)))
         unmet = [floor for floor in floors if floor not in kept]
         for floor in unmet:
             outcome = self.trials.together(self._held_to((*kept, floor)), plan)
@@ -203,6 +246,11 @@ class Search:
                 solution = replace(solution, yielded=solution.yielded | {bound: reason})
             else:
                 solution = replace(solution, plan=bounded, pins=outcome)
+        self.trials.look_ahead(solution.plan, solution.pins)
+        for floor in self.trials.behind_for_want_of_wheels(user, solution.plan, solution.pins):
+            outcome = self.trials.together(self._held_to((*solution.floors, floor)), solution.plan)
+            if not isinstance(outcome, ConflictError) and not _takes_any_back(outcome, solution.pins, user):
+                solution = replace(solution, pins=outcome, floors=(*solution.floors, floor))
         outdated = self.trials.outdated(user, solution.plan, solution.pins)
         if more_floors := self.trials.floors(solution.plan, self._not_locked_before(outdated)):
             floors = solution.floors + more_floors
@@ -234,7 +282,11 @@ class Search:
         if stack == wanted:
             return []
         conflicts = [conflict for plan, conflict in self.conflicts if plan.stack.tensorflow == wanted.tensorflow]
-        conflict = min(conflicts, key=lambda error: error.lacks_wheels, default=self._conflict_with_tested)
+        conflict = min(conflicts, key=lambda error: bool(error.uncompiled), default=self._conflict_with_tested)
+        if conflict and chosen.floors:  # Without the years-old versions, the account is much shorter.
+            with suppress(TimeIsUpError):
+                shorter = self.trials.for_advice().together(self._held_to(chosen.floors), first)
+                conflict = shorter if isinstance(shorter, ConflictError) else conflict
         versions = ", ".join(f"{name} would be {package.version}" for name, package in found.outdated.items())
         why: Text = conflict.explanation if conflict else f"There, {versions}."
         message = text(
@@ -287,11 +339,13 @@ def demanded_releases(conflict: ConflictError) -> set[str]:
     return set(re.findall(r"(?<![\w-])tensorflow(?:-cpu|-gpu)?==(\d+\.\d+\.\d+)", conflict.account))
 
 
+def _takes_any_back(pins: Pins, before: Pins, user: UserPackages) -> bool:
+    """Return whether one of the user's packages has an older version than it had before."""
+    named = [name for name in names_in(user.requirements) if pins.get(name) and before.get(name)]
+    return any(parsed(pins[name]) < parsed(before[name]) for name in named)
+
+
 def _soft_bounds_in(conflict: ConflictError, plan: Plan) -> dict[str, str]:
-    """Return the plan's bounds that may give way and whose packages uv's account names, with their reasons."""
+    """Return the plan's bounds that may give way and that stand in the way, with their reasons."""
     soft = {bound: plan.bounds[bound] for bound in plan.yielding} | plan.companion_bounds
-    return {
-        bound: reason
-        for bound, reason in soft.items()
-        if re.search(rf"(?<![\w-]){re.escape(Requirement(bound).name)}(?![\w-])", conflict.account)
-    }
+    return {bound: reason for bound, reason in soft.items() if is_in_the_way(bound, conflict.account)}

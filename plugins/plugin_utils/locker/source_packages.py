@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from ...module_utils.common.lock import Lock, LockedFile, SourceBuild
+from ...module_utils.common.lock import CONDA_PACKAGES, Lock, LockedFile, SourceBuild
 from ..base.packaging_compat import Requirement, canonicalize_name
 from ..base.versions import within
 from ..catalog.loader import Catalog
@@ -13,6 +13,7 @@ from ..sources.indexes import OwnIndexes
 from ..sources.pypi import Target, pypi_files
 from ..sources.resolution import Pins, PypiWant, resolve_packages
 from ..sources.sdist import SourceNeeds, needs_of
+from .user_packages import UserPackages
 
 #: Every build gets these. Older setuptools asks for wheel only once the build has begun.
 USUAL_TOOLS = ("setuptools", "wheel")
@@ -32,9 +33,10 @@ class SourceBuilds:
 
 
 def source_builds(
-    plan: Plan, files: list[LockedFile], old: Lock | None, target: Target, indexes: OwnIndexes, catalog: Catalog
+    plan: Plan, files: list[LockedFile], old: Lock | None, target: Target, user: UserPackages, catalog: Catalog
 ) -> SourceBuilds:
     """Plan the builds of the source packages among `files`. Each gets tools of its own, since their bounds differ."""
+    indexes = user.indexes
     sources = indexes.sources
     packages = [file for file in files if file.is_source]
     sources.fetch(packages)
@@ -59,6 +61,8 @@ def source_builds(
         imports_more = any(Requirement(line).name != "setuptools" for line in needs.undeclared)
         if is_compiled or against or imports_more:
             against |= shared & {plan.stack.package, "numpy"}
+        if is_compiled and (user.request.conda_packages or user.conda.from_conda):  # It may link one of those.
+            against.add(CONDA_PACKAGES)
         variables = plan.build_variables.get(file.name, {})
         if variables:
             against.update(name for name in LINKED if name in plan.stack.components)

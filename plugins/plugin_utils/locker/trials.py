@@ -1,27 +1,34 @@
 """Asks uv whether the user's packages resolve with a plan, and whether what it takes is what they would expect."""
 
+from __future__ import annotations
+
+import copy
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache
 from typing import NamedTuple
 
-from ..base.packaging_compat import Requirement, Tag, parse_wheel_filename
+from ..base.packaging_compat import Requirement, SpecifierSet
+from ..base.threads import map_side_by_side
 from ..base.versions import parsed, parts, shortened
 from ..catalog.companions import LAG
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
-from ..config.requirements import has_no_upper_bound
-from ..project.model import USUAL_INDEX
+from ..config.requirements import has_no_upper_bound, requirement_applies
 from ..resolver.model import Plan
-from ..sources.pypi import ConflictError, PylockTable, Target, published
-from ..sources.resolution import Pins, PypiWant
+from ..sources.pypi import ConflictError, PylockTable, Target, names_in, published, published_pins
+from ..sources.releases import Release
+from ..sources.resolution import Pins, PypiWant, would_source_change
 from .user_packages import UserPackages, gpu_bounds
 
 Outcome = Pins | ConflictError
 #: A release that is this much older than the TensorFlow was not made for it.
 OUTDATED_AFTER = timedelta(days=730)
+#: These two bound the time that is spent on one request.
+MOST_BEHIND = 5
+MOST_LOOKED_UP = 16
 
 
 class Outdated(NamedTuple):
@@ -42,17 +49,55 @@ class Trials:
         self._catalog = catalog
         self._indexes = user.indexes
         self._sources = user.indexes.sources
-        self._wheels = cache(self._published_wheels)
+        self._target = user.target
+        self._is_for_advice = False
+
+    def for_advice(self) -> Trials:
+        """Return trials that believe the conflicts in uv's cache. At worst they miss a fix, and they are much quicker."""
+        other = copy.copy(self)
+        other._is_for_advice = True
+        return other
 
     def alone(self, user: UserPackages, python: str) -> Outcome:
         """Resolve the user's packages with no TensorFlow."""
+        self._sources.progress.step = f"trying your packages alone on Python {python}"
         return self._try(user, user.alone(python), python)
+
+    def with_any_tensorflow(self, user: UserPackages, python: str, releases: str) -> Outcome:
+        """Resolve the user's packages with the newest TensorFlow in a range that they allow.
+
+        The catalog's bounds do not count, nor do the source packages that some releases need. So no newer release
+        resolves, but that one may not either.
+        """
+        self._sources.progress.step = f"looking for a TensorFlow that your packages allow on Python {python}"
+        want = user.alone(python)
+        unseen = (*self._catalog.compiling.tensorflows_source_packages, *user.excluded)
+        want = replace(
+            want,
+            requirements=[f"tensorflow{releases}", *want.requirements],
+            preferred={name: version for name, version in want.preferred.items() if name not in PACKAGES},
+            excluded=unseen,
+            undated=PACKAGES,
+        )
+        return self._try(user, want, python)
 
     def together(self, user: UserPackages, plan: Plan) -> Outcome:
         """Resolve the user's packages with a plan's TensorFlow.
 
         Another maker's wheel would have to be fetched, so the official one of its release answers for it.
         """
+        stack = plan.stack
+        self._sources.progress.step = f"trying TensorFlow {stack.tensorflow} on Python {stack.python}"
+        return self._try(user, self._want(user, plan), stack.python)
+
+    def with_a_compiler(self, user: UserPackages, plan: Plan) -> Outcome:
+        """Resolve as `together` does, with any source package that is needed."""
+        try:
+            return user.resolve(self._want(user, plan).allowing_source(), self._target(plan.stack.python))
+        except ConflictError as conflict:
+            return conflict
+
+    def _want(self, user: UserPackages, plan: Plan) -> PypiWant:
         stack = plan.stack
         official = self._catalog.wheels.get((stack.tensorflow, self._hardware.arch, "cpu"))
         if plan.wheel.is_official:
@@ -61,31 +106,57 @@ class Trials:
             want = user.want(replace(plan, stack=replace(stack, package=official.package)))
         else:
             want = replace(user.want(plan), provided=dict.fromkeys(PACKAGES, stack.tensorflow))
-        return self._try(user, replace(want, bounds=want.bounds | gpu_bounds(plan)), stack.python)
+        return replace(want, bounds=want.bounds | gpu_bounds(plan))
+
+    def look_ahead(self, plan: Plan, pins: Pins) -> None:
+        """Start to look up the files of these pins, which `outdated` and the lock will ask for."""
+        self._sources.answers.prepare(lambda: published_pins(pins, self._target(plan.stack.python), self._sources))
+
+    def behind_for_want_of_wheels(self, user: UserPackages, plan: Plan, pins: Pins) -> list[str]:
+        """Return a floor at the newest version of each named package that a source package may have held back.
+
+        Where a new version needs a package that has no wheel, uv takes an old version that does not.
+        """
+        names = [name for name in _left_to_tfrig(user, plan, pins) if name not in user.preferred]
+        target = self._target(plan.stack.python)
+        if not names or not would_source_change(self._want(user, plan), target, self._sources, pins):
+            return []
+        newer = self._newer(user, names, pins, target)
+        return [f"{name}>={version}" for name, version in newer.items()][:MOST_BEHIND]
 
     def outdated(self, user: UserPackages, plan: Plan, pins: Pins) -> dict[str, Outdated]:
         """Return the packages that the user has named with no upper bound, and that have got an outdated version."""
-        requirements = list(map(Requirement, user.requirements))
-        constraints = list(map(Requirement, user.constraints))
-        names = {line.name for line in requirements if pins.get(line.name)}
-        names -= {line.name for line in requirements + constraints if not has_no_upper_bound(line)}
-        names -= {Requirement(bound).name for bound in plan.companion_bounds}
+        names = _left_to_tfrig(user, plan, pins)
         if not names:
             return {}
         target = self._target(plan.stack.python)
-        newer = {
-            package["name"]: package["version"]
-            for package in published(sorted(names), target, self._sources, *user.alone(target.series).uv_options)
-            if parsed(package["version"]) > parsed(pins[package["name"]])
-        }
-        if not newer:
-            return {}
         cutoff = self._cutoff(plan)
-        return {
-            package["name"]: Outdated(package["version"], newer[package["name"]])
-            for package in published((f"{name}=={pins[name]}" for name in newer), target, self._sources)
-            if parsed(package["version"]).is_prerelease or _is_uploaded_before(package, cutoff)
-        }
+        old = [
+            package["name"]
+            for package in published_pins(pins, target, self._sources)
+            if package["name"] in names
+            and (parsed(package["version"]).is_prerelease or _is_uploaded_before(package, cutoff))
+        ]
+        return {name: Outdated(pins[name], newest) for name, newest in self._newer(user, old, pins, target).items()}
+
+    def _newer(self, user: UserPackages, names: list[str], pins: Pins, target: Target) -> Pins:
+        """Return the newest version of each of these packages whose pin is another."""
+        if not names:
+            return {}
+        options = user.alone(target.series).from_cache().uv_options
+        newest = {each["name"]: each["version"] for each in published(sorted(names), target, self._sources, *options)}
+        return {name: version for name, version in newest.items() if parsed(version) > parsed(pins[name])}
+
+    def recent_floors(self, user: UserPackages, plan: Plan, conflict: ConflictError) -> tuple[str, ...]:
+        """Return bounds that keep out the years-old versions of each named package in a conflict."""
+        words = set(re.findall(r"[a-z0-9][a-z0-9-]*", conflict.account))
+        free = _left_to_tfrig(user, plan, dict.fromkeys(words, "any"))
+        floors = []
+        for name in sorted(free - user.preferred.keys()):
+            oldest = self._indexes.releases(name, plan.stack.python).oldest_recent(OUTDATED_AFTER)
+            if oldest:
+                floors.append(f"{name}>={oldest}")
+        return tuple(floors)
 
     def floors(self, plan: Plan, outdated: dict[str, Outdated]) -> tuple[str, ...]:
         """Return bounds that keep out every outdated version. uv prefers an old wheel to a newer source package."""
@@ -111,13 +182,37 @@ class Trials:
 
     def misfits(self, user: UserPackages, python: str) -> int:
         """Count the user's lines that allow no wheel for this Python. The one they were written on has the fewest."""
-        tags = set(self._target(python).tags())
+        target = self._own_target(python)
+        usable = self._usable_versions(user, python).values()
+        return sum(not any(release.has_wheel_for(target) for release in releases) for releases in usable)
 
-        def has_wheel(line: Requirement) -> bool:
-            return any(line.specifier.contains(version) and tags & own for version, own in self._wheels(line.name))
+    def is_ruled_out(self, user: UserPackages, python: str) -> bool:
+        """Return whether the index shows that one of the user's lines cannot be met on this Python with no compiler."""
+        target = self._own_target(python)
+        for name, releases in self._usable_versions(user, python).items():
+            has_wheel = any(release.has_wheel_for(target) for release in releases)
+            if not has_wheel and not (releases and user.needs_no_compiler(name, python)):
+                return True
+        return False
 
-        bounded = [line for line in map(Requirement, user.requirements) if not has_no_upper_bound(line)]
-        return sum(not has_wheel(line) for line in bounded)
+    def _usable_versions(self, user: UserPackages, python: str) -> dict[str, list[Release]]:
+        """Return the versions that the user's bounds leave of each named package that has any.
+
+        The compiled ones come first, since they tell most about the Python.
+        """
+        named = names_in(user.requirements) - {*user.excluded, *user.local_for(python), *PACKAGES}
+        bounds: dict[str, SpecifierSet] = {}
+        for line in map(Requirement, (*user.requirements, *user.constraints)):
+            if line.name in named and line.specifier and requirement_applies(line, python, self._hardware.arch):
+                bounds[line.name] = bounds.get(line.name, SpecifierSet()) & line.specifier
+        names = sorted(bounds, key=lambda name: name not in self._catalog.native.self_contained)[:MOST_LOOKED_UP]
+        pages = map_side_by_side(lambda name: self._indexes.releases(name, python), names)
+        target = self._own_target(python)
+        return {name: page.usable(bounds[name], target) for name, page in zip(names, pages, strict=True)}
+
+    def _own_target(self, python: str) -> Target:
+        """Return the target with this host's own glibc, which may be newer than that of its class."""
+        return replace(self._target(python), glibc=shortened(self._hardware.glibc or self._hardware.glibc_level, 2))
 
     def _published_before(self, name: str, plan: Plan, day: date) -> list[PylockTable]:
         return published([name], self._target(plan.stack.python), self._sources, f"--exclude-newer={day}")
@@ -129,29 +224,20 @@ class Trials:
     def _date_of(self, release: str) -> date:
         return min(date.fromisoformat(self._catalog.date_of(release)), date.today())
 
-    def _target(self, python: str) -> Target:
-        return Target(f"{python}.99", self._hardware.arch, shortened(self._hardware.glibc or "2.17", 2))
-
     def _try(self, user: UserPackages, want: PypiWant, python: str) -> Outcome:
         try:
-            return user.resolve(replace(want, may_build=self._needs_no_compiler), self._target(python))
+            return user.resolve_without_compiler(replace(want, believes_cache=self._is_for_advice), python).pins
         except ConflictError as conflict:
             return conflict
 
-    def _needs_no_compiler(self, name: str) -> bool:
-        if name in self._catalog.compiling.optional_extensions:
-            return True
-        return all(tag.platform == "any" for __, tags in self._wheels(name) for tag in tags)
 
-    def _published_wheels(self, name: str) -> list[tuple[str, frozenset[Tag]]]:
-        """Return the version and the tags of each wheel of a package."""
-        index = self._indexes.serving(name, self._catalog.pythons[0]) or USUAL_INDEX
-        wheels = []
-        for offer in self._indexes.offers(index, name):
-            with suppress(ValueError):
-                _name, version, _build, tags = parse_wheel_filename(offer.file)
-                wheels.append((str(version), tags))
-        return wheels
+def _left_to_tfrig(user: UserPackages, plan: Plan, pins: Pins) -> set[str]:
+    """Return the packages among the pins that the user has named, and that nobody has given an upper bound."""
+    requirements = list(map(Requirement, user.requirements))
+    others = list(map(Requirement, (*user.constraints, *user.overrides)))
+    names = {line.name for line in requirements if pins.get(line.name)}
+    names -= {line.name for line in requirements + others if not has_no_upper_bound(line)}
+    return names - names_in(plan.companion_bounds)
 
 
 def _is_uploaded_before(package: PylockTable, day: date) -> bool:

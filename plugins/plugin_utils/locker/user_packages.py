@@ -1,37 +1,41 @@
 """The user's packages, fetched and read as far as uv needs in order to resolve them with any plan."""
 
+from __future__ import annotations
+
 import re
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...module_utils.common.components import TITLES
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.formatting import first_few
-from ...module_utils.common.lock import LockedFile, LockedProject
+from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.sections import EXTRA, section
 from ...module_utils.common.text import PerAdapter, Set, Setting, Text, text
-from ..base.packaging_compat import Requirement
+from ..base.packaging_compat import Requirement, canonicalize_name
+from ..base.versions import parts, shortened
 from ..catalog.loader import shipped_catalog
 from ..catalog.wheel import PACKAGES
-from ..config.hardware import Hardware
+from ..config.hardware import GLIBC_LEVELS, Hardware
 from ..config.request import Request
 from ..config.requirements import GitLine, OwnLine, marker_applies, requirement_applies
+from ..config.sections import no_such_section
 from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
 from ..sources.clients import Sources
-from ..sources.conda import python_packages_among
-from ..sources.directories import built_project
+from ..sources.directories import BuiltProject, built_project
 from ..sources.git import git_package
-from ..sources.indexes import OwnIndexes
+from ..sources.indexes import UNDATED, OwnIndexes
 from ..sources.own_packages import cache_own, own_wheel
-from ..sources.pypi import Target
-from ..sources.resolution import Pins, PypiWant, resolve_packages
+from ..sources.pypi import ConflictError, Target
+from ..sources.resolution import Pins, PypiWant, metadata_only_wheel, resolve_packages
+from .conda_lines import CondaLines, sort_conda_lines
 
 CUDA_MAJORS = (11, 12, 13)
 #: The builds of these components for different CUDAs have files of the same names.
 ONE_PER_PROCESS = ("cudnn", "nccl")
-#: tfrig chooses the versions of these packages, whatever date the request has.
-UNDATED = (*PACKAGES, "mpi4py", "horovod")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,21 @@ class LocalPackage:
     file: LockedFile
     #: The wheel from which uv learns what it needs.
     wheel: Path
-    project: LockedProject | None = None
+    #: What its build has told, if it is a directory.
+    built: BuiltProject | None = None
+
+    @property
+    def extras(self) -> set[str]:
+        """The extras that its line asks for."""
+        return {canonicalize_name(extra) for extra in re.findall(r"[\w.-]+", self.line.extras)}
+
+
+class Resolved(NamedTuple):
+    """The pins that uv has found, with the input and the target that gave them."""
+
+    want: PypiWant
+    target: Target
+    pins: Pins
 
 
 @dataclass(frozen=True)
@@ -54,7 +72,13 @@ class UserPackages:
     requirements: tuple[str, ...]
     constraints: tuple[str, ...]
     local: tuple[LocalPackage, ...]
-    arch: str
+    overrides: tuple[str, ...]
+    excluded: tuple[str, ...]
+    #: The lines of a conda file, sorted by where their packages come from.
+    conda: CondaLines
+    hardware: Hardware
+    #: The files of an earlier lock that stay.
+    kept: tuple[LockedFile, ...]
     warnings: tuple[Problem, ...]
     #: Versions that stay unless something forces them to move.
     preferred: Pins
@@ -65,20 +89,25 @@ class UserPackages:
     def want(self, plan: Plan) -> PypiWant:
         """Return uv's input for these packages and a plan's TensorFlow, without NVIDIA's wheels."""
         stack = plan.stack
+        bounds = {**plan.bounds, **plan.companion_bounds, **_no_second_copies(plan)}
+        replaced = self._replaced(stack.python)
+        alone = self.alone(stack.python)
+        of_tensorflow = [f"{name}=={stack.tensorflow}" for name in PACKAGES if not replaced.isdisjoint(PACKAGES)]
         return replace(
-            self.alone(stack.python),
+            alone,
             requirements=[f"{stack.package}=={stack.tensorflow}", *plan.requirements, *self.requirements],
-            bounds={**plan.bounds, **plan.companion_bounds, **_no_second_copies(plan)},
+            bounds={bound: reason for bound, reason in bounds.items() if Requirement(bound).name not in replaced},
+            overrides=(*alone.overrides, *of_tensorflow),
             provided={name: stack.tensorflow for name in PACKAGES if name != stack.package},
             undated=(*UNDATED, *gpu_wheels(plan)),
-            excluded=(),
+            excluded=self.excluded,
         )
 
     def alone(self, python: str) -> PypiWant:
         """Return uv's input for these packages with no TensorFlow."""
         local = {}
         for name, packages in self.local_for(python).items():
-            extras = sorted({extra for package in packages for extra in re.findall(r"[\w.-]+", package.line.extras)})
+            extras = sorted({extra for package in packages for extra in package.extras})
             local[name] = f"{name}[{','.join(extras)}] @ {packages[0].wheel.as_uri()}"
         return PypiWant(
             requirements=list(self.requirements),
@@ -86,9 +115,61 @@ class UserPackages:
             refresh=self.refresh,
             local=local,
             constraints=self.constraints,
-            excluded=PACKAGES,
+            overrides=tuple(
+                self._with_extras(line) for line in self.overrides if Requirement(line).name not in PACKAGES
+            ),
+            excluded=(*PACKAGES, *self.excluded),
             prereleases=self.request.prereleases,
             as_of=self.request.as_of,
+        )
+
+    def _replaced(self, python: str) -> set[str]:
+        """Return the packages to which an override gives bounds of its own. Those of the catalog then give way."""
+        lines = map(Requirement, self.overrides)
+        return {line.name for line in lines if line.specifier and requirement_applies(line, python, self.arch)}
+
+    def _with_extras(self, override: str) -> str:
+        """Return an override with the extras that the user's lines ask for, which uv would replace too."""
+        changed = Requirement(override)
+        for line in map(Requirement, self.requirements):
+            if line.name == changed.name:
+                changed.extras |= line.extras
+        return str(changed)
+
+    @property
+    def arch(self) -> str:
+        return self.hardware.arch
+
+    def target(self, python: str) -> Target:
+        """Return the target for every host of the class, with the earlier lock's patch of Python or else the last."""
+        kept = (file.version for file in self.kept if (file.component, file.name) == ("python", "python"))
+        patch = next((version for version in kept if shortened(version, 2) == python), f"{python}.99")
+        return Target(patch, self.arch, self.hardware.glibc_level)
+
+    def with_sections(self, keys: Iterable[str], python: str) -> UserPackages:
+        """Return these packages with the lines of further groups and extras."""
+        request = self.request.including(keys)
+        known = {package.line for package in self.local}
+        lines: list[GitLine | OwnLine] = [*request.git, *request.own]
+        new = [line for line in lines if line not in known]
+        added = [line for line in request.packages if line not in self.request.packages]
+        return replace(
+            self,
+            request=request,
+            requirements=(*self.requirements, *added),
+            constraints=tuple(dict.fromkeys([*self.constraints, *request.constraints])),
+            local=self.local + _local_packages(new, request, python, self.kept, self.indexes, self.arch),
+        )
+
+    def only_sections(self, keys: Iterable[str]) -> UserPackages:
+        """Return these packages without the lines of any other group or extra."""
+        request = self.request.only(keys)
+        dropped = set(self.request.packages) - set(request.packages)
+        return replace(
+            self,
+            request=request,
+            requirements=tuple(line for line in self.requirements if line not in dropped),
+            local=tuple(package for package in self.local if package.line in (*request.git, *request.own)),
         )
 
     def local_for(self, python: str) -> dict[str, list[LocalPackage]]:
@@ -98,6 +179,29 @@ class UserPackages:
             if marker_applies(package.line.marker, python, self.arch):
                 found.setdefault(package.file.name, []).append(package)
         return found
+
+    def resolve_without_compiler(self, want: PypiWant, python: str) -> Resolved:
+        """Resolve with wheels that suit the whole class, or else this host, and with source that is pure Python."""
+        want = replace(want, may_build=lambda name: self.needs_no_compiler(name, python))
+        target = self.target(python)
+        try:
+            return Resolved(want, target, self.resolve(want, target))
+        except ConflictError as conflict:
+            own = replace(target, glibc=shortened(self.hardware.glibc or "0", 2))
+            if parts(own.glibc) <= parts(GLIBC_LEVELS[-1]) or not self._has_wheels_only_for(own, conflict):
+                raise
+        return Resolved(want, own, self.resolve(want, own))
+
+    def _has_wheels_only_for(self, own: Target, conflict: ConflictError) -> bool:
+        """Return whether the conflict may be for want of wheels that only a newer glibc than the class's can have."""
+        usual = self.target(own.series)
+        releases = (each for name in conflict.uncompiled for each in self.indexes.releases(name, own.series).all)
+        has_some = any(release.has_wheel_for(own) and not release.has_wheel_for(usual) for release in releases)
+        return has_some or "platform tag" in conflict.account
+
+    def needs_no_compiler(self, name: str, python: str) -> bool:
+        """Return whether a package's source most likely builds without a compiler."""
+        return name in shipped_catalog().compiling.optional_extensions or self.indexes.releases(name, python).is_pure
 
     def resolve(self, want: PypiWant, target: Target) -> Pins:
         """Resolve, and never run the setup.py of a package that the user's files do not allow."""
@@ -155,69 +259,67 @@ def gather(
     `python` is the series for which they are built. A commit or a URL stays as the files in `kept` have it.
     """
     indexes = OwnIndexes(request, sources, hardware.arch)
-    pythons = shipped_catalog().pythons
-    lines: list[GitLine | OwnLine] = [*request.git, *request.own]
-    local = tuple(
-        _local_package(line, request, python, kept, indexes.sources)
-        for line in lines
-        if any(marker_applies(line.marker, series, hardware.arch) for series in pythons)
-    )
-    for package in local:
-        if package.file.name in PACKAGES:
-            release = PerAdapter(text(" with ", Setting("tensorflow")), " of TensorFlow")
-            fix = text("Remove that line, and choose a release", release, ", or a wheel with ", Setting("wheel"), ".")
-            raise TfrigError("bad-value", f"{package.line.origin} is TensorFlow itself.", fix)
-    from_conda, warnings = _from_conda(request.conda, hardware, sources)
+    conda = sort_conda_lines(request, hardware, sources)
     return UserPackages(
         request=request,
         indexes=indexes,
-        requirements=(*request.packages, *from_conda),
+        requirements=(*request.packages, *conda.from_pypi),
         constraints=request.constraints,
-        local=local,
-        arch=hardware.arch,
-        warnings=tuple(warnings),
+        local=_local_packages([*request.git, *request.own], request, python, kept, indexes, hardware.arch),
+        overrides=request.overrides,
+        excluded=request.exclude,
+        conda=conda,
+        hardware=hardware,
+        kept=tuple(kept),
+        warnings=conda.warnings,
         preferred=preferred,
         refresh=refresh,
     )
 
 
+def _local_packages(
+    lines: Iterable[GitLine | OwnLine],
+    request: Request,
+    python: str,
+    kept: Iterable[LockedFile],
+    indexes: OwnIndexes,
+    arch: str,
+) -> tuple[LocalPackage, ...]:
+    """Fetch or build the packages of those lines that apply to some Python. One that is excluded is left out."""
+    pythons = shipped_catalog().pythons
+    local = [
+        _local_package(line, request, python, list(kept), indexes.sources)
+        for line in lines
+        if any(marker_applies(line.marker, series, arch) for series in pythons)
+    ]
+    for package in local:
+        if package.file.name in PACKAGES:
+            release = PerAdapter(text(" with ", Setting("tensorflow")), " of TensorFlow")
+            fix = text("Remove that line, and choose a release", release, ", or a wheel with ", Setting("wheel"), ".")
+            raise TfrigError("bad-value", f"{package.line.origin} is TensorFlow itself.", fix)
+        if package.built and (unknown := package.extras - set(package.built.extras)):
+            known = [section(EXTRA, name) for name in package.built.extras]
+            raise no_such_section(EXTRA, min(unknown), known, package.file.name)
+    return tuple(package for package in local if package.file.name not in request.exclude)
+
+
 def _local_package(
     line: GitLine | OwnLine, request: Request, python: str, kept: list[LockedFile], sources: Sources
 ) -> LocalPackage:
+    sources.progress.step = f"reading {line.origin}"
     if isinstance(line, GitLine):
         package = git_package(line, kept, python, sources)
         return LocalPackage(line, package.file, package.wheel)
-    built = built_project(line, sources, python) if line.is_directory else None
-    file = built.file if built else own_wheel(line, kept, sources)
+    if line.is_directory:
+        built = built_project(line, sources, python)
+        wheel = metadata_only_wheel(sources.scratch, built.file.name, built.file.version, built.requires)
+        return LocalPackage(line, built.file, wheel, built)
+    file = own_wheel(line, kept, sources)
     if not sources.is_cached(file):
         cache_own(file, request, sources)
     wheel = Path(tempfile.mkdtemp(dir=sources.scratch), file.basename)
     wheel.symlink_to(sources.cache.path(file))
-    return LocalPackage(line, file, wheel, built.locked if built else None)
-
-
-def _from_conda(lines: tuple[str, ...], hardware: Hardware, sources: Sources) -> tuple[list[str], list[Problem]]:
-    """Return the lines of a conda file that name Python packages, and warnings about the others.
-
-    PyPI may have a stranger's package by the name of a program or a library, so those are never looked up there.
-    """
-    if not lines:
-        return [], []
-    names = {line: Requirement(line).name for line in lines}
-    spellings = {spelling: name for name in names.values() for spelling in (name, name.replace("-", "_"))}
-    answers = python_packages_among(list(spellings), hardware, sources)
-    is_python = {spellings[spelling]: answer for spelling, answer in answers.items()}
-    warnings = []
-    if others := {name for name, answer in is_python.items() if not answer}:
-        warnings.append(_left_out(others, "are no Python packages", "If your code runs one, install it on the host."))
-    if unknown := set(names.values()) - is_python.keys():
-        warnings.append(_left_out(unknown, "are not on conda-forge for Linux", "If PyPI has one, name it below pip:."))
-    return [line for line, name in names.items() if is_python.get(name)], warnings
-
-
-def _left_out(names: set[str], why: str, fix: str) -> Problem:
-    message = f"These conda packages are left out, since they {why}: {first_few(sorted(names), 20)}."
-    return Problem("requirements-note", message, fix)
+    return LocalPackage(line, file, wheel)
 
 
 def gpu_wheels(plan: Plan) -> Pins:

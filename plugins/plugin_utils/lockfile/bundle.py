@@ -222,7 +222,7 @@ def bundled_lock(bundle: Bundle, environment: str, hardware_class: str, request:
         )
         raise TfrigError("bundle-mismatch", message, fix)
     for lock in fitting:
-        if lock.request == request or (not request and len(fitting) == 1):
+        if lock.is_for(request) or (not request and len(fitting) == 1):
             return lock
     fix = text("Either ", settings_to_change(request, fitting[0].request), ", or make a bundle with today's settings.")
     raise TfrigError("bundle-mismatch", f"{bundle.path} was made for other settings.", fix)

@@ -61,8 +61,12 @@ def locks_of(directory: Path, environment: str) -> list[Path]:
 
 def classes_in(directory: Path, environment: str) -> list[str]:
     """Return the hardware classes for which an environment has a lock."""
-    stems = (path.name[len(environment) + 1 : -len(SUFFIX)] for path in locks_of(directory, environment))
-    return sorted({re.sub(r"\.\d+$", "", stem) for stem in stems})
+    return sorted({class_of(path, environment) for path in locks_of(directory, environment)})
+
+
+def class_of(path: Path, environment: str) -> str:
+    """Return the hardware class in the name of one of an environment's lock files."""
+    return re.sub(r"\.\d+$", "", path.name[len(environment) + 1 : -len(SUFFIX)])
 
 
 class LockDirectory:

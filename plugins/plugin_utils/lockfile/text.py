@@ -3,9 +3,9 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import yaml
 
@@ -23,17 +23,31 @@ from ..base.versions import agree
 from ..catalog.wheel import OFFICIAL_PACKAGES
 from .merges import is_package, sides_of_conflicts
 
-if TYPE_CHECKING:
-    from jsonschema import Draft202012Validator
-
 LARGEST_LOCK = 2_000_000
 DEEPEST_LOCK = 10
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
 
 
+class _OnOneLine(list[str]):
+    """A list that is written between brackets."""
+
+
+class _LockDumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """Writes with libyaml where PyYAML has it, which is many times faster."""
+
+
+_LockDumper.add_representer(
+    _OnOneLine, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=True)
+)
+
+
 def lock_text(lock: Lock) -> str:
     """Return a lock as its file holds it."""
-    return HEADER + yaml.safe_dump(lock.to_data(), sort_keys=False, width=1000)
+    data = lock.to_data()
+    for part in ("sections", "dependencies"):
+        if part in data:
+            data[part] = {key: _OnOneLine(nodes) for key, nodes in data[part].items()}
+    return HEADER + yaml.dump(data, Dumper=_LockDumper, sort_keys=False, width=1000)
 
 
 def write_lock(lock: Lock, path: Path, setting: Text) -> None:
@@ -103,9 +117,11 @@ def _parse(content: bytes, path: str) -> tuple[Lock, int]:
         raise _damaged(path, "it does not hold a lock")
     if isinstance(data.get("format"), int) and data["format"] > LOCK_FORMAT:
         raise newer_format(f"The lock {path}", data["format"], LOCK_FORMAT)
-    if mistake := next(_validator().iter_errors(data), None):
-        place = "/".join(map(str, mistake.absolute_path))
-        raise _damaged(path, f"{place} is not valid" if place else "its end or one of its parts is missing")
+    try:
+        _validator()(data)
+    except ValueError as mistake:  # The library's errors are of this class, and their `path` starts with `data`.
+        place = "/".join(getattr(mistake, "path", ())[1:])
+        raise _damaged(path, f"{place} is not valid" if place else "its end or one of its parts is missing") from None
     lock = Lock.from_data(data)
     if fault := _inconsistency(lock):
         raise _damaged(path, fault)
@@ -143,15 +159,16 @@ def _is_misnamed(file: LockedFile) -> bool:
 
 
 @cache
-def _validator() -> "Draft202012Validator":
+def _validator() -> Callable[[object], object]:
     """Return the validator of a lock. The records of components and of sources say which names its files may have."""
-    with importing("jsonschema"):
-        from jsonschema import Draft202012Validator  # noqa: PLC0415
+    with importing("fastjsonschema"):
+        import fastjsonschema  # noqa: PLC0415
 
     schema = load_yaml((COLLECTION / "catalog/schemas/lock.yml").read_bytes())
     schema["$defs"]["component"]["enum"] = list(INSTALL_ORDER)
     schema["$defs"]["source"]["enum"] = list(FILE_SOURCES)
-    return Draft202012Validator(schema)
+    validate: Callable[[object], object] = fastjsonschema.compile(schema)
+    return validate
 
 
 def notable_changes(old: Lock, new: Lock) -> list[str]:
@@ -174,7 +191,7 @@ def versions_in(lock: Lock) -> dict[str, str]:
     """Return the version of each file, by what people would call the file. TensorFlow comes first."""
     versions = {}
     for file in sorted(lock.files, key=lambda file: file.name != lock.stack.package):
-        needs_no_component = file.component == "tf_wheel" or file.name == "python"
+        needs_no_component = file.component == "tf_wheel" or (file.name, file.component) == ("python", "python")
         title = file.name if needs_no_component else f"{file.name} ({file.component})"
         versions[title] = f"{file.version} at {file.file[:12]}" if file_source(file.source).is_commit else file.version
     return versions

@@ -9,7 +9,6 @@ from pathlib import Path
 import yaml
 
 from ...module_utils.common.formatting import truncate
-from ...module_utils.common.text import PerAdapter, Setting, text
 from . import lock_files, manifests, pipenv_files
 from .conda_file import read_environment
 from .model import Project, bad_file
@@ -37,16 +36,12 @@ READERS: dict[str, tuple[str, Callable[[Path, Project], None]]] = {
     r"pylock(\.[^.]+)?\.toml": ("a pylock.toml", lock_files.read_pylock),
     r"\.toml": ("a pyproject.toml", manifests.read_pyproject),
     r"\.cfg": ("a setup.cfg", manifests.read_setup_cfg),
+    r"\.py": ("a setup.py", manifests.read_setup_py),
 }
 
 
 def read_file(path: Path, project: Project) -> None:
     """Add a dependency file to the project. A name that belongs to no other format is that of a file of pip's."""
-    if path.suffix == ".py":
-        add_it = PerAdapter(
-            playbook=text("Put its directory in ", Setting("packages")), command="Give `tfrig add` its directory"
-        )
-        raise bad_file(f"{path} is a program.", text(add_it, ", which installs the project too."))
     for ending, (title, read) in READERS.items():
         if re.search(f"{ending}$", path.name.lower()):
             with _explained(path, title):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from collections import Counter
 from dataclasses import replace
@@ -10,16 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...module_utils.common.formatting import last_lines
+from ...module_utils.common.sections import EXTRA, GROUP
 from ..base.collection import find_uv, importing, read_toml
 from ..base.packaging_compat import canonicalize_name
 from .entries import entry_line
-from .model import NOT_MAIN, Index, Line, Project, PythonRange, bad_file, index_at
+from .model import Index, Line, Project, PythonRange, bad_file, index_at
 from .pip_file import STRONG_HASHES, PipReader
+from .poetry_ranges import pip_bounds
 
 if TYPE_CHECKING:
     from packaging.pylock import Package
 
-#: With these arguments uv prints the main dependencies of its lock as pip's lines, and reads and fetches nothing else.
+#: With these arguments uv prints its lock as pip's lines, and reads and fetches nothing else.
 UV_EXPORT = (
     "export",
     "--frozen",
@@ -32,10 +35,15 @@ UV_EXPORT = (
     "--no-default-groups",
     "--no-emit-project",
 )
+#: In the marker of a pylock.toml, this matches the test for a group or an extra.
+IN_A_SECTION = re.compile(r"""["']([\w.-]+)["'] in (extras|dependency_groups)""")
+#: These two markers are true and false everywhere.
+ALWAYS = 'os_name != ""'
+NEVER = 'os_name == ""'
 
 
 def read_pylock(path: Path, project: Project) -> None:
-    """Add the packages of a pylock.toml to the project, apart from those of extras and of optional groups."""
+    """Add the packages of a pylock.toml to the project. Those of its default groups are main dependencies."""
     with importing("packaging 26 or later"):
         from packaging.pylock import Pylock, PylockValidationError  # noqa: PLC0415
 
@@ -43,18 +51,27 @@ def read_pylock(path: Path, project: Project) -> None:
         lock = Pylock.from_dict(read_toml(project.text_of(path)))
     except PylockValidationError as error:
         raise ValueError(error) from error
-    chosen = {"extras": frozenset[str](), "dependency_groups": frozenset(lock.default_groups or ())}
+    defaults = {("dependency_groups", name) for name in lock.default_groups or ()}
     for package in lock.packages:
         marker = str(package.marker or "")
-        if package.marker and any(f"in {key}" in marker for key in chosen):
-            if not package.marker.evaluate(chosen, "lock_file"):
-                project.note(NOT_MAIN, package.name)
-                continue
-            marker = ""
-        _add_pylock_package(package, marker, path, project)
+        tested = {(variable, name) for name, variable in IN_A_SECTION.findall(marker)}
+        if not tested:
+            _add_pylock_package(package, marker, path, project)
+        elif tested & defaults:
+            _add_pylock_package(package, _marker_given(marker, defaults), path, project)
+        for variable, name in sorted(tested - defaults):
+            with project.in_section(EXTRA if variable == "extras" else GROUP, name):
+                _add_pylock_package(package, _marker_given(marker, {(variable, name)}), path, project)
     project.pythons = None
     if lock.requires_python:
         project.pythons = PythonRange(str(lock.requires_python), f"requires-python in {path.name}")
+
+
+def _marker_given(marker: str, chosen: set[tuple[str, str]]) -> str:
+    """Return what is left of a marker once it is known which groups and extras are chosen."""
+    if IN_A_SECTION.fullmatch(marker):
+        return ""
+    return IN_A_SECTION.sub(lambda test: ALWAYS if (test[2], test[1]) in chosen else NEVER, marker)
 
 
 def _add_pylock_package(package: Package, marker: str, path: Path, project: Project) -> None:
@@ -87,27 +104,43 @@ def _pin_to_its_directory(package: Package, directory: Path, project: Project) -
 
 
 def read_uv_lock(path: Path, project: Project) -> None:
-    """Add the main dependencies of a uv.lock to the project, each pinned to its index."""
+    """Add the packages of a uv.lock to the project, each pinned to its index."""
     data = read_toml(project.text_of(path))
-    pip = PipReader(project)
-    for line in _exported_by_uv(path):
-        name = line.partition("==")[0] if "==" in line else "A line"
-        pip.line(line, f"{name} in {path.name}", path.parent)
+    main = _exported_by_uv(path)
+    _add_exported(main, path, project)
+    for kind, name in _sections_of_uv_lock(data):
+        with project.in_section(kind, name):
+            exported = _exported_by_uv(path, f"--{kind}={name}")
+            _add_exported([line for line in exported if line not in main], path, project)
     for package in data["package"]:
         if "registry" in package["source"]:
             _pin_to_its_registry(package, path.parent, project)
     project.pythons = PythonRange(data["requires-python"], f"requires-python in {path.name}")
+
+
+def _sections_of_uv_lock(data: dict[str, Any]) -> list[tuple[str, str]]:
+    """Return the kind and the name of each extra and group of the lock's own project."""
+    sections = [(GROUP, name) for name in data.get("manifest", {}).get("dependency-groups", {})]
     for package in data["package"]:
-        if "." in package["source"].values():  # This is the project itself.
-            project.note(NOT_MAIN, *package.get("optional-dependencies", {}), *package.get("dev-dependencies", {}))
+        if "." in package["source"].values():
+            sections += [(EXTRA, name) for name in package.get("optional-dependencies", {})]
+            sections += [(GROUP, name) for name in package.get("dev-dependencies", {})]
+    return sections
 
 
-def _exported_by_uv(path: Path) -> list[str]:
+def _add_exported(lines: list[str], path: Path, project: Project) -> None:
+    pip = PipReader(project)
+    for line in lines:
+        name = line.partition("==")[0] if "==" in line else "A line"
+        pip.line(line, f"{name} in {path.name}", path.parent)
+
+
+def _exported_by_uv(path: Path, *options: str) -> list[str]:
     """Return a uv.lock as pip's lines. Only uv knows which of its packages apply under which markers."""
     if path.name != "uv.lock":
         raise bad_file(f"uv reads a lock only by the name uv.lock, and not as {path.name}.", "Rename it.")
     variables = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
-    command = [find_uv(), *UV_EXPORT]
+    command = [find_uv(), *UV_EXPORT, *options]
     result = subprocess.run(command, cwd=path.parent, env=variables, capture_output=True, text=True, check=False)
     if result.returncode:
         raise bad_file(f"uv cannot read {path}: {last_lines(result.stderr, 3)}", "Run uv lock there.")
@@ -122,57 +155,73 @@ def _pin_to_its_registry(package: dict[str, Any], directory: Path, project: Proj
 
 
 def read_poetry_lock(path: Path, project: Project) -> None:
-    """Add the main packages of a poetry.lock to the project. One that a marker may keep out becomes a constraint."""
+    """Add the packages of a poetry.lock to the project, with its groups and extras."""
     data = read_toml(project.text_of(path))
-    packages = [package for package in data["package"] if _is_main(package)]
-    project.note(NOT_MAIN, *(package["name"] for package in data["package"] if not _is_main(package)))
+    in_group: dict[str, list[dict[str, Any]]] = {}
+    for package in data["package"]:
+        for group in package.get("groups", [package.get("category", "main")]):
+            in_group.setdefault(group, []).append(package)
+    main = in_group.pop("main", [])
+    optional = [package for package in main if package.get("optional")]
+    _add_poetry_packages([package for package in main if package not in optional], "main", path, project)
+    for group, packages in in_group.items():
+        with project.in_section(GROUP, group):
+            _add_poetry_packages(packages, group, path, project)
+    for extra, names in data.get("extras", {}).items():
+        with project.in_section(EXTRA, extra):
+            _add_poetry_extra(names, optional, path, project)
+    project.pythons = PythonRange(pip_bounds(data["metadata"]["python-versions"]), f"python-versions in {path.name}")
+
+
+def _add_poetry_extra(names: list[str], optional: list[dict[str, Any]], path: Path, project: Project) -> None:
+    """Add the packages that an extra names. The other optional ones become constraints, for those that they need."""
+    named = {canonicalize_name(name.split()[0]) for name in names}
+    for package in optional:
+        name = canonicalize_name(package["name"])
+        entry = _poetry_entry(package, "main")
+        entry["markers"] = re.sub(r'extra == "[^"]*"', ALWAYS, entry["markers"] or "")
+        if entry["markers"] == ALWAYS:
+            entry["markers"] = ""
+        _pin_to_its_source(package, entry, project)
+        is_direct = "git" in entry or "path" in entry
+        if name in named or not is_direct:
+            kind = "requirement" if name in named else "constraint"
+            project.add(Line(entry_line(name, entry), f"{name} in {path.name}", path.parent, kind=kind))
+
+
+def _add_poetry_packages(packages: list[dict[str, Any]], group: str, path: Path, project: Project) -> None:
+    """Add the packages of one group. One that a marker may keep out becomes a constraint."""
     has_markers = any("groups" in package for package in packages)
     counts = Counter[str](canonicalize_name(package["name"]) for package in packages)
     required = set(counts) if has_markers else _unconditional(packages)
     for package in packages:
         name = canonicalize_name(package["name"])
-        entry = _poetry_entry(package)
-        source = package.get("source", {})
-        if source.get("type") == "legacy":
-            project.pin(name, Index(source["url"], "explicit"), entry["markers"] or "")
+        entry = _poetry_entry(package, group)
+        _pin_to_its_source(package, entry, project)
         if counts[name] > 1 and not has_markers:
             project.note("The lock has several versions of these and no markers, so any may be taken", name)
             entry["version"] = "*"
         kind = "requirement" if name in required or "git" in entry or "path" in entry else "constraint"
         editable = bool(package.get("develop"))
         project.add(Line(entry_line(name, entry), f"{name} in {path.name}", path.parent, kind=kind, editable=editable))
-    project.pythons = PythonRange(_outer_bounds(data["metadata"]["python-versions"]), f"python-versions in {path.name}")
 
 
-def _poetry_entry(package: dict[str, Any]) -> dict[str, Any]:
+def _pin_to_its_source(package: dict[str, Any], entry: dict[str, Any], project: Project) -> None:
+    source = package.get("source", {})
+    if source.get("type") == "legacy":
+        project.pin(package["name"], Index(source["url"], "explicit"), entry["markers"] or "")
+
+
+def _poetry_entry(package: dict[str, Any], group: str) -> dict[str, Any]:
     """Return a package of a poetry.lock as the table that `entry_line` takes."""
     markers = package.get("markers")
-    entry = {"version": package["version"], "markers": markers.get("main") if isinstance(markers, dict) else markers}
+    entry = {"version": package["version"], "markers": markers.get(group) if isinstance(markers, dict) else markers}
     source = package.get("source", {})
     if source.get("type") == "git":
         entry |= {"git": source["url"], "ref": source["resolved_reference"], "subdirectory": source.get("subdirectory")}
     elif source and source.get("type") != "legacy":
         entry["path"] = source["url"]
     return entry
-
-
-def _outer_bounds(constraint: str) -> str:
-    """Return the lowest and the highest version that a constraint of Poetry's allows, as a range of pip's."""
-    with importing("poetry-core"):
-        from poetry.core.constraints.version import parse_constraint  # noqa: PLC0415
-
-    allowed: Any = parse_constraint(constraint)  # Each kind of constraint has these attributes, but not their base.
-    bounds = []
-    if allowed.min:
-        bounds.append(f">={allowed.min}" if allowed.include_min else f">{allowed.min}")
-    if allowed.max:
-        bounds.append(f"<={allowed.max}" if allowed.include_max else f"<{allowed.max}")
-    return ",".join(bounds)
-
-
-def _is_main(package: dict[str, Any]) -> bool:
-    groups = package.get("groups", [package.get("category", "main")])
-    return "main" in groups and not package.get("optional")
 
 
 def _unconditional(packages: list[dict[str, Any]]) -> set[str]:

@@ -5,15 +5,22 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.common.sections import EXTRA, section
 from ...module_utils.common.text import Setting, text
 from ..base.collection import read_toml
 from ..base.packaging_compat import canonicalize_name
-from .model import GIVE_REQUIREMENTS, NO_EFFECT, NOT_MAIN, Line, Project, PythonRange, bad_file, index_at
+from .model import GIVE_REQUIREMENTS, NO_EFFECT, Line, Project, PythonRange, bad_file, index_at
 from .pip_file import PipReader
 from .poetry_sources import PoetrySources
+from .section_tables import SectionTables
 from .uv_sources import UvSources
 
-UNUSED_UV_SETTINGS = ("override-dependencies", "index-strategy")
+#: These lists of uv's settings hold lines of another kind than requirements.
+UV_LINES = {
+    "constraint-dependencies": "constraint",
+    "override-dependencies": "override",
+    "exclude-dependencies": "exclude",
+}
 
 
 class _Sources:
@@ -38,49 +45,72 @@ class _Sources:
 
 
 def read_pyproject(path: Path, project: Project) -> None:
-    """Add the main dependencies of a pyproject.toml to the project, with their sources, constraints and Pythons."""
+    """Add a pyproject.toml to the project: its dependencies, extras and groups, their sources, and its Pythons."""
     data = read_toml(project.text_of(path))
     table = data.get("project", {})
-    sources = _Sources(path, data, project)
+    uv = _tool(data, "uv")
+    sources = _Sources(path, data, project, project.chosen_extras)
     if "dependencies" not in table and "dependencies" in _tool(data, "poetry"):
         sources.poetry.add_dependencies()
     else:
         _add_dependencies(path, data, sources, project)
-    for constraint in _strings(_tool(data, "uv").get("constraint-dependencies", [])):
-        project.add(Line(constraint, f"constraint-dependencies in {path.name}", path.parent, kind="constraint"))
+    _add_sections(path, data, sources, project)
+    for key, kind in UV_LINES.items():
+        for typed in _strings(uv.get(key, [])):
+            project.add(Line(typed, f"{key} in {path.name}", path.parent, kind=kind))
     if table.get("requires-python"):
         project.pythons = PythonRange(table["requires-python"], f"requires-python in {path.name}")
-    _note_unused_parts(data, project)
+    if "index-strategy" in uv:
+        project.note(NO_EFFECT, "index-strategy")
 
 
 def _add_dependencies(path: Path, data: dict[str, Any], sources: _Sources, project: Project) -> None:
     """Add the dependencies of the `[project]` table, and those of the files from which setuptools takes them."""
     table = data.get("project", {})
-    files = _tool(data, "setuptools").get("dynamic", {}).get("dependencies", {}).get("file", [])
-    if not files and _has_dynamic_dependencies(table):
+    files = _dynamic_files(_tool(data, "setuptools").get("dynamic", {}).get("dependencies", {}))
+    has_only_groups = not table and "dependency-groups" in data
+    if not files and _has_dynamic_dependencies(table) and not has_only_groups:
         fix = text(
             GIVE_REQUIREMENTS, " the file that does, or put the project's directory in ", Setting("packages"), "."
         )
         raise bad_file(f"{path} does not list the project's dependencies.", fix)
-    if isinstance(files, str):
-        files = [files] if files else []
+    _add_listed(table.get("dependencies", []), files, f"dependencies in {path.name}", path, sources, project)
+
+
+def _add_sections(path: Path, data: dict[str, Any], sources: _Sources, project: Project) -> None:
+    """Add the extras and the groups, in the standard tables and in those of setuptools, uv, PDM and Poetry."""
+    tables = SectionTables(data)
+    in_files = _tool(data, "setuptools").get("dynamic", {}).get("optional-dependencies", {})
+    for kind, name in tables.names:
+        if kind == EXTRA and sources.uv.is_for_its_own_sources(name):
+            project.sections.add(section(kind, name))
+            continue
+        with project.in_section(kind, name):
+            place = f"the {kind} {name} in {path.name}"
+            _add_listed(tables.lines(kind, name, place), [], place, path, sources, project)
+    for name, entry in in_files.items():
+        with project.in_section(EXTRA, name):
+            _add_listed([], _dynamic_files(entry), "", path, sources, project)
+    sources.poetry.add_sections()
+
+
+def _add_listed(listed: object, files: list[str], place: str, path: Path, sources: _Sources, project: Project) -> None:
+    """Add a list of requirements and the lines of some files, each as its source has it."""
     first = len(project.lines)
     for file in files:
         PipReader(project).read(path.parent / file, named_by=f"its name from {path.name}")
-    for dependency in _strings(table.get("dependencies", [])):
-        project.add(Line(dependency, f"dependencies in {path.name}", path.parent))
+    for dependency in _strings(listed):
+        if dependency.startswith("-e"):  # PDM's groups may have such lines.
+            PipReader(project).line(dependency, place, path.parent)
+        else:
+            project.add(Line(dependency, place, path.parent))
     project.lines[first:] = [sourced for line in project.lines[first:] for sourced in sources.lines_for(line)]
 
 
-def _note_unused_parts(data: dict[str, Any], project: Project) -> None:
-    poetry = _tool(data, "poetry")
-    uv = _tool(data, "uv")
-    project.note(NOT_MAIN, *data.get("project", {}).get("optional-dependencies", {}))
-    project.note(NOT_MAIN, *data.get("dependency-groups", {}))
-    project.note(NOT_MAIN, *poetry.get("group", {}), *poetry.get("extras", {}))
-    if "dev-dependencies" in poetry or "dev-dependencies" in uv:
-        project.note(NOT_MAIN, "dev-dependencies")
-    project.note(NO_EFFECT, *(key for key in uv if key in UNUSED_UV_SETTINGS))
+def _dynamic_files(entry: dict[str, Any]) -> list[str]:
+    """Return the files that an entry of `[tool.setuptools.dynamic]` names."""
+    files = entry.get("file") or []
+    return [files] if isinstance(files, str) else files
 
 
 def read_sources_of(path: Path, project: Project, extras: Collection[str]) -> None:
@@ -131,21 +161,36 @@ def _strings(value: object) -> list[str]:
 
 
 def read_setup_cfg(path: Path, project: Project) -> None:
-    """Add the `install_requires` and the `python_requires` of a setup.cfg to the project."""
+    """Add the `install_requires`, the extras and the `python_requires` of a setup.cfg to the project."""
     parser = configparser.ConfigParser(interpolation=None)
     parser.read_string(project.text_of(path))
-    pip = PipReader(project)
-    written = parser.get("options", "install_requires")
-    listed = written.strip()
-    if listed.startswith("file:"):
-        for file in listed.removeprefix("file:").split(","):
-            pip.read(path.parent / file.strip(), named_by=f"its name from {path.name}")
-    else:
-        lines = listed.splitlines() if "\n" in written else listed.split(";")
-        for line in lines:
-            pip.line(line.partition(" #")[0], f"install_requires in {path.name}", path.parent)
+    _add_option(parser.get("options", "install_requires"), f"install_requires in {path.name}", path, project)
     pythons = parser.get("options", "python_requires", fallback="")
     if pythons:
         project.pythons = PythonRange(pythons, f"python_requires in {path.name}")
     if parser.has_section("options.extras_require"):
-        project.note(NOT_MAIN, *parser["options.extras_require"])
+        for name, written in parser["options.extras_require"].items():
+            with project.in_section(EXTRA, name):
+                _add_option(written, f"the extra {name} in {path.name}", path, project)
+
+
+def _add_option(written: str, place: str, path: Path, project: Project) -> None:
+    """Add the requirements that one option of a setup.cfg lists, or those of the files that it names."""
+    pip = PipReader(project)
+    listed = written.strip()
+    if listed.startswith("file:"):
+        for file in listed.removeprefix("file:").split(","):
+            pip.read(path.parent / file.strip(), named_by=f"its name from {path.name}")
+        return
+    lines = listed.splitlines() if "\n" in written else listed.split(";")
+    for line in lines:
+        if not line.startswith("#"):
+            pip.line(line.partition(" #")[0], place, path.parent)
+
+
+def read_setup_py(path: Path, project: Project) -> None:
+    """Add the project of a setup.py itself, editable. Its build tells its dependencies when it is locked."""
+    project.text_of(path)
+    if path.name != "setup.py":
+        raise bad_file(f"{path} is a program, and no setup.py.")
+    project.add(Line(".", path.name, path.parent, editable=True))

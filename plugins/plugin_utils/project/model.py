@@ -4,15 +4,17 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.formatting import human_size, truncate
-from ...module_utils.common.text import PerAdapter, Setting, Text, text
+from ...module_utils.common.sections import section
+from ...module_utils.common.text import PerAdapter, Setting, Text, parts_of, text
 from ..base.packaging_compat import Marker, canonicalize_name
 from ..base.phrases import AMONG_PACKAGES, PACKAGE_ENTRY
 
@@ -24,14 +26,18 @@ DEEPEST = 30
 LONGEST_LINE = 2_000
 #: A fix starts with these words where it asks for another dependency file.
 GIVE_REQUIREMENTS = text("Give ", PerAdapter(playbook=Setting("requirements"), command="-r"))
-#: The sentences of the notes that several formats have.
-NOT_MAIN = "Only the main dependencies are installed, and not"
+#: The sentence of a note that several formats have.
 NO_EFFECT = "These parts have no effect here"
 
 
 def at_sentence_start(place: Text) -> Text:
     """Return where a line stands, in the words with which a sentence about that line begins."""
-    return PACKAGE_ENTRY if place == AMONG_PACKAGES else place
+    if place == AMONG_PACKAGES:
+        return PACKAGE_ENTRY
+    first, *rest = parts_of(place)
+    if isinstance(first, str) and first.startswith(("an entry of ", "the group ", "the extra ")):
+        return text(first[0].upper() + first[1:], *rest)
+    return place
 
 
 @dataclass(frozen=True)
@@ -44,11 +50,13 @@ class Line:
     place: Text
     #: A relative path in the line starts at this directory.
     directory: Path
-    #: This is `requirement`, `constraint`, or `conda` for a name that PyPI may not have.
+    #: This is `requirement`, `constraint`, `override`, `exclude`, or `conda` for a name that PyPI may not have.
     kind: str = "requirement"
     #: Each hash is written as `algorithm:digest`.
     hashes: tuple[str, ...] = ()
     editable: bool = False
+    #: The key of its group or extra. A main dependency has none.
+    section: str = ""
 
     @property
     def subject(self) -> Text:
@@ -116,7 +124,13 @@ class PythonRange(NamedTuple):
 class Project:
     """What the dependency files of one environment say. The reader of each format adds to it."""
 
+    #: The extras that the user has chosen.
+    chosen_extras: tuple[str, ...] = ()
     lines: list[Line] = field(default_factory=list)
+    #: The keys of the groups and extras, also of those that have no line.
+    sections: set[str] = field(default_factory=set)
+    #: Why a group or an extra cannot be used. That matters only to those who choose it.
+    faults: dict[str, Problem] = field(default_factory=dict)
     indexes: list[Index] = field(default_factory=list)
     pins: list[IndexPin] = field(default_factory=list)
     #: Each function gives the lines that stand for a requirement, by the sources of one pyproject.toml.
@@ -130,13 +144,27 @@ class Project:
     #: This has the sha256 of what each file held when it was read.
     files: dict[Path, str] = field(default_factory=dict)
     _bytes_read: int = 0
+    _section: str = ""
+
+    @contextmanager
+    def in_section(self, kind: str, name: str) -> Iterator[None]:
+        """Put the lines that are added in this block into a group or an extra. A mistake there becomes its fault."""
+        key = section(kind, canonicalize_name(name))
+        self.sections.add(key)
+        self._section = key
+        try:
+            yield
+        except TfrigError as error:
+            self.faults.setdefault(key, error.problem)
+        finally:
+            self._section = ""
 
     def add(self, line: Line) -> None:
         """Add a line, unless it is too long or the project has too many."""
         check_length(line.text, line.place)
         if len(self.lines) == MOST_LINES:
             raise bad_file(text(line.subject, f" is past the limit of {MOST_LINES} requirements."))
-        self.lines.append(line)
+        self.lines.append(replace(line, section=line.section or self._section))
 
     def pin(self, name: str, index: Index, marker: str = "") -> None:
         """Have a package come from this index alone."""
@@ -164,7 +192,7 @@ class Project:
         decoded = content.decode(json.detect_encoding(content), errors="replace")
         if "\0" in decoded:
             raise bad_file(f"{path} is not a text file.")
-        return decoded
+        return decoded.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_length(line: str, place: Text) -> None:

@@ -11,6 +11,8 @@ from ...module_utils.common.formatting import truncate
 from ...module_utils.common.redaction import hide
 from ...module_utils.common.text import Text, text
 from ..base.phrases import ON_THE_CONTROLLER
+from .conda_lines import add_conda_line
+from .listings import Listed, packages_listed
 from .model import DEEPEST, Line, Project, at_sentence_start, bad_file, check_length, index_at, is_url
 
 LONG_NAMES = {
@@ -84,9 +86,24 @@ class PipReader:
             return
         self._done.add((real, kind))
         self._including.append(real)
-        for number, line in _logical_lines(content.splitlines()):
-            self.line(line, f"{path.name} line {number}", path.parent, kind)
+        listed = packages_listed(content, path.name)
+        if listed is None:
+            for number, line in _logical_lines(content.splitlines()):
+                self.line(line, f"{path.name} line {number}", path.parent, kind)
+        else:
+            for package in listed:
+                self._add_listed(package, path, kind)
         self._including.pop()
+
+    def _add_listed(self, package: Listed, path: Path, kind: str) -> None:
+        """Add one package of what `conda list` or `pip list` has printed."""
+        place = f"{path.name} line {package.number}"
+        if package.location:  # An index may have a stranger's package of its name.
+            self._project.note("These were installed from directories, and are left out", package.name)
+        elif package.is_from_conda:
+            add_conda_line(Line(f"{package.name}={package.version}", place, path.parent), self._project)
+        else:
+            self.line(f"{package.name}=={package.version}", place, path.parent, kind)
 
     def line(self, typed: str, place: Text, directory: Path, kind: str = "requirement") -> None:
         """Add one line, which has a requirement, options, or both. A path in it starts at `directory`."""

@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.formatting import truncate
+from ...module_utils.common.sections import DEV, GROUP
 from ..base.collection import read_toml
-from ..catalog.wheel import PACKAGES
 from .entries import entry_line
-from .model import NOT_MAIN, USUAL_INDEX, Index, Line, Project, PythonRange, bad_file, index_at
+from .model import USUAL_INDEX, Index, Line, Project, PythonRange, bad_file, index_at
 from .pip_file import checked_hashes
+
+#: Every other table of a Pipfile is a category of packages.
+NO_CATEGORIES = ("source", "packages", "requires", "scripts", "pipenv", "_meta", "default")
+#: The names that a Pipfile and its lock have for the group `dev`.
+FOR_DEVELOPMENT = ("dev-packages", "develop")
 
 
 def read_pipfile(path: Path, project: Project) -> None:
@@ -18,7 +23,8 @@ def read_pipfile(path: Path, project: Project) -> None:
     data = read_toml(project.text_of(path))
     packages = data["packages"]
     indexes = _add_indexes(path, data.get("source", []), project)
-    _add_packages(path, packages, data.get("dev-packages", {}), indexes, project)
+    _add_packages(path, packages, indexes, project)
+    _add_categories(path, data, indexes, project)
     _set_python(path, data.get("requires", {}), project)
     project.prereleases = bool(data.get("pipenv", {}).get("allow_prereleases"))
 
@@ -28,7 +34,8 @@ def read_pipfile_lock(path: Path, project: Project) -> None:
     data = json.loads(project.text_of(path))
     packages = data["default"]
     indexes = _add_indexes(path, data["_meta"].get("sources", []), project)
-    _add_packages(path, packages, data.get("develop", {}), indexes, project)
+    _add_packages(path, packages, indexes, project)
+    _add_categories(path, data, indexes, project)
     _set_python(path, data["_meta"].get("requires", {}), project)
 
 
@@ -43,14 +50,16 @@ def _add_indexes(path: Path, sources: list[dict[str, Any]], project: Project) ->
     return indexes
 
 
-def _add_packages(
-    path: Path, packages: dict[str, Any], for_development: dict[str, Any], indexes: dict[str, Index], project: Project
-) -> None:
-    """Add the main packages. Add TensorFlow too if, as in a library, only the packages for development name it."""
-    tensorflow = {}
-    if packages.keys().isdisjoint(PACKAGES):
-        tensorflow = {name: entry for name, entry in for_development.items() if name in PACKAGES}
-    for name, given in (packages | tensorflow).items():
+def _add_categories(path: Path, data: dict[str, Any], indexes: dict[str, Index], project: Project) -> None:
+    """Add each category that has packages as a group."""
+    for category, packages in data.items():
+        if packages and category not in NO_CATEGORIES:
+            with project.in_section(GROUP, DEV if category in FOR_DEVELOPMENT else category):
+                _add_packages(path, packages, indexes, project)
+
+
+def _add_packages(path: Path, packages: dict[str, Any], indexes: dict[str, Index], project: Project) -> None:
+    for name, given in packages.items():
         entry = {"version": given} if isinstance(given, str) else given
         place = f"{name} in {path.name}"
         hashes = checked_hashes(entry.get("hashes", ()), place)
@@ -58,8 +67,6 @@ def _add_packages(
         project.add(Line(entry_line(name, entry), place, path.parent, hashes=hashes, editable=editable))
         if "index" in entry:
             project.pin(name, _index_named(entry["index"], indexes, place))
-    if for_development.keys() - tensorflow.keys():
-        project.note(NOT_MAIN, "dev-packages")
 
 
 def _index_named(name: str, indexes: dict[str, Index], place: str) -> Index:

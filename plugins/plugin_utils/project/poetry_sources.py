@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...module_utils.common.formatting import truncate
+from ...module_utils.common.sections import DEV, EXTRA, GROUP
 from ..base.collection import importing
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .entries import all_of, entry_line
 from .model import USUAL_INDEX, Index, Line, Project, PythonRange, bad_file, index_at
+from .poetry_ranges import pip_bounds
 
 if TYPE_CHECKING:
     from poetry.core.packages.dependency import Dependency
@@ -30,12 +32,15 @@ class PoetrySources:
     def __init__(self, path: Path, poetry: dict[str, Any], project: Project) -> None:
         self._path = path
         self._project = project
-        self._entries: dict[str, list[Any]] = {
-            name: given if isinstance(given, list) else [given]
-            for name, given in poetry.get("dependencies", {}).items()
-        }
+        self._entries = _entries_of(poetry.get("dependencies", {}))
+        self._extras: dict[str, list[str]] = poetry.get("extras", {})
+        groups = {name: group.get("dependencies", {}) for name, group in poetry.get("group", {}).items()}
+        if "dev-dependencies" in poetry:
+            groups[DEV] = poetry["dev-dependencies"] | groups.get(DEV, {})
+        self._groups = {name: _entries_of(table) for name, table in groups.items()}
+        self._included = {name: group.get("include-groups", []) for name, group in poetry.get("group", {}).items()}
         indexes = self._add_indexes(poetry.get("source", []))
-        for name, entry in self._tables():
+        for name, entry in _tables(self._entries, *self._groups.values()):
             if "source" not in entry:
                 continue
             if entry["source"].lower() not in indexes:
@@ -48,13 +53,40 @@ class PoetrySources:
         place = f"tool.poetry.dependencies in {self._path.name}"
         for name, entries in self._entries.items():
             for entry in entries:
-                dependency = self._dependency(name, entry)
                 if name == "python":
-                    bounds = dependency.base_pep_508_name.partition("(")[2].rstrip(")")
-                    self._project.pythons = PythonRange(bounds, place)
-                elif not dependency.is_optional():
-                    editable = isinstance(entry, dict) and bool(entry.get("develop"))
-                    self._project.add(Line(dependency.to_pep_508(), place, self._path.parent, editable=editable))
+                    self._project.pythons = PythonRange(pip_bounds(entry), place)
+                elif not (isinstance(entry, dict) and entry.get("optional")):
+                    self._add(name, entry, place)
+
+    def add_sections(self) -> None:
+        """Add Poetry's own tables of extras and of groups to the project."""
+        by_name = {canonicalize_name(name): entries for name, entries in self._entries.items()}
+        for extra, names in self._extras.items():
+            with self._project.in_section(EXTRA, extra):
+                chosen = {name: by_name.get(canonicalize_name(name), []) for name in names}
+                self._add_all(chosen, f"the extra {extra} in {self._path.name}")
+        for group in self._groups:
+            with self._project.in_section(GROUP, group):
+                reached = [group]
+                for name in reached:
+                    self._add_all(self._groups[name], f"the group {name} in {self._path.name}")
+                    reached += [other for other in self._included.get(name, ()) if other not in reached]
+
+    def _add_all(self, table: dict[str, list[Any]], place: str) -> None:
+        for name, entries in table.items():
+            for entry in entries:
+                self._add(name, entry, place)
+
+    def _add(self, name: str, entry: Any, place: str) -> None:
+        """Add one entry of a table of dependencies as pip's line."""
+        table = entry if isinstance(entry, dict) else {"version": entry}
+        if "|" in table.get("version", ""):
+            extras = table.get("extras", ())
+            bounds = pip_bounds(table["version"]) or "*"
+            typed = entry_line(name, {"version": bounds, "extras": extras, "markers": self._marker(name, table)})
+        else:
+            typed = self._dependency(name, entry).to_pep_508()
+        self._project.add(Line(typed, place, self._path.parent, editable=bool(table.get("develop"))))
 
     def lines_for(self, line: Line) -> list[Line]:
         """Return the lines that stand for one requirement of `[project]`, to which Poetry 2's table adds a source."""
@@ -63,7 +95,7 @@ class PoetrySources:
         except InvalidRequirement:
             return [line]  # Its reader says what is wrong with it.
         package = canonicalize_name(requirement.name)
-        entries = [entry for name, entry in self._tables() if canonicalize_name(name) == package]
+        entries = [entry for name, entry in _tables(self._entries) if canonicalize_name(name) == package]
         direct = [entry for entry in entries if any(kind in entry for kind in DIRECT_KINDS)]
         lines = []
         is_replaced = False
@@ -100,13 +132,6 @@ class PoetrySources:
         self._project.indexes += indexes
         return named
 
-    def _tables(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Yield each entry that is a table, and not only a version, with its package's name."""
-        for name, entries in self._entries.items():
-            for entry in entries:
-                if isinstance(entry, dict):
-                    yield name, entry
-
     def _marker(self, name: str, entry: dict[str, Any]) -> str:
         """Return the conditions of an entry as one marker, which is empty if it always applies."""
         conditions = {key: entry[key] for key in CONDITIONS if key in entry}
@@ -118,3 +143,17 @@ class PoetrySources:
             from poetry.core.factory import Factory  # noqa: PLC0415
 
         return Factory.create_dependency(name, entry, root_dir=self._path.parent)
+
+
+def _entries_of(table: dict[str, Any]) -> dict[str, list[Any]]:
+    """Return the entries of each package in a table. A package may have several, each for its own conditions."""
+    return {name: given if isinstance(given, list) else [given] for name, given in table.items()}
+
+
+def _tables(*all_entries: dict[str, list[Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each entry that is a table, and not only a version, with its package's name."""
+    for by_name in all_entries:
+        for name, entries in by_name.items():
+            for entry in entries:
+                if isinstance(entry, dict):
+                    yield name, entry

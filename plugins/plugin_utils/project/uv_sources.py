@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.formatting import truncate
+from ...module_utils.common.sections import GROUP, section
 from ..base.collection import read_toml
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .entries import all_of, entry_line
@@ -30,6 +31,8 @@ class UvSources:
         self._path = path
         self._project = project
         self._named_indexes: dict[str, Index] = {}
+        #: The extras that are not installed, and that have sources of their own.
+        self._other_extras: set[str] = set()
         #: This has each package's sources, and the directory from which their paths start.
         self._sources: dict[str, tuple[list[dict[str, Any]], Path]] = {}
         own = _uv_table(data)
@@ -44,6 +47,7 @@ class UvSources:
             for name, given in table.get("sources", {}).items():
                 listed = given if isinstance(given, list) else [given]
                 applying = [source for source in listed if _applies(source, extras)]
+                self._other_extras |= {canonicalize_name(each["extra"]) for each in listed if each not in applying}
                 self._sources.setdefault(canonicalize_name(name), (applying, directory))
         self._add_pins()
 
@@ -52,6 +56,10 @@ class UvSources:
         """The names of the packages that have a source."""
         return list(self._sources)
 
+    def is_for_its_own_sources(self, extra: str) -> bool:
+        """Return whether an extra that is not installed has sources of its own. It is read only once it is chosen."""
+        return extra in self._other_extras
+
     def lines_for(self, line: Line) -> list[Line]:
         """Return the lines that stand for one requirement. It stays a plain name only where an index may serve it."""
         try:
@@ -59,7 +67,7 @@ class UvSources:
         except InvalidRequirement:
             return [line]  # Its reader says what is wrong with it.
         sources, directory = self._sources.get(canonicalize_name(requirement.name), ([], line.directory))
-        direct = [source for source in sources if "index" not in source]
+        direct = [source for source in sources if "index" not in source and _is_for(source, line)]
         lines = [self._direct_line(line, requirement, source, directory) for source in direct]
         is_replaced = any(not source.get("marker") for source in direct)
         return lines if is_replaced else [*lines, line]
@@ -136,8 +144,13 @@ def _kind_of(index: dict[str, Any]) -> str:
 
 
 def _applies(source: dict[str, Any], extras: Collection[str]) -> bool:
-    """Return whether a source is for the main dependencies, or for an extra that is installed."""
-    return "group" not in source and ("extra" not in source or canonicalize_name(source["extra"]) in extras)
+    """Return whether a source counts, which one for an extra does only if that is installed."""
+    return "extra" not in source or canonicalize_name(source["extra"]) in extras
+
+
+def _is_for(source: dict[str, Any], line: Line) -> bool:
+    """Return whether a source is for every line of its package, or for those of this line's group."""
+    return "group" not in source or line.section == section(GROUP, canonicalize_name(source["group"]))
 
 
 def _members(root: Path, table: dict[str, Any]) -> list[Path]:

@@ -8,11 +8,12 @@ import os
 import ssl
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.errors import TfrigError
@@ -25,6 +26,9 @@ from ...module_utils.net.cache import Cache, Fetcher, Transfer
 from ...module_utils.net.client import CA_VARIABLES, Network, UnreachableError, mirror_setting
 from ..base.collection import find_uv, importing, missing_package
 from ..base.phrases import ON_THE_CONTROLLER
+from ..base.progress import Progress, TimeIsUpError
+from ..base.threads import Answers
+from ..catalog.compiling import SourcePackage
 from ..catalog.loader import shipped_catalog
 from ..config.requirements import without_login
 from ..config.secrets import hide_tokens_in
@@ -32,12 +36,21 @@ from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..project.model import Index
 
+if TYPE_CHECKING:
+    from .releases import Releases
+
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
 CHANNEL = "conda-forge"
 CLIENT_SECONDS = 900
 PROGRESS_SECONDS = 20
 CACHE_DIR = Setting("cache_dir")
+
+
+def _no_releases(_name: str, _python: str) -> Releases:
+    from .releases import Releases  # noqa: PLC0415  It imports this module.
+
+    return Releases(())
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,9 @@ class UvIndexes:
     order: list[Index] = field(default_factory=list)
     #: Returns, for a Python series, the index of each package that may come from only one.
     pins: Callable[[str], dict[str, Index]] = lambda _python: {}
+    #: Returns what the index that serves a package says of it, given its name and a Python series. Without
+    #: that, nothing comes as source.
+    releases: Callable[[str, str], Releases] = _no_releases
 
 
 class Sources:
@@ -71,12 +87,17 @@ class Sources:
         #: Where there is a bundle, it is the only source.
         self.bundle = bundle
         self.fetches_for_hosts = fetches_for_hosts
+        self.lock_timeout = settings.lock_timeout
         #: In this directory the hosts of one run note which cached files have been checked.
         self._checked = run_dir or scratch
         self.indexes = UvIndexes()
         #: For each source package, what its setup.py needs and does not declare.
         self.undeclared: dict[str, list[str]] = {}
-        self._urls = _mirrors_in_environment() | settings.mirrors
+        self.progress = Progress()
+        #: What uv and rattler have answered in this run.
+        self.answers = Answers()
+        self._given_urls = _mirrors_in_environment() | settings.mirrors
+        self._urls = dict(self._given_urls)
         #: The URLs that the user has chosen, by source.
         self.mirrors = {source: hide_tokens_in(url) for source, url in self._urls.items()}
 
@@ -123,8 +144,11 @@ class Sources:
         usual = (self._built_in_index, self._urls.get(PYPI.name, ""))
         return without_login(url).rstrip("/") in (without_login(each).rstrip("/") for each in usual)
 
-    @cached_property
+    @property
     def _built_in_index(self) -> str:
+        return self.answers.get("the built-in index", self._ask_for_built_in_index)
+
+    def _ask_for_built_in_index(self) -> str:
         plain = self.with_indexes(UvIndexes())
         plain._urls = {}
         listed = plain.uv(["--emit-index-url", "--offline", "-"]).stdout
@@ -174,23 +198,56 @@ class Sources:
         variables: dict[str, str] | None = None,
         python: str = sys.executable,
     ) -> subprocess.CompletedProcess[str]:
-        """Run uv, with `python` for any setup.py. An index's URL may hold a password, so it is never an argument."""
-        config = self.scratch / "uv.toml"
-        write_toml(config, self._uv_settings())
-        command = [find_uv(), *verb.split(), f"--config-file={config}", "--no-progress", "--color=never"]
-        command += ["--no-python-downloads", f"--python={python}", "--system-certs"]
-        command += [f"--cache-dir={self._settings.cache_dir / 'uv'}", *arguments]
-        index = {"UV_DEFAULT_INDEX": self._urls[PYPI.name]} if PYPI.name in self._urls else {}
-        return self.run(command, variables=index | (variables or {}))
+        """Run uv in the scratch directory, with `python` for any setup.py."""
+        return self._run_uv([*verb.split(), f"--python={python}", *arguments], self._uv_settings(), None, variables)
 
-    def _uv_settings(self) -> dict[str, Any]:
+    def compile(
+        self,
+        arguments: list[str],
+        files: dict[str, str],
+        python: str = sys.executable,
+        metadata: Iterable[SourcePackage] = (),
+    ) -> subprocess.CompletedProcess[str]:
+        """Run `uv pip compile` in a directory that has these files. A question is put to uv only once in a run.
+
+        `metadata` says what some source packages need, so that uv does not build them.
+        """
+        command = ["pip", "compile", "--no-header", f"--python={python}", *arguments]
+        settings = self._uv_settings(metadata)
+        question = json.dumps([command, files, settings, self.mirrors.get(PYPI.name)])
+        return self.answers.get(question, lambda: self._run_uv(command, settings, files))
+
+    def _run_uv(
+        self,
+        arguments: list[str],
+        settings: dict[str, Any],
+        files: dict[str, str] | None,
+        variables: dict[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run uv, among `files` if there are any. An index's URL may hold a password, so it is never an argument."""
+        directory = Path(tempfile.mkdtemp(dir=self.scratch))
+        for name, content in {**(files or {}), "settings.toml": toml_text(settings)}.items():
+            (directory / name).write_text(content, "utf-8")
+        program = self.answers.get("uv", find_uv)  # Two threads must not look for it at once.
+        command = [program, f"--config-file={directory / 'settings.toml'}", "--no-progress", "--color=never"]
+        command += ["--no-python-downloads", "--system-certs", f"--cache-dir={self._settings.cache_dir / 'uv'}"]
+        index = {"UV_DEFAULT_INDEX": self._urls[PYPI.name]} if PYPI.name in self._urls else {}
+        start = directory if files else self.scratch
+        return self.run([*command, *arguments], variables=index | (variables or {}), directory=start)
+
+    def _uv_settings(self, metadata: Iterable[SourcePackage] = ()) -> dict[str, Any]:
         # uv forgets the bounds among a package's extra needs if its build asks for more. So they hold for all builds.
         bounds = {line for lines in self.undeclared.values() for line in lines if "<" in line}
         return {
             "build-constraint-dependencies": sorted(bounds),
             "dependency-metadata": [
-                {"name": package.name, "version": package.version, "requires-dist": package.requires_dist}
-                for package in shipped_catalog().compiling.source_packages
+                {
+                    "name": package.name,
+                    "version": package.version,
+                    "requires-dist": package.requires_dist,
+                    "provides-extras": package.extras,
+                }
+                for package in (*shipped_catalog().compiling.source_packages, *metadata)
             ],
             "extra-build-dependencies": self.undeclared,
             "index": list(map(self.uv_table, self.indexes.order)),
@@ -233,10 +290,13 @@ class Sources:
 
         It is a process of its own, since rattler reads the proxy and the certificates from its environment.
         """
-        channel = self._urls.get(CONDA.name, CHANNEL)
+        channel = self._given_urls.get(CONDA.name, CHANNEL)
         question = {"ask": ask, "channel": channel, "cache": str(self._settings.cache_dir / "conda"), **details}
         command = [sys.executable, "-c", Path(__file__).with_name("conda_worker.py").read_text()]
-        result = self.run(command, json.dumps(question))
+        asked = json.dumps(question)
+        is_only_a_question = ask != "install"
+        ask_worker = partial(self.run, command, asked)
+        result = self.answers.get(asked, ask_worker) if is_only_a_question else ask_worker()
         if "No module named 'rattler'" in result.stderr:
             raise missing_package("py-rattler")
         if not result.stdout:
@@ -245,7 +305,11 @@ class Sources:
         return dict(json.loads(result.stdout))
 
     def run(
-        self, command: list[str], stdin: str = "", variables: dict[str, str] | None = None
+        self,
+        command: list[str],
+        stdin: str = "",
+        variables: dict[str, str] | None = None,
+        directory: Path | None = None,
     ) -> subprocess.CompletedProcess[str]:
         """Run a registry's client in the scratch directory, with the user's proxy and certificates."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
@@ -253,25 +317,33 @@ class Sources:
         if proxy := self._settings.proxy:
             environment.update(dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"), proxy))
         if self.certificates:
-            system = ssl.get_default_verify_paths().openssl_cafile
-            bundle = self.scratch / "certificates.pem"
-            bundle.write_text(self.certificates + (_certificates_in(Path(system)) if os.path.isfile(system) else ""))
-            environment.update(SSL_CERT_FILE=str(bundle), GIT_SSL_CAINFO=str(bundle))
+            bundle = self.answers.get("certificates", self._write_certificates)
+            environment.update(SSL_CERT_FILE=bundle, GIT_SSL_CAINFO=bundle)
+        seconds = min(self.progress.seconds_left() or CLIENT_SECONDS, CLIENT_SECONDS)
         try:
             return subprocess.run(
                 command,
                 input=stdin,
-                cwd=self.scratch,
+                cwd=directory or self.scratch,
                 env=environment,
                 capture_output=True,
                 errors="replace",
-                timeout=CLIENT_SECONDS,
+                timeout=seconds,
                 check=False,
             )
         except subprocess.TimeoutExpired as error:
+            if seconds < CLIENT_SECONDS:
+                raise TimeIsUpError from error
             message = f"The registries gave no full answer in {CLIENT_SECONDS} s."
             fix = text("Check the network, or change ", Setting("mirrors"), ".")
             raise TfrigError("registry-unreachable", message, fix) from error
+
+    def _write_certificates(self) -> str:
+        """Write the user's certificates and the system's into one file, and return its path."""
+        system = Path(ssl.get_default_verify_paths().openssl_cafile)
+        bundle = self.scratch / "certificates.pem"
+        bundle.write_text((self.certificates or "") + (_certificates_in(system) if system.is_file() else ""))
+        return str(bundle)
 
     @cached_property
     def certificates(self) -> str | None:
@@ -289,12 +361,12 @@ class Sources:
         return certificates
 
 
-def write_toml(path: Path, data: dict[str, Any]) -> None:
-    """Write a file of settings for uv."""
+def toml_text(data: dict[str, Any]) -> str:
+    """Return the text of a file of settings for uv."""
     with importing("tomli-w"):
         import tomli_w  # noqa: PLC0415
 
-    path.write_text(tomli_w.dumps(data), "utf-8")
+    return tomli_w.dumps(data)
 
 
 def _mirrors_in_environment() -> dict[str, str]:

@@ -6,7 +6,7 @@ The controller fetches a file that only the user's index has, and sends it to th
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 from http import HTTPStatus
 from pathlib import Path
@@ -28,21 +28,12 @@ from ..project.model import USUAL_INDEX, Index
 from ..project.pip_file import expanded
 from .clients import Sources, UvIndexes
 from .own_files import URL_SOURCE, cached_copy, digest_of_local
+from .releases import SOURCE_ENDINGS, Offer, Releases
 
 #: The setting under which the user names indexes and wheels.
 REQUIREMENTS = Setting("requirements")
-SOURCE_ENDINGS = (".tar.gz", ".tar.bz2", ".tgz", ".zip")
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A file that an index lists."""
-
-    file: str
-    #: Its path, or its URL with the index's password.
-    place: str
-    #: It is None where the index does not publish it.
-    sha256: str | None = None
+#: tfrig chooses the versions of these packages, whatever date the request has.
+UNDATED = (*PACKAGES, "mpi4py", "horovod")
 
 
 class OwnIndexes:
@@ -54,6 +45,7 @@ class OwnIndexes:
         self._arch = arch
         self.pins = cache(self._pins)
         self.offers = cache(self._offers)
+        self._releases = cache(self._read_releases)
         self._client = cache(self._new_client)
         self._normalized = cache(self._normalize)
 
@@ -84,7 +76,7 @@ class OwnIndexes:
     def sources(self) -> Sources:
         """The controller's sources, with which uv chooses as this class does. It falls back on the usual index."""
         order = [] if self.order == [USUAL_INDEX] else self.order
-        return self._sources.with_indexes(UvIndexes(order, self.pins))
+        return self._sources.with_indexes(UvIndexes(order, self.pins, self.releases))
 
     def _pins(self, python: str) -> dict[str, Index]:
         """Return the one index of each package that has one. TensorFlow and its GPU libraries have the usual one."""
@@ -104,6 +96,14 @@ class OwnIndexes:
             if index == USUAL_INDEX == self.order[-1] or self.offers(index, name):
                 return index
         return USUAL_INDEX if USUAL_INDEX in self.order else None
+
+    def releases(self, name: str, python: str) -> Releases:
+        """Return what the index that serves a package says of it, as of the request's date."""
+        return self._releases(self.serving(name, python) or USUAL_INDEX, name)
+
+    def _read_releases(self, index: Index, name: str) -> Releases:
+        is_dated = not (index.is_local or name in UNDATED)
+        return Releases(self.offers(index, name), self._request.as_of if is_dated else "")
 
     def adopt(self, python: str, file: LockedFile) -> LockedFile | None:
         """Return a resolved file as the user's index has it, or None if hosts can fetch it from the usual index."""
@@ -181,7 +181,18 @@ class OwnIndexes:
             raise self._unusable(index, error) from error
         except TfrigError as error:
             raise self._unusable(index, error) from error
-        return [Offer(link.file, _with_login(link.url, url), link.sha256) for link in links]
+        has_login = "@" in urlsplit(url).netloc
+        return [
+            Offer(
+                file=link.file,
+                place=_with_login(link.url, url) if has_login else link.url,
+                sha256=link.sha256,
+                pythons=link.pythons,
+                day=link.day,
+                is_yanked=link.yanked,
+            )
+            for link in links
+        ]
 
     def _new_client(self, url: str) -> Client:
         source = PYPI.name if url == self._sources.url(PYPI.name) else URL_SOURCE

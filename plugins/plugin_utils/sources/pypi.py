@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,9 +17,17 @@ from ...module_utils.common.redaction import redact
 from ...module_utils.common.text import PerAdapter, Setting, Text, text
 from ...module_utils.net.client import Client, UnreachableError, mirror_setting
 from ..base.collection import read_toml
-from ..base.packaging_compat import Requirement, canonicalize_name, parse_wheel_filename, tags
+from ..base.packaging_compat import (
+    InvalidSpecifier,
+    Requirement,
+    SpecifierSet,
+    canonicalize_name,
+    canonicalize_version,
+    parse_wheel_filename,
+    tags,
+)
 from ..base.versions import parts, shortened
-from .clients import Sources, write_toml
+from .clients import Sources, toml_text
 
 #: A package or one of its files, as a table of a pylock.toml.
 PylockTable = dict[str, Any]
@@ -31,6 +41,8 @@ NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
 NETWORK_TROUBLE = re.compile(
     r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed|`Content-Type`"
 )
+#: This matches the bounds that follow a package's name there, if it has any.
+BOUNDS = r"(?:[<>=!~]=?=?[\w.*+!-]*[\w*],?)*"
 #: A message quotes this many characters from each end of uv's account of a conflict.
 QUOTED = 600
 
@@ -71,13 +83,13 @@ class Target:
 
 
 class ConflictError(TfrigError):
-    """uv has found no solution. `bounds` are those of tfrig's that its account names, each with its reason."""
+    """uv has found no solution. `bounds` are those of tfrig's that stand in the way, each with its reason."""
 
-    def __init__(self, account: str, bounds: Mapping[str, Text], lacks_wheels: bool) -> None:
+    def __init__(self, account: str, bounds: Mapping[str, Text], uncompiled: Iterable[str] = ()) -> None:
         #: What uv has said, on one line.
         self.account = account
-        #: Whether a source package might resolve the conflict.
-        self.lacks_wheels = lacks_wheels
+        #: The packages whose source might resolve the conflict, and which were not allowed to be compiled.
+        self.uncompiled = tuple(uncompiled)
         quoted = account if len(account) <= 2 * QUOTED else f"{account[:QUOTED]} ... {account[-QUOTED:]}"
         reasons = [text(f" tfrig holds {bound} for this TensorFlow: ", reason, ".") for bound, reason in bounds.items()]
         #: The sentences that tell a user why: uv's account, shortened, and the reasons for the bounds.
@@ -90,19 +102,26 @@ class ConflictError(TfrigError):
 
 def published(lines: Iterable[str], target: Target, sources: Sources, *options: str) -> list[PylockTable]:
     """Return the newest version that each line allows, whatever that needs, with its files."""
-    requirements = write_requirements(list(lines), target, sources)
-    result = sources.uv(["--no-deps", "--format=pylock.toml", *target.uv_options, *options, requirements])
+    name, content = requirements_file(list(lines), target, sources)
+    result = sources.compile(["--no-deps", "--format=pylock.toml", *target.uv_options, *options, name], {name: content})
     if result.returncode:
         raise uv_failure(result.stderr, {}, target, sources)
-    return list(read_toml(result.stdout).get("packages", []))
+    return sources.answers.get(result.stdout, lambda: list(read_toml(result.stdout).get("packages", [])))
 
 
-def write_requirements(lines: list[str], target: Target, sources: Sources) -> str:
-    """Write the requirements for uv, and return the file's name. Only a pyproject.toml can pin one to an index."""
+def published_pins(pins: Mapping[str, str], target: Target, sources: Sources) -> list[PylockTable]:
+    """Return the files of these versions. uv has mostly just fetched their pages, so its cache is asked first."""
+    lines = [f"{name}=={version}" for name, version in sorted(pins.items()) if version]
+    with suppress(TfrigError):
+        return published(lines, target, sources, "--offline")
+    return published(lines, target, sources)
+
+
+def requirements_file(lines: list[str], target: Target, sources: Sources) -> tuple[str, str]:
+    """Return the name and the text of a file of requirements for uv. Only a pyproject.toml can pin one to an index."""
     pins = sources.indexes.pins(target.series)
     if not pins:
-        (sources.scratch / "requirements.in").write_text("\n".join(lines), "utf-8")
-        return "requirements.in"
+        return "requirements.in", "\n".join(lines)
     names = {index: f"index-{number}" for number, index in enumerate(dict.fromkeys(pins.values()))}
     settings = {
         "sources": {package: {"index": names[pins[package]]} for package in sorted(pins.keys() & names_in(lines))},
@@ -110,9 +129,7 @@ def write_requirements(lines: list[str], target: Target, sources: Sources) -> st
         "workspace": {},  # So uv looks for none above.
     }
     project = {"name": "your-packages", "version": "0", "dependencies": lines}
-    (sources.scratch / "request").mkdir(exist_ok=True)
-    write_toml(sources.scratch / "request/pyproject.toml", {"project": project, "tool": {"uv": settings}})
-    return "request/pyproject.toml"
+    return "pyproject.toml", toml_text({"project": project, "tool": {"uv": settings}})
 
 
 def names_in(lines: Iterable[str]) -> set[str]:
@@ -137,7 +154,7 @@ def pypi_files(
     for rank, tag in enumerate(target.tags()):
         ranks.setdefault(tag, rank)
     files = []
-    for package in published((f"{name}=={version}" for name, version in pins.items()), target, sources):
+    for package in published_pins(pins, target, sources):
         name = package["name"]
         best = _best_file(package, ranks, target, (hashes or {}).get(name, ()))
         file = LockedFile(
@@ -145,7 +162,7 @@ def pypi_files(
             version=package["version"],
             component=components.get(name, "tf_wheel"),
             source=PYPI.name,
-            file=_file_name(best),
+            file=file_name_of(best),
             size=best.get("size", 0),
             sha256=best.get("hashes", {}).get("sha256", ""),
         )
@@ -185,7 +202,7 @@ def size_of(url: str, sources: Sources, source: str = PYPI.name) -> int:
 
 def _best_file(package: PylockTable, ranks: dict[tags.Tag, int], target: Target, hashes: Iterable[str]) -> PylockTable:
     """Return the wheel with the best tag and then the highest build number, or else the source package."""
-    wheels: dict[str, PylockTable] = {_file_name(wheel): wheel for wheel in package.get("wheels", [])}
+    wheels: dict[str, PylockTable] = {file_name_of(wheel): wheel for wheel in package.get("wheels", [])}
     fitting = [(ranks[tag], name) for name in wheels for tag in parse_wheel_filename(name)[3] if tag in ranks]
     with_a_hash = [(rank, name) for rank, name in fitting if not _hashes_of(wheels[name]).isdisjoint(hashes)]
     fitting = with_a_hash or fitting
@@ -206,29 +223,68 @@ def _hashes_of(file: PylockTable) -> set[str]:
     return {f"{algorithm}:{digest}" for algorithm, digest in file.get("hashes", {}).items()}
 
 
-def _file_name(file: PylockTable) -> str:
+def file_name_of(file: PylockTable) -> str:
+    """Return the name of a file that uv has listed."""
     return unquote(urlsplit(file.get("url") or file["path"]).path.rpartition("/")[2])
 
 
-def uv_failure(output: str, bounds: Mapping[str, Text], target: Target, sources: Sources) -> TfrigError:
+def uv_failure(
+    output: str, bounds: Mapping[str, Text], target: Target, sources: Sources, uncompiled: Iterable[str] = ()
+) -> TfrigError:
     """Return the error for what uv has written: a `ConflictError`, unless an index was out of reach."""
-    account = " ".join(re.sub(r"[×╰─▶├│]|^warning:.*", "", output, flags=re.MULTILINE).split())  # noqa: RUF001
-    account = re.sub(r"(?<=\w)\{[^}]*\}", "", account)  # These are markers, which hold here in any case.
-    account = account.removeprefix("error: ")
+    account = on_one_line(output)
     if NETWORK_TROUBLE.search(account):
         return _network_failure(account, target, sources)
     account = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", account)
     account = account.partition(" hint: ")[0]
     # Of a build backend's traceback, only the end is kept.
     account = re.sub(r" cause: The build backend .*?\[stderr\].*(?= \w*Error\b)", ":", account)
-    named_bounds = {
-        bound: reason
-        for bound, reason in bounds.items()
-        if re.search(rf"\b{re.escape(Requirement(bound).name)}[<>=!\s]", account)
-    }
+    in_the_way = {bound: reason for bound, reason in bounds.items() if is_in_the_way(bound, account)}
     account = re.sub(r"your-packages(==0)? depends on", "you require", account)
     account = re.sub(r" @ file://\S*[^\s,.]", "", redact(account))
-    return ConflictError(account, named_bounds, lacks_wheels=bool(NEEDS_SOURCE.search(output)))
+    return ConflictError(account, in_the_way, uncompiled)
+
+
+def on_one_line(output: str) -> str:
+    """Return what uv has written without its drawing, its warnings and its markers, which hold here in any case."""
+    account = " ".join(re.sub(r"[×╰─▶├│]|^warning:.*", "", output, flags=re.MULTILINE).split())  # noqa: RUF001
+    return re.sub(r"(?<=[\w\]])\{[^}]*\}", "", account).removeprefix("error: ")
+
+
+def demands_on(name: str, account: str) -> list[SpecifierSet]:
+    """Return the bounds that uv's account says someone has on a package, in their order."""
+    # What a verb follows is the subject of the next statement, and no demand.
+    ending = r"(?=[,.]? |\.?$)(?! (?:ha[sv]|is |are |depend|cannot|was ))"
+    pattern = rf"(?:depends? on|requires?|and) {re.escape(name)}(?:\[[\w,-]*\])?({BOUNDS}){ending}"
+    demands = []
+    for found in re.finditer(pattern, account):
+        with suppress(InvalidSpecifier):
+            demands.append(SpecifierSet(found[1].rstrip(".,")))
+    return list(dict.fromkeys(demands))
+
+
+def is_in_the_way(bound: str, account: str) -> bool:
+    """Return whether a bound is a cause of the conflict that uv's account describes.
+
+    One of its limits must stand beside its package there. Another package may have the same limit, so it must also
+    exclude what someone demands, unless the demands on that package agree with each other.
+    """
+    requirement = Requirement(bound)
+    own = requirement.specifier
+    mentions = re.findall(rf"(?<![\w-]){re.escape(requirement.name)}(?:\[[\w,-]*\])?({BOUNDS})", account)
+    if own == SpecifierSet("<0"):  # It excludes every version.
+        return bool(mentions)
+    cited = {_limit(version) for each in mentions for version in re.findall(r"\d[^,]*", each)}
+    if cited.isdisjoint(_limit(each.version) for each in own):
+        return False
+    demands = demands_on(requirement.name, account)
+    if any((demand & own).is_unsatisfiable() for demand in demands):
+        return True
+    return not any((one & other).is_unsatisfiable() for one, other in itertools.combinations(demands, 2))
+
+
+def _limit(version: str) -> str:
+    return canonicalize_version(version.rstrip(".*"))
 
 
 def _network_failure(account: str, target: Target, sources: Sources) -> TfrigError:

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import re
-import sys
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.fs import digest_of
 from ...module_utils.common.text import Text
 from ..catalog.loader import shipped_catalog
 from .clients import Sources
-from .pypi import NEEDS_SOURCE, Target, names_in, pypi_files, uv_failure, write_requirements
+from .pypi import Target, names_in, pypi_files, requirements_file, uv_failure
 from .sdist import needs_of
+from .source_choices import SourceChoices
 
 #: The version of each package, by its name. That of a local package is empty.
 Pins = dict[str, str]
 
+#: The names of the packages that each package needs.
+Graph = dict[str, list[str]]
+EXACT_PIN = re.compile(r"([\w.-]+)(?:\[[^\]]*\])?==([\w.+!-]+)")
 #: These match what uv writes when it fails.
+NOT_CACHED = re.compile(r"cache|[Nn]etwork")
 SETUP_FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)==([^`]+)`")
 NEEDS_URL = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
 #: The date of the first setuptools with which uv can read a setup.py.
@@ -47,6 +54,8 @@ class PypiWant:
     local: dict[str, str] = field(default_factory=dict)
     #: The user's own bounds.
     constraints: tuple[str, ...] = ()
+    #: Each of these replaces every other requirement on its package.
+    overrides: tuple[str, ...] = ()
     #: Packages that are left out, with all that only they need.
     excluded: tuple[str, ...] = ()
     prereleases: bool = False
@@ -54,6 +63,8 @@ class PypiWant:
     as_of: str = ""
     undated: tuple[str, ...] = ()
     offline: bool = False
+    #: Whether a conflict that uv can show from its cached pages is believed. That is quick, and the pages may be old.
+    believes_cache: bool = False
 
     @property
     def uv_options(self) -> list[str]:
@@ -66,35 +77,66 @@ class PypiWant:
         flags = {"--prerelease=allow": self.prereleases, "--refresh": self.refresh, "--offline": self.offline}
         return options + [flag for flag, is_set in flags.items() if is_set]
 
+    def from_cache(self) -> PypiWant:
+        """Return this input for a run of uv that has only the pages in its cache."""
+        return replace(self, refresh=False, offline=True)
+
     def allowing_source(self) -> PypiWant:
         """Return this input with source allowed for every package of which no wheel will do."""
         return replace(self, may_build=lambda _name: True)
 
 
 def resolve_packages(want: PypiWant, target: Target, sources: Sources) -> Pins:
-    """Return the versions of the requirements and of all that they need, or raise `ConflictError`.
+    """Return the versions of the requirements and of all that they need, or raise `ConflictError`."""
+    return _read_pins(_solve(want, target, sources), want)
+
+
+def dependency_graph(want: PypiWant, target: Target, sources: Sources) -> Graph:
+    """Return which package needs which, in the resolution of `want`. uv is not asked again for one that it has made."""
+    needed_by = {}
+    for line in _solve(want, target, sources).splitlines():
+        package, __, annotation = line.partition("# via ")
+        needed_by[re.split(r"[=\s]", package)[0]] = annotation.strip().split(", ")
+    graph: Graph = {}
+    for name, parents in needed_by.items():
+        for parent in parents:
+            if parent in needed_by and parent != name:
+                graph.setdefault(parent, []).append(name)
+    return graph
+
+
+def _solve(want: PypiWant, target: Target, sources: Sources) -> str:
+    """Return uv's output for a resolution.
 
     Source is allowed package by package, and only where no wheel will do. Otherwise uv would take the newest source
     of NumPy over an older wheel.
     """
     lines = [*want.requirements, *want.local.values()]
-    options = _write_inputs(want, target, sources.scratch)
-    python = sys.executable
+    options, files = _inputs(want, target, sources)
+    options.append("--only-binary=:all:")
+    exact = (EXACT_PIN.fullmatch(line) for line in want.requirements)
+    pins = {pin[1]: pin[2] for pin in exact if pin and pin[1] not in (*want.provided, *want.local, *want.excluded)}
+    choices = SourceChoices(pins, want.may_build, target, sources)
+    step = sources.progress.step
     while True:
-        result = sources.uv([*options, write_requirements(lines, target, sources)], python=python)
+        name, content = requirements_file(lines, target, sources)
+        bounds = "\n".join([files["bounds.txt"], *choices.constraints])
+        arguments = [*options, *choices.options, name]
+        ask = partial(sources.compile, files=files | {name: content, "bounds.txt": bounds})
+        ask = partial(ask, python=choices.python, metadata=choices.metadata)
+        result = ask(["--offline", *arguments]) if want.believes_cache and not want.offline else None
+        if result is None or not result.returncode or NOT_CACHED.search(result.stderr):
+            result = ask(arguments)
+        sources.progress.step = step
         if indirect := _indirectly_pinned(result, lines, want, target, sources):
             lines += indirect
             continue
         if not result.returncode:
-            return _read_pins(result.stdout, want)
+            return result.stdout
         if by_url := NEEDS_URL.search(" ".join(result.stderr.split())):
             raise _needs_url(by_url[1], by_url[2].replace(" ", ""))
-        as_source = {f"--no-binary={name}" for name in NEEDS_SOURCE.findall(result.stderr) if want.may_build(name)}
-        new_options = as_source - set(options)
-        if not new_options and not _learn_undeclared_needs(result.stderr, target, sources):
-            raise uv_failure(result.stderr, want.bounds, target, sources)
-        options += sorted(new_options)
-        python = sources.python_like(target.series)
+        if not choices.widen(result.stderr) and not _learn_undeclared_needs(result.stderr, target, sources):
+            raise uv_failure(result.stderr, want.bounds, target, sources, choices.refused)
 
 
 def resolve_from_cache(want: PypiWant, target: Target, sources: Sources, expected: Pins) -> Pins | None:
@@ -103,51 +145,74 @@ def resolve_from_cache(want: PypiWant, target: Target, sources: Sources, expecte
     Any further package must have its preferred version, since its page may be old.
     """
     with suppress(TfrigError):
-        pins = resolve_packages(replace(want, refresh=False, offline=True), target, sources)
+        pins = resolve_packages(want.from_cache(), target, sources)
         if expected.items() <= pins.items() <= (want.preferred | expected).items():
             return pins
     return None
 
 
-def metadata_only_wheel(directory: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:
+def would_source_change(want: PypiWant, target: Target, sources: Sources, pins: Pins) -> bool:
+    """Return whether uv might take newer versions than `pins` if it could take source packages.
+
+    It is asked without a network, so it fetches and builds none, and fails where it wants one.
+    """
+    options, files = _inputs(want.from_cache(), target, sources)
+    catalog = shipped_catalog()
+    compiled = sorted(catalog.native.self_contained - set(catalog.compiling.optional_extensions))
+    name, content = requirements_file([*want.requirements, *want.local.values()], target, sources)
+    result = sources.compile([*options, f"--only-binary={','.join(compiled)}", name], files | {name: content})
+    return bool(result.returncode) or _read_pins(result.stdout, want) != pins
+
+
+def metadata_only_wheel(scratch: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:
     """Write a wheel with no files. It satisfies those who ask for `name`, and their bounds on its version count."""
     fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     fields += [f"Requires-Dist: {line}" for line in needs]
     stem = f"{name.replace('-', '_')}-{version}"
-    path = directory / f"{stem}-py3-none-any.whl"
-    with zipfile.ZipFile(path, "w") as wheel:
-        wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(fields) + "\n")
+    path = scratch / digest_of(fields) / f"{stem}-py3-none-any.whl"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as stream, zipfile.ZipFile(stream, "w") as wheel:
+            wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(fields) + "\n")
+        Path(stream.name).replace(path)  # Another thread's uv may be reading it.
     return path
 
 
-def _write_inputs(want: PypiWant, target: Target, directory: Path) -> list[str]:
-    """Write the files that uv reads beside the requirements, and return its options."""
-    provided = [
-        f"{name} @ {metadata_only_wheel(directory, name, version).as_uri()}" for name, version in want.provided.items()
-    ]
-    (directory / "overrides.txt").write_text("\n".join(want.local.values()))
-    (directory / "bounds.txt").write_text("\n".join([*want.bounds, *want.constraints, *provided]))
-    (directory / "excluded.txt").write_text("\n".join(want.excluded))
-    # uv prefers the versions that it finds in its output file.
-    (directory / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in want.preferred.items()))
-    options = ["--constraints=bounds.txt", "--output-file=pins.txt", "--no-annotate", "--only-binary=:all:"]
-    options += target.uv_options + want.uv_options
+def _inputs(want: PypiWant, target: Target, sources: Sources) -> tuple[list[str], dict[str, str]]:
+    """Return uv's options, and the files that it reads beside the requirements."""
+
+    def stub(name: str, version: str, needs: Iterable[str] = ()) -> str:
+        return f"{name} @ {metadata_only_wheel(sources.scratch, name, version, needs).as_uri()}"
+
+    catalog = shipped_catalog()
+    provided = [stub(name, version) for name, version in want.provided.items()]
+    overrides = [*want.local.values(), *want.overrides]
+    taken = names_in(overrides) | sources.indexes.pins(target.series).keys()
+    renamed = [stub(name, "0.0", [real]) for name, real in catalog.package_names.renamed.items() if name not in taken]
+    files = {
+        "overrides.txt": "\n".join([*overrides, *renamed]),
+        "bounds.txt": "\n".join(sorted({*want.bounds, *want.constraints, *provided})),
+        "excluded.txt": "\n".join(want.excluded),
+        # uv prefers the versions that it finds in its output file.
+        "pins.txt": "".join(f"{name}=={version}\n" for name, version in want.preferred.items() if version),
+    }
+    options = ["--constraints=bounds.txt", "--overrides=overrides.txt", "--output-file=pins.txt"]
+    options += ["--annotation-style=line", *target.uv_options, *want.uv_options]
     if want.excluded:
         options.append("--excludes=excluded.txt")
-    options += [f"--no-binary={name}" for name in shipped_catalog().compiling.always_source]
-    if want.local:
-        options.append("--overrides=overrides.txt")
-    return options
+    options += [f"--no-binary={name}" for name in catalog.compiling.always_source]
+    return options, files
 
 
 def _read_pins(output: str, want: PypiWant) -> Pins:
     """Return the pins in uv's output. A package that another needs by a URL is refused, since no lock would hold it."""
     by_url = dict(re.findall(r"^([\w.-]+) @ (\S+)", output, re.MULTILINE))
-    if unlocked := by_url.keys() - want.local.keys() - want.provided.keys():
+    local = want.local.keys() | names_in(line for line in want.overrides if " @ " in line)
+    if unlocked := by_url.keys() - {*local, *want.provided, *shipped_catalog().package_names.renamed}:
         name = min(unlocked)
         raise _needs_url(name, by_url[name])
     pins = dict(re.findall(r"^([\w.-]+)==(\S+)", output, re.MULTILINE))
-    return pins | dict.fromkeys(by_url.keys() & want.local.keys(), "")
+    return pins | dict.fromkeys(by_url.keys() & local, "")
 
 
 def _indirectly_pinned(
@@ -160,7 +225,7 @@ def _indirectly_pinned(
     pinned = sources.indexes.pins(target.series).keys() - names_in(lines) - {*want.provided, *want.excluded}
     if result.returncode:
         return sorted(pinned.intersection(re.findall(r"[a-z0-9][a-z0-9-]*", result.stderr)))
-    return sorted(pinned & names_in(result.stdout.split()))
+    return sorted(pinned & names_in(result.stdout.splitlines()))
 
 
 def _learn_undeclared_needs(output: str, target: Target, sources: Sources) -> bool:

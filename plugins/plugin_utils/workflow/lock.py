@@ -93,7 +93,7 @@ def restore_lock(session: Session, machine: Machine, env: Locked) -> Locked:
     directory, __ = find_lock_to_restore(session, machine, env)
     with directory.exclusive(writes=not session.dry):
         directory, found = find_lock_to_restore(session, machine, env)  # Another host may have written meanwhile.
-        is_there = found.fresh and found.lock == env.lock.portable
+        is_there = found.fresh and found.lock and found.lock.selected(env.lock.sections) == env.lock.portable
         if not (is_there or session.dry):
             directory.write(found.path, env.lock, session.journal)
         directory.mark(found.path, "used")  # Another host of the class may go back to another request.

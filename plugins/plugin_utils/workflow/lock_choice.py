@@ -10,6 +10,7 @@ from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import Lock, RequestData, Stack
+from ...module_utils.common.sections import described
 from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, join, text
 from ..base.run_cache import once
 from ..base.versions import parts
@@ -72,6 +73,9 @@ class LockChoice:
             return other == without_roles or self._is_wanted_elsewhere(other)
 
         found = self.directory.find(self.request.to_data(), is_wanted, renew=self._updates_all)
+        may_resolve = not (session.settings.frozen or session.goal.needs_current_lock or session.sources.bundle)
+        if found.lock and not (may_resolve or found.merge) and found.path.exists():
+            found = replace(found, fresh=found.lock.is_for(self.request.to_data()))
         if not (found.lock and self._allows(found.lock.stack)):
             return replace(found, fresh=False)
         if not found.fresh or session.sources.bundle:
@@ -86,7 +90,8 @@ class LockChoice:
         if bundle:
             self.directory.mark(found.path, "used")
             return self._bundled(bundle, found)
-        if found.fresh and (not session.settings.update or self.directory.is_marked(found.path, "renewed")):
+        renews = session.settings.update or session.settings.relock
+        if found.fresh and (not renews or self.directory.is_marked(found.path, "renewed")):
             self.directory.mark(found.path, "used")
             is_held = self.directory.is_held(found.path)
             return Locked.after(self.env, not_none(found.lock), str(found.path), written=is_held)
@@ -122,9 +127,11 @@ class LockChoice:
             plan = resolve_or_refuse(request, hardware, session.catalog, plan.stack, discovered)
         old = self._old(found)
         locker = Locker(hardware, session.catalog, session.sources)
-        session.remote.say(f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}")
+        step = f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}"
+        session.remote.say(step)
         refresh = bool(session.settings.update)
-        lock = locker.lock_best(plan, request, old, self._sibling(found), self._updated_names, refresh, discovered)
+        with session.sources.progress.reported(session.remote.say, step):
+            lock = locker.lock_best(plan, request, old, self._sibling(found), self._updated_names, refresh, discovered)
         self._refuse_a_cut_lock(found, lock)
         lock = lock.portable
         is_on_disk = lock == found.lock and not found.merge and found.path.exists()
@@ -184,7 +191,11 @@ class LockChoice:
         session = self.session
         if self._updates_all:
             return ()
-        freshness = Freshness(lock, self.request, self.machine.hardware.arch, session.sources)
+        if lacking := self._sections_lacking(lock):
+            return tuple(f"it does not hold {described(key)}" for key in lacking)
+        freshness = Freshness(
+            lock.selected(self.request.included), self.request, self.machine.hardware.arch, session.sources
+        )
         reasons: list[Text] = list(freshness.changed_files())
         if session.goal.asks_registries:
             reasons += freshness.changed_projects()
@@ -197,6 +208,16 @@ class LockChoice:
         if copied and session.goal.updates_locks and not session.settings.frozen:
             reasons.append(f"it holds a copy of {min(copied)}")
         return tuple(reasons)
+
+    def _sections_lacking(self, lock: Lock) -> list[str]:
+        """Return the chosen groups and extras that a lock does not hold.
+
+        A lock of tfrig 0.1 holds none. It still serves where none was asked for by name.
+        """
+        session = self.session
+        lacking = [key for key in self.request.included if key not in lock.sections]
+        is_asked_by_name = session.settings.install_groups or self.request.project_extras
+        return lacking if lock.dependencies or is_asked_by_name else []
 
     def _no_current_lock(self, found: Found, why: Text, fix: Text) -> TfrigError:
         """Return the error for a run that may not resolve. `why` says what forbids that."""
@@ -267,10 +288,15 @@ class LockChoice:
             message = text(Setting("update"), " cannot move what a bundle holds.")
             raise TfrigError("bad-value", message, "Set only one of them.")
         lock = bundled_lock(bundle, self.env.name, self.directory.hardware_class, asked)
-        if lock.request != asked:
+        if not lock.is_for(asked):
             fix = text("To keep it, ", render.settings_to_change(asked, lock.request), IN_THE_INVENTORY, ".")
             warning = Problem("bundle-settings", "This is the bundle's stack, not that of your settings.", fix)
             return Locked.after(self.env, lock, path, warnings=(warning,))
+        if lacking := self._sections_lacking(lock):
+            fix = text(
+                "Make the bundle again with the same ", Setting("install_groups"), " and ", Setting("extras"), "."
+            )
+            raise TfrigError("bundle-mismatch", f"{bundle.path} does not hold {described(lacking[0])}.", fix)
         if found.lock and found.fresh and _is_lock_of(found.lock, lock):
             return Locked.after(self.env, lock, path, written=self.directory.is_held(found.path))
         if session.settings.frozen and found.path.exists():
@@ -288,4 +314,4 @@ def _without_extras(request: RequestData) -> RequestData:
 
 def _is_lock_of(committed: Lock, bundled: Lock) -> bool:
     """Return whether a bundle was made from this lock. An older lock still has its own copy of each directory."""
-    return replace(committed, projects=bundled.projects).portable == bundled.portable
+    return replace(committed.selected(bundled.sections), projects=bundled.projects).portable == bundled.portable

@@ -115,7 +115,7 @@ def live_generation(session: Session, status: Status, machine: Machine, env: Nam
     request = Request(tensorflow=lock.stack.tensorflow, accelerator=lock.stack.accelerator)
     warnings = fit_warnings(lock, request, machine.hardware, session.catalog)
     locks = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request).readable()
-    if locks and content_id(lock.portable) not in map(content_id, locks):
+    if locks and content_id(lock.portable) not in (content_id(each.selected(lock.sections)) for each in locks):
         message = f"Generation {live.generation} was made from another lock than those in {session.settings.lock_dir}."
         warnings += (Problem("lock-differs", message, text("The next ", Command("install"), " replaces it.")),)
     return Assembled(Locked.after(env, lock), live.generation, damage if live.drift else None, warnings=warnings)

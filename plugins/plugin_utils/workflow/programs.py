@@ -14,12 +14,14 @@ from ..catalog.loader import shipped_catalog
 ASSEMBLING = (
     "assemble",
     "compilers",
+    "conda_layout",
     "driver_names",
     "gpu_layout",
     "kernel",
     "launcher",
     "link_tree",
     "overlaps",
+    "own_projects",
     "pip_support",
     "python_code",
 )

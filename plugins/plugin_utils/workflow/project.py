@@ -98,7 +98,7 @@ def requirements_digest(session: Session, name: str) -> str:
         built = [(line, built_project(line, sources)) for line in request.own if line.is_directory]
         return digest_of(
             {
-                "request": [request.to_data(), request.indexes_digest, request.hashes],
+                "request": [request.to_data(), request.indexes_digest, request.hashes, *request.project_extras],
                 "directories": [[wheel.requires, line.editable or wheel.file.sha256] for line, wheel in built],
                 "wheels": [digest_of_local(Path(line.place), sources) for line in request.own if line.is_local_wheel],
                 "locks": [content_stamp(str(path)) for path in locks_of(session.settings.lock_dir, name)],
@@ -136,7 +136,7 @@ def _not_restored(session: Session, env: Locked, record: ProjectRecord) -> list[
         request = session.asked(env.name)
     except TfrigError as error:
         return [replace(error.problem, code="rollback-not-lasting")]
-    if request.to_data() == env.lock.request or (record.locks and not request.files_read):
+    if env.lock.is_for(request.to_data()) or (record.locks and not request.files_read):
         return []
     files = " and ".join(path.name for path in request.files_read) or "The project"
     differences = request_differences(env.lock.request, request.to_data())

@@ -150,13 +150,13 @@ def _make_it_last(session: Session, machine: Machine, env: Locked, generation: i
         asked = parse_request(settings.envs[env.name], session.catalog).to_data()
     except TfrigError:
         asked = {}  # A mistake in the settings must not block a rollback.
-    if asked != lock.request:
+    if not lock.is_for(asked):
         steps.append(text(render.settings_to_change(asked, lock.request), IN_THE_INVENTORY))
     if settings.restore_lock:
         env = restore_lock(session, machine, env)
     else:
         __, found = find_lock_to_restore(session, machine, env)
-        if not (found.fresh and found.lock == lock.portable):
+        if not (found.fresh and found.lock and found.lock.selected(lock.sections) == lock.portable):
             file = found.path if found.path.exists() else "the lock"
             again = Command("rollback", {"only": env.name, "generation": generation, "restore_lock": True})
             steps.append(text(f"restore {file} from version control, or run ", again))

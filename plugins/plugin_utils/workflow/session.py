@@ -12,6 +12,7 @@ from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.lock import RequestData
+from ...module_utils.common.sections import GROUP, section
 from ...module_utils.common.text import PerAdapter, Setting, Text, text
 from ...module_utils.ops.base import Operation
 from ...module_utils.ops.driver import ReadDebianMirror
@@ -19,6 +20,7 @@ from ..base.journal import Journal
 from ..catalog.loader import Catalog, shipped_catalog
 from ..config import values
 from ..config.request import Request, parse_request
+from ..config.sections import no_such_section
 from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..lockfile.classes import HostClasses
@@ -76,6 +78,8 @@ class Session:
     has_inventory: bool = True
     #: Whether a project's venv is made where there is none yet.
     makes_venvs: bool = False
+    #: The groups that are installed if an environment has them, beside those of the setting `install_groups`.
+    default_groups: tuple[str, ...] = ()
     #: The hosts that this run works on.
     hosts_of_run: Container[str] = ()
     #: Returns the other hosts of the inventory that make this request of an environment.
@@ -135,8 +139,18 @@ class Session:
     def request(self, name: str) -> Request:
         """Return the request that is planned and locked. It may hold passwords, so no result keeps it."""
         asked = self.asked(name)
-        extras = tuple(sorted({*asked.extras, *self.implied - asked.wanted}))
-        if name in self.settings.venvs and not self.goal.copies_projects:
-            return replace(asked, extras=extras)
+        request = replace(asked, extras=tuple(sorted({*asked.extras, *self.implied - asked.wanted})))
+        request = request.including(self._groups_of(asked))
         # Only a project's own .venv is beside its source. Any other environment gets a copy.
-        return replace(asked, extras=extras, own=tuple(replace(line, editable=False) for line in asked.own))
+        return request if name in self.settings.venvs and not self.goal.copies_projects else request.as_copies()
+
+    def _groups_of(self, request: Request) -> list[str]:
+        """Return the keys of the groups to install. Refuse a group that is asked for, and that no environment has."""
+        for group in self.settings.install_groups:
+            key = section(GROUP, group)
+            if key not in request.sections and not self.sources.bundle:
+                known = {other for name in self.settings.envs for other in self.asked(name).sections}
+                if key not in known:
+                    raise no_such_section(GROUP, group, known)
+        keys = (section(GROUP, group) for group in (*self.default_groups, *self.settings.install_groups))
+        return [key for key in keys if key in request.sections]

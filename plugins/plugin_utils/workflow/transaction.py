@@ -15,11 +15,10 @@ from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.fs import explained_os_errors, locked
 from ...module_utils.common.text import Setting, text
 from ..base.journal import Journal
-from ..lockfile.directory import LockDirectory
+from ..lockfile.directory import LockDirectory, class_of
 from . import pipeline, project
 from .build import build_all
-from .classes import lock_other_classes
-from .lock_choice import lock_directory
+from .classes import lock_for_linux, lock_other_classes
 from .results import (
     Assembled,
     Failed,
@@ -90,8 +89,11 @@ def prepare_and_build(session: Session) -> HostResult[Prepared]:
 
 
 def lock_all_classes(session: Session, hooks: Hooks) -> HostResult[Locked]:
-    """Write this machine's locks and renew those of the project's other classes, or write none."""
-    host = pipeline.lock_all(session)
+    """Write this machine's locks and renew those of the project's other classes, or write none.
+
+    A machine that does not run Linux has no lock of its own, and stands in for one of the classes.
+    """
+    host = lock_for_linux(session)
     if host.problems:
         return host
     others = [other for env in host.active for other in lock_other_classes(session, env)]
@@ -182,8 +184,8 @@ def _lock_files(session: Session, host: HostResult[Stage], envs: Iterable[Stage]
     for env in envs:
         stage = env.find(Locked)
         if stage and stage.path:
-            lock = stage.lock
-            files[stage.file] = lock_directory(session, host.probed, env.name, lock.stack.accelerator, lock.request)
+            hardware_class = class_of(stage.file, env.name)
+            files[stage.file] = LockDirectory(session.settings.lock_dir, env.name, hardware_class, session.run_dir)
     return files
 
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from ...module_utils.common.checks import Check, CheckTask
 from ...module_utils.common.errors import Problem
-from ...module_utils.common.lock import Lock
+from ...module_utils.common.lock import CONDA_PACKAGES, Lock, Runtime
 from ...module_utils.common.suites import FRAMEWORKS, Advice, When, advice_for, suites_to_run
 from ...module_utils.common.text import PerAdapter, Set, Setting, Text, join, text
 from ...module_utils.generation.generation import VerifiedOn
@@ -84,6 +85,7 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
         When.CUDA_GPU: bool(gpus) and lock.stack.accelerator == "cuda",
         When.FRAMEWORKS: bool(frameworks),
         When.COMPANIONS: any(name in lock.runtime.checks for name in session.catalog.companions.names),
+        When.CONDA: bool(lock.runtime.conda_packages),
         When.PACKAGES: bool(packages),
         When.PACKAGES_AND_GPU: bool(packages and (hardware.gpus or hardware.nvidia_driver)),
     }
@@ -93,6 +95,7 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
     return CheckTask(
         suites=suites_to_run([when for when, is_met in conditions.items() if is_met], lock.runtime.checks),
         packages=packages,
+        conda=_conda_checks(lock.runtime, session.catalog),
         seconds=SECONDS_THROUGH_PTX if "CUDA_CACHE_MAXSIZE" in lock.runtime.variables else SECONDS,
         checks=tuple(checks),
         stack=lock.stack,
@@ -107,6 +110,18 @@ def task_for(session: Session, lock: Lock, hardware: Hardware) -> CheckTask:
     )
 
 
+def _conda_checks(runtime: Runtime, catalog: Catalog) -> dict[str, dict[str, Any]]:
+    """Return what is to be checked of each conda package that was asked for."""
+    return {
+        name: {
+            "libraries": [soname for soname, package in runtime.supplied.items() if package == name],
+            "programs": name in runtime.programs,
+            "use": catalog.native.uses.get(name, "") if name in runtime.programs else "",
+        }
+        for name in runtime.conda_packages
+    }
+
+
 def check_warnings(checks: tuple[Check, ...]) -> tuple[Problem, ...]:
     """Return the warnings of a generation that is live with these results."""
     warnings = []
@@ -119,7 +134,9 @@ def check_warnings(checks: tuple[Check, ...]) -> tuple[Problem, ...]:
 
 def _named_packages(lock: Lock) -> set[str]:
     """Return those of the user's packages that are no part of the stack, which has its own checks."""
-    of_the_stack = {file.name for file in lock.files if file.component not in ("tf_wheel", "build_tool", "cmake")}
+    of_the_stack = {
+        file.name for file in lock.files if file.component not in ("tf_wheel", "build_tool", "cmake", CONDA_PACKAGES)
+    }
     return lock.named_packages - of_the_stack - {lock.stack.package, "pip"}
 
 
@@ -145,7 +162,7 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) 
         return text("This wheel uses instructions that the CPU lacks. Take another, or ", Set("wheel", "build"), ".")
     of_the_records = [words for words in advice if not isinstance(words, Advice)]
     if of_the_records:
-        return join(" ", of_the_records)
+        return join(" ", dict.fromkeys(of_the_records))
     if all(check.package or check.name in catalog.companions.names for check in failed):
         return _package_fixes(lock, failed, catalog)
     return _general_fix(lock)
@@ -174,8 +191,10 @@ def _package_fixes(lock: Lock, failed: list[Check], catalog: Catalog) -> Text:
 
 
 def _import_fix(failed: list[Check]) -> Text:
+    lacks_a_library = any(NOT_FOUND.search(check.detail) for check in failed)
+    library = text("Add the conda package that has that library to ", Setting("conda_packages"), ". ")
     return text(
-        "Add what the error names as missing, or ask for another version. ",
+        library if lacks_a_library else "Add what the error names as missing, or ask for another version. ",
         FOR_AN_OLD_PROJECT,
         " If your code does not import it, ",
         Set("skip_checks", [check.name for check in failed]),

@@ -15,6 +15,8 @@ This environment is locked, so pip does not change it.
   For your own work:          tfrig-venv DIR, and then DIR/bin/pip install ...
 """
 LAST_WITH_THE_OLD_RESOLVER = 20
+#: These commands must not list TensorFlow's other names, which only satisfy the packages that ask for them.
+LISTING = ("freeze", "list", "inspect")
 #: With one of these options, `pip install` leaves the environment alone.
 HARMLESS = ("--target", "-t", "--dry-run", "--help", "-h")
 
@@ -46,6 +48,8 @@ def main(arguments: "list[str]") -> None:
         changes_packages = "install" in arguments or "uninstall" in arguments
         if changes_packages and not any(word.startswith(HARMLESS) for word in arguments):
             sys.exit(ADVICE.rstrip())
+    if next((word for word in arguments if not word.startswith("-")), "") in LISTING:
+        sys.path[:] = [directory for directory in sys.path if not directory.endswith("/share/tfrig/provided")]
     sys.path[:0] = glob.glob(os.path.join(glob.escape(os.path.dirname(ensurepip.__file__)), "_bundled/pip-*.whl"))
     for name in [name for name in sys.modules if name.partition(".")[0] == "pip"]:
         del sys.modules[name]

@@ -5,7 +5,14 @@ import os
 import site
 import sys
 
+TYPE_CHECKING = False  # To import typing would slow every start.
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
 GENERATION = sys.prefix
+NATIVE = os.path.join(GENERATION, "native")
+#: The launcher has found the host's file of certificates, if it has one.
+CERTIFICATES = os.environ.pop("TFRIG_CERTIFICATES", "")
 
 
 def lock_generation() -> None:
@@ -91,6 +98,59 @@ def active_venv() -> str:
         return ""
 
 
+class AfterImport:
+    """A finder that changes some modules once they are imported, so that no start has to import them for that."""
+
+    def __init__(self, changes: "dict[str, Callable[[Any], None]]") -> None:
+        self._changes = changes
+
+    def find_spec(self, name: str, *_: "Any") -> "Any":
+        """Return the usual spec of a module that is to be changed, with a loader that changes it."""
+        if name not in self._changes:
+            return None
+        change = self._changes.pop(name)
+        spec = __import__("importlib.util").util.find_spec(name)
+        if spec is None or type(spec.loader).__name__ != "SourceFileLoader":  # pip has its own, in a zip file.
+            return spec
+        execute = spec.loader.exec_module
+
+        def execute_and_change(module: "Any") -> None:
+            execute(module)
+            change(module)
+
+        spec.loader.exec_module = execute_and_change
+        return spec
+
+
+def trust_the_host(certifi: "Any") -> None:
+    """Give requests, httpx and others the host's certificates, as Debian's own certifi does."""
+    certifi.where = lambda: CERTIFICATES
+    certifi.core.where = certifi.where
+
+
+def find_native_libraries(util: "Any") -> None:
+    """Have `ctypes.util.find_library` look among the conda packages first. On its own it asks only the host."""
+    usual = util.find_library
+
+    def find_library(name: str) -> "str | None":
+        files = [file for file in os.listdir(NATIVE) if (file + ".").startswith(f"lib{name}.so.")]
+        return os.path.join(NATIVE, min(files, key=len)) if files else usual(name)
+
+    util.find_library = find_library
+
+
+def hide_native_libraries() -> None:
+    """Take the conda packages' libraries off the path that children get. This process has read it at its start."""
+    others = [each for each in os.environ.pop("LD_LIBRARY_PATH", "").split(":") if not is_native(each)]
+    if any(others):
+        os.environ["LD_LIBRARY_PATH"] = ":".join(others)
+
+
+def is_native(directory: str) -> bool:
+    """Return whether a directory is the generation's `native`, by whichever path."""
+    return directory.endswith("/native") and os.path.realpath(directory) == os.path.realpath(NATIVE)
+
+
 def open_first(library: str) -> None:
     """Load a library by its real path, if it exists, so that it finds its own libraries beside that path."""
     if os.path.exists(library):
@@ -98,6 +158,11 @@ def open_first(library: str) -> None:
 
 
 lock_generation()
+CHANGES: "dict[str, Callable[[Any], None]]" = {"certifi": trust_the_host} if CERTIFICATES else {}
+if os.path.isdir(NATIVE):
+    hide_native_libraries()
+    CHANGES["ctypes.util"] = find_native_libraries
+sys.meta_path.insert(0, AfterImport(CHANGES))
 open_first(os.path.join(GENERATION, "linked/first"))
 if os.environ.get("TFRIG_AT_START"):
     __import__("_tfrig_cores").set_for_these_cores(os.environ)

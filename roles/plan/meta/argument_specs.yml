@@ -68,10 +68,10 @@ argument_specs:
       tfrig_requirements:
         description: >-
           A dependency file on the controller, or a list of them, whose packages join those of C(packages).
-          tfrig reads a requirements file, C(environment.yml), C(pyproject.toml), C(setup.cfg), C(Pipfile),
-          C(pylock.toml), and the locks of uv, Poetry and Pipenv. A relative path in C(tfrig.yml) starts
-          at the project. One in a variable starts at the inventory's directory if the file is there,
-          and else at the current directory.
+          tfrig reads a requirements file, C(environment.yml), C(pyproject.toml), C(setup.cfg), C(setup.py),
+          C(Pipfile), C(pylock.toml), the locks of uv, Poetry and Pipenv, and what C(pip list) and C(conda
+          list) print. A relative path in C(tfrig.yml) starts at the project. One in a variable starts
+          at the inventory's directory if the file is there, and else at the current directory.
         type: raw
       tfrig_allow_unsupported_gpu:
         description: >-
@@ -109,6 +109,36 @@ argument_specs:
           for the usual index. This wins over what your dependency files say.
         type: raw
         default: {}
+      tfrig_conda_packages:
+        description: >-
+          Programs and native libraries to install from conda-forge, by its names, as in C([ffmpeg, "graphviz>=12"]).
+          Their programs are on the environment's C(PATH), and its Python finds their libraries.
+        type: raw
+        default: []
+      tfrig_extras:
+        description: >-
+          The extras of the project's own C(pyproject.toml), C(setup.cfg), C(setup.py) or lock to install.
+        type: raw
+        default: []
+      tfrig_groups:
+        description: >-
+          Groups of packages that not every host needs, as in C({dev: [pytest, ruff]}). They join the
+          groups of your dependency files. A line may also be C(-r FILE). One lock holds them all, and
+          C(install_groups) says which are installed.
+        type: raw
+        default: {}
+      tfrig_overrides:
+        description: >-
+          Requirements, such as C(numpy==1.18.5), each of which replaces every other requirement on its
+          package: those of your files, of other packages and of the catalog.
+        type: raw
+        default: []
+      tfrig_exclude:
+        description: >-
+          The names of packages to leave out, whoever asks for them. The name of a conda package keeps
+          tfrig from supplying that one.
+        type: raw
+        default: []
       tfrig_project:
         description: >-
           The directory, on the controller, of a project that has a C(tfrig.yml). The project's settings
@@ -155,6 +185,23 @@ argument_specs:
           one.
         type: raw
         default: false
+      tfrig_relock:
+        description: >-
+          Whether to make the lock again although it is current, and keep its versions. A lock of an older
+          tfrig gains what this one records.
+        type: raw
+        default: false
+      tfrig_install_groups:
+        description: >-
+          The groups of packages to install. A playbook installs no others. The command also installs
+          C(dev), unless it is given C(--no-dev).
+        type: raw
+        default: []
+      tfrig_lock_timeout:
+        description: >-
+          How many seconds the search for versions that fit together may take, for each lock.
+        type: raw
+        default: 300
       tfrig_hardware:
         description: >-
           Hardware that you declare. Each key replaces what the probe finds under that key. A GPU may

@@ -89,7 +89,9 @@ class Distribution:
         self._info = found[0] if found else ""
         self._files = [row[0] for row in csv.reader(lines_of(os.path.join(self._info, "RECORD"))) if row]
         self._path_files = [file for file in self._files if file.endswith(".pth")]
-        self.is_editable = any(file.startswith("__editable__") for file in self._files) or bool(self._sources())
+        has_finder = os.path.exists(os.path.join(os.path.dirname(self._info), f"__editable__.{name}.pth"))
+        has_own_finder = any(file.startswith("__editable__") for file in self._files)
+        self.is_editable = has_finder or has_own_finder or bool(self._sources())
 
     def modules(self) -> List[str]:
         """Return its outermost modules. Those that are named like the distribution stand for all."""

@@ -15,6 +15,7 @@ from . import (
     rollback,
     run,
     status,
+    tree,
     verify,
 )
 
@@ -29,6 +30,8 @@ COMMANDS = {
         run.RUN,
         plan.PLAN,
         lock.LOCK,
+        tree.TREE,
+        tree.WHY,
         listing.LIST,
         status.STATUS,
         verify.VERIFY,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..parameters import HARDWARE, SettingOption
-from ..record import CommandRecord, ProjectUse
+from ..parameters import GROUPS, HARDWARE, SettingOption
+from ..record import CommandRecord, Groups, ProjectUse
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -27,9 +27,10 @@ def _bundle(job: Job) -> Result:
 BUNDLE = CommandRecord(
     name="bundle",
     help=HELP,
-    parameters=(SettingOption("bundle"), SettingOption("frozen"), *HARDWARE),
+    parameters=(SettingOption("bundle"), SettingOption("frozen"), *GROUPS, *HARDWARE),
     run_locally=_bundle,
     playbook="bundle.yml",
     project=ProjectUse.REQUIRED,
     writes=True,
+    groups=Groups.DEV,
 )

@@ -8,7 +8,7 @@ import click
 
 from ...config.records.table import SETTINGS
 from ..parameters import HARDWARE, SettingArgument, SettingOption
-from ..record import CommandRecord, ProjectUse
+from ..record import CommandRecord, Groups, ProjectUse
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 HELP = """Write the lock in a form that other tools read.
 
-FORMAT is cyclonedx for a bill of materials, pylock for a pylock.toml, or oci for a container image.
+FORMAT is cyclonedx for a bill of materials, pylock for a pylock.toml, or oci for a container image. It holds
+no group of packages, unless --group names it.
 """
 
 
@@ -34,9 +35,11 @@ EXPORT = CommandRecord(
         SettingArgument("export", "FORMAT", type=click.Choice(SETTINGS["export"].type.choices, case_sensitive=False)),
         SettingOption("export_path"),
         SettingOption("export_base"),
+        SettingOption("install_groups"),
         *HARDWARE,
     ),
     run_locally=_export,
     playbook="export.yml",
     project=ProjectUse.REQUIRED,
+    groups=Groups.NONE,
 )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..parameters import ENVIRONMENT, HARDWARE, VERSION, YES, SettingOption
-from ..record import CommandRecord, ProjectUse
+from ..parameters import ENVIRONMENT, GROUPS, HARDWARE, VERSION, YES, SettingOption
+from ..record import CommandRecord, Groups, ProjectUse
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -17,6 +17,8 @@ VERSION is a release or a range of them, such as 2.15, ">=2.16,<2.19" or latest.
 
 If there is no tfrig.yml yet, this command makes one, and takes the packages of the directory's dependency file. The
 version and the options that describe the environment are written into tfrig.yml.
+
+It also installs the group dev. The other commands keep to the groups of the last install.
 """
 
 
@@ -30,10 +32,11 @@ def install_project(job: Job) -> Result:
 INSTALL = CommandRecord(
     name="install",
     help=HELP,
-    parameters=(VERSION, *ENVIRONMENT, SettingOption("frozen"), *HARDWARE, YES, SettingOption("check_hashes")),
+    parameters=(VERSION, *ENVIRONMENT, *GROUPS, SettingOption("frozen"), *HARDWARE, YES, SettingOption("check_hashes")),
     run_locally=install_project,
     playbook="gpu_box.yml",
     project=ProjectUse.CREATES,
     writes=True,
+    groups=Groups.DEV,
     synonyms=("sync", "init"),
 )

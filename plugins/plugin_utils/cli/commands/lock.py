@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..parameters import ENVIRONMENT, HARDWARE, SettingOption
+from ..parameters import ENVIRONMENT, GROUPS, HARDWARE, VERSION, SettingOption
 from ..record import CommandRecord, ProjectUse
 
 if TYPE_CHECKING:
@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 
 HELP = """Write the project's locks, and install nothing.
 
-With --gpu it adds a lock for that kind of machine. The locks that the project has for other machines are kept in step.
-With --frozen it writes nothing, and fails if a lock is missing or stale.
+It takes the VERSION and the options of `tfrig install`. With --gpu it adds a lock for that kind of machine. The locks
+that the project has for other machines are kept in step, and on a Mac it writes only those. With --frozen it writes
+nothing, and fails if a lock is missing or stale.
 """
 
 
-def _lock(job: Job) -> Result:
+def lock_project(job: Job) -> Result:
+    """Write the project's locks."""
     from ...workflow import goals, transaction
 
     hooks = job.hooks()
@@ -28,8 +30,8 @@ def _lock(job: Job) -> Result:
 LOCK = CommandRecord(
     name="lock",
     help=HELP,
-    parameters=(*ENVIRONMENT, SettingOption("frozen"), *HARDWARE),
-    run_locally=_lock,
+    parameters=(VERSION, *ENVIRONMENT, *GROUPS, SettingOption("frozen"), SettingOption("relock"), *HARDWARE),
+    run_locally=lock_project,
     playbook="lock.yml",
     project=ProjectUse.CREATES,
     writes=True,

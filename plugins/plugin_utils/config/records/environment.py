@@ -130,8 +130,9 @@ class EnvironmentSettings:
         "requirements",
         types.dependency_files,
         description="A dependency file on the controller, or a list of them, whose packages join those of `packages`. "
-        "tfrig reads a requirements file, `environment.yml`, `pyproject.toml`, `setup.cfg`, `Pipfile`, `pylock.toml`, "
-        "and the locks of uv, Poetry and Pipenv. A relative path in `tfrig.yml` starts at the project. One in a "
+        "tfrig reads a requirements file, `environment.yml`, `pyproject.toml`, `setup.cfg`, `setup.py`, `Pipfile`, "
+        "`pylock.toml`, the locks of uv, Poetry and Pipenv, and what `pip list` and `conda list` print. "
+        "A relative path in `tfrig.yml` starts at the project. One in a "
         "variable starts at the inventory's directory if the file is there, and else at the current directory.",
         group=Group.PACKAGES,
         scope=Scope.ENVIRONMENT,
@@ -200,4 +201,62 @@ class EnvironmentSettings:
         scope=Scope.ENVIRONMENT,
         in_repr=False,
         compare=False,  # A lock has only a digest of the indexes, since their URLs may be secret.
+    )
+    conda_packages: tuple[str, ...] = setting(
+        "conda_packages",
+        types.conda_specs,
+        default=[],
+        description="Programs and native libraries to install from conda-forge, by its names, as in `[ffmpeg, "
+        '"graphviz>=12"]`. Their programs are on the environment\'s `PATH`, and its Python finds their libraries.',
+        group=Group.PACKAGES,
+        scope=Scope.ENVIRONMENT,
+        verbatim_in_lock=True,
+    )
+    project_extras: tuple[str, ...] = setting(
+        "extras",
+        types.section_names,
+        default=[],
+        description="The extras of the project's own `pyproject.toml`, `setup.cfg`, `setup.py` or lock to install.",
+        group=Group.PACKAGES,
+        scope=Scope.ENVIRONMENT,
+        flag=Flag(("--extra",), "Install this extra of the project too.", "NAME", multiple=True, spells_list=True),
+        compare=False,  # One lock serves with and without them.
+    )
+    groups: dict[str, tuple[str, ...]] = setting(
+        "groups",
+        types.package_groups,
+        default={},
+        description="Groups of packages that not every host needs, as in `{dev: [pytest, ruff]}`. They join the groups "
+        "of your dependency files. A line may also be `-r FILE`. One lock holds them all, and `install_groups` says "
+        "which are installed.",
+        group=Group.PACKAGES,
+        scope=Scope.ENVIRONMENT,
+        in_repr=False,
+        compare=False,  # A lock has their lines under `sections`.
+    )
+    overrides: tuple[str, ...] = setting(
+        "overrides",
+        types.package_lines,
+        default=[],
+        description="Requirements, such as `numpy==1.18.5`, each of which replaces every other requirement on its "
+        "package: those of your files, of other packages and of the catalog.",
+        group=Group.PACKAGES,
+        scope=Scope.ENVIRONMENT,
+        flag=Flag(
+            ("--override",),
+            "Replace every other requirement on this package, as in numpy==1.18.5.",
+            metavar="LINE",
+            multiple=True,
+            spells_list=True,
+        ),
+    )
+    exclude: tuple[str, ...] = setting(
+        "exclude",
+        types.package_lines,
+        default=[],
+        description="The names of packages to leave out, whoever asks for them. The name of a conda package keeps "
+        "tfrig from supplying that one.",
+        group=Group.PACKAGES,
+        scope=Scope.ENVIRONMENT,
+        flag=Flag(("--exclude",), "Leave this package out.", metavar="NAME", multiple=True, spells_list=True),
     )

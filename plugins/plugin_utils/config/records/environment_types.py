@@ -23,7 +23,7 @@ ACCELERATORS = ("auto", "cuda", "rocm", "cpu")
 #: The values of `wheel` that leave the choice of a file to tfrig.
 WHEEL_POLICIES = ("optimized", "official", "build")
 #: In one string, a comma or a space before a name separates two requirements, unless it is in the brackets of extras.
-PACKAGE_SEPARATOR = r"(?<![;@,\s])(?<!^-e)[,\s]+(?=[A-Za-z])(?![^\[]*\])"
+PACKAGE_SEPARATOR = r"(?<![;@,\s])(?<!^-[er])[,\s]+(?=[A-Za-z])(?![^\[]*\])"
 
 
 @value_type("string")
@@ -153,3 +153,38 @@ def component_files(subject: Setting, value: object, _context: Context) -> dict[
         if path:
             files[name] = Path(values.string(values.entry_of(subject, name), path))
     return files
+
+
+@value_type("list")
+def conda_specs(subject: Setting, value: object, _context: Context) -> tuple[str, ...]:
+    """Return each of conda's packages as `NAME` or `NAME VERSIONS`, sorted."""
+    typed = [values.string(subject, item) for item in values.items(subject, value, PACKAGE_SEPARATOR)]
+    if not typed:
+        return ()
+    from ..conda_specs import checked_spec  # noqa: PLC0415
+
+    return tuple(sorted({checked_spec(subject, line) for line in typed}))
+
+
+@value_type("list")
+def section_names(subject: Setting, value: object, _context: Context) -> tuple[str, ...]:
+    """Return the normalized names of groups or of extras, sorted and each once."""
+    return tuple(sorted({_section_name(subject, item) for item in values.items(subject, value)}))
+
+
+@value_type("mapping")
+def package_groups(subject: Setting, value: object, _context: Context) -> dict[str, tuple[str, ...]]:
+    """Return the lines of each group, as they were typed."""
+    groups = {}
+    for name, lines in values.mapping(subject, value).items():
+        entry = values.entry_of(subject, name)
+        items = values.items(entry, lines or [], PACKAGE_SEPARATOR)
+        groups[_section_name(subject, name)] = tuple(values.string(entry, item) for item in items)
+    return groups
+
+
+def _section_name(subject: Setting, value: object) -> str:
+    name = values.string(subject, value)
+    if not re.fullmatch(r"[A-Za-z0-9]([\w.-]{0,98}[A-Za-z0-9])?", name, re.ASCII):
+        raise values.bad_value(subject, value, "Use a name of letters, digits and dashes, such as dev.")
+    return re.sub(r"[-_.]+", "-", name).lower()

@@ -70,6 +70,8 @@ class Flag(NamedTuple):
     shows_default: bool = False
     #: Whether messages name the setting by this flag. They do not where most commands take only `--set`.
     in_messages: bool = True
+    #: Whether a message gives a whole list by repeating the flag. It must do no harm to give an item again.
+    spells_list: bool = False
 
     @property
     def is_switch(self) -> bool:

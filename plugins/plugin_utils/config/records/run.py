@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils.common.file_sources import MIRRORED_SOURCES
+from . import environment_types
 from . import run_types as types
 from .common_types import BOOLEAN, MAPPING, PATH, integer, one_of, optional
 from .model import Flag, Group, Scope, setting
@@ -95,6 +96,31 @@ class RunSettings:
         flag=Flag(("--frozen",), "Fail where the lock is missing or stale."),
     )
 
+    relock: bool = setting(
+        "relock",
+        BOOLEAN,
+        default=False,
+        description="Whether to make the lock again although it is current, and keep its versions. A lock of an older "
+        "tfrig gains what this one records.",
+        group=Group.PROJECTS,
+        flag=Flag(("--relock",), "Make the lock again, and keep its versions."),
+    )
+    install_groups: tuple[str, ...] = setting(
+        "install_groups",
+        environment_types.section_names,
+        default=[],
+        description="The groups of packages to install. A playbook installs no others. The command also installs "
+        "`dev`, unless it is given `--no-dev`.",
+        group=Group.PACKAGES,
+        flag=Flag(("--group",), "Install this group of packages too.", "NAME", multiple=True, spells_list=True),
+    )
+    lock_timeout: int = setting(
+        "lock_timeout",
+        integer(least=1),
+        default=300,
+        description="How many seconds the search for versions that fit together may take, for each lock.",
+        group=Group.PACKAGES,
+    )
     cache_dir: Path = setting(
         "cache_dir",
         PATH,
