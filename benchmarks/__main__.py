@@ -1,6 +1,6 @@
 """Measures tfrig beside the plain way of doing the same, in one run, and prints the ratios.
 
-All of it takes about 45 minutes, 12 GB in the temporary directory, Docker and root.
+All of it takes about an hour, 12 GB in the temporary directory, Docker and root.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import command, fleet, install, planning, timing
+from benchmarks import command, fleet, install, locking, planning, timing
 
 MEASUREMENTS = {
     "install": install.cold_install,
@@ -19,6 +19,8 @@ MEASUREMENTS = {
     "upstream": fleet.upstream,
     "command": command.command,
     "planning": planning.planning,
+    "lock": locking.locking,
+    "large-lock": locking.large_lock,
 }
 
 

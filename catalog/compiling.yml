@@ -33,6 +33,8 @@ horovod:
 # The dependencies of packages that exist only as source, so that their setup.py need not run on the controller.
 source_packages:
   - {name: seqeval, version: "1.2.2", requires-dist: [numpy>=1.14.0, scikit-learn>=0.21.3]}
+  - {name: promise, version: "2.3", requires-dist: [six]}
+  - {name: promise, version: "2.2.1", requires-dist: [six]}
   - {name: html5lib, version: "0.9999999", requires-dist: [six]}
   - {name: horovod, version: "0.28.1",
      requires-dist: [cloudpickle, psutil, pyyaml, packaging, "dataclasses; python_version < '3.7'"]}
@@ -47,7 +49,7 @@ dependencies:
 # Some releases of TensorFlow ask for versions of these that have no wheel.
 tensorflows_source_packages: [clang, gast, opt-einsum, termcolor, wrapt]
 # Only early versions of these have wheels, which uv would prefer to the newest.
-always_source: [seqeval]
+always_source: [promise, seqeval]
 
 # These have compiled wheels, and yet build from source with no compiler.
 optional_extensions: [markupsafe, pyrsistent, pyyaml, simplejson, sqlalchemy, tornado, wrapt]

@@ -7,8 +7,8 @@ $defs:
   version: {type: string, pattern: '^\d+(\.\d+)*(\.post\d+)?$(?!\n)'}
   variables: {type: object, propertyNames: {pattern: '^[A-Z][A-Z0-9_]*$(?!\n)'}, additionalProperties: {type: string}}
   # lockfile/text.py gives each of these two an enum, from the records in components.py and file_sources.py.
-  component: {$ref: "#/$defs/name"}
-  source: {$ref: "#/$defs/name"}
+  component: {type: string}
+  source: {type: string}
 
 type: object
 required: [format, request, stack, needs, runtime, warnings, files, total]

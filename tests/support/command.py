@@ -20,6 +20,8 @@ class Command:
     root: Path
     cache: Path
     checkout: Path = CHECKOUT
+    #: The value of TFRIG_SET.
+    settings = "hardware.gpus=[]"
 
     def at(self, directory):
         directory.mkdir(parents=True, exist_ok=True)
@@ -27,7 +29,7 @@ class Command:
 
     def start(self, *words, variables=(), **keywords):
         """Start the command. The machine's own GPU, if it has one, is declared away."""
-        own = {"TFRIG_ROOT": self.root, "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": "hardware.gpus=[]"}
+        own = {"TFRIG_ROOT": self.root, "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": self.settings}
         own["JUPYTER_DATA_DIR"] = self.root.parent / "jupyter"
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **keywords}
         command = [sys.executable, "-c", START, self.checkout, *words]

@@ -10,8 +10,8 @@ from tools import docker
 
 
 @contextlib.contextmanager
-def container(image, directory, *options):
-    start = ["docker", "run", "--detach", "--rm", "--network=host", "--volume=/opt", "--volume=/home", *options]
+def container(image, directory, *options, network="host"):
+    start = ["docker", "run", "--detach", "--rm", f"--network={network}", "--volume=/opt", "--volume=/home", *options]
     name = subprocess.check_output([*start, image, "sleep", "3600"], text=True)[:12]
 
     def shell(script, *arguments, user="root"):

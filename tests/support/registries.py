@@ -1,6 +1,7 @@
 """A Python index and a conda channel on loopback, with tiny packages under real names, and a locker that uses them."""
 
 import hashlib
+import html
 import io
 import json
 import tarfile
@@ -11,6 +12,7 @@ from functools import cache
 from packaging.utils import canonicalize_name
 
 from plugins.module_utils.common.errors import TfrigError
+from plugins.module_utils.generation.driver_names import library_that_needs
 from plugins.plugin_utils.catalog.loader import shipped_catalog
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
@@ -40,6 +42,7 @@ BASICS = {
 class Upload:
     content: bytes
     day: str = RECENTLY
+    pythons: str = ""
 
 
 def metadata(name, version, needs):
@@ -48,7 +51,7 @@ def metadata(name, version, needs):
 
 
 @cache
-def tiny_wheel(name, version, needs=(), tag="py3-none-any", code=""):
+def tiny_wheel(name, version, needs=(), tag="py3-none-any", code="", links=()):
     """Return the name and the bytes of a wheel."""
     stem = f"{name.replace('-', '_')}-{version}"
     members = {
@@ -56,6 +59,7 @@ def tiny_wheel(name, version, needs=(), tag="py3-none-any", code=""):
         f"{stem}.dist-info/METADATA": metadata(name, version, needs),
         f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         f"{stem}.dist-info/RECORD": "",
+        **{f"part{number}.so": library_that_needs(soname) for number, soname in enumerate(links)},
     }
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
@@ -83,6 +87,8 @@ class RegistryPages(Handler):
         file, upload = entry
         fragment = f"#sha256={hashlib.sha256(upload.content).hexdigest()}" if self.mirror.hashes else ""
         facts = f'data-upload-time="{upload.day}T00:00:00Z" data-size="{len(upload.content)}"'
+        if upload.pythons:
+            facts += f' data-requires-python="{html.escape(upload.pythons)}"'
         return f'<a href="/files/{file}{fragment}" {facts}>{file}</a>\n'
 
     def reply(self, content_type, body):
@@ -116,13 +122,13 @@ class Registries(Mirror):
         for series in catalog.pythons:
             self.publish_conda("python", f"{series}.9")
 
-    def publish(self, name, version, needs=(), tag="py3-none-any", code="", day=RECENTLY):
+    def publish(self, name, version, needs=(), tag="py3-none-any", code="", day=RECENTLY, links=(), pythons=""):
         """Publish a wheel, and return its bytes."""
-        file, content = tiny_wheel(name, version, tuple(needs), tag, code)
-        self._upload(name, file, Upload(content, day))
+        file, content = tiny_wheel(name, version, tuple(needs), tag, code, tuple(links))
+        self._upload(name, file, Upload(content, day, pythons))
         return content
 
-    def publish_source(self, name, version, files):
+    def publish_source(self, name, version, files, day=RECENTLY, pythons=""):
         """Publish a source package whose dependencies can be read without a build."""
         stem = f"{name.replace('-', '_')}-{version}"
         content = io.BytesIO()
@@ -131,7 +137,7 @@ class Registries(Mirror):
                 member = tarfile.TarInfo(f"{stem}/{path}")
                 member.size = len(text)
                 archive.addfile(member, io.BytesIO(text.encode()))
-        self._upload(name, f"{stem}.tar.gz", Upload(content.getvalue()))
+        self._upload(name, f"{stem}.tar.gz", Upload(content.getvalue(), day, pythons))
 
     def publish_conda(self, name, version, depends=()):
         """List a conda package. Locking never fetches one, so it has no file."""
@@ -164,10 +170,15 @@ class Project:
         self._registries = registries
         self._catalog = shipped_catalog()
         self._runs = 0
+        #: The settings of a run, by their keys.
+        self.run_settings = {}
 
-    def lock(self, *lines, old=None, sibling=None, update=(), hardware=None, **settings):
-        """Return the lock of these lines. `update` names the packages that may leave their pins in `old`."""
-        request = self._request(lines, settings)
+    def lock(self, *lines, old=None, sibling=None, update=(), hardware=None, chosen=(), **settings):
+        """Return the lock of these lines. `update` names the packages that may leave their pins in `old`.
+
+        `chosen` has the keys of the groups that are asked for.
+        """
+        request = self._request(lines, settings).including(chosen)
         hardware = parse_hardware(None, hardware or {}, self._catalog)
         plan = resolve(request, hardware, self._catalog, kept_stack(old, request, update))
         locker = Locker(hardware, self._catalog, self._sources())
@@ -204,6 +215,7 @@ class Project:
         scratch.mkdir()
         mirrors = {"pypi": f"{self._registries.url}/simple", "conda": f"{self._registries.url}/conda"}
         given = {"tfrig_cache_dir": str(self.directory / f"cache-{self._runs}"), "tfrig_mirrors": mirrors}
+        given |= {f"tfrig_{key}": value for key, value in self.run_settings.items()}
         return Sources(parse_settings(given, None, local=True), scratch)
 
 

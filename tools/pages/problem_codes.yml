@@ -7,6 +7,7 @@ Settings and projects:
   changed-meanwhile: Someone saved `tfrig.yml`, a dependency file or a lock while tfrig was working.
   name-taken: A path that tfrig needs exists already, and tfrig did not make it.
   no-project: The command needs a project, and has found no `tfrig.yml`.
+  no-such-section: The project has no group or extra of that name.
   requirements-note: Something in your dependency file is left out, or is not taken as it is written.
   unknown-variable: A variable or a key looks like a misspelling of one of tfrig's.
   venv-set-aside: Packages that pip had put into `.venv` were moved aside.
@@ -71,7 +72,11 @@ Your packages:
   companion-pinned: You have pinned a companion beyond the version that is known to work. Verification decides.
   companion-untried: A companion has not been run with this TensorFlow. Verification decides.
   companion-unusable: No version of a companion works with this TensorFlow.
+  conda-left-out: conda-forge cannot supply a program or library that your file lists or your packages need.
+  conda-package-unknown: The setting `conda_packages` names a package that conda-forge does not have.
   conda-unsolvable: conda-forge has no set of packages that suits this host.
+  group-left-out: A group of packages that was not chosen does not fit the rest as it stands, so the lock lacks it.
+  search-timeout: The search for versions that fit together has reached `lock_timeout`.
   git-failed: A package from git cannot be fetched or built.
   package-by-address: One of your packages needs another from a URL, which you must add yourself.
   package-left-out: Two distributions have different code for one package, and only one is installed.

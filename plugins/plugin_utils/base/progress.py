@@ -21,6 +21,8 @@ class Progress:
     def __init__(self) -> None:
         #: The words for the current step, such as `trying TensorFlow 2.15.1 on Python 3.11`.
         self.step = ""
+        #: What takes long within that step, if that is known.
+        self.detail = ""
         self._deadline: float | None = None
 
     @contextmanager
@@ -32,7 +34,8 @@ class Progress:
 
         def report() -> None:
             while not has_ended.wait(SECONDS_BETWEEN_LINES):
-                say(f"{self.step} ({time.monotonic() - started:.0f} s)")
+                doing = f"{self.step}, and {self.detail}" if self.detail else self.step
+                say(f"{doing} ({time.monotonic() - started:.0f} s)")
 
         thread = threading.Thread(target=report, daemon=True)
         thread.start()

@@ -12,7 +12,7 @@ from ..base.packaging_compat import Requirement, canonicalize_name
 from ..catalog.loader import shipped_catalog
 from ..catalog.wheel import PACKAGES
 from ..project.conda_names import reason_among
-from ..project.model import Line, Project
+from ..project.model import RENAMED, SAYS_WHICH_TENSORFLOW, Line, Project
 from . import values
 from .requirements import has_no_upper_bound, parse_git_line, parse_own_line, parse_requirement, requirement_applies
 
@@ -94,13 +94,13 @@ class Changes:
                 raise _unpinned_nightly(name, line)
             if not any(requirement_applies(requirement, python, "x86_64") for python in shipped_catalog().pythons):
                 return [*as_it_stands, Taken("other tensorflow", requirement, line)]
-            self.project.note("These say which TensorFlow to install, and are left out themselves", name)
+            self.project.note(SAYS_WHICH_TENSORFLOW, name)
             return [Taken("other tensorflow", requirement, line)]
         if self.has_nightly and re.fullmatch(names.with_a_nightly, name):
             self.project.note("These belong to a nightly TensorFlow, and are left out", name)
             return []
         if name in names.renamed:
-            self.project.note("These packages have another name on PyPI", f"{name} as {names.renamed[name]}")
+            self.project.note(RENAMED, f"{name} as {names.renamed[name]}")
             marker = f"; {requirement.marker}" if requirement.marker else ""
             return self.applied_to(replace(line, text=names.renamed[name] + marker, hashes=()))
         reason = reason_among(names.other_systems, name)

@@ -13,7 +13,18 @@ from ...module_utils.common.text import PerAdapter, Setting, Text, join, text
 from ..base.packaging_compat import InvalidSpecifier, Requirement, SpecifierSet, canonicalize_name
 from ..base.phrases import AMONG_PACKAGES
 from ..project.formats import read_directory, read_file
-from ..project.model import USUAL_INDEX, Index, IndexPin, Line, Project, PythonRange, index_at, is_url
+from ..project.model import (
+    RENAMED,
+    SAYS_WHICH_TENSORFLOW,
+    USUAL_INDEX,
+    Index,
+    IndexPin,
+    Line,
+    Project,
+    PythonRange,
+    index_at,
+    is_url,
+)
 from ..project.pip_file import PipReader
 from . import values
 from .line_changes import Changes
@@ -236,4 +247,6 @@ def _warning(sentence: str, things: list[Text]) -> Problem:
         listed = text(listed, f" and {len(distinct) - NAMES_SHOWN} more")
     add_it = PerAdapter(playbook=text("add it to ", Setting("packages")), command="add it with `tfrig add`")
     fix = text("Nothing needs to be done, unless your code needs it. Then ", add_it, ", or install it on the host.")
+    if sentence in (RENAMED, SAYS_WHICH_TENSORFLOW):
+        fix = "Nothing needs to be done."
     return Problem("requirements-note", text(f"{sentence}: ", listed, "."), fix)

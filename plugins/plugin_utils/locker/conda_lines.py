@@ -58,7 +58,7 @@ def sort_conda_lines(request: Request, hardware: Hardware, sources: Sources) -> 
         elif is_python[name] and name not in names.programs:
             from_pypi.append(line)
         else:
-            from_conda[name] = str(requirement.specifier)
+            from_conda[name] = str(requirement.specifier).replace("==", "")  # conda refuses ==4.2.*, and takes 4.2.*.
     if_needed = text("If your code needs one, add it to ", Setting("conda_packages"), ".")
     warnings = [_left_out(left, reason, if_needed) for reason, left in left_out.items()]
     if unknown:

@@ -4,12 +4,13 @@ import itertools
 import re
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.text import Set, Setting, Text, join, text
 from ..base.progress import TimeIsUpError
+from ..base.threads import map_side_by_side
 from ..base.versions import parts, shortened, within
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
@@ -55,10 +56,12 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
             context = f"On Python {python}, with any TensorFlow"
             conflict = alone
         fixes.append(_later_date(search, plan))
-        fixes.append(_lines_to_change(search, plan, conflict, conflict is alone, hardware, catalog))
+        searches = [partial(_lines_to_change, search, plan, conflict, conflict is alone, hardware, catalog)]
         if conflict is not alone:
-            most = MOST_PLANS_BESIDE_A_FIX if any(fixes) else MOST_PLANS
-            fixes.append(_other_settings(search, plan, most, hardware, catalog))
+            searches.append(partial(_other_settings, search, plan, MOST_PLANS_BESIDE_A_FIX, hardware, catalog))
+        fixes += map_side_by_side(lambda find: find(), searches)
+        if conflict is not alone and not any(fixes):
+            fixes.append(_other_settings(search, plan, MOST_PLANS, hardware, catalog))
     fix = render.sentence(join(", or ", filter(None, fixes))) if any(fixes) else conflict.problem.fix
     if user.request.as_of:
         context += f", as of {user.request.as_of}"

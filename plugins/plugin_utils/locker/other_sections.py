@@ -8,11 +8,13 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import COMPILERS, Lock
-from ...module_utils.common.sections import EXTRA, GROUP, kind_of
+from ...module_utils.common.sections import EXTRA, GROUP, kind_of, name_of
+from ...module_utils.common.text import Command, text
 from ..base.progress import TimeIsUpError
 from ..catalog.loader import Catalog
+from ..config.request import Request
 from ..config.sections import Section
 from ..resolver.companions import TENSORBOARD
 from ..sources.pypi import ConflictError, names_in
@@ -44,7 +46,19 @@ def with_other_sections(
             user, solution = together or (user, solution)
         except TimeIsUpError:
             break
-    return user, solution
+    return replace(user, warnings=(*user.warnings, *_left_out(user.request))), solution
+
+
+def _left_out(request: Request) -> list[Problem]:
+    """Return the warning about the groups that a lock lacks. An install of one with `frozen` would fail."""
+    names = [name_of(key) for key in request.sections if kind_of(key) == GROUP and key not in request.included]
+    if not names:
+        return []
+    message = (
+        f"These groups cannot just be added to the other packages, so the lock leaves them out: {', '.join(names)}."
+    )
+    fix = text("To lock one, or to see what is in its way, run ", Command("lock", {"install_groups": names[:1]}), ".")
+    return [Problem("group-left-out", message, fix)]
 
 
 def _is_plain(key: str, section: Section, catalog: Catalog) -> bool:

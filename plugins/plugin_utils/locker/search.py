@@ -28,6 +28,8 @@ from .user_packages import UserPackages
 
 #: Once a release has resolved with outdated packages, this many others that resolve are looked at for better versions.
 MOST_OLDER_PLANS = 3
+#: This matches what uv says of a name that the index does not have.
+NOT_ON_THE_INDEX = re.compile(r"([\w.-]+) was not found in the")
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,11 @@ class Search:
 
     def _instead_of(self, first: Plan) -> Solution | None:
         """Return the solution of the best plan after the first. An older release is better than a years-old package."""
-        recent = self.trials.recent_floors(self.user, first, self.conflicts[0].conflict)
+        conflict = self.conflicts[0].conflict
+        always_named = names_in(line for line in self.user.requirements if ";" not in line)
+        if not always_named.isdisjoint(NOT_ON_THE_INDEX.findall(conflict.account)):
+            return None  # No other release or Python would find it.
+        recent = self.trials.recent_floors(self.user, first, conflict)
         for floors in dict.fromkeys([recent, ()]):
             if found := next(self._solutions(first, floors), None):
                 return found
@@ -237,15 +243,14 @@ class Search:
     def _refined(self, solution: Solution) -> Solution:
         """Bound the companions that other packages have brought, and keep out outdated versions, if that resolves."""
         user = self._held_to(solution.floors)
-        for bound, reason in self._bounds_of_brought(solution.plan, solution.pins).items():
-            if not violates(solution.pins, bound) or bound in solution.yielded:
-                continue
-            bounded = replace(solution.plan, companion_bounds=solution.plan.companion_bounds | {bound: reason})
-            outcome = self.trials.together(user, bounded)
-            if isinstance(outcome, ConflictError):
-                solution = replace(solution, yielded=solution.yielded | {bound: reason})
-            else:
-                solution = replace(solution, plan=bounded, pins=outcome)
+        bounds = self._bounds_of_brought(solution.plan, solution.pins)
+        violated = {bound: reason for bound, reason in bounds.items() if violates(solution.pins, bound)}
+        if len(violated) > 1 and not solution.yielded:  # Mostly they all fit, and one run of uv shows it.
+            solution = self._bounded(solution, user, violated) or solution
+        for bound, reason in bounds.items():
+            if violates(solution.pins, bound) and bound not in solution.yielded:
+                given_way = replace(solution, yielded=solution.yielded | {bound: reason})
+                solution = self._bounded(solution, user, {bound: reason}) or given_way
         self.trials.look_ahead(solution.plan, solution.pins)
         for floor in self.trials.behind_for_want_of_wheels(user, solution.plan, solution.pins):
             outcome = self.trials.together(self._held_to((*solution.floors, floor)), solution.plan)
@@ -258,6 +263,12 @@ class Search:
             if not isinstance(outcome, ConflictError):
                 return replace(solution, pins=outcome, floors=floors)
         return replace(solution, outdated=outdated)
+
+    def _bounded(self, solution: Solution, user: UserPackages, bounds: dict[str, str]) -> Solution | None:
+        """Return the solution under further bounds on companions, or None if those do not resolve."""
+        plan = replace(solution.plan, companion_bounds=solution.plan.companion_bounds | bounds)
+        outcome = self.trials.together(user, plan)
+        return None if isinstance(outcome, ConflictError) else replace(solution, plan=plan, pins=outcome)
 
     def _bounds_of_brought(self, plan: Plan, pins: Pins) -> dict[str, str]:
         """Return the catalog's bounds, with their reasons, for the companions that are among the pins."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import itertools
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +21,7 @@ from ..config.requirements import has_no_upper_bound, requirement_applies
 from ..resolver.model import Plan
 from ..sources.pypi import ConflictError, PylockTable, Target, names_in, published, published_pins
 from ..sources.releases import Release
-from ..sources.resolution import Pins, PypiWant, would_source_change
+from ..sources.resolution import Pins, PypiWant, fails_for_want_of_a_wheel
 from .user_packages import UserPackages, gpu_bounds
 
 Outcome = Pins | ConflictError
@@ -53,7 +54,7 @@ class Trials:
         self._is_for_advice = False
 
     def for_advice(self) -> Trials:
-        """Return trials that believe the conflicts in uv's cache. At worst they miss a fix, and they are much quicker."""
+        """Return much quicker trials, which believe the conflicts in uv's cache. At worst they miss a fix."""
         other = copy.copy(self)
         other._is_for_advice = True
         return other
@@ -110,19 +111,29 @@ class Trials:
 
     def look_ahead(self, plan: Plan, pins: Pins) -> None:
         """Start to look up the files of these pins, which `outdated` and the lock will ask for."""
-        self._sources.answers.prepare(lambda: published_pins(pins, self._target(plan.stack.python), self._sources))
+        self._sources.answers.prepare(lambda: self._files(pins, plan.stack.python))
+
+    def _files(self, pins: Pins, python: str) -> list[PylockTable]:
+        """Return the files of the pins. Some may have wheels only for this host's glibc, and not for its class's."""
+        with suppress(ConflictError):
+            return published_pins(pins, self._target(python), self._sources)
+        return published_pins(pins, self._own_target(python), self._sources)
 
     def behind_for_want_of_wheels(self, user: UserPackages, plan: Plan, pins: Pins) -> list[str]:
-        """Return a floor at the newest version of each named package that a source package may have held back.
+        """Return a floor above the version of each named package that a source package may have held back.
 
         Where a new version needs a package that has no wheel, uv takes an old version that does not.
         """
         names = [name for name in _left_to_tfrig(user, plan, pins) if name not in user.preferred]
         target = self._target(plan.stack.python)
-        if not names or not would_source_change(self._want(user, plan), target, self._sources, pins):
-            return []
-        newer = self._newer(user, names, pins, target)
-        return [f"{name}>={version}" for name, version in newer.items()][:MOST_BEHIND]
+        floors = [f"{name}>{pins[name]}" for name in self._newer(user, names, pins, target)][:MOST_LOOKED_UP]
+        want = self._want(user, plan)
+
+        def could_help(floor: str) -> bool:
+            higher = replace(want, constraints=(*want.constraints, floor))
+            return fails_for_want_of_a_wheel(higher, target, self._sources)
+
+        return list(itertools.compress(floors, map_side_by_side(could_help, floors)))[:MOST_BEHIND]
 
     def outdated(self, user: UserPackages, plan: Plan, pins: Pins) -> dict[str, Outdated]:
         """Return the packages that the user has named with no upper bound, and that have got an outdated version."""
@@ -133,7 +144,7 @@ class Trials:
         cutoff = self._cutoff(plan)
         old = [
             package["name"]
-            for package in published_pins(pins, target, self._sources)
+            for package in self._files(pins, target.series)
             if package["name"] in names
             and (parsed(package["version"]).is_prerelease or _is_uploaded_before(package, cutoff))
         ]
@@ -144,7 +155,8 @@ class Trials:
         if not names:
             return {}
         options = user.alone(target.series).from_cache().uv_options
-        newest = {each["name"]: each["version"] for each in published(sorted(names), target, self._sources, *options)}
+        own = self._own_target(target.series)
+        newest = {each["name"]: each["version"] for each in published(sorted(names), own, self._sources, *options)}
         return {name: version for name, version in newest.items() if parsed(version) > parsed(pins[name])}
 
     def recent_floors(self, user: UserPackages, plan: Plan, conflict: ConflictError) -> tuple[str, ...]:

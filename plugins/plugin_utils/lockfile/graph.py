@@ -90,5 +90,5 @@ class Graph:
         for place, lines in places.items():
             for line in lines:
                 yield by_origin.get(line.split()[0]) or re.split(r"[^\w.-]", line)[0], place
-        for spec in request.get("conda_packages", ()):
-            yield conda_node(spec.split()[0]), "yours"
+        for spec in (*request.get("conda_packages", ()), *request.get("conda", ())):
+            yield conda_node(re.split(r"[^\w.+-]", spec)[0]), "yours"

@@ -10,7 +10,7 @@ from ...module_utils.common.text import text
 from ..base.collection import importing
 from ..base.packaging_compat import InvalidSpecifier, SpecifierSet
 from .conda_names import conda_names, reason_among
-from .model import LONGEST_LINE, Line, Project, PythonRange, bad_file
+from .model import LONGEST_LINE, RENAMED, Line, Project, PythonRange, bad_file
 
 LEFT_OUT_SINCE = "These conda packages are left out, since"
 
@@ -34,7 +34,7 @@ def add_conda_line(line: Line, project: Project) -> None:
         project.pythons = PythonRange(bounds, line.place) if bounds else None
     elif name_on_pypi:
         if name_on_pypi != name:
-            project.note("These conda packages have another name on PyPI", f"{name} as {name_on_pypi}")
+            project.note(RENAMED, f"{name} as {name_on_pypi}")
         project.add(replace(line, text=name_on_pypi + bounds))
     else:
         project.add(replace(line, text=name + bounds, kind="conda"))

@@ -26,8 +26,11 @@ DEEPEST = 30
 LONGEST_LINE = 2_000
 #: A fix starts with these words where it asks for another dependency file.
 GIVE_REQUIREMENTS = text("Give ", PerAdapter(playbook=Setting("requirements"), command="-r"))
-#: The sentence of a note that several formats have.
+#: The sentences of the notes that several formats have.
 NO_EFFECT = "These parts have no effect here"
+#: With these two nothing is missing from the environment.
+RENAMED = "These packages have another name on PyPI"
+SAYS_WHICH_TENSORFLOW = "These say which TensorFlow to install, and are left out themselves"
 
 
 def at_sentence_start(place: Text) -> Text:

@@ -40,8 +40,8 @@ def pip_bounds(constraint: str) -> str:
 
 def _exclusions_between(below: Any, above: Any) -> list[str] | None:
     """Return the `!=` bounds that cover the gap between two ranges, or None if no few of them do."""
-    if below.max == above.min:
-        return [f"!={below.max}"]
+    if below.max.without_devrelease() == above.min:  # Poetry ends a range before the pre-releases of its limit.
+        return [f"!={above.min}"]
     if below.include_max or not above.include_min:
         return None
     start = (below.max.major, below.max.minor or 0, below.max.patch or 0)

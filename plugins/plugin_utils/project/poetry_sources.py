@@ -54,9 +54,14 @@ class PoetrySources:
         for name, entries in self._entries.items():
             for entry in entries:
                 if name == "python":
-                    self._project.pythons = PythonRange(pip_bounds(entry), place)
+                    self._project.pythons = PythonRange(self._pythons(entry), place)
                 elif not (isinstance(entry, dict) and entry.get("optional")):
                     self._add(name, entry, place)
+
+    def _pythons(self, constraint: str) -> str:
+        if "|" in constraint:
+            return pip_bounds(constraint)
+        return self._dependency("python", constraint).base_pep_508_name.partition("(")[2].rstrip(")")
 
     def add_sections(self) -> None:
         """Add Poetry's own tables of extras and of groups to the project."""

@@ -9,7 +9,7 @@ import ssl
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -38,6 +38,7 @@ from ..project.model import Index
 
 if TYPE_CHECKING:
     from .releases import Releases
+    from .source_choices import SourceChoices
 
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
@@ -93,6 +94,10 @@ class Sources:
         self.indexes = UvIndexes()
         #: For each source package, what its setup.py needs and does not declare.
         self.undeclared: dict[str, list[str]] = {}
+        #: What each wheel needs whose metadata uv cannot read, by its package and version.
+        self.mended: dict[tuple[str, str], SourcePackage] = {}
+        #: The source packages with which each set of requirements has last resolved.
+        self.source_choices: dict[Hashable, SourceChoices] = {}
         self.progress = Progress()
         #: What uv and rattler have answered in this run.
         self.answers = Answers()
@@ -247,7 +252,7 @@ class Sources:
                     "requires-dist": package.requires_dist,
                     "provides-extras": package.extras,
                 }
-                for package in (*shipped_catalog().compiling.source_packages, *metadata)
+                for package in (*shipped_catalog().compiling.source_packages, *self.mended.values(), *metadata)
             ],
             "extra-build-dependencies": self.undeclared,
             "index": list(map(self.uv_table, self.indexes.order)),

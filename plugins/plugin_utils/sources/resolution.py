@@ -17,7 +17,8 @@ from ...module_utils.common.fs import digest_of
 from ...module_utils.common.text import Text
 from ..catalog.loader import shipped_catalog
 from .clients import Sources
-from .pypi import Target, names_in, pypi_files, requirements_file, uv_failure
+from .old_metadata import mend_metadata
+from .pypi import NEEDS_SOURCE, Target, names_in, on_one_line, pypi_files, requirements_file, uv_failure
 from .sdist import needs_of
 from .source_choices import SourceChoices
 
@@ -117,7 +118,9 @@ def _solve(want: PypiWant, target: Target, sources: Sources) -> str:
     exact = (EXACT_PIN.fullmatch(line) for line in want.requirements)
     pins = {pin[1]: pin[2] for pin in exact if pin and pin[1] not in (*want.provided, *want.local, *want.excluded)}
     choices = SourceChoices(pins, want.may_build, target, sources)
-    step = sources.progress.step
+    question = (target, *want.requirements, *want.excluded)
+    if question in sources.source_choices:
+        choices.start_from(sources.source_choices[question])
     while True:
         name, content = requirements_file(lines, target, sources)
         bounds = "\n".join([files["bounds.txt"], *choices.constraints])
@@ -127,15 +130,18 @@ def _solve(want: PypiWant, target: Target, sources: Sources) -> str:
         result = ask(["--offline", *arguments]) if want.believes_cache and not want.offline else None
         if result is None or not result.returncode or NOT_CACHED.search(result.stderr):
             result = ask(arguments)
-        sources.progress.step = step
+        sources.progress.detail = ""
         if indirect := _indirectly_pinned(result, lines, want, target, sources):
             lines += indirect
             continue
         if not result.returncode:
+            sources.source_choices[question] = choices
             return result.stdout
         if by_url := NEEDS_URL.search(" ".join(result.stderr.split())):
             raise _needs_url(by_url[1], by_url[2].replace(" ", ""))
-        if not choices.widen(result.stderr) and not _learn_undeclared_needs(result.stderr, target, sources):
+        if mend_metadata(result.stderr, target, sources) or choices.widen(result.stderr):
+            continue
+        if not _learn_undeclared_needs(result.stderr, target, sources):
             raise uv_failure(result.stderr, want.bounds, target, sources, choices.refused)
 
 
@@ -151,17 +157,13 @@ def resolve_from_cache(want: PypiWant, target: Target, sources: Sources, expecte
     return None
 
 
-def would_source_change(want: PypiWant, target: Target, sources: Sources, pins: Pins) -> bool:
-    """Return whether uv might take newer versions than `pins` if it could take source packages.
-
-    It is asked without a network, so it fetches and builds none, and fails where it wants one.
-    """
+def fails_for_want_of_a_wheel(want: PypiWant, target: Target, sources: Sources) -> bool:
+    """Return whether a source package may be what a resolution lacks. uv is asked once, from its cached pages alone."""
     options, files = _inputs(want.from_cache(), target, sources)
-    catalog = shipped_catalog()
-    compiled = sorted(catalog.native.self_contained - set(catalog.compiling.optional_extensions))
     name, content = requirements_file([*want.requirements, *want.local.values()], target, sources)
-    result = sources.compile([*options, f"--only-binary={','.join(compiled)}", name], files | {name: content})
-    return bool(result.returncode) or _read_pins(result.stdout, want) != pins
+    result = sources.compile([*options, "--only-binary=:all:", name], files | {name: content})
+    compiled = shipped_catalog().native.self_contained - set(shipped_catalog().compiling.optional_extensions)
+    return not compiled.issuperset(NEEDS_SOURCE.findall(on_one_line(result.stderr)))
 
 
 def metadata_only_wheel(scratch: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:

@@ -71,6 +71,13 @@ class SourceChoices:
         """The Python that uv gets for any setup.py."""
         return self._sources.python_like(self._target.series) if self._runs_setup_py else sys.executable
 
+    def start_from(self, earlier: SourceChoices) -> None:
+        """Take over the choices of a resolution that had the same requirements, and other bounds at most."""
+        self._versions = {name: list(releases) for name, releases in earlier._versions.items() if self._may_build(name)}
+        self._runs_setup_py = earlier._runs_setup_py
+        self._has_seen_the_pins = earlier._has_seen_the_pins
+        self.metadata = list(earlier.metadata)
+
     def widen(self, output: str) -> bool:
         """Allow the source packages that could mend what uv has complained of. Return whether there are any."""
         account = on_one_line(output)
@@ -88,8 +95,6 @@ class SourceChoices:
         if any(name in self._pins for name in self.refused):
             return False  # No other source package can make up for that.
         new = {name: releases for name, releases in helpful.items() if name not in self.refused}
-        if new:
-            self._sources.progress.step = f"reading the source of {', '.join(sorted(new))}"
         for name, found in zip(new, map_side_by_side(lambda name: self._read(name, new[name]), new), strict=True):
             self._allow(name, new[name], found)
         return bool(new)
@@ -134,7 +139,7 @@ class SourceChoices:
             releases = [release for release, stated in zip(releases, found, strict=True) if stated]
         else:
             self._runs_setup_py = True
-            self._sources.progress.step = f"running the setup.py of {name} on Python {self._target.series}"
+            self._sources.progress.detail = f"running the setup.py of {name}"
         self._versions.setdefault(name, []).extend(releases)
         self.metadata += filter(None, found)
 

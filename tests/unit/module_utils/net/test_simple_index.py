@@ -10,7 +10,7 @@ PAGE = """<!DOCTYPE html><html><head><link href="style.css"></head><body>
 <a href=acme-1.0.tar.gz.asc>a signature</a> <a name="end">no link</a> <a href="file:///etc/passwd">no HTTP</a>
 """
 LINKS = [
-    Link("acme-1.0.tar.gz", "https://index.test/files/acme-1.0.tar.gz", "aa", False),
+    Link("acme-1.0.tar.gz", "https://index.test/files/acme-1.0.tar.gz", "aa", False, pythons=">=3.8,<4"),
     Link("acme-2.0+cpu-py3-none-any.whl", "https://files.test/acme-2.0%2Bcpu-py3-none-any.whl?a=1&b=2", None, True),
     Link("acme-1.0.tar.gz.asc", f"{PAGE_URL}acme-1.0.tar.gz.asc", None, False),
 ]

@@ -1,7 +1,7 @@
 import pytest
 
 from plugins.module_utils.common.errors import TfrigError
-from plugins.plugin_utils.cli.discovery import dependency_file
+from plugins.plugin_utils.cli.discovery import dependency_file, files_passed_over
 
 PYPROJECT = '[project]\nname = "x"\ndependencies = ["Pandas >= 2"]'
 
@@ -13,6 +13,14 @@ PYPROJECT = '[project]\nname = "x"\ndependencies = ["Pandas >= 2"]'
         ({"pyproject.toml": "[tool.black]", "setup.cfg": "[flake8]"}, None),
         ({"pyproject.toml": "[tool.black]", "requirements.txt": "a", "requirements-dev.txt": "b"}, "requirements.txt"),
         ({"requirements-gpu.txt": "a"}, "requirements-gpu.txt"),
+        ({"Requirements.txt": "a"}, "Requirements.txt"),
+        ({"requirements/base.txt": "a", "requirements/dev.txt": "b", "setup.py": ""}, "requirements/base.txt"),
+        ({"pip-requirements.txt": "a"}, "pip-requirements.txt"),
+        ({"conda_env.yml": "dependencies: [a]"}, "conda_env.yml"),
+        ({"pyproject.toml": PYPROJECT.replace("\n", "\r")}, "pyproject.toml"),
+        ({"setup.py": "", "requirements-dev.txt": "b", "pyproject.toml": "[tool.black]"}, "setup.py"),
+        ({"setup.py": "", "pyproject.toml": '[project]\ndynamic = ["dependencies"]'}, "setup.py"),
+        ({"setup.py": "", "pyproject.toml": '[dependency-groups]\ndev = ["a"]'}, "setup.py"),
         ({"pyproject.toml": PYPROJECT, "uv.lock": ""}, "uv.lock"),
         ({"pyproject.toml": PYPROJECT, "requirements.txt": "pandas>=2"}, "requirements.txt"),
         (
@@ -27,6 +35,7 @@ PYPROJECT = '[project]\nname = "x"\ndependencies = ["Pandas >= 2"]'
 )
 def test_the_file_that_says_most_is_taken(files, taken, tmp_path):
     for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     assert dependency_file(tmp_path) == (taken and tmp_path / taken)
 
@@ -44,3 +53,10 @@ def test_of_two_files_with_the_same_packages_the_one_that_names_their_index_is_t
     table = '[project]\ndependencies = ["acme-core"]\n[tool.uv]\nextra-index-url = ["https://example.org/simple"]'
     (tmp_path / "pyproject.toml").write_text(table)
     assert dependency_file(tmp_path) == tmp_path / "pyproject.toml"
+
+
+def test_a_file_that_is_neither_taken_nor_included_is_named(tmp_path):
+    files = {"requirements.txt": "-r requirements-base.txt", "requirements-base.txt": "", "dev-requirements.txt": ""}
+    for name, text in {**files, "setup.py": "", "notes.txt": ""}.items():
+        (tmp_path / name).write_text(text)
+    assert files_passed_over(tmp_path, dependency_file(tmp_path)) == ["dev-requirements.txt", "setup.py"]

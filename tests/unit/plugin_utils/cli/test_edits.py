@@ -178,3 +178,24 @@ def test_no_secret_is_written(url, action, monkeypatch):
 )
 def test_a_url_with_no_secret_is_written(url):
     assert yaml.safe_load(edited("name: a\n", "add", url))["packages"] == [url]
+
+
+@pytest.mark.parametrize(
+    ("text", "action", "expected"),
+    [
+        ("# Ours.\n", ("add", "pytest", ("groups", "dev")), "# Ours.\ngroups: {dev: [pytest]}\n"),
+        ("groups:\n  dev: [a]  # why\n", ("add", "b", ("groups", "dev")), "groups:\n  dev: [a, b]  # why\n"),
+        ("groups:\n  dev: [a]\n", ("add", "b", ("groups", "docs")), "groups:\n  dev: [a]\n  docs: [b]\n"),
+        ("groups: {dev: [a, b]}\n", ("remove", "A"), "groups: {dev: [b]}\n"),
+        ("conda_packages: [ffmpeg]\n", ("add", "ffmpeg=6", ("conda_packages",)), "conda_packages: [ffmpeg=6]\n"),
+        ("conda_packages: [ffmpeg=6]\n", ("add", "ffmpeg", ("conda_packages",)), "conda_packages: [ffmpeg=6]\n"),
+        (
+            "packages: [a]\nconda_packages: [a=1]\n",
+            ("remove", "a", ("conda_packages",)),
+            "packages: [a]\nconda_packages: []\n",
+        ),
+        ("overrides: [a==1, b==1]\n", ("set", "overrides", ["a==2"]), "overrides: [a==2, b==1]\n"),
+    ],
+)
+def test_groups_conda_packages_and_overrides_are_edited_in_place(text, action, expected):
+    assert edited(text, *action) == expected

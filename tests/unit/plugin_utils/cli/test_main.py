@@ -124,7 +124,7 @@ def test_run_with_nothing_to_install_loads_none_of_the_workflow(options, loads_c
     for name in ("activate", "python"):
         (tfrig.directory / ".venv/bin" / name).touch()
     place = tfrig.directory / ".venv"
-    venv.write_record(place, "thesis", str(tfrig.root), str(place), {})
+    venv.write_record(place, "thesis", str(tfrig.root), str(place), {}, [])
     result = tfrig("run", *options, "echo", "--json", "a b", variables={"PYTHONPROFILEIMPORTTIME": "1"})
     assert result.stdout == "--json a b\n"
     assert ("click" in result.stderr) == loads_click and "workflow" not in result.stderr

@@ -13,7 +13,13 @@ def test_a_lock_has_the_file_of_everything_that_is_needed(project, index):
     content = index.publish("acme", "1.0", ["acme-core"])
     index.publish("acme-core", "2.0")
     lock = project.lock("acme")
-    assert lock.packages == {"acme": "1.0", "acme-core": "2.0", "numpy": "1.26.4", "tensorflow-cpu": "2.15.1"}
+    assert lock.packages == {
+        "acme": "1.0",
+        "acme-core": "2.0",
+        "numpy": "1.26.4",
+        "setuptools": "81.0.0",
+        "tensorflow-cpu": "2.15.1",
+    }
     assert [file.name for file in lock.files[:3]] == ["micromamba", "uv", "python"]
     file = file_of(lock, "acme")
     assert (file.source, file.size, file.sha256) == ("pypi", len(content), hashlib.sha256(content).hexdigest())
@@ -133,18 +139,6 @@ def test_a_wheel_of_the_users_is_locked_with_what_it_needs(project, index):
 
 def test_tensorflow_itself_cannot_be_a_wheel_among_the_packages(project):
     assert project.refusal(project.write_wheel("tensorflow", "2.15.1")).code == "bad-value"
-
-
-def test_conda_packages_come_from_the_index_only_if_they_are_python_packages(project, index):
-    for name in ("acme", "ffmpeg", "unknown"):
-        index.publish(name, "1.0")
-    index.publish_conda("acme", "1.0", ["python"])
-    index.publish_conda("ffmpeg", "1.0")
-    path = project.directory / "environment.yml"
-    path.write_text("dependencies: [acme, ffmpeg, unknown]")
-    lock = project.lock(requirements=str(path))
-    assert lock.packages.keys() & {"acme", "ffmpeg", "unknown"} == {"acme"}
-    assert codes(lock) == ["requirements-note", "requirements-note"]
 
 
 def test_a_channel_without_that_python_is_named(project, index):

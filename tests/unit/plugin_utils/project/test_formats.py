@@ -122,13 +122,19 @@ def read(tmp_path, catalog):
     return request
 
 
-@pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    ("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
 @pytest.mark.parametrize("name", FILES)
-def test_each_format_gives_the_request_and_says_what_it_leaves_out(name, encoding, ending, read, catalog):
+def test_each_format_gives_the_request_and_keeps_what_is_for_development_apart(name, encoding, ending, read, catalog):
     request = read(name, FILES[name].replace("\n", ending).encode(encoding))
     assert (request.tensorflow, request.packages) == ("==2.12.0", ("pandas==2.0.3",))
     assert next(x for x in catalog.pythons if request.allows("2.12.0", x, "x86_64", catalog.pythons)) == "3.10"
-    assert any(word in note.message for note in request.notes for word in ("dev", "pytest", "cudatoolkit"))
+    if name == "environment.yml":
+        assert "cudatoolkit" in request.notes[0].message
+    else:
+        (key,) = (key for key in request.sections if key.endswith(":dev"))
+        assert [line.partition("==")[0] for line in request.including([key]).packages] == ["pandas", "pytest"]
 
 
 @pytest.mark.parametrize("name", [*FILES, "uv.lock"])
