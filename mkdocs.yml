@@ -24,6 +24,9 @@ nav:
   - Guides:
       - command.md
       - projects.md
+      - programs.md
+      - groups.md
+      - conflicts.md
       - generations.md
       - components.md
       - gpus.md

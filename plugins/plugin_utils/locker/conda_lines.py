@@ -58,13 +58,19 @@ def sort_conda_lines(request: Request, hardware: Hardware, sources: Sources) -> 
         elif is_python[name] and name not in names.programs:
             from_pypi.append(line)
         else:
-            from_conda[name] = str(requirement.specifier).replace("==", "")  # conda refuses ==4.2.*, and takes 4.2.*.
+            from_conda[name] = _conda_versions(requirement)
     if_needed = text("If your code needs one, add it to ", Setting("conda_packages"), ".")
     warnings = [_left_out(left, reason, if_needed) for reason, left in left_out.items()]
     if unknown:
         reason = "they are not on conda-forge for Linux, and no well-known Python packages"
         warnings.append(_left_out(unknown, reason, "If PyPI has the one that you mean, name it below pip:."))
     return CondaLines(tuple(from_pypi), from_conda, tuple(warnings))
+
+
+def _conda_versions(requirement: Requirement) -> str:
+    """Return a line's bounds as conda takes them. It has no operator before a version that ends in a star."""
+    bounds = sorted(map(str, requirement.specifier))
+    return ",".join(bound.removeprefix("==") if bound.endswith("*") else bound for bound in bounds)
 
 
 def _spellings(name: str) -> list[str]:

@@ -19,7 +19,7 @@ from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.requirements import has_no_upper_bound, requirement_applies
 from ..resolver.model import Plan
-from ..sources.pypi import ConflictError, PylockTable, Target, names_in, published, published_pins
+from ..sources.pypi import ConflictError, PylockTable, Target, names_in, published, published_lately, published_pins
 from ..sources.releases import Release
 from ..sources.resolution import Pins, PypiWant, fails_for_want_of_a_wheel
 from .user_packages import UserPackages, gpu_bounds
@@ -154,9 +154,9 @@ class Trials:
         """Return the newest version of each of these packages whose pin is another."""
         if not names:
             return {}
-        options = user.alone(target.series).from_cache().uv_options
-        own = self._own_target(target.series)
-        newest = {each["name"]: each["version"] for each in published(sorted(names), own, self._sources, *options)}
+        options = replace(user.alone(target.series), refresh=False).uv_options
+        packages = published_lately(sorted(names), self._own_target(target.series), self._sources, *options)
+        newest = {package["name"]: package["version"] for package in packages}
         return {name: version for name, version in newest.items() if parsed(version) > parsed(pins[name])}
 
     def recent_floors(self, user: UserPackages, plan: Plan, conflict: ConflictError) -> tuple[str, ...]:

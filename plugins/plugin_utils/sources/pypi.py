@@ -110,11 +110,16 @@ def published(lines: Iterable[str], target: Target, sources: Sources, *options: 
 
 
 def published_pins(pins: Mapping[str, str], target: Target, sources: Sources) -> list[PylockTable]:
-    """Return the files of these versions. uv has mostly just fetched their pages, so its cache is asked first."""
+    """Return the files of these versions."""
     lines = [f"{name}=={version}" for name, version in sorted(pins.items()) if version]
+    return published_lately(lines, target, sources)
+
+
+def published_lately(lines: list[str], target: Target, sources: Sources, *options: str) -> list[PylockTable]:
+    """Answer as `published` does, for packages whose pages uv has mostly just fetched. Its cache is asked first."""
     with suppress(TfrigError):
-        return published(lines, target, sources, "--offline")
-    return published(lines, target, sources)
+        return published(lines, target, sources, *options, "--offline")
+    return published(lines, target, sources, *options)
 
 
 def requirements_file(lines: list[str], target: Target, sources: Sources) -> tuple[str, str]:
