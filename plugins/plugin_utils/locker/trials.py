@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import itertools
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -21,7 +20,7 @@ from ..config.requirements import has_no_upper_bound, requirement_applies
 from ..resolver.model import Plan
 from ..sources.pypi import ConflictError, PylockTable, Target, names_in, published, published_lately, published_pins
 from ..sources.releases import Release
-from ..sources.resolution import Pins, PypiWant, fails_for_want_of_a_wheel
+from ..sources.resolution import Pins, PypiWant, wheels_lacking
 from .user_packages import UserPackages, gpu_bounds
 
 Outcome = Pins | ConflictError
@@ -126,14 +125,16 @@ class Trials:
         """
         names = [name for name in _left_to_tfrig(user, plan, pins) if name not in user.preferred]
         target = self._target(plan.stack.python)
-        floors = [f"{name}>{pins[name]}" for name in self._newer(user, names, pins, target)][:MOST_LOOKED_UP]
+        behind = list(self._newer(user, names, pins, target))[:MOST_LOOKED_UP]
         want = self._want(user, plan)
+        compiled = self._catalog.native.self_contained - set(self._catalog.compiling.optional_extensions)
 
-        def could_help(floor: str) -> bool:
-            higher = replace(want, constraints=(*want.constraints, floor))
-            return fails_for_want_of_a_wheel(higher, target, self._sources)
+        def floor_of(name: str) -> str:
+            floor = f"{name}>{pins[name]}"
+            lacking = wheels_lacking(replace(want, constraints=(*want.constraints, floor)), target, self._sources)
+            return floor if lacking - {name, *compiled} else ""
 
-        return list(itertools.compress(floors, map_side_by_side(could_help, floors)))[:MOST_BEHIND]
+        return list(filter(None, map_side_by_side(floor_of, behind)))[:MOST_BEHIND]
 
     def outdated(self, user: UserPackages, plan: Plan, pins: Pins) -> dict[str, Outdated]:
         """Return the packages that the user has named with no upper bound, and that have got an outdated version."""

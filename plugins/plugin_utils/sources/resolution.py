@@ -157,13 +157,12 @@ def resolve_from_cache(want: PypiWant, target: Target, sources: Sources, expecte
     return None
 
 
-def fails_for_want_of_a_wheel(want: PypiWant, target: Target, sources: Sources) -> bool:
-    """Return whether a source package may be what a resolution lacks. uv is asked once, from its cached pages alone."""
+def wheels_lacking(want: PypiWant, target: Target, sources: Sources) -> set[str]:
+    """Return the packages for want of whose wheels a resolution fails. uv is asked once, from its cached pages."""
     options, files = _inputs(want.from_cache(), target, sources)
     name, content = requirements_file([*want.requirements, *want.local.values()], target, sources)
     result = sources.compile([*options, "--only-binary=:all:", name], files | {name: content})
-    compiled = shipped_catalog().native.self_contained - set(shipped_catalog().compiling.optional_extensions)
-    return not compiled.issuperset(NEEDS_SOURCE.findall(on_one_line(result.stderr)))
+    return set(NEEDS_SOURCE.findall(on_one_line(result.stderr)))
 
 
 def metadata_only_wheel(scratch: Path, name: str, version: str, needs: Iterable[str] = ()) -> Path:
