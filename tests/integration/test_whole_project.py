@@ -25,7 +25,7 @@ requirements: setup.py
 conda_packages: [jq]
 groups: {{dev: [iniconfig]}}
 """
-LOADED = "print(*{line.split()[-1] for line in open('/proc/self/maps') if 'libsndfile' in line})"
+LOADED = "print(*{line.split(None, 5)[-1] for line in open('/proc/self/maps') if 'libsndfile' in line})"
 COMPILED_SETUP = """
 import numpy
 from setuptools import Extension, setup

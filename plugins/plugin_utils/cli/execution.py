@@ -9,11 +9,13 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import click
 
 from ...module_utils.common.errors import TfrigError, crash
 from ...module_utils.common.text import Set, parts_of
+from ..base.packaging_compat import Requirement
 from ..report.host import host_report, write_report
 from ..workflow import goals
 from ..workflow.results import HostResult, Stage
@@ -61,12 +63,16 @@ def _run_locally(job: Job) -> bool:
 
 
 def _offered_fixes(job: Job, host: HostResult[Stage]) -> list[Set]:
-    """Return the overrides and exclusions with which a conflict has been seen to go away."""
+    """Return the overrides and exclusions with which a conflict has been seen to go away.
+
+    Another TensorFlow is an alternative to those, which the user must choose.
+    """
     if job.fixes or job.options.as_json or not job.command.writes or len(host.envs) > 1:
         return []
     problems = [problem for problem in host.problems if problem.code == "packages-conflict"]
     parts = [part for problem in problems for part in parts_of(problem.fix)]
-    return [part for part in parts if isinstance(part, Set) and part.key in ("overrides", "exclude")]
+    fixes = [part for part in parts if isinstance(part, Set) and part.key in ("overrides", "exclude")]
+    return [fix for fix in fixes if Requirement(cast("list[str]", fix.value)[-1]).name != "tensorflow"]
 
 
 @contextlib.contextmanager

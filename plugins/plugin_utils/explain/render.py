@@ -8,9 +8,11 @@ from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import RequestData
 from ...module_utils.common.sections import described
 from ...module_utils.common.text import Joined, PerAdapter, Set, Setting, Text, join, parts_of, text
+from ..base.packaging_compat import Requirement
 from ..base.phrases import AMONG_PACKAGES
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
+from ..catalog.wheel import PACKAGES
 from ..config.hardware import Hardware
 from ..config.request import Request
 from ..resolver.model import Cause, Discovered, Plan
@@ -88,17 +90,19 @@ def locked_refusal(
 
 
 def setting(name: str, value: object, request: Request) -> Text:
-    """Return the instruction to give a setting a value. A release that a line of the user's names is changed there."""
-    if name == "tensorflow" and name in request.places:
-        bounds = "" if value == "latest" else Request(str(value)).releases
-        return write_line(f"tensorflow{bounds}", request.places[name])
-    return Set(name, value)
+    """Return the instruction to give a setting a value. A release that a dependency file names is overridden."""
+    if name != "tensorflow" or name not in request.places:
+        return Set(name, value)
+    line = "tensorflow" + ("" if value == "latest" else Request(str(value)).releases)
+    if request.places[name] == AMONG_PACKAGES:
+        return write_line(line)
+    others = [override for override in request.overrides if Requirement(override).name not in PACKAGES]
+    return Set("overrides", [*others, line])
 
 
-def write_line(line: str, place: Text) -> Text:
-    """Return the instruction to write a requirement where one of the user's lines stands."""
-    preposition = PerAdapter(playbook=" at ", command=" among ") if place == AMONG_PACKAGES else " at "
-    return text(f"write {line}", preposition, place)
+def write_line(line: str) -> Text:
+    """Return the instruction to write a requirement into the setting `packages`."""
+    return text(f"write {line}", PerAdapter(playbook=" at ", command=" among "), AMONG_PACKAGES)
 
 
 def sentence(instruction: Text) -> Text:

@@ -51,7 +51,8 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
     context = f"With TensorFlow {plan.stack.tensorflow} on Python {python}"
     fixes: list[Text] = []
     with suppress(TimeIsUpError):
-        alone = trials.alone(user, python) if "tensorflow" not in conflict.account else None
+        may_be_among_them = "tensorflow" not in conflict.account or _allows_several_series(user.request, catalog)
+        alone = trials.alone(user, python) if may_be_among_them else None
         if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.account):
             context = f"On Python {python}, with any TensorFlow"
             conflict = alone
@@ -67,6 +68,10 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
         context += f", as of {user.request.as_of}"
     message = text(f"{context}, the Python packages do not resolve. ", conflict.explanation)
     return _with_origins(message, fix, conflict, user, python)
+
+
+def _allows_several_series(request: Request, catalog: Catalog) -> bool:
+    return len({shortened(release, 2) for release in catalog.releases if within(release, request.releases)}) > 1
 
 
 def _lines_to_change(
@@ -86,8 +91,8 @@ def _lines_to_change(
         solution = Search(changed, hardware, catalog).best(plan)
         return solution.pins if solution else trials.together(changed, plan)
 
-    series = {shortened(release, 2) for release in catalog.releases if within(release, user.request.releases)}
-    found = other_lines(user, conflict, with_any_tensorflow) if is_among_them and len(series) > 1 else ""
+    may_move = is_among_them and _allows_several_series(user.request, catalog)
+    found = other_lines(user, conflict, with_any_tensorflow) if may_move else ""
     return found or other_lines(user, conflict, lambda changed: trials.together(changed, plan))
 
 

@@ -117,7 +117,7 @@ def _instructions(changes: LineChanges, pins: Pins, user: UserPackages, settled:
             if requirement.specifier.contains(pins[name]):
                 continue
             if place == AMONG_PACKAGES:
-                instructions.append(render.write_line(f"{name}=={pins[name]}", place))
+                instructions.append(render.write_line(f"{name}=={pins[name]}"))
             else:
                 overrides[name] = pins[name]
         elif place == AMONG_PACKAGES or name in pins:

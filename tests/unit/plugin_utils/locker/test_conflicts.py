@@ -3,6 +3,7 @@
 import pytest
 
 from plugins.module_utils.common.text import Set, Setting, Words, parts_of
+from tests.support.registries import LONG_AGO
 
 
 def words(message):
@@ -38,9 +39,17 @@ def test_an_entry_of_the_setting_packages_is_changed_there(conflict):
     assert "numpy==1.26.4 among your packages" in words(problem.fix)
 
 
-def test_a_release_that_a_line_has_named_is_changed_in_that_line(conflict):
-    problem = conflict("tensorflow==2.17.*", "numpy>=2", tensorflow=None)
-    assert "tensorflow==2.18.* at requirements.txt line 1" in words(problem.fix)
+def test_a_release_that_a_file_has_named_is_overridden(conflict, project):
+    lines = ("tensorflow==2.17.*", "numpy>=2")
+    assert Set("overrides", ["tensorflow==2.18.*"]) in settings_in(conflict(*lines, tensorflow=None))
+    assert project.lock(*lines, tensorflow=None, overrides=["tensorflow==2.18.*"]).stack.tensorflow == "2.18.1"
+
+
+def test_tensorflow_is_not_blamed_where_the_packages_conflict_among_themselves(conflict, index):
+    index.publish("acme", "1.0", ["numpy<1.20"])
+    index.publish("tensorflow-cpu", "2.15.1", ["numpy>=1.26"], day=LONG_AGO)
+    problem = conflict("numpy==1.23.5", "acme", tensorflow=">=2.13,<2.16")
+    assert "with any TensorFlow" in words(problem.message) and "acme" in words(problem.message)
 
 
 def test_another_python_is_offered_where_the_user_has_chosen_one(conflict, index):
