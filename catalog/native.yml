@@ -21,7 +21,7 @@ libraries:
   libuuid.so.1: libuuid
   libsndfile.so.1: libsndfile
   libasound.so.2: alsa-lib
-  libportaudio.so.2: portaudio
+  libportaudio.so: portaudio
   libmagic.so.1: libmagic
   libcairo.so.2: cairo
   libzbar.so.0: zbar
@@ -63,7 +63,7 @@ needs:
   - {program: tesseract, packages: [pytesseract]}
   - {program: pandoc, packages: [pypandoc]}
   - {library: libsndfile.so.1, packages: [soundfile, pysoundfile], unless_compiled: true}
-  - {library: libportaudio.so.2, packages: [sounddevice]}
+  - {library: libportaudio.so, packages: [sounddevice]}
   - {library: libmagic.so.1, packages: [python-magic]}
   - {library: libcairo.so.2, packages: [cairocffi]}
   - {library: libzbar.so.0, packages: [pyzbar]}

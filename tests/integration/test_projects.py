@@ -34,6 +34,10 @@ def lock(tmp_path, cache_dir):
     return partial(locking.lock, tmp_path, cache_dir)
 
 
+def overrides_in(problem):
+    return [part.value for part in parts_of(problem.fix) if isinstance(part, Set) and part.key == "overrides"]
+
+
 def test_python_steps_back_to_one_for_which_a_pin_has_wheels(lock):
     result = lock("tensorflow-cpu==2.16.1\nnumpy==1.24.3")
     assert result.stack == ("2.16.1", "3.11") and "numpy" in result.warnings["python-held-back"]
@@ -63,7 +67,7 @@ def test_an_older_patch_is_taken_where_a_package_asks_for_that_very_one(line, lo
 @long
 def test_a_conflict_is_told_on_the_python_for_which_the_pins_were_written(lock):
     problem = lock("tensorflow~=2.4\nnumpy~=1.23.2\npandas~=1.4\nscipy~=1.9.0\ndp-accounting==0.1.2").problem
-    assert "Python 3.12" not in str(problem.message) and str(problem.fix).count("requirements.txt line") <= 2
+    assert "Python 3.12" not in str(problem.message) and len(overrides_in(problem)[0]) <= 2
 
 
 def test_a_bound_whose_reason_is_a_warning_yields(lock):
@@ -77,8 +81,9 @@ def test_a_conflict_names_the_line_and_each_fix_locks(lock):
     problem = lock("tensorflow==2.15.1\nsix\nnumpy==2.0.2").problem
     assert "numpy==2.0.2 (requirements.txt line 3)" in str(problem.message)
     assert Setting("packages") not in parts_of(problem.fix)
-    numpy, release = re.findall(r"rite (\S+) at requirements.txt line [13]", str(problem.fix))
-    assert lock(f"tensorflow==2.15.1\nsix\n{numpy}").problem is lock(f"{release}\nsix\nnumpy==2.0.2").problem is None
+    numpy, release = overrides_in(problem)
+    assert lock("tensorflow==2.15.1\nsix\nnumpy==2.0.2", overrides=numpy).stack[0] == "2.15.1"
+    assert lock("tensorflow==2.15.1\nsix\nnumpy==2.0.2", overrides=release).packages["numpy"] == "2.0.2"
 
 
 @long
@@ -89,13 +94,12 @@ def test_as_of_a_date(lock):
 
 
 @long
-def test_an_environment_yml_takes_only_python_packages_from_pypi(lock):
+def test_an_environment_yml_takes_python_packages_from_pypi_and_programs_from_conda(lock):
     text = "dependencies: [python=3.7, tensorflow-gpu==1.15, cudatoolkit=10.0, imageio, imagemagick, absent-from-conda]"
     result = lock(text, "environment.yml")
     assert result.stack == ("1.15.0", "3.7") and "imageio" in result.packages
-    assert re.search(
-        "cudatoolkit.*no Python packages: imagemagick.*Linux: absent", result.warnings["requirements-note"]
-    )
+    assert "imagemagick" in result.lock.runtime.programs
+    assert re.search("cudatoolkit.*absent-from-conda", result.warnings["requirements-note"])
 
 
 @pytest.mark.parametrize("name", ["uv.lock", pytest.param("pylock.toml", marks=long)])
@@ -222,10 +226,7 @@ def test_lines_that_conflict_with_each_other_are_blamed_and_not_tensorflow(lock)
     assert "with any TensorFlow" in str(problem.message) and "scipy~=1.7.1 (requirements.txt line 3)" in str(
         problem.message
     )
-    line, number = re.fullmatch(r"Write (\S+) at requirements.txt line (\d).", str(problem.fix)).groups()
-    lines = ["tensorflow~=2.4", "numpy~=1.23.2", "scipy~=1.7.1"]
-    lines[int(number) - 1] = line
-    assert lock("\n".join(lines)).problem is None
+    assert lock("tensorflow~=2.4\nnumpy~=1.23.2\nscipy~=1.7.1", overrides=overrides_in(problem)[0]).problem is None
 
 
 @long

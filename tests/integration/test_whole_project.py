@@ -29,7 +29,7 @@ LOADED = "print(*{line.split(None, 5)[-1] for line in open('/proc/self/maps') if
 COMPILED_SETUP = """
 import numpy
 from setuptools import Extension, setup
-extension = Extension("fast.core", ["fast/core.cpp"], include_dirs=[numpy.get_include(), "include"])
+extension = Extension("fast.core", ["fast/core.cpp"], include_dirs=[numpy.get_include(), "include", "/usr/include"])
 setup(name="fast", version="1.0", packages=["fast"], ext_modules=[extension],
       extras_require={"tf": ["tensorflow>=2.14,<2.16"]})
 """

@@ -26,6 +26,16 @@ exec $plain -I"$mpi/include" "$@" -L"$mpi/lib" -Xlinker -rpath="$mpi/lib" -lmpi"
 #: This directory holds only crypt.h, and not the headers of the libraries that GCC itself needs.
 HEADERS = "libexec/include"
 OP_STANDARD = 'case "$*" in *site-packages/tensorflow/include*) set -- "$@" -std={} ;; esac'
+#: A source package's build may name the host's own directories, whose glibc is not the compiler's. They are dropped.
+WITHOUT_THE_HOSTS_FILES = """\
+[ -z "$TFRIG_BUILDING" ] || for word; do
+    shift
+    case $word/ in
+        -I/usr/include/* | -I/usr/local/include/* | -L/usr/lib/ | -L/usr/lib64/ | -L/usr/local/lib/) ;;
+        -L/usr/lib/*-linux-gnu/) ;;
+        *) set -- "$@" "$word" ;;
+    esac
+done"""
 
 
 def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
@@ -43,7 +53,7 @@ def add_compiler(tree: Tree, paths: list[str], lock: Lock) -> None:
             continue
         name = found[1]
         options = driver_options if name in DRIVERS else []
-        lines = []
+        lines = [WITHOUT_THE_HOSTS_FILES] if name in DRIVERS else []
         if name in DRIVERS and name != "cpp":
             lines.append(launcher.TRUST_LIBRARIES)
         if name.endswith("++") and lock.runtime.op_standard:

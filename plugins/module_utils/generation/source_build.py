@@ -121,6 +121,7 @@ def _variables(entry: Entry, lock: Lock, work: Path) -> dict[str, str]:
     cores = str(len(os.sched_getaffinity(0)))
     return {
         **own,
+        "TFRIG_BUILDING": "1",
         "CC": "gcc",
         "CXX": "g++",
         "AR": "ar",
