@@ -18,7 +18,7 @@ PROJECTS = {
     "audio": (
         "spleeter",
         "import numpy; from spleeter.audio.adapter import AudioAdapter; audio = AudioAdapter.default()\n"
-        "audio.save('quiet.wav', numpy.zeros((8000, 2)), 8000); print(float(audio.load('quiet.wav')[0].shape[1]))",
+        "audio.save('./quiet.wav', numpy.zeros((8000, 2)), 8000); print(float(audio.load('quiet.wav')[0].shape[1]))",
     ),
 }
 

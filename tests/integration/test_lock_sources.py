@@ -138,3 +138,11 @@ def test_a_token_in_a_mirrors_path_reaches_no_file(site):
             site.tfrig("export", kind, mirror=mirror)
     assert [path for path in site.directory.rglob("*") if path.is_file() and b"sekret" in path.read_bytes()] == []
     assert 'path = "wheels/acme_core-99.0-py3-none-any.whl"' in (site.directory / "pylock.toml").read_text()
+
+
+@long
+def test_a_lock_does_not_ask_the_public_index_for_a_private_name(site):
+    site.tfrig("lock", lines="--extra-index-url CORP\nacme-core")
+    (file,) = [file for file in read_lock(site.path()).files if file.name == "acme-core"]
+    assert file.size == len(site.corp.files[file.basename])
+    assert not [path for path, _ in site.public.requests if "acme" in path]

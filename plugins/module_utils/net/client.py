@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import http.client
 import os
 import socket
@@ -115,6 +116,18 @@ def mirror_setting(source: str) -> Setting:
     return Setting(f"mirrors.{source}")
 
 
+@functools.lru_cache(maxsize=None)
+def _trusting(bundles: frozenset[str], certificates: str | None) -> ssl.SSLContext:
+    """Return a context that trusts these files and certificates beside the host's. To make one takes 50 ms."""
+    context = ssl.create_default_context()
+    for bundle in bundles:
+        with contextlib.suppress(OSError):
+            context.load_verify_locations(bundle)
+    if certificates:
+        context.load_verify_locations(cadata=certificates)
+    return context
+
+
 class Client:
     """Talks to one source. Its password goes to that source's own host only, never along a redirect."""
 
@@ -124,12 +137,7 @@ class Client:
         parts = urlsplit(network.sources[source])
         self.base = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
         self.login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
-        context = ssl.create_default_context()
-        for bundle in set(filter(None, map(os.environ.get, CA_VARIABLES))):
-            with contextlib.suppress(OSError):
-                context.load_verify_locations(bundle)
-        if network.certificates:
-            context.load_verify_locations(cadata=network.certificates)
+        context = _trusting(frozenset(filter(None, map(os.environ.get, CA_VARIABLES))), network.certificates)
         proxies = {"http": network.proxy, "https": network.proxy} if network.proxy else None
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies), ResolvingOnce(context=context))
 

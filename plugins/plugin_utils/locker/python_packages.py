@@ -66,7 +66,11 @@ class PackageLocker:
         self._hardware = hardware
         self._catalog = catalog
         self._old = old
-        self._kept = [file for file in old.files if file.is_python] if old else []
+        #: The earlier lock's files of each Python package.
+        self._kept: dict[str, list[LockedFile]] = {}
+        for file in old.files if old else ():
+            if file.is_python:
+                self._kept.setdefault(file.name, []).append(file)
         self._conda_versions = {file.name: file.version for file in conda}
 
     def lock(self, plan: Plan, with_tensorflow: bool, tried: Pins | None = None) -> LockedPackages:
@@ -236,8 +240,8 @@ class PackageLocker:
         """Return the earlier lock's file of this version, if it fits. A hash stays, whatever the index says today."""
         if not file_source(file.source).is_python_index:
             return file
-        for old in self._kept:
-            is_same_release = (old.source, old.name, old.version) == (file.source, file.name, file.version)
+        for old in self._kept.get(file.name, ()):
+            is_same_release = (old.source, old.version) == (file.source, file.version)
             if is_same_release and old.is_source == file.is_source and (old.is_source or _fits(old, target)):
                 return replace(old, component=file.component)
         return file
@@ -254,7 +258,7 @@ class PackageLocker:
 
     def _check_index_kept(self, file: LockedFile, python: str) -> None:
         """Refuse a stranger's package in place of a private one of that name that has gone from the user's index."""
-        was_private = any(old.name == file.name and old.origin == FROM_AN_INDEX for old in self._kept)
+        was_private = any(old.origin == FROM_AN_INDEX for old in self._kept.get(file.name, ()))
         has_same_indexes = self._old and self._old.indexes and self._old.indexes == self._request.indexes_digest
         if was_private and has_same_indexes and self._user.indexes.serving(file.name, python) == USUAL_INDEX:
             message = f"{file.name} was locked from one of your indexes, and now only the usual index has that name."

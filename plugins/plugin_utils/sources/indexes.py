@@ -24,10 +24,12 @@ from ..catalog.wheel import PACKAGES
 from ..config.request import Request
 from ..config.requirements import marker_applies
 from ..config.secrets import hide_tokens_in
+from ..project.conda_names import conda_names
 from ..project.model import USUAL_INDEX, Index
 from ..project.pip_file import expanded
 from .clients import Sources, UvIndexes
 from .own_files import URL_SOURCE, cached_copy, digest_of_local
+from .pypi import size_at
 from .releases import SOURCE_ENDINGS, Offer, Releases
 
 #: The setting under which the user names indexes and wheels.
@@ -114,10 +116,23 @@ class OwnIndexes:
         if offer is None:
             message = f"{file.name} is to come from {self.described(index)}, which does not list {file.basename}."
             raise TfrigError("package-not-on-index", message, "Check that pip can install it from that index alone.")
-        if file.sha256 and self._usual_index_has(file):
+        if file.sha256 and self._may_be_public(index, file.name) and self._usual_index_has(file):
             return None
+        adopted = replace(file, source=SUPPLIED.name, origin=FROM_AN_INDEX)
+        if file.sha256 and not (index.is_local or file.is_source):  # The install fetches it.
+            return replace(adopted, size=file.size or self._size_of(index, offer))
         copy = cached_copy(REQUIREMENTS, offer.place, "" if index.is_local else file.sha256, self._sources)
-        return replace(file, source=SUPPLIED.name, size=copy.size, sha256=copy.sha256, origin=FROM_AN_INDEX)
+        return replace(adopted, size=copy.size, sha256=copy.sha256)
+
+    def _may_be_public(self, index: Index, name: str) -> bool:
+        """Return whether a package is well known, or its index is a mirror. The usual one hears no other name."""
+        return bool(conda_names().name_on_pypi(name) or self.offers(index, "pip"))
+
+    def _size_of(self, index: Index, offer: Offer) -> int:
+        try:
+            return size_at(offer.place, self._client(index.place))
+        except TfrigError as error:
+            raise self._unusable(index, error) from error
 
     def locate(self, file: LockedFile) -> str | None:
         """Return where one of the user's indexes has a locked file. The caller checks its hash."""

@@ -26,6 +26,7 @@ from ..base.packaging_compat import (
     parse_wheel_filename,
     tags,
 )
+from ..base.threads import map_side_by_side
 from ..base.versions import parts, shortened
 from .clients import Sources, toml_text
 
@@ -158,8 +159,8 @@ def pypi_files(
     ranks: dict[tags.Tag, int] = {}
     for rank, tag in enumerate(target.tags()):
         ranks.setdefault(tag, rank)
-    files = []
-    for package in published_pins(pins, target, sources):
+
+    def file_of(package: PylockTable) -> LockedFile:
         name = package["name"]
         best = _best_file(package, ranks, target, (hashes or {}).get(name, ()))
         file = LockedFile(
@@ -172,13 +173,13 @@ def pypi_files(
             sha256=best.get("hashes", {}).get("sha256", ""),
         )
         if adopted := adopt(file):
-            files.append(adopted)
-        elif file.sha256:
-            files.append(replace(file, size=file.size or size_of(best["url"], sources)))
-        else:
+            return adopted
+        if not file.sha256:
             message = f"The index at {sources.url(PYPI.name)} publishes no sha256 for {file.file}."
             raise TfrigError("hash-missing", message, text("Give ", mirror_setting(PYPI.name), " an index that does."))
-    return files
+        return replace(file, size=file.size or size_of(best["url"], sources))
+
+    return map_side_by_side(file_of, published_pins(pins, target, sources))
 
 
 def glibc_floor(file: LockedFile) -> str:
@@ -190,7 +191,11 @@ def glibc_floor(file: LockedFile) -> str:
 
 def size_of(url: str, sources: Sources, source: str = PYPI.name) -> int:
     """Ask a server for the size of a file, which the index of a mirror may not give."""
-    client = Client(sources.network([source]), source)
+    return size_at(url, Client(sources.network([source]), source))
+
+
+def size_at(url: str, client: Client) -> int:
+    """Return the size of the file at a URL."""
 
     def ask() -> int:
         with client.open(re.sub(r"://[^/]*@", "://", url), {"Range": "bytes=0-0"}) as response:
