@@ -16,6 +16,7 @@ from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.sections import EXTRA, section
 from ...module_utils.common.text import PerAdapter, Set, Setting, Text, text
 from ..base.packaging_compat import Requirement, canonicalize_name
+from ..base.threads import map_side_by_side
 from ..base.versions import parts, shortened
 from ..catalog.loader import shipped_catalog
 from ..catalog.wheel import PACKAGES
@@ -23,6 +24,7 @@ from ..config.hardware import GLIBC_LEVELS, Hardware
 from ..config.request import Request
 from ..config.requirements import GitLine, OwnLine, marker_applies, requirement_applies
 from ..config.sections import no_such_section
+from ..project.model import USUAL_INDEX
 from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
 from ..sources.clients import Sources
 from ..sources.directories import BuiltProject, built_project
@@ -217,7 +219,10 @@ class UserPackages:
 
         What TensorFlow itself needs may always come from there.
         """
-        strangers = {name for name in names if self.indexes.serving(name, target.series) is None}
+        if USUAL_INDEX in self.indexes.order:
+            return
+        serving = map_side_by_side(lambda name: (name, self.indexes.serving(name, target.series)), names)
+        strangers = {name for name, index in serving if index is None}
         if not strangers:
             return
         stack = replace(

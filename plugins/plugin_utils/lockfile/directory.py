@@ -148,12 +148,15 @@ class LockDirectory:
 
     def write(self, path: Path, lock: Lock, journal: Journal) -> None:
         """Write a lock's file through the journal, and a README beside the directory's first."""
+        self._write_text(path, lock_text(lock.portable), journal)
+
+    def _write_text(self, path: Path, content: str, journal: Journal) -> None:
         with explained_os_errors(LOCK_DIR):
             if not any(self._directory.glob("[!.]*")):
                 journal.write(self._directory / "README", README.encode())
             if not path.exists():
                 self.mark(path, "added")
-            journal.write(path, lock_text(lock.portable).encode())
+            journal.write(path, content.encode())
         self.mark(path, "saved")
 
     def hold(self, found: Found, lock: Lock) -> None:
@@ -175,7 +178,7 @@ class LockDirectory:
             if content_stamp(str(path)) not in (self._marker(path, "read").read_text(), content_stamp(str(held))):
                 message = f"{path} was changed while tfrig was working, and is left as it is. Nothing was switched."
                 raise TfrigError("changed-meanwhile", message, "Run again.")
-            self.write(path, read_lock(held, self._run_dir), journal)
+            self._write_text(path, held.read_text(encoding="utf-8"), journal)
 
     def unmark(self, path: Path, what: Mark) -> None:
         self._marker(path, what).unlink(missing_ok=True)

@@ -23,7 +23,7 @@ from ..base.versions import agree
 from ..catalog.wheel import OFFICIAL_PACKAGES
 from .merges import is_package, sides_of_conflicts
 
-LARGEST_LOCK = 2_000_000
+LARGEST_LOCK = 10_000_000
 DEEPEST_LOCK = 10
 HEADER = "# A tfrig lock: every file of one environment. Keep it in version control, and let tfrig edit it.\n"
 

@@ -44,6 +44,8 @@ NETWORK_TROUBLE = re.compile(
 )
 #: This matches the bounds that follow a package's name there, if it has any.
 BOUNDS = r"(?:[<>=!~]=?=?[\w.*+!-]*[\w*],?)*"
+#: This matches one step of uv's account of a conflict, up to its conclusion.
+PREMISE = re.compile(r"[Bb]ecause (.*?) ?, we can conclude that")
 #: A message quotes this many characters from each end of uv's account of a conflict.
 QUOTED = 600
 
@@ -91,14 +93,21 @@ class ConflictError(TfrigError):
         self.account = account
         #: The packages whose source might resolve the conflict, and which were not allowed to be compiled.
         self.uncompiled = tuple(uncompiled)
-        quoted = account if len(account) <= 2 * QUOTED else f"{account[:QUOTED]} ... {account[-QUOTED:]}"
+        facts = _facts_in(account)
+        quoted = facts if len(facts) <= 2 * QUOTED else f"{facts[:QUOTED]} ... {facts[-QUOTED:]}"
         reasons = [text(f" tfrig holds {bound} for this TensorFlow: ", reason, ".") for bound, reason in bounds.items()]
-        #: The sentences that tell a user why: uv's account, shortened, and the reasons for the bounds.
+        #: The sentences that tell a user why: the facts of uv's account, and the reasons for the bounds.
         self.explanation = text(quoted, *reasons)
         message = text("The Python packages do not resolve. ", self.explanation)
         stack = PerAdapter(text(Setting("tensorflow"), " or ", Setting("python")), "TensorFlow or Python (--python)")
         fix = text("Correct or loosen your packages, or choose another ", stack, ".")
         super().__init__("packages-conflict", message, fix)
+
+
+def _facts_in(account: str) -> str:
+    """Return the facts from which uv's account argues, without its conclusions. Any other account is returned whole."""
+    facts = [fact for fact in PREMISE.findall(account) if not fact.startswith("we know from")]
+    return f"These cannot all hold: {'; '.join(dict.fromkeys(facts))}." if facts else account
 
 
 def published(lines: Iterable[str], target: Target, sources: Sources, *options: str) -> list[PylockTable]:

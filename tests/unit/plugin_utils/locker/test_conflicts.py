@@ -29,7 +29,7 @@ def test_a_bound_of_the_catalog_is_given_with_its_reason_and_both_ways_out(confl
     problem = conflict("acme", "numpy>=2", tensorflow="2.17")
     assert "compiled against NumPy 1" in words(problem.message)
     assert "numpy>=2 (requirements.txt line 2)" in words(problem.message)
-    assert "line 1" not in words(problem.message)
+    assert "line 1" not in words(problem.message) and "conclude" not in words(problem.message)
     assert Set("overrides", ["numpy==1.26.4"]) in parts_of(problem.fix)
     assert Set("tensorflow", "2.18") in parts_of(problem.fix)
 
