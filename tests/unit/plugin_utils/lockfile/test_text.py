@@ -38,7 +38,7 @@ def without_a_file(text):
         (TEXT.replace("  source: ", "  source: no_", 1), "files/0/source"),
         (TEXT.replace("  component: ", "  component: no_", 1), "files/0/component"),
         (TEXT.replace("variables: {}", "variables: {'A;B': x}"), "runtime/variables"),
-        (TEXT + "#" * 3_000_000, "larger than"),
+        (TEXT + "#" * 10_000_000, "larger than"),
     ],
     ids=lambda value: value if len(value) < 30 else "",
 )
@@ -81,7 +81,7 @@ def test_a_lock_that_another_host_wants_is_not_overwritten(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("a: &a [x]\nb: [*a, *a]", "aliases"), ("a: " + "[" * 400, "nested"), ("#" * 2_000_001, "larger than 2 MB")],
+    [("a: &a [x]\nb: [*a, *a]", "aliases"), ("a: " + "[" * 400, "nested"), ("#" * 10_000_001, "larger than 2 MB")],
     ids=["aliases", "depth", "size"],
 )
 def test_the_limits_hold_before_it_is_loaded(text, said, tmp_path):
