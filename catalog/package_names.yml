@@ -5,7 +5,7 @@
 tensorflow:
   - {pattern: tensorflow-(intel|macos|aarch64|directml)}
   - {pattern: 'tf-nightly(-gpu)?-2-0-preview', series: "2.0"}
-  - {pattern: tf-nightly(-gpu|-cpu|-intel|-macos|-cpu-aws)?, is_nightly: true}
+  - {pattern: 'tf-nightly(-gpu|-cpu|-intel|-macos|-cpu-aws)?', is_nightly: true}
 # A nightly TensorFlow brings these. The release that takes its place brings its own.
 with_a_nightly: (tb|tf-estimator|keras|tf-keras)-nightly|tensorflow-estimator-2-0-preview
 

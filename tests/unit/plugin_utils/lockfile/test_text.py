@@ -81,7 +81,7 @@ def test_a_lock_that_another_host_wants_is_not_overwritten(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("a: &a [x]\nb: [*a, *a]", "aliases"), ("a: " + "[" * 400, "nested"), ("#" * 10_000_001, "larger than 2 MB")],
+    [("a: &a [x]\nb: [*a, *a]", "aliases"), ("a: " + "[" * 400, "nested"), ("#" * 10_000_001, "larger than 10 MB")],
     ids=["aliases", "depth", "size"],
 )
 def test_the_limits_hold_before_it_is_loaded(text, said, tmp_path):
