@@ -44,6 +44,7 @@ class CompanionNeeds:
         self._release = release
         self._table = catalog.companions
         self._runs = {companion.name: self._table.run(companion.name, release) for companion in named}
+        self._adds_tensorboard = any(TENSORBOARD in rule.requires for rule in catalog.rules_for(release))
         self._expected = [self._table.expected(companion.name, release) for companion in named]
 
     @property
@@ -89,10 +90,10 @@ class CompanionNeeds:
 
     @property
     def checks(self) -> list[str]:
-        """The companions that get a check."""
+        """The companions that get a check. A TensorBoard that tfrig adds only for `tf.summary` need not serve pages."""
         names = set(self._runs)
         tensorboard = self._table.run(TENSORBOARD, self._release)
-        if tensorboard and tensorboard.version:
+        if tensorboard and tensorboard.version and not self._adds_tensorboard:
             names.add(TENSORBOARD)
         return sorted(names)
 

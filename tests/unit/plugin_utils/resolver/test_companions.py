@@ -49,6 +49,11 @@ def test_what_fails_is_kept_out(release, companion, package, works, fails, plan)
     assert (companion or "tensorboard") in result.runtime.checks
 
 
+def test_a_tensorboard_that_the_wheel_does_not_declare_is_started_only_for_those_who_name_it(plan):
+    assert "tensorboard" not in plan("2.22").runtime.checks
+    assert "tensorboard" in plan("2.22", "tensorboard").runtime.checks
+
+
 @pytest.mark.parametrize("name", ["tensorflow-hub", "tf2onnx", "tensorflow-model-optimization"])
 def test_keras_2_is_implied(name, plan):
     result = plan("2.22", name)
