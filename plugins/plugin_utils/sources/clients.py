@@ -238,7 +238,9 @@ class Sources:
         command += ["--no-python-downloads", "--system-certs", f"--cache-dir={self._settings.cache_dir / 'uv'}"]
         index = {"UV_DEFAULT_INDEX": self._urls[PYPI.name]} if PYPI.name in self._urls else {}
         start = directory if files else self.scratch
-        return self.run([*command, *arguments], variables=index | (variables or {}), directory=start)
+        return self.run(
+            [*command, *arguments], variables={"UV_NO_WRAP": "1", **index, **(variables or {})}, directory=start
+        )
 
     def _uv_settings(self, metadata: Iterable[SourcePackage] = ()) -> dict[str, Any]:
         # uv forgets the bounds among a package's extra needs if its build asks for more. So they hold for all builds.

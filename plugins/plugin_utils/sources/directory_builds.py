@@ -39,6 +39,8 @@ with contextlib.suppress(ImportError, AttributeError):
 Members = dict[str, bytes]
 #: A setup.py often reads these files at the top of its project, and its source package often lacks them.
 READ_BY_A_BUILD = re.compile(r"(requirements/)?[^/.][^/]*\.(txt|md|rst|in|cfg)|VERSION")
+#: This matches what uv puts around the output of a build, which would pass for its first error.
+UVS_OWN_WORDS = re.compile(r"^(error: .*|[ ×╰─▶├│]+(cause: )?)", re.MULTILINE)  # noqa: RUF001
 LARGEST_ADDED = 20_000_000
 BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 
@@ -124,10 +126,10 @@ class _Builder:
             result = self._sources.uv(["--no-build-isolation", *arguments], verb, self._variables, self._interpreter)
         else:
             result = self._sources.uv(["--offline", *arguments], verb, self._variables)
-            if result.returncode and "network was disabled" in " ".join(result.stderr.split()).lower():
+            if result.returncode and "network" in result.stderr.lower():
                 result = self._sources.uv(arguments, verb, self._variables)
         if result.returncode:
-            self.error = first_error(re.sub(r"(?m)^[ ×╰─▶├│]+", "", result.stderr))  # noqa: RUF001
+            self.error = first_error(UVS_OWN_WORDS.sub("", result.stderr.partition("\nhint: ")[0]))
         return not result.returncode
 
 
