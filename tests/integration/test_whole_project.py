@@ -131,7 +131,6 @@ def test_production_has_no_dev_group_from_the_same_lock_and_run_keeps_to_that(tf
 
 
 @long
-@long
 def test_a_setup_py_that_fails_shows_its_own_error(new):
     write(new.directory, {"setup.py": "open('MISSING.md')"})
     assert "FileNotFoundError" in new.problem("lock", "2.15")["message"]

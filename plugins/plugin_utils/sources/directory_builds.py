@@ -40,7 +40,7 @@ Members = dict[str, bytes]
 #: A setup.py often reads these files at the top of its project, and its source package often lacks them.
 READ_BY_A_BUILD = re.compile(r"(requirements/)?[^/.][^/]*\.(txt|md|rst|in|cfg)|VERSION")
 #: This matches what uv puts around the output of a build, which would pass for its first error.
-UVS_OWN_WORDS = re.compile(r"^(error: .*|[ ×╰─▶├│]+(cause: )?)", re.MULTILINE)  # noqa: RUF001
+UVS_OWN_WORDS = re.compile(r"^(error: .*|Using \w+ [\d.]+ .*|[ ×╰─▶├│]+(cause: )?)", re.MULTILINE)  # noqa: RUF001
 LARGEST_ADDED = 20_000_000
 BUILD_FILES = ("setup.py", "setup.cfg", "pyproject.toml")
 
