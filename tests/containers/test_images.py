@@ -150,3 +150,14 @@ def test_the_manuals_dockerfile_installs_a_frozen_lock_and_no_other(project, con
         assert stale.returncode and "was made for another request" in stale.stdout + stale.stderr
     finally:
         docker_says("rmi", "--force", "tfrig-test:frozen", "tfrig-test:base")
+
+
+def test_a_conda_package_is_in_the_bill_and_runs_in_the_image_and_the_dev_group_is_in_neither(project):
+    tfrig = project(tensorflow="1.15", wheel="official", conda_packages=["jq"], groups={"dev": ["iniconfig"]})
+    with open(tfrig.env("export", "cyclonedx")["export"]["path"]) as bill:
+        names = {component["name"] for component in json.load(bill)["components"]}
+    assert "jq" in names and "iniconfig" not in names
+    image = project.export(tfrig)["image"]
+    assert docker_says(*LOCKED_DOWN, image, "jq", "-n", "1 + 1") == "2\n"
+    finding = "import importlib.util; print(importlib.util.find_spec('iniconfig'))"
+    assert docker_says(*LOCKED_DOWN, image, "python", "-c", finding) == "None\n"
