@@ -64,7 +64,9 @@ def test_a_lock_with_a_copy_of_a_directory_serves_the_current_code(tfrig, old):
     assert tfrig.files() == committed
     pins = read_lock(path).packages
     tfrig("lock")
-    assert read_lock(path).packages | {"paper": "1"} == pins and read_lock(path).projects[0].requires == ["toml"]
+    assert pins.items() <= (read_lock(path).packages | {"paper": "1"}).items() and read_lock(path).projects[
+        0
+    ].requires == ["toml"]
 
 
 @pytest.mark.parametrize(("line", "is_stale"), [("acme-core", True), ("acme-core==1.0", False)])

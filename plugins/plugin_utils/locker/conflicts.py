@@ -9,6 +9,7 @@ from functools import cache, partial
 from ...module_utils.common.errors import TfrigError
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.text import Set, Setting, Text, join, text
+from ..base.packaging_compat import Requirement
 from ..base.progress import TimeIsUpError
 from ..base.threads import map_side_by_side
 from ..base.versions import parts, shortened, within
@@ -20,7 +21,7 @@ from ..project.model import USUAL_INDEX
 from ..resolver.model import Plan
 from ..resolver.resolve import resolve
 from ..sources.clients import Sources
-from ..sources.pypi import ConflictError
+from ..sources.pypi import ConflictError, names_in
 from .line_fixes import lines_named_in, other_lines
 from .search import FailedPlan, Search
 from .trials import Outcome
@@ -195,11 +196,20 @@ def _other_settings(search: Search, plan: Plan, most: int, hardware: Hardware, c
 
     candidates = sorted(search.plans(widest, first), key=lambda candidate: abs(position(candidate) - position(plan)))
     is_ruled_out = cache(lambda python: search.trials.is_ruled_out(search.user, python))
-    possible = (each for each in filter(is_untried, candidates) if not is_ruled_out(each.stack.python))
+    untried = (each for each in filter(is_untried, candidates) if not _excludes_a_line(each, search.user))
+    possible = (each for each in untried if not is_ruled_out(each.stack.python))
     for candidate in itertools.islice(possible, most):
         if solution := search.solve(candidate):
             return _settings_for(solution.plan, plan, request)
     return ""
+
+
+def _excludes_a_line(plan: Plan, user: UserPackages) -> bool:
+    """Return whether one of the catalog's firm bounds for a plan leaves no version to a line of the user's."""
+    lines = {line.name: line.specifier for line in map(Requirement, user.requirements) if not line.marker}
+    bounds = (Requirement(bound) for bound in plan.bounds if bound not in plan.yielding)
+    in_force = (bound for bound in bounds if bound.name in lines and bound.name not in names_in(user.overrides))
+    return any((bound.specifier & lines[bound.name]).is_unsatisfiable() for bound in in_force)
 
 
 def _settings_for(wanted: Plan, failed: Plan, request: Request) -> Text:

@@ -22,8 +22,8 @@ def text(benchmark: Comparison) -> list[str]:
     lines = [f"{_title(benchmark)}. The | marks 1x."]
     for name, figures in benchmark["workloads"].items():
         median = "#" * round(figures["ratio"] * scale)
-        bar = median.ljust(round(figures["highest"] * scale), "-").ljust(COLUMNS)
-        lines.append(f"{name:<15} {bar[:mark]}|{bar[mark:]} {_label(figures)}")
+        drawn = median.ljust(round(figures["highest"] * scale), "-").ljust(COLUMNS)
+        lines.append(f"{name:<15} {drawn[:mark]}|{drawn[mark:]} {_label(figures)}")
     return lines
 
 

@@ -23,9 +23,9 @@ def strings_given_as(keyword: str, source: str) -> list[str]:
         values.setdefault(name, []).append(value)
     strings = []
     reached = [f"={keyword}"]
-    for name in reached:
-        for part in (part for value in values.get(name, ()) for part in _parts(value)):
-            if isinstance(part, ast.Name) and part.id not in reached:
+    while reached:
+        for part in (part for value in values.pop(reached.pop(0), ()) for part in _parts(value)):
+            if isinstance(part, ast.Name):
                 reached.append(part.id)
             elif isinstance(part, ast.Constant) and isinstance(part.value, str):
                 strings += [line.strip() for line in part.value.splitlines()]

@@ -26,7 +26,7 @@ def settings_in(problem):
 
 def test_a_bound_of_the_catalog_is_given_with_its_reason_and_both_ways_out(conflict, index):
     index.publish("acme", "1.0")
-    problem = conflict("acme", "numpy>=2", tensorflow="2.17")
+    problem = conflict("acme", "numpy>=2", tensorflow="2.15")
     assert "compiled against NumPy 1" in words(problem.message)
     assert "numpy>=2 (requirements.txt line 2)" in words(problem.message)
     assert "line 1" not in words(problem.message) and "conclude" not in words(problem.message)
