@@ -54,7 +54,8 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
     with suppress(TimeIsUpError):
         may_be_among_them = "tensorflow" not in conflict.account or _allows_several_series(user.request, catalog)
         alone = trials.alone(user, python) if may_be_among_them else None
-        if isinstance(alone, ConflictError) and not ABOUT_THE_PYTHON.search(alone.account):
+        suits_the_lines = not trials.misfits(user, python)
+        if isinstance(alone, ConflictError) and (suits_the_lines or not ABOUT_THE_PYTHON.search(alone.account)):
             context = f"On Python {python}, with any TensorFlow"
             conflict = alone
         fixes.append(_later_date(search, plan))

@@ -29,7 +29,7 @@ Pins = dict[str, str]
 Graph = dict[str, list[str]]
 EXACT_PIN = re.compile(r"([\w.-]+)(?:\[[^\]]*\])?==([\w.+!-]+)")
 #: These match what uv writes when it fails.
-NOT_CACHED = re.compile(r"cache|[Nn]etwork")
+NOT_CACHED = re.compile(r"cache|[Nn]etwork|no versions? of")  # It says the last of a page that it has not cached, too.
 SETUP_FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)==([^`]+)`")
 NEEDS_URL = re.compile(r"Failed to download and build `([\w.-]+) @ (git\+[^`]+)`")
 #: The date of the first setuptools with which uv can read a setup.py.
