@@ -60,10 +60,11 @@ def explain_search(search: Search, hardware: Hardware, catalog: Catalog) -> Tfri
             conflict = alone
         fixes.append(_later_date(search, plan))
         searches = [partial(_lines_to_change, search, plan, conflict, conflict is alone, hardware, catalog)]
-        if conflict is not alone:
+        may_another_stack_help = conflict is not alone or ABOUT_THE_PYTHON.search(conflict.account)
+        if may_another_stack_help:
             searches.append(partial(_other_settings, search, plan, MOST_PLANS_BESIDE_A_FIX, hardware, catalog))
         fixes += map_side_by_side(lambda find: find(), searches)
-        if conflict is not alone and not any(fixes):
+        if may_another_stack_help and not any(fixes):
             fixes.append(_other_settings(search, plan, MOST_PLANS, hardware, catalog))
     fix = render.sentence(join(", or ", filter(None, fixes))) if any(fixes) else conflict.problem.fix
     if user.request.as_of:
