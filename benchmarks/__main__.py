@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import command, fleet, install, locking, planning, timing
+from benchmarks import command, fleet, install, locking, planning, reading, timing
 
 MEASUREMENTS = {
     "install": install.cold_install,
@@ -19,6 +19,7 @@ MEASUREMENTS = {
     "upstream": fleet.upstream,
     "command": command.command,
     "planning": planning.planning,
+    "reading": reading.reading,
     "lock": locking.locking,
     "large-lock": locking.large_lock,
 }

@@ -63,6 +63,22 @@
   tf-models-official: {version: "2.13.2"}
   tf2onnx: {version: "1.17.0"}
   transformers: {version: "4.57.6"}
+"2.14":
+  tensorboard: {version: "2.14.1"}
+  tensorboard-plugin-profile: {version: "2.24.2"}
+  keras: {version: "2.14.0"}
+  tf-keras: {version: "2.14.1"}
+  tensorflow-hub: {version: "0.16.1"}
+  tensorflow-text: {version: "2.14.0"}
+  tensorflow-probability: {version: "0.22.1"}
+  tensorflow-io: {version: "0.36.0"}
+  tensorflow-addons: {version: "0.23.0", full_wheel: true}
+  tensorflow-datasets: {version: "4.9.10", bounds: ["tensorflow-metadata<=1.17.3"]}
+  tensorflow-decision-forests: {version: "1.7.0"}
+  tensorflow-model-optimization: {version: "0.8.1"}
+  tf-models-official: {version: "2.14.2"}
+  tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.18.0"]}
+  transformers: {version: "4.57.6"}
 "2.15":
   tensorboard: {version: "2.15.2"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -79,6 +95,21 @@
   tf-models-official: {version: "2.15.0"}
   tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.18.0"]}
   transformers: {version: "4.57.6"}
+"2.16":
+  tensorboard: {version: "2.16.2"}
+  tensorboard-plugin-profile: {version: "2.24.2"}
+  keras: {version: "3.15.1"}
+  tf-keras: {version: "2.16.0"}
+  tensorflow-hub: {version: "0.16.1", keras2: true}
+  tensorflow-text: {version: "2.16.1"}
+  tensorflow-probability: {version: "0.24.0", keras2: true}
+  tensorflow-io: {version: "0.37.1"}
+  tensorflow-addons: {}
+  tensorflow-datasets: {version: "4.9.10", bounds: ["tensorflow-metadata<=1.17.3"]}
+  tensorflow-decision-forests: {version: "1.9.2"}
+  tensorflow-model-optimization: {version: "0.8.1", keras2: true}
+  tf-models-official: {version: "2.16.0"}
+  tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.18.0"], keras2: true}
 "2.18":
   tensorboard: {version: "2.18.0"}
   tensorboard-plugin-profile: {version: "2.24.2"}

@@ -51,7 +51,7 @@ class Finder:
         self._name = name
         self._python = python
         #: The day by which companions had caught up with this series of TensorFlow.
-        self._day = date.fromisoformat(bench.catalog.date_of(f"{bench.series}.0")) + LAG
+        self._day = date.fromisoformat(bench.catalog.date_of_series(bench.series)) + LAG
         self._companions = bench.catalog.companions
 
     def resolving(self) -> Iterator[str]:

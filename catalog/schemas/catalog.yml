@@ -383,6 +383,16 @@ properties:
             unless_compiled: {type: boolean}
       uses: {type: object, additionalProperties: {type: string}}
 
+  code:
+    type: object
+    additionalProperties: false
+    required: [narrowed, keras_calls, eager, needs, native, heavy, extras, not_installable, preferred, too_common,
+               also_known, system_packages]
+    patternProperties:
+      ^(narrowed|keras_calls|needs|extras|preferred|system_packages)$: {additionalProperties: {type: string}}
+      ^(eager|native|heavy|too_common|also_known)$: {$ref: "#/$defs/words"}
+      ^not_installable$: {additionalProperties: {$ref: "#/$defs/words"}}
+
   wheel_links: {type: object, additionalProperties: {$ref: "#/$defs/words"}}
 
   companions:

@@ -71,6 +71,18 @@ properties:
         name: {$ref: "#/$defs/name"}
         origin: {type: string, minLength: 1}
         requires: {type: array, items: {type: string}}
+  repairs:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [reason]
+      properties:
+        reason: {type: string}
+        culprit: {$ref: "#/$defs/name"}
+        bounds: {type: array, items: {type: string, pattern: '^[a-z0-9][a-z0-9-]*<=?\d[\w.!]*$(?!\n)'}}
+        packages: {$ref: "#/$defs/names"}
+        extras: {type: array, items: {enum: [keras2]}}
   indexes: {type: string}
   optimizations: {type: array, items: {type: string}}
   warnings:

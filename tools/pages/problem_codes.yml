@@ -5,6 +5,7 @@ Settings and projects:
   ambiguous-version: A version has no quotes, so YAML has made a number of it that can mean two versions.
   bad-value: A setting, an argument or a line of a dependency file has a value that tfrig cannot take.
   changed-meanwhile: Someone saved `tfrig.yml`, a dependency file or a lock while tfrig was working.
+  code-too-large: The project has more source files than tfrig reads.
   name-taken: A path that tfrig needs exists already, and tfrig did not make it.
   no-project: The command needs a project, and has found no `tfrig.yml`.
   no-such-section: The project has no group or extra of that name.
@@ -114,6 +115,7 @@ Downloads:
   registry-unreachable: A registry, an index or a mirror gives no usable answer.
 Installing and verifying:
   checks-waived: You have waived some checks.
+  code-unresolved: Each of your files that uses TensorFlow lacks something, so the environment is not called verified.
   component-missing: A component of the lock is not in the store, because its role was skipped.
   disk-failed: The disk has reported an error, so nothing was switched.
   disk-full: The disk has filled up.
@@ -170,6 +172,11 @@ The doctor's findings:
   cudnn-too-old: The cuDNN that TensorFlow loads is too old for it.
   library-missing: A GPU library that TensorFlow needs is absent.
   library-path: The GPU libraries are installed where TensorFlow does not look.
+  command-failed: The command that you gave the doctor has failed.
+  module-shadowed: A file in your directory or on `PYTHONPATH` hides a module of Python's, or an installed one.
+  optional-package-broken: TensorFlow imports a package only because it is installed, and that package fails.
+  packages-crash: Two packages end the process when they are imported in one order.
+  pythonpath-foreign: "`PYTHONPATH` has packages that were made for another Python."
   package-incompatible: A package is outside the bounds of this release of TensorFlow.
   python-unusable: The Python to examine does not exist, or does not start.
   tensorflow-broken: TensorFlow fails, for no cause that tfrig knows.

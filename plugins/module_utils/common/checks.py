@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
+from .code import CodeNeeds
 from .data import Data, field
 from .lock import Stack
 from .redaction import redact
@@ -30,6 +31,12 @@ class Check(Data):
     is_waived: bool = False
     #: A code for why it has failed, where advice depends on that: TIMEOUT, or one of its script's. It is not stored.
     fault: str = ""
+    #: The top-level modules in the traceback of its error, the innermost first. They are not stored.
+    frames: tuple[str, ...] = ()
+    #: For the check `code`, what each file lacks that does not resolve whole.
+    files: dict[str, list[str]] = field(default_factory=dict)
+    #: For the check `code`, the error of each name that counts against it. They are not stored.
+    unresolved: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         vars(self).update(detail=redact(self.detail))
@@ -38,6 +45,11 @@ class Check(Data):
     def package(self) -> str:
         """The package of the user's that this check imports. It is empty for any other check."""
         return self.name[len(IMPORT_PREFIX) :] if self.name.startswith(IMPORT_PREFIX) else ""
+
+    @property
+    def leaves_no_whole_file(self) -> bool:
+        """Whether it has found that each file with TensorFlow lacks something, and yet does not fail."""
+        return self.status == "skipped" and bool(self.files)
 
     @property
     def not_checked(self) -> str:
@@ -52,6 +64,8 @@ class Check(Data):
         data: dict[str, Any] = {"name": self.name, "status": self.status, "detail": self.detail}
         if self.carried_from is not None:
             data["carried_from"] = self.carried_from
+        if self.files:
+            data["files"] = self.files
         return data
 
     @classmethod
@@ -65,7 +79,18 @@ class Check(Data):
             carried_from=data.get("carried_from"),
             is_waived=detail == _WAIVED_DETAIL,
             fault=data.get("fault", ""),
+            frames=tuple(data.get("frames", ())),
+            files=data.get("files", {}),
         )
+
+
+class Ran(Data):
+    """How a command of the user's has ended, and the end of what it has printed."""
+
+    #: Words such as `exited with status 1`. They are empty if it has succeeded.
+    ending: str
+    output: str
+    has_timed_out: bool = False
 
 
 class CheckTask(Data):
@@ -88,6 +113,9 @@ class CheckTask(Data):
     only_packages: tuple[str, ...] = ()
     #: For each conda package: the `libraries` that must load, whether its `programs` are on PATH, and its `use`.
     conda: dict[str, dict[str, Any]] = field(default_factory=dict)
+    code: CodeNeeds | None = None
+    #: The path on the host of each saved model, by the name of its check.
+    models: dict[str, str] = field(default_factory=dict)
     gpu_count: int = 0
     capabilities: tuple[str, ...] = ()
     #: Whether the checks need the group of /dev/kfd.
@@ -100,13 +128,16 @@ class CheckTask(Data):
     waived: tuple[str, ...] = ()
     #: Whether the doctor may ask cuDNN for its version.
     ask_cudnn: bool = False
+    #: For the doctor, the directory in which the user works.
+    directory: str = ""
     #: The workloads that a benchmark times.
     workloads: tuple[str, ...] = ()
 
     def to_data(self) -> dict[str, Any]:
         """Return the task.json of roles/verify/files/runner.py, with what the scripts need of the suites' records."""
         return {
-            **asdict(self),
+            **asdict(replace(self, code=None)),
+            "names": self.code.names if self.code else (),
             "waiver": _WAIVED_DETAIL,
             "suites_without_gpus": suites_with(Gpus.HIDDEN),
             "suites_that_carry_over": [suite.name for suite in SUITES if suite.carries_over],

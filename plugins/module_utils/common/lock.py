@@ -15,7 +15,7 @@ from .text import Words
 
 LOCK_FORMAT = 1
 #: The keys that a stored lock leaves out where they are empty: at its top, and in two of its parts.
-OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes", "sections", "dependencies")
+OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes", "sections", "dependencies", "repairs")
 OPTIONAL_KEYS = {
     "runtime": ("bounds", "linked", "op_standard", "programs", "supplied"),
     "needs": ("gfx", "lacks", "packages"),
@@ -156,6 +156,25 @@ class LockedProject(Data):
     editable_at: str = ""
 
 
+class Repair(Data):
+    """A change of tfrig's own choices, without which something that the user has asked for does not work."""
+
+    #: What does not work without it, as the rest of a sentence that starts with "since".
+    reason: str
+    #: The user's package that needs it, if it is one. The repair goes when that package does.
+    culprit: str = ""
+    #: Bounds on Python packages, which may be on `tensorflow` too.
+    bounds: tuple[str, ...] = ()
+    #: The Python packages and the extras that it adds.
+    packages: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+
+    @property
+    def change(self) -> str:
+        """What it does, in a few words."""
+        return ", ".join([*self.bounds, *self.packages, *self.extras])
+
+
 class Lock(Data):
     """All that one environment consists of, with the hash of every file."""
 
@@ -176,6 +195,7 @@ class Lock(Data):
     sections: dict[str, list[str]] = field(default_factory=dict)
     #: What each package needs, by their `node`. A lock of tfrig 0.1 does not say.
     dependencies: dict[str, list[str]] = field(default_factory=dict)
+    repairs: tuple[Repair, ...] = ()
 
     def __post_init__(self) -> None:
         # The warnings take the words in which they are stored, so that a lock equals its copy from the disk.
@@ -192,6 +212,8 @@ class Lock(Data):
         data["total"] = {"files": len(self.files)}
         if "projects" in data:
             data["projects"] = [_without_empty(project, ("editable_at",)) for project in data["projects"]]
+        if "repairs" in data:
+            data["repairs"] = [_without_empty(repair, tuple(repair)) for repair in data["repairs"]]
         for part, keys in OPTIONAL_KEYS.items():
             data[part] = _without_empty(data[part], keys)
         return dict(data)
@@ -212,6 +234,7 @@ class Lock(Data):
             indexes=data.get("indexes", ""),
             sections=data.get("sections", {}),
             dependencies=data.get("dependencies", {}),
+            repairs=tuple(map(_repair_of, data.get("repairs", ()))),
         )
 
     def is_for(self, request: RequestData) -> bool:
@@ -290,6 +313,11 @@ class Lock(Data):
 def conda_node(name: str) -> str:
     """Return the name under which a lock's `dependencies` know a conda package."""
     return f"{CONDA_PACKAGES}:{name}"
+
+
+def _repair_of(data: dict[str, Any]) -> Repair:
+    lists = {key: tuple(data.get(key, ())) for key in ("bounds", "packages", "extras")}
+    return Repair(data["reason"], data.get("culprit", ""), **lists)
 
 
 def _without_nodes(runtime: Runtime, dropped: set[str]) -> Runtime:

@@ -16,6 +16,13 @@ from .text import Setting, Text, text
 IMPORT_PREFIX = "import-"
 #: The same for a package of conda-forge that was asked for.
 CONDA_PREFIX = "conda-"
+#: The same for a saved model of the user's.
+MODEL_PREFIX = "model-"
+PREFIXES = (IMPORT_PREFIX, CONDA_PREFIX, MODEL_PREFIX)
+#: The name of the check of the user's code, and of its suite.
+CODE = "code"
+#: The name of the suite of the user's models.
+MODELS = "saved_models"
 #: A check that runs on each GPU has this prefix in its record. In a result, the GPU's number stands for the N.
 EACH_GPU = "gpuN-"
 
@@ -30,6 +37,8 @@ class When(Enum):
     COMPANIONS = "If the lock lists the check of a companion"
     CONDA = "If the lock has programs or libraries of conda-forge"
     PACKAGES = "If you have named packages"
+    CODE = "If `code` is set"
+    MODELS = "If `models` is set"
     PACKAGES_AND_GPU = "If one of your packages did not import, on a host with a GPU or its driver"
     ON_REQUEST = "Only for another command"
 
@@ -51,6 +60,8 @@ class Advice(Enum):
     GPU = "Check that this user can use the GPU, and that it is free"
     COMPANION = "Take a version of the companion that passes with this TensorFlow"
     PACKAGE = "Add what the package misses, or take another version"
+    CODE = "Take a TensorFlow, or packages, that have what the code lacks"
+    MODEL = "Take the TensorFlow, the Keras and the Python that saved the model"
     GENERAL = "Try without your own packages, or with another TensorFlow"
 
 
@@ -286,6 +297,24 @@ SUITES = (
             ),
         ),
     ),
+    Suite(
+        CODE,
+        when=When.CODE,
+        gpus=Gpus.HIDDEN,
+        checks=(
+            CheckSpec(
+                CODE,
+                "What your code takes from other packages resolves, and large ones load in the orders that it uses.",
+                advice=Advice.CODE,
+            ),
+        ),
+    ),
+    Suite(
+        MODELS,
+        when=When.MODELS,
+        gpus=Gpus.HIDDEN,
+        checks=(CheckSpec("model-NAME", "That saved model loads.", advice=Advice.MODEL),),
+    ),
     Suite("packages_with_gpus", when=When.PACKAGES_AND_GPU, gpus=Gpus.VISIBLE),
     Suite("inventory", when=When.ON_REQUEST, gpus=Gpus.VISIBLE, role="doctor"),
     Suite("installation", when=When.ON_REQUEST, gpus=Gpus.IN_TURN, role="doctor"),
@@ -323,8 +352,8 @@ def suites_to_run(conditions: Collection[When], locked_checks: Sequence[str]) ->
 
 
 def check_names() -> tuple[str, ...]:
-    """Return the name of every check but those of packages and companions. The checks of GPU 0 come last."""
-    named_by_user = (When.COMPANIONS, When.CONDA, When.PACKAGES)
+    """Return the name of every check but those of packages, models and companions. The checks of GPU 0 come last."""
+    named_by_user = (When.COMPANIONS, When.CONDA, When.PACKAGES, When.MODELS)
     names = [check.name for suite in SUITES if suite.when not in named_by_user for check in suite.checks]
     once = [name for name in names if not name.startswith(EACH_GPU)]
     on_first_gpu = [name.replace(EACH_GPU, "gpu0-") for name in names if name.startswith(EACH_GPU)]
@@ -336,7 +365,7 @@ def spec_of(name: str) -> CheckSpec | None:
 
     Return None for a companion's check, and for the result of a suite whose process ended between two checks.
     """
-    for prefix in (IMPORT_PREFIX, CONDA_PREFIX):
+    for prefix in PREFIXES:
         if name.startswith(prefix):
             return CHECKS[f"{prefix}NAME"]
     return CHECKS.get(re.sub(r"^gpu\d+-", EACH_GPU, name))
@@ -346,6 +375,11 @@ def advice_for(name: str) -> Advice | Text:
     """Return what to advise when the result with this name has failed. Only the catalog knows the companions."""
     spec = spec_of(name)
     return spec.advice if spec else Advice.GENERAL
+
+
+def is_of_the_project(name: str) -> bool:
+    """Return whether the result with this name is of the user's code or of one of their models."""
+    return name in (CODE, MODELS) or name.startswith(MODEL_PREFIX)
 
 
 def uses_gpu(name: str) -> bool:

@@ -37,7 +37,7 @@ class CarryOver:
     """
 
     def __init__(self, lock: Lock, task: CheckTask, programs: dict[str, str], host: object) -> None:
-        shared = asdict(replace(task, suites=(), checks=(), packages=(), frameworks=()))
+        shared = asdict(replace(task, suites=(), checks=(), packages=(), frameworks=(), code=None, models={}))
         self._lock = lock
         self._conditions = digest_of([shared, programs, lock.runtime.variables, lock.runtime.linked, host])
         #: The results that are carried over, by the name of their check.

@@ -69,7 +69,12 @@ def run_checks_in(python: str, programs: dict[str, str], task: CheckTask) -> lis
     if program is None:
         fix = text("Correct ", Setting("doctor_python"), ".")
         raise TfrigError("python-unusable", f"This host has no program {python}.", fix)
-    return _run_with(os.path.abspath(program), dict(os.environ), programs, task)
+    variables = dict(os.environ)
+    entries = variables.pop("PYTHONPATH", "")
+    if entries:  # The checks run in another directory. An inventory must start whatever lies on that path.
+        absolute = os.pathsep.join(os.path.abspath(entry) for entry in entries.split(os.pathsep))
+        variables["TFRIG_PYTHONPATH" if task.suites == ("inventory",) else "PYTHONPATH"] = absolute
+    return _run_with(os.path.abspath(program), variables, programs, task)
 
 
 def _run_with(

@@ -26,9 +26,11 @@ class VerifiedOn(TypedDict, total=False):
 
     gpus: list[str | None]
     driver: str | None
-    #: This and the next key are left out where they are empty.
+    #: This and the next keys are left out where they are empty.
     driver_path: str
     waived: list[str]
+    #: A digest of what the user's code needs, and of their models.
+    project: str
 
 
 class Verification(TypedDict):

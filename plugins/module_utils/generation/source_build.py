@@ -16,7 +16,7 @@ from ..common.errors import TfrigError
 from ..common.file_sources import BUILT
 from ..common.fs import locked, read_text, remove, sha256_of
 from ..common.lock import CONDA_PACKAGES, Lock, LockedFile
-from ..common.text import Setting, text
+from ..common.text import Set, Setting, text
 from ..net.cache import Cache
 from ..store import unpack
 from ..store.entries import Entry, built_entries, entries_of
@@ -97,7 +97,13 @@ def _assemble_for_build(env: Path, entry: Entry, lock: Lock, store: Store, progr
 
 def _build_error(package: LockedFile, output: str, log: Path) -> TfrigError:
     message = f"{package.name} {package.version} has no wheel, and does not build: {first_error(output)}"
-    fix = text(f"The whole log is {log}. Ask for a version that has a wheel, or change ", Setting("python"), ".")
+    fix = text(
+        f"The whole log is {log}. Ask for a version that has a wheel, or change ",
+        Setting("python"),
+        ". To do without it, ",
+        Set("exclude", [package.name]),
+        ".",
+    )
     return TfrigError("install-failed", message, fix)
 
 

@@ -7,22 +7,26 @@ import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import List
 
-from ..common.checks import Check, CheckTask
+from ..common.checks import Check, CheckTask, Ran
+from ..common.code import CodeNeeds
 from ..common.data import Data
 from ..common.errors import Problem, TfrigError
 from ..common.fs import digest_of, flush_to_disk
 from ..common.lock import Lock
-from ..common.suites import IMPORT_PREFIX, PACKAGE_SUITES
+from ..common.suites import CODE, IMPORT_PREFIX, PACKAGE_SUITES
 from ..common.text import Setting, text
 from ..generation import ownership
 from ..generation.carry import CarryOver
 from ..generation.checks import failed_imports, gpus_to_blame, run_checks, run_checks_in, run_preflight
+from ..generation.code_check import Unresolved, unresolved_in, with_verdict
 from ..generation.environment import installed_environments
 from ..generation.generation import Generation, Verification, VerifiedOn
 from ..generation.timing import time_script, users_variables
+from ..generation.user_command import run_users_command
 from ..hardware import site
 from ..hardware.probe import probe
 from ..store.gc_roots import GcRoots
@@ -88,6 +92,8 @@ class RunChecks(Operation[Checked]):
     record: bool = False
     #: For a verification, whose time and outcome are noted: whether its files are as they should be.
     is_intact: bool | None = None
+    #: The results that stand without a run. They join those of the task.
+    settled: tuple[Check, ...] = ()
     supports_dry = True
 
     def run(self, host: Host) -> Checked:
@@ -95,10 +101,13 @@ class RunChecks(Operation[Checked]):
         generation = owner.generation(self.generation)
         lock = generation.lock
         probed = digest_of(probe()) if self.record else ""
-        if self.record and lock:
+        if self.record and lock and "tensorflow" in self.task.suites:
             checks = self._run_before_switch(host, generation, lock, probed)
         else:
             checks = run_checks(generation.directory, self.programs, self.task, self.on.get("driver_path", ""))
+        if self.task.code:
+            checks = with_verdict(checks, self.task.code, partial(self._unresolved_before, owner.live()))
+        checks = [*self.settled, *checks]
         failed = [check.name for check in checks if check.status == "failed"]
         inherited = self._failing_before(owner.live(), generation, checks) if self.record else []
         blocking = [name for name in failed if name not in inherited]
@@ -117,7 +126,8 @@ class RunChecks(Operation[Checked]):
     def _run_before_switch(self, host: Host, generation: Generation, lock: Lock, probed: str) -> list[Check]:
         """Run the checks whose results cannot be carried over, and meanwhile flush the generation to the disk."""
         generation.write_driver_path(self.on)
-        carry_over = CarryOver(lock, self.task, self.programs, [self.on, probed, site.variables()])
+        on = {key: value for key, value in self.on.items() if key != "project"}
+        carry_over = CarryOver(lock, self.task, self.programs, [on, probed, site.variables()])
         for earlier in _live_beside(host, generation):
             if not carry_over.carried:
                 carry_over.take_from(earlier, generation, host.store)
@@ -129,6 +139,13 @@ class RunChecks(Operation[Checked]):
         if all(check.status != "failed" for check in checks):
             carry_over.write(generation)
         return checks
+
+    def _unresolved_before(self, live: Generation | None, names: tuple[str, ...]) -> Unresolved | None:
+        """Return those of the names that do not resolve in `live`, or None unless this generation is to replace it."""
+        if not (self.record and live) or live.number == self.generation:
+            return None
+        task = replace(self.task, suites=(CODE,), code=CodeNeeds(names))
+        return unresolved_in(run_checks(live.directory, self.programs, task, self.on.get("driver_path", "")))
 
     def _failing_before(self, live: Generation | None, new: Generation, checks: list[Check]) -> list[str]:
         """Return the failed imports of packages that this change leaves alone, and that fail in `live` as well."""
@@ -189,6 +206,20 @@ class RunDoctorChecks(Operation[List[Check]]):
 
     def run(self, host: Host) -> list[Check]:
         return run_checks_in(self.python, self.programs, self.task)
+
+
+class RunDoctorCommand(Operation[Ran]):
+    """Run the user's own command for the doctor, with the directory of the examined Python first on PATH."""
+
+    command: tuple[str, ...]
+    directory: str
+    python: str
+    seconds: float
+
+    def run(self, host: Host) -> Ran:
+        path = os.pathsep.join([os.path.dirname(self.python), os.environ.get("PATH", os.defpath)])
+        command = (self.python, *self.command) if self.command[0].endswith(".py") else self.command
+        return run_users_command(command, self.directory, {**os.environ, "PATH": path}, self.seconds)
 
 
 class TimeScript(Operation[float]):

@@ -7,6 +7,7 @@ from ansible.utils.display import Display
 from ...module_utils.common.components import installed_with
 from ..config.rollout import Rollout
 from ..workflow import goals, pipeline, transaction
+from ..workflow.repair import repair_all
 from ..workflow.results import (
     Assembled,
     HasGeneration,
@@ -42,7 +43,7 @@ def verify(action: TfrigAction) -> TaskData:
     session = action.session(goals.INSTALL)
     if session.dry:
         return action.pause(_preview(action, session, host), changed=False)
-    verified = pipeline.verify_all(session, _assembled(action, session, host))
+    verified = repair_all(session, pipeline.verify_all(session, _assembled(action, session, host)))
     return action.pause(verified, changed=_needs_assembly(host))
 
 
@@ -56,7 +57,7 @@ def switch(action: TfrigAction) -> TaskData:
     was_assembled = action.checkpoint.is_assembled
     ready = _assembled(action, session, host)
     if not was_assembled:
-        ready = pipeline.verify_all(session, ready)
+        ready = repair_all(session, pipeline.verify_all(session, ready))
     done = transaction.commit_resumed(session, ready)
     live = [env for env in done.envs if isinstance(env, Live)]
     return action.finish(done, changed=any(env.switched or env.published or env.locked.written for env in live))

@@ -44,6 +44,12 @@ def shortened(version: str, count: int) -> str:
     return ".".join(version.split(".")[:count])
 
 
+def next_series(version: str) -> str:
+    """Return the series after a version's own: `1.24` for `1.23.5`."""
+    major, minor = (*parts(version), 0)[:2]
+    return f"{major}.{minor + 1}"
+
+
 def agree(one: str, other: str) -> bool:
     """Return whether the shorter version is the start of the longer: `8.9` agrees with `8.9.4.25`."""
     return all(left == right for left, right in zip(parts(one), parts(other), strict=False))

@@ -11,12 +11,15 @@ from ...module_utils.common.components import installed_with
 from ..base.collection import COLLECTION, load_yaml
 from ..base.versions import at_least, parsed, parts, within
 from .building import Building
+from .code import CodeFacts
 from .community import LinkedLibrary, community_wheels
 from .companions import Companions
 from .compiling import Compiling
 from .gpus import Architecture, Card, Drivers
+from .modules import KnownModules
 from .native import Native
 from .package_names import PackageNames
+from .public_names import PublicNames
 from .rocm import RocmCatalog
 from .rules import Rule, Tuning
 from .vendors import GithubDownload, Licence, Platform
@@ -135,6 +138,11 @@ class Catalog:
         """Return the day on which a release came out. One that the table lacks counts as later than any."""
         return self.dates.get(release, "9999-12-31")
 
+    def date_of_series(self, release: str) -> str:
+        """Return the day on which the first release of a release's series came out. 2.16 has no patch 0."""
+        days = (day for other, day in self.dates.items() if parts(other)[:2] == parts(release)[:2])
+        return min(days, default=self.date_of(release))
+
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
         return tuple(Rule(**frozen(rule)) for rule in self._read("rules"))
@@ -206,6 +214,21 @@ class Catalog:
     def overlaps(self) -> dict[str, list[str]]:
         """For each distribution, the others that install the same package and whose users it serves."""
         return dict(self._read("overlaps"))
+
+    # What a project's code uses
+
+    @cached_property
+    def code(self) -> CodeFacts:
+        return CodeFacts(**self._read("code"))
+
+    @cached_property
+    def public_names(self) -> PublicNames:
+        return PublicNames((self.directory / "public_names.txt").read_text("utf-8"), self.code.narrowed)
+
+    @cached_property
+    def modules(self) -> KnownModules:
+        content = (self.directory / "modules.txt").read_text("utf-8")
+        return KnownModules(content, self.code.preferred, self.code.too_common)
 
     # CUDA, ROCm and the libraries around them
 

@@ -14,7 +14,7 @@ from typing import cast
 import click
 
 from ...module_utils.common.errors import TfrigError, crash
-from ...module_utils.common.text import Set, parts_of
+from ...module_utils.common.text import Set, parts_of, text
 from ..base.packaging_compat import Requirement
 from ..report.host import host_report, write_report
 from ..workflow import goals
@@ -53,6 +53,8 @@ def _run_locally(job: Job) -> bool:
     host = job.command.run_locally(job)
     if host is None:
         return True
+    if _gives_up_inferred_packages(job, host):
+        return _run_locally(job.again())
     output.show(job, host)
     fixes = _offered_fixes(job, host)
     if fixes and job.console.ask("Put that into tfrig.yml, and try again?"):
@@ -60,6 +62,19 @@ def _run_locally(job: Job) -> bool:
     if job.settings.report_dir:
         write_report(host_report(host, job.console.words), job.settings.report_dir)
     return not (host.problems or host.stop)
+
+
+def _gives_up_inferred_packages(job: Job, host: HostResult[Stage]) -> bool:
+    """Take out of a new project the packages that only its imports have led to, if they neither build nor import."""
+    draft = job.draft
+    parts = [part for problem in host.problems for part in parts_of(problem.fix)]
+    names = [name for part in parts if isinstance(part, Set) and part.key == "exclude" for name in part.value]
+    if not (draft and names and draft.inferred.keys() >= set(names)):
+        return False
+    job.console.note(text("Going on without ", ", ".join(names), ". ", host.problems[0].message), "yellow")
+    for name in names:
+        draft.give_up(name)
+    return True
 
 
 def _offered_fixes(job: Job, host: HostResult[Stage]) -> list[Set]:

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,31 +16,31 @@ from typing import Any
 import click
 
 from ...module_utils.common.errors import TfrigError, not_none
-from ...module_utils.common.formatting import first_few, truncate
+from ...module_utils.common.formatting import truncate
 from ...module_utils.common.sections import DEV
 from ...module_utils.common.text import Set, Setting
 from ..base.journal import Journal
 from ..config import values
+from ..config.hardware import hardware_of_class
 from ..config.project_file import ProjectFile
 from ..config.records.model import PREFIX
 from ..config.records.table import ENVIRONMENT_KEYS
 from ..config.settings import Settings, parse_settings
+from ..inference.draft import Draft
+from ..workflow import goals
 from ..workflow.goals import Goal
 from ..workflow.local import LocalRemote
 from ..workflow.session import Session
 from ..workflow.transaction import Hooks
 from . import interrupts, venv
 from .console import Console
-from .discovery import dependency_file, files_passed_over
 from .edits import Editor, new_project
 from .given import declared_hardware, given_settings
 from .options import Options
-from .package_lines import PackageLine
 from .record import CommandRecord, Groups, ProjectUse, Variables
 
 #: The name of this machine in reports.
 HOST = "localhost"
-FILES_SHOWN = 8
 
 
 class Job:
@@ -48,6 +49,8 @@ class Job:
     def __init__(
         self, command: CommandRecord, options: Options, console: Console, run_dir: Path, fixes: Iterable[Set] = ()
     ) -> None:
+        #: The settings that were read from the directory, if this run makes the project.
+        self.draft: Draft | None = None
         #: The changes to tfrig.yml to which the user has agreed, after an earlier try has failed.
         self.fixes = tuple(fixes)
         self.command = command
@@ -76,6 +79,9 @@ class Job:
     @cached_property
     def variables(self) -> Variables:
         """The settings that do not belong in tfrig.yml, as the variables of a playbook."""
+        return self._variables_of(self.project)
+
+    def _variables_of(self, project: ProjectFile | None) -> Variables:
         options = self.options
         given = {key: value for key, value in self._given.items() if key not in ENVIRONMENT_KEYS}
         if options.inventory:  # A path on other hosts stays as it is typed.
@@ -83,7 +89,7 @@ class Job:
         else:
             given["root"] = options.directory("root") or given.get("root") or venv.remembered_root(self.directory)
         if self._extras_of_this_run:
-            saved = not_none(self.project).envs.values()
+            saved = not_none(project).envs.values()
             listed = [name for env in saved for name in values.items(Setting("extras"), env.get("extras") or [])]
             given["extras"] = [*listed, *self._extras_of_this_run]
         given["cache_dir"] = options.directory("cache_dir") or given.get("cache_dir")
@@ -91,7 +97,7 @@ class Job:
         given["hardware"] = values.mapping(Setting("hardware"), given.get("hardware", {})) | declared
         if declared and sys.platform != "linux" and not options.inventory:
             given.setdefault("probe", "false")
-        first = next(iter(self.project.envs)) if self.project and self.command.starts_program else None
+        first = next(iter(project.envs)) if project and self.command.starts_program else None
         given["only"] = options.env or given.get("only") or first
         return {PREFIX + key: value for key, value in given.items() if value}
 
@@ -102,13 +108,16 @@ class Job:
 
     def session(self, goal: Goal) -> Session:
         """Return a session of the workflow on this machine."""
-        remote = LocalRemote(self.settings, self.options.dry, self.console.progress)
+        return self._session_with(self.settings, goal)
+
+    def _session_with(self, settings: Settings, goal: Goal) -> Session:
+        remote = LocalRemote(settings, self.options.dry, self.console.progress)
         scratch = self.run_dir / "scratch"
         scratch.mkdir(exist_ok=True)
         return Session(
             host=HOST,
             goal=goal,
-            settings=self.settings,
+            settings=settings,
             remote=remote,
             run_dir=self.run_dir,
             scratch=scratch,
@@ -133,11 +142,13 @@ class Job:
         )
         return tuple(dict.fromkeys([*((DEV,) if installed is None else installed), *added_to]))
 
-    def again(self, fixes: Iterable[Set]) -> Job:
-        """Return this run anew, with these changes to tfrig.yml."""
+    def again(self, fixes: Iterable[Set] = ()) -> Job:
+        """Return this run anew, with its draft as it is now, and with these changes to tfrig.yml."""
         run_dir = self.run_dir / "again"
         run_dir.mkdir()
-        return Job(self.command, self.options, self.console, run_dir, fixes)
+        job = Job(self.command, self.options, self.console, run_dir, fixes)
+        job.draft = self.draft
+        return job
 
     def hooks(self) -> Hooks:
         """Return the hooks with which a transaction saves this run's edits, undisturbed by signals."""
@@ -194,10 +205,8 @@ class Job:
             self._check_absence_of_project()
             if not self._may_make_project:
                 return None
-            if "requirements" not in wanted:
-                wanted |= self._own_dependency_file()
             name = self.options.env or ("default" if self.command.project is ProjectUse.DRAFTS else "")
-            project = new_project(self.directory, name)
+            project = self._drafted(new_project(self.directory, name))
         self._check_environment(project)
         if not (wanted or self.command.edit or self.fixes):
             return project
@@ -236,23 +245,28 @@ class Job:
             fix = f"{values.suggestion(name, project.envs)}It has {', '.join(project.envs)}."
             raise TfrigError("bad-value", f"{project.path} has no environment {truncate(name)}.", fix)
 
-    def _own_dependency_file(self) -> dict[str, str]:
-        """Return the setting with which a new project takes its directory's dependency file, and say which that is."""
-        try:
-            file = dependency_file(self.directory)
-        except TfrigError:
-            if "requirements" not in self._given:
-                raise
-            file = None  # Of the files that disagree, `add -r` has named the one that counts.
-        if file and file.name == "setup.py" and "." in map(_place_of, self.options.packages):
-            return {}  # The user adds the project themselves.
-        if file:
-            self.console.note(f"Taking the packages of {file.relative_to(self.directory)}.")
-        others = files_passed_over(self.directory, file)
-        if others and "requirements" not in self._given:
-            self.console.note(f"Not read: {first_few(others, FILES_SHOWN)}. `tfrig add -r FILE` adds one.")
-        return {"requirements": str(file)} if file else {}
+    def _drafted(self, project: ProjectFile) -> ProjectFile:
+        """Return a new project with the settings that its files lead to, and tell the user what goes with those."""
+        if self.draft is None:
+            self.draft = self._read_directory(project)
+            for note in self.draft.notes:
+                self.console.note(note)
+        return replace(project, text=project.text + self.draft.text)
 
+    def _read_directory(self, bare: ProjectFile) -> Draft:
+        """Draft the settings. What the command line says counts as the project's own word."""
+        from ..workflow import init  # noqa: PLC0415  A project is drafted once, and used many times.
 
-def _place_of(line: str) -> str:
-    return PackageLine.of(line).identity
+        options = self.options
+        given = self._edited(bare)
+        variables = self._variables_of(bare)
+        if options.inventory:  # This machine says nothing of those hosts.
+            variables = {name: value for name, value in variables.items() if name != f"{PREFIX}root"}
+            variables |= {f"{PREFIX}probe": "false", f"{PREFIX}hardware": hardware_of_class(init.ANY_MACHINE)}
+        settings = parse_settings(variables, str(self.directory), local=True, project=bare)
+        session = self._session_with(settings, goals.PLAN if self.command.project is ProjectUse.DRAFTS else goals.LOCK)
+        chosen = next(iter(not_none(given).envs.values()))
+        if options.source_python:
+            return init.draft_from(session, self.directory, options.source_python, chosen)
+        paths = [Path(os.path.realpath(Path(path).absolute().parent), Path(path).name) for path in options.paths]
+        return init.draft_project(session, self.directory, [Path(os.path.normpath(path)) for path in paths], chosen)

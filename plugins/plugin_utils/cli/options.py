@@ -38,6 +38,9 @@ class Options:
     #: The lines to add to tfrig.yml, or the packages to remove from it.
     packages: tuple[str, ...] = ()
     editable: tuple[str, ...] = ()
+    #: What `tfrig init` reads in place of the whole project: these paths, or the environment of this Python.
+    paths: tuple[str, ...] = ()
+    source_python: str = ""
     #: The program that `tfrig run` starts, and its arguments.
     program: tuple[str, ...] = ()
     #: The settings that have an option or an argument of their own, by their keys.

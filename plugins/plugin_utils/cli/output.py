@@ -120,7 +120,9 @@ def _show_change(job: Job, host: HostResult[Stage], env: Stage) -> None:
         for repair in repairs_of(env):
             console.note(repair)
         has_the_same_stack = previous and previous.stack == locked.lock.stack
-        kinds = {Kind.NOT_CHECKED} if has_the_same_stack else {Kind.NOT_CHECKED, Kind.LICENCE, Kind.SLOWER}
+        kinds = {Kind.NOT_CHECKED, Kind.CODE}
+        if not has_the_same_stack:
+            kinds |= {Kind.LICENCE, Kind.SLOWER}
     for detail in details(host, env):
         if detail.kind in kinds:
             console.note(detail.text)

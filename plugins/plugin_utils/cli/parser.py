@@ -37,6 +37,22 @@ class CommandGroup(click.Group):
         return super().resolve_command(ctx, args)
 
 
+class CommandWithDashes(click.Command):
+    """A command that gives the words after `--` to a setting, and not to its own arguments."""
+
+    setting = ""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" in args:
+            dashes = args.index("--")
+            ctx.ensure_object(Options).given[self.setting] = args[dashes + 1 :]
+            args = args[:dashes]
+        return super().parse_args(ctx, args)
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
 def _show_version(context: click.Context, _parameter: click.Parameter, is_asked: bool) -> None:
     if is_asked:
         from ..base.collection import COLLECTION, load_yaml  # noqa: PLC0415
@@ -62,13 +78,17 @@ def _start(command: CommandRecord) -> None:
 
 def click_command(command: CommandRecord) -> click.Command:
     """Return the command that click parses and runs for a record."""
-    return click.Command(
+    kind = CommandWithDashes if command.setting_after_dashes else click.Command
+    made = kind(
         name=command.name,
         help=command.help,
         params=[*command.parameters, *COMMON],
         context_settings=dict(command.parsing),
         callback=partial(_start, command),
     )
+    if isinstance(made, CommandWithDashes):
+        made.setting = command.setting_after_dashes
+    return made
 
 
 SHOW_VERSION = click.Option(

@@ -84,6 +84,8 @@ class CommandRecord:
     #: The settings of click's context, for a command that passes words on to another program.
     parsing: Mapping[str, bool] = field(default_factory=dict)
 
+    #: The setting that takes the words after `--`.
+    setting_after_dashes: str = ""
     #: Whether -r adds a dependency file to the project's. Otherwise it replaces them.
     adds_dependency_file: bool = False
     #: Whether --env may name an environment in ROOT that the project does not have.

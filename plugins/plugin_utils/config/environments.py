@@ -37,9 +37,7 @@ def environments(
     """
     from_project = {}
     if project:
-        in_project = partial(_in_project, project.directory)
-        for name, settings in project.envs.items():
-            from_project[name] = _with_absolute_paths(settings, in_project, str(project.directory))
+        from_project = {name: in_project(settings, project.directory) for name, settings in project.envs.items()}
     shared = {key: given[key] for key in ENVIRONMENT_KEYS if key in given}
     entries: dict[str, Any] = SETTINGS["envs"].read(given)
     beside_inventory = partial(values.input_file, inventory_dir=inventory_dir)
@@ -48,6 +46,11 @@ def environments(
         entry = values.mapping(Setting(f"envs.{name}"), entries.get(name) or {}, ENVIRONMENT_KEYS)
         found[name] = from_project.get(name, {}) | _with_absolute_paths(shared | entry, beside_inventory, inventory_dir)
     return found
+
+
+def in_project(settings: dict[str, Any], directory: Path) -> dict[str, Any]:
+    """Return the settings of an environment in tfrig.yml, with each path from the project's directory."""
+    return _with_absolute_paths(settings, partial(_in_project, directory), str(directory))
 
 
 def _with_absolute_paths(given: dict[str, Any], locate: Locate, directory: str | None) -> dict[str, Any]:
@@ -60,6 +63,9 @@ def _with_absolute_paths(given: dict[str, Any], locate: Locate, directory: str |
         subject = Setting("requirements")
         paths = [str(locate(subject, path)) for path in values.paths(subject, given["requirements"])]
         settings["requirements"] = paths if len(paths) > 1 else paths[0]
+    for key in ("code", "models"):
+        if given.get(key):
+            settings[key] = [str(locate(Setting(key), path)) for path in values.paths(Setting(key), given[key])]
     if directory and any(map(given.get, WITH_RELATIVE_PATHS)):
         settings["directory"] = directory
     if given.get("wheel"):

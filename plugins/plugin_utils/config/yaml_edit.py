@@ -24,20 +24,20 @@ def put(text: str, place: Place, value: object) -> str:
     if not isinstance(parent, yaml.CollectionNode):
         if above:
             return put(text, above, {last: value})
-        return _insert_line_after(text, len(text), f"{last}: {_as_yaml(value)}")
+        return _insert_line_after(text, len(text), f"{last}: {as_yaml(value)}")
     node = _node(text, place)
     if node is None:
-        return _add_entry(text, parent, f"{last}: {_as_yaml(value)}")
+        return _add_entry(text, parent, f"{last}: {as_yaml(value)}")
     start = _after_colon(text, place) if _is_block(node) else node.start_mark.index
     space = " " if text[start - 1] == ":" else ""
-    return text[:start] + space + _as_yaml(value) + text[_end(node) :]
+    return text[:start] + space + as_yaml(value) + text[_end(node) :]
 
 
 def append(text: str, place: Place, item: str) -> str:
     """Add an item to the end of the list at a place, or put a list of that item there."""
     node = _node(text, place)
     if isinstance(node, yaml.SequenceNode):
-        return _add_entry(text, node, _as_yaml(item))
+        return _add_entry(text, node, as_yaml(item))
     return put(text, place, [item])
 
 
@@ -176,13 +176,13 @@ def _newline(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def _as_yaml(value: object) -> str:
+def as_yaml(value: object) -> str:
     """Return a value on one line, with quotes only where a string needs them."""
     if isinstance(value, dict):
-        entries = [f"{_as_yaml(key)}: {_as_yaml(item)}" for key, item in value.items()]
+        entries = [f"{as_yaml(key)}: {as_yaml(item)}" for key, item in value.items()]
         return "{" + ", ".join(entries) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_as_yaml, value)) + "]"
+        return "[" + ", ".join(map(as_yaml, value)) + "]"
     if isinstance(value, str) and PLAIN.fullmatch(value):
         return value
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())

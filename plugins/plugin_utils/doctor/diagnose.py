@@ -12,11 +12,15 @@ from ..catalog.wheel import PACKAGES
 from .evidence import METAPACKAGE_NEEDS, OTHER_PACKAGES, Evidence, Finding, InstalledTensorFlow
 from .nvidia import gpu_findings, unseen_gpus
 from .rocm import rocm_findings
+from .situation import crash_findings, optional_import_findings, path_findings
 
 
 def diagnose(evidence: Evidence, catalog: Catalog) -> tuple[list[Problem], list[Problem]]:
     """Return the problems and the warnings. A fault that an earlier one explains is left out."""
     broken = _broken_bounds(evidence)
+    of_the_path, path_warnings = path_findings(evidence)
+    if of_the_path:
+        return [*of_the_path], [*path_warnings]
     output = " ".join(evidence.failures.values()).lower()
     # A broken bound is blamed first if the output of a failed check names its package.
     blamed = [finding for name, finding in broken.items() if name in output.replace("_", "-")]
@@ -24,10 +28,12 @@ def diagnose(evidence: Evidence, catalog: Catalog) -> tuple[list[Problem], list[
     gpu = [*gpu_findings(evidence, catalog), *rocm_findings(evidence, catalog)]
     if "import" in evidence.failures:
         linked = gpu if "cannot open shared object" in output else []
-        problems = _why_import_fails(evidence, [*blamed, *linked], suspects, gpu)
+        optional = list(optional_import_findings(evidence, catalog))
+        problems = _why_import_fails(evidence, [*(optional or blamed), *linked], suspects, gpu)
     else:
         problems = _why_it_misbehaves(evidence, blamed or suspects, gpu)
-    return [*problems], [finding for finding in broken.values() if finding not in problems]
+    warnings = [*path_warnings, *(finding for finding in broken.values() if finding not in problems)]
+    return [*problems, *crash_findings(evidence, catalog)], [*warnings]
 
 
 def _why_import_fails(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from ...module_utils.common.checks import Check
@@ -45,6 +45,8 @@ class Package(TypedDict):
     version: str
     needs: list[str]
     installer: str
+    #: Its direct_url.json, if it has come from a path or a URL.
+    origin: dict[str, Any]
 
 
 class Inventory(TypedDict):
@@ -55,7 +57,16 @@ class Inventory(TypedDict):
     library_path: str
     rocm: str
     gfx_override: str
+    legacy_keras: bool
+    #: The entries of PYTHONPATH that were made for another series of Python, each with that series.
+    foreign_paths: dict[str, str]
+    #: The path of each module, in the user's directory or on PYTHONPATH, that hides another of its name.
+    shadows: dict[str, str]
+    #: The top-level modules that can be imported.
+    modules: list[str]
     packages: dict[str, Package]
+    #: The version of each conda package.
+    conda: dict[str, str]
     #: The directories that have a library, by its file name.
     libraries: dict[str, list[str]]
 
@@ -110,6 +121,8 @@ class Evidence:
     checks: dict[str, Check]
     hardware: Hardware
     driver_facts: NvidiaFacts | None = None
+    #: How each order of imports has ended the process.
+    crashes: dict[str, str] = field(default_factory=dict)
 
     def answer(self, check: str) -> Any:
         """Return what a check has reported as JSON, or None if it has not passed."""

@@ -11,7 +11,7 @@ from ...module_utils.common.components import INSTALL_ORDER, TOOLS
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.formatting import first_few
-from ...module_utils.common.lock import Lock, LockedFile, LockedProject, RequestData, Stack
+from ...module_utils.common.lock import Lock, LockedFile, LockedProject, Repair, RequestData, Stack
 from ...module_utils.common.text import Setting, text
 from ..base.packaging_compat import Requirement
 from ..base.progress import TimeIsUpError
@@ -26,7 +26,7 @@ from ..resolver.resolve import resolve
 from ..sources.apt import AptRepository
 from ..sources.clients import Sources
 from ..sources.local_archive import supplied_file
-from ..sources.pypi import ConflictError, Target, glibc_floor
+from ..sources.pypi import ConflictError, Target, glibc_floor, names_in
 from ..sources.resolution import Graph, Pins
 from ..sources.wheel_index import OutsideWheels
 from ..wheels.custom import inspected_wheel
@@ -37,6 +37,7 @@ from .native_needs import native_needs
 from .other_sections import section_nodes, with_other_sections
 from .own_projects import within_own_projects
 from .python_packages import PackageLocker, installer_files
+from .repairs import repaired
 from .rocm import rocm_files
 from .search import Search, without_bounds
 from .user_packages import UserPackages, gather
@@ -90,11 +91,17 @@ class Locker:
         moving: tuple[str, ...],
         refresh: bool,
         discovered: Discovered,
+        repairs: tuple[Repair, ...] = (),
     ) -> Lock:
         """Return the lock of this plan, or of the next with which the user's packages resolve.
 
-        `sibling` is a lock of another class of hardware, whose Python packages are preferred.
+        `sibling` is a lock of another class of hardware, whose Python packages are preferred. With `repairs`, a
+        conflict is raised without the search for advice: it is none of the user's.
         """
+        asked = request.to_data()
+        if repairs:
+            request = repaired(request, repairs)
+            plan = self._planned(request, plan, discovered)
         kept = _kept(old, moving)
         shared = [file for file in _kept(sibling, moving) if file.component == "tf_wheel"]
         user = gather(
@@ -113,15 +120,24 @@ class Locker:
         try:
             refuse_unknown_names(user)
             with self._sources.progress.limited_to(self._sources.lock_timeout):
-                plan, user, tried = self._search(plan, user, old)
+                plan, user, tried = self._search(plan, user, old, explains=not repairs)
             self._sources.progress.step = f"looking up the files of TensorFlow {plan.stack.tensorflow}"
-            return self._lock(plan, user, old, moving, tried=tried, asked=request.to_data())
+            return replace(self._lock(plan, user, old, moving, tried=tried, asked=asked), repairs=repairs)
         except ConflictError as conflict:
             raise explain_conflict(conflict, user, plan.stack.python) from None
         finally:
             answers.wait()
 
-    def _search(self, plan: Plan, user: UserPackages, old: Lock | None) -> tuple[Plan, UserPackages, Pins | None]:
+    def _planned(self, request: Request, before: Plan, discovered: Discovered) -> Plan:
+        """Return the plan of a changed request, which keeps what it can of the plan before."""
+        outcome = resolve(request, self._hardware, self._catalog, before.stack, discovered)
+        if isinstance(outcome, Refusal):
+            raise TfrigError.of(render.refusal(outcome.cause, request, self._hardware, self._catalog, discovered))
+        return outcome
+
+    def _search(
+        self, plan: Plan, user: UserPackages, old: Lock | None, explains: bool
+    ) -> tuple[Plan, UserPackages, Pins | None]:
         """Return the best plan, the user's packages with the bounds that it needs, and how they resolve with it."""
         request = user.request
         if not (request.has_packages or request.as_of or request.sections):
@@ -131,7 +147,7 @@ class Locker:
         try:
             best = search.best(plan)
             if not best:
-                return self._with_a_compiler(search)
+                return self._with_a_compiler(search, explains)
         except TimeIsUpError:
             raise explain_time_limit(search, self._sources) from None
         user = search.user
@@ -139,15 +155,15 @@ class Locker:
         user, best = with_other_sections(user, best, old.sections if old else (), search.trials, self._catalog)
         return best.plan, user, best.pins
 
-    def _with_a_compiler(self, search: Search) -> tuple[Plan, UserPackages, None]:
+    def _with_a_compiler(self, search: Search, explains: bool) -> tuple[Plan, UserPackages, None]:
         """Return a failed plan that resolves once source packages may be compiled, or explain the failure."""
         user = search.user
         plan, conflict = most_telling(search)
-        if conflict.uncompiled:
+        if conflict.uncompiled and (explains or not names_in(user.constraints) & set(conflict.uncompiled)):
             self._sources.progress.step = f"trying {', '.join(conflict.uncompiled)} from source"
             if not isinstance(search.trials.with_a_compiler(user, plan), ConflictError):
                 return plan, user, None
-        raise explain_search(search, self._hardware, self._catalog)
+        raise explain_search(search, self._hardware, self._catalog) if explains else conflict
 
     def _lock(
         self,
@@ -222,9 +238,7 @@ class Locker:
         self._sources.fetch([file])
         wheel = inspected_wheel(plan.wheel, file, self._catalog, self._sources)
         discovered = user.discovered.with_inspected(wheel, request)
-        outcome = resolve(request, self._hardware, self._catalog, plan.stack, discovered)
-        if isinstance(outcome, Refusal):
-            raise TfrigError.of(render.refusal(outcome.cause, request, self._hardware, self._catalog, discovered))
+        outcome = self._planned(request, plan, discovered)
         # What the search has decided about bounds still holds.
         outcome = without_bounds(outcome, set(outcome.yielding) - set(plan.yielding))
         return replace(outcome, companion_bounds=plan.companion_bounds), replace(user, discovered=discovered)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..base.packaging_compat import Requirement, SpecifierSet
 from ..base.threads import map_side_by_side
-from ..base.versions import parsed, parts, shortened
+from ..base.versions import next_series, parsed, shortened
 from ..catalog.companions import LAG
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
@@ -185,13 +185,13 @@ class Trials:
     def bounds_by_date(self, names: list[str], plan: Plan) -> dict[str, str]:
         """Return bounds, with their reasons, that hold companions at the series of this TensorFlow's time."""
         release = plan.stack.tensorflow
-        day = self._date_of(f"{shortened(release, 2)}.0") + LAG
+        day = min(date.fromisoformat(self._catalog.date_of_series(release)), date.today()) + LAG
         packages = []
         for name in names:
             with suppress(ConflictError):  # It is younger, or the mirror has no dates.
                 packages += self._published_before(name, plan, day)
         reason = f"later ones came after TensorFlow {release}"
-        return {f"{package['name']}<{_next_series(package['version'])}": reason for package in packages}
+        return {f"{package['name']}<{next_series(package['version'])}": reason for package in packages}
 
     def misfits(self, user: UserPackages, python: str) -> int:
         """Count the user's lines that allow no wheel for this Python. The one they were written on has the fewest."""
@@ -256,8 +256,3 @@ def _left_to_tfrig(user: UserPackages, plan: Plan, pins: Pins) -> set[str]:
 def _is_uploaded_before(package: PylockTable, day: date) -> bool:
     files = package.get("wheels") or [package["sdist"]]
     return any(file.get("upload-time") and file["upload-time"].date() < day for file in files)
-
-
-def _next_series(version: str) -> str:
-    major, minor = (*parts(version), 0)[:2]
-    return f"{major}.{minor + 1}"

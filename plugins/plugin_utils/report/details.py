@@ -7,6 +7,7 @@ from enum import Enum, auto
 from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, not_none
 from ...module_utils.common.lock import Stack
+from ...module_utils.common.suites import CODE
 from ...module_utils.common.text import Command, Set, Text, text
 from ..catalog.loader import shipped_catalog
 from ..workflow import goals
@@ -36,6 +37,8 @@ class Kind(Enum):
     CHANGE = auto()
     CHECKED = auto()
     NOT_CHECKED = auto()
+    #: How many of the user's files resolve, and what the others lack.
+    CODE = auto()
     LICENCE = auto()
     OPTIMIZED = auto()
     #: The models for which an optimization is slower than the official wheel.
@@ -66,6 +69,7 @@ def details(host: HostResult[Stage], env: Stage) -> list[Detail]:
     lines = [Detail(Kind.CHANGE, change) for change in changes_of(env)]
     lines += _passed_checks(env)
     lines += _skipped_checks(env)
+    lines += _code(env)
     is_new = env.status == "planned" or (isinstance(env, Live) and env.switched)
     if host.goal != goals.ROLLBACK and is_new:
         lines += _about_the_stack(not_none(stack_of(env)), optimizations_of(env))
@@ -119,6 +123,11 @@ def _names(checks: list[Check]) -> str:
 def _skipped_checks(env: Stage) -> list[Detail]:
     omissions = [check.not_checked for check in checks_of(env) if check.not_checked]
     return [Detail(Kind.NOT_CHECKED, f"Not checked: {omission}.") for omission in omissions]
+
+
+def _code(env: Stage) -> list[Detail]:
+    checks = (check for check in checks_of(env) if check.name == CODE and (check.status == "passed" or check.files))
+    return [Detail(Kind.CODE, f"Code: {check.detail}.") for check in checks]
 
 
 def _about_the_stack(stack: Stack, optimizations: list[str]) -> list[Detail]:

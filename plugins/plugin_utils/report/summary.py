@@ -151,6 +151,8 @@ def _live_outcome(env: Live) -> str:
     how = f", as generation {env.generation}" if env.switched else " already"
     if broken:
         return f"is installed{with_waivers}{how}, but these still do not import: {', '.join(broken)}"
+    if any(check.leaves_no_whole_file for check in env.checks):
+        return f"is installed{with_waivers}{how}, but none of your files with TensorFlow resolves whole"
     if env.switched:
         return f"is installed{with_waivers or ' and verified'}{how}"
     if env.before.now:

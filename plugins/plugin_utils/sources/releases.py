@@ -37,10 +37,17 @@ class Release:
     version: Version
     tags: set[Tag] = field(default_factory=set)
     source: Offer | None = None
+    #: One of its wheels, for Linux if it has any.
+    wheel: Offer | None = None
     pythons: str = ""
     #: The day of its first file.
     day: str = ""
     is_yanked: bool = False
+
+    @property
+    def readable(self) -> Offer | None:
+        """The file that best shows what this version holds."""
+        return self.wheel or self.source
 
     def has_wheel_for(self, target: Target) -> bool:
         return not self.tags.isdisjoint(_tags_of(target))
@@ -65,6 +72,12 @@ class Releases:
                 _add(offer, by_version)
         #: The newest comes first.
         self.all = sorted(by_version.values(), key=lambda release: release.version, reverse=True)
+
+    @property
+    def newest(self) -> Release | None:
+        """The newest version that is neither withdrawn nor a pre-release, or else the newest of all."""
+        final = [release for release in self.all if not (release.version.is_prerelease or release.is_yanked)]
+        return next(iter(final or self.all), None)
 
     @property
     def is_pure(self) -> bool:
@@ -115,6 +128,8 @@ def _add(offer: Offer, by_version: dict[Version, Release]) -> None:
     release.day = min(release.day, offer.day)
     if is_wheel:
         release.tags |= _parsed_tags(f"{python}-{abi}-{platform}")
+        if release.wheel is None or "manylinux" in platform:
+            release.wheel = offer
     else:
         release.source = offer
 

@@ -27,7 +27,7 @@ def lock_other_classes(session: Session, env: Locked) -> list[HostResult[Locked]
     """Lock an environment for each other class that has a lock of it. Each result is named for its class."""
     names = classes_in(session.settings.lock_dir, env.name)
     others = [name for name in names if not env.file.name.startswith(f"{env.name}.{name}.")]
-    return [_lock_for_class(session, env.name, name) for name in others]
+    return [_lock_for_class(replace(session, repairs=env.lock.repairs), env.name, name) for name in others]
 
 
 def _lock_for_class(session: Session, environment: str, hardware_class: str) -> HostResult[Locked]:

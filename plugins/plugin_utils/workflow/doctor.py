@@ -1,15 +1,20 @@
 """Gathers the evidence on a host for the package `doctor`, and says how tfrig would provide a stack that works."""
 
 import json
+import os
+import re
 from dataclasses import replace
 from typing import cast
 
-from ...module_utils.common.checks import Check, CheckTask
+from ...module_utils.common.checks import Check, CheckTask, Ran
+from ...module_utils.common.code import THEN, CodeNeeds
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.lock import Stack
+from ...module_utils.common.suites import CODE
 from ...module_utils.common.text import Command, PerAdapter, Setting, Text, text
+from ...module_utils.generation.code_check import unresolved_in
 from ...module_utils.ops.driver import ReadNvidiaFacts
-from ...module_utils.ops.generation import RunDoctorChecks
+from ...module_utils.ops.generation import RunDoctorChecks, RunDoctorCommand
 from ...module_utils.ops.status import Probe, Status
 from ..base.collection import role_programs
 from ..base.versions import shortened
@@ -17,6 +22,7 @@ from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..config.records.model import PREFIX
 from ..config.request import Request
+from ..doctor.command import command_findings, unexplained
 from ..doctor.diagnose import diagnose
 from ..doctor.evidence import Evidence, InstalledTensorFlow, LoadedLibrary, identify
 from ..driver import nvidia_plan
@@ -31,6 +37,11 @@ from .results import Failed, HostResult, Machine, Named, Stage
 from .session import Session
 
 WORKLOADS = ("session", "fit", "save-load")
+#: These results only gather evidence, and no report has them.
+ONLY_EVIDENCE = ("loaded", "optional")
+#: Another stack would have these problems too.
+NOT_OF_THE_STACK = ("module-shadowed", "pythonpath-foreign", "packages-crash")
+PROGRAMS = ("verify/files/*.py", "doctor/files/*.py")
 
 
 class Examined(Stage):
@@ -63,41 +74,97 @@ def examine_host(session: Session) -> HostResult[Examined]:
 
 
 def _python_to_examine(session: Session, status: Status) -> str:
-    """Return the Python that the settings name, else that of tfrig's environment, else the host's own."""
+    """Return the Python that the settings name, else the command's, else tfrig's, else the host's own."""
     if session.settings.doctor_python:
         return session.settings.doctor_python
+    program = next(iter(session.settings.doctor_command), "")
+    if re.search(r"(^|/)python[\d.]*$", program):
+        return program
     name = next(iter(session.settings.only or session.settings.venvs), "default")
     name = status.names.get(name, name)
     return f"{status.root}/envs/{name}/bin/python" if name in status.installed else "python3"
 
 
-def _examine(session: Session, python: str, hardware: Hardware, env: Named) -> Examined | Failed:
-    catalog = session.catalog
-    programs = role_programs("verify/files/*.py", "doctor/files/*.py")
-    task = CheckTask(("inventory",), session.settings.doctor_timeout)
-    inventory = session.remote.call(RunDoctorChecks(python, programs, task))[0]
+def installed_in(session: Session, python: str, hardware: Hardware) -> InstalledTensorFlow:
+    """Return what a Python has installed, without importing any of it."""
+    task = CheckTask(("inventory",), session.settings.doctor_timeout, directory=_working_directory(session))
+    inventory = session.remote.call(RunDoctorChecks(python, role_programs(*PROGRAMS), task))[0]
     if inventory.status != "passed":
-        give = PerAdapter(text("Set ", Setting("doctor_python"), " to"), text("Give ", Command("doctor")))
+        give = PerAdapter(text("Set ", Setting("doctor_python"), " to"), "Name")
         fix = text(give, " a Python that starts, 3.6 or later.")
         raise TfrigError("python-unusable", f"{python} cannot be examined. {inventory.detail}", fix)
-    installed = identify(json.loads(inventory.detail), hardware, catalog)
+    return identify(json.loads(inventory.detail), hardware, session.catalog)
+
+
+def _examine(session: Session, python: str, hardware: Hardware, env: Named) -> Examined | Failed:
+    catalog = session.catalog
+    programs = role_programs(*PROGRAMS)
+    installed = installed_in(session, python, hardware)
     session.remote.say(f"running {installed.package} {installed.version} in {installed.inventory['executable']}")
     results = session.remote.call(RunDoctorChecks(python, programs, _task_for(session, installed, hardware)))
     lacks_driver = nvidia_plan.is_managed(hardware, "auto") and not hardware.nvidia_driver
     facts = session.remote.call(ReadNvidiaFacts()) if lacks_driver else None
     evidence = Evidence(installed, {check.name: check for check in results}, hardware, facts)
+    if evidence.answer("import"):
+        evidence = replace(evidence, crashes=_crashes(session, installed))
     problems, warnings = diagnose(evidence, catalog)
+    remedy_helps = any(problem.code not in NOT_OF_THE_STACK for problem in problems)
+    changes = []
+    if ran := _run_the_command(session, installed):
+        if ran.ending:
+            problems = [*problems, *command_findings(ran, installed, catalog)] or [unexplained(ran)]
+        else:
+            changes.append("The command has succeeded.")
     examined = Examined(
         env,
         stack=Stack(installed.version, installed.package, installed.inventory["python"], evidence.accelerator, {}),
-        checks=tuple(replace(check, detail="") if check.status == "passed" else check for check in results),
+        checks=tuple(
+            replace(check, detail="") if check.status == "passed" else check
+            for check in results
+            if check.name not in ONLY_EVIDENCE
+        ),
         python=installed.inventory["executable"],
         libraries=evidence.libraries,
         warnings=tuple(warnings),
+        changes=tuple(changes),
     )
-    if problems:
-        return Failed(_with_remedy(examined, installed, hardware, catalog), "failed", tuple(problems))
-    return examined
+    if remedy_helps:
+        examined = _with_remedy(examined, installed, hardware, catalog)
+    return Failed(examined, "failed", tuple(problems)) if problems else examined
+
+
+def _working_directory(session: Session) -> str:
+    """Return where the user works. Only the command knows that."""
+    return "" if session.has_inventory else os.getcwd()
+
+
+def _run_the_command(session: Session, installed: InstalledTensorFlow) -> Ran | None:
+    settings = session.settings
+    if not settings.doctor_command or session.dry:
+        return None
+    session.remote.say("running the command")
+    python = installed.inventory["executable"]
+    operation = RunDoctorCommand(settings.doctor_command, _working_directory(session), python, settings.doctor_timeout)
+    return session.remote.call(operation)
+
+
+def _crashes(session: Session, installed: InstalledTensorFlow) -> dict[str, str]:
+    """Return how each order of TensorFlow and another large package ends the process, if it does."""
+    others = [
+        name for name in session.catalog.code.native if name in installed.inventory["modules"] and name != "tensorflow"
+    ]
+
+    def failures(names: list[str]) -> dict[str, str]:
+        task = CheckTask((CODE,), session.settings.doctor_timeout, code=CodeNeeds(tuple(names)))
+        results = session.remote.call(
+            RunDoctorChecks(installed.inventory["executable"], role_programs(*PROGRAMS), task)
+        )
+        return {name: failure["error"] for name, failure in (unresolved_in(results) or {}).items() if THEN in name}
+
+    if not (others and failures([THEN.join(["tensorflow", *others]), THEN.join([*others, "tensorflow"])])):
+        return {}
+    pairs = [THEN.join(pair) for other in others for pair in (("tensorflow", other), (other, "tensorflow"))]
+    return failures([*pairs, *others])
 
 
 def _task_for(session: Session, installed: InstalledTensorFlow, hardware: Hardware) -> CheckTask:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,15 +14,18 @@ from ...module_utils.common.lock import Lock, RequestData, Stack
 from ...module_utils.common.sections import described
 from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, join, text
 from ..base.run_cache import once
-from ..base.versions import parts
+from ..base.versions import parts, violates
 from ..config.request import Request
 from ..explain import render
 from ..locker.create import Locker, kept_stack
 from ..locker.freshness import Freshness
+from ..locker.old_packages import repairs_for_old_packages
+from ..locker.repairs import repairs_kept
 from ..lockfile.bundle import Bundle, bundled_lock
 from ..lockfile.directory import Found, LockDirectory
 from ..resolver.host_constraints import accelerator_for, host_refusal, lock_class
 from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
+from ..sources.indexes import OwnIndexes
 from ..wheels.custom import inspected_wheel
 from .plan import find_built, resolve_or_refuse
 from .results import Built, Locked, Machine, Planned, Requested, Unbuilt
@@ -126,12 +130,10 @@ class LockChoice:
             discovered = discovered.with_inspected(wheel, request)
             plan = resolve_or_refuse(request, hardware, session.catalog, plan.stack, discovered)
         old = self._old(found)
-        locker = Locker(hardware, session.catalog, session.sources)
         step = f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}"
         session.remote.say(step)
-        refresh = bool(session.settings.update)
         with session.sources.progress.reported(session.remote.say, step):
-            lock = locker.lock_best(plan, request, old, self._sibling(found), self._updated_names, refresh, discovered)
+            lock = self._best_lock(plan, old, self._sibling(found), discovered)
         self._refuse_a_cut_lock(found, lock)
         lock = lock.portable
         is_on_disk = lock == found.lock and not found.merge and found.path.exists()
@@ -144,7 +146,30 @@ class LockChoice:
         if lock.stack.tensorflow != plan.stack.tensorflow:  # The lock's own warning says what `latest` means.
             env = replace(env, warnings=())
         warnings = self._unknown_name_warnings(lock, old)
-        return Locked.after(env, lock, str(found.path), written=written, previous=found.lock, warnings=warnings)
+        locked = Locked.after(env, lock, str(found.path), written=written, previous=found.lock, warnings=warnings)
+        return replace(locked, changes=news_of_repairs(lock, old))
+
+    def _best_lock(self, plan: Plan, old: Lock | None, sibling: Lock | None, discovered: Discovered) -> Lock:
+        """Make the lock, with the earlier repairs if they still resolve, and with those that old packages need."""
+        session = self.session
+        request = self.request
+        locker = Locker(self.machine.target, session.catalog, session.sources)
+        refresh = bool(session.settings.update)
+        lock_with = partial(locker.lock_best, plan, request, old, sibling, self._updated_names, refresh, discovered)
+        earlier = tuple(dict.fromkeys([*repairs_kept(old or sibling, request, self._updated_names), *session.repairs]))
+        lock = (earlier and unless_in_conflict(partial(lock_with, earlier))) or lock_with(())
+        indexes = OwnIndexes(request, session.sources, self.machine.hardware.arch)
+        for repair in repairs_for_old_packages(lock, old, indexes, session.catalog):
+            if not violates(lock.packages, repair.bounds[0]):
+                continue
+            better = unless_in_conflict(partial(lock_with, (*lock.repairs, repair)))
+            if better and (old is None or better.stack == lock.stack):  # To add a package moves no TensorFlow.
+                lock = better
+            else:
+                message = f"{repair.reason}, which needs {repair.change}. That does not fit this environment."
+                fix = text("If your code gets there, take the versions of its time with ", Setting("as_of"), ".")
+                lock = replace(lock, warnings=(*lock.warnings, Problem("package-outdated", message, fix)))
+        return lock
 
     def unused_lock_warnings(self, own: Locked) -> tuple[Problem, ...]:
         """Return a warning if the environment has lock files that no host of the inventory asks for."""
@@ -306,6 +331,22 @@ class LockChoice:
         if written and not session.dry:
             self._write_or_hold(found, lock)
         return Locked.after(self.env, lock, path, written=written, previous=found.lock)
+
+
+def unless_in_conflict(make: Callable[[], Lock]) -> Lock | None:
+    """Return a lock with repairs, or None if those fit neither the request nor the host."""
+    try:
+        return make()
+    except TfrigError as error:
+        if error.problem.code in ("unreachable", "registry-unreachable"):
+            raise
+        return None
+
+
+def news_of_repairs(lock: Lock, old: Lock | None) -> tuple[str, ...]:
+    """Return a sentence for each repair that the earlier lock did not have."""
+    new = (repair for repair in lock.repairs if not (old and repair in old.repairs))
+    return tuple(f"Took {repair.change}, since {repair.reason}." for repair in new)
 
 
 def _without_extras(request: RequestData) -> RequestData:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.formatting import first_few
+from ...module_utils.common.suites import is_of_the_project
 from ...module_utils.common.text import Command, PerAdapter, Set, Setting, text
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.ops.survey import Survey
@@ -18,6 +19,7 @@ from .plan import fit_warnings
 from .programs import generation_programs
 from .results import Assembled, HostResult, Live, Locked, Machine, Named, Observed, Prepared, Verified
 from .session import Session
+from .user_files import read_user_files
 from .verify import check_warnings, verified_on
 
 #: What to do about a package that a project's venv has in place of the locked one.
@@ -82,6 +84,7 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
 
     That is `Live` where nothing is left to do, `Assembled` where it must be verified again, and else `Locked`.
     """
+    digest = read_user_files(session, env.name).digest  # A wrong path is found before anything is fetched.
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
@@ -96,10 +99,15 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     checks = tuple(Check.from_data(check) for check in verification["checks"])
     if session.goal.installs and not session.dry and any(check.status == "failed" for check in checks):
         return assembled  # The user may have mended what did not import.
-    if verification["on"] == verified_on(env.lock, machine.hardware, session.settings.skip_checks) and live.published:
-        verified = Verified(assembled, checks, now=False, warnings=check_warnings(checks))
-        return Live(verified, path=machine.path_of(env.name))
-    return assembled
+    conditions = verified_on(env.lock, machine.hardware, session.settings.skip_checks)
+    earlier = verification["on"].copy()
+    project = earlier.pop("project", "")
+    if earlier != conditions or not live.published:
+        return assembled
+    if project != digest:
+        return replace(assembled, settled=tuple(check for check in checks if not is_of_the_project(check.name)))
+    verified = Verified(assembled, checks, now=False, warnings=check_warnings(checks, env.lock, session.catalog))
+    return Live(verified, path=machine.path_of(env.name))
 
 
 def live_generation(session: Session, status: Status, machine: Machine, env: Named) -> Assembled:

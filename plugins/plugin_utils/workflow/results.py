@@ -188,6 +188,8 @@ class Assembled(AfterLock):
     generation: int
     #: For a generation that is live already, how it differs from its manifests.
     damage: Problem | None = None
+    #: For one in which only the user's code and models are to be checked again, the results of the other checks.
+    settled: tuple[Check, ...] = ()
 
 
 class Verified(AfterLock):

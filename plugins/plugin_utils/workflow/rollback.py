@@ -9,6 +9,7 @@ from ...module_utils.common.lock import Lock
 from ...module_utils.common.text import Command, PerAdapter, Setting, Text, join, text
 from ...module_utils.ops.generation import Rollback
 from ...module_utils.ops.status import PastGeneration, Probe, QuickRollback, Status
+from ..catalog.loader import shipped_catalog
 from ..config.hardware import Hardware, parse_hardware
 from ..config.request import parse_request
 from ..explain import render
@@ -133,9 +134,9 @@ def _differences(before: Lock, after: Lock) -> Text:
 def _warnings(target: PastGeneration, hardware: Hardware) -> tuple[Problem, ...]:
     """Return the warnings that follow from a generation's recorded verification."""
     verification = not_none(target.record["verified"])
-    warnings = check_warnings(tuple(Check.from_data(check) for check in verification["checks"]))
+    warnings = check_warnings(tuple(map(Check.from_data, verification["checks"])), target.lock, shipped_catalog())
     waived = tuple(verification["on"].get("waived", ()))
-    if verification["on"] != verified_on(target.lock, hardware, waived):
+    if verification["on"] != verified_on(target.lock, hardware, waived, verification["on"].get("project", "")):
         message = "The GPUs or the driver have changed since this generation was verified."
         warnings += (Problem("verified-elsewhere", message, text("Run ", Command("verify"), ".")),)
     return warnings

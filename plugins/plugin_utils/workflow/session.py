@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import TfrigError
-from ...module_utils.common.lock import RequestData
+from ...module_utils.common.lock import Repair, RequestData
 from ...module_utils.common.sections import GROUP, section
 from ...module_utils.common.text import PerAdapter, Setting, Text, text
 from ...module_utils.ops.base import Operation
@@ -80,6 +80,8 @@ class Session:
     makes_venvs: bool = False
     #: The groups that are installed if an environment has them, beside those of the setting `install_groups`.
     default_groups: tuple[str, ...] = ()
+    #: The repairs that another class has needed in this run. A new lock starts with them.
+    repairs: tuple[Repair, ...] = ()
     #: The hosts that this run works on.
     hosts_of_run: Container[str] = ()
     #: Returns the other hosts of the inventory that make this request of an environment.

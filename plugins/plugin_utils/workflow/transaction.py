@@ -19,6 +19,7 @@ from ..lockfile.directory import LockDirectory, class_of
 from . import pipeline, project
 from .build import build_all
 from .classes import lock_for_linux, lock_other_classes
+from .repair import repair_all
 from .results import (
     Assembled,
     Failed,
@@ -64,7 +65,7 @@ def install_all(session: Session, hooks: Hooks) -> HostResult[Verified | Live]:
     hooks.before_downloads(installing)
     stored = pipeline.install_missing(session, installing)
     assembled = pipeline.assemble_all(session, stored)
-    verified = pipeline.verify_all(session, assembled)
+    verified = repair_all(session, pipeline.verify_all(session, assembled))
 
     is_edit = bool(hooks.save_project or session.settings.update)
     if not verified.active or (verified.problems and is_edit):

@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils.common.checks import Check, CheckTask
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.lock import CONDA_PACKAGES, Lock, Runtime
-from ...module_utils.common.suites import FRAMEWORKS, Advice, When, advice_for, suites_to_run
+from ...module_utils.common.suites import CODE, FRAMEWORKS, MODELS, Advice, When, advice_for, suites_to_run
 from ...module_utils.common.text import PerAdapter, Set, Setting, Text, join, text
 from ...module_utils.generation.generation import VerifiedOn
 from ...module_utils.ops.generation import RunChecks
@@ -17,10 +17,12 @@ from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..explain.companions import companion_fix
 from ..explain.preflight import preflight_problem
+from ..explain.user_files import code_fix, model_fix, no_whole_file
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
 from .preflight import ptx_for
 from .results import Assembled, Failed, Machine, Verified
 from .session import Session
+from .user_files import UserFiles, models_on_host, read_user_files
 
 #: These match what TensorFlow, the dynamic loader and MIOpen print.
 CPU_FAULT = re.compile(r"SIGILL|compiled to use \w+ instructions")
@@ -36,17 +38,8 @@ FOR_AN_OLD_PROJECT = text("For an old project, ", Setting("as_of"), " gives thos
 def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Failed:
     """Run a generation's checks. An install records a pass in the generation, and discards a new one that fails."""
     session.remote.say(f"verifying generation {env.generation} of {env.name}")
-    waived = session.settings.skip_checks
-    operation = RunChecks(
-        environment=env.name,
-        generation=env.generation,
-        programs=role_programs("verify/files/*.py"),
-        task=replace(task_for(session, env.lock, machine.hardware), waived=waived),
-        on=verified_on(env.lock, machine.hardware, waived),
-        record=session.goal.installs,
-        is_intact=not env.damage,
-    )
-    reply = session.remote.call(operation)
+    files = read_user_files(session, env.name)
+    reply = session.remote.call(_operation(session, machine, env, files))
     problems = [env.damage] if env.damage else []
     consequence = "Nothing was switched. " if session.goal.installs else ""
     failed = [check for check in reply.checks if check.status == "failed" and check.name not in reply.inherited]
@@ -57,14 +50,39 @@ def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Fai
     elif failed and env.damage:
         problems.append(Problem("verification-failed", failures, env.damage.fix))
     elif failed:
-        fix = text(consequence, _fix(env.lock, failed, machine.hardware, session.catalog))
+        fix = text(consequence, _fix(env.lock, failed, machine.hardware, session.catalog, files))
         problems.append(Problem("verification-failed", failures, fix))
     if problems:
         return Failed(env, "failed", tuple(problems), reply.checks, warnings=_waiver_warnings(reply.checks))
-    return Verified(env, reply.checks, warnings=check_warnings(reply.checks))
+    return Verified(env, reply.checks, warnings=check_warnings(reply.checks, env.lock, session.catalog))
 
 
-def verified_on(lock: Lock, hardware: Hardware, waived: tuple[str, ...] = ()) -> VerifiedOn:
+def _operation(session: Session, machine: Machine, env: Assembled, files: UserFiles) -> RunChecks:
+    """Return the operation that runs the checks of the lock, unless they are settled, and those of the user's files."""
+    waived = session.settings.skip_checks
+    task = task_for(session, env.lock, machine.hardware)
+    suites = [] if env.settled else list(task.suites)
+    settled = env.settled
+    if files.code and files.code.uses_tensorflow:
+        suites.append(CODE)
+    elif files.code:
+        settled += (Check(CODE, "skipped", "no file uses TensorFlow"),)
+    if files.models:
+        suites.append(MODELS)
+    models = models_on_host(session, files.models)
+    return RunChecks(
+        environment=env.name,
+        generation=env.generation,
+        programs=role_programs("verify/files/*.py"),
+        task=replace(task, suites=tuple(suites), waived=waived, code=files.code, models=models),
+        on=verified_on(env.lock, machine.hardware, waived, files.digest),
+        record=session.goal.installs,
+        is_intact=not env.damage,
+        settled=settled,
+    )
+
+
+def verified_on(lock: Lock, hardware: Hardware, waived: tuple[str, ...] = (), project: str = "") -> VerifiedOn:
     """Return the conditions of a verification. If they change, a generation must be verified again."""
     gpus = visible_gpus(lock.stack, lock.needs, hardware)
     driver = hardware.nvidia_driver if gpus and lock.needs.nvidia_driver else None
@@ -73,6 +91,8 @@ def verified_on(lock: Lock, hardware: Hardware, waived: tuple[str, ...] = ()) ->
         conditions["driver_path"] = hardware.driver_path
     if waived:
         conditions["waived"] = list(waived)
+    if project:
+        conditions["project"] = project
     return conditions
 
 
@@ -122,13 +142,15 @@ def _conda_checks(runtime: Runtime, catalog: Catalog) -> dict[str, dict[str, Any
     }
 
 
-def check_warnings(checks: tuple[Check, ...]) -> tuple[Problem, ...]:
+def check_warnings(checks: tuple[Check, ...], lock: Lock, catalog: Catalog) -> tuple[Problem, ...]:
     """Return the warnings of a generation that is live with these results."""
     warnings = []
     for check in checks:
         if check.status == "failed":
             message = f"{check.package or check.name} still does not import: {check.detail.rstrip('.')}."
             warnings.append(Problem("package-broken", message, _import_fix([check])))
+        elif check.leaves_no_whole_file:
+            warnings.append(no_whole_file(check, lock, catalog))
     return (*warnings, *_waiver_warnings(checks))
 
 
@@ -137,7 +159,17 @@ def _named_packages(lock: Lock) -> set[str]:
     of_the_stack = {
         file.name for file in lock.files if file.component not in ("tf_wheel", "build_tool", "cmake", CONDA_PACKAGES)
     }
-    return lock.named_packages - of_the_stack - {lock.stack.package, "pip"}
+    return lock.named_packages - of_the_stack - {lock.stack.package, "pip"} - _only_frozen(lock)
+
+
+def _only_frozen(lock: Lock) -> set[str]:
+    """Return the packages that a freeze has only because TensorFlow declares them, and that cannot import.
+
+    TensorFlow 2.12 declares jax without jaxlib, and works although that jax does not.
+    """
+    is_frozen = any(line.startswith("jax==") for line in lock.request.get("packages", ()))
+    is_declared = "jax" in lock.dependencies.get(lock.stack.package, ())
+    return {"jax"} if is_frozen and is_declared and "jaxlib" not in lock.packages else set()
 
 
 def _waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
@@ -148,7 +180,7 @@ def _waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
     return (Problem("checks-waived", message, text("Take them out of ", Setting("skip_checks"), " to run them.")),)
 
 
-def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) -> Text:
+def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog, files: UserFiles) -> Text:
     """Return what to do about these failed checks. The most certain cause comes first."""
     advice = [advice_for(check.name) for check in failed]
     if advice[0] is Advice.DRIVER:
@@ -163,8 +195,14 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog) 
     of_the_records = [words for words in advice if not isinstance(words, Advice)]
     if of_the_records:
         return join(" ", dict.fromkeys(of_the_records))
-    if all(check.package or check.name in catalog.companions.names for check in failed):
-        return _package_fixes(lock, failed, catalog)
+    of_packages = [check for check in failed if check.package or check.name in catalog.companions.names]
+    of_the_project = [check for check in failed if check.name == CODE or check.name in files.models]
+    if len(of_packages) + len(of_the_project) == len(failed):
+        fixes = [_package_fixes(lock, of_packages, catalog)] if of_packages else []
+        for check in of_the_project:
+            model = files.models.get(check.name)
+            fixes.append(model_fix(check, model, lock) if model else code_fix(check, lock, catalog))
+        return join(" ", fixes)
     return _general_fix(lock)
 
 
@@ -198,6 +236,8 @@ def _import_fix(failed: list[Check]) -> Text:
         FOR_AN_OLD_PROJECT,
         " If your code does not import it, ",
         Set("skip_checks", [check.name for check in failed]),
+        ", or leave it out: ",
+        Set("exclude", [check.package for check in failed]),
         ".",
     )
 

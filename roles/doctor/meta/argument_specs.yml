@@ -17,7 +17,7 @@ argument_specs:
           default it is that of the environment C(default), or else C(python3).
         type: raw
       tfrig_doctor_timeout:
-        description: How many seconds C(doctor) lets TensorFlow run.
+        description: How many seconds C(doctor) lets TensorFlow, or C(doctor_command), run.
         type: raw
         default: 300
     examples: |

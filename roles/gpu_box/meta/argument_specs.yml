@@ -147,6 +147,18 @@ argument_specs:
           tfrig from supplying that one.
         type: raw
         default: []
+      tfrig_code:
+        description: >-
+          The source files and notebooks of your project, or their directories, on the controller. The
+          check C(code) resolves their imports and dotted names in each new generation, and runs none
+          of them.
+        type: raw
+      tfrig_models:
+        description: >-
+          Saved models on the controller, each of which must load in a new generation: C(.h5) and C(.keras)
+          files, or the directories of SavedModels. A model can run code when it is loaded, so list only
+          trusted ones.
+        type: raw
       tfrig_project:
         description: >-
           The directory, on the controller, of a project that has a C(tfrig.yml). The project's settings
@@ -210,6 +222,12 @@ argument_specs:
           How many seconds the search for versions that fit together may take, for each lock.
         type: raw
         default: 300
+      tfrig_repair_tries:
+        description: >-
+          How many other sets of versions an install may try when a check fails for a choice of tfrig's
+          own. With 0 it tries none.
+        type: raw
+        default: 6
       tfrig_cache_dir:
         description: >-
           The directory of the controller's cache. It also holds the downloads of an install on the controller
@@ -343,6 +361,11 @@ argument_specs:
         description: >-
           How many GB of disk must be free for a build to start. By default the catalog decides, and asks
           for 30.
+        type: raw
+      tfrig_doctor_command:
+        description: >-
+          A command that fails, as a list of words or as you would type it. C(doctor) runs it, without
+          a shell, and explains its error.
         type: raw
     examples: |
       - hosts: all

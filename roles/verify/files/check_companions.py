@@ -29,8 +29,9 @@ def checks(task: Task) -> Checks:
 def run_job(name: str) -> str:
     """Check that a companion's job passes, in a process of its own."""
     result = run_in_child(JOBS[name], SECONDS)
-    require(result["status"] == "passed", result["detail"])
-    return result["detail"]
+    if result["status"] != "passed":
+        raise CheckError(result["detail"], frames=result.get("frames", ()))
+    return str(result["detail"])
 
 
 def with_tensorflow(job: Callable[[Any, Any], None], module: str) -> None:

@@ -62,7 +62,7 @@ class Packages:
                 return ", ".join(modules) + ", after your other packages"
         if NO_DRIVER.search(first["detail"]) and not self._task["gpu_count"] and not loaded.has_driver():
             raise NotCheckedError(f"it needs a GPU's driver, which this host lacks ({first['detail']})")
-        raise CheckError(first["detail"])
+        raise CheckError(first["detail"], frames=first.get("frames", ()))
 
     def _import_alone(self, name: str) -> Outcome:
         if name not in self._alone:

@@ -17,12 +17,12 @@ import signal
 import subprocess
 import sys
 import traceback
-from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set, Tuple
 
 Task = Dict[str, Any]
 Checks = Iterator[Tuple[str, Callable[[], str]]]
-#: A check's `status` and `detail`, and for some failures a `fault`.
-Outcome = Dict[str, str]
+#: A check's `status` and `detail`, and for some failures a `fault` and the `frames` of the error.
+Outcome = Dict[str, Any]
 
 
 class ImportRecorder:
@@ -57,9 +57,10 @@ IMPORTS = ImportRecorder()
 class CheckError(Exception):
     """A check has found something wrong. `fault` is a code for that, where the controller's advice depends on it."""
 
-    def __init__(self, detail: str, fault: str = "") -> None:
+    def __init__(self, detail: str, fault: str = "", frames: Sequence[str] = ()) -> None:
         super().__init__(detail)
         self.fault = fault
+        self.frames = frames
 
 
 class NotCheckedError(Exception):
@@ -92,10 +93,23 @@ def outcome(check: Callable[[], Any]) -> Outcome:
     except NotCheckedError as reason:
         return {"status": "skipped", "detail": str(reason)}
     except CheckError as error:
-        return {"status": "failed", "detail": str(error), "fault": error.fault}
+        return {"status": "failed", "detail": str(error), "fault": error.fault, "frames": error.frames}
     except Exception as error:
-        text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
-        return {"status": "failed", "detail": text if len(text) < 700 else text[:300] + " ... " + text[-400:]}
+        return {"status": "failed", "detail": described(error), "frames": frames_of(error)}
+
+
+def described(error: BaseException) -> str:
+    """Return an error's type and message on one line, with the middle of a long one left out."""
+    text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
+    return text if len(text) < 700 else text[:300] + " ... " + text[-400:]
+
+
+def frames_of(error: BaseException) -> List[str]:
+    """Return the installed top-level modules through which an error and its cause have passed, the innermost first."""
+    cause = error.__cause__ or error.__context__
+    frames = [frame for each in (error, cause) if each for frame, __ in traceback.walk_tb(each.__traceback__)]
+    installed = (frame for frame in reversed(frames) if "-packages/" in frame.f_code.co_filename)
+    return list(dict.fromkeys(frame.f_globals.get("__name__", "").partition(".")[0] for frame in installed))
 
 
 def run_in_child(check: Callable[[], Any], seconds: int) -> Outcome:

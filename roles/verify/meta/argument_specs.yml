@@ -11,6 +11,24 @@ argument_specs:
       - >-
         Beside the options below, it reads the variables that the role C(tfrig.stack.gpu_box) documents.
     options:
+      tfrig_code:
+        description: >-
+          The source files and notebooks of your project, or their directories, on the controller. The
+          check C(code) resolves their imports and dotted names in each new generation, and runs none
+          of them.
+        type: raw
+      tfrig_models:
+        description: >-
+          Saved models on the controller, each of which must load in a new generation: C(.h5) and C(.keras)
+          files, or the directories of SavedModels. A model can run code when it is loaded, so list only
+          trusted ones.
+        type: raw
+      tfrig_repair_tries:
+        description: >-
+          How many other sets of versions an install may try when a check fails for a choice of tfrig's
+          own. With 0 it tries none.
+        type: raw
+        default: 6
       tfrig_check_hashes:
         description: >-
           Whether to compare the content of each installed file with its manifest. By default only its
@@ -23,6 +41,11 @@ argument_specs:
           of them as C(skipped), with a warning.
         type: raw
         default: []
+      tfrig_doctor_command:
+        description: >-
+          A command that fails, as a list of words or as you would type it. C(doctor) runs it, without
+          a shell, and explains its error.
+        type: raw
       tfrig_root:
         description: >-
           ROOT, the directory on the host in which tfrig keeps its environments. By default it is C(/opt/tfrig)

@@ -7,6 +7,7 @@ from . import (
     cleanup,
     doctor,
     export,
+    init,
     install,
     listing,
     lock,
@@ -23,6 +24,7 @@ from . import (
 COMMANDS = {
     command.name: command
     for command in (
+        init.INIT,
         install.INSTALL,
         packages.ADD,
         packages.REMOVE,

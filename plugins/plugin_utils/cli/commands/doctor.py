@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 HELP = """Say why a TensorFlow does not work, whoever installed it.
 
 PYTHON is an interpreter or a venv. By default it is the project's .venv, or else python3.
+
+It also looks at this directory, at PYTHONPATH and at the other packages there. With `-- COMMAND` it runs a command of
+yours that fails, and explains the error.
 """
 
 
@@ -27,7 +30,8 @@ def _doctor(job: Job) -> Result:
     session = job.session(goals.DOCTOR)
     settings = session.settings
     venv = settings.venvs.get(next(iter(settings.envs)), "")
-    if not settings.doctor_python and os.path.isdir(venv):
+    names_a_path = "/python" in next(iter(settings.doctor_command), "")
+    if not (settings.doctor_python or names_a_path) and os.path.isdir(venv):
         session = replace(session, settings=replace(settings, doctor_python=venv))
     return examine_host(session)
 
@@ -39,4 +43,5 @@ DOCTOR = CommandRecord(
     run_locally=_doctor,
     playbook="doctor.yml",
     names_environment=False,
+    setting_after_dashes="doctor_command",
 )

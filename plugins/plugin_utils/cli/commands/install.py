@@ -15,8 +15,8 @@ HELP = """Lock, install and verify TensorFlow, and make it live.
 
 VERSION is a release or a range of them, such as 2.15, ">=2.16,<2.19" or latest.
 
-If there is no tfrig.yml yet, this command makes one, and takes the packages of the directory's dependency file. The
-version and the options that describe the environment are written into tfrig.yml.
+If there is no tfrig.yml yet, this command first does what `tfrig init` does. The version and the options that describe
+the environment are written into tfrig.yml.
 
 It also installs the group dev. The other commands keep to the groups of the last install.
 """
@@ -38,5 +38,5 @@ INSTALL = CommandRecord(
     project=ProjectUse.CREATES,
     writes=True,
     groups=Groups.DEV,
-    synonyms=("sync", "init"),
+    synonyms=("sync",),
 )

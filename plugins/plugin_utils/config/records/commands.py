@@ -134,11 +134,19 @@ class CommandSettings:
         "default it is that of the environment `default`, or else `python3`.",
         group=Group.VERIFICATION,
     )
+    doctor_command: tuple[str, ...] = setting(
+        "doctor_command",
+        types.command_words,
+        description="A command that fails, as a list of words or as you would type it. `doctor` runs it, without a "
+        "shell, and explains its error.",
+        group=Group.VERIFICATION,
+        secret=True,
+    )
     doctor_timeout: int = setting(
         "doctor_timeout",
         integer(least=1),
         default=300,
-        description="How many seconds `doctor` lets TensorFlow run.",
+        description="How many seconds `doctor` lets TensorFlow, or `doctor_command`, run.",
         group=Group.VERIFICATION,
     )
 

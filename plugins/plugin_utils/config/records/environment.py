@@ -128,7 +128,7 @@ class EnvironmentSettings:
     )
     requirements: tuple[str, ...] = setting(
         "requirements",
-        types.dependency_files,
+        types.path_list,
         description="A dependency file on the controller, or a list of them, whose packages join those of `packages`. "
         "tfrig reads a requirements file, `environment.yml`, `pyproject.toml`, `setup.cfg`, `setup.py`, `Pipfile`, "
         "`pylock.toml`, the locks of uv, Poetry and Pipenv, and what `pip list` and `conda list` print. "
@@ -259,4 +259,22 @@ class EnvironmentSettings:
         group=Group.PACKAGES,
         scope=Scope.ENVIRONMENT,
         flag=Flag(("--exclude",), "Leave this package out.", metavar="NAME", multiple=True, spells_list=True),
+    )
+    code: tuple[str, ...] = setting(
+        "code",
+        types.path_list,
+        description="The source files and notebooks of your project, or their directories, on the controller. The "
+        "check `code` resolves their imports and dotted names in each new generation, and runs none of them.",
+        group=Group.VERIFICATION,
+        scope=Scope.ENVIRONMENT,
+        compare=False,
+    )
+    models: tuple[str, ...] = setting(
+        "models",
+        types.path_list,
+        description="Saved models on the controller, each of which must load in a new generation: `.h5` and `.keras` "
+        "files, or the directories of SavedModels. A model can run code when it is loaded, so list only trusted ones.",
+        group=Group.VERIFICATION,
+        scope=Scope.ENVIRONMENT,
+        compare=False,
     )

@@ -140,7 +140,7 @@ def package_lines(subject: Setting, value: object, _context: Context) -> tuple[s
 
 
 @value_type("path or list")
-def dependency_files(subject: Setting, value: object, _context: Context) -> tuple[str, ...]:
+def path_list(subject: Setting, value: object, _context: Context) -> tuple[str, ...]:
     """Return the paths of one file or of a list of them."""
     return () if value is None else tuple(values.paths(subject, value))
 

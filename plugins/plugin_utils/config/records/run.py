@@ -121,6 +121,14 @@ class RunSettings:
         description="How many seconds the search for versions that fit together may take, for each lock.",
         group=Group.PACKAGES,
     )
+    repair_tries: int = setting(
+        "repair_tries",
+        integer(least=0),
+        default=6,
+        description="How many other sets of versions an install may try when a check fails for a choice of tfrig's "
+        "own. With 0 it tries none.",
+        group=Group.VERIFICATION,
+    )
     cache_dir: Path = setting(
         "cache_dir",
         PATH,

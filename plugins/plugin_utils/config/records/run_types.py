@@ -238,3 +238,14 @@ def destination(subject: Setting, value: object, _context: Context) -> Destinati
         return Destination(None, is_directory=True)
     path = values.controller_path(subject, typed)
     return Destination(path, is_directory=typed.endswith("/") or os.path.isdir(path))
+
+
+@value_type("string or list")
+def command_words(subject: Setting, value: object, _context: Context) -> tuple[str, ...]:
+    """Return the words of a command. A string is split as a shell would split it."""
+    if isinstance(value, list):
+        return tuple(map(str, value))
+    try:
+        return tuple(shlex.split(values.string(subject, value or "")))
+    except ValueError as error:
+        raise values.bad_value(subject, value, "Close its quotes.") from error

@@ -35,7 +35,7 @@ def test_a_script_names_each_check_of_its_record(suite):
     source = "".join(path.read_text() for path in (script, *map(script.with_name, PARTS.get(suite.name, ()))))
     quoted = {word.lower() for word in re.findall(r'"([\w-]+)[".]', source)}
     names = {check.name.removeprefix("gpuN-") for check in suite.checks}
-    assert names - {"COMPANION", "import-NAME", "conda-NAME"} <= quoted
+    assert names - {"COMPANION", "import-NAME", "conda-NAME", "model-NAME"} <= quoted
 
 
 def test_no_two_checks_have_one_name():

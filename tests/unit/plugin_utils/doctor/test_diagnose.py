@@ -23,6 +23,7 @@ def codes(catalog):
         listed = {"tensorflow": release, **dict(packages)}
         listed = {name: {"version": each, "needs": NEEDS, "installer": "pip"} for name, each in listed.items()}
         inventory = {"packages": listed, "executable": "python", "library_path": "", "libraries": {}}
+        inventory |= {"shadows": {}, "foreign_paths": {}}
         answers = {"import": {"cuda": True}, "gpus": gpus, "libraries": dict(libraries)}
         checks = {name: Check(name, "passed", json.dumps(answer)) for name, answer in answers.items()}
         fault = failed.pop("fault", "")
@@ -103,7 +104,14 @@ def test_causes_on_a_gpu_of_amds(seen, expected, catalog):
     hardware = parse_hardware(probed, {}, catalog)
     package = {"version": seen.get("release", "2.13.0.570"), "needs": NEEDS, "installer": "pip"}
     inventory = {"packages": {seen.get("package", "tensorflow-rocm"): package}, "libraries": seen.get("on_disk", {})}
-    inventory |= {"executable": "python", "library_path": "", "rocm": "5.7", "gfx_override": ""}
+    inventory |= {
+        "executable": "python",
+        "library_path": "",
+        "rocm": "5.7",
+        "shadows": {},
+        "foreign_paths": {},
+        "gfx_override": "",
+    }
     answers = {"import": {"cuda": False}, "gpus": seen.get("gpus", []), "libraries": seen.get("libraries", {})}
     checks = {name: Check(name, "passed", json.dumps(answer)) for name, answer in answers.items()}
     checks |= {"import": Check("import", "failed", seen["error"])} if "error" in seen else {}

@@ -36,18 +36,32 @@ FALLBACKS = (
 LIKELY = re.compile("|".join([r".*requirements?.*\.(txt|in|pip)", *FALLBACKS]), re.IGNORECASE)
 
 
-def dependency_file(directory: Path) -> Path | None:
-    """Return the directory's dependency file. Of several, return one that asks for all that the others ask for."""
+def dependency_file(directory: Path, readme: str = "") -> tuple[Path, str] | None:
+    """Return the directory's dependency file, and why it is that one.
+
+    Of several, that is one which asks for all that the others ask for. Where they disagree, it is the one that the
+    README names first, or else the first by its name. One that lacks another's indexes is never taken.
+    """
     files = _candidates(directory)
     if len(files) < 2:
-        return files[0] if files else None
+        return (files[0], "the project's own list") if files else None
     contents = {path: _contents(path) for path in files}
     for path in files:
         if all(contents[path] >= other for other in contents.values()):
-            return path
-    names = [str(path.relative_to(directory)) for path in files]
-    message = f"{directory} has several dependency files, which disagree: {', '.join(names)}."
-    raise TfrigError("bad-value", message, f"Name one, as in `tfrig install -r {shlex.quote(names[0])}`.")
+            return path, "it has all that the project's other lists have"
+    readable = [path for path in files if path not in contents[path]] or files
+    indexes = {each for content in contents.values() for each in content if isinstance(each, tuple)}
+    readable = [path for path in readable if contents[path] >= indexes] if indexes else readable
+    if not readable:
+        names = [str(path.relative_to(directory)) for path in files]
+        message = f"{directory} has several dependency files, which name different indexes: {', '.join(names)}."
+        raise TfrigError("bad-value", message, f"Name one, as in `tfrig install -r {shlex.quote(names[0])}`.")
+    for lead in (r"(-r|-f|--file|--requirement)[ =]+(\./)?", r"\b"):  # A command counts before a mention.
+        found = {path: re.search(lead + re.escape(path.name), readme) for path in readable}
+        named = {path: match.start() for path, match in found.items() if match}
+        if named:
+            return min(named, key=named.__getitem__), "the project's lists disagree, and the README takes this one"
+    return readable[0], "the project's lists disagree, and this is the most exact kind"
 
 
 def files_passed_over(directory: Path, taken: Path | None) -> list[str]:

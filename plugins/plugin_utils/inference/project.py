@@ -1,0 +1,289 @@
+"""Drafts the settings of a project from its files. None of its code is run, apart from its build backend."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from ...module_utils.common.formatting import first_few
+from ...module_utils.common.text import Set, text
+from ..base.packaging_compat import Requirement
+from ..base.versions import at_least, shortened, within
+from ..catalog.public_names import LIBRARIES, Era, Eras
+from ..catalog.wheel import PACKAGES
+from ..codebase.git import is_changed_by_a_bot, read_history
+from ..codebase.mentions import read_mentions
+from ..codebase.reading import Codebase
+from ..codebase.saved_models import is_model, read_model
+from ..config.request import Request
+from ..sources.pypi import names_in
+from .declared import lines_in, read_packaging, requirements_among
+from .discovery import LOCKS, dependency_file, files_passed_over
+from .draft import Draft, printable
+from .eras import Signs
+from .hints import hint_of_model
+from .imports import BRINGS_KERAS, ImportMapper
+from .settling import ITSELF, Settling
+from .support import Support
+from .trial import PackageIndex, Trial
+
+FILES_SHOWN = 8
+#: Where the project's packages refuse the best series, this many others are tried.
+MOST_OTHER_SERIES = 4
+
+
+class ProjectReader:
+    """Reads the project at a trial's root, or only the `paths` in it. Saved models may be among those."""
+
+    def __init__(self, trial: Trial, paths: Sequence[Path], cache_dir: Path) -> None:
+        self._trial = trial
+        self._root = trial.root
+        self._catalog = trial.catalog
+        self._table = trial.catalog.public_names
+        self._models = {self._relative(path): read_model(path) for path in paths if is_model(path)}
+        self._code = [path for path in paths if not is_model(path)]
+        if not paths and self._root not in (Path.home(), Path("/")):  # What lies there is not one project.
+            self._code = [self._root]
+        self._codebase = Codebase(self._root, self._code, self._catalog, cache_dir)
+        self._mentions = read_mentions(self._codebase)
+        self._packaging = read_packaging(self._root)
+        self._draft = Draft()
+        #: The files that may list dependencies, and that are not taken.
+        self._passed_over: list[str] = []
+
+    def draft(self) -> Draft:
+        """Return the settings, each with its reason."""
+        draft = self._draft
+        self._add_what_is_declared()
+        if not (self._codebase.modules or self._models):
+            return draft
+        declared = self._trial.request(draft)
+        eras = self._choose_tensorflow(declared)
+        mapper = self._mapper(declared, eras[0])
+        mapper.add_to(draft)
+        self._add_the_rest()
+        self._choose_day(declared, eras[0])
+        others = [era.series for era in eras[1:]][:MOST_OTHER_SERIES]
+        settling = Settling(self._trial, self._packaging, others, self._is_pinned_by_a_bot)
+        bounds = self._library_bounds(mapper)
+        has_choices = (
+            draft.settings.keys() & {"tensorflow", "as_of", "packages", "overrides"} or self._packaging.requires
+        )
+        may_conflict = declared.has_packages or "as_of" in draft.values or ITSELF in draft.lists.get("packages", ())
+        return settling.settled(draft, bounds) if bounds or (has_choices and may_conflict) else draft
+
+    def _add_what_is_declared(self) -> None:
+        """Take the project's dependency file, and the project itself if it is a package."""
+        draft = self._draft
+        found = None if "requirements" in self._trial.given else dependency_file(self._root, self._mentions.readme)
+        file = found[0] if found else None
+        has_a_package = any(path.endswith("__init__.py") for path in self._codebase.modules)
+        is_setup_py = file is not None and file.name == "setup.py"
+        if found and file and not (is_setup_py and self._codebase.modules):
+            draft.set("requirements", self._relative(file), found[1])
+        if file:
+            draft.notes.append(printable(f"Taking the packages of {self._relative(file)}."))
+        is_a_package = self._codebase.modules and (is_setup_py or (self._packaging.is_installable and has_a_package))
+        if is_a_package and not any(line.place == str(self._root) for line in self._trial.request(draft).own):
+            draft.add("packages", ITSELF, "the project itself")
+        self._passed_over = files_passed_over(self._root, file)
+        unread = [name for name in self._passed_over if name != "setup.py" or "packages" not in draft.lists]
+        if unread and "requirements" not in self._trial.given:
+            draft.notes.append(printable(f"Not read: {first_few(unread, FILES_SHOWN)}. `tfrig add -r FILE` adds one."))
+
+    @cached_property
+    def _signs(self) -> Signs:
+        history = read_history(self._root)
+        support = Support(self._codebase, history, self._catalog)
+        return Signs(self._codebase, support, history, self._mentions, self._catalog)
+
+    def _choose_tensorflow(self, declared: Request) -> list[Era]:
+        """Set TensorFlow and Python. Return the era that is taken, and then the others that can run the code."""
+        allowed = self._allowed(declared)
+        from_models = self._era_of_the_models(allowed)
+        if not self._signs.support.files:
+            eras = [from_models[0]] if from_models else self._table.listed(allowed)[-1:]
+            reason = from_models[1] if from_models else ""
+        else:
+            ranked = self._signs.ranked(allowed)
+            if from_models and self._signs.is_as_good(from_models[0], ranked[0]):
+                ranked.sort(key=lambda era: era != from_models[0])
+            eras = [era for era in ranked if self._signs.is_as_good(era, ranked[0])]
+            reason = from_models[1] if from_models and eras[0] == from_models[0] else self._signs.reason_for(eras[0])
+        if not (self._models or self._signs.support.files):
+            return eras
+        eras, reason = self._for_this_host(declared, eras, reason)
+        self._set_tensorflow(declared, eras[0], reason)
+        self._set_python(declared, eras[0])
+        return eras
+
+    def _allowed(self, declared: Request) -> Eras:
+        """Return the eras that the project declares. A bot's pin that the code cannot run on is overridden."""
+
+        def eras_of(releases: str) -> Eras:
+            matching = (release for release in self._catalog.releases if within(release, releases))
+            return sum({self._table.era_of(release).bit for release in matching})
+
+        allowed = eras_of(declared.releases) or self._table.everywhere
+        of_packaging = eras_of(str(self._packaging.tensorflow[0].specifier)) if self._packaging.tensorflow else 0
+        allowed = allowed & of_packaging or allowed
+        if not self._signs.support.files or "tensorflow" in self._trial.given:
+            return allowed
+        signs = self._signs
+        best = signs.ranked(of_packaging or self._table.everywhere)[0]
+        if signs.support.count_for(signs.ranked(allowed)[0]) * 2 >= signs.support.count_for(best):
+            return allowed
+        line = f"tensorflow=={best.series}.*"
+        name = signs.support.telling_name(best, signs.ranked(allowed)[0])
+        if self._is_pinned_by_a_bot("tensorflow"):
+            self._draft.add("overrides", line, f"a bot has pinned a TensorFlow that lacks {name}")
+            return best.bit
+        lacking = printable(f"The TensorFlow that the project declares lacks {name}. For one that has it, ")
+        self._draft.notes.append(text(lacking, Set("overrides", [line]), "."))
+        return allowed
+
+    def _era_of_the_models(self, allowed: Eras) -> tuple[Era, str] | None:
+        hints = filter(None, (hint_of_model(name, model, self._table) for name, model in self._models.items()))
+        return max((hint for hint in hints if hint.era.bit & allowed), key=lambda hint: hint.era.bit, default=None)
+
+    def _for_this_host(self, declared: Request, eras: list[Era], reason: str) -> tuple[list[Era], str]:
+        """Leave out the eras that this host cannot run, unless that is all of them."""
+
+        def runs(era: Era, wheel: str = declared.wheel) -> bool:
+            return bool(self._trial.plan(replace(declared, tensorflow=era.series, wheel=wheel, conditions=())))
+
+        best = eras[0]
+        if runs(best):
+            return eras, reason
+        if not self._signs.support.files:  # A later release reads a model, within its major version.
+            eras = [era for era in self._table.eras if era.bit >= best.bit and era.bit & self._allowed(declared)]
+        instead = f"this host cannot run {best.series}, which the project is for"
+        if running := list(filter(runs, eras)):
+            self._draft.notes.append(f"Took TensorFlow {running[0].series}, since {instead}.")
+            return running, f"{instead}; this is the nearest with its names"
+        of_nvidia = [era for era in eras if "wheel" not in self._trial.given and runs(era, "nvidia")]
+        if of_nvidia:
+            self._draft.set("wheel", "nvidia", "NVIDIA's build of TensorFlow 1 runs on this host's GPU")
+            self._draft.notes.append(f"Took NVIDIA's TensorFlow {of_nvidia[0].series}, since {instead}.")
+        return (of_nvidia, instead) if of_nvidia else (eras, reason)
+
+    def _set_tensorflow(self, declared: Request, era: Era, reason: str) -> None:
+        """Write the series, unless the project's own lines lead to it anyway."""
+        newest = next((each for each in self._catalog.releases if within(each, declared.releases)), "")
+        is_overridden = not names_in(self._draft.lists.get("overrides", ())).isdisjoint(PACKAGES)
+        if shortened(newest, 2) != era.series and not is_overridden and "tensorflow" not in self._trial.given:
+            if not reason and self._packaging.tensorflow:
+                reason = f"the project's packaging asks for {self._packaging.tensorflow[0]}"
+            self._draft.set("tensorflow", era.series, reason)
+
+    def _set_python(self, declared: Request, era: Era) -> None:
+        """Write the Python that a Lambda layer needs, or else that which the project's own tools are told to take."""
+
+        def fits(python: str) -> bool:
+            request = replace(self._trial.request(self._draft), tensorflow=era.series, python=python)
+            return python in self._catalog.pythons and bool(self._trial.plan(request))
+
+        if declared.python != "auto":
+            return
+        for name, model in self._models.items():
+            if python := next(filter(fits, model.pythons), None):
+                self._draft.set("python", python, f"the Lambda layer of {name} has this Python's bytecode")
+                return
+            if model.pythons:
+                self._draft.notes.append(
+                    printable(f"{name} needs Python {model.pythons[0]}, which cannot be had here.")
+                )
+        said = [each for each in self._mentions.of("python") if each.path.endswith(("runtime.txt", ".python-version"))]
+        if said and not declared.pythons and fits(shortened(said[0].version, 2)):
+            self._draft.set("python", shortened(said[0].version, 2), f"{said[0].path} says so")
+
+    @cached_property
+    def _index(self) -> PackageIndex:
+        return self._trial.index_of(self._draft)
+
+    def _mapper(self, declared: Request, era: Era) -> ImportMapper:
+        direct = [*(line.origin for line in declared.git), *(line.origin for line in declared.own)]
+        names = names_in([*declared.packages, *declared.conda, *declared.exclude])
+        names |= names_in(filter(None, (Path(origin.partition("@")[0]).stem for origin in direct)))
+        if ITSELF in self._draft.lists.get("packages", ()) or declared.own:
+            names |= {line.name for line in self._packaging.requires}
+        named = dict(self._mentions.packages)
+        for path in (*self._passed_over, "pyproject.toml", "setup.cfg"):
+            for line in requirements_among(lines_in(self._root / path, with_sections=True)):
+                named.setdefault(line.name, (Requirement(line.name), path))
+        signs = self._signs
+        day, __ = signs.day_of_packages(era, is_declared=False) or ("", "")
+        modules_of = partial(self._index.modules_of, day=declared.as_of or day)
+        return ImportMapper(self._codebase, signs.support, era, self._mentions, names, named, modules_of, self._catalog)
+
+    def _add_the_rest(self) -> None:
+        """Add the code, the models, and the programs that the project's instructions install."""
+        draft = self._draft
+        modules = self._codebase.modules
+        if modules:
+            for place in self._code:
+                draft.add("code", self._relative(place), "its imports are checked in each new environment")
+        for name, model in self._models.items():
+            draft.add("models", name, "it must load in each new environment")
+            era = self._table.era_of(draft.get("tensorflow") or self._catalog.releases[0])
+            is_standalone = model.keras and model.keras != era.versions["tf.keras"] and "-tf" not in model.keras
+            if is_standalone and not at_least(era.series, BRINGS_KERAS) and "keras" not in draft.inferred:
+                draft.infer(f"keras=={model.keras}", f"it has saved {name}")
+        if modules and all(path.endswith(".ipynb") for path in self._signs.support.files or modules):
+            draft.add("with", "jupyter", "the code is in notebooks")
+        conda = names_in(self._trial.request(draft).conda)
+        for name, path in self._mentions.system_packages.items():
+            package = self._catalog.code.system_packages.get(name)
+            if package and modules and package not in conda:
+                draft.add("conda_packages", package, f"{path} installs {name}")
+        faults = [f"{path} {module.source.fault}" for path, module in modules.items() if module.source.fault]
+        if faults:
+            draft.notes.append(printable(f"Read only in part, or not at all: {first_few(faults, FILES_SHOWN)}."))
+
+    def _choose_day(self, declared: Request, era: Era) -> None:
+        """Set the day of the code's packages, and no earlier than that on which all that is declared has existed."""
+        draft = self._draft
+        signs = self._signs
+        is_locked = str(draft.get("requirements")).lower() in map(str.lower, LOCKS)
+        if not signs.support.files or is_locked or declared.as_of or "wheel" in draft.values:
+            return
+        found = signs.day_of_packages(era, is_declared=declared.tensorflow != "latest")
+        if signs.history.is_cut and signs.day:
+            draft.notes.append(
+                "This clone is shallow, so its code may be older than it seems: `git fetch --unshallow`."
+            )
+        if found is None:
+            return
+        request = self._trial.request(draft)
+        releases = [
+            each
+            for each in self._catalog.releases
+            if within(each, request.releases) and shortened(each, 2) == era.series
+        ]
+        lines = [*request.packages, *request.conda, *map(str, self._packaging.requires)]
+        days = self._index.first_days(line for line in requirements_among(lines) if line.name not in PACKAGES)
+        days |= {f"TensorFlow {release}": self._catalog.date_of(release) for release in releases[-1:]}
+        youngest = max(days, key=days.__getitem__)
+        draft.set("as_of", *max(found, (days[youngest], f"the first day of {youngest}"), key=lambda pair: pair[0]))
+
+    def _library_bounds(self, mapper: ImportMapper) -> dict[str, str]:
+        """Return the bounds with which the libraries still have the code's names, each with its reason."""
+        day = self._draft.get("as_of")
+        then = self._table.era_on(day) if day else self._table.eras[-1]
+        later = self._table.eras[min(self._table.eras.index(then) + 1, len(self._table.eras) - 1)]
+        bounds: dict[str, str] = {}
+        for path, name in mapper.names_in_use():
+            if name.partition(".")[0] in LIBRARIES and not self._table.eras_with(name) & later.bit:
+                bounds.setdefault(self._table.bound_for(name), f"{path} uses {name}")
+        bounds.pop("", None)
+        return bounds
+
+    def _is_pinned_by_a_bot(self, word: str) -> bool:
+        file = self._draft.get("requirements")
+        return bool(file) and is_changed_by_a_bot(self._root, file, word)
+
+    def _relative(self, path: Path) -> str:
+        return os.path.relpath(path, self._root)

@@ -1,0 +1,176 @@
+"""When a check fails for a choice of tfrig's own, changes that choice and tries again.
+
+Each try is a lock that exists only in memory, with a generation from the same store. The first that passes takes the
+failed lock's place. If none does, the first failure stands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from ...module_utils.common.errors import TfrigError, not_none
+from ...module_utils.common.fs import digest_of, locked
+from ...module_utils.common.lock import Lock, Repair
+from ...module_utils.common.text import Set, text
+from ...module_utils.ops.generation import AbandonInstall
+from ..inference.faults import Fault, faults_of
+from ..inference.remedies import Remedies
+from ..locker.create import Locker
+from ..sources.indexes import OwnIndexes
+from . import pipeline
+from .directories import with_projects
+from .lock import check_lock
+from .lock_choice import LockChoice, news_of_repairs, unless_in_conflict
+from .plan import discover, resolve_or_refuse
+from .results import Assembled, Failed, HostResult, Locked, Requested, Stage, Verified
+from .session import Session
+
+S = TypeVar("S", bound=Stage)
+#: The end of a verification.
+Outcome = Verified | Failed
+#: For each try that may be installed, this many repairs may turn out not to resolve.
+CONFLICTS_PER_TRY = 2
+
+
+def repair_all(session: Session, host: HostResult[S]) -> HostResult[S]:
+    """Repair each environment whose verification has just failed, as far as the settings allow."""
+    settings = session.settings
+    if session.dry or settings.frozen or session.sources.bundle or not settings.repair_tries:
+        return host
+
+    def repaired(env: Stage) -> Stage:
+        return _Repairer(session, host, env).run() if isinstance(env, Verified | Failed) and _needs_repair(env) else env
+
+    return host.then(lambda host: replace(host, envs=tuple(map(repaired, host.envs))), "failed")
+
+
+def _needs_repair(env: Outcome) -> bool:
+    """Return whether checks have failed in an intact generation, or a new lock leaves no source file whole."""
+    assembled = env.before
+    if not isinstance(assembled, Assembled) or assembled.damage:
+        return False
+    if isinstance(env, Failed):
+        return [problem.code for problem in env.problems] == ["verification-failed"]
+    return assembled.locked.written and any(check.leaves_no_whole_file for check in env.checks)
+
+
+class _Repairer:
+    """The search for one environment on one host."""
+
+    def __init__(self, session: Session, host: HostResult[Stage], failed: Outcome) -> None:
+        self._session = session
+        self._host = host
+        self._first = failed
+        self._locked = not_none(failed.find(Locked))
+        self._requested = not_none(failed.find(Requested))
+        self._choice = LockChoice.of(session, host.probed, self._requested)
+        self._indexes = OwnIndexes(self._choice.request, session.sources, host.probed.hardware.arch)
+        self._tried: list[Repair] = []
+        self._installs = 0
+
+    def run(self) -> Outcome:
+        """Return the first outcome, or a better one. One host of a class searches, and the others take its result."""
+        if not self._faults(self._first):
+            return self._first
+        record = self._session.run_dir / f"{digest_of(str(self._locked.path))}.repaired"
+        with locked(record.with_suffix(".repairing")):
+            found = self._choice.find()
+            lock = found.lock
+            if not (lock and found.fresh):
+                return self._first
+            if record.exists():
+                better = self._install(lock) if lock.repairs != self._locked.lock.repairs else None
+            else:
+                record.touch()
+                lock, better = self._search(lock)
+                if better:
+                    self._choice.directory.hold(found, lock)
+        if not isinstance(better, Verified):
+            return self._with_what_was_tried(self._first)
+        self._abandon(self._first)
+        return better
+
+    def _search(self, lock: Lock) -> tuple[Lock, Verified | None]:
+        """Try repairs in turn. One that only gets further stays, and the search goes on from the next fault."""
+        most = self._session.settings.repair_tries
+        faults = self._faults(self._first)
+        waiting = self._remedies(lock, faults)
+        while self._installs < most and len(self._tried) < most * (1 + CONFLICTS_PER_TRY):
+            repair = next((each for each in waiting if each.change not in (old.change for old in self._tried)), None)
+            if repair is None:
+                break
+            self._tried.append(repair)
+            self._session.remote.say(f"trying {repair.change}, since {repair.reason}")
+            candidate = unless_in_conflict(partial(self._lock_with, lock, repair))
+            outcome = self._install(candidate) if candidate else None
+            if not (candidate and outcome):
+                continue
+            if isinstance(outcome, Verified) and self._is_better(outcome):
+                return candidate, outcome
+            self._abandon(outcome)
+            later = self._faults(outcome)
+            if _has_got_further(faults, later):
+                lock = candidate
+                faults = later
+                waiting = self._remedies(lock, faults)
+        return lock, None
+
+    def _faults(self, outcome: Outcome) -> list[Fault]:
+        checks = (check for check in outcome.checks if isinstance(outcome, Failed) or check.leaves_no_whole_file)
+        return list(faults_of(checks, self._session.catalog.companions.names))
+
+    def _remedies(self, lock: Lock, faults: list[Fault]) -> Iterator[Repair]:
+        return Remedies(lock, self._locked.previous, self._indexes, self._session.catalog).for_faults(faults)
+
+    def _is_better(self, outcome: Verified) -> bool:
+        return isinstance(self._first, Failed) or not any(check.leaves_no_whole_file for check in outcome.checks)
+
+    def _lock_with(self, lock: Lock, repair: Repair) -> Lock:
+        """Return a lock with one more repair. All that the repair leaves alone keeps its version."""
+        session = self._session
+        request = self._choice.request
+        hardware = self._host.probed.target
+        discovered = discover(request, session.catalog, session.sources)
+        plan = resolve_or_refuse(request, hardware, session.catalog, lock.stack, discovered)
+        locker = Locker(hardware, session.catalog, session.sources)
+        return locker.lock_best(plan, request, lock, None, (), False, discovered, (*lock.repairs, repair)).portable
+
+    def _install(self, lock: Lock) -> Outcome | None:
+        """Install a lock and verify it. Return None if it does not get as far as its checks."""
+        session = self._session
+        self._installs += 1
+        first = self._locked
+        env = Locked.after(self._requested, lock, first.path, written=True, previous=first.previous)
+        env = replace(env, changes=news_of_repairs(lock, first.previous))
+        host: HostResult[Locked] = HostResult(self._host.name, session.goal, machine=self._host.machine, envs=(env,))
+        host = pipeline.update_locks(session, pipeline.update_locks(session, host, with_projects), check_lock)
+        stored = pipeline.install_missing(session, pipeline.find_work(session, host))
+        verified = pipeline.verify_all(session, pipeline.assemble_all(session, stored))
+        if verified.stop:
+            raise TfrigError.of(verified.stop.problem)
+        (outcome,) = verified.envs
+        return outcome if isinstance(outcome, Verified | Failed) and outcome.checks else None
+
+    def _abandon(self, outcome: Outcome) -> None:
+        """Leave a generation that has passed, and will not go live, to gc."""
+        if isinstance(outcome, Verified):
+            self._session.remote.call(AbandonInstall(outcome.name, outcome.lock))
+
+    def _with_what_was_tried(self, outcome: Outcome) -> Outcome:
+        if not (isinstance(outcome, Failed) and self._tried):
+            return outcome
+        (problem,) = outcome.problems
+        tried = "; ".join(repair.change for repair in self._tried)
+        sentence = text(f" These were tried, and are not enough or do not fit your request: {tried}.")
+        if self._installs == self._session.settings.repair_tries:
+            sentence = text(sentence, " For more tries, ", Set("repair_tries", 2 * self._installs), ".")
+        return replace(outcome, problems=(replace(problem, message=text(problem.message, sentence)),))
+
+
+def _has_got_further(before: list[Fault], after: list[Fault]) -> bool:
+    """Return whether some fault has gone, and no check fails that has passed."""
+    gone = {fault.signature for fault in before} - {fault.signature for fault in after}
+    return bool(after and gone) and {fault.check for fault in after} <= {fault.check for fault in before}

@@ -1,0 +1,152 @@
+"""The settings that a project's files lead to, with no index. test_any_repository.py installs them."""
+
+import subprocess
+from datetime import date
+
+import pytest
+
+from plugins.module_utils.common.text import Set, parts_of
+from plugins.plugin_utils.config.hardware import parse_hardware
+from plugins.plugin_utils.config.project_file import ProjectFile
+from plugins.plugin_utils.inference.project import ProjectReader
+from plugins.plugin_utils.inference.trial import Trial
+from tests.support.repositories import MODERN, SESSION, commit, write
+
+TODAY = str(date.today())
+OLD_KERAS = "from keras.layers.normalization import BatchNormalization\nfrom keras.layers.merge import add"
+AMPERE = {"gpus": [{"arch": "8.6"}], "nvidia_driver": "580.95.05"}
+
+
+@pytest.fixture
+def draft(tmp_path, tmp_path_factory, catalog):
+    def read(hardware=None, root=tmp_path, paths=(), **given):
+        trial = Trial(root, given, parse_hardware(None, hardware or {}, catalog), catalog, None)
+        return ProjectReader(trial, [root / path for path in paths], tmp_path_factory.mktemp("cache")).draft()
+
+    return read
+
+
+def notes_of(found):
+    return " ".join(map(str, found.notes))
+
+
+def test_an_empty_directory_gives_nothing(draft):
+    assert draft().text == ""
+
+
+def test_the_date_is_that_of_the_code_and_not_of_the_last_commit(draft, tmp_path):
+    commit(tmp_path, "2018-05-01", {"train.py": SESSION})
+    commit(tmp_path, "2026-02-01", {"README.md": "Cite us.", "setup.py": "# Nothing yet."})
+    settings = draft().settings
+    assert (settings["tensorflow"], settings["as_of"], settings["code"]) == ("1.6", "2018-05-01", ["."])
+
+
+def test_a_late_fix_to_old_code_gives_the_last_series_with_its_names(draft, tmp_path):
+    commit(tmp_path, "2024-05-01", {"train.py": SESSION})
+    settings = draft().settings
+    assert settings["tensorflow"] == "1.15" and settings["as_of"] < "2021-06"
+
+
+def test_with_no_git_the_names_decide(draft, tmp_path):
+    write(tmp_path, {"train.py": SESSION})
+    found = draft()
+    assert found.settings["tensorflow"] == "1.15" and "tensorflow." in found.values["tensorflow"][1]
+
+
+def test_a_shallow_clone_is_named(draft, tmp_path):
+    commit(tmp_path / "full", "2018-05-01", {"train.py": SESSION})
+    commit(tmp_path / "full", "2025-01-01", {"README.md": ""})
+    subprocess.run(["git", "clone", "-q", "--depth=1", (tmp_path / "full").as_uri(), tmp_path / "cut"], check=True)
+    found = draft(root=tmp_path / "cut")
+    assert found.settings["tensorflow"] == "1.15" and "shallow" in notes_of(found)
+
+
+def test_a_living_project_is_not_held_back_by_its_dead_files(draft, tmp_path):
+    commit(tmp_path, "2018-01-01", {"old_a.py": SESSION + "import imageio", "old_b.py": SESSION})
+    commit(tmp_path, TODAY, {"train.py": MODERN})
+    assert draft().settings == {"code": ["."]}
+
+
+def test_old_keras_with_no_call_of_tensorflow(draft, tmp_path):
+    write(tmp_path, {"net.py": OLD_KERAS, "README.md": "Tested with Keras 2.1.5 and tensorflow 1.6.0."})
+    settings = draft().settings
+    assert (settings["tensorflow"], settings["packages"]) == ("1.6", ["keras==2.1.5"])
+
+
+def test_code_from_before_keras_3_stays_with_keras_2(draft, tmp_path):
+    commit(tmp_path, "2023-01-01", {f"net{number}.py": MODERN for number in range(9)})
+    commit(tmp_path, "2024-10-01", {"net0.py": MODERN + "\n"})
+    assert draft().settings["tensorflow"] == "2.15"
+
+
+def test_a_bound_of_setup_py_holds_and_the_project_is_installed(draft, tmp_path):
+    setup = "from setuptools import setup\nneeds = ['tensorflow>=1.8,<2', 'gym']\nsetup(install_requires=needs)"
+    commit(tmp_path, TODAY, {"setup.py": setup, "agent/__init__.py": "import gym, tensorflow as tf\ntf.constant(1)"})
+    settings = draft().settings
+    assert (settings["tensorflow"], settings["packages"]) == ("1.15", ["-e ."])
+
+
+@pytest.mark.parametrize("author", ["The authors", "dependabot[bot]"])
+def test_a_pin_that_the_code_cannot_run_on_is_overridden_only_if_a_bot_has_made_it(author, draft, tmp_path):
+    commit(tmp_path, "2019-12-20", {"train.py": SESSION, "requirements.txt": "tensorflow==1.15.0"})
+    commit(tmp_path, "2023-01-01", {"requirements.txt": "tensorflow==2.11.1"}, author)
+    found = draft()
+    override = Set("overrides", ["tensorflow==1.15.*"])
+    is_offered = any(override in parts_of(note) for note in found.notes)
+    assert (found.settings.get("overrides"), is_offered) == (
+        (override.value, False) if "bot" in author else (None, True)
+    )
+
+
+def test_what_the_user_gives_wins(draft, tmp_path):
+    commit(tmp_path, "2018-05-01", {"train.py": SESSION})
+    settings = draft(tensorflow="1.15").settings
+    assert "tensorflow" not in settings and settings["as_of"] >= "2019-10-16"
+
+
+def test_a_new_gpu_gets_nvidias_tensorflow_1_or_the_nearest_that_runs(draft, tmp_path):
+    one = draft(AMPERE, commit(tmp_path / "one", "2018-05-01", {"train.py": SESSION}))
+    two = draft(AMPERE, commit(tmp_path / "two", "2020-08-01", {"train.py": MODERN}))
+    assert (one.settings["tensorflow"], one.settings["wheel"], "as_of" in one.settings) == ("1.15", "nvidia", False)
+    assert two.settings["tensorflow"] == "2.4" and "cannot run 2.2" in notes_of(two)
+
+
+def test_only_well_known_imports_become_packages(draft, tmp_path):
+    imports = "import yaml, cv2, acme_private, cPickle\n"
+    imports += "try:\n  import tqdm\nexcept ImportError:\n  pass\ndef f():\n  import torch"
+    commit(tmp_path, TODAY, {"train.py": MODERN + imports, "requirements.txt": "opencv-contrib-python"})
+    found = draft()
+    assert found.settings["packages"] == ["pyyaml"]
+    assert all(name in notes_of(found) for name in ("acme_private", "cPickle", "torch"))
+
+
+def test_the_instructions_give_programs_versions_and_python(draft, tmp_path):
+    dockerfile = "FROM python:3.11\nRUN apt-get install -y \\\n  ffmpeg vim\nRUN pip install gym==0.26.2"
+    commit(tmp_path, TODAY, {"a.py": MODERN + "import gym", "Dockerfile": dockerfile, "runtime.txt": "python-3.11.4"})
+    settings = draft().settings
+    assert (settings["conda_packages"], settings["packages"], settings["python"]) == (
+        ["ffmpeg"],
+        ["gym==0.26.2"],
+        "3.11",
+    )
+
+
+def test_named_files_alone_are_read_and_a_model_that_lies_about_is_not_listed(draft, tmp_path):
+    write(tmp_path, {"old.py": SESSION, "new.py": MODERN, "net.h5": b"\x89HDF\r\n\x1a\n"})
+    assert draft(paths=["new.py"]).settings == {"code": ["new.py"]}
+    assert "models" not in draft().settings
+    assert draft(paths=["net.h5"]).settings["models"] == ["net.h5"]
+
+
+def test_text_of_the_repository_stays_text(draft, tmp_path):
+    name = "a\nwheel: evil #\u2028{{ x }}\x1b.py"
+    write(tmp_path, {name: "import yaml"})
+    for found in (draft(), draft(paths=[name])):
+        assert ProjectFile(tmp_path, found.text).data == found.settings
+    assert found.settings == {"packages": ["pyyaml"], "code": [name]}
+
+
+def test_none_of_the_code_is_run(draft, tmp_path):
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    write(tmp_path, {"a/__init__.py": trap + MODERN, "setup.py": trap + "setup()", "conftest.py": trap})
+    assert draft().settings["code"] == ["."] and not (tmp_path / "ran").exists()
