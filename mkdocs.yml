@@ -22,6 +22,7 @@ nav:
   - index.md
   - getting-started.md
   - Guides:
+      - repositories.md
       - command.md
       - projects.md
       - programs.md

@@ -56,6 +56,13 @@ needs:
   pandas.read_hdf: tables
   pandas.read_parquet: pyarrow
 
+# A pattern of an error that does not name its cause -> the bound that mends it.
+errors:
+  descriptor does not support '_(Dict|Tuple)Wrapper': wrapt<1.15
+  Descriptors cannot (not )?be created directly: protobuf<3.21
+  "'str' object has no attribute 'decode'": h5py<3
+  numpy.dtype size changed|compiled using NumPy 1|_ARRAY_API not found|numpy.core.multiarray failed: numpy<2
+
 # Modules that carry their own LLVM, protobuf, OpenMP or Qt, so that the order in which they load can matter.
 native: [tensorflow, torch, triton, jax, mxnet, paddle, cupy, numba, onnx, onnxruntime, mediapipe, cv2, open3d, vtk,
          pyarrow, ray, faiss, xgboost, lightgbm, catboost, sentencepiece, dlib, rdkit, mujoco, PyQt5, PyQt6, PySide2,

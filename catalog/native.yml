@@ -81,3 +81,11 @@ uses:
   poppler: pdftoppm -v && pdfinfo -v
   sox: sox -n -r 8000 tone.wav synth 0.1 sine 440 && test -s tone.wav
   tesseract: tesseract --list-langs | grep -q eng
+
+# A header that a source package includes -> the conda package that has it, and its library.
+headers:
+  zlib.h: [zlib, libz.so.1]
+  bzlib.h: [bzip2, libbz2.so.1.0]
+  lzma.h: [liblzma-devel, liblzma.so.5]
+  portaudio.h: [portaudio, libportaudio.so]
+  sndfile.h: [libsndfile, libsndfile.so.1]

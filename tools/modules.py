@@ -15,7 +15,6 @@ import tarfile
 import tempfile
 import textwrap
 import zipfile
-from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -26,10 +25,9 @@ from plugins.module_utils.net import simple_index
 from plugins.module_utils.net.client import Client
 from plugins.plugin_utils.base.threads import map_side_by_side
 from plugins.plugin_utils.catalog.loader import Catalog
-from plugins.plugin_utils.catalog.modules import DORMANT, module_named_like
+from plugins.plugin_utils.catalog.modules import module_named_like
 from plugins.plugin_utils.catalog.wheel import PACKAGES
 from plugins.plugin_utils.config.settings import parse_settings
-from plugins.plugin_utils.locker.trials import OUTDATED_AFTER
 from plugins.plugin_utils.sources.clients import Sources
 from plugins.plugin_utils.sources.contents import modules_at
 from plugins.plugin_utils.sources.releases import Offer, Releases
@@ -61,10 +59,9 @@ def entry_of(name: str, client: Client, catalog: Catalog) -> str:
         print(f"{name}: {error}", file=sys.stderr)
         return ""
     modules = _main_modules(name, modules, catalog)
-    if not (newest and modules):
+    if not modules:
         return ""
-    mark = DORMANT if newest.day < str(date.today() - OUTDATED_AFTER) else ""
-    return name + mark + ("" if modules == [module_named_like(name)] else f"={','.join(modules)}")
+    return name + ("" if modules == [module_named_like(name)] else f"={','.join(modules)}")
 
 
 def _main_modules(name: str, modules: list[str], catalog: Catalog) -> list[str]:

@@ -367,8 +367,9 @@ properties:
   native:
     type: object
     additionalProperties: false
-    required: [libraries, needs, uses]
+    required: [libraries, needs, uses, headers]
     properties:
+      headers: {type: object, additionalProperties: {$ref: "#/$defs/place"}}
       libraries: {type: object, additionalProperties: {type: string}}
       needs:
         type: array
@@ -386,10 +387,10 @@ properties:
   code:
     type: object
     additionalProperties: false
-    required: [narrowed, keras_calls, eager, needs, native, heavy, extras, not_installable, preferred, too_common,
-               also_known, system_packages]
+    required: [narrowed, keras_calls, eager, needs, errors, native, heavy, extras, not_installable, preferred,
+               too_common, also_known, system_packages]
     patternProperties:
-      ^(narrowed|keras_calls|needs|extras|preferred|system_packages)$: {additionalProperties: {type: string}}
+      ^(narrowed|keras_calls|needs|errors|extras|preferred|system_packages)$: {additionalProperties: {type: string}}
       ^(eager|native|heavy|too_common|also_known)$: {$ref: "#/$defs/words"}
       ^not_installable$: {additionalProperties: {$ref: "#/$defs/words"}}
 

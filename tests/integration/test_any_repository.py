@@ -89,6 +89,17 @@ def test_pins_that_cannot_hold_are_moved_within_the_ranges_of_setup_py(tfrig):
 
 
 @long
+def test_of_a_whole_machines_freeze_only_what_the_code_imports_is_taken(tfrig):
+    lines = ["tensorflow==1.15.5", "pyyaml==5.4.1", *(f"acme-desktop-{number}==1.0" for number in range(30))]
+    commit(tfrig.directory, "2021-02-01", {"requirements.txt": "\n".join(lines), "a.py": SESSION + "import yaml"})
+    assert "whole machine" in tfrig("init").stderr
+    assert (settings_of(tfrig)["tensorflow"], settings_of(tfrig)["packages"]) == (
+        "==1.15.5",
+        ["numpy", "pyyaml==5.4.1"],
+    )
+
+
+@long
 def test_a_repair_is_locked_and_kept_and_is_not_made_under_frozen(tfrig):
     write(tfrig.directory, {"tfrig.yml": "packages: [tensorflow-recommenders==0.7.3]"})
     tfrig("lock")

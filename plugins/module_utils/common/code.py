@@ -32,6 +32,8 @@ class CodeFile(Data):
 
     #: The positions, in `CodeNeeds.names`, of the names that it uses, and of the order in which it loads packages.
     names: tuple[int, ...]
+    #: Those of the positions whose modules it imports only inside a function. They do not break its import.
+    late: tuple[int, ...] = ()
     #: The paths of the project's own files that it imports whenever it is run.
     imports: tuple[str, ...] = ()
     #: Why it cannot run in any environment, or was not read.
@@ -66,13 +68,18 @@ class CodeNeeds(Data):
                 lacks[path] = missing
             for imported in file.imports:
                 importers.setdefault(imported, []).append(path)
-        broken = list(lacks)
+        broken = [path for path in lacks if self._breaks_import(self.files[path], unresolved)]
+        seen = set(broken)
         for path in broken:  # It grows meanwhile.
             for importer in importers.get(path, ()):
-                if importer not in lacks:
-                    lacks[importer] = [path]
+                if importer not in seen:
+                    seen.add(importer)
+                    lacks.setdefault(importer, [path])
                     broken.append(importer)
         return lacks
+
+    def _breaks_import(self, file: CodeFile, unresolved: Collection[str]) -> bool:
+        return bool(file.fault) or any(self.names[position] in unresolved for position in {*file.names} - {*file.late})
 
 
 class CodeVerdict:

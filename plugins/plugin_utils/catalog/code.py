@@ -13,6 +13,7 @@ class CodeFacts:
     keras_calls: dict[str, str]
     eager: list[str]
     needs: dict[str, str]
+    errors: dict[str, str]
     native: list[str]
     heavy: list[str]
     extras: dict[str, str]

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-#: This follows the name of a distribution that had no release in the two years before the file was written.
-DORMANT = "!"
-
 
 def module_named_like(distribution: str) -> str:
     """Return the module that a distribution usually has. The file does not spell that one out."""
@@ -17,12 +14,8 @@ class KnownModules:
     def __init__(self, content: str, preferred: dict[str, str], never: list[str]) -> None:
         #: The modules of each distribution.
         self.held: dict[str, list[str]] = {}
-        self.dormant: set[str] = set()
         for word in content.partition("\n\n")[2].split():
             name, __, modules = word.partition("=")
-            if name.endswith(DORMANT):
-                name = name.removesuffix(DORMANT)
-                self.dormant.add(name)
             self.held[name] = modules.split(",") if modules else [module_named_like(name)]
 
         # The file starts with the most downloaded. A distribution that is named like the module comes before that.

@@ -28,6 +28,8 @@ class Native:
     needs: tuple[Need, ...]
     #: The shell commands that show that a conda package works.
     uses: dict[str, str]
+    #: The conda package and the soname that go with each header.
+    headers: dict[str, list[str]]
     #: The compiled packages whose wheels have been read before, and link none of the `libraries`.
     self_contained: frozenset[str]
 
@@ -35,4 +37,4 @@ class Native:
     def from_data(cls, data: dict[str, Any], links: dict[str, list[str]]) -> Native:
         """Return the content of the files as records."""
         needs = tuple(Need(**frozen(need)) for need in data["needs"])
-        return cls(data["libraries"], needs, data["uses"], frozenset(links["self_contained"]))
+        return cls(data["libraries"], needs, data["uses"], data["headers"], frozenset(links["self_contained"]))

@@ -27,7 +27,7 @@ VERSION = re.compile(
     r"(?i)(?<![a-z0-9_])(?P<name>tensorflow|tf(?=[ -]?v?[12]\.\d)|keras|python)(?:[-_ ](?:gpu|cpu))?"
     r"(?:\]\([^)\s]{0,200}\))?[ *`'\"(\[|:_-]{0,6}(?:version[ *`'\":\[]{0,4})?(?P<operator>[<>=~]{1,2}|≥)? ?[vr]?"
     r"(?P<version>[0-3]\.(?:\d{1,2}|x)(?:\.\d{1,2})?)(?![\d%])"
-    r"(?P<floor>[.x*`)]{0,3} ?(?:\+|\(?(?:or|and) (?:later|higher|above|newer|greater|up)))?"
+    r"(?P<floor>[.x*`)_]{0,3} ?(?:\+|\(?(?:or|and) (?:later|higher|above|newer|greater|up)))?"
 )
 INSTALL = re.compile(
     r"\b(?P<tool>pip3?|apt|apt-get|conda|mamba|brew)\b[^\n&;|]{0,60}?\binstall\b(?P<words>[^\n&;|#`]*)"

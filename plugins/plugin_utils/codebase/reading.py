@@ -122,11 +122,14 @@ class Codebase:
         positions = {order: position for position, (order, __) in enumerate(frequent)}
         files = {}
         for path, module in self.modules.items():
-            own = [positions.setdefault(name, len(positions)) for name in self.needed_by(module)]
+            names = self.needed_by(module)
+            own = [positions.setdefault(name, len(positions)) for name in names]
+            loaded = set(map(top_of, module.loads))
+            late = tuple(positions[name] for name in names if top_of(name) not in loaded)
             if orders.get(path) in positions:
                 own.append(positions[orders[path]])
             imports = tuple(each for each in module.own_imports if each in self.modules)
-            files[path] = CodeFile(tuple(own), imports, module.source.fault, module.uses_tensorflow)
+            files[path] = CodeFile(tuple(own), late, imports, module.source.fault, module.uses_tensorflow)
         return CodeNeeds(tuple(positions), files)
 
     def _orders(self) -> dict[str, str]:

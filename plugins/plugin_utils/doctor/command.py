@@ -10,7 +10,7 @@ from ...module_utils.common.checks import Ran
 from ...module_utils.common.code import is_tensorflows
 from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.text import Command, PerAdapter, Setting, Text, text
-from ..base.versions import at_least
+from ..base.versions import at_least, violates
 from ..catalog.loader import Catalog
 from ..catalog.public_names import LIBRARIES
 from ..explain.python_errors import missing_names
@@ -35,15 +35,6 @@ KNOWN: dict[str, tuple[str, str]] = {
         "Lower the batch size, and see whether another job has the GPU.",
     ),
     r"killed by SIGKILL": ("The system has killed it, most likely for want of memory.", "`dmesg` tells."),
-    r"numpy\.dtype size changed|compiled using NumPy 1\.x|numpy\.core\.multiarray failed|_ARRAY_API not found": (
-        "A package was compiled against another NumPy than the one that is installed.",
-        "Take the versions of NumPy and of the last package in the traceback from one time.",
-    ),
-    r"Descriptors cannot (not )?be created directly": (
-        "A package has code that was generated for protobuf 3.",
-        "Take protobuf<3.21, or a newer version of that package.",
-    ),
-    r"'str' object has no attribute 'decode'": ("This Keras cannot read a model through h5py 3.", "Take h5py<3."),
 }
 #: This matches what Keras 3 says of code and of files that were made for Keras 2.
 OF_KERAS_2 = re.compile(
@@ -111,6 +102,10 @@ def _of_the_words(error: str, tf: InstalledTensorFlow, catalog: Catalog) -> Iter
     for soname in NO_LIBRARY.findall(error):
         if package := catalog.native.libraries.get(soname):
             yield f"This host lacks {soname}.", f"In a project, run: tfrig add --conda {package}"
+    for pattern, bound in catalog.code.errors.items():
+        name = bound.partition("<")[0]
+        if re.search(pattern, error) and violates({name: tf.version_of(name) or ""}, bound):
+            yield f"This error comes with {name} {tf.version_of(name)}.", _install(bound, tf)
     yield from (explanation for pattern, explanation in KNOWN.items() if re.search(pattern, error))
 
 

@@ -11,7 +11,7 @@ from ..config.yaml_edit import as_yaml
 
 #: The order of the settings in the file.
 ORDER = (
-    *("requirements", "tensorflow", "python", "wheel", "versions", "as_of", "with"),
+    *("requirements", "tensorflow", "python", "wheel", "versions", "as_of", "with", "extras"),
     *("packages", "overrides", "conda_packages", "code", "models"),
 )
 LONGEST_REASON = 200

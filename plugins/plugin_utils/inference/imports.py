@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -25,6 +26,8 @@ ALWAYS_THERE = ("tensorflow", "tensorboard", "setuptools", "pkg_resources", "pip
 #: Of the packages that the project names and the catalog does not know, this many are looked into.
 MOST_LOOKED_UP = 40
 NAMES_SHOWN = 12
+#: This matches the names of the extras that are not chosen for the code's imports.
+NOT_FOR_RUNNING = re.compile(r"dev|test|doc|lint|^all$|gpu|cuda|tpu|torch|jax")
 
 
 @dataclass
@@ -90,6 +93,16 @@ class ImportMapper:
         for name, (line, path) in self.mentions.repositories.items():
             if any(name == canonicalize_name(module) for modules in left_out.values() for module in modules):
                 draft.notes.append(printable(f"{path} installs {name} from git. To do so too: tfrig add {line}"))
+
+    def best_extra(self, extras: dict[str, set[str]]) -> tuple[str, str] | None:
+        """Return the smallest extra that has most of what the main code imports and lacks, and the reason."""
+        imports = self._imports()
+        central = (module for module, found in imports.items() if found.is_central and not self._is_declared(module))
+        lacking = {self.catalog.modules.distribution_of(module) or canonicalize_name(module) for module in central}
+        usable = {name: packages for name, packages in extras.items() if not NOT_FOR_RUNNING.search(name)}
+        best = max(usable, key=lambda name: (len(usable[name] & lacking), -len(usable[name])), default="")
+        found = sorted(usable[best] & lacking) if best else []
+        return (best, f"it has {first_few(found, 3)}, which the code imports") if found else None
 
     def names_in_use(self) -> Iterable[tuple[str, str]]:
         """Yield each file that this era can run, with each dotted name of others that it needs."""
@@ -159,6 +172,9 @@ class ImportMapper:
     def _add_keras(self, draft: Draft, found: Import) -> None:
         """Add the package keras, where TensorFlow does not bring it, in the version of the documents or of the era."""
         if at_least(self.era.series, BRINGS_KERAS):
+            return
+        if "keras" in self.named and self.named["keras"][0].specifier:
+            draft.infer(*self._line_for("keras", found.reason))
             return
         ceiling = f"keras<{next_series(self.era.versions['keras'])}"
         said = [each for each in self.mentions.of("keras") if Requirement(ceiling).specifier.contains(each.version)]

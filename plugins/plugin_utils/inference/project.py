@@ -9,11 +9,12 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ...module_utils.common.formatting import first_few
+from ...module_utils.common.sections import EXTRA, kind_of, name_of
 from ...module_utils.common.text import Set, text
 from ..base.packaging_compat import Requirement
 from ..base.versions import at_least, shortened, within
 from ..catalog.public_names import LIBRARIES, Era, Eras
-from ..catalog.wheel import PACKAGES
+from ..catalog.wheel import INTEL_PACKAGE, PACKAGES
 from ..codebase.git import is_changed_by_a_bot, read_history
 from ..codebase.mentions import read_mentions
 from ..codebase.reading import Codebase
@@ -33,6 +34,8 @@ from .trial import PackageIndex, Trial
 FILES_SHOWN = 8
 #: Where the project's packages refuse the best series, this many others are tried.
 MOST_OTHER_SERIES = 4
+#: A list with this many pins is what `pip freeze` has printed, and not what somebody has chosen.
+FREEZE = 30
 
 
 class ProjectReader:
@@ -53,27 +56,52 @@ class ProjectReader:
         self._draft = Draft()
         #: The files that may list dependencies, and that are not taken.
         self._passed_over: list[str] = []
+        #: The lines of a freeze that is not taken whole, each with the file's name.
+        self._frozen: dict[str, tuple[Requirement, str]] = {}
 
     def draft(self) -> Draft:
         """Return the settings, each with its reason."""
-        draft = self._draft
         self._add_what_is_declared()
         if not (self._codebase.modules or self._models):
-            return draft
-        declared = self._trial.request(draft)
+            return self._draft
+        declared = self._trial.request(self._draft)
+        is_a_freeze = _is_a_freeze(declared) and "requirements" in self._draft.values and not self._is_locked
+        if is_a_freeze and not self._trial.resolve(self._draft).stack:
+            declared = self._without_the_freeze(declared)
         eras = self._choose_tensorflow(declared)
         mapper = self._mapper(declared, eras[0])
-        mapper.add_to(draft)
+        if extra := mapper.best_extra(_extras_of(declared)):
+            self._draft.add("extras", *extra)
+            declared = self._trial.request(self._draft)
+            mapper = self._mapper(declared, eras[0])
+        mapper.add_to(self._draft)
         self._add_the_rest()
         self._choose_day(declared, eras[0])
-        others = [era.series for era in eras[1:]][:MOST_OTHER_SERIES]
-        settling = Settling(self._trial, self._packaging, others, self._is_pinned_by_a_bot)
-        bounds = self._library_bounds(mapper)
-        has_choices = (
-            draft.settings.keys() & {"tensorflow", "as_of", "packages", "overrides"} or self._packaging.requires
-        )
+        return self._settled(declared, eras, self._library_bounds(mapper))
+
+    def _settled(self, declared: Request, eras: list[Era], bounds: dict[str, str]) -> Draft:
+        """Return the draft as it resolves. The index is not asked where no choice of ours could be in the way."""
+        draft = self._draft
+        has_choices = draft.settings.keys() & {"tensorflow", "as_of", "packages", "overrides"}
         may_conflict = declared.has_packages or "as_of" in draft.values or ITSELF in draft.lists.get("packages", ())
-        return settling.settled(draft, bounds) if bounds or (has_choices and may_conflict) else draft
+        if not (bounds or (may_conflict and (has_choices or self._packaging.requires))):
+            return draft
+        others = [era.series for era in eras[1:]][:MOST_OTHER_SERIES]
+        return Settling(self._trial, self._packaging, others, self._is_pinned_by_a_bot).settled(draft, bounds)
+
+    @property
+    def _is_locked(self) -> bool:
+        return str(self._draft.get("requirements")).lower() in map(str.lower, LOCKS)
+
+    def _without_the_freeze(self, declared: Request) -> Request:
+        """Keep of a list of a whole machine's packages only TensorFlow, and the versions of what the code imports."""
+        file = self._draft.values.pop("requirements")[0]
+        self._frozen = {line.name: (line, file) for line in requirements_among([*declared.packages, *declared.conda])}
+        if declared.tensorflow != "latest":
+            self._draft.set("tensorflow", declared.tensorflow, f"{file} has it")
+        why = f"{file} lists a whole machine's packages, and cannot be installed."
+        self._draft.notes.append(printable(f"{why} Only what the code imports is taken from it."))
+        return self._trial.request(self._draft)
 
     def _add_what_is_declared(self) -> None:
         """Take the project's dependency file, and the project itself if it is a package."""
@@ -118,6 +146,10 @@ class ProjectReader:
         eras, reason = self._for_this_host(declared, eras, reason)
         self._set_tensorflow(declared, eras[0], reason)
         self._set_python(declared, eras[0])
+        if self._trial.given.keys().isdisjoint({"tensorflow", "wheel"}):
+            on_a_cpu = self._trial.plan(replace(self._trial.request(self._draft), accelerator="cpu"))
+            if on_a_cpu and on_a_cpu.stack.package == INTEL_PACKAGE and "mkl_dnn" not in declared.wanted:
+                self._draft.set("wheel", "official", "Intel's faster build of that time aborts on some layers")
         return eras
 
     def _allowed(self, declared: Request) -> Eras:
@@ -155,6 +187,12 @@ class ProjectReader:
         def runs(era: Era, wheel: str = declared.wheel) -> bool:
             return bool(self._trial.plan(replace(declared, tensorflow=era.series, wheel=wheel, conditions=())))
 
+        def fits_the_project(era: Era) -> bool:
+            return bool(self._trial.plan(replace(declared, tensorflow=era.series, accelerator="cpu", conditions=())))
+
+        if not fits_the_project(eras[0]) and (fitting := list(filter(fits_the_project, eras))):
+            reason = f"the nearest to {eras[0].series} that has the project's Python and this host's architecture"
+            eras = fitting
         best = eras[0]
         if runs(best):
             return eras, reason
@@ -210,7 +248,7 @@ class ProjectReader:
         names |= names_in(filter(None, (Path(origin.partition("@")[0]).stem for origin in direct)))
         if ITSELF in self._draft.lists.get("packages", ()) or declared.own:
             names |= {line.name for line in self._packaging.requires}
-        named = dict(self._mentions.packages)
+        named = self._mentions.packages | self._frozen
         for path in (*self._passed_over, "pyproject.toml", "setup.cfg"):
             for line in requirements_among(lines_in(self._root / path, with_sections=True)):
                 named.setdefault(line.name, (Requirement(line.name), path))
@@ -247,8 +285,7 @@ class ProjectReader:
         """Set the day of the code's packages, and no earlier than that on which all that is declared has existed."""
         draft = self._draft
         signs = self._signs
-        is_locked = str(draft.get("requirements")).lower() in map(str.lower, LOCKS)
-        if not signs.support.files or is_locked or declared.as_of or "wheel" in draft.values:
+        if not signs.support.files or self._is_locked or declared.as_of or draft.get("wheel") == "nvidia":
             return
         found = signs.day_of_packages(era, is_declared=declared.tensorflow != "latest")
         if signs.history.is_cut and signs.day:
@@ -287,3 +324,16 @@ class ProjectReader:
 
     def _relative(self, path: Path) -> str:
         return os.path.relpath(path, self._root)
+
+
+def _is_a_freeze(request: Request) -> bool:
+    """Return whether a request is mostly a long row of pins, from the usual index."""
+    lines = (*request.packages, *request.conda)
+    pins = sum("==" in line for line in lines)
+    return pins >= max(FREEZE, 0.9 * len(lines)) and not (request.indexes_digest or request.hashes)
+
+
+def _extras_of(request: Request) -> dict[str, set[str]]:
+    """Return the packages of each extra that the project's file has, unless the user has chosen some."""
+    usable = {key: lines for key, lines in request.sections.items() if kind_of(key) == EXTRA and not lines.fault}
+    return {} if request.project_extras else {name_of(key): names_in(lines.packages) for key, lines in usable.items()}

@@ -46,6 +46,7 @@ class Remedies:
         def with_bounds(bounds: Iterable[str]) -> Repair:
             return replace(nothing, bounds=tuple(filter(None, bounds)))
 
+        yield with_bounds(bound for error, bound in self._catalog.code.errors.items() if re.search(error, fault.error))
         about_keras = "keras" in fault.frames or "keras" in f"{fault.error} {fault.name}".lower()
         if has_keras_3(self._lock) and about_keras and not fault.name.startswith("keras"):
             yield replace(nothing, extras=("keras2",))
@@ -65,7 +66,7 @@ class Remedies:
         lock = self._lock
         tensorflows_day = self._catalog.date_of_series(lock.stack.tensorflow)
         culprit = fault.package or self._distribution_of(fault.name.partition(".")[0])
-        own_day = self._day_of(culprit) if culprit not in ("", "tensorflow") else ""
+        own_day = self._day_of(culprit) if culprit in lock.packages and culprit not in PACKAGES else ""
         others = [name for name in suspects if name not in (culprit, "tensorflow")][:MOST_SUSPECTS]
         for name in others:
             yield [self._as_on(name, own_day or tensorflows_day)]

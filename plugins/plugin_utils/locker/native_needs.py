@@ -11,6 +11,7 @@ from ..catalog.wheel import PACKAGES
 from ..config.request import Request
 from ..sources.clients import Sources
 from ..sources.fetch import fill_cache
+from ..sources.sdist import headers_included
 from ..wheels.links import read_links, remembered_links
 
 
@@ -25,7 +26,7 @@ class NativeNeed:
 
 
 def native_needs(files: list[LockedFile], request: Request, catalog: Catalog, sources: Sources) -> list[NativeNeed]:
-    """Return what the catalog knows that these packages need, and what their wheels link."""
+    """Return what the catalog knows that these packages need, what their wheels link and their source includes."""
     native = catalog.native
     packages = [file for file in files if file.is_python and file.component == "tf_wheel" and file.name not in PACKAGES]
     needs = []
@@ -41,6 +42,10 @@ def native_needs(files: list[LockedFile], request: Request, catalog: Catalog, so
     ]
     for file, sonames in _links(unknown, request, sources).items():
         needs += [NativeNeed(file.name, native.libraries[name], name) for name in sonames if name in native.libraries]
+    for file in packages:
+        if file.is_source and sources.is_cached(file):
+            headers = sorted(headers_included(sources.cache.path(file)) & native.headers.keys())
+            needs += [NativeNeed(file.name, *native.headers[header]) for header in headers]
     return [need for need in needs if need.package not in request.exclude]
 
 

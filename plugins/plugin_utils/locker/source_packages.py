@@ -9,10 +9,11 @@ from ..base.versions import within
 from ..catalog.loader import Catalog
 from ..catalog.wheel import PACKAGES
 from ..resolver.model import Plan
+from ..sources.clients import Sources
 from ..sources.indexes import OwnIndexes
 from ..sources.pypi import Target, pypi_files
 from ..sources.resolution import Pins, PypiWant, resolve_packages
-from ..sources.sdist import SourceNeeds, needs_of
+from ..sources.sdist import SourceNeeds, headers_included, needs_of
 from .user_packages import UserPackages
 
 #: Every build gets these. Older setuptools asks for wheel only once the build has begun.
@@ -61,13 +62,18 @@ def source_builds(
         imports_more = any(Requirement(line).name != "setuptools" for line in needs.undeclared)
         if is_compiled or against or imports_more:
             against |= shared & {plan.stack.package, "numpy"}
-        if is_compiled and (user.request.conda_packages or user.conda.from_conda):  # It may link one of those.
+        has_conda_packages = user.request.conda_packages or user.conda.from_conda
+        if is_compiled and (has_conda_packages or _includes_a_known_header(file, sources, catalog)):  # It may link one.
             against.add(CONDA_PACKAGES)
         variables = plan.build_variables.get(file.name, {})
         if variables:
             against.update(name for name in LINKED if name in plan.stack.components)
         builds[file.name] = SourceBuild(tools_by_input[repr(want)], sorted(against), variables)
     return SourceBuilds(builds, _tool_files(list(tools_by_input.values()), target, indexes), need_compiler)
+
+
+def _includes_a_known_header(file: LockedFile, sources: Sources, catalog: Catalog) -> bool:
+    return not headers_included(sources.cache.path(file)).isdisjoint(catalog.native.headers)
 
 
 def _build_requirements(file: LockedFile, needs: SourceNeeds, catalog: Catalog) -> list[str]:

@@ -242,9 +242,11 @@ class UserPackages:
 def hashes_by_name(request: Request, files: Iterable[LockedFile], python: str, arch: str) -> dict[str, set[str]]:
     """Return for each package the hashes of which its file must have one, where the user has given any."""
     found: dict[str, set[str]] = {}
+    elsewhere = {line for lines in request.sections.values() for line in (*lines.packages, *lines.constraints)}
+    elsewhere -= {*request.packages, *request.constraints}  # These are of sections that are not included.
     for line, hashes in request.hashes.items():
         requirement = Requirement(line)
-        if requirement_applies(requirement, python, arch):
+        if line not in elsewhere and requirement_applies(requirement, python, arch):
             found.setdefault(requirement.name, set()).update(hashes)
     of_wheels = {line.origin: line.hashes for line in request.own if line.hashes and not line.is_directory}
     return found | {file.name: set(of_wheels[file.origin]) for file in files if file.origin in of_wheels}

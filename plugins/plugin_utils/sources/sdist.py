@@ -26,6 +26,8 @@ NAMES_DEPENDENCIES = re.compile(
     r"install[_-]requires|extras[_-]require|requires[_-]dist|\bpbr\b|setup\(\s*\*\*|,\s*\*\*"
 )
 NEEDS_A_COMPILER = re.compile(r"(?!.*/(tests?|docs?|examples?)/).*\.(c|cc|cpp|cxx|pyx)")
+COMPILED_SOURCE = re.compile(r"(?!.*/(tests?|docs?|examples?)/).*\.(c|cc|cpp|cxx|pyx|pxd|h|hpp)")
+INCLUDE = re.compile(rb"""(?:#\s*include|cdef extern from)\s*["<']+(\w+\.h)""")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,13 @@ def needs_in(texts: dict[str, str], names: list[str], day: date) -> SourceNeeds:
     if any(name.endswith(".pyx") and name.removesuffix(".pyx") not in stems for name in compiled):
         undeclared.add("cython")
     return SourceNeeds(declared=declared, undeclared=sorted(undeclared), has_c=bool(compiled), day=day)
+
+
+def headers_included(archive: Path) -> set[str]:
+    """Return the headers that the C, C++ and Cython of a source package include, and that it does not have itself."""
+    contents = _read(archive, COMPILED_SOURCE)
+    included = {name.decode() for content in contents.build_files.values() for name in INCLUDE.findall(content)}
+    return included - {name.rpartition("/")[2] for name in contents.names}
 
 
 def stated_dependencies(archive: Path, name: str, version: str) -> SourcePackage | None:
@@ -132,25 +141,25 @@ def _is_requirement(line: str) -> bool:
         return False
 
 
-def _read(archive: Path) -> _Contents:
-    return _read_zip(archive) if zipfile.is_zipfile(archive) else _read_tar(archive)
+def _read(archive: Path, wanted: re.Pattern[str] = BUILD_FILE) -> _Contents:
+    return _read_zip(archive, wanted) if zipfile.is_zipfile(archive) else _read_tar(archive, wanted)
 
 
-def _read_zip(archive: Path) -> _Contents:
+def _read_zip(archive: Path, wanted: re.Pattern[str]) -> _Contents:
     with zipfile.ZipFile(archive) as package:
         names = package.namelist()
         year = max(member.date_time[0] for member in package.infolist())
-        build_files = {name: package.read(name) for name in names if BUILD_FILE.fullmatch(name)}
+        build_files = {name: package.read(name) for name in names if wanted.fullmatch(name)}
     return _Contents(names, build_files, date(year, 1, 1))
 
 
-def _read_tar(archive: Path) -> _Contents:
+def _read_tar(archive: Path, wanted: re.Pattern[str]) -> _Contents:
     with tarfile.open(archive) as package:
         names = package.getnames()
         day = date.fromtimestamp(max(member.mtime for member in package))
         build_files = {}
         for member in package:
-            stream = package.extractfile(member) if BUILD_FILE.fullmatch(member.name) else None
+            stream = package.extractfile(member) if wanted.fullmatch(member.name) else None
             if stream:
                 build_files[member.name] = stream.read()
     return _Contents(names, build_files, day)

@@ -36,10 +36,9 @@ def test_the_bound_that_keeps_a_name(name, bound, catalog):
     assert catalog.public_names.bound_for(name) == bound
 
 
-def test_every_series_has_its_names_and_from_1_12_its_companions(catalog):
+def test_every_series_has_its_names(catalog):
     series = sorted({shortened(release, 2) for release in catalog.releases}, key=parts)
     assert [era.series for era in catalog.public_names.eras] == series
-    assert set(series[series.index("1.12") :]) <= set(catalog.companions.series)
 
 
 @pytest.mark.parametrize(

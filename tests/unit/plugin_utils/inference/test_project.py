@@ -98,6 +98,18 @@ def test_a_pin_that_the_code_cannot_run_on_is_overridden_only_if_a_bot_has_made_
     )
 
 
+def test_old_code_gets_the_official_wheel_where_the_default_is_intels(draft, tmp_path):
+    commit(tmp_path, "2019-02-01", {"train.py": SESSION})
+    assert (draft().settings["tensorflow"], draft().settings["wheel"]) == ("1.12", "official")
+
+
+def test_the_extra_that_the_main_code_needs_is_chosen(draft, tmp_path):
+    extras = "[project.optional-dependencies]\ntrain = ['pandas']\ndev = ['pandas', 'tqdm']\nserve = ['flask']"
+    files = {"pyproject.toml": f"[project]\ndependencies = ['rich']\n{extras}", "a.py": MODERN + "import pandas, tqdm"}
+    commit(tmp_path, TODAY, files)
+    assert (draft().settings["extras"], draft().settings["packages"]) == (["train"], ["tqdm"])
+
+
 def test_what_the_user_gives_wins(draft, tmp_path):
     commit(tmp_path, "2018-05-01", {"train.py": SESSION})
     settings = draft(tensorflow="1.15").settings

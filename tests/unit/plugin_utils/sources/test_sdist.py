@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.plugin_utils.sources.sdist import needs_of
+from plugins.plugin_utils.sources.sdist import headers_included, needs_of
 from tests.support.apt_repository import build_tarball
 
 #: Its files -> what it needs and does not declare, and whether it holds C.
@@ -28,3 +28,9 @@ def test_what_its_files_show(files, undeclared, has_c, tmp_path):
 def test_what_it_declares(tmp_path):
     files = {"pyproject.toml": '[build-system]\nrequires = ["cython>=3"]', "setup.py": "setup(setup_requires=['pbr'])"}
     assert needs(files, tmp_path).declared == ["cython>=3", "pbr"]
+
+
+def test_the_headers_that_it_includes_and_does_not_have(tmp_path):
+    files = {"a.cpp": b'#include <zlib.h>\n# include "own.h"', "x/own.h": b"", "tests/b.c": b"#include <lzma.h>"}
+    archive = build_tarball(tmp_path / "a.tar", {f"a-1/{name}": content for name, content in files.items()})
+    assert headers_included(archive) == {"zlib.h"}

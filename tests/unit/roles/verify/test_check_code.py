@@ -41,6 +41,11 @@ def test_a_dead_file_is_named_with_those_that_import_it(check):
     assert result.files == {"old.py": ["absent", "tensorflow.contrib"], "b.py": ["old.py"]}
 
 
+def test_an_import_inside_a_function_breaks_no_other_file(check):
+    result = check({"a.py": GOOD + "import b", "b.py": "def plot():\n  import absent"})
+    assert (result.status, result.files) == ("passed", {"b.py": ["absent"]})
+
+
 def test_it_fails_where_no_file_has_its_names_of_tensorflow(check):
     result = check(
         {"a.py": GOOD + "tf.Session", "b.py": "from tensorflow.nn import dynamic_rnn", "c.py": "import json"}
