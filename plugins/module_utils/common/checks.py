@@ -35,11 +35,12 @@ class Check(Data):
     frames: tuple[str, ...] = ()
     #: For the check `code`, what each file lacks that does not resolve whole.
     files: dict[str, list[str]] = field(default_factory=dict)
-    #: For the check `code`, the error of each name that counts against it. They are not stored.
+    #: For the check `code`, the error of each name that a repair should mend. They are not stored.
     unresolved: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        vars(self).update(detail=redact(self.detail))
+        files = {path: list(map(redact, lacks)) for path, lacks in self.files.items()}
+        vars(self).update(detail=redact(self.detail), files=files)
 
     @property
     def package(self) -> str:
@@ -81,6 +82,7 @@ class Check(Data):
             fault=data.get("fault", ""),
             frames=tuple(data.get("frames", ())),
             files=data.get("files", {}),
+            unresolved=data.get("unresolved", {}),
         )
 
 

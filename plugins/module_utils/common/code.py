@@ -108,6 +108,13 @@ class CodeVerdict:
             return list(dict.fromkeys(name for names in own.values() for name in names))
         return [] if self.has_a_whole_file else [name for name in self._unresolved if THEN in name]
 
+    @property
+    def broken(self) -> list[str]:
+        """The names whose package raises an error, and without which a file with TensorFlow cannot start."""
+        files = (self._needs.files[path] for path in self._users)
+        needed = {self._needs.names[position] for file in files for position in {*file.names} - {*file.late}}
+        return [name for name, failure in self._unresolved.items() if failure["error"] and name in needed]
+
     def _is_tensorflows(self, name: str) -> bool:
         return name in self._unresolved and THEN not in name and is_tensorflows(name)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from typing import Any, Callable, Dict
 
@@ -19,7 +18,7 @@ NAMES_SHOWN = 6
 def unresolved_in(checks: list[Check]) -> Unresolved | None:
     """Return what the script has reported among these results, or None if it has not run to its end."""
     found = [check for check in checks if check.name == CODE and check.status == "passed"]
-    return dict(json.loads(found[0].detail)) if found else None
+    return found[0].unresolved if found else None
 
 
 def with_verdict(
@@ -41,8 +40,10 @@ def with_verdict(
 def _verdict(verdict: CodeVerdict, unresolved: Unresolved, lost: list[str]) -> Check:
     check = Check(CODE, "passed", verdict.summary, files=verdict.files)
     failing = {name: unresolved[name] for name in lost or verdict.fatal}
+    if not failing and verdict.has_a_whole_file:
+        return replace(check, unresolved={name: unresolved[name] for name in verdict.broken})
     if not failing:
-        return check if verdict.has_a_whole_file else replace(check, status="skipped", unresolved=unresolved)
+        return replace(check, status="skipped", unresolved=unresolved)
     names = first_few(list(dict.fromkeys(error["missing"] for error in failing.values())), NAMES_SHOWN)
     why = "this works only in the live generation" if lost else "this stops each file that uses TensorFlow"
     detail = f"{why}: {names}. {verdict.summary}"

@@ -11,7 +11,8 @@ from ..common.fs import sha256_of
 
 #: Top-level names that wheels ship beside their own modules by mistake.
 STRAY = re.compile(
-    r"__init__|__main__|tests?|testing|docs?|examples?|samples?|demos?|benchmarks?|scripts|tools|setup|conftest|build|bin"
+    r"__init__|__main__|tests?|testing|docs?|examples?|samples?|demos?|benchmarks?|scripts|tools|setup|conftest|"
+    r"build|bin|external"
 )
 NAMESPACE_CALLS = ("declare_namespace", "extend_path")
 NAMESPACE_MODULES = ("__future__", "pkgutil", "pkg_resources")

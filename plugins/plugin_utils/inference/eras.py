@@ -103,6 +103,8 @@ class Signs:
         last = date.fromisoformat(max(map(self.catalog.date_of, releases)))
         # Whoever has declared a release may have stayed with it. Else a later change was not made by running the code.
         end = max(last, first + 2 * LAG) + (YEAR if is_declared or era == self.expected.era else timedelta())
+        if self.day and self.support.files and self.is_as_good(self.catalog.public_names.era_on(self.day), era):
+            end = max(end, date.fromisoformat(self.day))  # The code could be run with all that was new on that day.
         if self.day and not self.is_living and str(first + LAG) <= self.day <= str(end):
             return self.day, "the day of the last commit to the code"
         if self.day and not self.is_living:

@@ -28,10 +28,12 @@ class Hint(NamedTuple):
 
 def exact_hints(codebase: Codebase, mentions: Mentions, table: PublicNames) -> list[Hint]:
     """Return the hints of the best kind that there is: a version of TensorFlow, else one of Keras, else a model."""
+    floors = {shortened(each.version, 2) for each in mentions.of("tensorflow", ">=")}
+    said = [each for each in mentions.of("tensorflow") if shortened(each.version, 2) not in floors]
     by_series = {era.series: era for era in table.eras}
     of_tensorflow = [
         Hint(by_series.get(shortened(each.version, 2), table.eras[0]), f"{each.path} names TensorFlow {each.version}")
-        for each in mentions.of("tensorflow")
+        for each in said
         if shortened(each.version, 2) in by_series or parts(each.version) < parts(table.eras[0].series)
     ]
     of_keras = [

@@ -77,7 +77,18 @@ class ProjectReader:
         mapper.add_to(self._draft)
         self._add_the_rest()
         self._choose_day(declared, eras[0])
-        return self._settled(declared, eras, self._library_bounds(mapper))
+        draft = self._settled(declared, eras, self._library_bounds(mapper))
+        if self._signs.support.files and self._would_get_intels_wheel(draft):
+            draft.set("wheel", "official", "Intel's faster build of that time aborts on some layers")
+        return draft
+
+    def _would_get_intels_wheel(self, draft: Draft) -> bool:
+        """Return whether a host with no GPU would get Intel's wheel, although nobody has chosen it or its release."""
+        request = replace(self._trial.request(draft), accelerator="cpu")
+        if "tensorflow" in self._trial.given or request.wheel != "optimized" or "mkl_dnn" in request.wanted:
+            return False
+        plan = self._trial.plan(request)
+        return plan is not None and plan.stack.package == INTEL_PACKAGE
 
     def _settled(self, declared: Request, eras: list[Era], bounds: dict[str, str]) -> Draft:
         """Return the draft as it resolves. The index is not asked where no choice of ours could be in the way."""
@@ -146,10 +157,6 @@ class ProjectReader:
         eras, reason = self._for_this_host(declared, eras, reason)
         self._set_tensorflow(declared, eras[0], reason)
         self._set_python(declared, eras[0])
-        if self._trial.given.keys().isdisjoint({"tensorflow", "wheel"}):
-            on_a_cpu = self._trial.plan(replace(self._trial.request(self._draft), accelerator="cpu"))
-            if on_a_cpu and on_a_cpu.stack.package == INTEL_PACKAGE and "mkl_dnn" not in declared.wanted:
-                self._draft.set("wheel", "official", "Intel's faster build of that time aborts on some layers")
         return eras
 
     def _allowed(self, declared: Request) -> Eras:

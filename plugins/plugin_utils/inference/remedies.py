@@ -95,6 +95,7 @@ class Remedies:
     def _absent_packages(self, fault: Fault) -> tuple[str, ...]:
         """Return the well-known distributions that an installed package imports without declaring them."""
         modules = re.findall(r"No module named '([\w.]+)'", fault.error)
+        modules += re.findall(r"ImportError: .*(?:requires|install) [`']?(\w+)", fault.error)
         holders = (self._catalog.modules.distribution_of(module) for module in modules if not is_tensorflows(module))
         unwanted = {*self._packages, *self._lock.request.get("exclude", ()), *self._catalog.code.heavy}
         return tuple(dict.fromkeys(name for name in holders if name and name not in unwanted))

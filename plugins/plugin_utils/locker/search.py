@@ -278,9 +278,8 @@ class Search:
         bounds: dict[str, str] = {}
         for name in brought:
             bounds |= companions.bounds_of(name, release)
-        if not self.user.request.as_of:
-            in_doubt = [name for name in brought if companions.is_in_doubt(name, release)]
-            bounds |= self.trials.bounds_by_date([name for name in in_doubt if name not in self.user.preferred], plan)
+        in_doubt = [name for name in brought if companions.is_in_doubt(name, release)]
+        bounds |= self.trials.bounds_by_date([name for name in in_doubt if name not in self.user.preferred], plan)
         for name, leader in companions.never_newer.items():
             if pins.get(leader):
                 bounds[f"{name}<={pins[leader]}"] = f"{leader} refuses a newer one"

@@ -48,13 +48,13 @@ def repair_all(session: Session, host: HostResult[S]) -> HostResult[S]:
 
 
 def _needs_repair(env: Outcome) -> bool:
-    """Return whether checks have failed in an intact generation, or a new lock leaves no source file whole."""
+    """Return whether checks have failed in an intact generation, or the user's code lacks much in a new lock."""
     assembled = env.before
     if not isinstance(assembled, Assembled) or assembled.damage:
         return False
     if isinstance(env, Failed):
         return [problem.code for problem in env.problems] == ["verification-failed"]
-    return assembled.locked.written and any(check.leaves_no_whole_file for check in env.checks)
+    return assembled.locked.written and any(check.unresolved for check in env.checks)
 
 
 class _Repairer:
@@ -105,7 +105,7 @@ class _Repairer:
             self._tried.append(repair)
             self._session.remote.say(f"trying {repair.change}, since {repair.reason}")
             candidate = unless_in_conflict(partial(self._lock_with, lock, repair))
-            outcome = self._install(candidate) if candidate else None
+            outcome = self._install(candidate) if candidate and self._is_worth_it(candidate) else None
             if not (candidate and outcome):
                 continue
             if isinstance(outcome, Verified) and self._is_better(outcome):
@@ -119,14 +119,21 @@ class _Repairer:
         return lock, None
 
     def _faults(self, outcome: Outcome) -> list[Fault]:
-        checks = (check for check in outcome.checks if isinstance(outcome, Failed) or check.leaves_no_whole_file)
+        checks = (check for check in outcome.checks if isinstance(outcome, Failed) or check.unresolved)
         return list(faults_of(checks, self._session.catalog.companions.names))
 
     def _remedies(self, lock: Lock, faults: list[Fault]) -> Iterator[Repair]:
         return Remedies(lock, self._locked.previous, self._indexes, self._session.catalog).for_faults(faults)
 
+    def _is_worth_it(self, lock: Lock) -> bool:
+        """Return whether a lock is no worse than the fault. Where some file runs already, TensorFlow stays."""
+        first = self._first
+        is_usable = isinstance(first, Verified) and not any(check.leaves_no_whole_file for check in first.checks)
+        return not is_usable or lock.stack.tensorflow == self._locked.lock.stack.tensorflow
+
     def _is_better(self, outcome: Verified) -> bool:
-        return isinstance(self._first, Failed) or not any(check.leaves_no_whole_file for check in outcome.checks)
+        """Return whether a generation has passed where the first has failed, or leaves fewer of the files lacking."""
+        return isinstance(self._first, Failed) or _count_of_lacking(outcome) < _count_of_lacking(self._first)
 
     def _lock_with(self, lock: Lock, repair: Repair) -> Lock:
         """Return a lock with one more repair. All that the repair leaves alone keeps its version."""
@@ -168,6 +175,10 @@ class _Repairer:
         if self._installs == self._session.settings.repair_tries:
             sentence = text(sentence, " For more tries, ", Set("repair_tries", 2 * self._installs), ".")
         return replace(outcome, problems=(replace(problem, message=text(problem.message, sentence)),))
+
+
+def _count_of_lacking(outcome: Verified) -> int:
+    return sum(len(check.files) for check in outcome.checks)
 
 
 def _has_got_further(before: list[Fault], after: list[Fault]) -> bool:

@@ -24,8 +24,8 @@ SECONDS = 180
 
 
 def checks(task: Task) -> Checks:
-    """Yield the check `code`, whose detail has the failure of each name that does not resolve, as JSON."""
-    yield "code", lambda: json.dumps(unresolved(task["names"]))
+    """Yield the check `code`, whose result has the failure of each name that does not resolve."""
+    yield "code", lambda: {"unresolved": unresolved(task["names"])}
 
 
 def unresolved(names: List[str]) -> Dict[str, Failure]:

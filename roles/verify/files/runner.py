@@ -1,7 +1,8 @@
 """Runs one suite of checks inside a generation, as `python runner.py SUITE`.
 
 A suite is the module check_SUITE. Its function `checks(task)` yields the name of each check, and a function that runs
-it. That function returns what it has found, or raises. The task is task.json, which `CheckTask.to_data` has made.
+it. That function returns what it has found, in words or as keys of its result, or raises. The task is task.json, which
+`CheckTask.to_data` has made.
 
 Each result is written to SUITE.jsonl as soon as it is known, so that a crash is blamed on the check that was running.
 These files run on the environment's own Python, 3.6 or later.
@@ -20,7 +21,7 @@ import traceback
 from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set, Tuple
 
 Task = Dict[str, Any]
-Checks = Iterator[Tuple[str, Callable[[], str]]]
+Checks = Iterator[Tuple[str, Callable[[], Any]]]
 #: A check's `status` and `detail`, and for some failures a `fault` and the `frames` of the error.
 Outcome = Dict[str, Any]
 
@@ -89,7 +90,12 @@ def output_of(command: List[str], seconds: int = 300) -> str:
 def outcome(check: Callable[[], Any]) -> Outcome:
     """Run a check in this process, and return its outcome."""
     try:
-        return {"status": "passed", "detail": check() or ""}
+        found = check() or ""
+        return (
+            {"status": "passed", "detail": "", **found}
+            if isinstance(found, dict)
+            else {"status": "passed", "detail": found}
+        )
     except NotCheckedError as reason:
         return {"status": "skipped", "detail": str(reason)}
     except CheckError as error:

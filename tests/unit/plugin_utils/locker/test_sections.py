@@ -84,3 +84,12 @@ def test_the_graph_tells_why_each_package_is_there(lock_of, index):
     (server,) = graph.why("Server")
     assert [(branch.name, branch.reasons) for branch in server.branches] == [("tester", ["the group dev"])]
     assert not graph.why("unknown")
+
+
+def test_the_hashes_of_an_extra_that_is_left_out_bind_nothing(project, index):
+    index.publish("acme", "1.0")
+    index.publish("acme", "2.0")
+    (project.directory / "old.txt").write_text(f"acme==1.0 --hash=sha256:{'0' * 64}\nno-such-package")
+    assert (
+        project.lock(packages=["acme"], groups={"old": [f"-r {project.directory}/old.txt"]}).packages["acme"] == "2.0"
+    )

@@ -16,6 +16,7 @@ PACKAGES = {
     "tensorflow/late.py": "value = 1",
     "triton.py": "import os, sys\nif 'tensorflow' in sys.modules: os.abort()",
     "broken.py": "import tensorflow\ntensorflow.nothing",
+    "private.py": "raise ImportError('no answer from \"https://user:hunter2@example.org/a?token=b\"')",
     "quitter.py": "import os\nos._exit(3)",
 }
 GOOD = "import tensorflow as tf\ntf.nn.relu.anything\ntf.late.value\n"
@@ -75,6 +76,11 @@ def test_only_the_order_that_the_code_uses_counts(check):
 def test_a_module_that_ends_the_process_hides_no_other(check):
     result = check({"a.py": GOOD, "b.py": "import quitter, zipfile, zzz\nquitter.a\nzipfile.ZipFile"})
     assert result.files == {"b.py": ["quitter (it ends the process)", "zzz"]}
+
+
+def test_a_password_in_an_error_reaches_no_report(check):
+    result = check({"a.py": GOOD, "b.py": "import private"})
+    assert "no answer" in result.detail and "hunter2" not in str(result.to_data())
 
 
 def test_none_of_the_code_is_run(check, tmp_path):
