@@ -33,6 +33,8 @@ class Check(Data):
     fault: str = ""
     #: The top-level modules in the traceback of its error, the innermost first. They are not stored.
     frames: tuple[str, ...] = ()
+    #: What a script has found for a program to read. It is neither redacted nor stored.
+    answer: dict[str, Any] = field(default_factory=dict)
     #: For the check `code`, what each file lacks that does not resolve whole.
     files: dict[str, list[str]] = field(default_factory=dict)
     #: For the check `code`, the error of each name that a repair should mend. They are not stored.
@@ -82,7 +84,7 @@ class Check(Data):
             fault=data.get("fault", ""),
             frames=tuple(data.get("frames", ())),
             files=data.get("files", {}),
-            unresolved=data.get("unresolved", {}),
+            answer=data.get("answer", {}),
         )
 
 

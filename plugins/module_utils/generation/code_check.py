@@ -18,7 +18,7 @@ NAMES_SHOWN = 6
 def unresolved_in(checks: list[Check]) -> Unresolved | None:
     """Return what the script has reported among these results, or None if it has not run to its end."""
     found = [check for check in checks if check.name == CODE and check.status == "passed"]
-    return found[0].unresolved if found else None
+    return dict(found[0].answer["unresolved"]) if found else None
 
 
 def with_verdict(

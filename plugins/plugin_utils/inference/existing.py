@@ -92,7 +92,9 @@ def _version(text: str) -> object:
 def _direct_line(name: str, package: Package, trial: Trial) -> str:
     """Return the line of a package that has come from git, or from a path that is still there."""
     origin = package["origin"]
-    url = without_login(origin.get("url", ""))
+    url = origin.get("url", "")
+    if not url.startswith("ssh://"):  # Its user is no secret, and is needed.
+        url = without_login(url)
     if commit := origin.get("vcs_info", {}).get("commit_id"):
         inner = f"#subdirectory={origin['subdirectory']}" if origin.get("subdirectory") else ""
         return f"{name} @ git+{url}@{commit}{inner}"

@@ -1,6 +1,5 @@
 """Gathers the evidence on a host for the package `doctor`, and says how tfrig would provide a stack that works."""
 
-import json
 import os
 import re
 from dataclasses import replace
@@ -24,7 +23,7 @@ from ..config.records.model import PREFIX
 from ..config.request import Request
 from ..doctor.command import command_findings, unexplained
 from ..doctor.diagnose import diagnose
-from ..doctor.evidence import Evidence, InstalledTensorFlow, LoadedLibrary, identify
+from ..doctor.evidence import Evidence, InstalledTensorFlow, Inventory, LoadedLibrary, identify
 from ..driver import nvidia_plan
 from ..driver.nvidia_plan import with_best_driver
 from ..explain import render
@@ -93,7 +92,7 @@ def installed_in(session: Session, python: str, hardware: Hardware) -> Installed
         give = PerAdapter(text("Set ", Setting("doctor_python"), " to"), "Name")
         fix = text(give, " a Python that starts, 3.6 or later.")
         raise TfrigError("python-unusable", f"{python} cannot be examined. {inventory.detail}", fix)
-    return identify(json.loads(inventory.detail), hardware, session.catalog)
+    return identify(cast(Inventory, inventory.answer), hardware, session.catalog)
 
 
 def _examine(session: Session, python: str, hardware: Hardware, env: Named) -> Examined | Failed:

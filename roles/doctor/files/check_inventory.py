@@ -25,15 +25,15 @@ def checks(task: Task) -> Checks:
     yield "inventory", lambda: inventory(task["directory"])
 
 
-def inventory(directory: str) -> str:
-    """Return as JSON this Python's version, packages and GPU libraries, and the variables that affect them."""
+def inventory(directory: str) -> Dict[str, Any]:
+    """Return this Python's version, packages and GPU libraries, and the variables that affect them."""
     library_path = os.environ.get("LD_LIBRARY_PATH", "")
     entries = [entry for entry in os.environ.get("TFRIG_PYTHONPATH", "").split(os.pathsep) if entry]
     foreign = {entry: other for entry in entries for other in [other_python(entry)] if other}
     entries = [entry for entry in entries if entry not in foreign]
     hiding = shadows([directory, *entries] if directory else entries)
     sys.path[1:1] = entries  # Nothing is imported from here on.
-    found = {
+    return {
         "foreign_paths": foreign,
         "shadows": hiding,
         "python": "{}.{}".format(*sys.version_info),
@@ -47,7 +47,6 @@ def inventory(directory: str) -> str:
         "conda": conda_packages(),
         "libraries": gpu_libraries(library_path),
     }
-    return json.dumps(found)
 
 
 def other_python(entry: str) -> str:

@@ -24,7 +24,7 @@ SECONDS = 180
 
 
 def checks(task: Task) -> Checks:
-    """Yield the check `code`, whose result has the failure of each name that does not resolve."""
+    """Yield the check `code`, whose answer has the failure of each name that does not resolve."""
     yield "code", lambda: {"unresolved": unresolved(task["names"])}
 
 

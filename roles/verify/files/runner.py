@@ -1,7 +1,7 @@
 """Runs one suite of checks inside a generation, as `python runner.py SUITE`.
 
 A suite is the module check_SUITE. Its function `checks(task)` yields the name of each check, and a function that runs
-it. That function returns what it has found, in words or as keys of its result, or raises. The task is task.json, which
+it. That function returns what it has found, in words or as a dictionary, or raises. The task is task.json, which
 `CheckTask.to_data` has made.
 
 Each result is written to SUITE.jsonl as soon as it is known, so that a crash is blamed on the check that was running.
@@ -91,11 +91,7 @@ def outcome(check: Callable[[], Any]) -> Outcome:
     """Run a check in this process, and return its outcome."""
     try:
         found = check() or ""
-        return (
-            {"status": "passed", "detail": "", **found}
-            if isinstance(found, dict)
-            else {"status": "passed", "detail": found}
-        )
+        return {"status": "passed", "answer" if isinstance(found, dict) else "detail": found}
     except NotCheckedError as reason:
         return {"status": "skipped", "detail": str(reason)}
     except CheckError as error:
