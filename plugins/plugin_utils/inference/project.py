@@ -10,10 +10,9 @@ from pathlib import Path
 
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.sections import EXTRA, kind_of, name_of
-from ...module_utils.common.text import Set, text
 from ..base.packaging_compat import Requirement
 from ..base.versions import at_least, shortened, within
-from ..catalog.public_names import LIBRARIES, Era, Eras
+from ..catalog.public_names import LIBRARIES, Era
 from ..catalog.wheel import INTEL_PACKAGE, PACKAGES
 from ..codebase.git import is_changed_by_a_bot, read_history
 from ..codebase.mentions import read_mentions
@@ -25,8 +24,8 @@ from .declared import lines_in, read_packaging, requirements_among
 from .discovery import LOCKS, dependency_file, files_passed_over
 from .draft import Draft, printable
 from .eras import Signs
-from .hints import hint_of_model
 from .imports import BRINGS_KERAS, ImportMapper
+from .release_choice import ReleaseChoice
 from .settling import ITSELF, Settling
 from .support import Support
 from .trial import PackageIndex, Trial
@@ -68,7 +67,9 @@ class ProjectReader:
         is_a_freeze = _is_a_freeze(declared) and "requirements" in self._draft.values and not self._is_locked
         if is_a_freeze and not self._trial.resolve(self._draft).stack:
             declared = self._without_the_freeze(declared)
-        eras = self._choose_tensorflow(declared)
+        eras = ReleaseChoice(
+            self._trial, self._draft, declared, self._packaging, self._signs, self._models, self._is_pinned_by_a_bot
+        ).make()
         mapper = self._mapper(declared, eras[0])
         if extra := mapper.best_extra(_extras_of(declared)):
             self._draft.add("extras", *extra)
@@ -138,112 +139,6 @@ class ProjectReader:
         history = read_history(self._root)
         support = Support(self._codebase, history, self._catalog)
         return Signs(self._codebase, support, history, self._mentions, self._catalog)
-
-    def _choose_tensorflow(self, declared: Request) -> list[Era]:
-        """Set TensorFlow and Python. Return the era that is taken, and then the others that can run the code."""
-        allowed = self._allowed(declared)
-        from_models = self._era_of_the_models(allowed)
-        if not self._signs.support.files:
-            eras = [from_models[0]] if from_models else self._table.listed(allowed)[-1:]
-            reason = from_models[1] if from_models else ""
-        else:
-            ranked = self._signs.ranked(allowed)
-            if from_models and self._signs.is_as_good(from_models[0], ranked[0]):
-                ranked.sort(key=lambda era: era != from_models[0])
-            eras = [era for era in ranked if self._signs.is_as_good(era, ranked[0])]
-            reason = from_models[1] if from_models and eras[0] == from_models[0] else self._signs.reason_for(eras[0])
-        if not (self._models or self._signs.support.files):
-            return eras
-        eras, reason = self._for_this_host(declared, eras, reason)
-        self._set_tensorflow(declared, eras[0], reason)
-        self._set_python(declared, eras[0])
-        return eras
-
-    def _allowed(self, declared: Request) -> Eras:
-        """Return the eras that the project declares. A bot's pin that the code cannot run on is overridden."""
-
-        def eras_of(releases: str) -> Eras:
-            matching = (release for release in self._catalog.releases if within(release, releases))
-            return sum({self._table.era_of(release).bit for release in matching})
-
-        allowed = eras_of(declared.releases) or self._table.everywhere
-        of_packaging = eras_of(str(self._packaging.tensorflow[0].specifier)) if self._packaging.tensorflow else 0
-        allowed = allowed & of_packaging or allowed
-        if not self._signs.support.files or "tensorflow" in self._trial.given:
-            return allowed
-        signs = self._signs
-        best = signs.ranked(of_packaging or self._table.everywhere)[0]
-        if signs.support.count_for(signs.ranked(allowed)[0]) * 2 >= signs.support.count_for(best):
-            return allowed
-        line = f"tensorflow=={best.series}.*"
-        name = signs.support.telling_name(best, signs.ranked(allowed)[0])
-        if self._is_pinned_by_a_bot("tensorflow"):
-            self._draft.add("overrides", line, f"a bot has pinned a TensorFlow that lacks {name}")
-            return best.bit
-        lacking = printable(f"The TensorFlow that the project declares lacks {name}. For one that has it, ")
-        self._draft.notes.append(text(lacking, Set("overrides", [line]), "."))
-        return allowed
-
-    def _era_of_the_models(self, allowed: Eras) -> tuple[Era, str] | None:
-        hints = filter(None, (hint_of_model(name, model, self._table) for name, model in self._models.items()))
-        return max((hint for hint in hints if hint.era.bit & allowed), key=lambda hint: hint.era.bit, default=None)
-
-    def _for_this_host(self, declared: Request, eras: list[Era], reason: str) -> tuple[list[Era], str]:
-        """Leave out the eras that this host cannot run, unless that is all of them."""
-
-        def runs(era: Era, wheel: str = declared.wheel) -> bool:
-            return bool(self._trial.plan(replace(declared, tensorflow=era.series, wheel=wheel, conditions=())))
-
-        def fits_the_project(era: Era) -> bool:
-            return bool(self._trial.plan(replace(declared, tensorflow=era.series, accelerator="cpu", conditions=())))
-
-        if not fits_the_project(eras[0]) and (fitting := list(filter(fits_the_project, eras))):
-            reason = f"the nearest to {eras[0].series} that has the project's Python and this host's architecture"
-            eras = fitting
-        best = eras[0]
-        if runs(best):
-            return eras, reason
-        if not self._signs.support.files:  # A later release reads a model, within its major version.
-            eras = [era for era in self._table.eras if era.bit >= best.bit and era.bit & self._allowed(declared)]
-        instead = f"this host cannot run {best.series}, which the project is for"
-        if running := list(filter(runs, eras)):
-            self._draft.notes.append(f"Took TensorFlow {running[0].series}, since {instead}.")
-            return running, f"{instead}; this is the nearest with its names"
-        of_nvidia = [era for era in eras if "wheel" not in self._trial.given and runs(era, "nvidia")]
-        if of_nvidia:
-            self._draft.set("wheel", "nvidia", "NVIDIA's build of TensorFlow 1 runs on this host's GPU")
-            self._draft.notes.append(f"Took NVIDIA's TensorFlow {of_nvidia[0].series}, since {instead}.")
-        return (of_nvidia, instead) if of_nvidia else (eras, reason)
-
-    def _set_tensorflow(self, declared: Request, era: Era, reason: str) -> None:
-        """Write the series, unless the project's own lines lead to it anyway."""
-        newest = next((each for each in self._catalog.releases if within(each, declared.releases)), "")
-        is_overridden = not names_in(self._draft.lists.get("overrides", ())).isdisjoint(PACKAGES)
-        if shortened(newest, 2) != era.series and not is_overridden and "tensorflow" not in self._trial.given:
-            if not reason and self._packaging.tensorflow:
-                reason = f"the project's packaging asks for {self._packaging.tensorflow[0]}"
-            self._draft.set("tensorflow", era.series, reason)
-
-    def _set_python(self, declared: Request, era: Era) -> None:
-        """Write the Python that a Lambda layer needs, or else that which the project's own tools are told to take."""
-
-        def fits(python: str) -> bool:
-            request = replace(self._trial.request(self._draft), tensorflow=era.series, python=python)
-            return python in self._catalog.pythons and bool(self._trial.plan(request))
-
-        if declared.python != "auto":
-            return
-        for name, model in self._models.items():
-            if python := next(filter(fits, model.pythons), None):
-                self._draft.set("python", python, f"the Lambda layer of {name} has this Python's bytecode")
-                return
-            if model.pythons:
-                self._draft.notes.append(
-                    printable(f"{name} needs Python {model.pythons[0]}, which cannot be had here.")
-                )
-        said = [each for each in self._mentions.of("python") if each.path.endswith(("runtime.txt", ".python-version"))]
-        if said and not declared.pythons and fits(shortened(said[0].version, 2)):
-            self._draft.set("python", shortened(said[0].version, 2), f"{said[0].path} says so")
 
     @cached_property
     def _index(self) -> PackageIndex:
