@@ -163,13 +163,13 @@ def _named_packages(lock: Lock) -> set[str]:
 
 
 def _only_frozen(lock: Lock) -> set[str]:
-    """Return the packages that a freeze has only because TensorFlow declares them, and that cannot import.
+    """Return the packages that TensorFlow itself needs, and that the user only pins, as a freeze or a lock file does.
 
-    TensorFlow 2.12 declares jax without jaxlib, and works although that jax does not.
+    TensorFlow's own checks cover what it uses of them. It works although some do not import on their own: 2.12 declares
+    jax without jaxlib, and has registered the file system that tensorflow-io-gcs-filesystem would.
     """
-    is_frozen = any(line.startswith("jax==") for line in lock.request.get("packages", ()))
-    is_declared = "jax" in lock.dependencies.get(lock.stack.package, ())
-    return {"jax"} if is_frozen and is_declared and "jaxlib" not in lock.packages else set()
+    pinned = {line.partition("==")[0] for line in lock.request.get("packages", ())}
+    return pinned & set(lock.dependencies.get(lock.stack.package, ()))
 
 
 def _waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
