@@ -101,7 +101,7 @@ def test_of_a_whole_machines_freeze_only_what_the_code_imports_is_taken(tfrig):
 
 @long
 def test_a_repair_is_locked_and_kept_and_is_not_made_under_frozen(tfrig):
-    write(tfrig.directory, {"tfrig.yml": "packages: [tensorflow-recommenders==0.7.3]"})
+    write(tfrig.directory, {"tfrig.yml": "packages: [tensorflow-recommenders]"})
     tfrig("lock")
     locked = tfrig.files()
     assert "exclude" in tfrig.problem("install", "--frozen")["fix"] and tfrig.files() == locked

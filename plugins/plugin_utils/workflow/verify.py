@@ -168,7 +168,7 @@ def _only_frozen(lock: Lock) -> set[str]:
     TensorFlow's own checks cover what it uses of them. It works although some do not import on their own: 2.12 declares
     jax without jaxlib, and has registered the file system that tensorflow-io-gcs-filesystem would.
     """
-    pinned = {line.partition("==")[0] for line in lock.request.get("packages", ())}
+    pinned = {line.partition("==")[0] for line in lock.request.get("packages", ()) if "==" in line}
     return pinned & set(lock.dependencies.get(lock.stack.package, ()))
 
 
