@@ -51,7 +51,7 @@ class Command:
 
     def problem(self, *words, **keywords):
         """Return the first problem of a command that must fail, and must have shown it."""
-        result = self(*words, "--json", status=1, **keywords)
+        result = self("--json", *words, status=1, **keywords)
         report = json.loads(result.stdout)
         problems = [*report["problems"], *(problem for env in report["envs"].values() for problem in env["problems"])]
         assert problems[0]["message"] in result.stderr and problems[0]["fix"] in result.stderr
