@@ -32,7 +32,7 @@ class CodeFile(Data):
 
     #: The positions, in `CodeNeeds.names`, of the names that it uses, and of the order in which it loads packages.
     names: tuple[int, ...]
-    #: Those of the positions whose modules it imports only inside a function. They do not break its import.
+    #: The positions of keywords, and of the modules that it imports only in a function. They do not break its import.
     late: tuple[int, ...] = ()
     #: The paths of the project's own files that it imports whenever it is run.
     imports: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class CodeFile(Data):
 class CodeNeeds(Data):
     """The names that a project takes from others. The controller has read the code, and only this reaches a host."""
 
-    #: Each is `MODULE` or `MODULE:ATTRIBUTES`, or an order such as `tensorflow then triton`.
+    #: Each is `MODULE`, `MODULE:ATTRIBUTES` with or without `(KEYWORD=)`, or an order: `tensorflow then triton`.
     names: tuple[str, ...] = ()
     files: dict[str, CodeFile] = field(default_factory=dict)
 
@@ -116,7 +116,8 @@ class CodeVerdict:
         return [name for name, failure in self._unresolved.items() if failure["error"] and name in needed]
 
     def _is_tensorflows(self, name: str) -> bool:
-        return name in self._unresolved and THEN not in name and is_tensorflows(name)
+        """Return whether a name of TensorFlow's is missing. A keyword does not count: its call may never run."""
+        return name in self._unresolved and THEN not in name and "(" not in name and is_tensorflows(name)
 
     @property
     def files(self) -> dict[str, list[str]]:

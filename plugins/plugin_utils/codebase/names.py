@@ -1,7 +1,8 @@
 """Finds the imports of one piece of Python, and the dotted names that it reaches through them.
 
 A name is written `MODULE:ATTRIBUTE.ATTRIBUTE`: Python must import what stands before the colon, and then finds the rest
-there. So `from a.b import c` gives `a.b:c`, and `import a` with `a.b.c()` gives `a` and `a:b.c`.
+there. So `from a.b import c` gives `a.b:c`, and `import a` with `a.b.c()` gives `a` and `a:b.c`. A keyword of a call
+is written `a:b.c(keyword=)`.
 """
 
 from __future__ import annotations
@@ -32,6 +33,8 @@ class Use(NamedTuple):
     attributes: tuple[str, ...]
     is_optional: bool = False
     is_assigned: bool = False
+    #: For a call, one keyword that it gives.
+    keyword: str = ""
 
 
 class Imported(NamedTuple):
@@ -51,6 +54,7 @@ class Scope:
         #: All that is ever put into each variable. None stands for any value that is no import and no dotted name.
         self.values: dict[str, set[Imported | Use | None]] = {}
         self.uses: set[Use] = set()
+        self.calls: set[Use] = set()
 
     def bind(self, variable: str, value: Imported | Use | None = None) -> None:
         self.values.setdefault(variable, set()).add(value)
@@ -150,6 +154,12 @@ class NameFinder:
         needed = {each.name for each in found if not each.is_optional}
         return needed, {each.name for each in found} - needed, assigned
 
+    @property
+    def keywords(self) -> set[str]:
+        """The keywords with which the module calls what it has imported, wherever it cannot do without."""
+        calls = ((called, call) for scope in self._scopes for call in scope.calls for called in scope.meanings(call))
+        return {f"{called.name}({call.keyword}=)" for called, call in calls if not called.is_optional}
+
     def _walk(self, nodes: Iterable[Any], scope: Scope, is_optional: bool) -> None:
         """Go through these nodes and all below them. Most of the time of reading a project is spent here."""
         waiting = list(nodes)
@@ -178,11 +188,14 @@ class NameFinder:
             scope.uses.add(Use(root.id, attributes, is_optional, type(node.ctx) is ast.Store))
         return []
 
-    def _call(self, node: ast.Call, _scope: Scope, is_optional: bool) -> list[ast.AST]:
+    def _call(self, node: ast.Call, scope: Scope, is_optional: bool) -> list[ast.AST]:
         if not node.keywords:
             return [node.func, *node.args]
         function = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        root, attributes = _chain(node.func)
         for keyword in node.keywords:
+            if keyword.arg and isinstance(root, ast.Name) and root.id != "self":
+                scope.calls.add(Use(root.id, attributes, is_optional, keyword=keyword.arg))
             call = f"{function}({keyword.arg}=)"
             if call in self._watched and not is_optional:
                 self.calls.add(call)

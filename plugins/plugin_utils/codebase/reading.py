@@ -126,6 +126,9 @@ class Codebase:
             own = [positions.setdefault(name, len(positions)) for name in names]
             loaded = set(map(top_of, module.loads))
             late = tuple(positions[name] for name in names if top_of(name) not in loaded)
+            keywords = [positions.setdefault(name, len(positions)) for name in _keywords_of(module, set(names))]
+            own += keywords
+            late += tuple(keywords)
             if orders.get(path) in positions:
                 own.append(positions[orders[path]])
             imports = tuple(each for each in module.own_imports if each in self.modules)
@@ -197,6 +200,12 @@ class _SourceCache:
             source = read_source(self._root / path, self._watched)
         self._now[path] = [stamp, source]
         return source
+
+
+def _keywords_of(module: Module, needed: set[str]) -> list[str]:
+    """Return the keywords that a file gives to those of its `needed` names that are not the standard library's."""
+    keywords = module.source.keywords
+    return [name for name in keywords if name.partition("(")[0] in needed and top_of(name) not in STANDARD]
 
 
 def _with_named(root: Path, named: list[str]) -> list[str]:

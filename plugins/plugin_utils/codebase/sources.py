@@ -45,6 +45,8 @@ class Source(Data):
     imports: tuple[str, ...] = ()
     #: The calls of the catalog's `keras_calls` that it makes.
     calls: tuple[str, ...] = ()
+    #: The keywords that it gives to what it has imported.
+    keywords: tuple[str, ...] = ()
     #: The oldest Python that has its syntax, where that is later than 3.6.
     python: str = ""
     #: Why it cannot run or was not read, as the rest of a sentence about the file.
@@ -88,6 +90,7 @@ def source_of(pieces: list[bytes], watched: Collection[str] = ()) -> Source:
         assigned=tuple(sorted(assigned)),
         imports=tuple(finder.imports),
         calls=tuple(sorted(finder.calls)),
+        keywords=tuple(sorted(finder.keywords)),
         python=finder.python,
         fault=fault,
     )

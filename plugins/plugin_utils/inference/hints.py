@@ -27,7 +27,10 @@ class Hint(NamedTuple):
 
 
 def exact_hints(codebase: Codebase, mentions: Mentions, table: PublicNames) -> list[Hint]:
-    """Return the hints of the best kind that there is: a version of TensorFlow, else one of Keras, else a model."""
+    """Return the hints of the best kind that there is: a version of TensorFlow, else one of Keras, else a model.
+
+    Where the documents name both TensorFlow 1 and 2, the Keras that they name tells which is meant.
+    """
     floors = {shortened(each.version, 2) for each in mentions.of("tensorflow", ">=")}
     said = [each for each in mentions.of("tensorflow") if shortened(each.version, 2) not in floors]
     by_series = {era.series: era for era in table.eras}
@@ -41,7 +44,9 @@ def exact_hints(codebase: Codebase, mentions: Mentions, table: PublicNames) -> l
         for each in mentions.of("keras")
         if (era := era_of_keras(each.version, table))
     ]
-    return of_tensorflow or of_keras or list(_of_models(codebase, table))
+    majors = {parts(hint.era.series)[0] for hint in of_keras}
+    beside_its_keras = [hint for hint in of_tensorflow if parts(hint.era.series)[0] in majors]
+    return beside_its_keras or of_tensorflow or of_keras or list(_of_models(codebase, table))
 
 
 def limits(mentions: Mentions, table: PublicNames) -> Iterator[Eras]:

@@ -1,9 +1,11 @@
 """Finds which of the names that the user's code takes from other packages do not resolve. None of that code is here.
 
-A name is `MODULE`, `MODULE:ATTRIBUTE.ATTRIBUTE`, or an order of imports such as `tensorflow then triton`.
+A name is `MODULE`, `MODULE:ATTRIBUTE.ATTRIBUTE`, or an order of imports such as `tensorflow then triton`. One that
+ends in `(KEYWORD=)` resolves unless that function is known to refuse the keyword.
 """
 
 import importlib
+import inspect
 import json
 import os
 import re
@@ -85,6 +87,8 @@ class Resolver:
 
     def resolve(self, name: str) -> Optional[Failure]:
         """Return the failure of a name, or None. It is followed only through modules, as objects may be anything."""
+        if "(" in name:
+            return self._resolve_keyword(name)
         path, __, attributes = name.partition(":")
         failure = self._import(path)
         if failure:
@@ -105,6 +109,17 @@ class Resolver:
                 found = importlib.import_module(path)
         return None
 
+    def _resolve_keyword(self, name: str) -> Optional[Failure]:
+        """Return the failure of a keyword. A function that is missing has a name of its own."""
+        function, __, keyword = name[: -len("=)")].partition("(")
+        module, __, attributes = function.partition(":")
+        if self.resolve(function):
+            return None
+        found: Any = importlib.import_module(module)
+        for attribute in attributes.split("."):
+            found = getattr(found, attribute, None) if isinstance(found, ModuleType) else None
+        return {"missing": name.replace(":", "."), "error": "", "frames": []} if refuses(found, keyword) else None
+
     def _import(self, module: str) -> Optional[Failure]:
         """Import a module after those above it, and return the failure of the first that fails."""
         parts = module.split(".")
@@ -117,6 +132,16 @@ class Resolver:
             if path in self._failed:
                 return self._failed[path]
         return None
+
+
+def refuses(called: Any, keyword: str) -> bool:
+    """Return whether a plain function or class is sure to refuse a keyword. A wrapper may take any."""
+    if inspect.isclass(called) and type(called).__call__ is type.__call__ and vars(object)["__new__"] is called.__new__:
+        called = called.__init__
+    if not inspect.isfunction(called) or called.__code__.co_flags & inspect.CO_VARKEYWORDS:
+        return False
+    code = called.__code__
+    return keyword not in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
 
 
 def failure_of(name: str, error: BaseException) -> Failure:

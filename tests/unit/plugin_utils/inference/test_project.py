@@ -73,6 +73,12 @@ def test_old_keras_with_no_call_of_tensorflow(draft, tmp_path):
     assert (settings["tensorflow"], settings["packages"]) == ("1.6", ["keras==2.1.5"])
 
 
+def test_of_two_tensorflows_in_a_readme_the_one_of_its_keras_is_meant(draft, tmp_path):
+    readme = "    pip install tensorflow==1.6 keras==2.1.5\nOn the other branch:\n    pip install tensorflow==2.2"
+    commit(tmp_path, "2020-05-01", {"net.py": "import keras\nkeras.layers.Dense", "README.md": readme})
+    assert draft().settings["tensorflow"] == "1.6"
+
+
 def test_code_from_before_keras_3_stays_with_keras_2(draft, tmp_path):
     commit(tmp_path, "2023-01-01", {f"net{number}.py": MODERN for number in range(9)})
     commit(tmp_path, "2024-10-01", {"net0.py": MODERN + "\n"})

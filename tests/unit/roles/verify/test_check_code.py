@@ -14,6 +14,8 @@ from tests.support.repositories import write
 PACKAGES = {
     "tensorflow/__init__.py": "import types\nconstant = 1\nnn = types.ModuleType('nn')\nnn.relu = len",
     "tensorflow/late.py": "value = 1",
+    "tensorflow/io.py": "def load(path, *, strict): ...\ndef save(**more): ...\n"
+    "class File:\n def __init__(self, mode): ...",
     "triton.py": "import os, sys\nif 'tensorflow' in sys.modules: os.abort()",
     "broken.py": "import tensorflow\ntensorflow.nothing",
     "private.py": "raise ImportError('no answer from \"https://user:hunter2@example.org/a?token=b\"')",
@@ -40,6 +42,13 @@ def test_a_dead_file_is_named_with_those_that_import_it(check):
     result = check({"a.py": GOOD, "old.py": GOOD + "tf.contrib.slim.x\nimport absent.part", "b.py": "import old"})
     assert result.status == "passed" and result.detail.startswith("1 of 3 files resolve")
     assert result.files == {"old.py": ["absent", "tensorflow.contrib"], "b.py": ["old.py"]}
+
+
+def test_a_keyword_that_a_function_does_not_take_is_named_and_alone_stops_nothing(check):
+    calls = "io.load(path=1, strict=1, safe=1)\nio.save(any=1)\nio.File(mode=1, size=1)\nio.File.open(any=1)"
+    result = check({"a.py": f"from tensorflow import io\n{calls}"})
+    assert result.files == {"a.py": ["tensorflow.io.File(size=)", "tensorflow.io.load(safe=)"]}
+    assert result.leaves_no_whole_file
 
 
 def test_an_import_inside_a_function_breaks_no_other_file(check):
