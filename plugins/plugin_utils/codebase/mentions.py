@@ -32,6 +32,12 @@ VERSION = re.compile(
 INSTALL = re.compile(
     r"\b(?P<tool>pip3?|apt|apt-get|conda|mamba|brew)\b[^\n&;|]{0,60}?\binstall\b(?P<words>[^\n&;|#`]*)"
 )
+#: This matches a list of Markdown or reST, with the few lines before it, in which it is said to be of dependencies.
+LIST_OF_DEPENDENCIES = re.compile(
+    r"(?im)(?:depend|require|prerequisite)[^\n]{0,200}\n(?:[^\n]{0,300}\n){0,3}?(?P<items>(?:[ \t]*[-*+] [^\n]*\n)+)"
+)
+#: This matches an item that starts with a name, and has no link. A package with one may not be the index's.
+LISTED_NAME = re.compile(r"(?im)^[ \t]*[-*+] +[`*]*([a-z][\w.-]*[a-z0-9])(?![^\n]*(?:://|\bgit))")
 #: With no operator, people say these for any version of that major one.
 VAGUE = (("1.0", ""), ("2.0", ""), ("3.0", ""))
 #: These options of pip's are followed by a word that is no package.
@@ -81,6 +87,12 @@ class Mentions:
                 for word in words:
                     self.system_packages.setdefault(word.partition("=")[0], path)
 
+    def add_lists(self, path: str, content: str) -> None:
+        """Take in the names that a README lists as the project's dependencies."""
+        for found in LIST_OF_DEPENDENCIES.finditer(content + "\n"):
+            for name in LISTED_NAME.findall(found["items"]):
+                self.packages.setdefault(canonicalize_name(name), (Requirement(name), path))
+
     def _add_pip_command(self, path: str, words: list[str]) -> None:
         if any(re.match(r"-i$|--(extra-)?index|-f$|--find-links", word) for word in words):
             return  # On the usual index, these names may be a stranger's.
@@ -108,6 +120,7 @@ def read_mentions(codebase: Codebase) -> Mentions:
     for path, module in codebase.modules.items():
         if module.source.setup:
             mentions.add(path, "\n".join(module.source.setup))
+    mentions.add_lists("the README", mentions.readme)
     return mentions
 
 

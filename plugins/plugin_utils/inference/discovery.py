@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.fs import head_of
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from ..project.formats import read_file
 from ..project.model import Project
@@ -30,8 +31,10 @@ FALLBACKS = (
     r"requirements(?!.*(dev|test|doc|lint)).*\.txt",
     r"setup\.py",
     r"(?!.*(dev|test|doc|lint))(.*requirements?.*\.(txt|in|pip)|requirements?/.*\.txt)",
-    r"(.*environment.*|(conda[-_.]?)?env([-_.].*)?|conda)\.ya?ml",
+    r"(.*environment.*|(conda|.*[-_.])?env([-_.].*)?|(.*[-_.])?conda([-_.].*)?)\.ya?ml",
 )
+#: A conda environment comes to its dependencies within this many bytes.
+START_OF_AN_ENVIRONMENT = 10_000
 #: This matches every file that may list dependencies.
 LIKELY = re.compile("|".join([r".*requirements?.*\.(txt|in|pip)", *FALLBACKS]), re.IGNORECASE)
 
@@ -91,7 +94,15 @@ def _candidates(directory: Path) -> list[Path]:
 def _file_names(directory: Path) -> list[str]:
     """Return the paths of the files in a directory and in its `requirements`, with those in lower case first."""
     paths = [*directory.glob("*"), *directory.glob("[Rr]equirement*/*")]
-    return sorted((str(path.relative_to(directory)) for path in paths if path.is_file()), key=str.swapcase)
+    files = (path for path in paths if path.is_file() and not _is_other_yaml(path))
+    return sorted((str(path.relative_to(directory)) for path in files), key=str.swapcase)
+
+
+def _is_other_yaml(path: Path) -> bool:
+    """Return whether a file is YAML with none of the usual names, and no conda environment, as env_config.yml is."""
+    if path.suffix not in (".yml", ".yaml") or path.name.lower() in NAMES:
+        return False
+    return b"dependencies:" not in head_of(path, START_OF_AN_ENVIRONMENT).replace(b"\0", b"")
 
 
 def _lists_dependencies(usual_name: str, path: Path) -> bool:

@@ -67,6 +67,8 @@ class ImportMapper:
         facts = self.catalog.code
         known = self.catalog.modules
         imports = {module: found for module, found in self._imports().items() if not self._is_declared(module)}
+        if "mpi4py" in self.declared:  # The extra has it, together with an MPI.
+            draft.add("with", facts.extras["mpi4py"], "the project asks for mpi4py")
         reasons = {module: reason for reason, modules in facts.not_installable.items() for module in modules}
         holders = self._holders([module for module in imports if module not in (*reasons, *facts.extras, "keras")])
         left_out: dict[str, list[str]] = {}

@@ -7,6 +7,7 @@ import pytest
 
 from plugins.module_utils.common.errors import TfrigError
 from plugins.plugin_utils.codebase import files, sources
+from plugins.plugin_utils.codebase.mentions import read_mentions
 from plugins.plugin_utils.codebase.reading import Codebase
 from plugins.plugin_utils.codebase.sources import source_of
 from tests.support.repositories import commit, write
@@ -124,3 +125,9 @@ def test_the_repository_cannot_make_git_run_a_program(read, tmp_path):
     with (tmp_path / ".git/config").open("a") as config:
         config.write(f"[core]\nfsmonitor = touch {tmp_path}/ran\n")
     assert list(read({}).modules) == ["a.py"] and not (tmp_path / "ran").exists()
+
+
+def test_a_readmes_list_of_dependencies_names_packages_unless_it_links_them(tmp_path, catalog):
+    needs = "### Dependencies\n\nYou need these:\n* `wavinfo` 1.5\n* own (https://a.example/own)\n- [linked](x)"
+    write(tmp_path, {"README.md": f"# Features\n* fast\n\n{needs}"})
+    assert list(read_mentions(Codebase(tmp_path, [tmp_path], catalog)).packages) == ["wavinfo"]

@@ -168,3 +168,14 @@ def test_none_of_the_code_is_run(draft, tmp_path):
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
     write(tmp_path, {"a/__init__.py": trap + MODERN, "setup.py": trap + "setup()", "conftest.py": trap})
     assert draft().settings["code"] == ["."] and not (tmp_path / "ran").exists()
+
+
+def test_a_project_that_asks_for_mpi4py_gets_mpi(draft, tmp_path):
+    setup = "from setuptools import setup\nsetup(install_requires=['mpi4py'])"
+    write(tmp_path, {"setup.py": setup, "agent/__init__.py": MODERN})
+    assert draft().settings["with"] == ["mpi"]
+
+
+def test_only_a_conda_environment_is_taken_for_one(draft, tmp_path):
+    write(tmp_path, {"a.py": MODERN, "env_config.yml": "gravity: 9.8", "train_env.yml": "dependencies: [tqdm]"})
+    assert draft().settings["requirements"] == "train_env.yml"
