@@ -58,8 +58,10 @@ class Check(Data):
     def not_checked(self) -> str:
         """What a summary lists as not checked because the host could not run this check. It is empty for most."""
         spec = spec_of(self.name)
-        if not spec or self.status != "skipped" or self.is_waived:
+        if self.status != "skipped" or self.is_waived:
             return ""
+        if not spec:  # It is a companion's.
+            return self.detail
         return spec.if_skipped.format(package=self.package, detail=self.detail)
 
     def to_data(self) -> dict[str, Any]:

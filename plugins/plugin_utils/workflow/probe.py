@@ -104,6 +104,8 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     project = earlier.pop("project", "")
     if earlier != conditions or not live.published:
         return assembled
+    if project != digest and any(check.not_checked for check in checks):  # That may depend on the code.
+        return assembled
     if project != digest:
         return replace(assembled, settled=tuple(check for check in checks if not is_of_the_project(check.name)))
     verified = Verified(assembled, checks, now=False, warnings=check_warnings(checks, env.lock, session.catalog))

@@ -12,26 +12,36 @@ import time
 import urllib.request
 from functools import partial
 from importlib import import_module
-from typing import Any, Callable, Dict, Iterator
+from typing import Any, Callable, Dict, Iterator, List
 
-from runner import IMPORTS, CheckError, Checks, Task, require, run_in_child
+from runner import IMPORTS, CheckError, Checks, NotCheckedError, Task, require, run_in_child
 
 SECONDS = 600
+#: This matches the names in TensorFlow Addons behind which some version has a compiled op.
+COMPILED_IN_ADDONS = re.compile(r"[:.](image|text|seq2seq|activations|GELU|CorrelationCost|EmbeddingBag|register)")
 
 
 def checks(task: Task) -> Checks:
     """Yield a check for each companion that the lock lists."""
     for name in task["checks"]:
         if name in JOBS:
-            yield name, partial(run_job, name)
+            yield name, partial(run_job, name, task)
 
 
-def run_job(name: str) -> str:
+def run_job(name: str, task: Task) -> str:
     """Check that a companion's job passes, in a process of its own."""
     result = run_in_child(JOBS[name], SECONDS)
+    if name == "tensorflow-addons" and "load_op_library" in result["detail"] and needs_no_ops_of_addons(task["names"]):
+        raise NotCheckedError(f"the compiled ops of {name}, which do not load here, and which your code does not name")
     if result["status"] != "passed":
         raise CheckError(result["detail"], frames=result.get("frames", ()))
     return str(result["detail"])
+
+
+def needs_no_ops_of_addons(names: List[str]) -> bool:
+    """Return whether the user's code takes names from TensorFlow Addons, and only such as are plain Python."""
+    own = [name for name in names if name.startswith("tensorflow_addons")]
+    return any(":" in name for name in own) and not any(map(COMPILED_IN_ADDONS.search, own))
 
 
 def with_tensorflow(job: Callable[[Any, Any], None], module: str) -> None:
