@@ -26,6 +26,7 @@ from ..module_utils.common.fs import explained_os_errors, read_json, write_atomi
 from ..module_utils.common.text import Setting
 from ..plugin_utils.adapter.checkpoint import run_directory
 from ..plugin_utils.adapter.words import PlaybookWords
+from ..plugin_utils.config.rollout import PASSED
 from ..plugin_utils.report.blocks import blocks, some_names
 from ..plugin_utils.report.fleet import MEMORY, PAGE, Fleet, bare_report, differing_latest, fleet_page, updated_memory
 from ..plugin_utils.report.host import REPORT_FORMAT, Report, report_path, write_report
@@ -58,7 +59,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             return
         saved = {host: fleet.report_of(host) for host in play.hosts}
         for hosts, block in blocks(fleet.texts(play.hosts)):
-            has_passed = not_none(saved[hosts[0]])["status"] in ("ok", "planned")
+            has_passed = not_none(saved[hosts[0]])["status"] in PASSED
             self._display.display(block, color=None if has_passed else constants.COLOR_ERROR)
         fleet.forget()
         unreported = [host for host in saved if saved[host] is None and not _has_run_well(host, stats)]

@@ -21,5 +21,8 @@ class LookupModule(LookupBase):  # type: ignore[misc]
     """Gives one result, that of the current host."""
 
     def run(self, terms: list[str], variables: dict[str, Any], **_options: object) -> list[object]:
-        result = read_json(last_result_path(str(variables["inventory_hostname"]))) or {"changed": False}
+        result = read_json(last_result_path(str(variables["inventory_hostname"]))) or {
+            "changed": False,
+            "switched": False,
+        }
         return [{"failed": False, **result}]

@@ -28,6 +28,8 @@ from plugins.plugin_utils.report.summary import summary
 from plugins.plugin_utils.workflow import gc, goals, pipeline, transaction
 from plugins.plugin_utils.workflow.rollback import roll_back_all
 from plugins.plugin_utils.workflow.session import Session
+from plugins.plugin_utils.workflow.status import status_all
+from plugins.plugin_utils.workflow.switch import confirm_staged, switch_staged
 from tests.faults.striker import Striker
 
 LEARNER_SUITE = "import learner\ndef checks(task):\n    yield 'fit', learner.train\n"
@@ -60,7 +62,7 @@ class FaultyHost:
         self.calls.append(name)
         if self._task.get("gc_before_each"):
             CollectGarbage(keep=0, keep_cache=False).run(self._host)
-        if isinstance(operation, RunChecks) and operation.task.stack.package == "learner":
+        if isinstance(operation, RunChecks) and operation.task.stack.package == "learner" and not operation.settled:
             programs = {**operation.programs, "check_tensorflow.py": LEARNER_SUITE}
             operation = replace(operation, programs=programs, task=replace(operation.task, suites=("tensorflow",)))
         text, self.changes = self._striker.serve(name, dumps([self._host, operation]))
@@ -91,6 +93,8 @@ def main(task):
     remote = FaultyHost(task, settings)
     commands = {
         "install": (goals.INSTALL, partial(transaction.install_all, hooks=hooks_for(task))),
+        "switch": (goals.SWITCH, lambda session: switch_staged(session, confirm_staged(session))),
+        "status": (goals.STATUS, status_all),
         "rollback": (goals.ROLLBACK, roll_back_all),
         "verify": (goals.VERIFY, pipeline.verify_live),
         "gc": (goals.GC, gc.collect_garbage),

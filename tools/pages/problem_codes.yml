@@ -107,7 +107,7 @@ Downloads:
   certificate-untrusted: A server's certificate is not trusted.
   file-gone: A file of the lock is no longer at its source.
   hash-mismatch: A file does not have the hash that the lock or your requirements give.
-  hash-missing: An index publishes no sha256 for a file.
+  index-undated: The setting `as_of` needs the day of each file's upload, which an index does not give.
   hash-recorded: No hash is published for a file, so the lock has that of the first download.
   key-changed: An apt repository is signed by a key that tfrig does not trust.
   repository-damaged: The index of an apt repository lacks a hash, or names a path outside the repository.
@@ -123,11 +123,14 @@ Installing and verifying:
   files-damaged: Installed files differ from what tfrig installed.
   folder-unusable: tfrig cannot read or write a directory.
   install-failed: A package cannot be unpacked or built.
+  keras-changes: The plan takes `tf.keras` from Keras 2 to Keras 3.
   not-installed: The environment is not installed.
+  not-staged: The environment has no staged generation that is fit to go live.
   not-verified: The generation has not been verified, so nothing was switched.
   package-broken: One of your packages does not import, and did not before this change either.
   root-not-writable: This user cannot write to ROOT.
   root-unfit: The path or the file system of ROOT cannot be used.
+  switch-not-lasting: The next install would undo this switch, because the settings ask for something else.
   verification-failed: A check has failed.
 Rollback and gc:
   in-use: A process uses the environment that you want to uninstall.
@@ -146,6 +149,7 @@ Hosts and clusters:
   cluster-timeout: The cluster's check has run out of time.
   controller-package-broken: A library of the controller has failed.
   controller-package-missing: The controller lacks a library or a program that this job needs.
+  fleet-not-staged: The host was not switched, because another one has no verified staged generation.
   host-failed: tfrig could not run on the host, or has crashed.
   rollout-stopped: The host was left alone, because a canary or an earlier batch has failed.
   shared-root-conflict: Two nodes of one hardware class share ROOT, and ask for different things under one name.

@@ -15,6 +15,8 @@ from .suites import IMPORT_PREFIX, RETRY_SUITE, SUITES, Gpus, spec_of, suites_wi
 _WAIVED_DETAIL = "waived by tfrig_skip_checks"
 #: The `fault` of a check whose suite has run past its time limit.
 TIMEOUT = "timeout"
+#: The `fault` of a model that loads, and predicts something else than in the live generation.
+OTHER_PREDICTIONS = "other-predictions"
 
 
 class Check(Data):
@@ -74,6 +76,11 @@ class Check(Data):
         return data
 
     @classmethod
+    def waived(cls, name: str) -> Check:
+        """Return the result of a check that the user has asked to skip."""
+        return cls(name, "skipped", _WAIVED_DETAIL, is_waived=True)
+
+    @classmethod
     def from_data(cls, data: dict[str, Any]) -> Check:
         """Return the result that a report, a generation's record or a suite's journal holds."""
         detail = data.get("detail", "")
@@ -99,6 +106,16 @@ class Ran(Data):
     has_timed_out: bool = False
 
 
+class UserCommands(Data):
+    """The user's own checks."""
+
+    #: The words of each command, by the name of its check.
+    commands: dict[str, list[str]] = field(repr=False)
+    seconds: int
+    #: The directory in which they run, or a tar file of it.
+    place: str
+
+
 class CheckTask(Data):
     """Which checks are to run, and what they need to know of the lock and the host."""
 
@@ -122,6 +139,8 @@ class CheckTask(Data):
     code: CodeNeeds | None = None
     #: The path on the host of each saved model, by the name of its check.
     models: dict[str, str] = field(default_factory=dict)
+    #: For a model that has predicted in another generation, the size that its inputs' open dimensions had there.
+    input_sizes: dict[str, int] = field(default_factory=dict)
     gpu_count: int = 0
     capabilities: tuple[str, ...] = ()
     #: Whether the checks need the group of /dev/kfd.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 #: What may be a secret -> what takes its place. Each part is bounded, so that the time is linear.
@@ -15,6 +16,8 @@ SECRETS = {
 }
 #: A shorter secret would match ordinary words.
 SHORTEST_SECRET = 4
+SECRET_VARIABLE = re.compile(r"(?i)token|secret|passw|credential|api_?key")
+SHORTEST_EXPORTED_SECRET = 6
 _hidden: set[str] = set()
 
 
@@ -23,6 +26,12 @@ def hide(secret: str) -> str:
     if len(secret) >= SHORTEST_SECRET:
         _hidden.add(secret)
     return secret
+
+
+def exported_secrets() -> list[str]:
+    """Return the values of the environment variables whose names say that they are secret, apart from paths."""
+    exported = (value for name, value in os.environ.items() if SECRET_VARIABLE.search(name))
+    return [value for value in exported if len(value) >= SHORTEST_EXPORTED_SECRET and not value.startswith("/")]
 
 
 def redact(text: str) -> str:

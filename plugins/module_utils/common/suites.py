@@ -18,7 +18,9 @@ IMPORT_PREFIX = "import-"
 CONDA_PREFIX = "conda-"
 #: The same for a saved model of the user's.
 MODEL_PREFIX = "model-"
-PREFIXES = (IMPORT_PREFIX, CONDA_PREFIX, MODEL_PREFIX)
+#: The same for a command of the user's.
+COMMAND_PREFIX = "check-"
+PREFIXES = (IMPORT_PREFIX, CONDA_PREFIX, MODEL_PREFIX, COMMAND_PREFIX)
 #: The name of the check of the user's code, and of its suite.
 CODE = "code"
 #: The name of the suite of the user's models.
@@ -40,6 +42,7 @@ class When(Enum):
     CODE = "If `code` is set"
     MODELS = "If `models` is set"
     PACKAGES_AND_GPU = "If one of your packages did not import, on a host with a GPU or its driver"
+    COMMANDS = "If `checks` is set, once all other checks have passed"
     ON_REQUEST = "Only for another command"
 
 
@@ -62,6 +65,7 @@ class Advice(Enum):
     PACKAGE = "Add what the package misses, or take another version"
     CODE = "Take a TensorFlow, or packages, that have what the code lacks"
     MODEL = "Take the TensorFlow, the Keras and the Python that saved the model"
+    COMMAND = "Mend what the command's output names"
     GENERAL = "Try without your own packages, or with another TensorFlow"
 
 
@@ -94,7 +98,7 @@ class Suite(NamedTuple):
     #: Whether its results depend only on the modules that its own process imports, and so hold for a later generation
     #: with the same modules. That is not so if it starts another Python, whose imports would not be seen.
     carries_over: bool = False
-    #: The role whose files hold the script.
+    #: The role whose files hold the script. It is empty for the user's own commands, which need none.
     role: str = "verify"
 
     @property
@@ -313,7 +317,20 @@ SUITES = (
         MODELS,
         when=When.MODELS,
         gpus=Gpus.HIDDEN,
-        checks=(CheckSpec("model-NAME", "That saved model loads.", advice=Advice.MODEL),),
+        checks=(
+            CheckSpec(
+                "model-NAME",
+                "That saved model loads, and predicts on made-up input what it predicts in the live generation.",
+                advice=Advice.MODEL,
+            ),
+        ),
+    ),
+    Suite(
+        "commands",
+        when=When.COMMANDS,
+        gpus=Gpus.VISIBLE,
+        checks=(CheckSpec("check-NAME", "That command of yours succeeds in time.", advice=Advice.COMMAND),),
+        role="",
     ),
     Suite("packages_with_gpus", when=When.PACKAGES_AND_GPU, gpus=Gpus.VISIBLE),
     Suite("inventory", when=When.ON_REQUEST, gpus=Gpus.VISIBLE, role="doctor"),
@@ -352,8 +369,8 @@ def suites_to_run(conditions: Collection[When], locked_checks: Sequence[str]) ->
 
 
 def check_names() -> tuple[str, ...]:
-    """Return the name of every check but those of packages, models and companions. The checks of GPU 0 come last."""
-    named_by_user = (When.COMPANIONS, When.CONDA, When.PACKAGES, When.MODELS)
+    """Return the name of every check but those that the user or the catalog names. The checks of GPU 0 come last."""
+    named_by_user = (When.COMPANIONS, When.CONDA, When.PACKAGES, When.MODELS, When.COMMANDS)
     names = [check.name for suite in SUITES if suite.when not in named_by_user for check in suite.checks]
     once = [name for name in names if not name.startswith(EACH_GPU)]
     on_first_gpu = [name.replace(EACH_GPU, "gpu0-") for name in names if name.startswith(EACH_GPU)]
@@ -378,8 +395,8 @@ def advice_for(name: str) -> Advice | Text:
 
 
 def is_of_the_project(name: str) -> bool:
-    """Return whether the result with this name is of the user's code or of one of their models."""
-    return name in (CODE, MODELS) or name.startswith(MODEL_PREFIX)
+    """Return whether the result with this name is of the user's code, models or commands."""
+    return name in (CODE, MODELS) or name.startswith((MODEL_PREFIX, COMMAND_PREFIX))
 
 
 def uses_gpu(name: str) -> bool:

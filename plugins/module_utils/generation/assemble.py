@@ -15,7 +15,7 @@ from ..common.lock import CONDA_PACKAGES, Lock
 from ..store.entries import Entry, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
-from . import compilers, conda_layout, gpu_layout, kernel, launcher, own_projects, pip_support
+from . import compilers, conda_layout, embedding, gpu_layout, kernel, launcher, own_projects, pip_support
 from .link_tree import Tree
 from .overlaps import Overlaps
 
@@ -44,6 +44,8 @@ def assemble(
         placed[entry.main.component] += tree.add(entry, store.path(entry), partial(overlaps.is_installed, distribution))
     own_projects.add_own_projects(tree, lock, wheels, programs)
     _lay_out_components(tree, placed, lock)
+    embedding.add_openers(tree, lock)
+    embedding.add_c_api(tree, lock)
     pip_support.add_limits(tree, lock)
     return tree.manifest, overlaps.warnings
 

@@ -29,6 +29,7 @@ DT_STRTAB = 5
 DT_SYMTAB = 6
 DT_STRSZ = 10
 DT_SYMENT = 11
+DT_RPATH = 15
 READ_WRITE = 6
 LARGEST_PAGE = 0x10000
 #: The symbol table holds only its empty first entry, and the hash table one empty bucket.
@@ -36,13 +37,18 @@ SYMBOLS = bytes(24)
 HASH_TABLE = struct.pack("<4I", 1, 1, 0, 0)
 
 
-def library_that_needs(soname: str) -> bytes:
-    """Return a shared library for this machine that defines nothing, and depends on `soname`."""
-    strings = b"\0" + soname.encode() + b"\0"
+def library_that_needs(soname: str, search_path: str = "") -> bytes:
+    """Return a shared library for this machine that defines nothing, and depends on `soname`.
+
+    The loader looks for that, and for what it needs in turn, first in the directories of `search_path`.
+    """
+    name = b"\0" + soname.encode() + b"\0"
+    strings = name + search_path.encode() + b"\0" if search_path else name
+    search = {DT_RPATH: len(name)} if search_path else {}
     symbols_at = HEADER.size + 3 * SEGMENT.size
     hash_at = symbols_at + len(SYMBOLS)
     dynamic_at = hash_at + len(HASH_TABLE)
-    strings_at = dynamic_at + 7 * DYNAMIC_ENTRY.size
+    strings_at = dynamic_at + (7 + len(search)) * DYNAMIC_ENTRY.size
     entries = {
         DT_NEEDED: 1,
         DT_HASH: hash_at,
@@ -50,6 +56,7 @@ def library_that_needs(soname: str) -> bytes:
         DT_SYMTAB: symbols_at,
         DT_STRSZ: len(strings),
         DT_SYMENT: len(SYMBOLS),
+        **search,
         DT_NULL: 0,
     }
     dynamic = b"".join(DYNAMIC_ENTRY.pack(*entry) for entry in entries.items())

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ContextManager
 
 from ..common.errors import TfrigError, not_none
-from ..common.fs import flush_directory, flush_to_disk, link_atomically, locked
+from ..common.fs import flush_directory, flush_to_disk, link_atomically, locked, remove
 from ..common.lock import ENVIRONMENT_NAME, Lock
 from ..common.text import Command, Setting, text
 from ..store import manifest
@@ -27,6 +27,7 @@ class Environment:
     def __init__(self, root: Root, name: str, store: Store | None = None) -> None:
         self.name = name
         self.link = root.link(name)
+        self.staged_link = root.staged_link(name)
         self._root = root
         self._directory = root.generations(name)
         self._store = store or Store(root)
@@ -54,6 +55,31 @@ class Environment:
         if not self.link.is_dir():
             return None
         return self.generation(int(os.path.basename(os.path.realpath(self.link))))
+
+    def staged(self) -> Generation | None:
+        """Return the generation that was last staged. It may be live since, and a switch to any other forgets it."""
+        target = Path(os.path.realpath(self.staged_link))
+        is_ours = target.parent == Path(os.path.realpath(self._directory)) and target.name.isdecimal()
+        return self.generation(int(target.name)) if is_ours and target.is_dir() else None
+
+    def is_staged(self, generation: Generation) -> bool:
+        staged = self.staged()
+        return staged is not None and staged.number == generation.number
+
+    def stage(self, generation: Generation) -> bool:
+        """Keep a verified generation for a later switch. Return False if it is staged already."""
+        with self.locked():
+            self._verified(generation)
+            if self.is_staged(generation):
+                return False
+            self._link_to(generation, self.staged_link)
+            return True
+
+    def forget_finished_staging(self) -> None:
+        """Remove the link to a staged generation that is live, so that it cannot pass for the result of this run."""
+        staged = self.staged()
+        if staged and self._is_live(staged):
+            remove(self.staged_link)
 
     @property
     def modules(self) -> modulefiles.Modulefiles:
@@ -126,11 +152,7 @@ class Environment:
         `instead_of` is the damaged generation of which this one is a copy.
         """
         with self.locked():
-            record = generation.record
-            lock = generation.lock
-            if not (lock and record and record["verified"]):
-                message = f"Generation {generation.number} of {self.name} is gone, or has not passed verification."
-                raise TfrigError("not-verified", message, text("Run ", Command("install"), " again."))
+            record, lock = self._verified(generation)
             if not record["was_live"]:
                 flush_to_disk(generation.directory)  # After a power cut the link must not lead to empty files.
             # Before the switch, so that a directory which cannot be written leaves the old generation live.
@@ -141,11 +163,26 @@ class Environment:
                 return False
             if not record["was_live"]:
                 generation.update_record(parent=self._parent_for(record, instead_of), was_live=True)
-            link_atomically(self.link, os.path.relpath(generation.directory, os.path.realpath(self.link.parent)))
+            self._link_to(generation, self.link)
+            if self.staged() and not self.is_staged(generation):
+                remove(self.staged_link)
             modulefiles.bind(self._root, self.name, lock.stack.tensorflow, generation.number)
             flush_directory(self.link.parent)
             kernel.withdraw_unused(self.link)
             return True
+
+    def _verified(self, generation: Generation) -> tuple[GenerationRecord, Lock]:
+        """Return the record and the lock of a generation, or refuse one that has not passed its checks."""
+        record = generation.record
+        lock = generation.lock
+        if not (lock and record and record["verified"]):
+            message = f"Generation {generation.number} of {self.name} is gone, or has not passed verification."
+            raise TfrigError("not-verified", message, text("Run ", Command("install"), " again."))
+        return record, lock
+
+    @staticmethod
+    def _link_to(generation: Generation, link: Path) -> None:
+        link_atomically(link, os.path.relpath(generation.directory, os.path.realpath(link.parent)))
 
     def _parent_for(self, record: GenerationRecord, instead_of: Generation | None) -> int | None:
         """Return the parent of a generation that goes live for the first time.
@@ -188,10 +225,10 @@ class Environment:
         return copy
 
     def discard(self, generation: Generation) -> None:
-        """Remove a generation that failed verification, unless it has been in use."""
+        """Remove a generation that failed verification, unless it is staged or has been in use."""
         with self.locked():
             record = generation.record
-            if not (record and record["was_live"]):
+            if not (record and (record["was_live"] or self.is_staged(generation))):
                 generation.remove()
         with contextlib.suppress(OSError):
             self._directory.rmdir()

@@ -20,6 +20,7 @@ ROCM_DIR = "rocm"
 LINKED_DIR = "linked"
 #: The libraries of the user's conda packages. Only Python's own process finds them, and no program that it starts.
 NATIVE_DIR = "native"
+PKG_CONFIG_DIR = "lib/pkgconfig"
 #: The g++ that nvcc uses. It is not on PATH, where it would hide the host's own compiler.
 HOST_COMPILER = "libexec/nvcc/g++"
 #: MPI's and NVIDIA's libraries need a newer libstdc++ or glibc than the old ones that our GCC links against.
@@ -147,7 +148,8 @@ def activate(generation: Path, link: Path, lock: Lock) -> str:
 
     gc cannot see an idle shell. If it removes the generation, that shell goes on with the live one, through `link`.
     """
-    settings = "\n".join([_first_in("PATH", str(link / "bin")), _settings(generation, lock)])
+    for_compilers = _first_in("PKG_CONFIG_PATH", str(generation / PKG_CONFIG_DIR))
+    settings = "\n".join([_first_in("PATH", str(link / "bin")), _settings(generation, lock), for_compilers])
     names = sorted({*re.findall(r"export (\w+)=", settings), "PYTHONHOME", "VIRTUAL_ENV", "PS1"})
     return ACTIVATE.format(
         names=" ".join(names), settings=settings, generation=quote(str(generation)), prompt=quote(f"({link.name}) ")
@@ -181,7 +183,7 @@ def _settings(generation: Path, lock: Lock) -> str:
     lines = ["unset PYTHONHOME"]
     programs = [generation / "bin"]
     accelerator = lock.stack.accelerator
-    libraries = [str(generation / name) for name in _library_dirs(lock)]
+    libraries = [str(generation / name) for name in library_dirs(lock)]
     if libraries:
         lines.append(_first_in("LD_LIBRARY_PATH", ":".join(libraries)))
     if accelerator == "cuda":
@@ -201,7 +203,7 @@ def _settings(generation: Path, lock: Lock) -> str:
     return "\n".join(lines)
 
 
-def _library_dirs(lock: Lock) -> list[str]:
+def library_dirs(lock: Lock) -> list[str]:
     """Return the directories of the generation that go first on LD_LIBRARY_PATH."""
     directories = []
     if lock.stack.accelerator == "cuda":

@@ -68,10 +68,11 @@ def _class_in(lock_name: str) -> str:
 
 
 def _owner(root: Root, environment: str) -> dict[str, Any] | None:
-    """Return the record of who owns an environment, or None if it is neither live nor being installed."""
+    """Return the record of who owns an environment, or None if it is not live, staged or being installed."""
     owner = read_json(root.owner_file(environment))
     under_way = any(gc_root.environment == environment and not gc_root.is_expired for gc_root in GcRoots(root).all())
-    return owner if isinstance(owner, dict) and (under_way or root.link(environment).exists()) else None
+    is_installed = root.link(environment).exists() or root.staged_link(environment).exists()
+    return owner if isinstance(owner, dict) and (under_way or is_installed) else None
 
 
 def check_owner(root: Root, environment: str, lock: Lock, claim: Claim) -> bool:

@@ -27,6 +27,7 @@ def add_programs(tree: Tree, programs: dict[str, str]) -> None:
     tree.write(f"{tree.packages}/00-tfrig.pth", without_bytecode("import _tfrig_start").encode())
     tree.write(f"{tree.packages}/_tfrig_start.py", programs["start.py"].encode())
     tree.write(f"{tree.packages}/_tfrig_cores.py", programs["cores.py"].encode())
+    tree.write(f"{tree.packages}/_tfrig_embedded.py", programs["embedded.py"].encode())
     tree.write(f"{tree.packages}/pip/__main__.py", programs["guarded_pip.py"].encode())
     tree.write("bin/tfrig-venv", launcher.shebang(tree.directory) + programs["make_venv.py"].encode(), executable=True)
     tree.write("bin/pip", launcher.module(tree.directory, "pip").encode(), executable=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import functools
 import http.client
@@ -18,20 +17,26 @@ from urllib.parse import unquote, urlsplit
 from ..common.data import Data, field
 from ..common.errors import TfrigError
 from ..common.text import Set, Setting, Text, text
+from .logins import Logins
+from .proxies import Proxies
 
 T = TypeVar("T")
 
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT")
 PAUSES = (0.5, 1.0, 2.0, 4.0)
 STALL_SECONDS = 30.0
+REACH_SECONDS = 5.0
 LONGEST_RETRY_AFTER = 60.0
 
 
 class ResolvingOnce(urllib.request.HTTPSHandler):
     """Looks each server up once. Of many DNS look-ups at one moment some get lost, and each costs five seconds."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, network: Network) -> None:
+        bundles = frozenset(filter(None, map(os.environ.get, CA_VARIABLES)))
+        self._context_for = functools.partial(_context, bundles, network.certificates, network.client_certificate)
+        self._unchecked = set(network.unchecked)
+        super().__init__(context=self._context_for(is_checked=True))
         self._addresses: dict[tuple[str, int], list[Any]] = {}
         self._resolving = threading.Lock()
 
@@ -41,6 +46,9 @@ class ResolvingOnce(urllib.request.HTTPSHandler):
             made._create_connection = self._connect  # http.client's own place for another way to connect.
             return made
 
+        server = urlsplit(req.full_url)
+        if self._unchecked & {server.hostname, server.netloc}:
+            options["context"] = self._context_for(is_checked=False)
         return super().do_open(connection, req, **options)
 
     def _connect(self, server: tuple[str, int], timeout: float, source: Any = None) -> socket.socket:
@@ -67,6 +75,12 @@ class Network(Data):
     sources: dict[str, str] = field(default_factory=dict, repr=False)
     proxy: str | None = field(default=None, repr=False)
     certificates: str | None = field(default=None, repr=False)
+    #: The servers, as HOST or HOST:PORT, whose certificates the user has told pip or uv not to check.
+    unchecked: tuple[str, ...] = ()
+    #: The PEM file with which the controller proves who it is. No other machine has that file.
+    client_certificate: str = ""
+    #: How long a server may be silent, where the user has told pip or uv to wait longer than tfrig does.
+    timeout: float = 0
 
 
 class InterruptedTransferError(Exception):
@@ -106,7 +120,9 @@ class DeniedError(SourceError):
     """A source or the proxy refuses access, with the HTTP status `status`."""
 
     def __init__(self, source: str, url: str, status: int) -> None:
-        fix = text("Check the user name and password in ", mirror_setting(source), " or ", Setting("proxy"), ".")
+        fix = text(
+            "Check the user name and password in ~/.netrc, ", mirror_setting(source), " or ", Setting("proxy"), "."
+        )
         super().__init__("registry-denied", f"Access to {url} was denied (HTTP {status}).", fix)
         self.status = status
 
@@ -117,9 +133,16 @@ def mirror_setting(source: str) -> Setting:
 
 
 @functools.lru_cache(maxsize=None)
-def _trusting(bundles: frozenset[str], certificates: str | None) -> ssl.SSLContext:
+def _context(bundles: frozenset[str], certificates: str | None, own: str, is_checked: bool) -> ssl.SSLContext:
     """Return a context that trusts these files and certificates beside the host's. To make one takes 50 ms."""
     context = ssl.create_default_context()
+    # Python 3.13 refuses authorities that lack some extensions, as many of companies do. uv and curl take them.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if not is_checked:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    with contextlib.suppress(OSError):
+        context.load_cert_chain(own)
     for bundle in bundles:
         with contextlib.suppress(OSError):
             context.load_verify_locations(bundle)
@@ -129,7 +152,7 @@ def _trusting(bundles: frozenset[str], certificates: str | None) -> ssl.SSLConte
 
 
 class Client:
-    """Talks to one source. Its password goes to that source's own host only, never along a redirect."""
+    """Talks to one source. Its password goes to that source's own server only."""
 
     def __init__(self, network: Network, source: str, stopped: threading.Event | None = None) -> None:
         self.source = source
@@ -137,18 +160,16 @@ class Client:
         parts = urlsplit(network.sources[source])
         self.base = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
         self.login = f"{unquote(parts.username)}:{unquote(parts.password or '')}" if parts.username else None
-        context = _trusting(frozenset(filter(None, map(os.environ.get, CA_VARIABLES))), network.certificates)
-        proxies = {"http": network.proxy, "https": network.proxy} if network.proxy else None
-        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies), ResolvingOnce(context=context))
+        handlers = (Proxies(network.proxy), Logins(self.base, self.login), ResolvingOnce(network))
+        self._opener = urllib.request.build_opener(*handlers)
+        self._timeout = network.timeout
 
     @contextlib.contextmanager
     def open(self, url: str, headers: dict[str, str], method: str = "GET") -> Iterator[http.client.HTTPResponse]:
         """Make one request. Call this inside `retrying`, and read the answer with `read`."""
         request = urllib.request.Request(url, headers={"User-Agent": "tfrig", **headers}, method=method)
-        if self.login and urlsplit(url)[:2] == urlsplit(self.base)[:2]:
-            request.add_unredirected_header("Authorization", "Basic " + base64.b64encode(self.login.encode()).decode())
         try:
-            response = self._opener.open(request, timeout=STALL_SECONDS)
+            response = self._opener.open(request, timeout=max(STALL_SECONDS, self._timeout))
         except urllib.error.HTTPError as error:
             error.close()
             raise self._refusal(url, error) from error
@@ -169,6 +190,16 @@ class Client:
             return response.read(size)
         except (OSError, http.client.HTTPException) as error:
             raise InterruptedTransferError(str(error) or type(error).__name__) from error
+
+    def is_within_reach(self) -> bool:
+        """Return whether the source gives any answer soon."""
+        try:
+            self._opener.open(urllib.request.Request(self.base, method="HEAD"), timeout=REACH_SECONDS).close()
+        except urllib.error.HTTPError as error:
+            error.close()
+        except (OSError, http.client.HTTPException):
+            return False
+        return True
 
     def get(self, url: str, size: int | None = None) -> bytes:
         """Return the content at a URL, or its first `size` bytes."""

@@ -6,6 +6,7 @@ import gzip
 import json
 import re
 from dataclasses import dataclass
+from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
@@ -13,6 +14,7 @@ from .client import Client, UnreachableError
 
 BEFORE_AN_ANCHOR = re.compile(r"(?=<a\s)", re.IGNORECASE)
 JSON_TYPE = "application/vnd.pypi.simple.v1+json"
+HTML_TYPES = "application/vnd.pypi.simple.v1+html;q=0.5, text/html"
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,15 @@ class LinkParser(HTMLParser):
     def __init__(self, page_url: str) -> None:
         super().__init__()
         self._page_url = page_url
+        self._has_base = False
         self.links: list[Link] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = dict(attrs)
         href = attributes.get("href")
+        if tag == "base" and href and not self._has_base:
+            self._has_base = True
+            self._page_url = urljoin(self._page_url, href)
         if tag != "a" or not href:
             return
         url, fragment = urldefrag(urljoin(self._page_url, href))
@@ -63,7 +69,7 @@ def links(client: Client, project: str, only: str = "") -> list[Link]:
     address = f"{client.base}/{project}/" if project else client.base
 
     # One file is found quickly in HTML. JSON is quicker to read whole, and has the dates.
-    accepted = "text/html" if only else f"{JSON_TYPE}, text/html;q=0.1"
+    accepted = f"{HTML_TYPES}, {JSON_TYPE};q=0.1" if only else f"{JSON_TYPE}, {HTML_TYPES};q=0.1"
 
     def read_page() -> tuple[str, str, bool]:
         with client.open(address, {"Accept": accepted, "Accept-Encoding": "gzip"}) as response:
@@ -106,7 +112,8 @@ def links_on(page: str, page_url: str, only: str = "") -> list[Link]:
     """Return the files that an HTML page lists, or the one named `only`."""
     if only:
         # An install looks up each of its files, and parsing a page of thousands takes a large part of a second.
-        page = "".join(piece for piece in BEFORE_AN_ANCHOR.split(page) if only in unquote(piece))
+        head, *anchors = BEFORE_AN_ANCHOR.split(page)
+        page = head + "".join(anchor for anchor in anchors if only in unquote(unescape(anchor)))
     parser = LinkParser(page_url)
     parser.feed(page)
     parser.close()

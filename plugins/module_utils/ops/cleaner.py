@@ -28,7 +28,7 @@ STORE_NAME = re.compile(r"([0-9a-f]{16}-[\w.+!~-]+?)(\.lock|\.\w+\.tmp)?")
 CACHE_NAME = re.compile(r"([0-9a-f]{64})(\.part|\.lock)?")
 BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
 #: The names of the files that a killed run leaves in each directory.
-SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "generations": r"\..+\.lock"}
+SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "staged": r"\..+\.new", "generations": r"\..+\.lock"}
 #: The directories that an uninstall removes if they are empty, the innermost first.
 DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "releases", "nodes", *SCRATCH)
 #: The processes that use each generation and entry, by its directory.
@@ -161,6 +161,8 @@ class Cleaner:
         for generation in environment.generations():
             if generation.number in recent:
                 self._staying.append(generation)
+            elif environment.is_staged(generation):
+                self._spare(generation, "which is staged")
             elif using := _users_of(generation, users):
                 self._spare(generation, f"in use by {using}")
             elif version := module_versions.get(generation.number):
@@ -195,8 +197,10 @@ class Cleaner:
             raise TfrigError("in-use", f"These are in use: {'; '.join(busy[:5])}.", fix)
 
     def _records_of(self, environment: Environment) -> list[Path]:
-        """Return an environment's link and Jupyter kernels, and the records of its owner and its venv."""
+        """Return an environment's links and Jupyter kernels, and the records of its owner and its venv."""
         paths = [environment.link] if environment.owns_link() else []
+        if environment.staged():
+            paths.append(environment.staged_link)
         paths += kernel.published(environment.link)
         return [*paths, self._root.owner_file(environment.name), self._root.venv_link(environment.name)]
 

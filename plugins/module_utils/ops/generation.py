@@ -11,20 +11,23 @@ from functools import partial
 from pathlib import Path
 from typing import List
 
-from ..common.checks import Check, CheckTask, Ran
+from ..common.checks import Check, CheckTask, Ran, UserCommands
 from ..common.code import CodeNeeds
 from ..common.data import Data
-from ..common.errors import Problem, TfrigError
+from ..common.errors import Problem, TfrigError, not_none
+from ..common.formatting import first_few
 from ..common.fs import digest_of, flush_to_disk
 from ..common.lock import Lock
-from ..common.suites import CODE, IMPORT_PREFIX, PACKAGE_SUITES
-from ..common.text import Setting, text
+from ..common.suites import CODE, IMPORT_PREFIX, MODELS, PACKAGE_SUITES
+from ..common.text import Command, Setting, text
 from ..generation import ownership
 from ..generation.carry import CarryOver
 from ..generation.checks import failed_imports, gpus_to_blame, run_checks, run_checks_in, run_preflight
 from ..generation.code_check import Unresolved, unresolved_in, with_verdict
+from ..generation.command_checks import run_commands
 from ..generation.environment import installed_environments
 from ..generation.generation import Generation, Verification, VerifiedOn
+from ..generation.predictions import with_comparisons
 from ..generation.timing import time_script, users_variables
 from ..generation.user_command import run_users_command
 from ..hardware import site
@@ -94,6 +97,8 @@ class RunChecks(Operation[Checked]):
     is_intact: bool | None = None
     #: The results that stand without a run. They join those of the task.
     settled: tuple[Check, ...] = ()
+    commands: UserCommands | None = None
+    model_tolerance: float = 0
     supports_dry = True
 
     def run(self, host: Host) -> Checked:
@@ -107,9 +112,11 @@ class RunChecks(Operation[Checked]):
             checks = run_checks(generation.directory, self.programs, self.task, self.on.get("driver_path", ""))
         if self.task.code:
             checks = with_verdict(checks, self.task.code, partial(self._unresolved_before, owner.live()))
-        checks = [*self.settled, *checks]
-        failed = [check.name for check in checks if check.status == "failed"]
+        checks = [*self.settled, *self._with_models_compared(checks, owner.live())]
         inherited = self._failing_before(owner.live(), generation, checks) if self.record else []
+        if self.commands and all(check.status != "failed" or check.name in inherited for check in checks):
+            checks += self._run_commands(host, generation, self.commands)
+        failed = [check.name for check in checks if check.status == "failed"]
         blocking = [name for name in failed if name not in inherited]
         busy = gpus_to_blame(blocking) if self.on["driver"] else []
         if self.is_intact is not None and not (host.dry or busy):
@@ -139,6 +146,27 @@ class RunChecks(Operation[Checked]):
         if all(check.status != "failed" for check in checks):
             carry_over.write(generation)
         return checks
+
+    def _with_models_compared(self, checks: list[Check], live: Generation | None) -> list[Check]:
+        """Return the results, with each model's predictions held against those of the generation that it replaces."""
+
+        def run_in_live(sizes: dict[str, int]) -> list[Check]:
+            models = {name: self.task.models[name] for name in sizes}
+            task = replace(self.task, suites=(MODELS,), models=models, input_sizes=sizes)
+            return run_checks(not_none(live).directory, self.programs, task, self.on.get("driver_path", ""))
+
+        is_replaced = live is not None and live.number != self.generation
+        return with_comparisons(checks, run_in_live if is_replaced else None, self.model_tolerance)
+
+    def _run_commands(self, host: Host, generation: Generation, commands: UserCommands) -> list[Check]:
+        """Run the user's commands. They fail if they have changed the generation, which is then not what was locked."""
+        was_intact = not generation.drift(host.store)
+        results = run_commands(generation.directory, commands, self.task.waived)
+        drift = generation.drift(host.store) if was_intact else []
+        if drift:
+            detail = f"your checks have changed the environment itself: {first_few(drift, 3)}"
+            results[-1] = Check(results[-1].name, "failed", detail)
+        return results
 
     def _unresolved_before(self, live: Generation | None, names: tuple[str, ...]) -> Unresolved | None:
         """Return those of the names that do not resolve in `live`, or None unless this generation is to replace it."""
@@ -264,15 +292,41 @@ class Switched(Data):
     path: str
 
 
+class Staging(Data):
+    """Whether a generation was not staged before, and the path of the link to it."""
+
+    is_new: bool
+    path: str
+
+
+class StageGeneration(Operation[Staging]):
+    """Keep a verified generation, and leave the live one live."""
+
+    environment: str
+    generation: int
+
+    def run(self, host: Host) -> Staging:
+        owner = host.environment(self.environment)
+        generation = owner.generation(self.generation)
+        is_new = owner.stage(generation)
+        GcRoots(host.root).end(owner.name, not_none(generation.lock))
+        return Staging(is_new=is_new, path=str(owner.staged_link))
+
+
 class Switch(Operation[Switched]):
     """Make a verified generation the live one."""
 
     environment: str
     generation: int
+    #: Whether it must still be the staged one, with its files as they were.
+    is_staged: bool = False
 
     def run(self, host: Host) -> Switched:
         owner = host.environment(self.environment)
         generation = owner.generation(self.generation)
+        if self.is_staged and (not owner.is_staged(generation) or generation.drift(host.store)):
+            message = f"Generation {self.generation} of {self.environment} has changed, or is no longer the staged one."
+            raise TfrigError("not-staged", message, text("Run ", Command("install", {"switch": False}), " again."))
         lock = generation.lock
         node = host.node(self.environment)
         # To give an older ROOT's modules their versions is no change, on which a play would restart its services.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from pathlib import Path
-from typing import Dict, Iterator
+from typing import Dict, Iterator, List
 
 from ..common.components import GPU_COMPONENTS
 from ..common.data import Data
@@ -15,7 +15,7 @@ from ..common.lock import SHARED_LIBRARY, Lock, LockedFile
 from ..generation import ownership
 from ..generation.ownership import Claim
 from ..net.cache import LARGE, Cache, Fetcher, Transfer
-from ..net.client import Network
+from ..net.client import Client, Network
 from ..store.entries import Entry, entries_for, entries_of
 from ..store.gc_roots import GcRoots
 from ..store.manifest import Manifest
@@ -170,6 +170,29 @@ def _library_paths(entry_directories: list[Path]) -> list[str]:
         manifest = Manifest.read(directory) or Manifest()
         found.update(str((directory / name).parent) for name in manifest.files if SHARED_LIBRARY.search(f"/{name}"))
     return sorted(found)
+
+
+class FindLibraries(Operation[List[str]]):
+    """Return the directories with the shared libraries of a component's entries, without installing any."""
+
+    lock: Lock
+    component: str
+    supports_dry = True
+
+    def run(self, host: Host) -> list[str]:
+        own = [entry for entry in entries_for(self.lock, self.component) if entry.main.component == self.component]
+        absent = [str(host.store.path(entry)) for entry in own if host.store.lacks(entry)]
+        return _library_paths([host.store.path(entry) for entry in own]) + absent
+
+
+class CanReach(Operation[bool]):
+    """Find out in a few seconds whether each of the network's sources answers this host."""
+
+    network: Network
+    supports_dry = True
+
+    def run(self, host: Host) -> bool:
+        return all(Client(self.network, source).is_within_reach() for source in self.network.sources)
 
 
 class Advanced(Data):

@@ -50,6 +50,44 @@ class ReadProjectRecord(Operation[ProjectRecord]):
         return ProjectRecord(**record) if record else ProjectRecord()
 
 
+class WriteProjectRecord(Operation[None]):
+    """Keep the project's record in a generation that is staged."""
+
+    environment: str
+    generation: int
+    record: ProjectRecord
+
+    def run(self, host: Host) -> None:
+        _write_record(host.environment(self.environment).generation(self.generation).directory, self.record)
+
+
+def _write_record(generation: Path, record: ProjectRecord) -> None:
+    if read_json(generation / PROJECT_RECORD) != vars(record):
+        write_atomically(generation / PROJECT_RECORD, json.dumps(vars(record)))
+
+
+class FoundStaged(Data):
+    """The directory of the generation that was last staged, which may be empty, and whether it is not live yet."""
+
+    directory: str
+    is_waiting: bool
+
+
+class FindStaged(Operation[FoundStaged]):
+    """Find an environment's staged generation."""
+
+    environment: str
+    supports_dry = True
+
+    def run(self, host: Host) -> FoundStaged:
+        environment = host.environment(self.environment)
+        staged = environment.staged()
+        live = environment.live()
+        if staged is None:
+            return FoundStaged("", is_waiting=False)
+        return FoundStaged(str(staged.directory), is_waiting=live is None or live.number != staged.number)
+
+
 class VenvChanges(Data):
     """The titles of the packages in a venv that were moved."""
 
@@ -70,8 +108,7 @@ class FollowLive(Operation[VenvChanges]):
         link = host.root.link(host.claim(self.environment))
         venv = Path(host.venvs[self.environment])
         live = not_none(host.environment(self.environment).live())
-        if read_json(live.directory / PROJECT_RECORD) != vars(self.record):
-            write_atomically(live.directory / PROJECT_RECORD, json.dumps(vars(self.record)))
+        _write_record(live.directory, self.record)
         follows_link = f"tfrig = {link}" in read_text(venv / "pyvenv.cfg").splitlines()
         is_ours = follows_link and venv.stat().st_uid == os.geteuid()
         if not (self.makes_venv or is_ours):

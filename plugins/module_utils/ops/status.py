@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,15 +13,16 @@ from ..common.fs import digest_of, explained_os_errors
 from ..common.hardware import ProbedHardware
 from ..common.lock import Lock
 from ..generation.environment import Environment, installed_environments
-from ..generation.generation import Checking, GenerationRecord
+from ..generation.generation import Checking, Generation, GenerationRecord
 from ..hardware.probe import probe
+from ..store.root import SYSTEM_ROOT, USERS_ROOT
 from .base import Host, Operation
 
 DRIFT_SHOWN = 20
 
 
 class LiveGeneration(Data):
-    """The state of the generation to which an environment's link leads."""
+    """The state of the generation that is live, or of the one that is staged."""
 
     generation: int
     record: GenerationRecord | None
@@ -37,6 +39,14 @@ class LiveGeneration(Data):
     is_damaged: bool
     #: What pip has put into the project's venv in place of locked packages.
     shadows: list[str]
+
+
+class Process(Data):
+    """A process, and the generation that it runs."""
+
+    generation: int
+    pid: int
+    name: str
 
 
 class PastGeneration(Data):
@@ -58,6 +68,8 @@ class Status(Data):
     shared: bool = False
     installed: tuple[str, ...] = ()
     live: dict[str, LiveGeneration | None] = field(default_factory=dict)
+    #: The generation that was last staged, of each environment that has one. It may be the live one.
+    staged: dict[str, LiveGeneration] = field(default_factory=dict)
     #: Each environment's generations, oldest first.
     history: dict[str, list[PastGeneration]] = field(default_factory=dict)
     #: Why ROOT cannot be used.
@@ -69,6 +81,11 @@ class Status(Data):
     garbage: int | None = None
     #: Whether a package has asked for a reboot. Only a `Survey` tells it.
     reboot_required: bool = False
+    #: The processes that run an older generation, by their environment. Only a `Survey` tells it.
+    older: dict[str, list[Process]] = field(default_factory=dict)
+    #: Where no ROOT is named: the default ROOT with or without `become`, whichever this is not, and what is live there.
+    other_root: str = ""
+    live_elsewhere: tuple[str, ...] = ()
 
 
 class Probe(Operation[Status]):
@@ -79,10 +96,14 @@ class Probe(Operation[Status]):
     history: bool = False
     #: Whether it is that of an install, which may leave a snapshot.
     renews: bool = False
+    #: Whether that install stages.
+    stages: bool = False
     supports_dry = True
 
     def run(self, host: Host) -> Status:
         status = Status(hardware=probe(), root=str(host.root.path), shared=host.root.is_shared())
+        if not host.root_dir:
+            status = _with_other_root(status)
         try:
             with explained_os_errors(host.root_named_by):
                 host.root.check()
@@ -94,7 +115,10 @@ class Probe(Operation[Status]):
                     history = {name: history_of(host.environment(name)) for name in self.environments}
                     return replace(status, history=history)
                 live = {name: live_in(host, name, renew=self.renews) for name in self.environments}
-                return replace(status, live=live)
+                if self.stages and not host.dry:
+                    for name in self.environments:
+                        host.environment(name).forget_finished_staging()
+                return replace(status, live=live, staged=staged_in(host, live))
         except TfrigError as error:
             return replace(status, problem=error.problem)
 
@@ -133,24 +157,48 @@ def live_in(host: Host, name: str, compares: bool = True, renew: bool = False) -
 
     With `compares`, its files are compared with their manifests. With `renew`, that may leave a snapshot.
     """
-    environment = host.environment(name)
+    live = host.environment(name).live()
+    return _state_of(host, name, live, compares, renew) if live else None
+
+
+def staged_in(host: Host, live: dict[str, LiveGeneration | None], compares: bool = True) -> dict[str, LiveGeneration]:
+    """Return the state of the staged generation of each of these environments that has one."""
+    found = {}
+    for name, state in live.items():
+        staged = host.environment(name).staged()
+        if staged and state and staged.number == state.generation:
+            found[name] = state
+        elif staged and staged.record:
+            found[name] = _state_of(host, name, staged, compares, renew=False)
+    return found
+
+
+def _with_other_root(status: Status) -> Status:
+    """Add what is live in root's default ROOT or, under sudo, in that of the user who has become root."""
+    other = SYSTEM_ROOT
+    if os.geteuid() == 0:
+        other = os.path.expanduser(USERS_ROOT.replace("~", "~" + os.environ.get("SUDO_USER", "")))
+    with contextlib.suppress(OSError):
+        names = sorted(link.name for link in Path(other, "envs").iterdir() if (link / "bin/python").exists())
+        return replace(status, other_root=other, live_elsewhere=tuple(names))
+    return status
+
+
+def _state_of(host: Host, name: str, generation: Generation, compares: bool, renew: bool) -> LiveGeneration:
     node = host.node(name)
-    live = environment.live()
-    if live is None:
-        return None
-    drift = live.drift(host.store, renew) if compares else []
-    lock = live.lock
+    drift = generation.drift(host.store, renew) if compares else []
+    lock = generation.lock
     return LiveGeneration(
-        generation=live.number,
-        record=live.record,
+        generation=generation.number,
+        record=generation.record,
         lock=lock,
-        checked=live.checked,
-        published=environment.is_published(live, lock),
+        checked=generation.checked,
+        published=host.environment(name).is_published(generation, lock),
         is_assigned=not node or node.is_settled,
         drift=drift[:DRIFT_SHOWN],
         drift_count=len(drift),
-        is_damaged=bool(drift and host.store.drift(live.directory)),
-        shadows=_shadows(host.venvs[name], live.directory) if name in host.venvs else [],
+        is_damaged=bool(drift and host.store.drift(generation.directory)),
+        shadows=_shadows(host.venvs[name], generation.directory) if name in host.venvs else [],
     )
 
 

@@ -10,6 +10,7 @@ import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Iterator
 
 from ..common.errors import newer_format
 from ..common.fs import read_bytes, read_json, remove, write_atomically
@@ -92,19 +93,29 @@ def processes_using(root: Root) -> dict[Path, list[str]]:
 
     Without root, the processes of other users show only their command.
     """
-    pattern = re.compile(re.escape(os.fsencode(root.path)) + rb"/(?:generations/[\w.-]+/\d+|store/[\w.+!~-]+)")
     found: dict[Path, list[str]] = {}
-    for process in Path("/proc").glob("[0-9]*"):
-        if int(process.name) != os.getpid():
-            for directory in set(pattern.findall(_traces(process))):
-                name = read_bytes(process / "comm").decode(errors="replace").strip()
-                found.setdefault(Path(os.fsdecode(directory)), []).append(f"{process.name} ({name})")
+    for directory, pid, name in _processes(root, ("cmdline", "environ", "maps")):
+        found.setdefault(directory, []).append(f"{pid} ({name})")
     return found
 
 
-def _traces(process: Path) -> bytes:
-    """Return all the places in which a process may name a path: its command, variables, mappings and open files."""
-    traces = [read_bytes(process / name) for name in ("cmdline", "environ", "maps")]
+def processes_running(root: Root) -> Iterator[tuple[Path, int, str]]:
+    """Yield each generation or entry with the id and name of a process that has started from it, or has it open."""
+    return _processes(root, ("cmdline", "maps"))
+
+
+def _processes(root: Root, files: tuple[str, ...]) -> Iterator[tuple[Path, int, str]]:
+    pattern = re.compile(re.escape(os.fsencode(root.path)) + rb"/(?:generations/[\w.-]+/\d+|store/[\w.+!~-]+)")
+    for process in Path("/proc").glob("[0-9]*"):
+        if int(process.name) != os.getpid():
+            for directory in set(pattern.findall(_traces(process, files))):
+                name = read_bytes(process / "comm").decode(errors="replace").strip()
+                yield Path(os.fsdecode(directory)), int(process.name), name
+
+
+def _traces(process: Path, files: tuple[str, ...]) -> bytes:
+    """Return the places in which a process may name a path: these of its files in /proc, and all that it has open."""
+    traces = [read_bytes(process / name) for name in files]
     links = [process / "cwd", process / "exe"]
     with contextlib.suppress(OSError):
         links += (process / "fd").iterdir()

@@ -15,6 +15,9 @@ from ..common.text import PerAdapter, Setting, Text, text
 
 STORE_FORMAT = 1
 ROOT_SETTING = Setting("root")
+#: The default ROOT of root, and that of any other user.
+SYSTEM_ROOT = "/opt/tfrig"
+USERS_ROOT = "~/.local/share/tfrig"
 #: Characters that would split LD_LIBRARY_PATH, expand in it, or break the files that hold a conda package's path.
 UNSAFE = re.compile(r"""[:;$"'`\\\x00-\x1f]""")
 #: A conda package leaves room for a path of 255 bytes, and the store's own names take some.
@@ -27,7 +30,7 @@ class Root:
     """The paths in a ROOT, and the marks that show that tfrig has made it."""
 
     def __init__(self, directory: str | None, named_by: Text = ROOT_SETTING) -> None:
-        default = "/opt/tfrig" if os.geteuid() == 0 else "~/.local/share/tfrig"
+        default = SYSTEM_ROOT if os.geteuid() == 0 else USERS_ROOT
         self.path = Path(os.path.realpath(os.path.expanduser(directory or default)))
         #: What a user changes to get another ROOT. Fixes name it.
         self.named_by = named_by
@@ -41,6 +44,10 @@ class Root:
     def link(self, environment: str) -> Path:
         """Return the link to an environment's live generation."""
         return self.path / "envs" / environment
+
+    def staged_link(self, environment: str) -> Path:
+        """Return the link to the generation of an environment that was last staged."""
+        return self.path / "staged" / environment
 
     def generations(self, environment: str) -> Path:
         """Return the directory of an environment's generations."""

@@ -101,7 +101,8 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         remote = AnsibleRemote(self, self.variables, self.settings, installs_driver)
         hosts = self.variables.raw["ansible_play_hosts_all"]
         # The first few hosts show whether there are two remote ones, and a fleet may have thousands.
-        remote_hosts = [host for host in hosts[: len(LOCAL_NAMES) + 2] if host not in LOCAL_NAMES]
+        first_hosts = self.variables.raw["groups"]["all"][: len(LOCAL_NAMES) + 2]
+        remote_hosts = [host for host in first_hosts if host not in LOCAL_NAMES]
         return Session(
             host=self.variables.host,
             goal=goal,
@@ -112,6 +113,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
             dry=self.is_dry,
             holds_locks=goal.installs,
             hosts_of_run=hosts,
+            inventory_sources=tuple(plain(self.variables.raw.get("ansible_inventory_sources", []))),
             is_fleet=len(remote_hosts) > 1 and not remote.is_local,
             implied=frozenset(self.checkpoint.extras if goal.installs else ()),
             others_wanting=self.variables.others_wanting,
@@ -148,6 +150,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         Fleet(run_directory()).note(report)
         save_problems(host.name, host.problems)
         self._show(host)
+        result["switched"] = host.has_switched
         if not host.problems:
             return {**result, "report": report}
         message = "\n".join(WORDS.render(problem.with_fix) for problem in host.problems)

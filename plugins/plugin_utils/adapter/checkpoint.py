@@ -106,6 +106,7 @@ def save_last_result(host: str, result: Mapping[str, object]) -> None:
     path = last_result_path(host)
     earlier = read_json(path) or {}
     record: dict[str, object] = {"changed": bool(result.get("changed") or earlier.get("changed"))}
+    record["switched"] = bool(result.get("switched") or earlier.get("switched"))
     for key in ("failed", "msg", "report"):
         if key in result:
             record[key] = result[key]

@@ -48,7 +48,9 @@ class AnsibleRemote:
         self._connection = action._connection
         self.is_local = is_local(action)
         become = self._connection.become
-        if become and become.name == "sudo" and become.get_option("become_exe") in (None, "sudo"):
+        is_usual_sudo = become and become.name == "sudo" and become.get_option("become_exe") in (None, "sudo")
+        # Mitogen starts sudo without a shell, and reads its prompt itself.
+        if is_usual_sudo and "mitogen" not in type(self._connection).__module__:
             become.set_option("become_exe", CLASSIC_SUDO)
         # The controller's cache serves a local install, unless that would leave another user's files in it.
         self.shares_cache = self.is_local and not become

@@ -16,6 +16,8 @@ from ..workflow.results import (
     InstallStage,
     Live,
     Locked,
+    Stage,
+    Staged,
     Unbuilt,
     Verified,
 )
@@ -48,7 +50,7 @@ def verify(action: TfrigAction) -> TaskData:
 
 
 def switch(action: TfrigAction) -> TaskData:
-    """Write the new locks, and make each verified generation live."""
+    """Write the new locks, and make each verified generation live, or stage it."""
     host = resume(action, "activate")
     session = action.session(goals.INSTALL)
     if session.dry:
@@ -59,8 +61,13 @@ def switch(action: TfrigAction) -> TaskData:
     if not was_assembled:
         ready = repair_all(session, pipeline.verify_all(session, ready))
     done = transaction.commit_resumed(session, ready)
-    live = [env for env in done.envs if isinstance(env, Live)]
-    return action.finish(done, changed=any(env.switched or env.published or env.locked.written for env in live))
+    return action.finish(done, changed=any(map(_has_changed, done.envs)))
+
+
+def _has_changed(env: Stage) -> bool:
+    if isinstance(env, Staged):
+        return env.is_new or env.locked.written
+    return isinstance(env, Live) and (env.switched or env.published or env.locked.written)
 
 
 def _preview(action: TfrigAction, session: Session, host: HostResult[InstallStage]) -> HostResult[InstallStage]:

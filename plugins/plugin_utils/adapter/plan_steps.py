@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...module_utils.common.components import ROLE_COMPONENTS
 from ..report.packages import lock_diff, package_diff
-from ..report.stages import changes_of
+from ..report.stages import advance_warnings, changes_of
 from ..workflow import goals, pipeline, transaction
 from ..workflow.driver import Vendor, preview_drivers
 from ..workflow.results import HostResult, InstallStage, Live, Locked, Stage, Unbuilt
@@ -88,6 +88,8 @@ def _hand_over_to_roles(
         for env in host.unfinished:
             for change in changes_of(env):
                 remote.say(change)
+            for warning in advance_warnings(env):
+                remote.say(warning.message)
     needed = _needed_roles(host)
     includes = _includes([role for role in selected if role in needed])
     action.checkpoint = replace(action.checkpoint, queued_components=tuple(includes["components"]))

@@ -32,6 +32,8 @@ def given_settings(options: Options) -> dict[str, Any]:
             merged[key] = list(value)
     if "with" in given:  # The components of --with join those of --set.
         merged["with"] = [given["with"], *options.given.get("with", ())]
+    if options.no_switch:
+        merged["switch"] = "false"
     return merged
 
 

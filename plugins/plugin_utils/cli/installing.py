@@ -8,17 +8,22 @@ from pathlib import Path
 from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import explained_os_errors, read_text
+from ...module_utils.common.sections import GROUP, kind_of, name_of
 from ...module_utils.common.text import Setting, join, text
+from ...module_utils.ops.projects import FindStaged
 from ..base.stamps import STAMPS, content_stamp
 from ..config.project_file import ProjectFile
 from ..config.request import Request
 from ..lockfile.directory import SUFFIX, locks_of
+from ..report.details import warning_line
+from ..report.stages import advance_warnings
 from ..workflow import goals, project, transaction
 from ..workflow.driver import check_driver
 from ..workflow.programs import sources_of_programs
-from ..workflow.results import HostResult, Installing, Live, Machine, Prepared, Stage, Verified
+from ..workflow.results import HostResult, Installing, Live, Machine, Prepared, Stage, Staged, Verified
 from ..workflow.session import Session
-from . import playbooks, venv
+from ..workflow.switch import STAGE, confirm_staged, switch_staged
+from . import interrupts, playbooks, venv
 from .job import Job
 
 CHANGED_FILES_SHOWN = 5
@@ -42,17 +47,26 @@ class Installation:
         host = transaction.install_all(self._session, hooks)
         return host.advance(self._session, self._record)
 
-    def run_unless_rolled_back(self) -> HostResult[Stage]:
-        """Install, unless that would undo a rollback although no requirement has changed since."""
+    def run_before_a_program(self) -> HostResult[Stage]:
+        """Install for `tfrig run`. That ends no staging, and undoes no rollback unless a requirement has changed."""
         options = self._job.options
-        if venv.is_usable(options) and all(project.rollback_lasts(self._session, name) for name in self._stamps):
+        session = self._session
+        if any(session.remote.call(FindStaged(name)).is_waiting for name in self._stamps):
+            if not venv.is_usable(options):
+                fix = "Run `tfrig switch` first, or `tfrig run --staged`."
+                raise TfrigError("not-installed", "This project has a staged generation, and none that is live.", fix)
+            self._session = replace(session, settings=replace(session.settings, switch=False))
+        elif venv.is_usable(options) and all(project.rollback_lasts(session, name) for name in self._stamps):
             stamps = next(iter(self._stamps.values()))
             venv.renew_record(options, stamps | self._stamp_of_project())
             return HostResult(self._session.host, self._session.goal)
         return self.run()
 
     def _watch(self, host: HostResult[Stage]) -> None:
-        """Have the bar count the files that are about to be downloaded."""
+        """Give the warnings that come before an install, and have the bar count the files that it downloads."""
+        for env in host.unfinished:
+            for warning in advance_warnings(env):
+                self._job.console.note(warning_line(warning), "yellow")
         installing = [env for env in host.envs if isinstance(env, Installing)]
         files = {file for env in installing for file in env.lock.files if file.sha256 in env.downloads}
         self._job.console.watch_downloads(self._session.sources.cache, files)
@@ -78,9 +92,9 @@ class Installation:
             host = host.then(partial(check_driver, self._session, "amd", False), "failed")
         return host
 
-    def _record(self, session: Session, _machine: Machine, env: Verified | Live) -> Verified | Live:
-        """Record in the venv what it was installed from, and warn of a file that was saved meanwhile."""
-        if not isinstance(env, Live):
+    def _record(self, session: Session, machine: Machine, env: Verified | Staged | Live) -> Stage:
+        """Record in the venv what it was installed or staged from, and warn of a file that was saved meanwhile."""
+        if isinstance(env, Verified) or not Path(session.settings.venvs[env.name], "pyvenv.cfg").exists():
             return env
         own_lock = not_none(env.locked.path)
         compiled = [each.editable_at for each in env.lock.projects if each.name in env.lock.builds]
@@ -97,7 +111,7 @@ class Installation:
                 venv=Path(session.settings.venvs[env.name]),
                 environment=env.name,
                 root=session.settings.root or "",
-                link=env.path,
+                link=env.path if isinstance(env, Live) else machine.path_of(env.name),
                 stamps=stamps,
                 groups=sorted({*session.default_groups, *session.settings.install_groups}),
             )
@@ -122,6 +136,39 @@ class Installation:
             if ProjectFile.read(self._job.directory).data == installed.data:
                 return {("content", path): stamp}
         return {("content", path): "changed"}
+
+
+def staged_generation(job: Job) -> str:
+    """Return the directory of the staged generation of the one environment that `tfrig run` works on."""
+    session = job.session(goals.STATUS)
+    (name,) = session.settings.envs
+    if directory := session.remote.call(FindStaged(name)).directory:
+        return directory
+    raise TfrigError("not-staged", f"{name} has no staged generation.", text("Run ", STAGE, " first."))
+
+
+def switch_project(job: Job) -> HostResult[Stage]:
+    """Make the staged generations live. The next `tfrig run` then compares the project's files with them once."""
+    session = job.session(goals.SWITCH)
+    for place in session.settings.venvs.values():
+        _check_place_of_venv(Path(place))
+
+    def record(session: Session, _machine: Machine, env: Staged | Live) -> Staged | Live:
+        if isinstance(env, Live) and env.switched and env.name in session.settings.venvs:
+            with explained_os_errors(Setting("project")):
+                venv.write_record(
+                    venv=Path(session.settings.venvs[env.name]),
+                    environment=env.name,
+                    root=session.settings.root or "",
+                    link=env.path,
+                    stamps={("content", str(not_none(job.project).path)): "changed"},
+                    groups=[name_of(key) for key in env.lock.sections if kind_of(key) == GROUP],
+                )
+        return env
+
+    confirmed = confirm_staged(session)
+    with interrupts.ignored():
+        return switch_staged(session, confirmed).advance(session, record)
 
 
 def _check_place_of_venv(place: Path) -> None:

@@ -24,6 +24,10 @@ class Options:
     everything: bool = False
     no_dev: bool = False
     no_install: bool = False
+    no_switch: bool = False
+    #: Whether `tfrig run` takes the staged generation, and the directory of that, once it has been found.
+    staged: bool = False
+    generation: str = ""
     #: Where `add` and `remove` find their lines: among the conda packages, in a group, or else among the packages.
     conda: bool = False
     group: str = ""

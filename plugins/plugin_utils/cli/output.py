@@ -11,11 +11,11 @@ from ...module_utils.common.lock import CONDA_PACKAGES, Lock, conda_node
 from ..lockfile.text import versions_in
 from ..report.details import Kind, details, warning_line
 from ..report.host import host_report
-from ..report.stages import repairs_of, stack_of, warnings_of
+from ..report.stages import advance_warnings, repairs_of, stack_of, warnings_of
 from ..report.status import status_text
 from ..report.summary import driver_lines, headline, problem_text
 from ..workflow import goals
-from ..workflow.results import Failed, HostResult, Live, Locked, Stage
+from ..workflow.results import Failed, HostResult, Live, Locked, Stage, Staged
 from ..workflow.rollback import RolledBack
 from .console import Console
 from .job import Job
@@ -62,7 +62,7 @@ def _show_changes(job: Job, host: HostResult[Stage]) -> None:
     _show_warnings(console, host.warnings)
     for env in host.envs:
         _show_problems(console, host, env)
-        is_silent = job.command.starts_program and not _has_switched(env)
+        is_silent = job.command.starts_program and not _has_moved(env)
         if _has_gone_through(host, env) and stack_of(env) and not is_silent:
             _show_headline(job, host, env)
             _show_next_step(job, host, env)
@@ -87,20 +87,20 @@ def _show_findings(job: Job, host: HostResult[Stage]) -> None:
 
 def _has_gone_through(host: HostResult[Stage], env: Stage) -> bool:
     """Return whether an environment has neither failed nor been held back by a failure elsewhere."""
-    is_held_back = host.problems and env.status == "planned"
+    is_held_back = host.problems and env.status in ("planned", "staged") and not _has_moved(env)
     return not (isinstance(env, Failed) or host.stop or is_held_back)
 
 
-def _has_switched(env: Stage) -> bool:
-    return isinstance(env, Live | RolledBack) and env.switched
+def _has_moved(env: Stage) -> bool:
+    """Return whether another generation is live or staged now, or would be."""
+    return env.is_new if isinstance(env, Staged) else isinstance(env, Live | RolledBack) and env.switched
 
 
 def _has_changed_nothing(host: HostResult[Stage]) -> bool:
     """Return whether a run has failed, and has left the project and its environments as it found them."""
     if not host.problems or any(problem.code == "changed-meanwhile" for problem in host.problems):
         return False
-    went_live = [env.find(Live) for env in host.envs]
-    return not any(live and live.switched for live in went_live)
+    return not host.has_switched
 
 
 def _show_change(job: Job, host: HostResult[Stage], env: Stage) -> None:
@@ -108,7 +108,7 @@ def _show_change(job: Job, host: HostResult[Stage], env: Stage) -> None:
     console = job.console
     locked = not_none(env.find(Locked))
     previous = env.previous if isinstance(env, RolledBack) else locked.previous
-    has_moved = env.written if isinstance(env, Locked) else _has_switched(env)
+    has_moved = env.written if isinstance(env, Locked) else _has_moved(env)
     if has_moved and (previous or host.goal != goals.LOCK):
         _show_packages(job, previous, locked.lock)
     if not has_moved and job.command.starts_program:
@@ -126,7 +126,8 @@ def _show_change(job: Job, host: HostResult[Stage], env: Stage) -> None:
     for detail in details(host, env):
         if detail.kind in kinds:
             console.note(detail.text)
-    _show_warnings(console, warnings_of(env))
+    given = advance_warnings(env) if host.goal == goals.INSTALL else []
+    _show_warnings(console, (warning for warning in warnings_of(env) if warning not in given))
 
 
 def _show_packages(job: Job, old: Lock | None, new: Lock) -> None:
@@ -176,10 +177,14 @@ def _show_headline(job: Job, host: HostResult[Stage], env: Stage) -> None:
 
 def _show_next_step(job: Job, host: HostResult[Stage], env: Stage) -> None:
     """Print where the lock is, or after a first install, how to use the environment."""
+    if job.command.starts_program:
+        return
     if host.goal == goals.LOCK:
         path = not_none(env.find(Locked)).file
         job.console.result(f"Lock: {os.path.relpath(path)}")
-    elif isinstance(env, Live) and env.switched and not env.locked.previous and not job.command.starts_program:
+    elif isinstance(env, Staged) and host.goal == goals.INSTALL:
+        job.console.result("Try it with `tfrig run --staged python`, and make it live with `tfrig switch`.")
+    elif isinstance(env, Live) and env.switched and not env.locked.previous and env.name in job.settings.venvs:
         activate = shlex.quote(os.path.relpath(f"{job.settings.venvs[env.name]}/bin/activate"))
         choice = f"--env {env.name} " if len(job.settings.configured) > 1 else ""
         job.console.result(f"Use it with `tfrig run {choice}python`, or `source {activate}`.")

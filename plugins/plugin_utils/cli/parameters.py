@@ -98,6 +98,7 @@ HARDWARE = (
 #: The options that choose the groups of packages.
 GROUPS = (SettingOption("install_groups"), option("--no-dev", is_flag=True, help="Leave the group dev out."))
 YES = option("-y", "--yes", is_flag=True, help="Install a GPU driver without asking.")
+NO_SWITCH = option("--no-switch", is_flag=True, help="Stage the new generation, and leave the live one live.")
 DRY_RUN = option("--dry-run", "dry", is_flag=True, help="Say what would happen, and change nothing.")
 #: The options that every command takes.
 COMMON = (

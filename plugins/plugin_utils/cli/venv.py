@@ -78,12 +78,23 @@ def path_of(options: Options) -> Path:
 
 def exec_in_venv(venv: Path, program: tuple[str, ...]) -> NoReturn:
     """Replace this process with a program in the venv. Signals, input and the exit status are then the program's."""
+    _exec(["/bin/sh", "-c", ACTIVATE_AND_EXEC, "tfrig", str(venv / "bin/activate")], program, dict(os.environ))
+
+
+def exec_in_generation(generation: Path, program: tuple[str, ...]) -> NoReturn:
+    """Replace this process with a program in a generation that is not live. The venv's own packages are not there."""
+    from ...module_utils.generation.entering import command_in, variables_for  # noqa: PLC0415
+
+    _exec(command_in(generation, ()), program, variables_for(generation))
+
+
+def _exec(activating: list[str], program: tuple[str, ...], variables: dict[str, str]) -> NoReturn:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     if _needs_an_interpreter(program[0]):
         program = ("python", *program)
-    os.environ.pop("TFRIG_COMMAND", None)
-    os.execv("/bin/sh", ["sh", "-c", ACTIVATE_AND_EXEC, "tfrig", str(venv / "bin/activate"), *program])
+    variables.pop("TFRIG_COMMAND", None)
+    os.execve(activating[0], [*activating, *program], variables)
 
 
 def _needs_an_interpreter(name: str) -> bool:

@@ -8,7 +8,7 @@ from ...module_utils.common.text import Command, Set, Setting, Words, yaml_value
 from ..config.records.model import Flag
 from ..config.records.table import PROJECT_KEYS, SETTINGS
 from .commands import COMMANDS
-from .parameters import COMMON, HARDWARE, SettingArgument, SettingOption
+from .parameters import COMMON, HARDWARE, NO_SWITCH, SettingArgument, SettingOption
 from .record import CommandRecord
 
 #: The options that declare hardware. They stand for entries of one setting, so its record cannot name them.
@@ -98,6 +98,8 @@ def _as_option(command: CommandRecord, key: str, value: Any) -> list[str] | None
     """Return the words that give a setting this value through an option of the command, or None if none can."""
     if key in HARDWARE_OPTIONS:
         return _as_hardware_options(command, key, value)
+    if (key, value) == ("switch", False) and NO_SWITCH in command.parameters:
+        return NO_SWITCH.opts
     flag = _flag_of(key)
     keys = [parameter.key for parameter in (*command.parameters, *COMMON) if isinstance(parameter, SettingOption)]
     if flag is None or key not in keys:

@@ -28,18 +28,23 @@ MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 MOST_SOURCE_FILES = 100_000
 
 
-def project_files(root: Path) -> list[str]:
-    """Return the paths from `root` of the files that can tell something. No link to a directory is followed."""
+def own_files(root: Path) -> Iterator[str]:
+    """Yield the path from `root` of each file that is the project's own. No link to a directory is followed."""
 
     @cache
     def is_skipped(directory: str) -> bool:
         return bool(directory) and (is_skipped(os.path.dirname(directory)) or _is_foreign(root, directory))
 
+    return (path for path in _all_files(root) if not is_skipped(os.path.dirname(path)))
+
+
+def project_files(root: Path) -> list[str]:
+    """Return the paths from `root` of the project's files that can tell something."""
     found = []
     sources = 0
-    for path in _all_files(root):
-        directory, name = os.path.split(path)
-        if TELLING.fullmatch(name) and not is_skipped(directory):
+    for path in own_files(root):
+        name = os.path.basename(path)
+        if TELLING.fullmatch(name):
             found.append(path)
             sources += name.endswith(SOURCE_ENDINGS)
         if sources > MOST_SOURCE_FILES:

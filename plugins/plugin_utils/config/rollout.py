@@ -12,7 +12,7 @@ from .records.model import read_fields, records_of
 
 KEYS = tuple(record.key for record in records_of(RolloutSettings).values())
 NAMES_SHOWN = 5
-PASSED = ("ok", "planned")
+PASSED = ("ok", "staged", "planned")
 NOT_FAILED = (*PASSED, "pending", "stopped")
 
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ...module_utils.common.redaction import hide
+from ...module_utils.common.redaction import exported_secrets, hide
 
 VARIABLE = re.compile(r"\$\{[A-Z0-9_]+\}")
 HARMLESS_VALUE = re.compile(r"(?i)true|false|\d?")
-SECRET_VARIABLE = re.compile(r"(?i)token|secret|passw|credential|api_?key")
 #: This matches a conda token, and the starts that GitHub, GitLab and PyPI give theirs.
 KNOWN_TOKEN = re.compile(r"/t/[^/$]+/|gh[pousr]_\w{20}|github_pat_|glpat-|pypi-Ag")
-SHORTEST_SECRET = 6
 #: The paths of mirrors are usually made of these words. Any other may be a token.
 USUAL_WORD = re.compile(
     r"|all|api|artifactory|cache|default|files|group|index|local|mirrors?|nexus|packages|prod|proxy|public|pypi|python"
@@ -31,7 +28,7 @@ def has_secret(text: str) -> bool:
 
 
 def _has_token(rest: str) -> bool:
-    return bool(KNOWN_TOKEN.search(rest)) or any(secret in rest for secret in _exported_secrets())
+    return bool(KNOWN_TOKEN.search(rest)) or any(secret in rest for secret in exported_secrets())
 
 
 def _has_secret_query(rest: str) -> bool:
@@ -51,12 +48,6 @@ def _has_secret_login(scheme: str, rest: str) -> bool:
         return not VARIABLE.fullmatch(with_password[1]) and not VARIABLE.match(rest)
     user = rest.partition("/")[0].rpartition("@")[0].rstrip(":")
     return bool(user) and not VARIABLE.fullmatch(user) and "ssh" not in scheme
-
-
-def _exported_secrets() -> list[str]:
-    """Return the values of the environment variables whose names say that they are secret, apart from paths."""
-    exported = (value for name, value in os.environ.items() if SECRET_VARIABLE.search(name))
-    return [value for value in exported if len(value) >= SHORTEST_SECRET and not value.startswith("/")]
 
 
 def unusual_parts(url: str) -> list[str]:

@@ -1,10 +1,10 @@
-"""What to do when the user's code lacks names, or one of their models does not load."""
+"""What to do when the user's code lacks names, or one of their models or commands fails."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from ...module_utils.common.checks import Check
+from ...module_utils.common.checks import OTHER_PREDICTIONS, TIMEOUT, Check
 from ...module_utils.common.code import THEN, dotted, is_tensorflows
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.formatting import first_few
@@ -81,8 +81,8 @@ def _remedies(unresolved: list[str], lock: Lock, catalog: Catalog) -> list[Text]
     return sentences
 
 
-def model_fix(check: Check, path: Path, lock: Lock) -> Text:
-    """Return what a model records of the software that saved it, as settings, and last the waiver."""
+def model_fix(check: Check, path: Path, lock: Lock, live: Lock | None) -> Text:
+    """Return the settings with which a model would load or predict as before, and last the waiver."""
     model = read_model(path)
     sentences: list[Text] = []
     is_of_keras_2 = model.keras.startswith("2") or (path / "keras_metadata.pb").exists()
@@ -92,7 +92,23 @@ def model_fix(check: Check, path: Path, lock: Lock) -> Text:
         sentences.append(
             text("Its Lambda layer needs the Python that saved it: ", Set("python", model.pythons[0]), ".")
         )
+    if live and live.stack.tensorflow != lock.stack.tensorflow:
+        sentences.append(text("To keep the live release, ", Set("tensorflow", live.stack.tensorflow), "."))
+    if check.fault == OTHER_PREDICTIONS:
+        return join(" ", [*sentences, text("If that difference does no harm, raise ", Setting("model_tolerance"), ".")])
     if not sentences:
         sentences.append(f"`tfrig init {path.name}`, in a new directory, finds the versions that have saved it.")
     waiver = text("If only your own code can load it, ", Set("skip_checks", [check.name]), ".")
     return join(" ", [*sentences, waiver])
+
+
+def command_fix(failed: list[Check], seconds: int) -> Text:
+    """Return what to do about commands of the user's that have failed."""
+    if all(check.fault == TIMEOUT for check in failed):
+        return text("If it only needs longer, ", Set("check_timeout", 2 * seconds), ".")
+    waiver = Set("skip_checks", [check.name for check in failed])
+    return text(
+        "Mend that, and run again. A check has only the locked packages and programs. To go on without it, ",
+        waiver,
+        ".",
+    )

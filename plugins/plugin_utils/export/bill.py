@@ -14,11 +14,13 @@ from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import Lock, LockedFile
 from ..base.collection import COLLECTION, importing, load_yaml
-from ..sources.clients import CHANNEL
 from ..sources.licences import Licences
+from ..sources.spdx import identifier_of
+from ..sources.user_config import CHANNEL
 
 if TYPE_CHECKING:
     from cyclonedx.model.component import Component
+    from cyclonedx.model.license import License
 
 LIBRARY = "cyclonedx-python-lib"
 
@@ -63,14 +65,20 @@ def _component(file: LockedFile, licences: list[str], lock: Lock) -> Component:
         from cyclonedx.contrib.license.factories import LicenseFactory  # noqa: PLC0415
         from cyclonedx.model import HashAlgorithm, HashType, Property  # noqa: PLC0415
         from cyclonedx.model.component import Component, ComponentScope  # noqa: PLC0415
+        from cyclonedx.spdx import is_supported_id  # noqa: PLC0415
         from packageurl import PackageURL  # noqa: PLC0415
 
     roles = sorted({each.component for each in lock.files if each.sha256 == file.sha256})
     is_tool = all(role in TOOLS and role not in lock.stack.components for role in roles)
     facts = {"tfrig:file": file.basename, "tfrig:source": file.source, "tfrig:component": ",".join(roles)}
     factory = LicenseFactory()
-    # The format allows an expression only on its own.
-    make_licence = factory.make_with_name if len(licences) > 1 else factory.make_from_string
+    licences = [identifier_of(licence) or licence for licence in licences]
+
+    def make_licence(licence: str) -> License:
+        if len(licences) == 1:  # The format allows an expression only on its own.
+            return factory.make_from_string(licence)
+        return factory.make_with_id(licence) if is_supported_id(licence) else factory.make_with_name(licence)
+
     return Component(
         name=file.name,
         version=file.version,

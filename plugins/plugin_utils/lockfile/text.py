@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -197,12 +198,31 @@ def versions_in(lock: Lock) -> dict[str, str]:
     return versions
 
 
-def differences(old: Lock, new: Lock) -> list[str]:
-    """Return a phrase for each file that changes its version, then for each that comes, then for each that goes."""
+class Move(NamedTuple):
+    """A file whose version differs between two locks. A version is None where that lock does not have the file."""
+
+    name: str
+    before: str | None
+    after: str | None
+
+
+def moves(old: Lock, new: Lock) -> list[Move]:
+    """Return each file that changes its version, then each that comes, then each that goes."""
     before = versions_in(old)
     after = versions_in(new)
-    changed = [name for name in after if name in before and before[name] != after[name]]
-    moved = [f"{name} {before[name]} -> {after[name]}" for name in changed]
-    added = [f"{name} {version} comes" for name, version in after.items() if name not in before]
-    removed = [f"{name} {version} goes" for name, version in before.items() if name not in after]
-    return moved + added + removed
+    found = [Move(name, before.get(name), after.get(name)) for name in after | before]
+    differing = (move for move in found if move.before != move.after)
+    return sorted(differing, key=lambda move: (move.after is None, move.before is None))
+
+
+def differences(old: Lock, new: Lock) -> list[str]:
+    """Return a phrase for each of the moves between two locks."""
+    return [_described(move) for move in moves(old, new)]
+
+
+def _described(move: Move) -> str:
+    if move.before is None:
+        return f"{move.name} {move.after} comes"
+    if move.after is None:
+        return f"{move.name} {move.before} goes"
+    return f"{move.name} {move.before} -> {move.after}"

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 from ...module_utils.common.formatting import truncate
+from ...module_utils.common.redaction import hide
 from ...module_utils.common.sections import GROUP, section
 from ..base.collection import read_toml
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
@@ -85,7 +88,8 @@ class UvSources:
     def _add_indexes(self, directory: Path, table: dict[str, Any]) -> None:
         for settings in (table, table.get("pip", {})):
             for entry in settings.get("index", ()):
-                index = index_at(entry["url"], directory, _kind_of(entry), is_flat=entry.get("format") == "flat")
+                url = with_login_of(entry.get("name", ""), entry["url"])
+                index = index_at(url, directory, _kind_of(entry), is_flat=entry.get("format") == "flat")
                 self._project.indexes.append(index)
                 self._named_indexes.setdefault(entry.get("name", ""), index)
                 if entry.get("explicit") and entry.get("default"):
@@ -131,6 +135,19 @@ class UvSources:
 
     def _read(self, directory: Path) -> dict[str, Any]:
         return read_toml(self._project.text_of(directory / "pyproject.toml"))
+
+
+def with_login_of(name: str, url: str) -> str:
+    """Return the URL of a named index with the login that uv's variables have for that name, if they have one."""
+    stem = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
+    user, password = (os.environ.get(f"{stem}_{part}", "") for part in ("USERNAME", "PASSWORD"))
+    parts = urlsplit(url)
+    if not (name and (user or password) and parts.netloc):
+        return url
+    login = quote(user, safe="") or parts.username or ""
+    if password:
+        login += ":" + quote(hide(password), safe="")
+    return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
 
 
 def _uv_table(data: dict[str, Any]) -> dict[str, Any]:

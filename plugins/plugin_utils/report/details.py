@@ -14,8 +14,9 @@ from ..workflow import goals
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.export import Exported
-from ..workflow.results import HostResult, Live, Locked, Stage, Verified
-from . import chart
+from ..workflow.outdated import Compared
+from ..workflow.results import HostResult, Live, Locked, Stage, Staged, Verified
+from . import chart, outdated
 from .stages import changes_of, checks_of, licences, optimizations_of, stack_of, warnings_of
 
 USE_THE_OFFICIAL_WHEEL = Set("wheel", "official")
@@ -62,6 +63,8 @@ def details(host: HostResult[Stage], env: Stage) -> list[Detail]:
     if isinstance(env, Measured):
         return [Detail(Kind.RESULT, line) for line in (*chart.text(env.comparison), *_which_wheel_to_keep(env))]
     warnings = [Detail(Kind.WARNING, warning_line(warning)) for warning in warnings_of(env)]
+    if isinstance(env, Compared):
+        return [Detail(Kind.RESULT, line) for line in outdated.table(env.packages)] if env.packages else []
     if isinstance(env, Exported):
         return _image(env) + warnings
     if isinstance(env, Clustered):
@@ -70,8 +73,8 @@ def details(host: HostResult[Stage], env: Stage) -> list[Detail]:
     lines += _passed_checks(env)
     lines += _skipped_checks(env)
     lines += _code(env)
-    is_new = env.status == "planned" or (isinstance(env, Live) and env.switched)
-    if host.goal != goals.ROLLBACK and is_new:
+    is_new = env.status == "planned" or env.has_switched or (isinstance(env, Staged) and env.is_new)
+    if host.goal not in (goals.ROLLBACK, goals.SWITCH) and is_new:
         lines += _about_the_stack(not_none(stack_of(env)), optimizations_of(env))
     lines += warnings
     locked = env.find(Locked)
@@ -79,6 +82,9 @@ def details(host: HostResult[Stage], env: Stage) -> list[Detail]:
         lines.append(Detail(Kind.LOCK, f"Lock: {locked.path}"))
     if isinstance(env, Live):
         lines += _usage(env.path)
+    elif isinstance(env, Staged) and host.goal == goals.INSTALL:
+        lines.append(Detail(Kind.USAGE, f"Try it:  {shlex.quote(f'{env.path}/bin/python')}"))
+        lines.append(Detail(Kind.USAGE, text("To make it live, run ", Command("switch"), ".")))
     return lines
 
 

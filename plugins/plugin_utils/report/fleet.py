@@ -22,8 +22,8 @@ PAGE = "fleet.html"
 MEMORY = ".fleet"
 #: For each host and each of its environments, what was last seen to be `live` and `wanted`.
 Memory = dict[str, dict[str, Report]]
-#: The statuses in the order of the page. Those that need someone's attention come first.
-STATUSES = ("failed", "refused", "unreachable", "pending", "planned", "ok")
+#: The statuses, and the states that `status` finds, in the order of the page. The most urgent come first.
+STATUSES = ("failed", "refused", "unreachable", "pending", "missing", "outdated", "restart", "planned", "staged", "ok")
 
 
 class Play(Data):
@@ -145,7 +145,7 @@ def updated_memory(memory: Memory, report: Report) -> dict[str, Report]:
     """Return what is `live` and `wanted` in each environment of a host. Most runs see one of the two, or neither."""
     envs = dict(memory.get(report["host"], {}))
     for name, env in report["envs"].items():
-        seen = {key: env[key] for key in ("live", "wanted") if key in env}
+        seen = {key: env[key] for key in ("live", "staged", "wanted") if key in env}
         envs[name] = envs.get(name, {}) | seen
     removed = report.get("cleaned", {}).get("generations", ())
     kept = {}
@@ -156,8 +156,15 @@ def updated_memory(memory: Memory, report: Report) -> dict[str, Report]:
     return kept
 
 
+def _with_its_state(report: Report) -> Report:
+    """Return a report in which the state that `status` has found stands for each status."""
+    envs = {name: env | {"status": env.get("state", env["status"])} for name, env in report["envs"].items()}
+    return report | {"status": report.get("state", report["status"]), "envs": envs}
+
+
 def fleet_page(reports: list[Report], earlier: set[str], warnings: list[dict[str, str]], memory: Memory) -> str:
     """Return the fleet's page as HTML. The hosts in `earlier` were not part of this run."""
+    reports = list(map(_with_its_state, reports))
     classes: dict[str, list[Report]] = defaultdict(list)
     hosts_by_problem: dict[tuple[str, str], list[str]] = defaultdict(list)
     for report in sorted(reports, key=lambda report: STATUSES.index(report["status"])):

@@ -14,11 +14,13 @@ from ...module_utils.common.lock import Stack
 from ...module_utils.common.text import Phrase, Setting, Words
 from ...module_utils.ops.status import PastGeneration
 from ..base.versions import shortened
+from ..lockfile.text import moves
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
 from ..workflow.export import Exported
 from ..workflow.install import bytes_to_fetch
+from ..workflow.outdated import Compared
 from ..workflow.results import (
     Assembled,
     Built,
@@ -31,12 +33,14 @@ from ..workflow.results import (
     Observed,
     Requested,
     Stage,
+    Staged,
     Stop,
 )
 from ..workflow.rollback import Listed, RolledBack
 from ..workflow.status import Unwanted
 from . import chart
 from .stages import changes_of, checks_of, licences, link_of, optimizations_of, stack_of, status_of, warnings_of
+from .states import host_state, state_of
 
 REPORT_FORMAT = 1
 #: A report is plain data, so that it can cross into Ansible and into files.
@@ -50,6 +54,7 @@ def host_report(host: HostResult[Stage], words: Words) -> Report:
         "format": REPORT_FORMAT,
         "host": host.name,
         "status": host.status,
+        "switched": host.has_switched,
         "hardware_class": machine and machine.hardware.hardware_class,
         "problems": [],
         "envs": {env.name: env_report(env, words, machine, host.stop) for env in host.envs},
@@ -59,8 +64,10 @@ def host_report(host: HostResult[Stage], words: Words) -> Report:
     if host.health:
         report["reboot_pending"] = host.health.reboot_pending
         report["reclaimable_bytes"] = host.health.reclaimable_bytes
+        report["state"] = host_state(host)
         for env in host.envs:
-            report["envs"][env.name]["live"] |= _last_verification(not_none(env.find(Observed)))
+            report["envs"][env.name]["state"] = state_of(env)
+            report["envs"][env.name]["live"] |= _health_of_the_live(not_none(env.find(Observed)))
     if machine and _tells_of_nvidia_driver(host, machine):
         report["driver"] = _nvidia_driver(host, machine)
     if host.drivers.amdgpu:
@@ -82,6 +89,7 @@ def env_report(env: Stage, words: Words, machine: Machine | None = None, stop: S
     locked = env.find(Locked)
     report: Report = {
         "status": status,
+        "switched": env.has_switched,
         "asked": requested and requested.tensorflow,
         **_versions(stack),
         "package": stack and stack.package,
@@ -91,8 +99,8 @@ def env_report(env: Stage, words: Words, machine: Machine | None = None, stop: S
         "exact_versions": dict(stack.components) if stack else {},
         "licences": licences(stack) if stack else [],
         "lock": locked and locked.path,
-        "path": _path(env, machine) if status == "ok" else None,
-        "generation": _generation(env) if status == "ok" else None,
+        "path": _path(env, machine) if status in ("ok", "staged") else None,
+        "generation": _generation(env) if status in ("ok", "staged") else None,
         "changes": [words.render(change) for change in changes_of(env)],
         "checks": [check.to_data() for check in checks_of(env)],
         "warnings": _worded(warnings_of(env), words),
@@ -100,8 +108,11 @@ def env_report(env: Stage, words: Words, machine: Machine | None = None, stop: S
     }
     if observed := env.find(Observed):
         report["live"] = _live(env, observed)
+        report["staged"] = _staged(env, observed)
         if requested or isinstance(env, Unwanted):
             report["wanted"] = {**_versions(stack), "locked": bool(locked)}
+    if locked and locked.previous:
+        report["moves"] = [move._asdict() for move in moves(locked.previous, locked.lock)]
     report |= _keys_of_the_command(env)
     if status == "planned" and isinstance(env, Installing | Assembled):
         report["download_bytes"] = bytes_to_fetch(env) if isinstance(env, Installing) else 0
@@ -181,6 +192,8 @@ def _keys_of_the_command(env: Stage) -> Report:
     if isinstance(env, Exported):
         export = {"format": env.format, "path": env.path, "digest": env.digest, "image": env.image}
         report["export"] = {key: value or None for key, value in export.items()}
+    if isinstance(env, Compared):
+        report["outdated"] = json.loads(json.dumps(list(map(asdict, env.packages))))
     if isinstance(env, Measured):
         report["benchmark"] = env.comparison
     listed = env.find(Listed)
@@ -190,7 +203,7 @@ def _keys_of_the_command(env: Stage) -> Report:
 
 
 def _path(env: Stage, machine: Machine | None) -> str | None:
-    if machine is None or env.find(Examined) or isinstance(env, Exported):
+    if machine is None or env.find(Examined) or isinstance(env, Exported | Compared):
         return None
     return link_of(env, machine)
 
@@ -207,9 +220,23 @@ def _live(env: Stage, observed: Observed) -> Report:
     return {**_versions(observed.live), "generation": observed.generation}
 
 
-def _last_verification(observed: Observed) -> Report:
+def _staged(env: Stage, observed: Observed) -> Report | None:
+    """Return what is staged, and not live, when the run ends."""
+    if isinstance(env, Staged) and (env.is_new or observed.staged):
+        return {**_versions(env.lock.stack), "generation": env.generation}
+    if env.has_switched or not observed.staged:
+        return None
+    return {**_versions(observed.staged_stack), "generation": observed.staged}
+
+
+def _health_of_the_live(observed: Observed) -> Report:
     checked = observed.checked
-    return {"verified": checked and _iso_time(checked["at"]), "passed": checked and checked["passed"]}
+    return {
+        "verified": checked and _iso_time(checked["at"]),
+        "passed": checked and checked["passed"],
+        "older_processes": list(map(asdict, observed.older)),
+        "other_root": observed.live_in or None,
+    }
 
 
 def _tells_of_nvidia_driver(host: HostResult[Stage], machine: Machine) -> bool:

@@ -8,14 +8,15 @@ from ...module_utils.common.lock import Stack
 from ...module_utils.common.text import Text
 from ..catalog.loader import shipped_catalog
 from ..lockfile.text import notable_changes
+from ..workflow import keras_change
 from ..workflow.doctor import Examined
-from ..workflow.results import Failed, Live, Locked, Machine, Planned, Stage, Stop, Verified
+from ..workflow.results import Failed, Live, Locked, Machine, Planned, Stage, Staged, Stop, Verified
 from ..workflow.rollback import RolledBack
 
 
 def status_of(env: Stage, stop: Stop | None) -> str:
     """Return the environment's status. The `stop` that has ended its host's run ends an unfinished one too."""
-    if stop is None or env.status != "planned":
+    if stop is None or env.status not in ("planned", "staged"):
         return env.status
     return "failed" if stop.status == "unreachable" else stop.status
 
@@ -35,6 +36,11 @@ def checks_of(env: Stage) -> tuple[Check, ...]:
 def warnings_of(env: Stage) -> list[Problem]:
     """Return the warnings of all stages, oldest first."""
     return [warning for stage in env.stages for warning in stage.warnings]
+
+
+def advance_warnings(env: Stage) -> list[Problem]:
+    """Return the warnings that an install gives before it downloads anything."""
+    return [warning for warning in warnings_of(env) if warning.code == keras_change.CODE]
 
 
 def repairs_of(env: Stage) -> list[Text]:
@@ -62,8 +68,8 @@ def optimizations_of(env: Stage) -> list[str]:
 
 
 def link_of(env: Stage, machine: Machine) -> str:
-    """Return the path of the link that leads to the environment's live generation."""
-    return env.path if isinstance(env, Live) else machine.path_of(env.name)
+    """Return the link that leads to the environment's live generation, or to the one that this run stages."""
+    return env.path if isinstance(env, Live | Staged) else machine.path_of(env.name)
 
 
 def licences(stack: Stack) -> list[dict[str, str]]:

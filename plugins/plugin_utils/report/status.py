@@ -5,7 +5,7 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock
 from ...module_utils.common.text import Command, Text, Words, text
 from ..lockfile.text import differences
-from ..workflow.probe import shadow_problem
+from ..workflow.probe import elsewhere, shadow_problem
 from ..workflow.results import Assembled, Failed, HostHealth, HostResult, Live, Locked, Machine, Observed, Stage
 from ..workflow.rollback import DIFFERENCES_SHOWN
 from ..workflow.status import Unwanted
@@ -16,6 +16,7 @@ from .summary import describe_stack, driver_lines, problem_text
 
 #: What is said of an environment stands this far in, below its name.
 INDENT = "    "
+PROCESSES_SHOWN = 8
 
 
 def status_text(host: HostResult[Stage], words: Words) -> HostText:
@@ -50,8 +51,12 @@ def _host_facts(machine: Machine, health: HostHealth) -> Line:
 
 
 def _environment(env: Stage, observed: Observed, words: Words) -> list[Line]:
-    is_as_wanted = isinstance(env, Live | Assembled) and not observed.shadows
-    lines: list[Line] = [[f"  {env.name}: ", *_what_is_live(observed, is_as_wanted)]]
+    is_wanted_staged = isinstance(env, Assembled) and env.generation == observed.staged
+    is_as_wanted = isinstance(env, Live | Assembled) and not (observed.shadows or observed.older or is_wanted_staged)
+    lines: list[Line] = [[f"  {env.name}: ", *_what_is_live(observed, is_as_wanted, words)]]
+    for generation in sorted({process.generation for process in observed.older}):
+        names = [f"{each.pid} ({each.name})" for each in observed.older if each.generation == generation]
+        lines.append([INDENT, f"These still run generation {generation}: {first_few(names, PROCESSES_SHOWN)}."])
     if observed.shadows:
         lines.append([INDENT, words.render(shadow_problem(observed.shadows).with_fix)])
     if observed.checked:
@@ -61,14 +66,22 @@ def _environment(env: Stage, observed: Observed, words: Words) -> list[Line]:
         else:
             advice = words.render(text(Command("verify"), " says why."))
             lines.append([INDENT, "Its last verification FAILED, ", when, ". ", advice])
+    if observed.staged and observed.staged_stack:
+        advice = words.render(text(Command("switch"), " makes it live."))
+        number = Quantity("number", observed.staged)
+        lines.append(
+            [INDENT, f"{describe_stack(observed.staged_stack)} is staged, as generation ", number, f". {advice}"]
+        )
     if isinstance(env, Failed):
         lines += [[INDENT, "Refused: ", problem_text(problem, words, INDENT + "  ")] for problem in env.problems]
-    else:
+    elif not is_wanted_staged:
         lines += [[INDENT, words.render(line)] for line in _what_is_wanted(env)]
     return lines
 
 
-def _what_is_live(observed: Observed, is_as_wanted: bool) -> Line:
+def _what_is_live(observed: Observed, is_as_wanted: bool, words: Words) -> Line:
+    if observed.live_in:
+        return [words.render(elsewhere(observed.live_in))]
     if observed.generation is None:
         return ["Nothing is live."]
     subject = describe_stack(observed.live) if observed.live else "An environment that has lost its lock"

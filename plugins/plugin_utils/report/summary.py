@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from ...module_utils.common.checks import Check
 from ...module_utils.common.components import MPI_LIBRARIES, TITLES
 from ...module_utils.common.errors import Problem
 from ...module_utils.common.formatting import human_size
@@ -10,12 +11,14 @@ from ...module_utils.common.text import Text, Words, text
 from ...module_utils.ops.status import PastGeneration
 from ..doctor.evidence import Finding
 from ..resolver.model import BUILT_IN
+from ..workflow import goals
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
 from ..workflow.export import Exported
 from ..workflow.install import bytes_to_fetch
-from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Unbuilt
+from ..workflow.outdated import Compared
+from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Staged, Unbuilt
 from ..workflow.rollback import Listed, RolledBack
 from .blocks import HostName, HostText, Line
 from .details import details, warning_line
@@ -93,7 +96,7 @@ def _environment(host: HostResult[Stage], env: Stage, title: Line, words: Words)
     stack = stack_of(env)
     if isinstance(env, Failed):
         lines += [[*title, ": ", problem_text(problem, words)] for problem in env.problems]
-    elif stack and status_of(env, host.stop) in ("ok", "planned"):
+    elif stack and status_of(env, host.stop) in ("ok", "staged", "planned"):
         lines.append([*title, ": ", headline(host, env, stack)])
         lines += [["  ", words.render(detail.text)] for detail in details(host, env)]
     if listed := env.find(Listed):
@@ -115,8 +118,12 @@ def _install_outcome(host: HostResult[Stage], env: Stage) -> str | None:
             return f"is live already, as generation {env.generation}"
         case RolledBack():
             return f"{'would be' if env.dry else 'is'} live again, as generation {env.generation}"
+        case Live() if host.goal == goals.SWITCH:
+            return f"is live{'' if env.switched else ' already'}, as generation {env.generation}"
         case Live():
             return _live_outcome(env)
+        case Staged():
+            return _staged_outcome(host, env)
         case Assembled():
             return "would be verified again"
         case Installing():
@@ -139,20 +146,40 @@ def _other_outcome(env: Stage) -> str | None:
             return "is measured"
         case Exported():
             return f"{'is' if env.digest else 'would be'} exported to {env.path}"
+        case Compared():
+            return f"is locked, and {len(env.packages) or 'none'} of its packages could be newer"
         case Clustered():
             return f"trains across {len(env.hosts)} hosts"
     return None
 
 
+def _staged_outcome(host: HostResult[Stage], env: Staged) -> str:
+    if host.dry:
+        return f"would be live, as generation {env.generation}"
+    shortfall = _shortfall(env.checks)
+    how = _with_waivers(env.checks) or ("" if shortfall else " and verified")
+    return f"is staged{how}, as generation {env.generation}{shortfall}"
+
+
+def _with_waivers(checks: tuple[Check, ...]) -> str:
+    waived = [check.name for check in checks if check.is_waived]
+    return f" with checks waived ({', '.join(waived)})" if waived else ""
+
+
+def _shortfall(checks: tuple[Check, ...]) -> str:
+    """Return the end of the headline for a generation that may go live and is not called verified."""
+    if broken := [check.package or check.name for check in checks if check.status == "failed"]:
+        return f", but these still do not import: {', '.join(broken)}"
+    if any(check.leaves_no_whole_file for check in checks):
+        return ", but none of your files with TensorFlow resolves whole"
+    return ""
+
+
 def _live_outcome(env: Live) -> str:
-    waived = [check.name for check in env.checks if check.is_waived]
-    broken = [check.package or check.name for check in env.checks if check.status == "failed"]
-    with_waivers = f" with checks waived ({', '.join(waived)})" if waived else ""
+    with_waivers = _with_waivers(env.checks)
     how = f", as generation {env.generation}" if env.switched else " already"
-    if broken:
-        return f"is installed{with_waivers}{how}, but these still do not import: {', '.join(broken)}"
-    if any(check.leaves_no_whole_file for check in env.checks):
-        return f"is installed{with_waivers}{how}, but none of your files with TensorFlow resolves whole"
+    if shortfall := _shortfall(env.checks):
+        return f"is installed{with_waivers}{how}{shortfall}"
     if env.switched:
         return f"is installed{with_waivers or ' and verified'}{how}"
     if env.before.now:

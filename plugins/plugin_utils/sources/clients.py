@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
+import math
 import os
 import ssl
 import subprocess
@@ -35,14 +36,16 @@ from ..config.secrets import hide_tokens_in
 from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..project.model import Index
+from .logins import with_login
+from .user_config import CHANNEL, read_user_config
 
 if TYPE_CHECKING:
     from .releases import Releases
     from .source_choices import SourceChoices
 
-INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
-CHANNEL_ALIAS_VARIABLES = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
-CHANNEL = "conda-forge"
+#: uv gets only these of its variables. The others could change what it resolves.
+UV_VARIABLES = ("UV_HTTP_RETRIES", "UV_HTTP_CONNECT_TIMEOUT", "UV_CONCURRENT_DOWNLOADS")
+SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 CLIENT_SECONDS = 900
 PROGRESS_SECONDS = 20
 CACHE_DIR = Setting("cache_dir")
@@ -70,7 +73,7 @@ class UvIndexes:
 class Sources:
     """The sources of files, as one host's run reaches them from the controller.
 
-    A source's URL is its mirror in the settings or in the usual variables, and else what its client has built in.
+    A source's URL is its mirror in the settings or in those of pip, uv or conda, and else its client's own.
     """
 
     def __init__(
@@ -101,7 +104,10 @@ class Sources:
         self.progress = Progress()
         #: What uv and rattler have answered in this run.
         self.answers = Answers()
-        self._given_urls = _mirrors_in_environment() | settings.mirrors
+        self.config = read_user_config(settings.project.directory if settings.project else None)
+        configured = {PYPI.name: self.config.index, CONDA.name: self.config.channel}
+        self._given_urls = {source: url for source, url in configured.items() if url} | settings.mirrors
+        self._proxy = settings.proxy or self.config.proxy or None
         self._urls = dict(self._given_urls)
         #: The URLs that the user has chosen, by source.
         self.mirrors = {source: hide_tokens_in(url) for source, url in self._urls.items()}
@@ -161,7 +167,11 @@ class Sources:
 
     def uv_table(self, index: Index) -> dict[str, Any]:
         """Return an index as an entry of uv's `index` setting."""
-        return {"url": index.place or self.url(PYPI.name), "format": "flat" if index.is_flat else "simple"}
+        url = self._with_login(index.place or self.url(PYPI.name))
+        return {"url": url, "format": "flat" if index.is_flat else "simple"}
+
+    def _with_login(self, url: str) -> str:
+        return with_login(url, self.config.uses_keyring, is_chosen=url in self._given_urls.values())
 
     def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
         """Download a file whose hash is not known yet, and return it with the hash that it has."""
@@ -193,8 +203,13 @@ class Sources:
 
         Hosts add its certificates to their own, and use their own proxy unless the settings have one.
         """
-        urls = {source: self.url(source) for source in sources}
-        return Network(urls, self._settings.proxy, self.certificates) if urls else Network()
+        urls = {source: self._with_login(self.url(source)) for source in sources}
+        if not urls:
+            return Network()
+        config = self.config
+        return Network(
+            urls, self._proxy, self.certificates, config.unchecked, config.client_certificate, config.timeout
+        )
 
     def uv(
         self,
@@ -236,7 +251,7 @@ class Sources:
         program = self.answers.get("uv", find_uv)  # Two threads must not look for it at once.
         command = [program, f"--config-file={directory / 'settings.toml'}", "--no-progress", "--color=never"]
         command += ["--no-python-downloads", "--system-certs", f"--cache-dir={self._settings.cache_dir / 'uv'}"]
-        index = {"UV_DEFAULT_INDEX": self._urls[PYPI.name]} if PYPI.name in self._urls else {}
+        index = {"UV_DEFAULT_INDEX": self._with_login(self._urls[PYPI.name])} if PYPI.name in self._urls else {}
         start = directory if files else self.scratch
         return self.run(
             [*command, *arguments], variables={"UV_NO_WRAP": "1", **index, **(variables or {})}, directory=start
@@ -258,6 +273,7 @@ class Sources:
             ],
             "extra-build-dependencies": self.undeclared,
             "index": list(map(self.uv_table, self.indexes.order)),
+            "allow-insecure-host": self.config.unchecked,
         }
 
     def python_like(self, series: str) -> str:
@@ -297,7 +313,7 @@ class Sources:
 
         It is a process of its own, since rattler reads the proxy and the certificates from its environment.
         """
-        channel = self._given_urls.get(CONDA.name, CHANNEL)
+        channel = self._with_login(self._given_urls.get(CONDA.name, CHANNEL))
         question = {"ask": ask, "channel": channel, "cache": str(self._settings.cache_dir / "conda"), **details}
         command = [sys.executable, "-c", Path(__file__).with_name("conda_worker.py").read_text()]
         asked = json.dumps(question)
@@ -320,8 +336,13 @@ class Sources:
     ) -> subprocess.CompletedProcess[str]:
         """Run a registry's client in the scratch directory, with the user's proxy and certificates."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
+        environment.update({name: os.environ[name] for name in UV_VARIABLES if name in os.environ})
+        if self.config.timeout:
+            environment["UV_HTTP_TIMEOUT"] = str(math.ceil(self.config.timeout))
+        if self.config.client_certificate:
+            environment["SSL_CLIENT_CERT"] = self.config.client_certificate
         environment.update(variables or {})
-        if proxy := self._settings.proxy:
+        if proxy := self._proxy:
             environment.update(dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"), proxy))
         if self.certificates:
             bundle = self.answers.get("certificates", self._write_certificates)
@@ -347,15 +368,15 @@ class Sources:
 
     def _write_certificates(self) -> str:
         """Write the user's certificates and the system's into one file, and return its path."""
-        system = Path(ssl.get_default_verify_paths().openssl_cafile)
         bundle = self.scratch / "certificates.pem"
-        bundle.write_text((self.certificates or "") + (_certificates_in(system) if system.is_file() else ""))
+        bundle.write_text((self.certificates or "") + _system_certificates())
         return str(bundle)
 
     @cached_property
     def certificates(self) -> str | None:
-        """The certificates of the user's CA bundle, which the settings or one of the usual variables name."""
-        usual = next((name for name in map(os.environ.get, CA_VARIABLES) if name and os.path.isfile(name)), None)
+        """The certificates of the user's CA bundle, which the settings or those of pip, uv or conda name."""
+        named = (*map(os.environ.get, CA_VARIABLES), os.path.expanduser(self.config.ca_bundle))
+        usual = next((name for name in named if name and os.path.isfile(name)), None)
         bundle = self._settings.ca_bundle or (usual and Path(usual))
         if not bundle:
             return None
@@ -376,18 +397,12 @@ def toml_text(data: dict[str, Any]) -> str:
     return tomli_w.dumps(data)
 
 
-def _mirrors_in_environment() -> dict[str, str]:
-    """Return the mirrors that the variables of pip, uv and conda name, by source."""
-    mirrors = {}
-    if index := _first_variable(INDEX_VARIABLES):
-        mirrors[PYPI.name] = index
-    if alias := _first_variable(CHANNEL_ALIAS_VARIABLES):
-        mirrors[CONDA.name] = f"{alias.rstrip('/')}/{CHANNEL}"
-    return mirrors
-
-
-def _first_variable(names: Iterable[str]) -> str | None:
-    return next(filter(None, map(os.environ.get, names)), None)
+def _system_certificates() -> str:
+    """Return the certificates that this machine trusts. OpenSSL's one file is missing before Ubuntu 24.04."""
+    usual = ssl.get_default_verify_paths()
+    files = [Path(usual.openssl_cafile), *map(Path, SYSTEM_BUNDLES)]
+    found = [file for file in files if file.is_file()][:1] or sorted(Path(usual.openssl_capath).glob("*.[0-9]"))
+    return "".join(_certificates_in(file) for file in found if file.is_file())
 
 
 def _certificates_in(path: Path) -> str:

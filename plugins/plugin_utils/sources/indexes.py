@@ -64,7 +64,7 @@ class OwnIndexes:
         # `--extra-index-url` with the usual index's URL says that it may be asked, not that it comes before one's own.
         extras = []
         usual_as_extra = []
-        for index in of_kind("extra"):
+        for index in (*of_kind("extra"), *self._sources.config.extra_indexes):
             normalized = self._normalized(index)
             if normalized == USUAL_INDEX and index.place:
                 usual_as_extra.append(normalized)

@@ -3,32 +3,31 @@
 import email
 import io
 import re
-import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from ...module_utils.common.data import dumps
-from ...module_utils.common.errors import Problem, TfrigError, not_none
+from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.file_sources import CONDA, PYPI, file_source
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ...module_utils.common.lock import Lock, LockedFile
 from ...module_utils.common.text import text
-from ...module_utils.net.cache import CONNECTIONS, locate
+from ...module_utils.net.cache import CONNECTIONS
 from ...module_utils.net.client import Client, UnreachableError
-from ...module_utils.store import archives
 from ..base.collection import importing
 from ..catalog.loader import shipped_catalog
 from ..config.request import Request
 from .clients import CACHE_DIR, Sources
 from .fetch import fill_cache
+from .metadata import member_of, metadata_of
+from .spdx import identifier_of
 
 #: A longer field holds the licence's whole text, and not its name.
 LONGEST_NAME = 100
-LARGEST_METADATA = 5_000_000
+#: The whole text of a licence starts with a heading such as "Apache License Version 2.0".
+WORDS_OF_A_HEADING = 4
 #: The names of each file's licences, by the file's sha256.
 Licences = dict[str, list[str]]
 
@@ -102,45 +101,32 @@ class _LicenceReader:
         return {file.sha256: [names[file.basename]] for file in files if names.get(file.basename)}
 
     def _read_file(self, file: LockedFile, index: Client | None) -> Licences:
-        """Return one file's licences. An index serves a wheel's metadata beside it, which saves the download."""
-        source = file_source(file.source)
-        path = self._sources.cache.path(file)
-        if index and source.is_python_index and not file.is_source and not path.exists():
-            url = locate(index, file)
-            with suppress(TfrigError):
-                return {file.sha256: _in_metadata(index.get(f"{url}.metadata", LARGEST_METADATA))}
-        if source.has_catalog_terms and not file.is_python:
+        """Return one file's licences."""
+        if file_source(file.source).has_catalog_terms and not file.is_python:
             return {}
+        if not file.file.endswith(".deb"):
+            return {file.sha256: _in_metadata(metadata_of(file, index, self._request, self._sources))}
         fill_cache([file], self._request, self._sources)
-        if file.file.endswith(".deb"):
-            return {file.sha256: _in_copyright(_member(path, file, rf".*/doc/{re.escape(file.name)}/copyright"))}
-        return {file.sha256: _in_metadata(_member(path, file, r"[^/]+(\.dist-info/METADATA|/PKG-INFO)"))}
-
-
-def _member(path: Path, file: LockedFile, pattern: str) -> bytes:
-    """Return the first member of an archive whose name matches `pattern`, or no bytes if there is none."""
-    if file.file.endswith((".whl", ".zip")):
-        with zipfile.ZipFile(path) as wheel:
-            name = next((name for name in wheel.namelist() if re.fullmatch(pattern, name)), None)
-            return wheel.open(name).read(LARGEST_METADATA) if name else b""
-    with archives.opened(path, file.basename) as archive:
-        for member in archive:
-            if member.isfile() and re.fullmatch(pattern, member.name):
-                return not_none(archive.extractfile(member)).read(LARGEST_METADATA)
-    return b""
+        pattern = rf".*/doc/{re.escape(file.name)}/copyright"
+        return {file.sha256: _in_copyright(member_of(self._sources.cache.path(file), file, pattern))}
 
 
 def _in_metadata(content: bytes) -> list[str]:
-    """Return a package's SPDX expression; else a short name; else its classifiers; else its licence's first line."""
+    """Return a package's SPDX expression; else a short name; else its text's identifier, its classifiers or a line."""
     fields = email.message_from_string(content.decode(errors="replace"))
-    stated = str(fields.get("License-Expression") or fields.get("License") or "").strip()
+    if expression := fields.get("License-Expression"):
+        return [str(expression).strip()]
+    stated = str(fields.get("License") or "").strip()
     if stated == "UNKNOWN":
         stated = ""
-    if stated and "\n" not in stated and ("License-Expression" in fields or len(stated) <= LONGEST_NAME):
-        return [stated]
     classifiers = [line for line in fields.get_all("Classifier", []) if line.startswith("License ::")]
     names = [classifier.rpartition("::")[2].strip() for classifier in classifiers]
     names = [name for name in names if name != "OSI Approved"]
+    heading = " ".join(stated.split()[:WORDS_OF_A_HEADING])
+    if stated and "\n" not in stated and len(stated) <= LONGEST_NAME:
+        return [stated]
+    if len(names) <= 1 and (known := identifier_of(heading)):
+        return [known]
     return names or [line[:LONGEST_NAME] for line in stated.splitlines()[:1]]
 
 

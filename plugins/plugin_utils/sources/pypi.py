@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,6 +16,7 @@ from ...module_utils.common.file_sources import PYPI
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.redaction import redact
 from ...module_utils.common.text import PerAdapter, Setting, Text, text
+from ...module_utils.net.cache import BLOCK
 from ...module_utils.net.client import Client, UnreachableError, mirror_setting
 from ..base.collection import read_toml
 from ..base.packaging_compat import (
@@ -28,6 +30,7 @@ from ..base.packaging_compat import (
 )
 from ..base.threads import map_side_by_side
 from ..base.versions import parts, shortened
+from ..config.requirements import without_login
 from .clients import Sources, toml_text
 
 #: A package or one of its files, as a table of a pylock.toml.
@@ -39,6 +42,7 @@ LEGACY_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 UV_GLIBCS = (17, 28, *range(31, 41))
 #: These match what uv writes when it fails.
 NEEDS_SOURCE = re.compile(r"Wheels are required for `([\w.-]+)`")
+UNDATED = re.compile(r"([\w.]+)-\S+ is missing an upload date")
 NETWORK_TROUBLE = re.compile(
     r"Failed to (fetch|download(?! and build))|error sending request|could not be queried|Request failed|`Content-Type`"
 )
@@ -183,12 +187,25 @@ def pypi_files(
         )
         if adopted := adopt(file):
             return adopted
-        if not file.sha256:
-            message = f"The index at {sources.url(PYPI.name)} publishes no sha256 for {file.file}."
-            raise TfrigError("hash-missing", message, text("Give ", mirror_setting(PYPI.name), " an index that does."))
-        return replace(file, size=file.size or size_of(best["url"], sources))
+        file = replace(file, size=file.size or size_of(best["url"], sources))
+        return file if file.sha256 else _hashed_here(file, best, sources)
 
     return map_side_by_side(file_of, published_pins(pins, target, sources))
+
+
+def _hashed_here(file: LockedFile, listed: PylockTable, sources: Sources) -> LockedFile:
+    """Fetch a file for which the index gives no sha256, and return it with its own. Any other hash must fit."""
+    fetched = sources.first_fetch(file, without_login(listed["url"]))
+    for algorithm in listed.get("hashes", {}).keys() & hashlib.algorithms_guaranteed:
+        digest = hashlib.new(algorithm, usedforsecurity=False)
+        with sources.cache.path(fetched).open("rb") as stream:
+            while block := stream.read(BLOCK):
+                digest.update(block)
+        if digest.hexdigest() != listed["hashes"][algorithm].lower():
+            message = f"{file.file} does not have the {algorithm} that {sources.url(PYPI.name)} publishes for it."
+            fix = text("Distrust this source, and give ", mirror_setting(PYPI.name), " another.")
+            raise TfrigError("hash-mismatch", message, fix)
+    return fetched
 
 
 def glibc_floor(file: LockedFile) -> str:
@@ -254,6 +271,15 @@ def uv_failure(
     account = on_one_line(output)
     if NETWORK_TROUBLE.search(account):
         return _network_failure(account, target, sources)
+    if undated := UNDATED.search(output):
+        message = text(
+            Setting("as_of"), f" needs the day of each file's upload, and the index does not give it for {undated[1]}."
+        )
+        fix = text(
+            "Pin the versions in place of that date, or lock where the index has upload times, as PyPI does. ",
+            "A lock then installs from any mirror.",
+        )
+        return TfrigError("index-undated", message, fix)
     account = re.sub(r"^No solution found when resolving dependencies:? *(cause: )?", "", account)
     account = account.partition(" hint: ")[0]
     # Of a build backend's traceback, only the end is kept.

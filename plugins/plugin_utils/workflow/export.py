@@ -5,13 +5,15 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, remove, sha256_of
-from ...module_utils.common.text import PerAdapter, Setting, text
+from ...module_utils.common.text import PerAdapter, Set, Setting, text
 from ..base.run_cache import once
 from ..config.records.commands import EXPORT_FORMATS
+from ..config.request import Request
 from ..explain.companions import known_faults
 from ..export import bill, pylock
 from ..lockfile.directory import SUFFIX
@@ -20,8 +22,8 @@ from ..wheels.custom import check_unchanged
 from .directories import with_projects
 from .image import write_image
 from .lock import read_lock_or_plan
-from .pipeline import read_requests
-from .results import EnvironmentStatus, HostResult, Locked, Machine, Stage
+from .pipeline import find_live, read_requests
+from .results import Assembled, EnvironmentStatus, HostResult, Locked, Machine, Observed, Stage
 from .session import Session
 
 #: The file name of each format, with a place for the environment's or the lock's name.
@@ -62,6 +64,8 @@ def find_locks(session: Session) -> HostResult[Locked]:
             "Give ", Setting("export_base"), " an image that Docker has, such as ubuntu:24.04, or an archive of one."
         )
         raise TfrigError("bad-value", "An image needs a base.", fix)
+    if settings.export.is_live:
+        return _find_live(session)
     session = replace(session, settings=replace(settings, update=False))
     requested, __ = read_requests(session)
     # The goal of an export refuses an environment without a current lock, so none is only planned.
@@ -74,12 +78,39 @@ def export_all(session: Session, host: HostResult[Locked]) -> HostResult[Exporte
     return host.advance(session, _export)
 
 
+def _find_live(session: Session) -> HostResult[Locked]:
+    """Find the lock of each live generation, whatever the settings ask for."""
+    if session.settings.export.format != "cyclonedx" or not session.contacts_host:
+        message = text(Setting("export_live"), " is only for cyclonedx, and must ask the host.")
+        raise TfrigError("bad-value", message, text("Leave it out, or ", Set("export", "cyclonedx"), "."))
+
+    def lock_of(session: Session, _machine: Machine, env: Assembled) -> Locked:
+        if env.damage:
+            raise TfrigError.of(env.damage)
+        _note_in_registry(session, env.locked)
+        return env.locked
+
+    return find_live(session).advance(session, lock_of, "refused")
+
+
 def _register(session: Session, _machine: Machine, env: Locked) -> Locked:
     check_unchanged(env.lock.wheel, session.request(env.name))
+    _note_in_registry(session, env)
+    warnings = (*env.warnings, *known_faults(env.lock, session.catalog))
+    observed = env.find(Observed)
+    live = observed.lock if observed and session.settings.export.format == "cyclonedx" else None
+    if live and set(live.portable.files) - set(env.lock.files):
+        message = (
+            f"This bill describes the lock, and the host runs something else (TensorFlow {live.stack.tensorflow})."
+        )
+        warnings += (Problem("lock-differs", message, text("For what is live, ", Set("export_live", True), ".")),)
+    return replace(env, warnings=warnings)
+
+
+def _note_in_registry(session: Session, env: Locked) -> None:
     registry = _registry(session)
     registry.mkdir(exist_ok=True)
-    (registry / _stem(env)).touch()
-    return replace(env, warnings=(*env.warnings, *known_faults(env.lock, session.catalog)))
+    (registry / _stem(session, env)).touch()
 
 
 def _registry(session: Session) -> Path:
@@ -87,7 +118,10 @@ def _registry(session: Session) -> Path:
     return session.run_dir / f"{digest_of(repr(session.settings.export))}.export"
 
 
-def _stem(env: Locked) -> str:
+def _stem(session: Session, env: Locked) -> str:
+    """Return what tells an export from the others of a run: its lock's name, or for what is live, its host's."""
+    if session.settings.export.is_live:
+        return f"{quote(session.host, safe='@+,=')}.{env.name}"
     return env.file.name.removesuffix(SUFFIX)
 
 
@@ -122,7 +156,8 @@ def _destination(session: Session, env: Locked) -> Path:
             raise TfrigError("bad-value", message, fix)
         return asked.path
     directory = asked.path or Path.cwd()
-    stem = _stem(env) if has_several else env.name
+    is_of_a_host = asked.is_live and session.has_inventory
+    stem = _stem(session, env) if has_several or is_of_a_host else env.name
     if asked.format == "pylock":
         if not has_several:
             return directory / "pylock.toml"
@@ -153,7 +188,7 @@ def _write(session: Session, machine: Machine, env: Locked, path: Path) -> Expor
 
 def _content(session: Session, env: Locked, path: Path) -> tuple[str, tuple[Problem, ...]]:
     """Return the text of a pylock.toml or a bill of materials, and its warnings."""
-    request = session.request(env.name)
+    request = session.request(env.name) if env.name in session.settings.configured else Request()
     if session.settings.export.format == "pylock":
         return pylock.pylock_text(env.lock, request, session.sources, path.parent)
     session.remote.say(f"reading the licences of {len(env.lock.files)} files")

@@ -21,7 +21,7 @@ class Goal(Data):
     needs_current_lock: bool = False
     #: Whether its product leaves this machine, so that it takes copies of the directories that are editable here.
     copies_projects: bool = False
-    #: Whether it makes new generations, whose verification is recorded in them.
+    #: Whether it makes generations live, and so records their verification in them.
     installs: bool = False
     #: Whether it compares with a live generation of a shared ROOT that has not been assigned to this node's class.
     accepts_unassigned: bool = False
@@ -38,9 +38,11 @@ class Goal(Data):
 PLAN = Goal("plan", works_offline=True, reads_bundle=True, asks_registries=False)
 LOCK = Goal("lock", works_offline=True, reads_bundle=True, updates_locks=True, only_locks=True, is_change=True)
 INSTALL = Goal("install", reads_bundle=True, updates_locks=True, installs=True, is_change=True)
+SWITCH = Goal("switch", installs=True, needs_linux=True, is_change=True)
 BUILD = Goal("build", works_offline=True)
 BUNDLE = Goal("bundle", works_offline=True, copies_projects=True)
 EXPORT = Goal("export", works_offline=True, reads_bundle=True, needs_current_lock=True, copies_projects=True)
+OUTDATED = Goal("outdated", works_offline=True, needs_current_lock=True)
 #: A benchmark has this goal too.
 VERIFY = Goal("verify", reports_hardware=True)
 STATUS = Goal("status", accepts_unassigned=True)

@@ -7,14 +7,14 @@ from dataclasses import replace
 from ...module_utils.common.components import BASE_COMPONENTS, INSTALL_ORDER, TOOLS
 from ...module_utils.common.lock import Lock
 from ...module_utils.generation.ownership import Claim
-from ...module_utils.ops.generation import AbandonInstall, Assemble, Switch
-from ...module_utils.ops.install import FetchAndInstall, FindMissing, Install, Installed
+from ...module_utils.ops.generation import AbandonInstall, Assemble, StageGeneration, Switch
+from ...module_utils.ops.install import FetchAndInstall, FindLibraries, FindMissing, Install, Installed
 from ...module_utils.store.entries import Entry, built_entries, entries_for, entries_of
 from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
 from ..config.request import Request
 from .programs import generation_programs
-from .results import AfterLock, Assembled, Installing, Live, Locked, Machine, Named, Stored, Verified
+from .results import AfterLock, Assembled, Installing, Live, Locked, Machine, Named, Observed, Staged, Stored, Verified
 from .session import Session
 from .source_builds import install_built
 from .transfer import LONGEST_SLICE_SECONDS, Downloads
@@ -46,6 +46,7 @@ def find_missing(
     result = Installing(locked, missing=missing.entries, transfers=missing.transfers, downloads=to_fetch)
     if not session.dry:
         downloads = Downloads(session, result, request or session.request(env.name))
+        downloads.choose_who_fetches()
         downloads.gather(downloads.unfinished)
     return result
 
@@ -61,7 +62,8 @@ def install(
     if all_entries and not session.dry:
         reply = _install_entries(session, env, component, entries, downloads, keep)
     else:
-        reply = Installed(changed=bool(entries), library_paths=[], transfers=downloads.transfers)
+        paths = session.remote.call(FindLibraries(env.lock, component)) if all_entries else []
+        reply = Installed(changed=bool(entries), library_paths=paths, transfers=downloads.transfers)
     return ComponentInstalled(
         env.before,
         missing=tuple(name for name in env.missing if name not in names),
@@ -149,9 +151,20 @@ def assemble(session: Session, env: Stored) -> Assembled:
     return Assembled(env.locked, reply.generation, warnings=reply.warnings)
 
 
-def switch(session: Session, env: Verified) -> Live:
+def stage(session: Session, env: Verified | Live) -> Staged | Live:
+    """Keep a verified generation for a later switch. One that is live stays so, and counts as staged for a fleet."""
+    reply = session.remote.call(StageGeneration(env.name, env.generation))
+    if isinstance(env, Live):
+        return env
+    observed = env.find(Observed)
+    if observed and observed.generation == env.generation:  # It has only been verified again.
+        return switch(session, env)
+    return Staged(env, path=reply.path, is_new=reply.is_new)
+
+
+def switch(session: Session, env: Verified, is_staged: bool = False) -> Live:
     """Make a verified generation the live one."""
-    reply = session.remote.call(Switch(env.name, env.generation))
+    reply = session.remote.call(Switch(env.name, env.generation, is_staged))
     return Live(env, path=reply.path, switched=reply.switched, published=reply.published)
 
 

@@ -59,9 +59,11 @@ def read_lock_or_plan(session: Session, machine: Machine, env: Requested) -> Loc
 
     key = digest_of([request.wheel, request.build.source, repr((request, hardware, kept))])
     result = replace(once(session.run_dir, key, resolve), before=env)
-    if found.lock and isinstance(result, Planned) and found.lock.stack.tensorflow != result.stack.tensorflow:
-        return replace(result, changes=(f"The lock has TensorFlow {found.lock.stack.tensorflow} now.",))
-    return result
+    if not (found.lock and isinstance(result, Planned)):
+        return result
+    if found.lock.stack.tensorflow != result.stack.tensorflow:
+        result = replace(result, changes=(f"The lock has TensorFlow {found.lock.stack.tensorflow} now.",))
+    return replace(result, previous=found.lock)
 
 
 def check_lock(session: Session, machine: Machine, env: Locked) -> Locked:

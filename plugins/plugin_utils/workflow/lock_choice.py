@@ -101,7 +101,7 @@ class LockChoice:
             return Locked.after(self.env, not_none(found.lock), str(found.path), written=is_held)
         if session.goal.needs_current_lock:
             fix = text("Run ", Command("lock"), ", and commit the lock.")
-            raise self._no_current_lock(found, "An export needs a current lock", fix)
+            raise self._no_current_lock(found, "This needs a current lock", fix)
         if session.settings.frozen:
             unfrozen = PerAdapter(text(" without ", Setting("frozen")), "")
             fix = text("Run ", Command("lock"), unfrozen, ", and commit the lock.")

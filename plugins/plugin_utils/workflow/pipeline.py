@@ -16,7 +16,8 @@ from ...module_utils.ops.status import Status
 from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
 from .host_packages import check_host_packages
-from .install import ComponentInstalled, assemble, find_missing, install, install_together, switch
+from .install import ComponentInstalled, assemble, find_missing, install, install_together, stage, switch
+from .keras_change import warn_of_keras_3
 from .lock import check_lock, plan_and_lock, read_lock_or_plan
 from .plan import plan_build, read_request
 from .preflight import preflight_all
@@ -39,6 +40,7 @@ from .results import (
     Requested,
     S,
     Stage,
+    Staged,
     Stored,
     Unbuilt,
     Verified,
@@ -61,7 +63,7 @@ def plan_all(session: Session) -> HostResult[Planned | Locked]:
     """Find each environment's lock, or else plan it. Ask no registry, and write nothing."""
     requested, __ = read_requests(session)
     host = requested.advance(session, read_lock_or_plan, "refused")
-    host = update_locks(session, host, check_lock)
+    host = update_locks(session, host, check_lock).advance(session, warn_of_keras_3)
     return check_host_packages(session, host).then(partial(plan_drivers, session))
 
 
@@ -170,10 +172,12 @@ def verify_all(session: Session, host: HostResult[HasGeneration | U]) -> HostRes
     return host.advance(session, step)
 
 
-def switch_all(session: Session, host: HostResult[Verified | Live]) -> HostResult[Live]:
-    """Make each verified generation live."""
+def switch_all(session: Session, host: HostResult[Verified | Live]) -> HostResult[Staged | Live]:
+    """Make each verified generation live, or stage it if the settings say so."""
 
-    def step(session: Session, _machine: Machine, env: Verified | Live) -> Live:
+    def step(session: Session, _machine: Machine, env: Verified | Live) -> Staged | Live:
+        if not session.settings.switch:
+            return stage(session, env)
         return env if isinstance(env, Live) else switch(session, env)
 
     return host.advance(session, step)
@@ -263,7 +267,7 @@ def _lock_or_find_unbuilt(session: Session) -> tuple[HostResult[Unbuilt | Locked
     host = requested.advance(session, plan_and_lock, "refused")
     if not session.goal.only_locks:
         host = update_locks(session, host, with_projects)
-    return update_locks(session, host, check_lock), status
+    return update_locks(session, update_locks(session, host, check_lock), warn_of_keras_3), status
 
 
 def _update_installs(

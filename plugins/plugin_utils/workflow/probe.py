@@ -6,14 +6,17 @@ from dataclasses import replace
 from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.formatting import first_few
+from ...module_utils.common.lock import Lock
 from ...module_utils.common.suites import is_of_the_project
-from ...module_utils.common.text import Command, PerAdapter, Set, Setting, text
+from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, text
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.ops.survey import Survey
 from ...module_utils.store.entries import content_id, generation_id
+from ...module_utils.store.root import SYSTEM_ROOT
 from ..config.hardware import Hardware, parse_hardware
 from ..config.request import Request
 from ..lockfile.bundle import environments_in
+from . import goals
 from .lock_choice import lock_directory
 from .plan import fit_warnings
 from .programs import generation_programs
@@ -31,7 +34,8 @@ def probe_host(
 ) -> tuple[HostResult[Named], Status]:
     """Begin a host's run with one round trip. Return its first result, and the operation's reply."""
     settings = session.settings
-    operation = operation or Probe(environment_names(session), renews=session.goal.installs)
+    stages = session.goal == goals.INSTALL and not settings.switch
+    operation = operation or Probe(environment_names(session), renews=session.goal.installs, stages=stages)
     envs = tuple(Named(None, name) for name in operation.environments)
     host: HostResult[Named] = HostResult(session.host, session.goal, session.dry, envs=envs)
     status = Status()
@@ -60,15 +64,23 @@ def runs_linux(hardware: Hardware) -> bool:
 
 def observed(status: Status, name: str) -> Observed | None:
     """Return what the probe has found of an environment, or None if the host was not asked about it."""
-    if live := status.live.get(name):
+    if name not in status.live and name not in status.history:
+        return None
+    found = Observed(None, name, older=tuple(status.older.get(name, ())))
+    live = status.live.get(name)
+    if live:
         stack = live.lock.stack if live.lock else None
-        return Observed(
-            None, name, generation=live.generation, live=stack, checked=live.checked, shadows=tuple(live.shadows)
-        )
+        found = replace(found, generation=live.generation, live=stack, lock=live.lock)
+        found = replace(found, checked=live.checked, shadows=tuple(live.shadows))
+    elif name in status.live_elsewhere:
+        found = replace(found, live_in=status.other_root)
+    staged = status.staged.get(name)
+    if staged and staged.lock and staged != live:
+        found = replace(found, staged=staged.generation, staged_stack=staged.lock.stack)
     for past in status.history.get(name, ()):
         if past.live:
-            return Observed(None, name, generation=past.generation, live=past.lock.stack)
-    return Observed(None, name) if name in status.live or name in status.history else None
+            found = replace(found, generation=past.generation, live=past.lock.stack)
+    return found
 
 
 def environment_names(session: Session) -> tuple[str, ...]:
@@ -80,7 +92,7 @@ def environment_names(session: Session) -> tuple[str, ...]:
 
 
 def compare_with_live(session: Session, status: Status, machine: Machine, env: Locked) -> Prepared:
-    """Return the furthest stage that the live generation has reached for this lock.
+    """Return the furthest stage that the live generation, or else the staged one, has reached for this lock.
 
     That is `Live` where nothing is left to do, `Assembled` where it must be verified again, and else `Locked`.
     """
@@ -88,28 +100,43 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     live = status.live.get(env.name)
     env = replace(env, previous=live.lock if live else None)
     if live and live.drift:
-        changes = (*env.changes, f"{_described_drift(live)} This run repairs it.")
+        changes = (*env.changes, f"{described_drift(live)} This run repairs it.")
         return replace(env, changes=changes, replaces_live=live.is_damaged)
-    if not (live and live.record and live.record["id"] == generation_id(env.lock, generation_programs())):
+    staged = status.staged.get(env.name)
+    if staged and staged != live and _is_made_from(staged, env.lock) and not staged.drift:
+        return with_settled_checks(session, machine, Assembled(env, staged.generation), staged)
+    if not (live and _is_made_from(live, env.lock)):
         return env
     if machine.shared and not live.is_assigned and not session.goal.accepts_unassigned:  # It may be another class's.
         return env
     assembled = Assembled(env, live.generation)
-    verification = not_none(live.record["verified"])
+    verification = not_none(not_none(live.record)["verified"])
     checks = tuple(Check.from_data(check) for check in verification["checks"])
     if session.goal.installs and not session.dry and any(check.status == "failed" for check in checks):
         return assembled  # The user may have mended what did not import.
-    conditions = verified_on(env.lock, machine.hardware, session.settings.skip_checks)
-    earlier = verification["on"].copy()
-    project = earlier.pop("project", "")
-    if earlier != conditions or not live.published:
+    if not live.published:
         return assembled
-    if project != digest and any(check.not_checked for check in checks):  # That may depend on the code.
-        return assembled
-    if project != digest:
-        return replace(assembled, settled=tuple(check for check in checks if not is_of_the_project(check.name)))
+    if verification["on"] != verified_on(env.lock, machine.hardware, session.settings.skip_checks, digest):
+        return with_settled_checks(session, machine, assembled, live)
     verified = Verified(assembled, checks, now=False, warnings=check_warnings(checks, env.lock, session.catalog))
     return Live(verified, path=machine.path_of(env.name))
+
+
+def with_settled_checks(session: Session, machine: Machine, env: Assembled, state: LiveGeneration) -> Assembled:
+    """Let the results of a generation's own checks stand if its host is as it was. Those of the user's run again."""
+    verification = not_none(not_none(state.record)["verified"])
+    earlier = verification["on"].copy()
+    earlier.pop("project", "")
+    if earlier != verified_on(env.lock, machine.hardware, session.settings.skip_checks):
+        return env
+    checks = list(map(Check.from_data, verification["checks"]))
+    if any(check.not_checked for check in checks):  # Whether that matters may depend on the user's code.
+        return env
+    return replace(env, settled=tuple(check for check in checks if not is_of_the_project(check.name)))
+
+
+def _is_made_from(state: LiveGeneration, lock: Lock) -> bool:
+    return state.record is not None and state.record["id"] == generation_id(lock, generation_programs())
 
 
 def live_generation(session: Session, status: Status, machine: Machine, env: Named) -> Assembled:
@@ -118,17 +145,22 @@ def live_generation(session: Session, status: Status, machine: Machine, env: Nam
     if live is None:
         raise not_installed(status, env.name)
     repair = Command("install", {"check_hashes": True} if session.settings.check_hashes else {})
-    damage = Problem("files-damaged", _described_drift(live), text("Run ", repair, " to repair it."))
+    damage = Problem("files-damaged", described_drift(live), text("Run ", repair, " to repair it."))
     lock = live.lock
     if lock is None:
         raise TfrigError.of(damage)
     request = Request(tensorflow=lock.stack.tensorflow, accelerator=lock.stack.accelerator)
     warnings = fit_warnings(lock, request, machine.hardware, session.catalog)
-    locks = lock_directory(session, machine, env.name, lock.stack.accelerator, lock.request).readable()
-    if locks and content_id(lock.portable) not in (content_id(each.selected(lock.sections)) for each in locks):
+    if is_superseded(session, machine, env.name, lock):
         message = f"Generation {live.generation} was made from another lock than those in {session.settings.lock_dir}."
         warnings += (Problem("lock-differs", message, text("The next ", Command("install"), " replaces it.")),)
     return Assembled(Locked.after(env, lock), live.generation, damage if live.drift else None, warnings=warnings)
+
+
+def is_superseded(session: Session, machine: Machine, name: str, lock: Lock) -> bool:
+    """Return whether the directory of the locks has some for this environment and host, and a generation's is none."""
+    locks = lock_directory(session, machine, name, lock.stack.accelerator, lock.request).readable()
+    return bool(locks) and content_id(lock.portable) not in (content_id(each.selected(lock.sections)) for each in locks)
 
 
 def shadow_problem(shadows: Sequence[str]) -> Problem:
@@ -140,11 +172,15 @@ def shadow_problem(shadows: Sequence[str]) -> Problem:
 
 def not_installed(status: Status, name: str) -> TfrigError:
     """Return the error for an environment that the host does not have."""
+    message = f"{status.root} has no environment {status.names.get(name, name)}."
+    if name in status.live_elsewhere:
+        return TfrigError("not-installed", message, elsewhere(status.other_root))
+    if name in status.staged:
+        return TfrigError("not-installed", f"{name} is staged, and not live.", text("Run ", Command("switch"), "."))
     fix = text("Run ", Command("install"), " to install it")
     if set(status.installed) - {name}:
         installed = ", ".join(status.installed)
         fix = text(fix, ", or name one of these ", PerAdapter("in ", "with "), Setting("only"), f": {installed}")
-    message = f"{status.root} has no environment {status.names.get(name, name)}."
     return TfrigError("not-installed", message, text(fix, "."))
 
 
@@ -154,5 +190,13 @@ def several_environments(names: Sequence[str]) -> Problem:
     return Problem("bad-value", message, text("Name one: ", Set("only", names[0]), "."))
 
 
-def _described_drift(live: LiveGeneration) -> str:
+def elsewhere(root: str) -> Text:
+    """Return the sentence for an environment that is live in the other default ROOT."""
+    become = "with" if root == SYSTEM_ROOT else "without"
+    how = PerAdapter(f"run {become} -b", f"run {become} sudo")
+    return text(f"It is live in {root}. To work on that one, ", how, ", or ", Set("root", root), ".")
+
+
+def described_drift(live: LiveGeneration) -> str:
+    """Return a sentence that names the first few files of a generation which differ from their manifests."""
     return f"Generation {live.generation} differs from its lock: {first_few(live.drift, 5, live.drift_count)}."

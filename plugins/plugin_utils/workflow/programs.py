@@ -16,6 +16,7 @@ ASSEMBLING = (
     "compilers",
     "conda_layout",
     "driver_names",
+    "embedding",
     "gpu_layout",
     "kernel",
     "launcher",

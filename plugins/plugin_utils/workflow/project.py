@@ -12,7 +12,7 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import digest_of, explained_os_errors
 from ...module_utils.common.text import Command, PerAdapter, Setting, text
 from ...module_utils.generation.venv_packages import OTHER_PYTHON, SHADOWING
-from ...module_utils.ops.projects import FollowLive, ProjectRecord, ReadProjectRecord
+from ...module_utils.ops.projects import FollowLive, ProjectRecord, ReadProjectRecord, WriteProjectRecord
 from ..base.stamps import content_stamp
 from ..config.environments import environments
 from ..config.project_file import ProjectFile
@@ -23,16 +23,27 @@ from ..sources.directories import built_project
 from ..sources.own_files import digest_of_local
 from .lock import restore_lock
 from .probe import ADD_IT
-from .results import Live, Locked, Machine, S
+from .results import Live, Locked, Machine, S, Staged
 from .session import Session
 
 
-def follow(session: Session, _machine: Machine, env: Live) -> Live:
-    """Bring the venv of an environment that has been installed in step, and record the files that it was made from."""
+def follow(session: Session, _machine: Machine, env: Staged | Live) -> Staged | Live:
+    """Record the files that a generation was made from. If it is live, bring the environment's venv in step."""
     if env.name not in session.settings.venvs or session.dry:
         return env
     locks = {path.name: path.read_text("utf-8", "replace") for path in locks_of(session.settings.lock_dir, env.name)}
-    return _follow(session, env, ProjectRecord(not_none(session.settings.project).envs[env.name], locks))
+    record = ProjectRecord(not_none(session.settings.project).envs[env.name], locks)
+    if isinstance(env, Live):
+        return _follow(session, env, record)
+    session.remote.call(WriteProjectRecord(env.name, env.generation, record))
+    return env
+
+
+def follow_staged(session: Session, _machine: Machine, env: Live) -> Live:
+    """Bring the venv in step with a generation that was staged. Its record stays that of the files of that time."""
+    if env.name not in session.settings.venvs:
+        return env
+    return _follow(session, env, session.remote.call(ReadProjectRecord(env.name)))
 
 
 def _follow(session: Session, env: S, record: ProjectRecord) -> S:

@@ -11,9 +11,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from ...module_utils.common.checks import Check
 from ...module_utils.common.errors import TfrigError, not_none
 from ...module_utils.common.fs import digest_of, locked
 from ...module_utils.common.lock import Lock, Repair
+from ...module_utils.common.suites import MODEL_PREFIX
 from ...module_utils.common.text import Set, text
 from ...module_utils.ops.generation import AbandonInstall
 from ..inference.faults import Fault, faults_of
@@ -53,8 +55,14 @@ def _needs_repair(env: Outcome) -> bool:
     if not isinstance(assembled, Assembled) or assembled.damage:
         return False
     if isinstance(env, Failed):
+        if assembled.locked.previous and any(_is_a_failed_model(check) for check in env.checks):
+            return False  # Whether to hold an upgrade back for a model, or to convert that, is the user's to say.
         return [problem.code for problem in env.problems] == ["verification-failed"]
     return assembled.locked.written and any(check.unresolved for check in env.checks)
+
+
+def _is_a_failed_model(check: Check) -> bool:
+    return check.status == "failed" and check.name.startswith(MODEL_PREFIX)
 
 
 class _Repairer:

@@ -21,6 +21,7 @@ from ...module_utils.common.text import Text
 from ...module_utils.generation.generation import Checking
 from ...module_utils.ops.cleaner import Cleaned
 from ...module_utils.ops.install import Transfers
+from ...module_utils.ops.status import Process
 from ..config.hardware import Hardware
 from ..resolver.build_recipe import Recipe
 from .goals import Goal
@@ -33,7 +34,7 @@ S_co = TypeVar("S_co", bound="Stage", covariant=True)
 #: How a step has gone wrong. After a refusal the host is untouched.
 Outcome = Literal["refused", "failed"]
 #: The statuses of the report. A host is `pending` while it waits for a reboot.
-EnvironmentStatus = Literal["planned", "ok", Outcome]
+EnvironmentStatus = Literal["planned", "staged", "ok", Outcome]
 StopStatus = Literal[Outcome, "unreachable", "pending"]
 HostStatus = Literal[EnvironmentStatus, StopStatus]
 
@@ -49,6 +50,11 @@ class Stage(Data):
     def status(self) -> EnvironmentStatus:
         """The status that the report gives an environment which ends at this stage."""
         return "planned"
+
+    @property
+    def has_switched(self) -> bool:
+        """Whether this run has made another of its generations live."""
+        return bool(self.before and self.before.has_switched)
 
     @property
     def name(self) -> str:
@@ -84,6 +90,14 @@ class Observed(Named):
     checked: Checking | None = None
     #: The packages of a project's venv that take the place of locked ones.
     shadows: tuple[str, ...] = ()
+    lock: Lock | None = None
+    #: The number and the stack of a generation that is staged, and not live.
+    staged: int | None = None
+    staged_stack: Stack | None = None
+    #: The processes that run an older generation.
+    older: tuple[Process, ...] = ()
+    #: The other default ROOT, if the environment is live there.
+    live_in: str = ""
 
 
 class Requested(Stage):
@@ -98,6 +112,8 @@ class Planned(Stage):
     stack: Stack
     needs: Needs
     optimizations: tuple[str, ...]
+    #: For a plan that has no lock yet, the lock that its own would replace.
+    previous: Lock | None = None
 
 
 class Unbuilt(Stage):
@@ -188,7 +204,7 @@ class Assembled(AfterLock):
     generation: int
     #: For a generation that is live already, how it differs from its manifests.
     damage: Problem | None = None
-    #: For one in which only the user's code and models are to be checked again, the results of the other checks.
+    #: Where only the user's code, models and commands are to be checked again, the results of the other checks.
     settled: tuple[Check, ...] = ()
 
 
@@ -214,6 +230,29 @@ class Live(AfterLock):
     switched: bool = False
     published: bool = False
     status = "ok"
+
+    @property
+    def has_switched(self) -> bool:
+        return self.switched
+
+    @property
+    def generation(self) -> int:
+        return self.before.generation
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self.before.checks
+
+
+class Staged(AfterLock):
+    """An environment whose verified generation waits for the switch."""
+
+    before: Verified
+    #: The link to that generation.
+    path: str
+    #: False if it was staged before this run.
+    is_new: bool = False
+    status = "staged"
 
     @property
     def generation(self) -> int:
@@ -256,6 +295,10 @@ class Machine(Data):
     shared: bool
     #: The environments' names in ROOT, where they may differ from those in the settings.
     names: dict[str, str] = field(default_factory=dict)
+
+    def staged_path_of(self, environment: str) -> str:
+        """Return the link that leads to an environment's staged generation."""
+        return f"{self.root}/staged/{self.names.get(environment, environment)}"
 
     def path_of(self, environment: str) -> str:
         """Return the link that leads to an environment's live generation."""
@@ -318,9 +361,14 @@ class HostResult(Data, Generic[S_co]):
         """The status of the stop, or else the worst status of an environment."""
         if self.stop:
             return self.stop.status
-        worst_first: tuple[EnvironmentStatus, ...] = ("failed", "refused", "planned")
+        worst_first: tuple[EnvironmentStatus, ...] = ("failed", "refused", "planned", "staged")
         statuses = {env.status for env in self.envs}
         return next((status for status in worst_first if status in statuses), "ok")
+
+    @property
+    def has_switched(self) -> bool:
+        """Whether this run has made another generation live in any environment."""
+        return any(env.has_switched for env in self.envs)
 
     @property
     def problems(self) -> list[Problem]:

@@ -45,6 +45,10 @@ class RolledBack(AfterLock):
     differences: Text = ""
 
     @property
+    def has_switched(self) -> bool:
+        return self.switched and not self.dry
+
+    @property
     def status(self) -> EnvironmentStatus:
         return "planned" if self.dry else "ok"
 

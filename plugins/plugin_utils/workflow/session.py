@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from ...module_utils.apt.sources import debian_mirror
 from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import TfrigError
+from ...module_utils.common.fs import digest_of
 from ...module_utils.common.lock import Repair, RequestData
 from ...module_utils.common.sections import GROUP, section
 from ...module_utils.common.text import PerAdapter, Setting, Text, text
@@ -70,12 +71,14 @@ class Session:
     dry: bool = False
     #: Whether a new lock waits in `run_dir`, for the transaction to write it.
     holds_locks: bool = False
-    #: Whether the run has more than one remote host.
+    #: Whether this host is one of several remote ones in the inventory.
     is_fleet: bool = False
     #: The extras that the roles of a user's play add to the setting `with`.
     implied: frozenset[str] = frozenset()
     #: Whether there is an inventory. Nothing else tells which locks are still in use.
     has_inventory: bool = True
+    #: The files and directories of the inventory.
+    inventory_sources: tuple[str, ...] = ()
     #: Whether a project's venv is made where there is none yet.
     makes_venvs: bool = False
     #: The groups that are installed if an environment has them, beside those of the setting `install_groups`.
@@ -99,8 +102,18 @@ class Session:
         settings = self.settings
         bundle = Bundle(settings.bundle) if settings.bundle and self.goal.reads_bundle else None
         mirror = partial(self.remote.call, ReadDebianMirror()) if self.contacts_host else debian_mirror
-        for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and self.is_fleet)
+        is_served = self.is_fleet or self._cut_off.exists()
+        for_hosts = settings.fetch == "controller" or (settings.fetch == "auto" and is_served)
         return Sources(settings, self.scratch, bundle, mirror, for_hosts, self.run_dir)
+
+    def fetch_on_the_controller(self) -> None:
+        """Have the controller fetch for this host, for the rest of the run."""
+        self._cut_off.touch()
+        self.sources.fetches_for_hosts = True
+
+    @property
+    def _cut_off(self) -> Path:
+        return self.run_dir / f"{digest_of(self.host)}.cut-off"
 
     @cached_property
     def journal(self) -> Journal:

@@ -32,6 +32,7 @@ from .results import (
     Prepared,
     S,
     Stage,
+    Staged,
     Unbuilt,
     Verified,
 )
@@ -54,8 +55,8 @@ class Hooks:
     save_project: SaveProject | None = None
 
 
-def install_all(session: Session, hooks: Hooks) -> HostResult[Verified | Live]:
-    """Lock, install, verify and switch every environment.
+def install_all(session: Session, hooks: Hooks) -> HostResult[Verified | Staged | Live]:
+    """Lock, install, verify and switch every environment, or stage it.
 
     One that fails stops no other, unless the run is to change tfrig.yml or to renew the locks. The others then stay
     `Verified`.
@@ -110,7 +111,7 @@ def commit(
     host: HostResult[Verified | Live],
     others: Sequence[HostResult[Locked]] = (),
     save_project: SaveProject | None = None,
-) -> HostResult[Live]:
+) -> HostResult[Staged | Live]:
     """Write the held locks, and switch each verified environment. What was written for one that stays off is undone.
 
     The files come first. If the run is killed in between, the next one finds the new request and completes it.
@@ -131,11 +132,11 @@ def commit(
         except BaseException:
             _undo(session, host, everything=True)
             raise
-        _undo(session, live, everything=not any(isinstance(env, Live) for env in live.envs))
+        _undo(session, live, everything=not any(isinstance(env, Staged | Live) for env in live.envs))
     return live.advance(session, project.follow)
 
 
-def commit_resumed(session: Session, host: HostResult[HasGeneration | Unbuilt]) -> HostResult[Live | Unbuilt]:
+def commit_resumed(session: Session, host: HostResult[HasGeneration | Unbuilt]) -> HostResult[Staged | Live | Unbuilt]:
     """Commit in a play, whose tags may have skipped steps.
 
     A generation that has not been verified fails. An environment whose wheel has not been built stays planned.
@@ -191,8 +192,8 @@ def _lock_files(session: Session, host: HostResult[Stage], envs: Iterable[Stage]
 
 
 def _undo(session: Session, host: HostResult[Stage], everything: bool) -> None:
-    """Take back the locks of the environments that are not live. Another host that passes writes them again."""
-    files = _lock_files(session, host, (env for env in host.envs if not isinstance(env, Live)))
+    """Take back the locks of what is neither live nor staged. Another host that passes writes them again."""
+    files = _lock_files(session, host, (env for env in host.envs if not isinstance(env, Staged | Live)))
     undone = session.journal.undo(None if everything else files)
     for path, directory in files.items():
         if path.resolve() in undone:

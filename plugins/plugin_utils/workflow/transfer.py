@@ -7,9 +7,10 @@ from ...module_utils.common.components import INSTALL_ORDER
 from ...module_utils.common.formatting import first_few, human_size
 from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.common.text import CONTROLLER, text
 from ...module_utils.net.cache import BLOCK, Transfer
 from ...module_utils.net.client import Network
-from ...module_utils.ops.install import AddToCache, Fetch, Piece, Transfers
+from ...module_utils.ops.install import AddToCache, CanReach, Fetch, Piece, Transfers
 from ..config.request import Request
 from ..sources.fetch import fill_cache, is_sent
 from .results import Installing
@@ -49,6 +50,16 @@ class Downloads:
     def say(self, verb: str, files: Sequence[LockedFile]) -> None:
         """Show what is being done to these files, and how far all downloads are."""
         self._session.remote.say(f"{verb} {self._names(files)}", self._progress())
+
+    def choose_who_fetches(self) -> None:
+        """Leave the downloads to the controller if the settings allow that, and the host cannot reach their sources."""
+        session = self._session
+        if session.settings.fetch != "auto" or session.remote.is_local:
+            return
+        network = self.network
+        if network.sources and not session.remote.call(CanReach(network)):
+            session.remote.say(text("this host has no route to the files, so ", CONTROLLER, " fetches them"))
+            session.fetch_on_the_controller()
 
     def gather(self, files: Iterable[LockedFile]) -> list[LockedFile]:
         """Return those of the files that the controller must send, once its own cache has them."""

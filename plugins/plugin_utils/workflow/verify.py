@@ -17,10 +17,11 @@ from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..explain.companions import companion_fix
 from ..explain.preflight import preflight_problem
-from ..explain.user_files import code_fix, model_fix, no_whole_file
+from ..explain.user_files import code_fix, command_fix, model_fix, no_whole_file
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
+from .check_files import commands_on_host
 from .preflight import ptx_for
-from .results import Assembled, Failed, Machine, Verified
+from .results import Assembled, Failed, Locked, Machine, Verified
 from .session import Session
 from .user_files import UserFiles, models_on_host, read_user_files
 
@@ -43,18 +44,25 @@ def verify(session: Session, machine: Machine, env: Assembled) -> Verified | Fai
     problems = [env.damage] if env.damage else []
     consequence = "Nothing was switched. " if session.goal.installs else ""
     failed = [check for check in reply.checks if check.status == "failed" and check.name not in reply.inherited]
-    failures = " ".join(f"The check {check.name} failed: {check.detail.rstrip('.')}." for check in failed)
+    failures = "".join(map(_described, failed)).strip()
     if reply.busy:
         message = f"The checks on the GPU could not run, since it is busy: {'; '.join(reply.busy)}. {failures}"
         problems.append(Problem("gpu-busy", message, f"{consequence}Run again when those jobs leave room."))
     elif failed and env.damage:
         problems.append(Problem("verification-failed", failures, env.damage.fix))
     elif failed:
-        fix = text(consequence, _fix(env.lock, failed, machine.hardware, session.catalog, files))
+        fix = text(consequence, _fix(env.locked, failed, machine.hardware, session.catalog, files))
         problems.append(Problem("verification-failed", failures, fix))
     if problems:
         return Failed(env, "failed", tuple(problems), reply.checks, warnings=_waiver_warnings(reply.checks))
     return Verified(env, reply.checks, warnings=check_warnings(reply.checks, env.lock, session.catalog))
+
+
+def _described(failed: Check) -> str:
+    """Return the sentence for a failed check, and the space or the new line that follows it."""
+    if "\n" in failed.detail:  # It ends with a command's own lines.
+        return f"The check {failed.name} failed: {failed.detail}\n"
+    return f"The check {failed.name} failed: {failed.detail.rstrip('.')}. "
 
 
 def _operation(session: Session, machine: Machine, env: Assembled, files: UserFiles) -> RunChecks:
@@ -79,6 +87,8 @@ def _operation(session: Session, machine: Machine, env: Assembled, files: UserFi
         record=session.goal.installs,
         is_intact=not env.damage,
         settled=settled,
+        commands=commands_on_host(session, files),
+        model_tolerance=files.model_tolerance,
     )
 
 
@@ -180,9 +190,12 @@ def _waiver_warnings(checks: Iterable[Check]) -> tuple[Problem, ...]:
     return (Problem("checks-waived", message, text("Take them out of ", Setting("skip_checks"), " to run them.")),)
 
 
-def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog, files: UserFiles) -> Text:
+def _fix(env: Locked, failed: list[Check], hardware: Hardware, catalog: Catalog, files: UserFiles) -> Text:
     """Return what to do about these failed checks. The most certain cause comes first."""
+    lock = env.lock
     advice = [advice_for(check.name) for check in failed]
+    if advice[0] is Advice.COMMAND:  # They run only once all others have passed.
+        return command_fix(failed, files.seconds)
     if advice[0] is Advice.DRIVER:
         return preflight_problem(failed[0], hardware).fix
     if rocm_fix := _rocm_fix(lock, failed):
@@ -201,7 +214,7 @@ def _fix(lock: Lock, failed: list[Check], hardware: Hardware, catalog: Catalog, 
         fixes = [_package_fixes(lock, of_packages, catalog)] if of_packages else []
         for check in of_the_project:
             model = files.models.get(check.name)
-            fixes.append(model_fix(check, model, lock) if model else code_fix(check, lock, catalog))
+            fixes.append(model_fix(check, model, lock, env.previous) if model else code_fix(check, lock, catalog))
         return join(" ", fixes)
     return _general_fix(lock)
 

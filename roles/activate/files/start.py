@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 GENERATION = sys.prefix
 NATIVE = os.path.join(GENERATION, "native")
+if "TFRIG_CERTIFICATES" not in os.environ:  # Only the launcher sets it.
+    __import__("_tfrig_embedded").act_as_the_launcher(GENERATION)
 #: The launcher has found the host's file of certificates, if it has one.
 CERTIFICATES = os.environ.pop("TFRIG_CERTIFICATES", "")
 

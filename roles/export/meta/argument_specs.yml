@@ -20,6 +20,12 @@ argument_specs:
           The file or the directory on the controller to which C(export) writes. Several locks need a
           directory. By default it is the current directory.
         type: raw
+      tfrig_export_live:
+        description: >-
+          Whether C(export) writes the bill of materials of what is live on each host, and not of its
+          lock.
+        type: raw
+        default: false
       tfrig_export_base:
         description: >-
           The image on which an C(oci) export is built: the name of an image that Docker has, or the path

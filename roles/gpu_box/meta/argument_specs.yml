@@ -155,10 +155,27 @@ argument_specs:
         type: raw
       tfrig_models:
         description: >-
-          Saved models on the controller, each of which must load in a new generation: C(.h5) and C(.keras)
-          files, or the directories of SavedModels. A model can run code when it is loaded, so list only
-          trusted ones.
+          Saved models on the controller: C(.h5) and C(.keras) files, or the directories of SavedModels.
+          Each must load in a new generation, and predict what it predicts in the live one. A model can
+          run code when it is loaded, so list only trusted ones.
         type: raw
+      tfrig_model_tolerance:
+        description: >-
+          How far a model's predictions may differ from those of the live generation, as a share of the
+          largest value of that output.
+        type: raw
+        default: 0.0001
+      tfrig_checks:
+        description: >-
+          Your own commands, by name, as in C({smoke: "python -m pytest -q tests/smoke"}). Each must succeed
+          in a new generation before that goes live. A string is run by C(sh), and a list of words without
+          a shell.
+        type: raw
+        default: {}
+      tfrig_check_timeout:
+        description: How many seconds each of your C(checks) may take.
+        type: raw
+        default: 600
       tfrig_project:
         description: >-
           The directory, on the controller, of a project that has a C(tfrig.yml). The project's settings
@@ -222,6 +239,12 @@ argument_specs:
           How many seconds the search for versions that fit together may take, for each lock.
         type: raw
         default: 300
+      tfrig_switch:
+        description: >-
+          Whether an install makes its new generation live. With C(false) it stages that generation, which
+          is then verified and can be tried, until C(switch) makes it live.
+        type: raw
+        default: true
       tfrig_repair_tries:
         description: >-
           How many other sets of versions an install may try when a check fails for a choice of tfrig's
@@ -259,7 +282,7 @@ argument_specs:
         description: >-
           Which machine downloads the files. With C(controller), the controller downloads each file once
           for all hosts. With C(hosts), each host downloads for itself. C(auto) chooses the controller
-          where a run has more than one remote host.
+          where the inventory has more than one remote host, and for a host that cannot reach a source.
         type: raw
         default: auto
       tfrig_bundle:

@@ -35,6 +35,7 @@ EXPORT = CommandRecord(
         SettingArgument("export", "FORMAT", type=click.Choice(SETTINGS["export"].type.choices, case_sensitive=False)),
         SettingOption("export_path"),
         SettingOption("export_base"),
+        SettingOption("export_live"),
         SettingOption("install_groups"),
         *HARDWARE,
     ),

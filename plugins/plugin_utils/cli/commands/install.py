@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..parameters import ENVIRONMENT, GROUPS, HARDWARE, VERSION, YES, SettingOption
+from ..parameters import ENVIRONMENT, GROUPS, HARDWARE, NO_SWITCH, VERSION, YES, SettingOption
 from ..record import CommandRecord, Groups, ProjectUse
 
 if TYPE_CHECKING:
@@ -32,7 +32,16 @@ def install_project(job: Job) -> Result:
 INSTALL = CommandRecord(
     name="install",
     help=HELP,
-    parameters=(VERSION, *ENVIRONMENT, *GROUPS, SettingOption("frozen"), *HARDWARE, YES, SettingOption("check_hashes")),
+    parameters=(
+        VERSION,
+        *ENVIRONMENT,
+        *GROUPS,
+        SettingOption("frozen"),
+        NO_SWITCH,
+        *HARDWARE,
+        YES,
+        SettingOption("check_hashes"),
+    ),
     run_locally=install_project,
     playbook="gpu_box.yml",
     project=ProjectUse.CREATES,

@@ -8,7 +8,7 @@ import click
 
 from ....module_utils.common.sections import DEV
 from ..options import Options
-from ..parameters import ENVIRONMENT, HARDWARE, YES, SettingArgument, argument, option
+from ..parameters import DRY_RUN, ENVIRONMENT, HARDWARE, NO_SWITCH, YES, SettingArgument, argument, option
 from ..record import CommandRecord, ProjectUse
 from .install import install_project
 from .lock import lock_project
@@ -34,6 +34,7 @@ dependency file is never edited.
 UPDATE_HELP = """Renew the lock with newer versions, and install them.
 
 With no PACKAGE, every package may move. Otherwise only those move, along with any that they force to.
+With --dry-run it shows what would move, and writes nothing.
 """
 
 
@@ -66,7 +67,7 @@ def _list_of(options: Options) -> tuple[str, ...] | None:
 
 
 def _install_or_lock(job: Job) -> Result:
-    return lock_project(job) if job.options.no_install else install_project(job)
+    return lock_project(job) if job.options.no_install or job.options.dry else install_project(job)
 
 
 def _add(editor: Editor, options: Options) -> None:
@@ -80,14 +81,17 @@ def _remove(editor: Editor, options: Options) -> None:
 
 
 def _prepare_update(options: Options) -> None:
+    _choose_list(options)
     options.given.setdefault("update", True)
 
 
+NO_INSTALL = option("--no-install", is_flag=True, help="Change tfrig.yml and the locks, and install nothing.")
 LISTS = (
     option("--conda", is_flag=True, help="Each package is one of conda-forge."),
     option("--group", metavar="NAME", help="Each package belongs to this group."),
     option("--dev", is_flag=True, help="Each package belongs to the group dev."),
-    option("--no-install", is_flag=True, help="Change tfrig.yml and the locks, and install nothing."),
+    NO_INSTALL,
+    NO_SWITCH,
 )
 ADD = CommandRecord(
     name="add",
@@ -125,8 +129,15 @@ REMOVE = CommandRecord(
 UPDATE = CommandRecord(
     name="update",
     help=UPDATE_HELP,
-    parameters=(SettingArgument("update", "[PACKAGE]...", noun="`tfrig update`", nargs=-1), *HARDWARE, YES),
-    run_locally=install_project,
+    parameters=(
+        SettingArgument("update", "[PACKAGE]...", noun="`tfrig update`", nargs=-1),
+        DRY_RUN,
+        NO_INSTALL,
+        NO_SWITCH,
+        *HARDWARE,
+        YES,
+    ),
+    run_locally=_install_or_lock,
     playbook="gpu_box.yml",
     project=ProjectUse.REQUIRED,
     writes=True,

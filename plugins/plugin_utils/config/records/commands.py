@@ -238,6 +238,15 @@ class ExportSettings:
         ),
         action="export",
     )
+    is_live: bool = setting(
+        "export_live",
+        BOOLEAN,
+        default=False,
+        description="Whether `export` writes the bill of materials of what is live on each host, and not of its lock.",
+        group=Group.EXPORTS,
+        flag=Flag(("--live",), "For cyclonedx, describe what is live, and not what is locked."),
+        action="export",
+    )
     base: str = setting(
         "export_base",
         STRING,

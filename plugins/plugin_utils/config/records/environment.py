@@ -11,7 +11,7 @@ from ....module_utils.common.components import EXTRAS, LIBRARIES, MPI_LIBRARIES,
 from .. import values
 from ..build_options import SWITCHES, BuildOptions, parse_build_options
 from . import environment_types as types
-from .common_types import BOOLEAN, MAPPING, from_reader, one_of, or_empty
+from .common_types import BOOLEAN, MAPPING, from_reader, integer, one_of, or_empty
 from .model import Flag, Group, Scope, setting
 
 
@@ -272,8 +272,39 @@ class EnvironmentSettings:
     models: tuple[str, ...] = setting(
         "models",
         types.path_list,
-        description="Saved models on the controller, each of which must load in a new generation: `.h5` and `.keras` "
-        "files, or the directories of SavedModels. A model can run code when it is loaded, so list only trusted ones.",
+        description="Saved models on the controller: `.h5` and `.keras` files, or the directories of SavedModels. Each "
+        "must load in a new generation, and predict what it predicts in the live one. A model can run code when it is "
+        "loaded, so list only trusted ones.",
+        group=Group.VERIFICATION,
+        scope=Scope.ENVIRONMENT,
+        compare=False,
+    )
+    model_tolerance: float = setting(
+        "model_tolerance",
+        types.tolerance,
+        default=0.0001,
+        description="How far a model's predictions may differ from those of the live generation, as a share of the "
+        "largest value of that output.",
+        group=Group.VERIFICATION,
+        scope=Scope.ENVIRONMENT,
+        compare=False,
+    )
+    checks: dict[str, tuple[str, ...]] = setting(
+        "checks",
+        types.named_commands,
+        default={},
+        description='Your own commands, by name, as in `{smoke: "python -m pytest -q tests/smoke"}`. Each must succeed '
+        "in a new generation before that goes live. A string is run by `sh`, and a list of words without a shell.",
+        group=Group.VERIFICATION,
+        scope=Scope.ENVIRONMENT,
+        secret=True,
+        compare=False,
+    )
+    check_timeout: int = setting(
+        "check_timeout",
+        integer(least=1),
+        default=600,
+        description="How many seconds each of your `checks` may take.",
         group=Group.VERIFICATION,
         scope=Scope.ENVIRONMENT,
         compare=False,

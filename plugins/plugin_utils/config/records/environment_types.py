@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ from .model import Context
 if TYPE_CHECKING:
     from ...catalog.loader import Catalog
 
+#: A line that fails ends a command of several lines.
+SHELL = ("/bin/sh", "-ec")
 ACCELERATORS = ("auto", "cuda", "rocm", "cpu")
 #: The values of `wheel` that leave the choice of a file to tfrig.
 WHEEL_POLICIES = ("optimized", "official", "build")
@@ -143,6 +146,34 @@ def package_lines(subject: Setting, value: object, _context: Context) -> tuple[s
 def path_list(subject: Setting, value: object, _context: Context) -> tuple[str, ...]:
     """Return the paths of one file or of a list of them."""
     return () if value is None else tuple(values.paths(subject, value))
+
+
+@value_type("number")
+def tolerance(subject: Setting, value: object, _context: Context) -> float:
+    """Return a finite number that is not negative."""
+    with contextlib.suppress(ValueError):
+        number = float(values.string(subject, value))
+        if 0 <= number < math.inf:
+            return number
+    raise values.bad_value(subject, value, "Give a number such as 0.001.")
+
+
+@value_type("mapping")
+def named_commands(subject: Setting, value: object, _context: Context) -> dict[str, tuple[str, ...]]:
+    """Return the words that start each command, by its name. A string is left to the shell."""
+    commands: dict[str, tuple[str, ...]] = {}
+    for typed, command in values.mapping(subject, value).items():
+        name = _section_name(subject, typed)
+        entry = values.entry_of(subject, typed)
+        if name in commands:
+            raise values.bad_value(entry, typed, "Give each command a name of its own.")
+        if isinstance(command, list) and command:
+            commands[name] = tuple(word if isinstance(word, str) else values.string(entry, word) for word in command)
+        elif isinstance(command, str) and command.strip():
+            commands[name] = (*SHELL, command)
+        else:
+            raise values.bad_value(entry, command, "Give it a command, in quotes.")
+    return commands
 
 
 @value_type("mapping")

@@ -121,6 +121,14 @@ class RunSettings:
         description="How many seconds the search for versions that fit together may take, for each lock.",
         group=Group.PACKAGES,
     )
+    switch: bool = setting(
+        "switch",
+        BOOLEAN,
+        default=True,
+        description="Whether an install makes its new generation live. With `false` it stages that generation, which "
+        "is then verified and can be tried, until `switch` makes it live.",
+        group=Group.VERIFICATION,
+    )
     repair_tries: int = setting(
         "repair_tries",
         integer(least=0),
@@ -178,8 +186,8 @@ class RunSettings:
         one_of("auto", "controller", "hosts", aliases={"host": "hosts"}),
         default="auto",
         description="Which machine downloads the files. With `controller`, the controller downloads each file once for "
-        "all hosts. With `hosts`, each host downloads for itself. `auto` chooses the controller where a run has more "
-        "than one remote host.",
+        "all hosts. With `hosts`, each host downloads for itself. `auto` chooses the controller where the inventory "
+        "has more than one remote host, and for a host that cannot reach a source.",
         group=Group.NETWORK,
     )
     bundle: Path | None = setting(

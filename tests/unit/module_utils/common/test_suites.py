@@ -26,10 +26,12 @@ PARTS = {"tensorflow": ("check_graphs.py", "check_models.py", "check_gpus.py")}
 def test_every_script_of_checks_has_a_record():
     scripts = {str(path.relative_to(ROLES)) for path in ROLES.glob("*/files/check_*.py")}
     parts = {f"verify/files/{name}" for names in PARTS.values() for name in names}
-    assert scripts - parts == {suite.script for suite in SUITES}
+    assert scripts - parts == {suite.script for suite in SUITES if suite.role}
 
 
-@pytest.mark.parametrize("suite", [suite for suite in SUITES if suite.checks], ids=lambda suite: suite.name)
+@pytest.mark.parametrize(
+    "suite", [suite for suite in SUITES if suite.checks and suite.role], ids=lambda suite: suite.name
+)
 def test_a_script_names_each_check_of_its_record(suite):
     script = ROLES / suite.script
     source = "".join(path.read_text() for path in (script, *map(script.with_name, PARTS.get(suite.name, ()))))
