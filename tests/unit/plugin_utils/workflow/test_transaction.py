@@ -22,7 +22,7 @@ def test_only_a_verified_generation_is_switched(tmp_path):
 
     session = SimpleNamespace(
         remote=SimpleNamespace(call=call),
-        settings=SimpleNamespace(venvs={}),
+        settings=SimpleNamespace(venvs={}, switch=True),
         journal=Journal(tmp_path),
         run_dir=tmp_path,
     )
