@@ -28,6 +28,7 @@ nav:
       - programs.md
       - groups.md
       - conflicts.md
+      - upgrades.md
       - generations.md
       - components.md
       - gpus.md
@@ -37,11 +38,13 @@ nav:
       - fleets.md
       - clusters.md
       - playbooks.md
+      - network.md
       - offline.md
       - export.md
       - ci.md
       - wheels.md
       - compiling.md
+      - embedding.md
       - builds.md
       - doctor.md
       - troubleshooting.md

@@ -263,8 +263,8 @@ argument_specs:
           that for C(conda) is the directory of the conda-forge channel itself, and that for C(nvidia)
           is the directory that holds C(cuda/repos) and C(machine-learning/repos). The keys are C(pypi),
           C(conda), C(nvidia), C(amd), C(amd_packages), C(amd_stable), C(amd_frameworks), C(debian), C(github).
-          A URL may hold C(user:password@). By default tfrig follows C(UV_DEFAULT_INDEX), C(PIP_INDEX_URL)
-          and C(CONDA_CHANNEL_ALIAS) on the controller, and otherwise uses the public registries.
+          A URL may hold C(user:password@). By default tfrig follows the settings of uv, pip and conda
+          on the controller, and otherwise uses the public registries.
         type: raw
         default: {}
       tfrig_proxy:

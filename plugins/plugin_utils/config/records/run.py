@@ -160,7 +160,7 @@ class RunSettings:
         "for `conda` is the directory of the conda-forge channel itself, and that for `nvidia` is the directory that "
         "holds `cuda/repos` and `machine-learning/repos`. The keys are "
         f"{', '.join(f'`{source}`' for source in MIRRORED_SOURCES)}. A URL may hold `user:password@`. By default tfrig "
-        "follows `UV_DEFAULT_INDEX`, `PIP_INDEX_URL` and `CONDA_CHANNEL_ALIAS` on the controller, and otherwise uses "
+        "follows the settings of uv, pip and conda on the controller, and otherwise uses "
         "the public registries.",
         group=Group.NETWORK,
         secret=True,
