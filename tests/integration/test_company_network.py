@@ -109,6 +109,8 @@ def test_an_extra_index_of_uv_toml_gets_its_login_from_uvs_variables(tfrig, inde
     write(tmp_path, {".config/uv/uv.toml": f'[[index]]\nname = "corp"\nurl = "http://{index}/simple"'})
     tfrig("lock", variables={"UV_INDEX_CORP_USERNAME": "ci", "UV_INDEX_CORP_PASSWORD": PASSWORD})
     assert locked(tfrig) == "1.0+corp"
+    (tmp_path / ".config/uv/uv.toml").unlink()
+    assert tfrig.problem("lock") and locked(tfrig) == "1.0+corp"
 
 
 def test_the_password_may_come_from_keyring(tfrig, index, tmp_path):

@@ -85,9 +85,10 @@ def run_on_inventory(job: Job) -> bool:
             _show_problems(job, run.reports)
         if run.has_failed and (saves_project or "update" in options.given):
             journal.undo()
-            job.console.note(
-                "This run's changes to tfrig.yml and the locks are undone. A host that passed has the new environment."
+            passed = (
+                "Stage again before you switch." if options.no_switch else "A host that passed has the new environment."
             )
+            job.console.note(f"This run's changes to tfrig.yml and the locks are undone. {passed}")
     return not run.has_failed
 
 

@@ -88,14 +88,17 @@ class Freshness:
         """
         digest = self._request.indexes_digest
         files = [file for file in self._packages if _is_from_usual_index(file) or file.origin == FROM_AN_INDEX]
-        marker = self._marker(digest, [file.sha256 for file in files])
+        of_this_machine = [index.place for index in self._sources.config.extra_indexes]
+        if of_this_machine and not digest:  # They make no lock stale that has done without them.
+            files = [file for file in files if file.origin == FROM_AN_INDEX]
+        marker = self._marker(digest, of_this_machine, [file.sha256 for file in files])
         has_same_indexes = bool(digest) and digest == self._lock.indexes
         is_settled = has_same_indexes or marker.exists()
         misplaced = self._misplaced_locally(files) if is_settled else self._misplaced(files)
         for file, index in misplaced:
             place = self._indexes.described(index) if index else "the indexes that your files allow"
             yield f"{file.name} {file.version} is locked as a file that is not on {place}"
-        if digest and not misplaced and not is_settled:
+        if (digest or of_this_machine) and not misplaced and not is_settled:
             _touch(marker)
 
     def _misplaced_locally(self, files: list[LockedFile]) -> list[Misplaced]:

@@ -257,12 +257,19 @@ class PackageLocker:
             raise TfrigError("hash-mismatch", message, fix)
 
     def _check_index_kept(self, file: LockedFile, python: str) -> None:
-        """Refuse a stranger's package in place of a private one of that name that has gone from the user's index."""
+        """Refuse a stranger's package in place of a private one of that name that has gone from the user's index.
+
+        That index may also be one that only another machine's pip or uv is told of.
+        """
         was_private = any(old.origin == FROM_AN_INDEX for old in self._kept.get(file.name, ()))
-        has_same_indexes = self._old and self._old.indexes and self._old.indexes == self._request.indexes_digest
+        has_same_indexes = self._old and self._old.indexes == self._request.indexes_digest
         if was_private and has_same_indexes and self._user.indexes.serving(file.name, python) == USUAL_INDEX:
             message = f"{file.name} was locked from one of your indexes, and now only the usual index has that name."
-            fix = text("Put it back. If you trust that package, ", Set("package_indexes", {file.name: "default"}), ".")
+            fix = text(
+                "Put it back, or name that index in the settings of pip or uv. If you trust that package, ",
+                Set("package_indexes", {file.name: "default"}),
+                ".",
+            )
             raise TfrigError("package-not-on-index", message, fix)
 
 

@@ -37,7 +37,7 @@ from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..project.model import Index
 from .logins import with_login
-from .user_config import CHANNEL, read_user_config
+from .user_config import CHANNEL, UserConfig, read_user_config
 
 if TYPE_CHECKING:
     from .releases import Releases
@@ -104,13 +104,26 @@ class Sources:
         self.progress = Progress()
         #: What uv and rattler have answered in this run.
         self.answers = Answers()
-        self.config = read_user_config(settings.project.directory if settings.project else None)
-        configured = {PYPI.name: self.config.index, CONDA.name: self.config.channel}
-        self._given_urls = {source: url for source, url in configured.items() if url} | settings.mirrors
-        self._proxy = settings.proxy or self.config.proxy or None
-        self._urls = dict(self._given_urls)
-        #: The URLs that the user has chosen, by source.
-        self.mirrors = {source: hide_tokens_in(url) for source, url in self._urls.items()}
+
+    @cached_property
+    def config(self) -> UserConfig:
+        """What pip, uv and conda are told. It is read at first use, so that a mistake there blocks no rollback."""
+        project = self._settings.project
+        return read_user_config(project.directory if project else None)
+
+    @cached_property
+    def mirrors(self) -> dict[str, str]:
+        """The URLs that the user has chosen, by source."""
+        configured = {PYPI.name: self.config.index, CONDA.name: self.config.channel} | self._settings.mirrors
+        return {source: hide_tokens_in(url) for source, url in configured.items() if url}
+
+    @cached_property
+    def _urls(self) -> dict[str, str]:
+        return dict(self.mirrors)
+
+    @property
+    def _proxy(self) -> str | None:
+        return self._settings.proxy or self.config.proxy or None
 
     @property
     def cache(self) -> Cache:
@@ -171,7 +184,7 @@ class Sources:
         return {"url": url, "format": "flat" if index.is_flat else "simple"}
 
     def _with_login(self, url: str) -> str:
-        return with_login(url, self.config.uses_keyring, is_chosen=url in self._given_urls.values())
+        return with_login(url, self.config.uses_keyring, is_chosen=url in self.mirrors.values())
 
     def first_fetch(self, file: LockedFile, url: str) -> LockedFile:
         """Download a file whose hash is not known yet, and return it with the hash that it has."""
@@ -313,7 +326,7 @@ class Sources:
 
         It is a process of its own, since rattler reads the proxy and the certificates from its environment.
         """
-        channel = self._with_login(self._given_urls.get(CONDA.name, CHANNEL))
+        channel = self._with_login(self.mirrors.get(CONDA.name, CHANNEL))
         question = {"ask": ask, "channel": channel, "cache": str(self._settings.cache_dir / "conda"), **details}
         command = [sys.executable, "-c", Path(__file__).with_name("conda_worker.py").read_text()]
         asked = json.dumps(question)
