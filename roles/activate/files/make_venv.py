@@ -33,6 +33,11 @@ ACTIVATE = """\
 . {link}/bin/activate
 export VIRTUAL_ENV={venv} PATH={venv}/bin:"$PATH"
 """
+#: A program that embeds Python passes the shims by, and takes the venv for all there is. This line leads it on.
+FOR_EMBEDDING = (
+    "import os, site, sys; '_tfrig_start' in sys.modules or os.environ.update(TFRIG_VENV={venv}) or site.addsitedir("
+    "os.path.realpath({link}) + '/lib/python%d.%d/site-packages' % sys.version_info[:2])\n"
+)
 ACTIVATE_IN = {"fish": "set -g _tfrig_script {}\nsource {}\n", "csh": "set _tfrig_script = {}\nsource {}\n"}
 
 
@@ -55,6 +60,8 @@ def make(venv: Path, generation: Path, move: bool) -> None:
     for directory in ("bin", "lib/python3/site-packages"):
         (venv / directory).mkdir(parents=True, exist_ok=True)
     write(venv / ".gitignore", "*\n")
+    for_embedding = FOR_EMBEDDING.format(venv=ascii(str(venv)), link=ascii(str(link)))
+    write(venv / "lib/python3/site-packages/00-tfrig.pth", for_embedding)
     add_programs(venv, link, generation)
     for name, target in (("bin/python3", "python"), ("lib/python{}.{}".format(*sys.version_info), "python3")):
         if not (venv / name).is_symlink():

@@ -9,7 +9,7 @@ TYPE_CHECKING = False  # To import typing would slow every start.
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-GENERATION = sys.prefix
+GENERATION = __file__.rpartition("/lib/python")[0]
 NATIVE = os.path.join(GENERATION, "native")
 if "TFRIG_CERTIFICATES" not in os.environ:  # Only the launcher sets it.
     __import__("_tfrig_embedded").act_as_the_launcher(GENERATION)
