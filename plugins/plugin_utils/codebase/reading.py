@@ -47,6 +47,8 @@ class Module:
     #: The project's own files that it imports anywhere.
     own: frozenset[str]
     uses_tensorflow: bool
+    #: The project's own files that it imports, and can do without.
+    optional: frozenset[str]
 
     @property
     def own_imports(self) -> list[str]:
@@ -97,7 +99,15 @@ class Codebase:
             loads=tuple(dict.fromkeys(loads)),
             own=frozenset(file for name in source.needed for file in own[name] or () if file.endswith(".py")),
             uses_tensorflow=any(is_tensorflows(name) and own[name] is None for name in source.needed),
+            optional=frozenset(file for name in source.optional for file in own[name] or ()),
         )
+
+    @cached_property
+    def on_demand(self) -> set[str]:
+        """The files that others import only in a function or under a condition, as the code of one backend is."""
+        modules = self.modules.values()
+        imported = {path for module in modules for path in (*module.own, *module.optional)}
+        return imported - {path for module in modules for path in module.loads}
 
     @cached_property
     def assigned(self) -> set[str]:

@@ -136,7 +136,7 @@ class ImportMapper:
     def _is_central(self, path: str, module: str) -> bool:
         is_loaded = any(top_of(each) == module for each in self.codebase.modules[path].loads)
         has_tensorflow = path in self.support.files or not self.support.files
-        return is_loaded and has_tensorflow and not ASIDE.search(path)
+        return is_loaded and has_tensorflow and not ASIDE.search(path) and path not in self.codebase.on_demand
 
     def _is_declared(self, module: str) -> bool:
         held = self.catalog.modules.held

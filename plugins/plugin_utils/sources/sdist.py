@@ -91,7 +91,7 @@ def stated_dependencies(archive: Path, name: str, version: str) -> SourcePackage
     metadata = HeaderParser().parsestr(texts.get("PKG-INFO", ""))
     is_fixed = "requires-dist" not in [field.lower() for field in metadata.get_all("Dynamic", [])]
     if is_fixed and metadata.get("Metadata-Version", "") >= "2.2":
-        extras = tuple(metadata.get_all("Provides-Extra", []))
+        extras = tuple(map(_valid_extra, metadata.get_all("Provides-Extra", [])))
         return SourcePackage(name, version, tuple(metadata.get_all("Requires-Dist", [])), extras)
     pyproject = read_toml(texts.get("pyproject.toml", ""))
     backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
@@ -115,13 +115,18 @@ def recorded_dependencies(archive: Path, name: str, version: str) -> SourcePacka
             extra, __, marker = line.strip("[]").partition(":")
             markers = [f"({marker})"] if marker else []
             if extra:
-                extras.append(extra)
-                markers.append(f'extra == "{extra}"')
+                extras.append(_valid_extra(extra))
+                markers.append(f'extra == "{extras[-1]}"')
         else:
             lines.append(f"{line}; {' and '.join(markers)}" if markers else line)
     if not all(map(_is_requirement, lines)):
         return None
     return SourcePackage(name, version, tuple(lines), tuple(dict.fromkeys(extras)))
+
+
+def _valid_extra(name: str) -> str:
+    """Return an extra's name as uv takes it. setuptools has allowed such names as `tensorflow with gpu`."""
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("._-") or "unnamed"
 
 
 def _setup_requires(setup_cfg: str) -> list[str]:

@@ -179,3 +179,9 @@ def test_a_project_that_asks_for_mpi4py_gets_mpi(draft, tmp_path):
 def test_only_a_conda_environment_is_taken_for_one(draft, tmp_path):
     write(tmp_path, {"a.py": MODERN, "env_config.yml": "gravity: 9.8", "train_env.yml": "dependencies: [tqdm]"})
     assert draft().settings["requirements"] == "train_env.yml"
+
+
+def test_a_large_package_of_another_backend_is_not_added(draft, tmp_path):
+    choice = "if keras.backend.backend() == 'torch':\n    import with_torch"
+    write(tmp_path, {"a.py": f"{MODERN}\nimport keras\n{choice}", "with_torch.py": "import keras, torch"})
+    assert "torch" not in draft().settings.get("packages", ())
