@@ -118,7 +118,7 @@ def _solve(want: PypiWant, target: Target, sources: Sources) -> str:
     exact = (EXACT_PIN.fullmatch(line) for line in want.requirements)
     pins = {pin[1]: pin[2] for pin in exact if pin and pin[1] not in (*want.provided, *want.local, *want.excluded)}
     choices = SourceChoices(pins, want.may_build, target, sources)
-    question = (target, *want.requirements, *want.excluded)
+    question = (target, *want.requirements, *want.excluded, *want.provided)
     if question in sources.source_choices:
         choices.start_from(sources.source_choices[question])
     while True:

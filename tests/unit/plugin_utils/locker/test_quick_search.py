@@ -116,3 +116,21 @@ def test_setup_requires_are_among_the_build_tools(files, project, index):
     index.publish("zeta", "1.0")
     index.publish_source("acme", "1.0", files)
     assert "zeta" in project.lock("acme").builds["acme"].tools
+
+
+def test_an_extra_of_an_old_source_package_may_have_spaces_in_its_name(project, index):
+    requires = "numpy\n[tensorflow with gpu]\ntensorflow-gpu"
+    publish_old_source(index, "acme", "1.0", "setup(install_requires=['numpy'])", requires)
+    assert project.lock("acme").packages["acme"] == "1.0"
+
+
+def test_mpi4py_comes_from_conda_forge_for_an_old_python_although_the_index_has_its_source(project, index, catalog):
+    index.publish_source("mpi4py", "4.0.3", {"a.c": ""})
+    compiler = catalog.compiling.compiler
+    published = {name.format(platform="linux-64"): version for name, version in compiler.packages.items()}
+    for name, version in {**published, "mpich": "3.4.3", "mpi4py": "3.1.3"}.items():
+        index.publish_conda(name, version)
+    for version in compiler.sysroots:
+        index.publish_conda("sysroot_linux-64", version)
+    lock = project.lock("mpi4py", tensorflow="1.15", **{"with": ["mpi"]})
+    assert [file.source for file in lock.files if file.name == "mpi4py"] == ["conda"]
