@@ -114,7 +114,11 @@ class Signs:
         return None
 
     def _is_stale(self, hint: Hint) -> bool:
-        """Return whether the code has moved on since a document was written. TensorFlow 1 had no way onwards."""
+        """Return whether the code has moved on since a document was written."""
+        has_an_old_keras = any(parts(each.version) < (2, 3) for each in self.mentions.of("keras"))
+        uses_keras = any(name.startswith("keras.") for __, name in self.codebase.third_party())
+        if parts(hint.era.series)[0] == 1 and has_an_old_keras and uses_keras:
+            return False  # The Keras that is named beside it runs on nothing later.
         is_old = self.day > str(date.fromisoformat(hint.era.day) + STALE_AFTER)
         return is_old and self.support.share_changed_since(str(date.fromisoformat(hint.era.day) + STALE_AFTER)) > PORTED
 

@@ -208,6 +208,9 @@ def _fix(env: Locked, failed: list[Check], hardware: Hardware, catalog: Catalog,
     of_the_records = [words for words in advice if not isinstance(words, Advice)]
     if of_the_records:
         return join(" ", dict.fromkeys(of_the_records))
+    names = {check.name for check in failed} - {CODE}
+    if names and names <= set(FRAMEWORKS.values()):
+        return _framework_fix([package for package, module in FRAMEWORKS.items() if module in names])
     of_packages = [check for check in failed if check.package or check.name in catalog.companions.names]
     of_the_project = [check for check in failed if check.name == CODE or check.name in files.models]
     if len(of_packages) + len(of_the_project) == len(failed):
@@ -217,6 +220,17 @@ def _fix(env: Locked, failed: list[Check], hardware: Hardware, catalog: Catalog,
             fixes.append(model_fix(check, model, lock, env.previous) if model else code_fix(check, lock, catalog))
         return join(" ", fixes)
     return _general_fix(lock)
+
+
+def _framework_fix(packages: list[str]) -> Text:
+    """Return the fix for PyTorch or JAX, where that fails in a process that has loaded TensorFlow."""
+    return text(
+        f"Ask for another version of {' and '.join(packages)}. If your code never loads it beside TensorFlow, ",
+        Set("skip_checks", [FRAMEWORKS[package] for package in packages]),
+        ", or leave it out: ",
+        Set("exclude", packages),
+        ".",
+    )
 
 
 def _rocm_fix(lock: Lock, failed: list[Check]) -> str | None:

@@ -75,7 +75,7 @@ def test_old_keras_with_no_call_of_tensorflow(draft, tmp_path):
 
 def test_of_two_tensorflows_in_a_readme_the_one_of_its_keras_is_meant(draft, tmp_path):
     readme = "    pip install tensorflow==1.6 keras==2.1.5\nOn the other branch:\n    pip install tensorflow==2.2"
-    commit(tmp_path, "2020-05-01", {"net.py": "import keras\nkeras.layers.Dense", "README.md": readme})
+    commit(tmp_path, "2021-05-01", {"net.py": "import keras\nkeras.layers.Dense", "README.md": readme})
     assert draft().settings["tensorflow"] == "1.6"
 
 
