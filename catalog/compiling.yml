@@ -61,6 +61,9 @@ build_bounds: {"pyyaml>=5.4,<6.0.1": cython<3}
 # A package's own bounds win over these.
 preferred_tools:
   - {name: setuptools, version: 81.0.0}  # It has pkg_resources, which many a setup.py imports.
+  # Later versions of these two refuse a version or a bound that is not of PEP 440, such as `>=3.`.
+  - {name: setuptools, version: 65.7.0, before: "2023-01-15", pythons: "<3.12"}
+  - {name: wheel, version: 0.38.4, before: "2023-01-15", pythons: "<3.12"}
   - {name: cython, version: 0.29.37, before: "2023-07-17", pythons: "<3.13"}
 
 # If a setup.py matches one of these patterns, its build gets that package, whether or not it declares it.

@@ -27,6 +27,8 @@ class Draft:
     lists: dict[str, dict[str, str]] = field(default_factory=dict)
     #: The lines of `packages` that only the code's imports have led to, by their packages. They may be given up.
     inferred: dict[str, str] = field(default_factory=dict)
+    #: Those of them that the main code does not load when it starts.
+    dispensable: list[str] = field(default_factory=list)
     #: What the user is told beside the file.
     notes: list[Text] = field(default_factory=list)
 
@@ -51,7 +53,7 @@ class Draft:
 
     def copy(self) -> Draft:
         lists = {key: dict(items) for key, items in self.lists.items()}
-        return Draft(dict(self.values), lists, dict(self.inferred), list(self.notes))
+        return Draft(dict(self.values), lists, dict(self.inferred), list(self.dispensable), list(self.notes))
 
     @property
     def settings(self) -> dict[str, Any]:

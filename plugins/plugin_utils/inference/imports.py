@@ -37,7 +37,8 @@ class Import:
     files: list[str] = field(default_factory=list)
     #: Whether a file at the heart of the project, with TensorFlow, imports it whenever it is run.
     is_central: bool = False
-
+    #: The same for any file at the heart of the project, with TensorFlow or without.
+    is_loaded: bool = False
     #: The dotted name that needs it, where no file imports it.
     needed_by: str = ""
 
@@ -86,6 +87,8 @@ class ImportMapper:
                 left_out.setdefault("it is large, and the main code does not load it", []).append(module)
             elif name not in (*self.declared, *draft.inferred):
                 draft.infer(*self._line_for(name, found.reason))
+                if not found.is_loaded:
+                    draft.dispensable.append(name)
         self._add_notes(draft, left_out)
 
     def _add_notes(self, draft: Draft, left_out: dict[str, list[str]]) -> None:
@@ -130,13 +133,15 @@ class ImportMapper:
                 found.needed_by = found.needed_by and needed_by
                 if found.files[-1:] != [path]:
                     found.files.append(path)
-                    found.is_central = found.is_central or self._is_central(path, module)
+                    is_loaded = self._is_loaded(path, module)
+                    has_tensorflow = path in self.support.files or not self.support.files
+                    found.is_loaded |= is_loaded
+                    found.is_central |= is_loaded and has_tensorflow
         return imports
 
-    def _is_central(self, path: str, module: str) -> bool:
-        is_loaded = any(top_of(each) == module for each in self.codebase.modules[path].loads)
-        has_tensorflow = path in self.support.files or not self.support.files
-        return is_loaded and has_tensorflow and not ASIDE.search(path) and path not in self.codebase.on_demand
+    def _is_loaded(self, path: str, module: str) -> bool:
+        is_imported = any(top_of(each) == module for each in self.codebase.modules[path].loads)
+        return is_imported and not ASIDE.search(path) and path not in self.codebase.on_demand
 
     def _is_declared(self, module: str) -> bool:
         held = self.catalog.modules.held

@@ -19,6 +19,8 @@ from .trial import Trial, Tried
 ITSELF = "-e ."
 #: This many inferred packages may be given up for a conflict, before all are.
 MOST_GIVEN_UP = 8
+#: The packages that the main code does not load are given up if the search with them takes longer.
+SECONDS_FOR_EVERYTHING = 60
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,28 @@ class Settling:
 
     def settled(self, draft: Draft, bounds: dict[str, str]) -> Draft:
         """Return the nearest draft that resolves, with the `bounds` that fit. If none does, the lock says why."""
-        tried = self.trial.resolve(draft)
+        tried = self.trial.resolve(draft, SECONDS_FOR_EVERYTHING if draft.dispensable else 0)
+        if draft.dispensable and tried == Tried():  # The time is up.
+            draft = _without_dispensable(draft, "they take long to resolve")
+            tried = self.trial.resolve(draft)
         if not tried.stack:
             found = self._with_what_fits(draft, tried)
             if found is None:
                 return draft
             draft, tried = found
+        draft, tried = self._without_ballast(draft, tried)
         for bound, reason in bounds.items():
             draft = self._with_bound(draft, tried, bound, reason)
         return draft
+
+    def _without_ballast(self, draft: Draft, tried: Tried) -> tuple[Draft, Tried]:
+        """Give up the packages that the code imports only on demand, if they bring a large one such as PyTorch."""
+        heavy = set(self.trial.catalog.code.heavy) & not_none(tried.pins).keys()
+        if not (heavy and draft.dispensable):
+            return draft, tried
+        lean = _without_dispensable(draft, "they bring a large package")
+        outcome = self.trial.resolve(lean)
+        return (lean, outcome) if outcome.pins and heavy - outcome.pins.keys() else (draft, tried)
 
     def _with_what_fits(self, draft: Draft, first: Tried) -> tuple[Draft, Tried] | None:
         """Make what is declared resolve, and then add as many of the inferred packages as fit."""
@@ -152,6 +167,17 @@ class Settling:
         if stack and shortened(stack.tensorflow, 2) == shortened(not_none(tried.stack).tensorflow, 2):
             return changed
         return draft
+
+
+def _without_dispensable(draft: Draft, reason: str) -> Draft:
+    """Return the draft without the inferred packages that the main code does not load, and with a note of them."""
+    lean = draft.copy()
+    names = [name for name in draft.dispensable if name in draft.inferred]
+    for name in names:
+        lean.give_up(name)
+    lean.dispensable.clear()
+    lean.notes.append(f"Not installed, since the main code does not load them, and {reason}: {', '.join(names)}.")
+    return lean
 
 
 def _later(draft: Draft) -> Iterator[Draft]:

@@ -94,14 +94,14 @@ class Trial:
         outcome = resolve(request, self.hardware, self.catalog)
         return outcome if isinstance(outcome, Plan) else None
 
-    def resolve(self, draft: Draft) -> Tried:
-        """Resolve a draft as a lock would. A package that is only there as source counts as resolved."""
+    def resolve(self, draft: Draft, seconds: int = 0) -> Tried:
+        """Resolve a draft as a lock would, or within `seconds`. A package that is only source counts as resolved."""
         try:
             request = self.request(draft)
             plan = self.plan(request)
             if plan is None or self.sources is None:
                 return Tried(plan.stack, {}) if plan else Tried()
-            with self.sources.progress.limited_to(self.sources.lock_timeout):
+            with self.sources.progress.limited_to(seconds or self.sources.lock_timeout):
                 return self._search(request, plan, self.sources)
         except TimeIsUpError:
             return Tried()

@@ -60,7 +60,8 @@ def source_builds(
         need_compiler |= is_compiled
         against = shared.intersection(names.values())
         imports_more = any(Requirement(line).name != "setuptools" for line in needs.undeclared)
-        if is_compiled or against or imports_more:
+        # uv installs a wheel with bad bounds, and no such source package. So that one is built in a step of its own.
+        if is_compiled or against or imports_more or needs.has_bad_bounds:
             against |= shared & {plan.stack.package, "numpy"}
         has_conda_packages = user.request.conda_packages or user.conda.from_conda
         if is_compiled and (has_conda_packages or _includes_a_known_header(file, sources, catalog)):  # It may link one.

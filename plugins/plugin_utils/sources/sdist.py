@@ -41,6 +41,8 @@ class SourceNeeds:
     has_c: bool
     #: The date of its newest file.
     day: date
+    #: Whether one of its requirements has a bound that uv refuses.
+    has_bad_bounds: bool = False
 
 
 class _Contents(NamedTuple):
@@ -75,7 +77,9 @@ def needs_in(texts: dict[str, str], names: list[str], day: date) -> SourceNeeds:
     stems = {name.rpartition(".")[0] for name in names if not name.endswith(".pyx")}
     if any(name.endswith(".pyx") and name.removesuffix(".pyx") not in stems for name in compiled):
         undeclared.add("cython")
-    return SourceNeeds(declared=declared, undeclared=sorted(undeclared), has_c=bool(compiled), day=day)
+    recorded = [line.strip() for name in texts if name.endswith("requires.txt") for line in texts[name].splitlines()]
+    has_bad_bounds = any(line[:1].isalnum() and not _is_requirement(line) for line in recorded)
+    return SourceNeeds(declared, sorted(undeclared), has_c=bool(compiled), day=day, has_bad_bounds=has_bad_bounds)
 
 
 def headers_included(archive: Path) -> set[str]:
@@ -118,10 +122,20 @@ def recorded_dependencies(archive: Path, name: str, version: str) -> SourcePacka
                 extras.append(_valid_extra(extra))
                 markers.append(f'extra == "{extras[-1]}"')
         else:
-            lines.append(f"{line}; {' and '.join(markers)}" if markers else line)
+            mended = without_bad_bounds(line)
+            lines.append(f"{mended}; {' and '.join(markers)}" if markers else mended)
     if not all(map(_is_requirement, lines)):
         return None
     return SourcePackage(name, version, tuple(lines), tuple(dict.fromkeys(extras)))
+
+
+def without_bad_bounds(line: str) -> str:
+    """Return a requirement as it is, or without its bounds if those are what is wrong with it, as in `>=3.`."""
+    try:
+        return str(Requirement(line))
+    except InvalidRequirement:
+        requirement, separator, marker = line.partition(";")
+        return re.split(r"[\s(<>=!~]", requirement)[0] + separator + marker
 
 
 def _valid_extra(name: str) -> str:

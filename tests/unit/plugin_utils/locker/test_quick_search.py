@@ -118,8 +118,8 @@ def test_setup_requires_are_among_the_build_tools(files, project, index):
     assert "zeta" in project.lock("acme").builds["acme"].tools
 
 
-def test_an_extra_of_an_old_source_package_may_have_spaces_in_its_name(project, index):
-    requires = "numpy\n[tensorflow with gpu]\ntensorflow-gpu"
+def test_an_extra_of_an_old_source_package_may_have_spaces_in_its_name_and_a_bound_that_is_none(project, index):
+    requires = "numpy\n[tensorflow with gpu]\ntensorflow-gpu>=1."
     publish_old_source(index, "acme", "1.0", "setup(install_requires=['numpy'])", requires)
     assert project.lock("acme").packages["acme"] == "1.0"
 
