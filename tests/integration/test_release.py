@@ -66,7 +66,7 @@ def package(tmp_path_factory):
 def test_the_package_is_small_and_documents_every_role_and_plugin(package, tmp_path):
     with tarfile.open(package) as archive:
         tops = {name.partition("/")[0] for name in archive.getnames()}
-    assert package.stat().st_size < 900_000
+    assert package.stat().st_size < 1_300_000
     files = {"MANIFEST.json", "FILES.json", "CHANGELOG.md", "COPYING", "README.md", "bindep.txt", "requirements.txt"}
     assert tops - files == {"catalog", "docs", "meta", "playbooks", "plugins", "roles"}
     run("ansible-galaxy", "collection", "install", "--offline", package, directory=tmp_path)

@@ -137,12 +137,13 @@ def _pip_files() -> dict[str, Any]:
     if sys.platform == "darwin":
         of_the_user.append(Path.home() / "Library/Application Support/pip/pip.conf")
     paths = [*system, Path("/etc/pip.conf"), *([] if os.path.isfile(named) else of_the_user)]
-    parser = configparser.RawConfigParser(strict=False)
+    parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes="#")
     parser.optionxform = lambda optionstr: optionstr.lower().replace("_", "-")  # type: ignore[method-assign]
     for path in (*paths, Path(named)):
         with _reading(path) as content:
-            parser.read_string(content)
-    return {key: value for name in PIP_SECTIONS if name in parser for key, value in parser[name].items() if value}
+            parser.read_file(content.splitlines())
+    sections = [parser[name] for name in PIP_SECTIONS if name in parser]
+    return {key: value.strip("\"'") for section in sections for key, value in section.items() if value}
 
 
 def _uv_files(project: Path | None) -> dict[str, Any]:

@@ -23,6 +23,7 @@ def home(tmp_path, monkeypatch):
     "files",
     [
         {".config/pip/pip.conf": f"[global]\nindex-url = {ONE}"},
+        {".config/pip/pip.conf": f'[global]\rindex-url = "{ONE}"  # ours\r'},
         {".pip/pip.conf": f"\ufeff[global]\r\nindex-url = {TWO}\r\n[install]\r\nindex_url: {ONE}\r\n"},
         {
             ".config/uv/uv.toml": f'[[index]]\nurl = "{ONE}"\ndefault = true',
