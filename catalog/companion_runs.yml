@@ -239,6 +239,21 @@
   tf-models-official: {version: "2.16.0"}
   tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.18.0"], keras2: true}
   transformers: {version: "4.57.6", keras2: true}
+"2.17":
+  tensorboard: {version: "2.17.1"}
+  tensorboard-plugin-profile: {version: "2.24.2"}
+  keras: {version: "3.15.1"}
+  tf-keras: {version: "2.17.0"}
+  tensorflow-hub: {version: "0.16.1", keras2: true}
+  tensorflow-text: {version: "2.17.0"}
+  tensorflow-probability: {version: "0.24.0", keras2: true}
+  tensorflow-io: {version: "0.37.1"}
+  tensorflow-addons: {}
+  tensorflow-datasets: {version: "4.9.10", bounds: ["tensorflow-metadata<=1.17.3"]}
+  tensorflow-decision-forests: {version: "1.10.1"}
+  tensorflow-model-optimization: {version: "0.8.1", keras2: true}
+  tf-models-official: {version: "2.17.0"}
+  tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.16.2"], keras2: true}
 "2.18":
   tensorboard: {version: "2.18.0"}
   tensorboard-plugin-profile: {version: "2.24.2"}
@@ -279,6 +294,30 @@
   tensorflow-hub: {version: "0.16.1", keras2: true}
   tensorflow-text: {version: "2.20.1"}
   tensorflow-probability: {version: "0.25.0", keras2: true}
+  tensorflow-io: {}
+  tensorflow-addons: {}
+  tensorflow-datasets: {version: "4.9.10"}
+  tensorflow-decision-forests: {}
+  tensorflow-model-optimization: {version: "0.8.1", keras2: true}
+  tf-models-official: {version: "2.20.0"}
+  tf2onnx: {version: "1.17.0", keras2: true}
+  transformers: {version: "4.57.6", keras2: true}
+"2.21":
+  tensorboard: {version: "2.22.0"}
+  tensorboard-plugin-profile: {version: "2.24.2"}
+  keras: {version: "3.16.0"}
+  tf-keras: {version: "2.21.0"}
+  tensorflow-hub: {version: "0.16.1", keras2: true}
+  tensorflow-text: {version: "2.21.1"}
+  tensorflow-probability: {version: "0.25.0", keras2: true}
+  tensorflow-io: {}
+  tensorflow-addons: {}
+  tensorflow-datasets: {version: "4.9.10"}
+  tensorflow-decision-forests: {}
+  tensorflow-model-optimization: {version: "0.8.1", keras2: true}
+  tf-models-official: {}
+  tf2onnx: {version: "1.17.0", keras2: true}
+  transformers: {version: "4.57.6", keras2: true}
 "2.22":
   tensorboard: {version: "2.22.0"}
   tensorboard-plugin-profile: {version: "2.24.2", requires: ["tensorboard"]}

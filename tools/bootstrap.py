@@ -44,6 +44,8 @@ def _ensure_venv(pins: str) -> None:
             raise PermissionError
         print(f"Setting up the controller's tools in {VENV} ...", file=sys.stderr)
         if not ((VENV / "bin/python").exists() and _stamp("run").exists()):
+            if VENV.is_symlink():  # What it leads to is not ours to clear.
+                VENV.unlink()
             venv.create(VENV, clear=True, symlinks=True, with_pip=False)
         with tempfile.TemporaryDirectory() as scratch:
             command = [str(VENV / "bin/python"), *_pip(Path(scratch)), "install", "--quiet", "--no-deps", "--no-user"]

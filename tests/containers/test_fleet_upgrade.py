@@ -42,7 +42,7 @@ def on(name, *command, user="tester"):
 
 
 def test_a_model_stops_the_upgrade_and_a_check_the_switch_until_both_are_mended(inventory, tmp_path):
-    tfrig = Command(tmp_path, "", tmp_path / "cache").at(tmp_path / "project")
+    tfrig = Command(tmp_path, None, tmp_path / "cache").at(tmp_path / "project")
 
     def reports(*words, status=0):
         output = tfrig(*words, "-i", inventory, "--json", status=status).stdout

@@ -26,7 +26,6 @@ def pattern_of(shown):
 def test_each_command_prints_what_the_page_shows(tmp_path, cache_dir, x86_64):
     project = tmp_path / "thesis"
     project.mkdir()
-    (project / "train.py").write_text(example(PAGE, "python"))
     variables = {
         **os.environ,
         "CHECKOUT": str(CHECKOUT),
@@ -37,6 +36,8 @@ def test_each_command_prints_what_the_page_shows(tmp_path, cache_dir, x86_64):
     steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(examples(PAGE, "console")), re.MULTILINE)
     assert len(steps) > 5
     for command, shown in steps:
+        if "train.py" in command:
+            (project / "train.py").write_text(example(PAGE, "python"))
         script = f'exec 2>&1; tfrig() {{ "$CHECKOUT/run" tfrig "$@"; }}; {command}'
         result = subprocess.run(
             ["sh", "-c", script], cwd=project, env=variables, stdout=subprocess.PIPE, text=True, check=False

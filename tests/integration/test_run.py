@@ -40,6 +40,16 @@ def test_it_starts_in_a_clone_that_converts_line_endings(tmp_path):
     assert b"\r" not in (tmp_path / "clone/tools/pins/run.txt").read_bytes() + (tmp_path / "clone/.ci/run").read_bytes()
 
 
+def test_a_venv_that_is_a_link_to_another_does_not_empty_that_one(tmp_path):
+    checkout = copy_checkout(tmp_path / "checkout")
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/work").touch()
+    (checkout / ".venv").symlink_to(tmp_path / "theirs")
+    offline = {**os.environ, "PIP_NO_INDEX": "1"}
+    subprocess.run([checkout / "run", "plan.yml"], env=offline, capture_output=True, check=False)
+    assert (checkout / ".venv/pyvenv.cfg").exists() and os.listdir(tmp_path / "theirs") == ["work"]
+
+
 def test_with_only_the_python_of_ubuntu_20_04_it_says_how_to_go_on():
     hide = "import os, runpy; os.access = lambda *_: False; runpy.run_path('run', run_name='__main__')"
     said = subprocess.run(

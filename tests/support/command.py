@@ -17,7 +17,8 @@ class Command:
     """`tfrig`, started in `directory`, with a ROOT and a cache of the test's."""
 
     directory: Path
-    root: Path
+    #: None leaves it to each host.
+    root: Path | None
     cache: Path
     checkout: Path = CHECKOUT
     #: The value of TFRIG_SET.
@@ -29,8 +30,8 @@ class Command:
 
     def start(self, *words, variables=(), **keywords):
         """Start the command. The machine's own GPU, if it has one, is declared away."""
-        own = {"TFRIG_ROOT": self.root, "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": self.settings}
-        own["JUPYTER_DATA_DIR"] = self.root.parent / "jupyter"
+        own = {"TFRIG_ROOT": self.root or "", "TFRIG_CACHE_DIR": self.cache, "TFRIG_SET": self.settings}
+        own["JUPYTER_DATA_DIR"] = (self.root or self.cache).parent / "jupyter"
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **keywords}
         command = [sys.executable, "-c", START, self.checkout, *words]
         environment = {**os.environ, **own, **dict(variables)}
