@@ -21,6 +21,12 @@ import tensorflow as tf
 layers = [tf.keras.layers.Dense(4, "relu", input_shape=(3,)), tf.keras.layers.Dense(1)]
 tf.keras.Sequential(layers).save("/home/tester/net")
 """
+SMOKE = """
+import os, sys, tensorflow as tf
+tf.keras.models.load_model("net")
+if os.path.exists("/tmp/broken"):
+    sys.exit("this host is broken")
+"""
 PREDICT = """
 import tensorflow as tf
 print(tf.__version__, "%.5f" % tf.keras.models.load_model("/home/tester/net")(tf.ones((1, 3)))[0, 0])
@@ -57,9 +63,8 @@ def test_a_model_stops_the_upgrade_and_a_check_the_switch_until_both_are_mended(
         subprocess.run(["cp", "-r", homes[0] / "net", target], check=True)
     old, prediction = on(NAMES[0], PYTHON, "-c", PREDICT)
 
-    smoke = "import os, tensorflow as tf\ntf.keras.models.load_model('net')\nassert not os.path.exists('/tmp/broken')"
     settings = "tensorflow: '2.15'\npython: '3.11'\nmodels: [net]\nchecks: {smoke: python tests/smoke.py}\n"
-    write(tfrig.directory, {"tfrig.yml": settings, "tests/smoke.py": smoke})
+    write(tfrig.directory, {"tfrig.yml": settings, "tests/smoke.py": SMOKE})
     for report in reports("install", NEWEST, status=1):
         assert "keras2" in report["envs"]["default"]["problems"][0]["fix"] and not report["switched"]
     staged = reports("install", NEWEST, "--with=keras2", "--no-switch")
@@ -68,7 +73,7 @@ def test_a_model_stops_the_upgrade_and_a_check_the_switch_until_both_are_mended(
     on(NAMES[1], "touch", "/tmp/broken")
     first, second = reports("switch", status=1)
     assert first["problems"][0]["code"] == "fleet-not-staged"
-    assert "AssertionError" in second["envs"]["default"]["problems"][0]["message"]
+    assert "this host is broken" in second["envs"]["default"]["problems"][0]["message"]
     assert [on(name, PYTHON, "-c", PREDICT) for name in NAMES] == [[old, prediction]] * 2
 
     on(NAMES[1], "rm", "/tmp/broken")
