@@ -7,6 +7,7 @@ import json
 import tarfile
 import zipfile
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 
 from packaging.utils import canonicalize_name
@@ -136,6 +137,7 @@ class Registries(Mirror):
             for path, text in {"PKG-INFO": metadata(name, version, ()), "setup.py": "", **files}.items():
                 member = tarfile.TarInfo(f"{stem}/{path}")
                 member.size = len(text)
+                member.mtime = datetime.fromisoformat(day).timestamp()
                 archive.addfile(member, io.BytesIO(text.encode()))
         self._upload(name, f"{stem}.tar.gz", Upload(content.getvalue(), day, pythons))
 

@@ -108,4 +108,6 @@ def _process_settings(run_dir: Path) -> Iterator[None]:
 
 def _clean_up_after_signal(console: Console, run_dir: Path) -> None:
     shutil.rmtree(run_dir, ignore_errors=True)
-    console.error("tfrig: interrupted.")
+    console.pause()
+    # The signal may have come in the middle of a write to sys.stderr, which would refuse a second one.
+    os.write(sys.stderr.fileno(), b"tfrig: interrupted.\n")

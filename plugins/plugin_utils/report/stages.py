@@ -8,7 +8,6 @@ from ...module_utils.common.lock import Stack
 from ...module_utils.common.text import Text
 from ..catalog.loader import shipped_catalog
 from ..lockfile.text import notable_changes
-from ..workflow import keras_change
 from ..workflow.doctor import Examined
 from ..workflow.results import Failed, Live, Locked, Machine, Planned, Stage, Staged, Stop, Verified
 from ..workflow.rollback import RolledBack
@@ -40,7 +39,7 @@ def warnings_of(env: Stage) -> list[Problem]:
 
 def advance_warnings(env: Stage) -> list[Problem]:
     """Return the warnings that an install gives before it downloads anything."""
-    return [warning for warning in warnings_of(env) if warning.code == keras_change.CODE]
+    return [warning for warning in warnings_of(env) if warning.code == "keras-changes"]
 
 
 def repairs_of(env: Stage) -> list[Text]:

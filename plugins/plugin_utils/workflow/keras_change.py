@@ -10,7 +10,6 @@ from ..explain.user_files import KERAS_3, has_keras_3
 from .results import Locked, Machine, Observed, Planned
 from .session import Session
 
-CODE = "keras-changes"
 P = TypeVar("P", bound=Planned | Locked)
 
 
@@ -38,4 +37,4 @@ def warn_of_keras_3(session: Session, _machine: Machine, env: P) -> P:
         Setting("models"),
         ".",
     )
-    return replace(env, warnings=(*env.warnings, Problem(CODE, message, fix)))
+    return replace(env, warnings=(*env.warnings, Problem("keras-changes", message, fix)))

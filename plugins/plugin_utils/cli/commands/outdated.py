@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..job import Job
     from ..record import Result
 
-HELP = """Show the locked packages that have a newer version, and what holds each back.
+HELP = """Show what could be newer, and what holds it back.
 
 Beside the locked version it shows the one that `tfrig update` would take, and the newest. It writes nothing.
 """

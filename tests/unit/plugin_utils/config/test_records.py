@@ -48,8 +48,9 @@ def test_a_description_is_made_of_sentences_that_suit_both_adapters(key):
 
 @pytest.mark.parametrize("key", [key for key, record in SETTINGS.items() if record.secret])
 def test_a_secret_is_in_no_error_and_in_none_of_its_causes(key):
+    command_with_a_list = [["hunter2"]]
     with pytest.raises(BadValueError) as error:
-        SETTINGS[key].read({key: {"pypi": "hunter2 x"}})
+        SETTINGS[key].read({key: {"pypi": command_with_a_list if key == "checks" else "hunter2 x"}})
     assert "hunter2" not in str(error.value)
     assert error.value.__suppress_context__
 

@@ -15,6 +15,13 @@ def test_a_source_package_gets_tools_of_its_own(project, index):
     assert "flit-core" not in lock.packages
 
 
+def test_an_old_source_package_gets_tools_that_take_its_bounds(project, index):
+    index.publish("setuptools", "65.7.0")
+    index.publish("wheel", "0.38.4")
+    index.publish_source("acme", "1.0", {}, day="2021-06-01")
+    assert project.lock("acme").builds["acme"].tools == {"setuptools": "65.7.0", "wheel": "0.38.4"}
+
+
 def test_an_older_wheel_is_preferred_to_newer_source(project, index):
     index.publish("acme", "1.0")
     index.publish_source("acme", "2.0", {})
