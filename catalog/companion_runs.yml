@@ -254,6 +254,7 @@
   tensorflow-model-optimization: {version: "0.8.1", keras2: true}
   tf-models-official: {version: "2.17.0"}
   tf2onnx: {version: "1.17.0", bounds: ["onnx<=1.16.2"], keras2: true}
+  transformers: {version: "4.57.6", keras2: true}
 "2.18":
   tensorboard: {version: "2.18.0"}
   tensorboard-plugin-profile: {version: "2.24.2"}

@@ -10,6 +10,7 @@
       community.docker.docker_container:
         name: "{{ item }}"
         state: absent
+        timeout: 600  # A busy disk takes minutes to delete the libraries of CUDA.
         force_kill: true
         keep_volumes: false
       loop: "{{ [inventory_hostname] + spare_containers | default([]) }}"
