@@ -23,6 +23,8 @@ ANY_MACHINE = "x86_64-avx2-nogpu"
 
 def draft_project(session: Session, root: Path, paths: Sequence[Path], given: dict[str, Any]) -> Draft:
     """Read the project at `root`, or only these paths. `given` has the settings that the user has chosen."""
+    if not (paths or root.exists()):  # The run will make that directory.
+        return Draft()
     trial = _trial(session, root, given)
     with session.sources.progress.reported(session.remote.say, "reading the project"):
         return ProjectReader(trial, paths, session.settings.cache_dir).draft()

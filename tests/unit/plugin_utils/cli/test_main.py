@@ -26,6 +26,10 @@ def test_a_plan_for_a_declared_gpu_writes_nothing(tfrig, tmp_path, x86_64):
     assert list(tmp_path.rglob("*")) == [tfrig.directory]
 
 
+def test_a_project_may_be_named_before_its_directory_is_there(tfrig):
+    assert tfrig.env("--project", tfrig.directory / "new", "plan", "2.16")["tensorflow"] == "2.16.2"
+
+
 def test_the_project_is_found_from_below_and_an_option_wins_over_it(tfrig):
     (tfrig.directory / "tfrig.yml").write_text("name: mine\ntensorflow: 2.10\n")
     assert tfrig.at(tfrig.directory / "a/b").report("plan")["envs"]["mine"]["tensorflow"] == "2.10.1"
