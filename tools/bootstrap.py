@@ -44,9 +44,7 @@ def _ensure_venv(pins: str) -> None:
             raise PermissionError
         print(f"Setting up the controller's tools in {VENV} ...", file=sys.stderr)
         if not ((VENV / "bin/python").exists() and _stamp("run").exists()):
-            if VENV.is_symlink():  # What it leads to is not ours to clear.
-                VENV.unlink()
-            venv.create(VENV, clear=True, symlinks=True, with_pip=False)
+            _create_venv()
         with tempfile.TemporaryDirectory() as scratch:
             command = [str(VENV / "bin/python"), *_pip(Path(scratch)), "install", "--quiet", "--no-deps", "--no-user"]
             command += ["--disable-pip-version-check", "--require-hashes", "-r", str(PINS / f"{pins}.txt")]
@@ -58,6 +56,19 @@ def _ensure_venv(pins: str) -> None:
                     "HTTPS_PROXY or PIP_CERT for your site, and run this again."
                 )
         _stamp(pins).touch()
+
+
+def _create_venv() -> None:
+    """Make an empty .venv, in place of one that ./run has made before. Exit if the user's own is there."""
+    if VENV.is_symlink():  # What it leads to is not ours to clear.
+        VENV.unlink()
+    elif any(VENV.glob("installed-*")):
+        shutil.rmtree(VENV)
+    elif any(VENV.glob("*")):
+        sys.exit(f"{VENV} was not made by ./run, which needs that name. Move it away, and run this again.")
+    VENV.mkdir(exist_ok=True)
+    (VENV / "installed-nothing").touch()  # It marks the directory as ours, should pip be interrupted.
+    venv.create(VENV, symlinks=True, with_pip=False)
 
 
 def fill_wheelhouse() -> None:

@@ -50,6 +50,19 @@ def test_a_venv_that_is_a_link_to_another_does_not_empty_that_one(tmp_path):
     assert (checkout / ".venv/pyvenv.cfg").exists() and os.listdir(tmp_path / "theirs") == ["work"]
 
 
+def test_a_venv_of_the_users_own_is_left_alone_and_an_unfinished_one_is_made_anew(tmp_path):
+    checkout = copy_checkout(tmp_path / "tfrig")
+    (checkout / ".venv").mkdir()
+    (checkout / ".venv/work").touch()
+    offline = {"env": {**os.environ, "PIP_NO_INDEX": "1"}, "capture_output": True, "text": True}
+    assert "Move it away" in subprocess.run([checkout / "run", "plan.yml"], **offline, check=False).stderr
+    assert os.listdir(checkout / ".venv") == ["work"]
+
+    (checkout / ".venv/work").unlink()
+    for _ in range(2):
+        assert "pip could not install" in subprocess.run([checkout / "run", "plan.yml"], **offline, check=False).stderr
+
+
 def test_with_only_the_python_of_ubuntu_20_04_it_says_how_to_go_on():
     hide = "import os, runpy; os.access = lambda *_: False; runpy.run_path('run', run_name='__main__')"
     said = subprocess.run(
