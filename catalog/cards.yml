@@ -55,6 +55,9 @@ cards:
     gfx1200: [RX 9060]
     gfx1201: [RX 9070, R9700]
 
+# The cards and the types of machine that come only with an Arm CPU.
+arm: [GH200, GB200, GB300, GB10, DGX Spark, g5g]
+
 # The card in each machine type of AWS and Google Cloud whose own name does not say it.
 # A typed name matches a machine if it has all of the machine's words.
 machines:
@@ -62,4 +65,4 @@ machines:
    g5: A10, g5g: T4, g6: L4, gr6: L4, g6e: L40, g7e: RTX PRO 6000 Blackwell, p6 b200: B200, p6 b300: B300,
    a2 highgpu: A100, a2 megagpu: A100,
    a2 ultragpu: A100, a3 highgpu: H100, a3 megagpu: H100, a3 edgegpu: H100, a3 ultragpu: H200, a4 highgpu: B200,
-   a4x highgpu: GB200, g2 standard: L4, g4 standard: RTX PRO 6000 Blackwell}
+   a4x highgpu: GB200, p6e gb200: GB200, g2 standard: L4, g4 standard: RTX PRO 6000 Blackwell}

@@ -4,6 +4,8 @@
 #                 older than the card.
 #   ptxas:        versions that can compile for it, as XLA must
 #   tensorrt:     versions that accept it. TensorRT refuses a GPU that it does not know.
+#   nccl:         versions with machine code for it, where some lack that
+#   prefers:      versions that are tuned for it. A plan takes those if the wheel can use them.
 #   driver:       the first driver branch that knows it
 #   last_driver:  the last one, where NVIDIA has named it
 #   chips:        prefixes of the chips' names in pci.ids; the longest match counts
@@ -34,14 +36,14 @@ nvidia:
   - {capability: "8.6", name: Ampere, cuda: ">=11", cudnn: ">=8", ptxas: ">=11.1", tensorrt: ">=7.2.1",
      driver: 455, chips: [GA10]}
   - {capability: "8.9", name: Ada, cuda: ">=11", cudnn: ">=8", ptxas: ">=11.8", tensorrt: ">=8.5",
-     driver: 520, chips: [AD10]}
+     prefers: {cuda: ">=11.8", cudnn: ">=8.6"}, driver: 520, chips: [AD10]}
   - {capability: "9.0", name: Hopper, cuda: ">=11.8", cudnn: ">=8.6", ptxas: ">=11.8", tensorrt: ">=8.5",
      driver: 520, chips: [GH10]}
   - {capability: "10.0", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.8", tensorrt: ">=10.8",
-     driver: 570, chips: [GB100, GB102]}
+     nccl: ">=2.25", driver: 570, chips: [GB100, GB102]}
   - {capability: "10.3", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.9", tensorrt: ">=10.8",
-     driver: 575, chips: [GB11]}
+     nccl: ">=2.25", prefers: {cuda: ">=12.9", cudnn: ">=9.11"}, driver: 575, chips: [GB11]}
   - {capability: "12.0", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.8", tensorrt: ">=10.8",
-     driver: 570, chips: [GB202, GB203, GB205, GB206, GB207]}
+     nccl: ">=2.25", driver: 570, chips: [GB202, GB203, GB205, GB206, GB207]}
   - {capability: "12.1", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.9", tensorrt: ">=10.8",
-     driver: 580, chips: [GB20B]}
+     nccl: ">=2.25", prefers: {cuda: ">=12.9"}, driver: 580, chips: [GB20B]}

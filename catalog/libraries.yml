@@ -78,7 +78,13 @@ builds:
     source: pypi
     package: nvidia-cuda-nvcc-cu12
     cuda: ">=12,<13"
-    versions: [12.0.140, 12.1.105, 12.2.140, 12.3.107, 12.4.131, 12.5.82, 12.6.85, 12.8.93, 12.9.86]
+    versions: [12.0.140, 12.1.105, 12.2.140, 12.3.107, 12.4.131, 12.5.82, 12.6.85]
+  # No ptxas of CUDA 11 knows Blackwell, and these read the PTX that XLA writes with CUDA 11.
+  - component: ptxas
+    source: pypi
+    package: nvidia-cuda-nvcc-cu12
+    cuda: ">=11,<13"
+    versions: [12.8.93, 12.9.86]
 
   - component: nvshmem
     source: pypi

@@ -88,6 +88,13 @@
   libraries: {cudnn: "<9.24"}
   reason: with cuDNN 9.3 and 9.5 its convolutions are reported to find no algorithm, and 9.24 to repair that
 
+# What XLA needs on a GPU that it does not know
+
+- releases: "==2.18.*"
+  gpus: ">=10.0"
+  xla_flags: ["--xla_gpu_enable_triton_gemm=false"]
+  reason: its Triton aborts on a matrix product in float16, so XLA is told to leave those to cuBLAS
+
 # Checks that a release cannot take. Every release trains, saves and loads.
 
 - releases: "<1.4"

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from plugins.module_utils.common.components import TITLES
 from plugins.module_utils.common.fs import digest_of
 from plugins.module_utils.common.text import Words
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
@@ -21,7 +22,7 @@ from plugins.plugin_utils.config.request import Request
 from plugins.plugin_utils.explain import render
 from plugins.plugin_utils.report.host import components
 from plugins.plugin_utils.resolver.gpu_constraints import ptx_to_compile
-from plugins.plugin_utils.resolver.model import Plan, Refusal
+from plugins.plugin_utils.resolver.model import Cause, Plan, Refusal
 from plugins.plugin_utils.resolver.resolve import resolve
 
 RESULTS = COLLECTION / "tests/matrix.yml"
@@ -47,9 +48,17 @@ on a machine that reaches them. See [what is not tested](tested.md).
 GRID = """
 ## GPU generations
 
-What each series does on each compute capability, by the code in its wheel. *Native*: every family of kernels has
-machine code. *PTX*: the driver compiles some, and must be of that branch or newer. *No*: there is no code, or with a
-mark (*), the release's CUDA or cuDNN does not know the GPU. [The page on GPUs](gpus.md) says more.
+What each series does on each compute capability, by the code in its wheel and its libraries. No GPU has run any cell.
+
+| Cell | Meaning |
+| --- | --- |
+| native | Every family of kernels has machine code. |
+| PTX, 520 | The driver compiles some kernels, and must be of that branch or newer. |
+| + CUDA 11.8 | The plan takes [newer libraries](gpus.md#old-releases-on-new-gpus) than it would without that GPU. |
+| + patch | tfrig [patches the wheel](gpus.md#old-releases-on-new-gpus). |
+| unproven | CUDA or cuDNN predates the GPU, and has PTX that may be enough. Set `allow_unsupported_gpu` to try it. |
+| no: C++ | That family of kernels has no code for the GPU. |
+| no: CUDA | That library does not support the GPU. |
 
 """
 COMPANIONS = """
@@ -184,10 +193,25 @@ def _on_gpu(series: str, capability: str) -> str:
     catalog = shipped_catalog()
     outcome = resolve(Request(series, "cuda"), parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog), catalog)
     if isinstance(outcome, Refusal):
-        return "no" if outcome.cause.kind in ("gpu-without-code", "gpu-partial-code") else "no*"
+        return _refused_on_gpu(outcome.cause)
     assert outcome.wheel.cuda and outcome.needs.nvidia_driver
     is_native = not ptx_to_compile(outcome.wheel.cuda, capability, catalog)
-    return "native" if is_native else f"PTX, {shortened(outcome.needs.nvidia_driver, 1)}"
+    cell = "native" if is_native else f"PTX, {shortened(outcome.needs.nvidia_driver, 1)}"
+    usual = resolve(Request(series, "cuda"), parse_hardware(None, {}, catalog), catalog)
+    cuda = outcome.stack.components["cuda"]
+    if isinstance(usual, Plan) and parts(cuda) > parts(usual.stack.components["cuda"]):
+        cell += f" + CUDA {cuda}"
+    return f"{cell} + patch" if outcome.patches else cell
+
+
+def _refused_on_gpu(reason: Cause) -> str:
+    if reason.kind == "gpu-unproven":
+        return "unproven"
+    if reason.kind == "gpu-without-code":
+        return "no: C++"
+    if reason.kind == "gpu-partial-code":
+        return "no: element-wise"
+    return f"no: {TITLES[reason.facts['component']]}"
 
 
 def _companion_rows() -> Iterator[list[str]]:

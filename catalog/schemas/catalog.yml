@@ -91,7 +91,7 @@ properties:
       additionalProperties: false
       required: [releases, reason]
       minProperties: 3
-      dependentRequired: {beside: [bounds]}
+      dependentRequired: {beside: [bounds], xla_flags: [gpus]}
       properties:
         releases: {$ref: "#/$defs/range"}
         reason: {type: string, minLength: 10}
@@ -105,6 +105,7 @@ properties:
         variables: {type: object, additionalProperties: {type: string}}
         gpus: {$ref: "#/$defs/range"}
         libraries: {$ref: "#/$defs/ranges"}
+        xla_flags: {$ref: "#/$defs/words"}
         keras2: {type: string}
         extra: {type: string}
         pythons: {$ref: "#/$defs/range"}
@@ -190,20 +191,29 @@ properties:
             cudnn: {$ref: "#/$defs/range"}
             ptxas: {$ref: "#/$defs/range"}
             tensorrt: {$ref: "#/$defs/range"}
+            nccl: {$ref: "#/$defs/range"}
+            prefers: {$ref: "#/$defs/ranges"}
             driver: {type: integer}
             last_driver: {type: integer}
             chips: {$ref: "#/$defs/words"}
 
   cards:
     additionalProperties: false
-    required: [cards, machines]
+    required: [cards, arm, machines]
     properties:
+      arm: {$ref: "#/$defs/words"}
       cards:
         additionalProperties: false
         properties:
           nvidia: {propertyNames: {$ref: "#/$defs/version"}, additionalProperties: {$ref: "#/$defs/words"}}
           amd: {propertyNames: {pattern: '^gfx[0-9a-f]+$'}, additionalProperties: {$ref: "#/$defs/words"}}
       machines: {additionalProperties: {type: string}}
+
+  patches:
+    additionalProperties:
+      additionalProperties:
+        required: [before, after]
+        additionalProperties: {type: string, pattern: '^[0-9a-f]{64}$'}
 
   sources:
     required: [tensorflow, bazel]

@@ -47,6 +47,7 @@ properties:
       op_standard: {type: string, pattern: '^c\+\+\d\d$(?!\n)'}
       linked: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {$ref: "#/$defs/name"}}
       variables: {$ref: "#/$defs/variables"}
+      xla_flags: {type: array, items: {type: string, pattern: '^--xla_\w+=\w+$(?!\n)'}}
       programs: {$ref: "#/$defs/names"}
       supplied: {type: object, propertyNames: {$ref: "#/$defs/name"}, additionalProperties: {$ref: "#/$defs/name"}}
   sections: {$ref: "#/$defs/lists"}
@@ -83,6 +84,17 @@ properties:
         bounds: {type: array, items: {type: string, pattern: '^[a-z0-9][a-z0-9-]*<=?\d[\w.!]*$(?!\n)'}}
         packages: {$ref: "#/$defs/names"}
         extras: {type: array, items: {enum: [keras2]}}
+  patches:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [name, file, before, after]
+      properties:
+        name: {enum: [portable-ptx]}
+        file: {type: string, pattern: '^tensorflow/\w[\w.]*$(?!\n)'}
+        before: {type: string, pattern: '^[0-9a-f]{64}$(?!\n)'}
+        after: {type: string, pattern: '^[0-9a-f]{64}$(?!\n)'}
   indexes: {type: string}
   optimizations: {type: array, items: {type: string}}
   warnings:

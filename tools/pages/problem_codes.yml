@@ -37,22 +37,25 @@ GPUs:
   fabric-not-ready: The fabric manager of a host with an NVSwitch is not running.
   gfx-overridden: A Radeon runs as another model of its family, which AMD does not support.
   gfx-unknown: Neither the driver nor the catalog knows this AMD GPU.
+  feature-limited: On this GPU, TensorFlow goes without one feature, which the warning names.
   gfx-unsupported: This TensorFlow or its ROCm does not accept the AMD GPU.
   gpu-busy: Other jobs use the GPU, so tfrig cannot check it or replace its driver.
   gpu-denied: This user cannot open `/dev/kfd`, through which ROCm reaches the GPU.
   gpu-ignored: TensorFlow cannot use one of the host's GPUs, so the plan leaves that GPU out.
   gpu-known-fault: Some of this release's kernels are known not to load on the GPU.
   gpu-through-ptx: The wheel has no machine code for the GPU, so the driver compiles kernels at their first use.
-  gpu-too-new: The CUDA or cuDNN of this release does not know the GPU.
+  gpu-too-new: The CUDA or cuDNN of this release does not know the GPU. From 2.5 on, it may work all the same.
   gpu-too-old: This release or its libraries have no code for so old a GPU.
   gpu-unknown: Neither the driver nor the catalog knows this NVIDIA GPU.
   gpu-unseen: The driver lists a GPU that CUDA or TensorFlow does not find.
   gpu-untried: This release may not work on the GPU. Verification decides.
-  gpu-without-nccl: The NCCL inside the wheel has no code for the GPU. A single GPU does not need it.
+  gpu-without-nccl: The wheel's NCCL has no code for the GPU. A single GPU does not need it.
   gpus-hidden: An environment variable hides some of the GPUs, which are therefore not checked.
   host-package-missing: ROCm needs a system package that the host lacks.
   no-gpu-checked: The environment is for a GPU, and no GPU was there to check it on.
   rocm-unavailable: The ROCm that this TensorFlow needs is not offered for the host's system.
+  patch-mismatch: The wheel needs a patch for this GPU, and does not have the bytes that the patch expects.
+  wheel-patched: The wheel's element-wise kernels are patched, so that a GPU after Hopper can load them.
 The driver:
   apt-failed: An apt command has failed.
   apt-locked: Another program has used apt for longer than tfrig waits.

@@ -15,9 +15,9 @@ from .text import Words
 
 LOCK_FORMAT = 1
 #: The keys that a stored lock leaves out where they are empty: at its top, and in two of its parts.
-OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes", "sections", "dependencies", "repairs")
+OPTIONAL_PARTS = ("optimizations", "builds", "projects", "indexes", "sections", "dependencies", "repairs", "patches")
 OPTIONAL_KEYS = {
-    "runtime": ("bounds", "linked", "op_standard", "programs", "supplied"),
+    "runtime": ("bounds", "linked", "op_standard", "programs", "supplied", "xla_flags"),
     "needs": ("gfx", "lacks", "packages"),
 }
 #: The `origin` of a file from one of the user's indexes.
@@ -128,6 +128,8 @@ class Runtime(Data):
     programs: list[str] = field(default_factory=list)
     #: Each soname that a Python package needs and does not hold, and the conda package that has it.
     supplied: dict[str, str] = field(default_factory=dict)
+    #: The flags that the launcher adds to XLA_FLAGS, unless the user has given them a value.
+    xla_flags: list[str] = field(default_factory=list)
 
     @property
     def conda_packages(self) -> list[str]:
@@ -175,6 +177,17 @@ class Repair(Data):
         return ", ".join([*self.bounds, *self.packages, *self.extras])
 
 
+class Patch(Data):
+    """A change of one file of TensorFlow's wheel, which is made as the wheel enters the store."""
+
+    name: str
+    #: The file's path in the wheel.
+    file: str
+    #: The file's sha256 in the wheel, and in the store.
+    before: str
+    after: str
+
+
 class Lock(Data):
     """All that one environment consists of, with the hash of every file."""
 
@@ -196,6 +209,7 @@ class Lock(Data):
     #: What each package needs, by their `node`. A lock of tfrig 0.1 does not say.
     dependencies: dict[str, list[str]] = field(default_factory=dict)
     repairs: tuple[Repair, ...] = ()
+    patches: tuple[Patch, ...] = ()
 
     def __post_init__(self) -> None:
         # The warnings take the words in which they are stored, so that a lock equals its copy from the disk.
@@ -235,6 +249,7 @@ class Lock(Data):
             sections=data.get("sections", {}),
             dependencies=data.get("dependencies", {}),
             repairs=tuple(map(_repair_of, data.get("repairs", ()))),
+            patches=tuple(Patch(**patch) for patch in data.get("patches", ())),
         )
 
     def is_for(self, request: RequestData) -> bool:

@@ -188,7 +188,7 @@ def _settings(generation: Path, lock: Lock) -> str:
         lines.append(_first_in("LD_LIBRARY_PATH", ":".join(libraries)))
     if accelerator == "cuda":
         programs.append(generation / CUDA_DIR / "bin")
-        lines += _cuda_settings(generation)
+        lines += _cuda_settings(generation, lock.runtime.xla_flags)
     if accelerator == "rocm":
         lines.append(f"export ROCM_PATH={quote(str(generation / ROCM_DIR))}")
     defaults = dict(lock.runtime.variables)
@@ -215,17 +215,23 @@ def library_dirs(lock: Lock) -> list[str]:
     return directories
 
 
-def _cuda_settings(generation: Path) -> list[str]:
+def _cuda_settings(generation: Path, xla_flags: list[str]) -> list[str]:
     """Return the shell lines that find the driver's libraries, and that send XLA to the generation's CUDA."""
     driver = DRIVER.format(
         record=quote(str(generation / DRIVER_PATH)),
         usual=" ".join(DRIVER_DIRECTORIES),
         names=quote(str(generation / DRIVER_NAMES_DIR)),
     )
-    # XLA takes the last of a repeated flag. A value with no leading dashes is the name of a file of flags.
-    flag = quote(f'--xla_gpu_cuda_data_dir="{generation / CUDA_DIR}"')
-    append_flag = f'export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{flag}'
-    return [driver, f'case "${{XLA_FLAGS-}}" in *{flag} | [/.]*) ;; *) {append_flag} ;; esac']
+    defaults = [_xla_flag(flag, unless=f"*{quote(flag.partition('=')[0])}*") for flag in xla_flags]
+    # XLA takes the last of a repeated flag.
+    our_cuda = f'--xla_gpu_cuda_data_dir="{generation / CUDA_DIR}"'
+    return [driver, *defaults, _xla_flag(our_cuda, unless=f"*{quote(our_cuda)}")]
+
+
+def _xla_flag(flag: str, unless: str) -> str:
+    """Return a shell line that appends to XLA_FLAGS, unless that matches a pattern or is the name of a file."""
+    append = f'export XLA_FLAGS="${{XLA_FLAGS:+$XLA_FLAGS }}"{quote(flag)}'
+    return f'case "${{XLA_FLAGS-}}" in {unless} | [/.]*) ;; *) {append} ;; esac'
 
 
 def last_in(variable: str, directory: str) -> str:

@@ -8,7 +8,7 @@ from enum import Enum
 from ..common.components import BASE_COMPONENTS, CUDA_COMPONENTS, GPU_COMPONENTS, PREFIXES, TOOLS
 from ..common.file_sources import file_source
 from ..common.fs import digest_of
-from ..common.lock import CONDA_PACKAGES, Lock, LockedFile
+from ..common.lock import CONDA_PACKAGES, Lock, LockedFile, Patch
 
 #: The tools that have entries of their own and that build source packages, such as the compiler.
 BUILD_PREFIXES = tuple(component for component in TOOLS if component in PREFIXES)
@@ -39,6 +39,7 @@ class Entry:
     compiler: str | None = None
     #: For one that is built in the environment: a digest of what it is built against, and how.
     against: str | None = None
+    patches: tuple[Patch, ...] = ()
 
     @property
     def main(self) -> LockedFile:
@@ -50,6 +51,7 @@ class Entry:
         """The name of its directory, which starts with a hash of all that it is made from."""
         inputs = [self.kind.value, self.python, sorted(file.sha256 for file in self.files)]
         inputs += [given for given in (self.compiler, self.against) if given]
+        inputs += [patch.after for patch in self.patches]
         return f"{digest_of(inputs)}-{self.main.name}-{self.main.version}"
 
     @property
@@ -78,7 +80,9 @@ def entries_of(lock: Lock) -> list[Entry]:
             entries.append(_source_entry(lock, file, compiler))
         elif file.is_python:
             libraries_only = file.component in GPU_COMPONENTS and "-py3-none-" in file.file
-            entries.append(Entry(Kind.WHEEL, (file,), None if libraries_only else lock.stack.python))
+            python = None if libraries_only else lock.stack.python
+            patches = lock.patches if file.name == lock.stack.package else ()
+            entries.append(Entry(Kind.WHEEL, (file,), python, patches=patches))
         elif not file_source(file.source).is_conda_channel:
             archives.setdefault(file.component, []).append(file)
         elif file.component not in PREFIXES:

@@ -26,6 +26,7 @@ from ..net.cache import Cache
 from . import archives, conda_prefix, wheel_files
 from .entries import Entry, Kind
 from .manifest import SEALED_AT, walk
+from .patches import apply_patch
 
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
@@ -140,6 +141,8 @@ class Installers:
         packages = target / "site-packages"
         next(target.glob("lib/python*/site-packages")).rename(packages)
         remove(target / ".lock")
+        for patch in entry.patches:
+            apply_patch(patch, wheel, packages)
         nvrtc = min(packages.glob(f"nvidia/cuda_nvrtc/lib/{NVRTC}.*"), default=None)
         if nvrtc and not nvrtc.with_name(NVRTC).exists():
             nvrtc.with_name(NVRTC).symlink_to(nvrtc.name)

@@ -19,12 +19,22 @@ class Architecture:
     ptxas: str
     driver: int
     tensorrt: str
+    nccl: str | None = None
+    #: For some components, the versions that are tuned for it.
+    prefers: dict[str, str] = field(default_factory=dict, hash=False)
     last_driver: int | None = None
     chips: tuple[str, ...] = field(default=(), repr=False)
 
     def range_of(self, component: str) -> str | None:
         """Return the versions of a component that support this GPU, or None if the GPU sets it no limit."""
-        return {"cuda": self.cuda, "cudnn": self.cudnn, "ptxas": self.ptxas, "tensorrt": self.tensorrt}.get(component)
+        ranges = {
+            "cuda": self.cuda,
+            "cudnn": self.cudnn,
+            "ptxas": self.ptxas,
+            "tensorrt": self.tensorrt,
+            "nccl": self.nccl,
+        }
+        return ranges.get(component)
 
 
 @dataclass(frozen=True)

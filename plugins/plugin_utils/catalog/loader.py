@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.common.components import installed_with
+from ...module_utils.common.lock import Patch
 from ..base.collection import COLLECTION, load_yaml
 from ..base.versions import at_least, parsed, parts, within
 from .building import Building
@@ -19,6 +20,7 @@ from .gpus import Architecture, Card, Drivers
 from .modules import KnownModules
 from .native import Native
 from .package_names import PackageNames
+from .patches import LIBRARY, PORTABLE_PTX
 from .public_names import PublicNames
 from .rocm import RocmCatalog
 from .rules import Rule, Tuning
@@ -156,6 +158,11 @@ class Catalog:
         if not wheel.origin:
             return rules
         return tuple(rule for rule in rules if rule.id not in wheel.waives and not rule.is_about_the_build)
+
+    def patches_of(self, wheel: Wheel) -> dict[str, Patch]:
+        """Return, for each Python, the patch that makes a wheel's PTX portable. Only official wheels have one."""
+        known = self._read("patches").get(wheel.version, {}) if wheel.is_official and wheel.cuda else {}
+        return {python: Patch(PORTABLE_PTX, LIBRARY, **hashes) for python, hashes in known.items()}
 
     @cached_property
     def tunings(self) -> tuple[Tuning, ...]:
@@ -308,6 +315,11 @@ class Catalog:
     def machines(self) -> dict[str, str]:
         """The name of the card in each machine that is sold under a name of its own."""
         return dict(self._read("cards")["machines"])
+
+    @cached_property
+    def with_arm(self) -> tuple[str, ...]:
+        """The names of the cards and of the types of machine that come only with an Arm CPU."""
+        return tuple(self._read("cards")["arm"])
 
     @cached_property
     def drivers(self) -> Drivers:

@@ -19,6 +19,8 @@ class Rule:
     variables: dict[str, str] = field(default_factory=dict)
     gpus: str | None = None
     libraries: dict[str, str] = field(default_factory=dict)
+    #: The flags with which XLA works on the `gpus`.
+    xla_flags: tuple[str, ...] = ()
     #: The package that provides Keras 2.
     keras2: str | None = None
     #: The extra without which the rule does not apply.

@@ -78,12 +78,30 @@ def _gives_up_inferred_packages(job: Job, host: HostResult[Stage]) -> bool:
 
 
 def _offered_fixes(job: Job, host: HostResult[Stage]) -> list[Set]:
+    """Return the changes to tfrig.yml that a terminal offers to make."""
+    if job.fixes or job.options.as_json or not job.command.writes or len(host.envs) > 1:
+        return []
+    return _conflict_fixes(host) or _nvidias_wheel(host)
+
+
+def _nvidias_wheel(host: HostResult[Stage]) -> list[Set]:
+    """Return the changes that take NVIDIA's 1.15, where that is the first way out of a refusal."""
+    fixes = [part for problem in host.problems for part in parts_of(problem.fix) if isinstance(part, Set)]
+    if fixes[:1] != [Set("wheel", "nvidia")]:
+        return []
+    to_its_release = [fix for fix in fixes[1:2] if fix.value == "1.15" or "tensorflow==1.15.*" in _lines_of(fix)]
+    return [fixes[0], *to_its_release]
+
+
+def _lines_of(fix: Set) -> list[str]:
+    return cast("list[str]", fix.value) if fix.key == "overrides" else []
+
+
+def _conflict_fixes(host: HostResult[Stage]) -> list[Set]:
     """Return the overrides and exclusions with which a conflict has been seen to go away.
 
     Another TensorFlow is an alternative to those, which the user must choose.
     """
-    if job.fixes or job.options.as_json or not job.command.writes or len(host.envs) > 1:
-        return []
     problems = [problem for problem in host.problems if problem.code == "packages-conflict"]
     parts = [part for problem in problems for part in parts_of(problem.fix)]
     fixes = [part for part in parts if isinstance(part, Set) and part.key in ("overrides", "exclude")]

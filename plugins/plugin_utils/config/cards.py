@@ -20,7 +20,7 @@ JOINED = re.compile(
     r"(?<![a-z])(rtx|gtx|gt|rx|pro|vega)(?=a?\d|pro)|titan(?=xp?|v|rtx)|\d(?=ti|super|ada|sxm|pcie|nvl|x\d)|\b\dx(?=[a-z])"
 )
 #: People put a space or a dash into these models: `MI 300X`, `A-100`.
-SPLIT = re.compile(r"\b(mi|[ahlbtvp])[ _-](?=\d+[a-z]?\b)")
+SPLIT = re.compile(r"\b(mi|g[bh]|[ahlbtvp])[ _-](?=\d+[a-z]?\b)")
 
 
 def card_named(typed: str, vendor: str | None, catalog: Catalog) -> Card:
@@ -41,6 +41,12 @@ def card_named(typed: str, vendor: str | None, catalog: Catalog) -> Card:
     near = values.suggestion(typed.upper(), [card.name for card in cards], cutoff=0.75)
     advice = text(near, 'Give its model, such as "RTX 4090", H100 or MI300X, or else ', INSTEAD_OF_A_NAME, ".")
     raise values.bad_value(NAME_SUBJECT, typed, advice)
+
+
+def comes_with_arm(typed: str, catalog: Catalog) -> bool:
+    """Return whether a name is that of a card, or of a type of machine, that is only sold with an Arm CPU."""
+    words = _words(typed) | _words_of_card(typed, catalog)
+    return any(_words(name) <= words for name in catalog.with_arm)
 
 
 def _words_of_card(typed: str, catalog: Catalog) -> set[str]:

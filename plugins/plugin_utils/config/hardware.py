@@ -12,7 +12,7 @@ from ...module_utils.common.text import Setting, text
 from ..base.versions import at_least, is_version, parts
 from ..catalog.loader import Catalog
 from . import values
-from .cards import NAME_SUBJECT, card_named
+from .cards import NAME_SUBJECT, card_named, comes_with_arm
 
 #: Where the host is not probed, each key that is not declared has this value.
 DEFAULTS: dict[str, Any] = {
@@ -140,6 +140,11 @@ def parse_hardware(probed: ProbedHardware | None, declared: dict[str, Any], cata
             found[key] = None
         elif value is not None:
             found[key] = _declared_value(key, value)
+    if on_arm := _card_on_arm(declared.get("gpus") or [], catalog):
+        if declared.get("arch") is not None and found["arch"] != "aarch64":
+            message = f"{truncate(on_arm)} comes only with an Arm CPU, and {found['arch']} was declared."
+            raise TfrigError("bad-value", message, text("Remove ", Setting("hardware.arch"), ", or name another card."))
+        found["arch"] = "aarch64"
     if declared.get("os") is not None:
         found["os"] = _os_named(found["os"], catalog)
     if probed is None and declared.get("glibc") is None and found["system"] in ("linux", "wsl2"):
@@ -211,6 +216,13 @@ def _declared_gpus(value: object, real: list[Gpu], catalog: Catalog) -> tuple[Gp
             present = [replace(gpu, arch=arch) for gpu in real if gpu.vendor == vendor and gpu.arch in (None, arch)]
             gpus += present or [Gpu(vendor, arch, present=False)]
     return tuple(gpus)
+
+
+def _card_on_arm(value: object, catalog: Catalog) -> str | None:
+    """Return the first declared name of a GPU that tells that the machine is an Arm one."""
+    items = values.items(GPUS, value, separator=r"\s*,\s*")
+    names = [str(item.get("name") or "") if isinstance(item, dict) else str(item) for item in items]
+    return next((name for name in names if comes_with_arm(name, catalog)), None)
 
 
 def _declared_kind(item: dict[str, Any], catalog: Catalog) -> tuple[str, str]:

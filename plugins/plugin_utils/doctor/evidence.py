@@ -14,6 +14,7 @@ from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.text import Command, PerAdapter, Setting, text
 from ..base.packaging_compat import canonicalize_name
 from ..catalog.loader import Catalog
+from ..catalog.patches import with_portable_ptx
 from ..catalog.rules import Rule
 from ..catalog.wheel import PACKAGES, ROCM_PACKAGE, Wheel
 from ..config.hardware import Hardware
@@ -174,6 +175,8 @@ def identify(inventory: Inventory, hardware: Hardware, catalog: Catalog) -> Inst
     name = names[0]
     version = packages[name]["version"]
     wheel = None if packages[name]["installer"] == "conda" else catalog.wheel_of(name, version, hardware.arch)
+    if wheel and packages[name].get("patched"):
+        wheel = with_portable_ptx(wheel)
     release = re.match(r"\d+\.\d+(\.\d+)?", version)
     rules = tuple(rule for rule in catalog.rules_for(release[0]) if not rule.extra) if release else ()
     return InstalledTensorFlow(inventory=inventory, package=name, version=version, wheel=wheel, rules=rules)

@@ -8,13 +8,15 @@ from ...module_utils.common.errors import Problem, TfrigError, not_none
 from ...module_utils.common.text import Command, PerAdapter, text
 from ..base.versions import shortened
 from ..catalog.loader import Catalog
+from ..catalog.wheel import Wheel
 from ..config.request import Request
 from ..driver.nvidia_plan import plan_driver
 from ..explain import render
 from ..explain.messages import DRIVER_FIXES, EXPLANATIONS
 from ..explain.preflight import preflight_problem
-from ..resolver.host_constraints import usable_gpus
-from ..resolver.model import NOTHING_DISCOVERED, Refusal
+from ..resolver.gpu_constraints import GpuFit
+from ..resolver.host_constraints import capabilities_of, usable_gpus
+from ..resolver.model import NOTHING_DISCOVERED, Cause, Refusal, RefusedError
 from ..resolver.resolve import resolve
 from ..resolver.wheel_constraints import WheelFit
 from .evidence import Evidence, Finding, InstalledTensorFlow, not_on_the_path
@@ -92,10 +94,32 @@ def _gpus(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
     # A missing driver has a finding of its own, so here it counts as new enough.
     hardware = replace(evidence.hardware, nvidia_driver=evidence.hardware.nvidia_driver or "9999")
     outcome = resolve(request, hardware, catalog)
-    if isinstance(outcome, Refusal) and EXPLANATIONS[outcome.cause.kind].offers_cpu:
-        problem = render.refusal(outcome.cause, request, hardware, catalog, NOTHING_DISCOVERED)
-        cards = ", ".join(f"{gpu.name or 'a GPU'} ({gpu.arch})" for gpu in gpus)
-        yield Finding.of(problem, f"{cards}, driver {evidence.hardware.nvidia_driver}")
+    cards = ", ".join(f"{gpu.name or 'a GPU'} ({gpu.arch})" for gpu in gpus)
+    shown_by = f"{cards}, driver {evidence.hardware.nvidia_driver}"
+    if not isinstance(outcome, Refusal):
+        for reason in _what_a_plan_mends(evidence, tf.wheel, catalog):
+            fix = text("Install it with ", Command("install"), ", which adapts it to this GPU.")
+            yield Finding(render.code_of(reason), render.message(reason, catalog), fix, shown_by)
+    elif EXPLANATIONS[outcome.cause.kind].offers_cpu:
+        yield Finding.of(render.refusal(outcome.cause, request, hardware, catalog, NOTHING_DISCOVERED), shown_by)
+
+
+def _what_a_plan_mends(evidence: Evidence, wheel: Wheel, catalog: Catalog) -> list[Cause]:
+    """Return why a wheel cannot use the GPUs as it is installed: it lacks the patch, or its cuDNN is too old."""
+    try:
+        fit = GpuFit(wheel, capabilities_of(evidence.hardware), catalog, allow_unsupported=False)
+    except RefusedError as refused:
+        return [refused.cause]
+    return [reason for version, __ in _loaded_cudnn(evidence) for reason in fit.objections("cudnn", version)]
+
+
+def _loaded_cudnn(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    """Yield the version and the path of the cuDNN that loads."""
+    for library in evidence.libraries.values():
+        if "version" in library:
+            major, rest = divmod(library["version"], 10000 if library["version"] >= 90000 else 1000)
+            minor, patch = divmod(rest, 100)
+            yield f"{major}.{minor}.{patch}", library["path"]
 
 
 def _libraries(evidence: Evidence, catalog: Catalog) -> Iterator[Finding]:
@@ -137,14 +161,10 @@ def _not_installed(sonames: list[str], error: str, tf: InstalledTensorFlow, fit:
 
 def _cudnn(evidence: Evidence, fit: WheelFit, catalog: Catalog) -> Iterator[Finding]:
     """Yield a finding if the cuDNN that loads is not one that the wheel can use."""
-    for library in evidence.libraries.values():
-        if "version" not in library:
-            continue
-        major, rest = divmod(library["version"], 10000 if library["version"] >= 90000 else 1000)
-        minor, patch = divmod(rest, 100)
-        for objection in fit.objections("cudnn", f"{major}.{minor}.{patch}", None):
+    for version, path in _loaded_cudnn(evidence):
+        for objection in fit.objections("cudnn", version, None):
             fix = f"Install cuDNN {fit.built['cudnn']}, or put it first on LD_LIBRARY_PATH."
-            yield Finding("cudnn-too-old", render.message(objection, catalog), fix, f"it loads {library['path']}")
+            yield Finding("cudnn-too-old", render.message(objection, catalog), fix, f"it loads {path}")
 
 
 def unseen_gpus(evidence: Evidence) -> Iterator[Finding]:

@@ -243,6 +243,35 @@ GPUS = {
         advice=UNSUPPORTED_GPU,
         offers_cpu=True,
     ),
+    "gpu-unproven": Explanation(
+        code="gpu-too-new",
+        message="{component} {version}, for " + TF + ", predates {gpu}. "
+        "It has only PTX of its general kernels for that GPU, and whether those are enough is unproven.",
+        advice=UNSUPPORTED_GPU,
+        offers_cpu=True,
+    ),
+    "wheel-patched": Explanation(
+        code="wheel-patched",
+        message="The element-wise kernels of " + TF + " are marked for Hopper alone, "
+        "so they get the patch {patch} for {gpu}.",
+        advice="Verification on the GPU decides. The lock has the hash of the patched library.",
+    ),
+    "xla-limited": Explanation(
+        code="feature-limited",
+        message=TF + " gets {xla_flags} in XLA_FLAGS for {gpu}: {reason}.",
+        advice="If your code sets XLA_FLAGS, keep what is there.",
+    ),
+    "profiler-mismatch": Explanation(
+        code="feature-limited",
+        message=TF + " asks for {soname}, which CUDA {cuda} has only in a later version. "
+        "The profiler may show nothing of the GPU.",
+        advice="Nothing else uses that library.",
+    ),
+    "nccl-too-old": Explanation(
+        code="gpu-without-nccl",
+        message="{component} {version}, for " + TF + ", has no machine code for {gpu}.",
+        advice="One GPU does not need it. For several, give tf.distribute another cross_device_ops.",
+    ),
     "gpu-partial-code": Explanation(
         code="gpu-known-fault",
         message=TF + " has no code that {gpu} can load for {family}{only}.",

@@ -26,6 +26,10 @@ class Option:
         return replace(request, **self.changes), replace(hardware, nvidia_driver=self.driver or hardware.nvidia_driver)
 
 
+#: NVIDIA has kept 1.15 running on the GPUs that came after it.
+NVIDIAS_WHEEL = (Option({"wheel": "nvidia"}), Option({"wheel": "nvidia", "tensorflow": "1.15"}))
+
+
 def options_for(
     reason: Cause, request: Request, hardware: Hardware, catalog: Catalog, discovered: Discovered
 ) -> list[Option]:
@@ -93,6 +97,8 @@ def _aimed_at(reason: Cause, request: Request) -> Iterator[Option]:
     """Yield the change that removes this very cause, for the kinds that have one."""
     if reason.kind in ("driver-too-old", "driver-missing") and reason.facts["needed"]:
         yield Option(driver=reason.facts["needed"])
+    elif _is_tensorflow_1_on_a_newer_gpu(reason) and request.wheel in ("optimized", "official"):
+        yield from NVIDIAS_WHEEL
     elif reason.kind == "gfx-unsupported" and not request.gfx_override:
         yield Option({"gfx_override": True})
     elif reason.kind == "wheel-other-accelerator":
@@ -114,13 +120,14 @@ def _back_to_defaults(request: Request) -> dict[str, Any]:
 def _other_wheels(reason: Cause, request: Request) -> Iterator[Option]:
     if request.wheel not in ("optimized", "official"):
         yield Option({"wheel": "optimized"})
-    elif reason.kind == "gpu-too-new" and within(reason.facts["tensorflow"], "<2.4"):
-        yield Option({"wheel": "nvidia"})
-        yield Option({"wheel": "nvidia", "tensorflow": "1.15"})
+    elif reason.kind == "gpu-too-new" and within(reason.facts["tensorflow"], ">=2,<2.4"):
+        yield from NVIDIAS_WHEEL
     elif reason.kind in ("gpu-without-code", "cpu-flag-missing"):
         yield Option({"wheel": "build"})
-    elif reason.kind == "gpu-partial-code" and within(reason.facts["tensorflow"], ">=2.20"):
-        yield Option({"wheel": "build"})  # An older source does not know the CUDA that such a GPU needs.
+
+
+def _is_tensorflow_1_on_a_newer_gpu(reason: Cause) -> bool:
+    return reason.kind in ("gpu-too-new", "gpu-without-code") and within(reason.facts["tensorflow"], "<2")
 
 
 def _with_less(request: Request, name: str) -> Iterator[Option]:

@@ -71,6 +71,8 @@ def _component(file: LockedFile, licences: list[str], lock: Lock) -> Component:
     roles = sorted({each.component for each in lock.files if each.sha256 == file.sha256})
     is_tool = all(role in TOOLS and role not in lock.stack.components for role in roles)
     facts = {"tfrig:file": file.basename, "tfrig:source": file.source, "tfrig:component": ",".join(roles)}
+    if file == lock.wheel:
+        facts |= {f"tfrig:patch:{patch.name}": f"{patch.file} sha256:{patch.after}" for patch in lock.patches}
     factory = LicenseFactory()
     licences = [identifier_of(licence) or licence for licence in licences]
 

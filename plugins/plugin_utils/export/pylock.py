@@ -144,11 +144,14 @@ def _not_held(lock: Lock) -> list[str]:
     if components:
         named = [f"{name} {lock.stack.components.get(name, '')}".strip() for name in sorted(components)]
         lost.append(f"what is no wheel ({', '.join(named)})")
+    lost += [f"the patch {patch.name}, without which the GPU cannot run TensorFlow" for patch in lock.patches]
     if lock.needs.nvidia_driver:
         lost.append(f"the need for NVIDIA driver {lock.needs.nvidia_driver}")
     variables = [name for name in sorted(lock.runtime.variables) if not name.startswith("TFRIG_")]
     if lock.stack.accelerator != "cpu" or lock.runtime.linked:
         variables.append("LD_LIBRARY_PATH")
+    if lock.runtime.xla_flags:
+        variables.append("XLA_FLAGS")
     if variables:
         lost.append(f"the launcher's variables ({', '.join(variables)})")
     built = [file.name for file in lock.files if file.is_source and file.component not in TOOLS]

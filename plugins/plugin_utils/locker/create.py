@@ -215,6 +215,7 @@ class Locker:
             warnings=tuple(warnings),
             files=tuple(files),
             optimizations=plan.optimizations,
+            patches=plan.patches,
             builds=locked.builds,
             projects=_projects(user, plan.stack.python),
             indexes=request.indexes_digest,

@@ -10,7 +10,7 @@ from ..catalog.loader import Build, Catalog, Toolkit
 from ..catalog.wheel import Wheel
 from ..config.request import Request
 from .build_recipe import builds_with_our_cuda
-from .gpu_constraints import GpuFit, Ptx
+from .gpu_constraints import PREDATES_THE_GPU, GpuFit, Ptx
 from .model import BUILT_IN, Cause, Discovered, RefusedError, cause
 from .wheel_constraints import WheelFit
 
@@ -32,6 +32,7 @@ class CudaStack:
     warnings: tuple[Cause, ...]
     #: For each of NVIDIA's wheels in `builds`, the versions that would do as well.
     leeway: dict[str, str]
+    xla_flags: list[str]
 
 
 class CudaChooser:
@@ -77,8 +78,9 @@ class CudaChooser:
             libraries=self._wheel.libraries(toolkit, components),
             driver=self._gpus.driver(toolkit, components.get("ptxas")),
             ptx=tuple(self._gpus.ptx),
-            warnings=(*self._gpus.warnings, *self._reported_against(components)),
+            warnings=(*self._gpus.warnings, *self._wheel.lost_features(toolkit), *self._reported_against(components)),
             leeway=self._leeway,
+            xla_flags=self._gpus.xla_flags,
         )
 
     def _reported_against(self, components: dict[str, str]) -> Iterator[Cause]:
@@ -110,9 +112,12 @@ class CudaChooser:
             return best
         # Only the newest can hope to run on a GPU that is newer than it, and nothing helps one that is too old.
         for objection in self._gpus.objections(component, suitable[-1].version):
-            if objection.kind != "gpu-too-new":
+            if objection.kind not in PREDATES_THE_GPU:
                 raise RefusedError(objection)
-            self._gpus.refuse_unless_allowed(objection)
+            if component == "nccl":  # One GPU does without it.
+                self._gpus.warnings.append(Cause("nccl-too-old", objection.facts))
+            else:
+                self._gpus.refuse_unless_allowed(objection)
         return suitable[-1]
 
     def _runs_on_the_gpus(self, component: str, build: Build) -> bool:
@@ -122,6 +127,7 @@ class CudaChooser:
         """Return the earlier lock's build, or else the one that this wheel's users run.
 
         That is the newest of a range that the wheel declares, as pip would take, and else the nearest to its pin.
+        Builds that are tuned for the GPUs come before the others.
         """
         declared = self._facts.ranges.get(component, f">={self._facts.declares.get(component, '0')}")
         # Where the wheel tells only cuDNN's major version, no older minor one than its own will do.
@@ -129,7 +135,12 @@ class CudaChooser:
         if component in self._facts.ranges or only_major_is_known:
             fitting = fitting[::-1]
         kept = self._kept.get(component)
-        return min(fitting, key=lambda build: (build.version != kept, not within(build.version, declared)))
+
+        def drawbacks(build: Build) -> tuple[bool, bool, bool]:
+            is_tuned = self._gpus.prefers(component, build.version)
+            return build.version != kept, not is_tuned, not within(build.version, declared)
+
+        return min(fitting, key=drawbacks)
 
     def _note_leeway(self, best: Build, fitting: list[Build]) -> None:
         """Record, for each of the chosen build's wheels, the range of versions that would do as well."""

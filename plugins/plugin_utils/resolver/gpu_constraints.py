@@ -6,8 +6,14 @@ from typing import NamedTuple
 from ...module_utils.common.errors import not_none
 from ..base.versions import agree, at_least, parts, within
 from ..catalog.loader import Catalog, Toolkit
+from ..catalog.patches import with_portable_ptx
 from ..catalog.wheel import CudaFacts, Wheel
 from .model import Cause, RefusedError, cause
+
+#: From this version on, cuBLAS and cuDNN have PTX of their general kernels, which a later GPU may be able to run.
+FIRST_CUDA_WITH_PORTABLE_LIBRARIES = "11"
+#: The causes that say that a library has come out before the GPU.
+PREDATES_THE_GPU = ("gpu-too-new", "gpu-unproven")
 
 
 class Ptx(NamedTuple):
@@ -28,6 +34,19 @@ def families_without_code(facts: CudaFacts, capability: str) -> list[str]:
         for family, kernels in facts.kernels.items()
         if not kernels.has_machine_code(capability) and not kernels.ptx_for(capability)
     ]
+
+
+def gpus_that_need_the_patch(wheel: Wheel, capabilities: list[str], catalog: Catalog) -> list[str]:
+    """Return the GPUs that can load a wheel's kernels only once its PTX has been made portable."""
+    patched = with_portable_ptx(wheel)
+    if not (wheel.cuda and patched.cuda):
+        return []
+    gaining = [
+        capability
+        for capability in capabilities
+        if families_without_code(wheel.cuda, capability) != families_without_code(patched.cuda, capability)
+    ]
+    return gaining if gaining and catalog.patches_of(wheel) else []
 
 
 def ptx_to_compile(facts: CudaFacts, capability: str, catalog: Catalog) -> list[Ptx]:
@@ -56,6 +75,7 @@ class GpuFit:
         self._catalog = catalog
         self._allow_unsupported = allow_unsupported
         self.warnings: list[Cause] = []
+        self.xla_flags: list[str] = []
         self.ptx = [ptx for capability in capabilities for ptx in self._check(capability)]
 
     def _check(self, capability: str) -> list[Ptx]:
@@ -72,8 +92,11 @@ class GpuFit:
             only = facts.kernels[family].ptx
             self.refuse_unless_allowed(cause("gpu-partial-code", family=family, only=only, **about))
         for rule in self._rules:
-            if rule.gpus and within(capability, rule.gpus):
-                self.warnings.append(cause("gpu-untried", reason=rule.reason, **about))
+            if not (rule.gpus and within(capability, rule.gpus)):
+                continue
+            self.xla_flags += [flag for flag in rule.xla_flags if flag not in self.xla_flags]
+            kind = "xla-limited" if rule.xla_flags else "gpu-untried"
+            self.warnings.append(cause(kind, reason=rule.reason, xla_flags=rule.xla_flags, **about))
         to_compile = ptx_to_compile(facts, capability, self._catalog)
         if to_compile:
             kind = "gpu-through-ptx" if any(ptx.family == "cpp" for ptx in to_compile) else "gpu-partly-through-ptx"
@@ -97,11 +120,21 @@ class GpuFit:
             elif bounds := architecture.range_of(component):
                 for bound in bounds.split(","):
                     if not within(version, bound):
-                        yield cause("gpu-too-new" if bound.startswith(">") else "gpu-dropped", **about)
+                        yield cause(self._too_old(component) if bound.startswith(">") else "gpu-dropped", **about)
             for fault in self._catalog.faults:
                 concerned = fault.component == component and fault.gpus and within(capability, fault.gpus)
                 if concerned and within(version, fault.versions):
                     yield cause("component-fault", reason=fault.reason, **about)
+
+    def _too_old(self, component: str) -> str:
+        """Return the kind of cause for a version of this component that has come out before the GPU."""
+        has_ptx = at_least(self._facts.version, FIRST_CUDA_WITH_PORTABLE_LIBRARIES)
+        return "gpu-unproven" if has_ptx and component in ("cuda", "cudnn") else "gpu-too-new"
+
+    def prefers(self, component: str, version: str) -> bool:
+        """Return whether this version of a component is tuned for each of the GPUs that names such versions."""
+        rows = filter(None, map(self._catalog.architecture, self._capabilities))
+        return all(within(version, row.prefers[component]) for row in rows if component in row.prefers)
 
     def driver(self, toolkit: Toolkit, ptxas: str | None) -> str:
         """Return the oldest driver that runs the toolkit, the output of ptxas, the wheel's PTX and the GPUs."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...module_utils.common.lock import Needs, Runtime, Stack
+from ...module_utils.common.lock import Needs, Patch, Runtime, Stack
 from ..catalog.loader import Build
 from ..catalog.rules import Rule
 from ..catalog.wheel import Wheel
@@ -81,6 +81,8 @@ class Plan:
     companion_floors: tuple[str, ...] = ()
     #: The variables for the build of each source package that needs any.
     build_variables: dict[str, dict[str, str]] = field(default_factory=dict)
+    #: The changes to the wheel's files. `wheel` has the facts as they are after them.
+    patches: tuple[Patch, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from .model import Cause, cause
 NVIDIA_SONAME = re.compile(r"lib(?!cuda\.so|nvidia-ml\.so)(cu|nv|nccl)")
 #: Sonames that come from a component of their own. The toolkit must provide all other CUDA ones.
 OWN_COMPONENT = {"cudnn": "libcudnn.so", "nccl": "libnccl.so", "nvshmem": "libnvshmem_host.so", "libgomp": "libgomp.so"}
+#: Only the profiler opens this library, whose soname changes with each minor version of CUDA 11.
+PROFILER_LIBRARY = "libcupti"
 #: TensorFlow opens the plugins' library too, from this TensorRT on.
 TENSORRT_PLUGINS = "5"
 
@@ -65,7 +67,8 @@ class WheelFit:
     def libraries(self, toolkit: Toolkit, components: dict[str, str]) -> list[str]:
         """Return the sonames that must load. Releases before 1.14 open CUPTI with no trace in their files."""
         found = {soname for soname in self._wheel.sonames if NVIDIA_SONAME.match(soname)}
-        found.update(soname for soname in toolkit.provides if soname.startswith("libcupti"))
+        found.difference_update(self._profiler_sonames_lacking_in(toolkit.version))
+        found.update(soname for soname in toolkit.provides if soname.startswith(PROFILER_LIBRARY))
         if "nccl" in components:
             found.add("libnccl.so.2")
         if "libgomp" in components:
@@ -76,6 +79,11 @@ class WheelFit:
                 found.add(f"libnvinfer_plugin.so.{self._tensorrt_soname}")
         return sorted(found)
 
+    def lost_features(self, toolkit: Toolkit) -> Iterator[Cause]:
+        """Yield a warning for each library that only one feature opens, and that the toolkit has under another name."""
+        for soname in self._profiler_sonames_lacking_in(toolkit.version):
+            yield cause("profiler-mismatch", tensorflow=self._wheel.version, soname=soname, cuda=toolkit.version)
+
     def objections(self, component: str, version: str, toolkit: Toolkit | None) -> Iterator[Cause]:
         """Yield each reason that the wheel cannot use this version of a component."""
         about = {"tensorflow": self._wheel.version, "component": component, "version": version}
@@ -83,7 +91,8 @@ class WheelFit:
             yield cause("ptxas-too-old", cuda=toolkit.version, **about)
         if component == "cuda":
             for soname in self._sonames_lacking_in(version):
-                yield cause("pin-wrong-soname", soname=soname, **about)
+                if not soname.startswith(PROFILER_LIBRARY):
+                    yield cause("pin-wrong-soname", soname=soname, **about)
         if component == "tensorrt" and not agree(version, self._tensorrt_soname):
             yield cause("pin-wrong-soname", soname=f"libnvinfer.so.{self._tensorrt_soname}", **about)
         if built := self.built.get(component):
@@ -94,6 +103,9 @@ class WheelFit:
         for fault in self._catalog.faults:
             if fault.component == component and not fault.gpus and within(version, fault.versions):
                 yield cause("component-fault", reason=fault.reason, **about)
+
+    def _profiler_sonames_lacking_in(self, cuda: str) -> list[str]:
+        return [soname for soname in self._sonames_lacking_in(cuda) if soname.startswith(PROFILER_LIBRARY)]
 
     def _sonames_lacking_in(self, cuda: str) -> list[str]:
         """Return the sonames that the wheel expects of the toolkit, and that this version does not provide."""

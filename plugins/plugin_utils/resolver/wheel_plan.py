@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from ...module_utils.common.lock import Needs, Runtime, Stack
 from ..base.versions import parts, within
 from ..catalog.loader import Build, Catalog
+from ..catalog.patches import PORTABLE_PTX, with_portable_ptx
 from ..catalog.rules import Rule
 from ..catalog.wheel import Wheel
 from ..config.hardware import Hardware
@@ -13,6 +14,7 @@ from .companions import Companion, CompanionNeeds
 from .compilers import with_compilers, with_implied
 from .cuda import AROUND_CUDA, CudaChooser
 from .extras import choose_extras
+from .gpu_constraints import gpus_that_need_the_patch
 from .host_constraints import capabilities_of
 from .model import Cause, Discovered, Plan, RefusedError, cause
 from .native_libs import choose_linked
@@ -54,6 +56,7 @@ class GpuPart:
     leeway: dict[str, str] = field(default_factory=dict)
     gfx: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
+    xla_flags: list[str] = field(default_factory=list)
 
 
 def plan_wheel(
@@ -74,6 +77,9 @@ def plan_wheel(
     rules = tuple(rule for rule in catalog.rules_of(wheel) if rule.extra is None or rule.extra in request.wanted)
     _check_tensorrt(wheel, request, catalog)
 
+    patched_for = gpus_that_need_the_patch(wheel, capabilities_of(hardware), catalog)
+    if patched_for:
+        wheel = with_portable_ptx(wheel)
     kept_versions = kept.components if kept else {}
     gpu = _gpu_part(wheel, request, hardware, catalog, kept_versions, discovered)
     python = _python(wheel, rules, gpu.builds, request, catalog, kept)
@@ -110,6 +116,7 @@ def plan_wheel(
             variables=tuned.variables | linked.variables | extras.variables | gpu.variables,
             checks=[*usual_checks, *gpu.checks, *extras.checks, *companions.checks],
             linked=linked.names,
+            xla_flags=gpu.xla_flags,
         ),
         builds=(*gpu.builds, *linked.builds, *extras.builds),
         requirements=(*required_by_rules, *extras.requirements, *companions.requirements),
@@ -117,6 +124,7 @@ def plan_wheel(
         yielding=tuple(bound for rule in rules if rule.yields for bound in rule.bounds),
         conditional=tuple(rule for rule in rules if rule.beside),
         warnings=(
+            *(cause("wheel-patched", tensorflow=wheel.version, gpu=each, patch=PORTABLE_PTX) for each in patched_for),
             *gpu.warnings,
             *_unused(wheel, request),
             *faster_but_older(wheel, request, hardware, catalog),
@@ -127,6 +135,7 @@ def plan_wheel(
         optimizations=tuned.reasons,
         companion_bounds=companions.bounds,
         companion_floors=companions.floors,
+        patches=(catalog.patches_of(wheel)[python],) if patched_for else (),
     )
     return with_compilers(plan, request, hardware, catalog)
 
@@ -152,6 +161,7 @@ def _gpu_part(
             nvidia_driver=cuda.driver,
             floor_for=next(((ptx.gpu, ptx.version) for ptx in cuda.ptx if ptx.driver == cuda.driver), None),
             leeway=cuda.leeway,
+            xla_flags=cuda.xla_flags,
         )
     if wheel.rocm:
         rocm = choose_rocm(wheel, request, hardware, catalog)

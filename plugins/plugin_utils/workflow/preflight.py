@@ -10,6 +10,7 @@ from ...module_utils.ops.generation import RunPreflight
 from ..base.collection import role_programs
 from ..base.versions import at_least
 from ..catalog.loader import Catalog
+from ..catalog.patches import with_portable_ptx
 from ..catalog.wheel import CudaFacts
 from ..config.hardware import Hardware
 from ..config.waivers import is_waived
@@ -54,7 +55,7 @@ def ptx_for(lock: Lock, hardware: Hardware, catalog: Catalog) -> PtxByCapability
     if file_source(lock.wheel.source).is_python_index:
         wheel = catalog.wheel_of(lock.stack.package, lock.stack.tensorflow, hardware.arch)
         if wheel:
-            return wheel_ptx(wheel.cuda, hardware, catalog)
+            return wheel_ptx((with_portable_ptx(wheel) if lock.patches else wheel).cuda, hardware, catalog)
     floor = lock.needs.nvidia_driver or "0"
     versions = (toolkit.ptx for toolkit in reversed(catalog.toolkits) if at_least(floor, toolkit.driver))
     return {"other": (next(versions, OLDEST_PTX_VERSION), OLDEST_PTX_TARGET)}

@@ -54,7 +54,15 @@ def probe_host(
             host = host.stopped(Problem("unsupported-system", "This host does not run Linux.", fix))
     elif status.problem and not session.goal.tolerates_unfit_root:
         host = host.stopped(status.problem)
+    elif session.goal.installs and not session.dry and status.hardware and status.hardware["arch"] != hardware.arch:
+        host = host.stopped(_other_cpu(hardware.arch, status.hardware["arch"]))
     return host, status
+
+
+def _other_cpu(declared: str, found: str) -> Problem:
+    """Return the problem of an install whose programs could not run on this host."""
+    fix = text("Install on such a machine. Here you can run ", Command("lock"), " or ", Command("bundle"), " for it.")
+    return Problem("unsupported-system", f"The declared machine is {declared}, and this host is {found}.", fix)
 
 
 def runs_linux(hardware: Hardware) -> bool:

@@ -16,6 +16,7 @@ from ..base.collection import role_programs
 from ..catalog.loader import Catalog
 from ..config.hardware import Hardware
 from ..explain.companions import companion_fix
+from ..explain.gpu_releases import known_to_run
 from ..explain.preflight import preflight_problem
 from ..explain.user_files import code_fix, command_fix, model_fix, no_whole_file
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
@@ -201,8 +202,7 @@ def _fix(env: Locked, failed: list[Check], hardware: Hardware, catalog: Catalog,
     if rocm_fix := _rocm_fix(lock, failed):
         return rocm_fix
     if all(kind is Advice.GPU for kind in advice):
-        tool = "`dmesg`" if lock.needs.gfx else "nvidia-smi"
-        return f"Check with {tool} that this user can use the GPU and that it is free, then run again."
+        return _gpu_fix(lock, hardware, catalog)
     if any(CPU_FAULT.search(check.detail) for check in failed):
         return text("This wheel uses instructions that the CPU lacks. Take another, or ", Set("wheel", "build"), ".")
     of_the_records = [words for words in advice if not isinstance(words, Advice)]
@@ -220,6 +220,14 @@ def _fix(env: Locked, failed: list[Check], hardware: Hardware, catalog: Catalog,
             fixes.append(model_fix(check, model, lock, env.previous) if model else code_fix(check, lock, catalog))
         return join(" ", fixes)
     return _general_fix(lock)
+
+
+def _gpu_fix(lock: Lock, hardware: Hardware, catalog: Catalog) -> Text:
+    """Return the fix for checks that have failed on the GPU alone."""
+    tool = "`dmesg`" if lock.needs.gfx else "nvidia-smi"
+    advice = f"Check with {tool} that this user can use the GPU and that it is free, then run again."
+    others = "" if lock.needs.gfx else known_to_run(lock.stack.tensorflow, hardware, catalog)
+    return text(advice, " ", others) if others else advice
 
 
 def _framework_fix(packages: list[str]) -> Text:

@@ -107,7 +107,8 @@ def packages() -> Dict[str, Dict[str, Any]]:
                 needs = metadata.get_all("Requires-Dist", []) if "tensorflow" in package else []
                 installer = _read_text(os.path.join(os.path.dirname(path), "INSTALLER")).strip()
                 entry = {"version": metadata.get("Version"), "needs": needs, "installer": installer}
-                found.setdefault(package, {**entry, "origin": origin_of(os.path.dirname(path))})
+                is_patched = os.path.exists(os.path.join(os.path.dirname(path), "PATCHED"))
+                found.setdefault(package, {**entry, "patched": is_patched, "origin": origin_of(os.path.dirname(path))})
     return found
 
 

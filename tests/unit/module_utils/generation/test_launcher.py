@@ -47,6 +47,15 @@ def test_ours_come_first_and_the_users_stay(generation):
     assert found["CUDA_CACHE_MAXSIZE"] == "9" and "PYTHONHOME" not in found
 
 
+def test_the_locks_flags_for_xla_are_added_once_and_yield_to_the_users(generation):
+    lock = replace(LOCK, runtime=replace(LOCK.runtime, xla_flags=["--xla_slow=true"]))
+    (generation / "bin/python").write_text(launcher.wrapper(generation, lock))
+    found = variables_inside(generation, XLA_FLAGS="--xla_dump_to=/d")
+    assert found["XLA_FLAGS"].startswith("--xla_dump_to=/d --xla_slow=true --xla_gpu_cuda_data_dir=")
+    assert variables_inside(generation, **found) == found
+    assert "--xla_slow=true" not in variables_inside(generation, XLA_FLAGS="--xla_slow=false")["XLA_FLAGS"]
+
+
 def test_an_empty_environment_gets_no_empty_entry_and_children_add_nothing(generation):
     found = variables_inside(generation)
     assert "" not in found["LD_LIBRARY_PATH"].split(":") + found["PATH"].split(":")

@@ -98,3 +98,21 @@ def test_a_terminal_offers_to_apply_the_fix_of_a_conflict_and_no_dependency_file
         assert settings_of(tfrig)["overrides"] == ["zeta==1.0"] and settings_of(tfrig)["requirements"]
     else:
         assert not tfrig.files()
+
+
+def test_a_machine_with_another_cpu_is_not_installed_here(tfrig):
+    assert tfrig.problem("install", "--gpu", "gh200", "--accelerator", "cpu")["code"] == "unsupported-system"
+    assert not tfrig.root.exists()
+
+
+@pytest.mark.parametrize("pin", ["1.12.0", "1.15.5"])
+def test_a_terminal_offers_nvidias_wheel_for_tensorflow_1_on_ampere(pin, tfrig, index):
+    """The mirror lacks that wheel, so the second try ends there."""
+    (tfrig.directory / "requirements.txt").write_text(f"tensorflow=={pin}\n")
+    (tfrig.directory / "tfrig.yml").write_text("requirements: requirements.txt\n")
+    ours, terminal = pty.openpty()
+    os.write(ours, b"y\n")
+    errors = tfrig.start("lock", "--gpu", "a100", f"--set=mirrors.nvidia={index.url}", stdin=terminal).communicate()[1]
+    os.close(ours)
+    os.close(terminal)
+    assert "redist/nvidia-tensorflow" in errors.partition("[y/N]")[2], errors

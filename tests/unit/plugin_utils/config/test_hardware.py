@@ -48,3 +48,19 @@ def test_a_compute_capability_as_compilers_spell_it(typed, arch, catalog):
 def test_a_class_can_be_declared_from_its_name(name, catalog):
     hardware = parse_hardware(None, hardware_of_class(name), catalog)
     assert lock_class("rocm" if "gfx" in name else "cuda", hardware, is_built=True) == name
+
+
+@pytest.mark.parametrize(
+    "name", ["gh200", "NVIDIA GH200 480GB", "GH-200", "GB200 NVL72", "gb300", "DGX Spark", "NVIDIA GB10", "g5g.xlarge"]
+)
+def test_a_card_that_comes_with_an_arm_cpu_declares_that_too(name, catalog):
+    assert parse_hardware(None, {"gpus": [{"name": name}]}, catalog).arch == "aarch64"
+    assert parse_hardware({"arch": "x86_64"}, {"gpus": name}, catalog).arch == "aarch64"
+    with pytest.raises(TfrigError) as raised:
+        parse_hardware(None, {"gpus": [name], "arch": "amd64"}, catalog)
+    assert raised.value.problem.code == "bad-value"
+
+
+@pytest.mark.parametrize("name", ["H200", "B200", "g5.xlarge", "a4-highgpu-8g"])
+def test_the_same_gpu_on_a_card_of_its_own_does_not(name, catalog):
+    assert parse_hardware(None, {"gpus": [name]}, catalog).arch == "x86_64"

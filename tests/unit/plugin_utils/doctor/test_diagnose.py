@@ -14,6 +14,7 @@ from tests.unit.plugin_utils.driver.test_nvidia_plan import BARE, NEW, OLD
 
 NEEDS = ["numpy", "six", "h5py", "wrapt"]
 GPU = ["/device:GPU:0"]
+ON_BLACKWELL = {"release": "2.19.1", "arch": "12.0", "driver": "570.133.07"}
 
 
 @pytest.fixture
@@ -22,6 +23,7 @@ def codes(catalog):
         hardware = parse_hardware({"gpus": [{"vendor": "nvidia", "arch": arch}], "nvidia_driver": driver}, {}, catalog)
         listed = {"tensorflow": release, **dict(packages)}
         listed = {name: {"version": each, "needs": NEEDS, "installer": "pip"} for name, each in listed.items()}
+        listed["tensorflow"]["patched"] = failed.pop("patched", False)
         inventory = {"packages": listed, "executable": "python", "library_path": "", "libraries": {}}
         inventory |= {"shadows": {}, "foreign_paths": {}}
         answers = {"import": {"cuda": True}, "gpus": gpus, "libraries": dict(libraries)}
@@ -64,6 +66,17 @@ def test_a_mismatched_driver_comes_before_the_libraries(codes):
         ({"packages": {"tensorflow-cpu": "2.14.0"}, "import_": "undefined symbol"}, "tensorflow-twice"),
         ({"import_": "Python was killed by SIGILL"}, "cpu-flag-missing"),
         ({"gpus": []}, "gpu-unseen"),
+        ({**ON_BLACKWELL, "fit": "CUDA_ERROR_INVALID_PTX"}, "gpu-known-fault"),
+        ({**ON_BLACKWELL, "patched": True, "fit": "something new"}, "tensorflow-broken"),
+        (
+            {
+                "release": "2.8.4",
+                "arch": "9.0",
+                "libraries": {"libcudnn.so.8": {"version": 8100, "path": ""}},
+                "fit": "",
+            },
+            "gpu-too-new",
+        ),
         ({"gpus": [], "preflight": "cuInit gave error 802", "fault": "cuda-802"}, "fabric-not-ready"),
         (
             {"release": "2.22.0", "arch": "9.0", "driver": "535.183.01", "preflight": "error 222", "fault": "cuda-222"},

@@ -192,7 +192,8 @@ def check_libraries(plan, request, wheel, rules):
         assert holds(chosen["cuda"], build.cuda)
         supplied.add("libgomp.so.1" if build.component == "libgomp" else "")
         supplied.add(f"lib{build.component.replace('nvshmem', 'nvshmem_host')}.so.{family(build.version)[0]}")
-    assert {*facts["opens"], *wheel["links"]} <= supplied
+    lost = {each.facts["soname"] for each in plan.warnings if each.kind == "profiler-mismatch"}
+    assert {*facts["opens"], *wheel["links"]} - supplied == lost and all("cupti" in soname for soname in lost)
     for fault in RAW["libraries"]["faults"]:
         assert "gpus" in fault or not holds(chosen.get(fault["component"], "0"), fault["versions"])
 
@@ -202,7 +203,8 @@ def check_gpu(plan, request, facts, rules, gpu, driver):
     for name, kernels in facts["kernels"].items():
         if any(family(code)[0] == family(gpu)[0] and family(code) <= family(gpu) for code in kernels["machine_code"]):
             continue
-        if any(code == f"{gpu}a" if "a" in code else family(code) <= family(gpu) for code in kernels["ptx"]):
+        targets = [code.rstrip("a") if plan.patches else code for code in kernels["ptx"]]
+        if any(code == f"{gpu}a" if "a" in code else family(code) <= family(gpu) for code in targets):
             assert warned & {("gpu-through-ptx", gpu), ("gpu-partly-through-ptx", gpu)}
             reads = [each["ptx"] for each in RAW["cuda"] if not driver or Version(driver) >= Version(each["driver"])]
             assert Version(kernels["ptx_version"]) <= Version(reads[-1])
@@ -210,13 +212,15 @@ def check_gpu(plan, request, facts, rules, gpu, driver):
             assert ("gpu-without-nccl", gpu) in warned
         else:
             assert request.allow_unsupported_gpu and ("gpu-partial-code", gpu) in warned
-    assert all(("gpu-untried", gpu) in warned for rule in rules if holds(gpu, rule.get("gpus", "<0")))
+    for rule in (rule for rule in rules if holds(gpu, rule.get("gpus", "<0"))):
+        assert ("xla-limited" if "xla_flags" in rule else "gpu-untried", gpu) in warned
+        assert set(rule.get("xla_flags", [])) <= set(plan.runtime.xla_flags)
     for fault in RAW["libraries"]["faults"]:
         version = chosen.get(fault["component"], "0")
         assert not (holds(gpu, fault.get("gpus", ">=0")) and holds(version, fault["versions"]))
     row = next((row for row in RAW["gpus"]["nvidia"] if row["capability"] == {"8.7": "8.6"}.get(gpu, gpu)), None)
-    if not row or not all(holds(chosen[name], row[name]) for name in row.keys() & chosen.keys()):
-        assert request.allow_unsupported_gpu and ("gpu-too-new", gpu) in warned
+    if not row or not all(holds(chosen[name], row[name]) for name in row.keys() & chosen.keys() - {"nccl"}):
+        assert request.allow_unsupported_gpu and warned & {("gpu-too-new", gpu), ("gpu-unproven", gpu)}
     assert not (row and driver) or family(driver)[0] >= row["driver"]
 
 

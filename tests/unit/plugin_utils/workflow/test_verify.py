@@ -1,10 +1,16 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import pytest
+
+from plugins.module_utils.common.checks import Check
+from plugins.module_utils.common.text import Set, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.settings import parse_settings
+from plugins.plugin_utils.workflow import verify
 from plugins.plugin_utils.workflow.verify import task_for
 from tests.support.locks import sample_lock
+from tests.support.releases import NEWEST_SERIES
 
 
 def test_a_pin_of_what_tensorflow_itself_needs_is_not_imported_on_its_own(catalog):
@@ -13,3 +19,15 @@ def test_a_pin_of_what_tensorflow_itself_needs_is_not_imported_on_its_own(catalo
     lock = replace(lock, request={"packages": ["numpy==1.0", "six==1.0", "wrapt"]}, dependencies=needs)
     session = SimpleNamespace(catalog=catalog, settings=parse_settings({}, None, local=True))
     assert task_for(session, lock, parse_hardware(None, {}, catalog)).packages == ("numpy", "wrapt")
+
+
+@pytest.mark.parametrize(
+    ("card", "failed", "known"),
+    [("H100", "2.8.4", "2.13, 2.12."), ("RTX 5090", "2.19.1", "2.22, 2.21."), ("RTX 5090", "2.21.0", "2.22.")],
+)
+def test_a_card_that_fails_is_told_the_releases_that_need_no_adapting(card, failed, known, catalog):
+    lock = sample_lock()
+    env = SimpleNamespace(lock=replace(lock, stack=replace(lock.stack, tensorflow=failed)))
+    hardware = parse_hardware(None, {"gpus": [card]}, catalog)
+    fix = verify._fix(env, [Check("gpu0-matmul", "failed", "wrong")], hardware, catalog, None)
+    assert Set("tensorflow", NEWEST_SERIES) in parts_of(fix) and known in str(fix)
