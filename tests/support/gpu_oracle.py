@@ -44,31 +44,68 @@ def pairs():
     return [(gpu, branch) for gpu, (first, last) in GPUS.items() for branch in BRANCHES if first <= branch <= last]
 
 
-def kernels_of(wheel):
-    """For each section and each set of architectures in it, the smallest fat binary that has a kernel."""
-    found = {}
-    with zipfile.ZipFile(wheel) as archive, tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "cut.fatbin")
+def libraries_in(wheel):
+    """The content of each of TensorFlow's libraries that may have kernels."""
+    with zipfile.ZipFile(wheel) as archive:
         for name in archive.namelist():
             if re.search(r"/(lib)?(_?pywrap_)?tensorflow\w*\.so(\.\d)?$|/lib_pywrap\w+\.so$", name):
-                for section, content in _fat_binaries(archive.read(name)):
-                    path.write_bytes(content)
-                    listed = _listed(path)
-                    if not _has_entry(found.get((section, listed))):
-                        found[section, listed] = _read(section, listed, path)
+                yield archive.read(name)
+
+
+def kernels_of(libraries):
+    """For each section and each set of architectures in it, the smallest fat binary that has a kernel."""
+    found = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "cut.fatbin")
+        for library in libraries:
+            for section, content in _fat_binaries(library):
+                path.write_bytes(content)
+                listed = _listed(path)
+                if not _has_entry(found.get((section, listed))):
+                    found[section, listed] = _read(section, listed, path)
     return [kernel for kernel in found.values() if _has_entry(kernel) or not kernel.ptx]
+
+
+def library_code(library):
+    """All the machine code of one of NVIDIA's libraries, and its shortest PTX that has a kernel."""
+    cubins = frozenset(arch for arch, kind in _listed(library) if kind == "cubin")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "cut.fatbin")
+        for __, content in _fat_binaries(library.read_bytes()):
+            path.write_bytes(content)
+            if ptx := [each for each in _ptx_of(path) if ".entry" in each[1]]:
+                return Kernel("library", cubins, tuple(sorted(ptx)))
+    return Kernel("library", cubins, ())
+
+
+def generated_kernel(libraries, name, scratch):
+    """The fat binary that has the generated kernel of this name, and its PTX."""
+    for library in libraries:
+        for section, content in _fat_binaries(library, most=10**6):
+            if section == ".rodata" and name.encode() in content:
+                (scratch / "cut.fatbin").write_bytes(content)
+                ((__, text),) = _ptx_of(scratch / "cut.fatbin")
+                return content, text
+    raise LookupError(name)
 
 
 def _has_entry(kernel):
     return bool(kernel) and any(".entry" in text for __, text in kernel.ptx)
 
 
-def _fat_binaries(library):
+def element_wise_ptx(library, scratch):
+    """The PTX of every generated kernel of a library. Those are outside of the section that cuobjdump reads."""
+    cut = [content for section, content in _fat_binaries(library.read_bytes(), most=10**6) if section == ".rodata"]
+    (scratch / "cut.fatbin").write_bytes(b"".join(cut))
+    return [text for __, text in _ptx_of(scratch / "cut.fatbin")]
+
+
+def _fat_binaries(library, most=MOST):
     for section in ELFFile(io.BytesIO(library)).iter_sections("SHT_PROGBITS"):
         start, end = section["sh_offset"], section["sh_offset"] + section["sh_size"]
         spans = [(x.start(), x.end() + int.from_bytes(x[1], "little")) for x in START.finditer(library, start, end)]
         spans = sorted((span for span in spans if span[1] <= end), key=lambda span: span[1] - span[0])
-        yield from ((section.name, library[first:last]) for first, last in spans[:: len(spans) // MOST + 1])
+        yield from ((section.name, library[first:last]) for first, last in spans[:: len(spans) // most + 1])
 
 
 def _listed(path):
@@ -78,10 +115,15 @@ def _listed(path):
 
 
 def _read(section, listed, path):
-    dump = cuobjdump("--dump-ptx", path).stdout if any(kind == "ptx" for __, kind in listed) else ""
-    ptx = re.findall(r"Fatbin ptx code:\n=+\narch = sm_(\d+).*?^(\.version.*?)(?=^Fatbin|\Z)", dump, re.DOTALL | re.M)
+    ptx = _ptx_of(path) if any(kind == "ptx" for __, kind in listed) else []
     cubins = frozenset(arch for arch, kind in listed if kind == "cubin")
-    return Kernel(section, cubins, tuple(sorted((int(arch), text) for arch, text in ptx)))
+    return Kernel(section, cubins, tuple(sorted(ptx)))
+
+
+def _ptx_of(path):
+    dump = cuobjdump("--dump-ptx", path).stdout
+    ptx = re.findall(r"Fatbin ptx code:\n=+\narch = sm_(\d+).*?^(\.version.*?)(?=^Fatbin|\Z)", dump, re.DOTALL | re.M)
+    return [(int(arch), text) for arch, text in ptx]
 
 
 def runs_on(cubin, gpu):

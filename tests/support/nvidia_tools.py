@@ -46,8 +46,8 @@ def program(requirement, name):
     return next(_unpacked(requirement).rglob(f"bin/{name}"))
 
 
-def cuda_headers():
-    return _unpacked("nvidia-cuda-runtime-cu12==12.9.79") / "nvidia/cuda_runtime/include"
+def cuda_headers(requirement="nvidia-cuda-runtime-cu12==12.9.79"):
+    return _unpacked(requirement) / "nvidia/cuda_runtime/include"
 
 
 def ptxas_of(branch):
