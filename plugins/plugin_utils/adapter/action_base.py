@@ -24,8 +24,9 @@ from ..report.host import host_report, write_report
 from ..report.status import status_text
 from ..report.summary import summary_text
 from ..workflow import goals
+from ..workflow.host_result import HostResult
 from ..workflow.programs import generation_programs
-from ..workflow.results import HostResult, Stage
+from ..workflow.results import Stage
 from ..workflow.session import Session
 from .checkpoint import Checkpoint, CheckpointFile, run_directory, save_last_result
 from .connection import AnsibleRemote, is_local, status_sources

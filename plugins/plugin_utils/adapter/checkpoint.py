@@ -11,7 +11,8 @@ from ...module_utils.common.data import Data, decode, dumps, encode, field, load
 from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import digest_of, read_json, write_atomically
 from ...module_utils.common.lock import Lock
-from ..workflow.results import HostResult, Stage
+from ..workflow.host_result import HostResult
+from ..workflow.results import Stage
 
 #: The key under which a checkpoint names the file that holds a lock.
 LOCK_KEY = "@lock"

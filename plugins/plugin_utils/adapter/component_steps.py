@@ -6,9 +6,10 @@ from ...module_utils.common.components import EXTRAS, installed_with
 from ...module_utils.common.errors import not_none
 from ...module_utils.store.entries import entries_of
 from ..workflow import goals, pipeline
+from ..workflow.host_result import HostResult
 from ..workflow.install import ComponentInstalled
 from ..workflow.preflight import preflight_all
-from ..workflow.results import Failed, HostResult, InstallStage, Locked, Stage
+from ..workflow.results import Failed, InstallStage, Locked, Stage
 from .action_base import TaskData, TfrigAction
 from .install_plan import resume, save_locks
 

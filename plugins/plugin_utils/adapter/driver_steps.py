@@ -4,7 +4,8 @@ from ...module_utils.common.errors import not_none
 from ..report.packages import package_diff
 from ..workflow import goals
 from ..workflow.driver import Vendor, check_driver, facts_of, install_driver, plan_of, preview_drivers
-from ..workflow.results import HostResult, Stage
+from ..workflow.host_result import HostResult
+from ..workflow.results import Stage
 from .action_base import TaskData, TfrigAction
 from .install_plan import resume
 

@@ -7,11 +7,11 @@ from ansible.utils.display import Display
 from ...module_utils.common.components import installed_with
 from ..config.rollout import Rollout
 from ..workflow import goals, pipeline, transaction
+from ..workflow.host_result import HostResult
 from ..workflow.repair import repair_all
 from ..workflow.results import (
     Assembled,
     HasGeneration,
-    HostResult,
     Installing,
     InstallStage,
     Live,

@@ -13,7 +13,8 @@ from ansible import context
 from ...module_utils.common.components import EXTRAS
 from ...module_utils.common.fs import digest_of, locked
 from ..workflow import goals, pipeline, transaction
-from ..workflow.results import HostResult, InstallStage
+from ..workflow.host_result import HostResult
+from ..workflow.results import InstallStage
 from .action_base import TfrigAction
 from .checkpoint import Checkpoint, run_directory
 

@@ -7,7 +7,8 @@ from ..report.packages import lock_diff, package_diff
 from ..report.stages import advance_warnings, changes_of
 from ..workflow import goals, pipeline, transaction
 from ..workflow.driver import Vendor, preview_drivers
-from ..workflow.results import HostResult, InstallStage, Live, Locked, Stage, Unbuilt
+from ..workflow.host_result import HostResult
+from ..workflow.results import InstallStage, Live, Locked, Stage, Unbuilt
 from .action_base import TaskData, TfrigAction
 from .checkpoint import Checkpoint, forget_last_result
 from .install_plan import plan_whole_job, save_locks

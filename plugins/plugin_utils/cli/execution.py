@@ -18,7 +18,8 @@ from ...module_utils.common.text import Set, parts_of, text
 from ..base.packaging_compat import Requirement
 from ..report.host import host_report, write_report
 from ..workflow import goals
-from ..workflow.results import HostResult, Stage
+from ..workflow.host_result import HostResult
+from ..workflow.results import Stage
 from . import interrupts, output, playbooks
 from .console import Console
 from .job import HOST, Job

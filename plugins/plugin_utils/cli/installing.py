@@ -19,8 +19,9 @@ from ..report.details import warning_line
 from ..report.stages import advance_warnings
 from ..workflow import goals, project, transaction
 from ..workflow.driver import check_driver
+from ..workflow.host_result import HostResult, Machine
 from ..workflow.programs import sources_of_programs
-from ..workflow.results import HostResult, Installing, Live, Machine, Prepared, Stage, Staged, Verified
+from ..workflow.results import Installing, Live, Prepared, Stage, Staged, Verified
 from ..workflow.session import Session
 from ..workflow.switch import STAGE, confirm_staged, switch_staged
 from . import interrupts, playbooks, venv

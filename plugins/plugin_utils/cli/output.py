@@ -15,7 +15,8 @@ from ..report.stages import advance_warnings, repairs_of, stack_of, warnings_of
 from ..report.status import status_text
 from ..report.summary import driver_lines, headline, problem_text
 from ..workflow import goals
-from ..workflow.results import Failed, HostResult, Live, Locked, Stage, Staged
+from ..workflow.host_result import HostResult
+from ..workflow.results import Failed, Live, Locked, Stage, Staged
 from ..workflow.rollback import RolledBack
 from .console import Console
 from .job import Job

@@ -21,7 +21,8 @@ from ..lockfile.text import write_lock
 from ..report.handover import PROBLEMS_DIRECTORY, load_problems
 from ..report.host import Report, problems_in
 from ..report.summary import problem_text
-from ..workflow.results import HostResult, Locked, Stage
+from ..workflow.host_result import HostResult
+from ..workflow.results import Locked, Stage
 from . import interrupts
 from .job import Job
 from .options import Options

@@ -13,7 +13,8 @@ import click
 from .options import Options
 
 if TYPE_CHECKING:
-    from ..workflow.results import HostResult, Stage
+    from ..workflow.host_result import HostResult
+    from ..workflow.results import Stage
     from .edits import Editor
     from .job import Job
 

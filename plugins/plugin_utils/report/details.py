@@ -14,8 +14,9 @@ from ..workflow import goals
 from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.export import Exported
+from ..workflow.host_result import HostResult
 from ..workflow.outdated import Compared
-from ..workflow.results import HostResult, Live, Locked, Stage, Staged, Verified
+from ..workflow.results import Live, Locked, Stage, Staged, Verified
 from . import chart, outdated
 from .stages import changes_of, checks_of, licences, optimizations_of, stack_of, warnings_of
 

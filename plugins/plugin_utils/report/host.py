@@ -19,23 +19,10 @@ from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
 from ..workflow.export import Exported
+from ..workflow.host_result import HostResult, Machine, Stop
 from ..workflow.install import bytes_to_fetch
 from ..workflow.outdated import Compared
-from ..workflow.results import (
-    Assembled,
-    Built,
-    Failed,
-    HostResult,
-    Installing,
-    Live,
-    Locked,
-    Machine,
-    Observed,
-    Requested,
-    Stage,
-    Staged,
-    Stop,
-)
+from ..workflow.results import Assembled, Built, Failed, Installing, Live, Locked, Observed, Requested, Stage, Staged
 from ..workflow.rollback import Listed, RolledBack
 from ..workflow.status import Unwanted
 from . import chart

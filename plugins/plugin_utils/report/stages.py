@@ -9,7 +9,8 @@ from ...module_utils.common.text import Text
 from ..catalog.loader import shipped_catalog
 from ..lockfile.text import notable_changes
 from ..workflow.doctor import Examined
-from ..workflow.results import Failed, Live, Locked, Machine, Planned, Stage, Staged, Stop, Verified
+from ..workflow.host_result import Machine, Stop
+from ..workflow.results import Failed, Live, Locked, Planned, Stage, Staged, Verified
 from ..workflow.rollback import RolledBack
 
 

@@ -1,7 +1,8 @@
 """The state in which `status` finds an environment or a host, in one word."""
 
 from ...module_utils.common.errors import not_none
-from ..workflow.results import Assembled, Failed, HostResult, Live, Observed, Stage
+from ..workflow.host_result import HostResult
+from ..workflow.results import Assembled, Failed, Live, Observed, Stage
 from ..workflow.status import Unwanted
 
 #: The states, with those that need someone's attention first.

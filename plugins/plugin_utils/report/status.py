@@ -5,8 +5,9 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock
 from ...module_utils.common.text import Command, Text, Words, text
 from ..lockfile.text import differences
+from ..workflow.host_result import HostHealth, HostResult, Machine
 from ..workflow.probe import elsewhere, shadow_problem
-from ..workflow.results import Assembled, Failed, HostHealth, HostResult, Live, Locked, Machine, Observed, Stage
+from ..workflow.results import Assembled, Failed, Live, Locked, Observed, Stage
 from ..workflow.rollback import DIFFERENCES_SHOWN
 from ..workflow.status import Unwanted
 from .blocks import HostName, HostText, Line, Part, Quantity

@@ -16,9 +16,10 @@ from ..workflow.benchmark import Measured
 from ..workflow.cluster import Clustered
 from ..workflow.doctor import Examined
 from ..workflow.export import Exported
+from ..workflow.host_result import HostResult
 from ..workflow.install import bytes_to_fetch
 from ..workflow.outdated import Compared
-from ..workflow.results import Assembled, Built, Failed, HostResult, Installing, Live, Locked, Stage, Staged, Unbuilt
+from ..workflow.results import Assembled, Built, Failed, Installing, Live, Locked, Stage, Staged, Unbuilt
 from ..workflow.rollback import Listed, RolledBack
 from .blocks import HostName, HostText, Line
 from .details import details, warning_line

@@ -6,7 +6,6 @@ import copy
 import json
 import math
 import os
-import ssl
 import subprocess
 import sys
 import tempfile
@@ -26,7 +25,6 @@ from ...module_utils.common.text import CONTROLLER, Setting, Text, text
 from ...module_utils.net.cache import Cache, Fetcher, Transfer
 from ...module_utils.net.client import CA_VARIABLES, Network, UnreachableError, mirror_setting
 from ..base.collection import find_uv, importing, missing_package
-from ..base.phrases import ON_THE_CONTROLLER
 from ..base.progress import Progress, TimeIsUpError
 from ..base.threads import Answers
 from ..catalog.compiling import SourcePackage
@@ -36,6 +34,7 @@ from ..config.secrets import hide_tokens_in
 from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..project.model import Index
+from .certificates import read_ca_bundle, system_certificates
 from .logins import with_login
 from .user_config import CHANNEL, UserConfig, read_user_config
 
@@ -45,7 +44,6 @@ if TYPE_CHECKING:
 
 #: uv gets only these of its variables. The others could change what it resolves.
 UV_VARIABLES = ("UV_HTTP_RETRIES", "UV_HTTP_CONNECT_TIMEOUT", "UV_CONCURRENT_DOWNLOADS")
-SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 CLIENT_SECONDS = 900
 PROGRESS_SECONDS = 20
 CACHE_DIR = Setting("cache_dir")
@@ -382,7 +380,7 @@ class Sources:
     def _write_certificates(self) -> str:
         """Write the user's certificates and the system's into one file, and return its path."""
         bundle = self.scratch / "certificates.pem"
-        bundle.write_text((self.certificates or "") + _system_certificates())
+        bundle.write_text((self.certificates or "") + system_certificates())
         return str(bundle)
 
     @cached_property
@@ -391,15 +389,7 @@ class Sources:
         named = (*map(os.environ.get, CA_VARIABLES), os.path.expanduser(self.config.ca_bundle))
         usual = next((name for name in named if name and os.path.isfile(name)), None)
         bundle = self._settings.ca_bundle or (usual and Path(usual))
-        if not bundle:
-            return None
-        try:
-            certificates = _certificates_in(bundle)
-            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificates)
-        except (OSError, ValueError) as error:
-            fix = text("Give ", Setting("ca_bundle"), " a PEM file", ON_THE_CONTROLLER, ".")
-            raise TfrigError("bad-value", f"{bundle} is missing or holds no certificate.", fix) from error
-        return certificates
+        return read_ca_bundle(bundle) if bundle else None
 
 
 def toml_text(data: dict[str, Any]) -> str:
@@ -408,19 +398,3 @@ def toml_text(data: dict[str, Any]) -> str:
         import tomli_w  # noqa: PLC0415
 
     return tomli_w.dumps(data)
-
-
-def _system_certificates() -> str:
-    """Return the certificates that this machine trusts. OpenSSL's one file is missing before Ubuntu 24.04."""
-    usual = ssl.get_default_verify_paths()
-    files = [Path(usual.openssl_cafile), *map(Path, SYSTEM_BUNDLES)]
-    found = [file for file in files if file.is_file()][:1] or sorted(Path(usual.openssl_capath).glob("*.[0-9]"))
-    return "".join(_certificates_in(file) for file in found if file.is_file())
-
-
-def _certificates_in(path: Path) -> str:
-    """Return only the certificates of a PEM file. It may also hold comments, or a private key that must not travel."""
-    begin = "-----BEGIN CERTIFICATE-----"
-    end = "-----END CERTIFICATE-----"
-    blocks = path.read_text(encoding="ascii", errors="ignore").split(begin)[1:]
-    return "".join(f"{begin}{block.partition(end)[0]}{end}\n" for block in blocks)

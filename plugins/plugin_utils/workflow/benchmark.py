@@ -19,10 +19,11 @@ from ..config.values import controller_path
 from ..locker.create import Locker
 from ..lockfile.text import read_lock, write_lock
 from ..sources.local_archive import read_supplied
+from .host_result import HostResult, Machine
 from .install import temporary_generation
 from .pipeline import find_live
 from .plan import resolve_or_refuse
-from .results import AfterLock, Assembled, HostResult, Machine
+from .results import AfterLock, Assembled
 from .session import Session
 from .verify import task_for, verified_on
 

@@ -14,10 +14,11 @@ from ..config.hardware import Hardware, parse_hardware
 from ..resolver.build_recipe import Recipe
 from ..wheels.build_cache import BuiltWheels
 from .build_toolchain import reference_for, toolchain_for
+from .host_result import HostResult, Machine
 from .install import temporary_generation
 from .pipeline import plan_builds
 from .probe import runs_linux
-from .results import Built, HostResult, Machine, S, Unbuilt
+from .results import Built, S, Unbuilt
 from .session import Session
 from .transfer import chunks, upload
 

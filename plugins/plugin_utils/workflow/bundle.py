@@ -9,7 +9,8 @@ from ..lockfile.bundle import is_current, write_bundle
 from ..lockfile.text import read_lock, write_lock
 from ..sources.fetch import fill_cache
 from . import pipeline, transaction
-from .results import HostResult, Locked, Machine
+from .host_result import HostResult, Machine
+from .results import Locked
 from .session import TEMPORARY_DIRECTORY, Session
 
 DEFAULT_NAME = "tfrig-bundle.tar"

@@ -5,9 +5,10 @@ from dataclasses import replace
 from ..config.hardware import hardware_of_class
 from ..lockfile.directory import classes_in
 from . import goals
+from .host_result import HostResult
 from .pipeline import lock_all
 from .probe import runs_linux
-from .results import HostResult, Locked
+from .results import Locked
 from .session import Session
 
 

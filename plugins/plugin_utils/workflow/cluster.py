@@ -18,9 +18,10 @@ from ..cluster import mpirun, verdicts
 from ..cluster.verdicts import Member, per_second
 from ..lockfile.text import differences
 from .cluster_notes import Notes
+from .host_result import HostResult, Machine
 from .pipeline import find_live
 from .probe import several_environments
-from .results import AfterLock, Assembled, Failed, HostResult, Machine, Stage, Verified
+from .results import AfterLock, Assembled, Failed, Stage, Verified
 from .session import Session
 from .verify import task_for
 

@@ -9,7 +9,8 @@ from ..config.request import Request
 from ..locker.freshness import built_projects
 from ..sources.directories import editable_like
 from ..sources.fetch import fill_cache
-from .results import Locked, Machine
+from .host_result import Machine
+from .results import Locked
 from .session import Session
 
 

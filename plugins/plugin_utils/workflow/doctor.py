@@ -30,9 +30,10 @@ from ..explain import render
 from ..resolver.host_constraints import device_count, usable_gpus
 from ..resolver.model import NOTHING_DISCOVERED, Plan, Refusal
 from ..resolver.resolve import resolve
+from .host_result import HostResult, Machine
 from .preflight import wheel_ptx
 from .probe import probe_host
-from .results import Failed, HostResult, Machine, Named, Stage
+from .results import Failed, Named, Stage
 from .session import Session
 
 WORKLOADS = ("session", "fit", "save-load")

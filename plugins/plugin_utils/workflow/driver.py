@@ -27,8 +27,9 @@ from ..driver import amdgpu_plan, nvidia_plan
 from ..driver.amdgpu_plan import plan_amdgpu
 from ..driver.nvidia_plan import plan_driver, with_best_driver
 from ..sources.apt import AptRepository
+from .host_result import Drivers, HostResult
 from .preflight import preflight_all
-from .results import Drivers, Failed, HostResult, Planned, S, Stage
+from .results import Failed, Planned, S, Stage
 from .session import Session
 
 Vendor = Literal["nvidia", "amd"]

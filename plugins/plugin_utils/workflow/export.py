@@ -20,10 +20,11 @@ from ..lockfile.directory import SUFFIX
 from ..sources.licences import licences_of
 from ..wheels.custom import check_unchanged
 from .directories import with_projects
+from .host_result import HostResult, Machine
 from .image import write_image
 from .lock import read_lock_or_plan
 from .pipeline import find_live, read_requests
-from .results import Assembled, EnvironmentStatus, HostResult, Locked, Machine, Observed, Stage
+from .results import Assembled, EnvironmentStatus, Locked, Observed, Stage
 from .session import Session
 
 #: The file name of each format, with a place for the environment's or the lock's name.

@@ -9,8 +9,9 @@ from ...module_utils.ops.cleaner import Cleaned
 from ...module_utils.ops.gc import CollectGarbage, Uninstall
 from ...module_utils.ops.status import Probe
 from ..config.settings import Settings
+from .host_result import HostResult, Machine
 from .probe import not_installed, probe_host
-from .results import HostResult, Machine, Named
+from .results import Named
 from .session import DRY_RUN, Session
 
 LEFT_SHOWN = 5

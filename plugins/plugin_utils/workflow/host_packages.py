@@ -7,7 +7,8 @@ from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.ops.driver import FindMissingPackages
 from ..config.waivers import is_waived
 from ..resolver.host_constraints import visible_gpus
-from .results import HasGeneration, HostResult, Machine, Planned, S
+from .host_result import HostResult, Machine
+from .results import HasGeneration, Planned, S
 from .session import Session
 
 

@@ -17,12 +17,13 @@ from ..base.versions import at_least
 from ..config.hardware import Gpu, Hardware, parse_hardware
 from ..export import layers
 from ..export.image import Image
+from .host_result import Machine
 from .install import temporary_generation
 from .local import LocalRemote
 from .plan import fit_warnings
 from .probe import runs_linux
 from .programs import generation_programs
-from .results import Failed, Locked, Machine
+from .results import Failed, Locked
 from .session import Session
 from .verify import task_for, verify
 

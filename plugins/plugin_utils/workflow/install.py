@@ -13,8 +13,9 @@ from ...module_utils.store.entries import Entry, built_entries, entries_for, ent
 from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
 from ..config.request import Request
+from .host_result import Machine
 from .programs import generation_programs
-from .results import AfterLock, Assembled, Installing, Live, Locked, Machine, Named, Observed, Staged, Stored, Verified
+from .results import AfterLock, Assembled, Installing, Live, Locked, Named, Observed, Staged, Stored, Verified
 from .session import Session
 from .source_builds import install_built
 from .transfer import LONGEST_SLICE_SECONDS, Downloads

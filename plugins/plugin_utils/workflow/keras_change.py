@@ -7,7 +7,8 @@ from ...module_utils.common.errors import Problem, not_none
 from ...module_utils.common.text import Set, Setting, text
 from ..base.versions import at_least
 from ..explain.user_files import KERAS_3, has_keras_3
-from .results import Locked, Machine, Observed, Planned
+from .host_result import Machine
+from .results import Locked, Observed, Planned
 from .session import Session
 
 P = TypeVar("P", bound=Planned | Locked)

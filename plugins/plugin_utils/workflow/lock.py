@@ -11,9 +11,10 @@ from ..base.run_cache import once
 from ..explain.companions import known_faults
 from ..lockfile.directory import Found, LockDirectory
 from ..wheels.custom import check_unchanged
+from .host_result import Machine, attempt
 from .lock_choice import LockChoice, lock_directory
 from .plan import discover, fit_warnings, plan_only, planned, request_notes, resolve_or_refuse
-from .results import Failed, Locked, Machine, Planned, Requested, Unbuilt, attempt
+from .results import Failed, Locked, Planned, Requested, Unbuilt
 from .session import Session
 
 

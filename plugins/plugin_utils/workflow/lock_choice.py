@@ -27,8 +27,9 @@ from ..resolver.host_constraints import accelerator_for, host_refusal, lock_clas
 from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
 from ..sources.indexes import OwnIndexes
 from ..wheels.custom import inspected_wheel
+from .host_result import Machine
 from .plan import find_built, resolve_or_refuse
-from .results import Built, Locked, Machine, Planned, Requested, Unbuilt
+from .results import Built, Locked, Planned, Requested, Unbuilt
 from .session import Session
 
 NAMES_SHOWN = 5

@@ -13,8 +13,9 @@ from ..locker.holds import Hold, Holds
 from ..sources.indexes import OwnIndexes
 from ..sources.pypi import Target
 from . import goals, pipeline
+from .host_result import HostResult, Machine
 from .lock import read_lock_or_plan
-from .results import Failed, HostResult, Locked, Machine, Stage
+from .results import Failed, Locked, Stage
 from .session import Session
 
 

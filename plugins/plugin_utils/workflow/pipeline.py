@@ -16,6 +16,7 @@ from ...module_utils.ops.status import Status
 from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
 from .host_packages import check_host_packages
+from .host_result import HostResult, Machine
 from .install import ComponentInstalled, assemble, find_missing, install, install_together, stage, switch
 from .keras_change import warn_of_keras_3
 from .lock import check_lock, plan_and_lock, read_lock_or_plan
@@ -27,12 +28,10 @@ from .results import (
     Built,
     Failed,
     HasGeneration,
-    HostResult,
     Installing,
     InstallStage,
     Live,
     Locked,
-    Machine,
     Named,
     Observed,
     Planned,

@@ -20,7 +20,8 @@ from ..sources.clients import Sources
 from ..sources.local_archive import read_supplied
 from ..wheels.build_cache import BuiltWheels, with_hashes
 from ..wheels.custom import with_own_wheel
-from .results import Built, Failed, Machine, Named, Planned, Requested, Stage, Unbuilt
+from .host_result import Machine
+from .results import Built, Failed, Named, Planned, Requested, Stage, Unbuilt
 from .session import Session
 
 

@@ -17,7 +17,8 @@ from ..config.waivers import is_waived
 from ..explain.preflight import preflight_problem
 from ..resolver.gpu_constraints import families_without_code, ptx_to_compile
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
-from .results import Failed, HostResult, Installing, Locked, Machine, S
+from .host_result import HostResult, Machine
+from .results import Failed, Installing, Locked, S
 from .session import Session
 
 #: Every driver reads this version of PTX.

@@ -17,10 +17,11 @@ from ..config.hardware import Hardware, parse_hardware
 from ..config.request import Request
 from ..lockfile.bundle import environments_in
 from . import goals
+from .host_result import HostResult, Machine
 from .lock_choice import lock_directory
 from .plan import fit_warnings
 from .programs import generation_programs
-from .results import Assembled, HostResult, Live, Locked, Machine, Named, Observed, Prepared, Verified
+from .results import Assembled, Live, Locked, Named, Observed, Prepared, Verified
 from .session import Session
 from .user_files import read_user_files
 from .verify import check_warnings, verified_on

@@ -21,9 +21,10 @@ from ..explain.render import request_differences
 from ..lockfile.directory import locks_of
 from ..sources.directories import built_project
 from ..sources.own_files import digest_of_local
+from .host_result import Machine
 from .lock import restore_lock
 from .probe import ADD_IT
-from .results import Live, Locked, Machine, S, Staged
+from .results import Live, Locked, S, Staged
 from .session import Session
 
 

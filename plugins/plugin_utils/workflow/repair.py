@@ -24,10 +24,11 @@ from ..locker.create import Locker
 from ..sources.indexes import OwnIndexes
 from . import pipeline
 from .directories import with_projects
+from .host_result import HostResult
 from .lock import check_lock
 from .lock_choice import LockChoice, news_of_repairs, unless_in_conflict
 from .plan import discover, resolve_or_refuse
-from .results import Assembled, Failed, HostResult, Locked, Requested, Stage, Verified
+from .results import Assembled, Failed, Locked, Requested, Stage, Verified
 from .session import Session
 
 S = TypeVar("S", bound=Stage)

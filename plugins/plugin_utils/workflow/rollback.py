@@ -16,11 +16,12 @@ from ..explain import render
 from ..lockfile.text import differences
 from ..resolver.host_constraints import unmet_need
 from . import project
+from .host_result import HostResult, Machine
 from .lock import find_lock_to_restore, restore_lock
 from .lock_choice import IN_THE_INVENTORY
 from .probe import not_installed, probe_host, several_environments
 from .programs import generation_programs
-from .results import AfterLock, EnvironmentStatus, HostResult, Locked, Machine, Named, Stage
+from .results import AfterLock, EnvironmentStatus, Locked, Named, Stage
 from .session import DRY_RUN, Session
 from .verify import check_warnings, verified_on
 

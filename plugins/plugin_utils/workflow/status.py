@@ -9,24 +9,12 @@ from ...module_utils.ops.survey import Survey
 from .directories import with_projects
 from .driver import assume_best_driver, plan_drivers
 from .gc import gc_operation
+from .host_result import HostHealth, HostResult, Machine, attempt
 from .lock import read_lock_or_plan
 from .pipeline import update_locks
 from .plan import read_request
 from .probe import compare_with_live, environment_names, observed, probe_host, shadow_problem
-from .results import (
-    Failed,
-    HostHealth,
-    HostResult,
-    Locked,
-    Machine,
-    Named,
-    Observed,
-    Planned,
-    Prepared,
-    S,
-    Stage,
-    attempt,
-)
+from .results import Failed, Locked, Named, Observed, Planned, Prepared, S, Stage
 from .session import Session
 
 

@@ -15,10 +15,11 @@ from ...module_utils.ops.status import LiveGeneration, Status
 from ..explain import render
 from ..resolver.host_constraints import unmet_need
 from . import project
+from .host_result import HostResult, Machine
 from .install import switch
 from .lock_choice import IN_THE_INVENTORY
 from .probe import described_drift, elsewhere, is_superseded, probe_host, with_settled_checks
-from .results import Assembled, Failed, HostResult, Live, Locked, Machine, Named, Staged, Verified
+from .results import Assembled, Failed, Live, Locked, Named, Staged, Verified
 from .session import Session
 from .verify import verify
 

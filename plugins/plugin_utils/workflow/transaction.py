@@ -19,16 +19,15 @@ from ..lockfile.directory import LockDirectory, class_of
 from . import pipeline, project
 from .build import build_all
 from .classes import lock_for_linux, lock_other_classes
+from .host_result import HostResult, Machine
 from .repair import repair_all
 from .results import (
     Assembled,
     Failed,
     HasGeneration,
-    HostResult,
     Installing,
     Live,
     Locked,
-    Machine,
     Prepared,
     S,
     Stage,

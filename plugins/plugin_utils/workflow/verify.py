@@ -21,8 +21,9 @@ from ..explain.preflight import preflight_problem
 from ..explain.user_files import code_fix, command_fix, model_fix, no_whole_file
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
 from .check_files import commands_on_host
+from .host_result import Machine
 from .preflight import ptx_for
-from .results import Assembled, Failed, Locked, Machine, Verified
+from .results import Assembled, Failed, Locked, Verified
 from .session import Session
 from .user_files import UserFiles, models_on_host, read_user_files
 

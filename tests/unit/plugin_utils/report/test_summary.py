@@ -16,7 +16,8 @@ from plugins.plugin_utils.report.fleet import updated_memory
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
 from plugins.plugin_utils.workflow import goals
-from plugins.plugin_utils.workflow.results import Assembled, Failed, HostResult, Live, Locked, Named, Verified
+from plugins.plugin_utils.workflow.host_result import HostResult
+from plugins.plugin_utils.workflow.results import Assembled, Failed, Live, Locked, Named, Verified
 from plugins.plugin_utils.workflow.rollback import RolledBack
 from tests.support.playbooks import CHECKOUT
 

@@ -15,8 +15,9 @@ from plugins.plugin_utils.report.host import env_report
 from plugins.plugin_utils.resolver import extras
 from plugins.plugin_utils.resolver.model import NOTHING_DISCOVERED
 from plugins.plugin_utils.resolver.resolve import resolve
+from plugins.plugin_utils.workflow.host_result import attempt
 from plugins.plugin_utils.workflow.plan import plan_only
-from plugins.plugin_utils.workflow.results import Named, attempt
+from plugins.plugin_utils.workflow.results import Named
 from tests.support.locks import sample_lock
 from tests.support.playbooks import CHECKOUT
 from tests.support.releases import NEWEST

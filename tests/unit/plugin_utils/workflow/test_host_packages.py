@@ -11,7 +11,8 @@ from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.report.host import env_report
 from plugins.plugin_utils.workflow import goals
 from plugins.plugin_utils.workflow.host_packages import check_host_packages
-from plugins.plugin_utils.workflow.results import HostResult, Machine, Named, Planned
+from plugins.plugin_utils.workflow.host_result import HostResult, Machine
+from plugins.plugin_utils.workflow.results import Named, Planned
 
 pytestmark = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs dpkg")
 

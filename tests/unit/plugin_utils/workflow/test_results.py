@@ -4,7 +4,8 @@ from plugins.module_utils.common.data import dumps, loads
 from plugins.module_utils.common.errors import Problem, TfrigError
 from plugins.module_utils.common.text import Command, text
 from plugins.plugin_utils.workflow import goals
-from plugins.plugin_utils.workflow.results import HostResult, Machine, Named, Requested
+from plugins.plugin_utils.workflow.host_result import HostResult, Machine
+from plugins.plugin_utils.workflow.results import Named, Requested
 from plugins.plugin_utils.workflow.status import Unwanted
 
 MACHINE = Machine(None, None, "/root", False)

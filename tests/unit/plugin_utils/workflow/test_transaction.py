@@ -5,7 +5,8 @@ from types import SimpleNamespace
 from plugins.module_utils.ops.generation import Switch, Switched
 from plugins.plugin_utils.base.journal import Journal
 from plugins.plugin_utils.workflow import goals
-from plugins.plugin_utils.workflow.results import Assembled, HostResult, Locked, Machine, Named, Unbuilt, Verified
+from plugins.plugin_utils.workflow.host_result import HostResult, Machine
+from plugins.plugin_utils.workflow.results import Assembled, Locked, Named, Unbuilt, Verified
 from plugins.plugin_utils.workflow.transaction import commit_resumed
 
 

@@ -12,6 +12,7 @@ from tests.support.playbooks import CHECKOUT
 SOURCES = [
     "plugins/module_utils/common/data.py",
     "plugins/plugin_utils/workflow/results.py",
+    "plugins/plugin_utils/workflow/host_result.py",
     "plugins/plugin_utils/workflow/pipeline.py",
     "plugins/plugin_utils/workflow/transaction.py",
 ]
