@@ -127,6 +127,17 @@ def test_repairs_follow_each_other_and_move_no_pin(tfrig):
 
 
 @long
+def test_a_package_goes_back_to_before_it_lost_a_name_that_most_of_the_code_uses(tfrig):
+    wheels = tfrig.directory / "wheels"
+    wheel_in(wheels, "acme", "1.5", "class Layer: pass")
+    wheel_in(wheels, "acme", "2.0")
+    files = {"requirements.txt": "--find-links wheels\nacme\ntensorflow==1.4.1", "util.py": "import tensorflow"}
+    write(tfrig.directory, {**files, **dict.fromkeys(("a.py", "b.py"), "import acme, tensorflow\nacme.Layer")})
+    tfrig("install")
+    assert [repair.change for repair in lock_of(tfrig).repairs] == ["acme<2"]
+
+
+@long
 def test_an_old_package_gets_a_numpy_with_the_names_that_it_calls(tfrig):
     tfrig("add", "spliceai==1.3.1", "--no-install")
     assert [repair.change for repair in lock_of(tfrig).repairs] == ["numpy<2.3"]

@@ -110,10 +110,16 @@ class CodeVerdict:
 
     @property
     def broken(self) -> list[str]:
-        """The names whose package raises an error, and without which a file with TensorFlow cannot start."""
+        """The names without which a file with TensorFlow cannot start, and for which a repair is worth a try.
+
+        Those are the ones whose package raises an error, or all of them if most such files lack something.
+        """
+        is_widespread = 2 * sum(path in self._lacks for path in self._users) > len(self._users)
         files = (self._needs.files[path] for path in self._users)
         needed = {self._needs.names[position] for file in files for position in {*file.names} - {*file.late}}
-        return [name for name, failure in self._unresolved.items() if failure["error"] and name in needed]
+        return [
+            name for name, failure in self._unresolved.items() if (failure["error"] or is_widespread) and name in needed
+        ]
 
     def _is_tensorflows(self, name: str) -> bool:
         """Return whether a name of TensorFlow's is missing. A keyword does not count: its call may never run."""

@@ -21,6 +21,8 @@ LIBRARIES = {
 
 #: A set of eras. Bit N stands for the Nth, so that thousands of files can be compared quickly.
 Eras = int
+#: These packages can be imported in many more releases than have them as attributes, so the table cannot date them.
+INTERNAL = tuple(f"tensorflow.{name}." for name in ("compiler", "core", "security", "tools", "tsl"))
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ class PublicNames:
     def _eras_with(self, name: str) -> Eras:
         """Return the eras that have a dotted name. Whatever the table does not tell counts as present."""
         module, *rest = name.split(".")
+        if f"{name}.".startswith(INTERNAL):
+            return self.everywhere
         is_of_a_library = module in LIBRARIES
         eras = self.everywhere
         for part in rest:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...module_utils.common.errors import not_none
 from ...module_utils.common.fs import head_of
 from ..base.packaging_compat import InvalidRequirement, Requirement, canonicalize_name
 from .reading import Codebase
@@ -29,6 +30,8 @@ VERSION = re.compile(
     r"(?P<version>[0-3]\.(?:\d{1,2}|x)(?:\.\d{1,2})?)(?![\d%])"
     r"(?P<floor>[.x*`)_]{0,3} ?(?:\+|\(?(?:or|and) (?:later|higher|above|newer|greater|up)))?"
 )
+#: This matches the rest of a row of versions, as in `TensorFlow 2.9, 2.10 and 2.11`.
+FURTHER_VERSIONS = re.compile(r"(?:(?:, ?|,? (?:and|or) | ?/ ?)[12]\.\d{1,2}(?:\.\d{1,2})?(?![\d%]))*")
 INSTALL = re.compile(
     r"\b(?P<tool>pip3?|apt|apt-get|conda|mamba|brew)\b[^\n&;|]{0,60}?\binstall\b(?P<words>[^\n&;|#`]*)"
 )
@@ -144,4 +147,6 @@ def _versions_in(path: str, content: str) -> Iterator[Mention]:
         elif found["floor"] or operator.startswith((">", "≥")) or version.endswith("x") or (version, operator) in VAGUE:
             yield Mention(name, version.removesuffix(".x"), ">=", path)
         else:
-            yield Mention(name, version, "==", path)
+            row = not_none(FURTHER_VERSIONS.match(content, found.end()))[0]
+            for each in (version, *re.findall(r"\d[\d.]*\d", row)):
+                yield Mention(name, each, "==", path)

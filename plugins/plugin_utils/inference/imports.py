@@ -114,6 +114,11 @@ class ImportMapper:
         dead = {path for path, file in self.support.files.items() if not file.eras & self.era.bit}
         if len(dead) == len(self.support.files):
             dead = set()
+        alive = [path for path in self.codebase.modules if path not in dead]
+        for path in alive:  # It grows meanwhile.
+            imported = dead.intersection(self.codebase.modules[path].own_imports)
+            dead -= imported
+            alive += imported
         return ((path, name) for path, name in self.codebase.third_party() if path not in dead)
 
     def _imports(self) -> dict[str, Import]:

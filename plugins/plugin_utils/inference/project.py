@@ -11,7 +11,7 @@ from pathlib import Path
 from ...module_utils.common.formatting import first_few
 from ...module_utils.common.sections import EXTRA, kind_of, name_of
 from ..base.packaging_compat import Requirement
-from ..base.versions import at_least, shortened, within
+from ..base.versions import at_least, parsed, shortened, within
 from ..catalog.public_names import LIBRARIES, Era
 from ..catalog.wheel import INTEL_PACKAGE, PACKAGES
 from ..codebase.git import is_changed_by_a_bot, read_history
@@ -63,7 +63,7 @@ class ProjectReader:
         self._add_what_is_declared()
         if not (self._codebase.modules or self._models):
             return self._draft
-        declared = self._trial.request(self._draft)
+        declared = self._with_a_known_release(self._trial.request(self._draft))
         is_a_freeze = _is_a_freeze(declared) and "requirements" in self._draft.values and not self._is_locked
         if is_a_freeze and not self._trial.resolve(self._draft).stack:
             declared = self._without_the_freeze(declared)
@@ -82,6 +82,22 @@ class ProjectReader:
         if self._signs.support.files and self._would_get_intels_wheel(draft):
             draft.set("wheel", "official", "Intel's faster build of that time aborts on some layers")
         return draft
+
+    def _with_a_known_release(self, declared: Request) -> Request:
+        """Override a pin of a pre-release, or of a release before the oldest, with the nearest that tfrig installs."""
+        releases = self._catalog.releases
+        pin = declared.tensorflow.lstrip("=")
+        is_known = any(within(release, declared.releases) for release in releases)
+        is_one_pin = pin[0].isdigit() and "," not in pin
+        if is_known or "tensorflow" in self._trial.given or not is_one_pin:
+            return declared
+        version = parsed(pin.removesuffix(".*"))
+        if version < parsed(releases[-1]) or version.is_prerelease:
+            series = shortened(max(version.base_version, releases[-1], key=parsed), 2)
+            why = f"tfrig cannot install the pinned TensorFlow {pin}"
+            self._draft.add("overrides", f"tensorflow=={series}.*", why)
+            self._draft.notes.append(f"Took TensorFlow {series}, since {why}.")
+        return self._trial.request(self._draft)
 
     def _would_get_intels_wheel(self, draft: Draft) -> bool:
         """Return whether a host with no GPU would get Intel's wheel, although nobody has chosen it or its release."""

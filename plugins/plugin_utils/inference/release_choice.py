@@ -77,7 +77,7 @@ class ReleaseChoice:
         line = f"tensorflow=={best.series}.*"
         name = signs.support.telling_name(best, signs.ranked(allowed)[0])
         if self.is_pinned_by_a_bot("tensorflow"):
-            self.draft.add("overrides", line, f"a bot has pinned a TensorFlow that lacks {name}")
+            self.draft.lists["overrides"] = {line: f"a bot has pinned a TensorFlow that lacks {name}"}
             return best.bit
         lacking = printable(f"The TensorFlow that the project declares lacks {name}. For one that has it, ")
         self.draft.notes.append(text(lacking, Set("overrides", [line]), "."))
@@ -120,7 +120,7 @@ class ReleaseChoice:
         """Write the series, unless the project's own lines lead to it anyway."""
         newest = next((each for each in self.trial.catalog.releases if within(each, self.declared.releases)), "")
         is_overridden = not names_in(self.draft.lists.get("overrides", ())).isdisjoint(PACKAGES)
-        if shortened(newest, 2) != era.series and not is_overridden and "tensorflow" not in self.trial.given:
+        if newest and shortened(newest, 2) != era.series and not is_overridden and "tensorflow" not in self.trial.given:
             if not reason and self.packaging.tensorflow:
                 reason = f"the project's packaging asks for {self.packaging.tensorflow[0]}"
             self.draft.set("tensorflow", era.series, reason)

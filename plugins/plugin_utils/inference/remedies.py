@@ -60,6 +60,16 @@ class Remedies:
             yield with_bounds([f"tensorflow<{next_series(era.series)}"])
         if fault.error:
             yield from map(with_bounds, self._by_date(fault, suspects))
+        elif not is_tensorflows(fault.name):
+            yield from map(with_bounds, self._before_the_removal(fault.name))
+
+    def _before_the_removal(self, name: str) -> Iterator[list[str]]:
+        """Yield bounds for a package that lacks a name: its version of TensorFlow's time, and its last major one."""
+        distribution = self._distribution_of(name.partition(".")[0])
+        if distribution and "." in name and "(" not in name:
+            yield [self._as_on(distribution, self._catalog.date_of_series(self._lock.stack.tensorflow))]
+            if major := parsed(self._packages[distribution]).major:
+                yield [f"{distribution}<{major}"]
 
     def _by_date(self, fault: Fault, suspects: list[str]) -> Iterator[list[str]]:
         """Yield sets of bounds that take packages back to a time at which they have worked together."""

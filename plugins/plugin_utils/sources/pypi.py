@@ -301,10 +301,13 @@ def demands_on(name: str, account: str) -> list[SpecifierSet]:
     # What a verb follows is the subject of the next statement, and no demand.
     ending = r"(?=[,.]? |\.?$)(?! (?:ha[sv]|is |are |depend|cannot|was ))"
     pattern = rf"(?:depends? on|requires?|and) {re.escape(name)}(?:\[[\w,-]*\])?({BOUNDS}){ending}"
+    # A range with a gap is told as its parts, of which the last has the newest versions.
+    parts_of_one = rf"(?:depends? on|requires?) one of:((?: {re.escape(name)}(?:\[[\w,-]*\])?{BOUNDS})+)"
+    texts = [bounds for row in re.findall(parts_of_one, account) for bounds in re.findall(BOUNDS, row)[::-1]]
     demands = []
-    for found in re.finditer(pattern, account):
+    for bounds in (*filter(None, texts), *re.findall(pattern, account)):
         with suppress(InvalidSpecifier):
-            demands.append(SpecifierSet(found[1].rstrip(".,")))
+            demands.append(SpecifierSet(bounds.rstrip(".,")))
     return list(dict.fromkeys(demands))
 
 

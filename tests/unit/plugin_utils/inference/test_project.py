@@ -185,3 +185,35 @@ def test_a_large_package_of_another_backend_is_not_added(draft, tmp_path):
     choice = "if keras.backend.backend() == 'torch':\n    import with_torch"
     write(tmp_path, {"a.py": f"{MODERN}\nimport keras\n{choice}", "with_torch.py": "import keras, torch"})
     assert "torch" not in draft().settings.get("packages", ())
+
+
+def test_of_a_row_of_tested_versions_the_newest_is_taken(draft, tmp_path):
+    readme = "Tested with TensorFlow 2.9, 2.10, 2.14 and 2.15 (97.5% coverage)."
+    write(tmp_path, {"train.py": MODERN, "README.md": readme})
+    assert draft().settings["tensorflow"] == "2.15"
+
+
+def test_a_pin_of_a_release_that_never_was_is_left_for_the_plan_to_refuse(draft, tmp_path):
+    write(tmp_path, {"train.py": MODERN, "requirements.txt": "tensorflow==2.99.0"})
+    assert not draft().settings.keys() & {"tensorflow", "overrides"}
+
+
+@pytest.mark.parametrize(
+    ("pin", "series"),
+    [("2.0.0b1", "2.0"), ("2.0.0-alpha0", "2.0"), ("2.5.0rc0", "2.5"), ("1.0.1", "1.1"), ("0.12.*", "1.1")],
+)
+def test_a_pin_that_cannot_be_installed_gives_the_nearest_series(pin, series, draft, tmp_path):
+    write(tmp_path, {"train.py": MODERN, "requirements.txt": f"tensorflow-gpu=={pin}"})
+    assert draft().settings["overrides"] == [f"tensorflow=={series}.*"]
+
+
+def test_an_internal_package_does_not_date_the_code(draft, tmp_path):
+    code = "from tensorflow.core.framework.summary_pb2 import Summary\nimport tensorflow as tf\ntf.compat.v1.Session"
+    commit(tmp_path, "2019-08-01", {"train.py": code})
+    assert draft().settings["tensorflow"].startswith("1.")
+
+
+def test_a_file_that_lacks_a_name_gets_its_packages_if_a_living_one_imports_it(draft, tmp_path):
+    tools = "import PIL, tensorflow as tf\ntf.keras.optimizers.AdamW"
+    write(tmp_path, {"a.py": SESSION, "b.py": SESSION, "train.py": SESSION + "import tools", "tools.py": tools})
+    assert "pillow" in draft().settings["packages"]

@@ -42,3 +42,10 @@ def test_the_tools_of_an_earlier_lock_stay(project, index):
     assert project.lock("acme", old=old).builds == old.builds
     without_tools = replace(old, files=tuple(file for file in old.files if file.name != "wheel"))
     assert project.lock("acme", old=without_tools).builds["acme"].tools["wheel"] == "0.46.0"
+
+
+def test_a_range_with_a_gap_gets_the_newest_source_within_it(project, index):
+    for version in ("1.8.1", "1.9.1", "1.9.2", "1.9.3", "1.10.0", "1.10.1", "1.10.2"):
+        index.publish_source("acme", version, {})
+    index.publish("zeta", "1.0", ["acme>=1.8.1,!=1.9.2,<1.10"])
+    assert project.lock("zeta").packages["acme"] == "1.9.3"
