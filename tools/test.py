@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tools import docker
 from tools.bootstrap import VENV
@@ -21,6 +24,28 @@ LINTERS = (
 #: Much of the time is one Ansible process at work, so two workers help. A class or module stays on one of them.
 #: In the order of their directories the long container tests start first, and the others run beside them.
 WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=30"]
+#: The tests install Python and TensorFlow dozens of times, which takes much longer on a disk.
+MEMORY = Path("/dev/shm")
+MEMORY_NEEDED = 16 << 30
+
+
+def has_room_in_memory() -> bool:
+    """Return whether the tests' files fit in memory, and whether programs may run from there."""
+    is_usable = os.access(MEMORY, os.W_OK) and not os.statvfs(MEMORY).f_flag & os.ST_NOEXEC
+    return is_usable and shutil.disk_usage(MEMORY).free >= MEMORY_NEEDED
+
+
+def passes_pytest(options: list[str]) -> bool:
+    """Run pytest, and return whether it has passed."""
+    return subprocess.run(["pytest", *options], stdin=subprocess.DEVNULL, check=False).returncode == 0
+
+
+def passes_whole_suite() -> bool:
+    """Run every test that is not long, and return whether all have passed."""
+    if not has_room_in_memory():
+        return passes_pytest(WHOLE_SUITE)
+    with tempfile.TemporaryDirectory(prefix="tfrig-", dir=MEMORY) as directory:
+        return passes_pytest([*WHOLE_SUITE, f"--basetemp={directory}"])
 
 
 def lint(command: list[str]) -> bool:
@@ -58,7 +83,7 @@ def main(options: list[str]) -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     failed = [] if options else failed_linters()
     print("== pytest", flush=True)
-    if subprocess.run(["pytest", *(options or WHOLE_SUITE)], stdin=subprocess.DEVNULL, check=False).returncode:
+    if not (passes_pytest(options) if options else passes_whole_suite()):
         failed.append("pytest")
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")

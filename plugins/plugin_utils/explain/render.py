@@ -63,6 +63,8 @@ def refusal(reason: Cause, request: Request, hardware: Hardware, catalog: Catalo
         ways.insert(0, _driver_instruction(reason, reason.facts["driver"]))
     if reason.kind == "companion-fails":
         ways.append(f"pin a version of {reason.facts['name']} to try it all the same")
+    if reason.kind == "horovod-unusable" and "horovod" not in request.wanted:  # It is among the packages.
+        ways.append(text(Set("exclude", [*request.exclude, "horovod"]), " if your code can do without it"))
     if reason.kind == "file-unusable":
         ways.insert(0, "download that version")
     own_fix = _filled(EXPLANATIONS[reason.kind].fix, reason.facts)

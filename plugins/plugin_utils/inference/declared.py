@@ -20,6 +20,8 @@ class Packaging:
     """A project's setup.py, setup.cfg and pyproject.toml, read without running anything."""
 
     is_installable: bool
+    #: A setup.py that gives no name only builds extensions in place.
+    has_a_name: bool
     #: What it needs. Both sides of a condition in setup.py are here, and what a call returns is not.
     requires: list[Requirement]
     #: The lines for TensorFlow among those, or else among the strings of its setup.py.
@@ -34,12 +36,14 @@ def read_packaging(root: Path) -> Packaging:
     """Read the packaging at the top of a project. A file that cannot be read gives nothing."""
     setup_py = _text_of(root / "setup.py")
     is_installable = "setup(" in setup_py or "[build-system]" in _text_of(root / "pyproject.toml")
+    texts_of_files = (_text_of(root / name) for name in ("setup.py", "setup.cfg", "pyproject.toml"))
+    has_a_name = any(re.search(r"(?i)\bname\b|\*\*", content) for content in texts_of_files)
     texts = strings_given_as("install_requires", setup_py)
     texts += [text for name in ("setup.cfg", "pyproject.toml") for text in lines_in(root / name)]
     requires = requirements_among(texts)
     quoted = requirements_among(re.findall(r"""["'](tensorflow[\w-]*\s*[<>=~][^"'\n]*)["']""", setup_py))
     tensorflow = [line for line in requires if line.name in PACKAGES and line.specifier] or quoted
-    return Packaging(is_installable, requires, [line for line in tensorflow if line.name in PACKAGES])
+    return Packaging(is_installable, has_a_name, requires, [line for line in tensorflow if line.name in PACKAGES])
 
 
 def lines_in(path: Path, with_sections: bool = False) -> list[str]:

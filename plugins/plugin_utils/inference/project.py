@@ -143,7 +143,11 @@ class ProjectReader:
         if file:
             draft.notes.append(printable(f"Taking the packages of {self._relative(file)}."))
         is_a_package = self._codebase.modules and (is_setup_py or (self._packaging.is_installable and has_a_package))
-        if is_a_package and not any(line.place == str(self._root) for line in self._trial.request(draft).own):
+        if is_a_package and not self._packaging.has_a_name:
+            for line in self._packaging.requires:
+                draft.add("packages", str(line), "setup.py asks for it")
+            draft.notes.append("The project itself is not installed or compiled, since its setup.py gives it no name.")
+        elif is_a_package and not any(line.place == str(self._root) for line in self._trial.request(draft).own):
             draft.add("packages", ITSELF, "the project itself")
         self._passed_over = files_passed_over(self._root, file)
         unread = [name for name in self._passed_over if name != "setup.py" or "packages" not in draft.lists]

@@ -217,3 +217,10 @@ def test_a_file_that_lacks_a_name_gets_its_packages_if_a_living_one_imports_it(d
     tools = "import PIL, tensorflow as tf\ntf.keras.optimizers.AdamW"
     write(tmp_path, {"a.py": SESSION, "b.py": SESSION, "train.py": SESSION + "import tools", "tools.py": tools})
     assert "pillow" in draft().settings["packages"]
+
+
+def test_a_setup_py_that_only_builds_extensions_in_place_is_not_installed(draft, tmp_path):
+    setup = "from setuptools import setup\nsetup(ext_modules=[], install_requires=['tqdm'])"
+    write(tmp_path, {"setup.py": setup, "fast/__init__.py": "", "train.py": MODERN})
+    packages = draft().settings["packages"]
+    assert "tqdm" in packages and "-e ." not in packages

@@ -3,7 +3,7 @@
 import pytest
 
 from plugins.module_utils.common.text import Set, parts_of
-from plugins.plugin_utils.base.versions import violates
+from plugins.plugin_utils.base.versions import at_least, violates
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.request import parse_request
 from plugins.plugin_utils.explain import render
@@ -89,3 +89,17 @@ def test_a_line_for_another_system_asks_for_nothing(plan):
 
 def test_the_newest_series_has_been_run_with_each(catalog):
     assert all(catalog.companions.run(name, catalog.releases[0]) for name in catalog.companions.names)
+
+
+def test_every_series_from_1_12_has_been_run(catalog):
+    series = {".".join(release.split(".")[:2]) for release in catalog.releases if at_least(release, "1.12")}
+    assert series <= set(catalog.companions.series)
+
+
+def test_an_unpinned_companion_gets_the_version_of_its_series(plan):
+    assert allows(plan("2.14", "tensorflow-probability"), "tensorflow-probability", "0.22.1")
+    assert not allows(plan("2.14", "tensorflow-probability"), "tensorflow-probability", "0.23.0")
+
+
+def test_a_horovod_that_cannot_be_built_may_be_left_out(plan):
+    assert Set("exclude", ["horovod"]) in parts_of(plan("1.8", "horovod==0.13.8").fix)
