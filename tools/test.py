@@ -25,7 +25,7 @@ LINTERS = (
 #: In the order of their directories the long container tests start first, and the others run beside them.
 WHOLE_SUITE = ["--numprocesses=2", "--dist=loadscope", "--no-loadscope-reorder", "--durations=30"]
 #: The tests install Python and TensorFlow dozens of times, which takes much longer on a disk.
-MEMORY = Path("/dev/shm")
+MEMORY = Path("/dev/shm")  # noqa: S108  The tests get a directory of their own there.
 MEMORY_NEEDED = 16 << 30
 
 

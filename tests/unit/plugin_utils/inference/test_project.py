@@ -86,7 +86,9 @@ def test_code_from_before_keras_3_stays_with_keras_2(draft, tmp_path):
 
 
 def test_a_bound_of_setup_py_holds_and_the_project_is_installed(draft, tmp_path):
-    setup = "from setuptools import setup\nneeds = ['tensorflow>=1.8,<2', 'gym']\nsetup(install_requires=needs)"
+    setup = (
+        "from setuptools import setup\nneeds = ['tensorflow>=1.8,<2', 'gym']\nsetup(name='a', install_requires=needs)"
+    )
     commit(tmp_path, TODAY, {"setup.py": setup, "agent/__init__.py": "import gym, tensorflow as tf\ntf.constant(1)"})
     settings = draft().settings
     assert (settings["tensorflow"], settings["packages"]) == ("1.15", ["-e ."])
