@@ -47,6 +47,7 @@ def _ensure_venv(pins: str) -> None:
             _create_venv()
         with tempfile.TemporaryDirectory() as scratch:
             command = [str(VENV / "bin/python"), *_pip(Path(scratch)), "install", "--quiet", "--no-deps", "--no-user"]
+            command.append("--ignore-installed")  # A pip from another venv would take that one's packages for ours.
             command += ["--disable-pip-version-check", "--require-hashes", "-r", str(PINS / f"{pins}.txt")]
             offline = [*command, "--no-index", f"--find-links={WHEELHOUSE.as_uri()}"]
             attempts = [offline, command] if pins == "run" and WHEELHOUSE.is_dir() else [command]
