@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,18 +27,28 @@ def draft_project(session: Session, root: Path, paths: Sequence[Path], given: di
     if not (paths or root.exists()):  # The run will make that directory.
         return Draft()
     trial = _trial(session, root, given)
-    with session.sources.progress.reported(session.remote.say, "reading the project"):
+    with _reading(session, "the project"):
         return ProjectReader(trial, paths, session.settings.cache_dir).draft()
 
 
 def draft_from(session: Session, root: Path, python: str, given: dict[str, Any]) -> Draft:
     """Take the versions of the environment that a Python belongs to."""
     trial = _trial(session, root, given)
-    with session.sources.progress.reported(session.remote.say, f"reading {python}"):
+    with _reading(session, python):
         draft = draft_like(installed_in(session, python, trial.hardware), trial)
     if any(root.glob("*.py")) or any(root.glob("*.ipynb")):
         draft.add("code", ".", "its imports are checked in each new environment")
     return draft
+
+
+@contextlib.contextmanager
+def _reading(session: Session, what: str) -> Iterator[None]:
+    """Report the progress of a draft. At its end, wait for what its trials have asked in the background."""
+    try:
+        with session.sources.progress.reported(session.remote.say, f"reading {what}"):
+            yield
+    finally:
+        session.sources.answers.wait()
 
 
 def _trial(session: Session, root: Path, given: dict[str, Any]) -> Trial:
