@@ -22,9 +22,9 @@ import tensorflow as tf
 assert tf.config.list_physical_devices("GPU")
 for dtype in (tf.float32, tf.float16):
     with tf.device("CPU"):
-        x = tf.ones((128, 128), dtype)
-    with tf.device("GPU"):
-        tf.function(lambda x: tf.nn.softmax(tf.matmul(tf.tanh(x), x)), jit_compile=True)(x).numpy()
+        x, weights = tf.ones((256, 256), dtype), tf.ones((256, 256), dtype)
+    with tf.device("GPU"):  # Triton takes a product if it can fuse an operand into it.
+        tf.function(lambda x, weights: tf.nn.softmax(tf.matmul(2 * x, weights)), jit_compile=True)(x, weights).numpy()
 """
 
 
