@@ -79,21 +79,21 @@
   variables: {TF_ENABLE_ONEDNN_OPTS: "1"}
   reason: it is off by default before 2.9, and later on all but the newer CPUs
 
-# Reports against a release, on some GPUs or with some libraries. Each is a warning, and verification decides.
+# Reports against a release with some libraries. Each is a warning, and verification decides.
 
-- releases: ">=2.21"
-  gpus: ">=12.0"
-  reason: XLA in nightly builds of 2.22 is reported to stop there, since it writes a PTX that predates the GPU
 - releases: "==2.21.*"
   libraries: {cudnn: "<9.24"}
   reason: with cuDNN 9.3 and 9.5 its convolutions are reported to find no algorithm, and 9.24 to repair that
 
-# What XLA needs on a GPU that it does not know
+# XLA on GPUs that it does not know. Without flags that make it work, a release is refused for those.
 
 - releases: "==2.18.*"
   gpus: ">=10.0"
   xla_flags: ["--xla_gpu_enable_triton_gemm=false"]
   reason: its Triton aborts on a matrix product in float16, so XLA is told to leave those to cuBLAS
+- releases: "==2.22.*"
+  gpus: ">=10.0,!=12.0"
+  reason: its XLA, which Keras uses by default, aborts there with a version of PTX that predates the GPU
 
 # Checks that a release cannot take. Every release trains, saves and loads.
 

@@ -58,7 +58,7 @@ What each series does on each compute capability, by the code in its wheel and i
 | + patch | tfrig [patches the wheel](gpus.md#old-releases-on-new-gpus). |
 | unproven | CUDA or cuDNN predates the GPU, and has PTX that may be enough. Set `allow_unsupported_gpu` to try it. |
 | no: C++ | That family of kernels has no code for the GPU. |
-| no: CUDA | That library does not support the GPU. |
+| no: CUDA, no: XLA | That library or compiler does not support the GPU. |
 
 """
 COMPANIONS = """
@@ -207,6 +207,8 @@ def _on_gpu(series: str, capability: str) -> str:
 def _refused_on_gpu(reason: Cause) -> str:
     if reason.kind == "gpu-unproven":
         return "unproven"
+    if reason.kind == "gpu-fault":
+        return "no: XLA"
     if reason.kind == "gpu-without-code":
         return "no: C++"
     if reason.kind == "gpu-partial-code":

@@ -28,7 +28,9 @@ def installed(series, tmp_path, catalog):
 
     def plan_for(capability):
         return resolve(
-            Request(series, "cuda"), parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog), catalog
+            Request(series, "cuda", allow_unsupported_gpu=True),
+            parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog),
+            catalog,
         )
 
     needs("cc")
@@ -43,11 +45,14 @@ def installed(series, tmp_path, catalog):
 
 
 @pytest.mark.parametrize("series", GPUS)
-def test_xla_compiles_for_the_gpu_with_the_plans_ptxas_and_flags(series, installed, tmp_path):
+def test_xla_compiles_with_the_plans_ptxas_and_flags_unless_the_plan_says_that_it_fails(series, installed, tmp_path):
     for capability in GPUS[series]:
         plan = installed.plan_for(capability)
         flags = plan.runtime.xla_flags
         process, compiled = hollow_gpu.compile_with_xla(installed.python, tmp_path, plan, capability, flags)
+        if any(warning.kind == "gpu-fault" for warning in plan.warnings):
+            assert "does not support target" in process.stderr, capability
+            continue
         assert process.returncode == 0, (capability, process.stderr[-2000:])
         assert compiled == {f"sm_{capability.replace('.', '')} 0"}, process.stderr[-2000:]
         if flags:

@@ -42,13 +42,12 @@ GPUs:
   gpu-busy: Other jobs use the GPU, so tfrig cannot check it or replace its driver.
   gpu-denied: This user cannot open `/dev/kfd`, through which ROCm reaches the GPU.
   gpu-ignored: TensorFlow cannot use one of the host's GPUs, so the plan leaves that GPU out.
-  gpu-known-fault: Some of this release's kernels are known not to load on the GPU.
+  gpu-known-fault: Some of this release's kernels are known not to load on the GPU, or its XLA cannot compile for it.
   gpu-through-ptx: The wheel has no machine code for the GPU, so the driver compiles kernels at their first use.
   gpu-too-new: The CUDA or cuDNN of this release does not know the GPU. From 2.5 on, it may work all the same.
   gpu-too-old: This release or its libraries have no code for so old a GPU.
   gpu-unknown: Neither the driver nor the catalog knows this NVIDIA GPU.
   gpu-unseen: The driver lists a GPU that CUDA or TensorFlow does not find.
-  gpu-untried: This release may not work on the GPU. Verification decides.
   gpu-without-nccl: The wheel's NCCL has no code for the GPU. A single GPU does not need it.
   gpus-hidden: An environment variable hides some of the GPUs, which are therefore not checked.
   host-package-missing: ROCm needs a system package that the host lacks.

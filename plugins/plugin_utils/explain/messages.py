@@ -283,8 +283,11 @@ GPUS = {
         message="The NCCL inside " + TF + " has no code for {gpu}.",
         advice="One GPU does not need it. For several, give tf.distribute another cross_device_ops.",
     ),
-    "gpu-untried": Explanation(
-        code="gpu-untried", message=TF + " may not work on {gpu}: {reason}.", advice="Verification on the GPU decides."
+    "gpu-fault": Explanation(
+        code="gpu-known-fault",
+        message=TF + " fails on {gpu}: {reason}.",
+        advice=UNSUPPORTED_GPU,
+        offers_cpu=True,
     ),
     "gpu-through-ptx": Explanation(
         code="gpu-through-ptx",

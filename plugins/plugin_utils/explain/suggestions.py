@@ -68,8 +68,8 @@ def _avoided_warnings(reason: Cause) -> set[str]:
     Kernels that cannot load are never offered, nor is an untried release in place of one on which a companion fails.
     """
     if reason.kind == "companion-fails":
-        return {"gpu-partial-code", "companion-untried"}
-    return {"gpu-partial-code"}
+        return {"gpu-partial-code", "gpu-fault", "companion-untried"}
+    return {"gpu-partial-code", "gpu-fault"}
 
 
 def _single_changes(

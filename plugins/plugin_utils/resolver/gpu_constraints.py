@@ -94,9 +94,11 @@ class GpuFit:
         for rule in self._rules:
             if not (rule.gpus and within(capability, rule.gpus)):
                 continue
-            self.xla_flags += [flag for flag in rule.xla_flags if flag not in self.xla_flags]
-            kind = "xla-limited" if rule.xla_flags else "gpu-untried"
-            self.warnings.append(cause(kind, reason=rule.reason, xla_flags=rule.xla_flags, **about))
+            if rule.xla_flags:
+                self.xla_flags += [flag for flag in rule.xla_flags if flag not in self.xla_flags]
+                self.warnings.append(cause("xla-limited", reason=rule.reason, xla_flags=rule.xla_flags, **about))
+            else:
+                self.refuse_unless_allowed(cause("gpu-fault", reason=rule.reason, **about))
         to_compile = ptx_to_compile(facts, capability, self._catalog)
         if to_compile:
             kind = "gpu-through-ptx" if any(ptx.family == "cpp" for ptx in to_compile) else "gpu-partly-through-ptx"

@@ -213,7 +213,8 @@ def check_gpu(plan, request, facts, rules, gpu, driver):
         else:
             assert request.allow_unsupported_gpu and ("gpu-partial-code", gpu) in warned
     for rule in (rule for rule in rules if holds(gpu, rule.get("gpus", "<0"))):
-        assert ("xla-limited" if "xla_flags" in rule else "gpu-untried", gpu) in warned
+        assert ("xla-limited" if "xla_flags" in rule else "gpu-fault", gpu) in warned
+        assert "xla_flags" in rule or request.allow_unsupported_gpu
         assert set(rule.get("xla_flags", [])) <= set(plan.runtime.xla_flags)
     for fault in RAW["libraries"]["faults"]:
         version = chosen.get(fault["component"], "0")
