@@ -36,7 +36,7 @@ LIBRARIES = {
 
 
 async def unpack_conda(name, pin, directory):
-    (records,) = await rattler.Gateway().query(["conda-forge"], ["linux-64"], [f"{name} {pin}"], recursive=False)
+    (records,) = await rattler.Gateway().query(["conda-forge"], ["linux-64"], [f"{name} =={pin}"], recursive=False)
     await download_and_extract(rattler.Client(), records[0].url, directory)
 
 

@@ -27,11 +27,8 @@ def installed(series, tmp_path, catalog):
     """TensorFlow's wheel with none of NVIDIA's, and hollow libraries in their place."""
 
     def plan_for(capability):
-        return resolve(
-            Request(series, "cuda", allow_unsupported_gpu=True),
-            parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog),
-            catalog,
-        )
+        hardware = parse_hardware(None, {"gpus": [{"arch": capability}]}, catalog)
+        return resolve(Request(series, "cuda", allow_unsupported_gpu=True), hardware, catalog)
 
     needs("cc")
     plan = plan_for(GPUS[series][0])

@@ -27,9 +27,14 @@ LOAD = re.compile(r'load\(\s*"@([\w-]+)//([\w/.-]*):([\w/.-]+)",([^)]*)\)')
 LABEL = re.compile(r'"@([\w-]+)(?://([\w/.-]*)(?::([\w/.+-]+))?)?"')
 HEADERS = """
 package(default_visibility = ["//visibility:public"])
-cc_library(name = "headers", textual_hdrs = glob(["include/**"]), includes = {includes})
-cc_library(name = "framework", srcs = ["libtensorflow_framework.so.2"], deps = [":headers", ":generated"])
-cc_library(name = "generated", textual_hdrs = glob(["whole/**"]), includes = ["whole"])
+cc_library(
+    name = "headers",
+    srcs = ["libtensorflow_framework.so.2"],
+    textual_hdrs = glob(["include/**"]),
+    includes = {includes},
+    defines = ["HAVE_SYS_UIO_H"],
+)
+cc_library(name = "framework", textual_hdrs = glob(["whole/**"]), includes = ["whole"], deps = [":headers"])
 """
 
 
