@@ -218,6 +218,6 @@ def test_the_doctor_sees_the_directory_the_path_and_the_other_packages(tfrig, tm
     assert problem["code"] == "packages-crash" and "Import triton before tensorflow" in problem["fix"]
 
     tfrig("run", "python", "-m", "pip", "uninstall", "--yes", "triton")
-    tfrig(*pip, "jax==0.4.38", "jaxlib==0.4.38", "scipy==1.13.1")
+    tfrig(*pip, "jax==0.7.2", "jaxlib==0.7.2", "scipy==1.13.1")
     problem = tfrig.problem("doctor")
-    assert problem["code"] == "optional-package-broken" and "jax 0.4.38" in problem["message"]
+    assert problem["code"] == "optional-package-broken" and "jax 0.7.2" in problem["message"]
