@@ -40,10 +40,10 @@ nvidia:
   - {capability: "9.0", name: Hopper, cuda: ">=11.8", cudnn: ">=8.6", ptxas: ">=11.8", tensorrt: ">=8.5",
      driver: 520, chips: [GH10]}
   - {capability: "10.0", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.8", tensorrt: ">=10.8",
-     nccl: ">=2.25", driver: 570, chips: [GB100, GB102]}
+     nccl: ">=2.26.5", driver: 570, chips: [GB100, GB102]}
   - {capability: "10.3", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.9", tensorrt: ">=10.8",
-     nccl: ">=2.25", prefers: {cuda: ">=12.9", cudnn: ">=9.11"}, driver: 575, chips: [GB11]}
+     nccl: ">=2.26.5", prefers: {cuda: ">=12.9", cudnn: ">=9.11"}, driver: 575, chips: [GB11]}
   - {capability: "12.0", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.8", tensorrt: ">=10.8",
-     nccl: ">=2.25", driver: 570, chips: [GB202, GB203, GB205, GB206, GB207]}
+     nccl: ">=2.26.5", driver: 570, chips: [GB202, GB203, GB205, GB206, GB207]}
   - {capability: "12.1", name: Blackwell, cuda: ">=12.8", cudnn: ">=9.7", ptxas: ">=12.9", tensorrt: ">=10.8",
-     nccl: ">=2.25", prefers: {cuda: ">=12.9"}, driver: 580, chips: [GB20B]}
+     nccl: ">=2.26.5", prefers: {cuda: ">=12.9"}, driver: 580, chips: [GB20B]}
