@@ -82,10 +82,11 @@ def generated_kernel(libraries, name, scratch):
     """The fat binary that has the generated kernel of this name, and its PTX."""
     for library in libraries:
         for section, content in _fat_binaries(library, most=10**6):
-            if section == ".rodata" and name.encode() in content:
+            if section == ".rodata" and name.partition("_")[0].encode() in content:  # The rest may be compressed.
                 (scratch / "cut.fatbin").write_bytes(content)
-                ((__, text),) = _ptx_of(scratch / "cut.fatbin")
-                return content, text
+                for __, text in _ptx_of(scratch / "cut.fatbin"):
+                    if f".entry {name}(" in text:
+                        return content, text
     raise LookupError(name)
 
 
