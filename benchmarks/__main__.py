@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import command, fleet, install, locking, planning, reading, timing
+from benchmarks import command, fleet, install, locking, planning, reading, scaling, timing
 
 MEASUREMENTS = {
     "install": install.cold_install,
@@ -22,6 +22,8 @@ MEASUREMENTS = {
     "reading": reading.reading,
     "lock": locking.locking,
     "large-lock": locking.large_lock,
+    "environments": scaling.environments,
+    "generations": scaling.generations,
 }
 
 

@@ -8,11 +8,12 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks.memory import sampling_memory
-from benchmarks.timing import RELEASE, UV, in_turns, output, playbook, seconds, tfrig
+from benchmarks.sampling import sampling_disk, sampling_memory
+from benchmarks.timing import RELEASE, UV, in_turns, output, playbook, seconds, show, tfrig
+from plugins.module_utils.store.space import size_of
 from plugins.plugin_utils.lockfile.text import read_lock
 
-IMPORT_ROUNDS = 15
+IMPORT_ROUNDS = 30
 FOR_CUDA = ("install", RELEASE, "--accelerator=cuda")
 SMALL_PACKAGES = ("tqdm", "tabulate", "tomli-w", "humanize", "iniconfig")
 
@@ -25,12 +26,14 @@ def import_in(environment: Path) -> list[str]:
 def cold_install(work: Path, rounds: int) -> None:
     """Time a cold install by the command beside uv, and by the playbook beside pip.
 
-    Memory is sampled in two more installs that are not timed. The first gives uv and pip their Python and versions.
+    Memory and disk are sampled in two more installs that are not timed.
+    The first gives uv and pip their Python and versions.
     """
     fresh = work / "fresh"
     peaks: list[float] = []
-    with sampling_memory(peaks):
+    with sampling_memory(peaks), sampling_disk(work.parent) as used:
         output(tfrig(work, *FOR_CUDA))
+    show("Peak disk beside the finished environment", [max(used) / 1e9], [size_of([work / "root"]) / 1e9], "GB")
     lock = read_lock(next(work.glob("project/locks/*.txt")))
     pins = [f"{file.name}=={file.version}" for file in lock.files if file.is_python and file.component != "installer"]
     venv = [str(next(work.glob(f"root/store/*-python-*/bin/python{lock.stack.python}"))), "-m", "venv", "--without-pip"]

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.memory import sampling_memory
+from benchmarks.sampling import sampling_memory
 from benchmarks.timing import UV, in_turns, tfrig
 
 ROUNDS = 5

@@ -6,7 +6,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from benchmarks.memory import sampling_memory
+from benchmarks.sampling import sampling_memory
 from benchmarks.timing import RELEASE, in_turns, output, seconds, show, tfrig
 
 FILES = 2000

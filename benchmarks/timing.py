@@ -83,5 +83,5 @@ def show(work: str, ours: list[float], theirs: list[float], unit: str) -> None:
     """Print the median of each side, their ratio, and the range of the ratios of the rounds."""
     ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
     spread = f" ({min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} rounds)" if len(ratios) > 1 else ""
-    sides = f"{statistics.median(ours):.1f} {unit} beside {statistics.median(theirs):.1f} {unit}"
+    sides = f"{statistics.median(ours):.2f} {unit} beside {statistics.median(theirs):.2f} {unit}"
     print(f"{work}: {sides}, {statistics.median(ours) / statistics.median(theirs):.2f}x{spread}", flush=True)

@@ -21,8 +21,9 @@ from packaging.version import Version
 from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.common.lock import LockedFile
 from plugins.module_utils.net import simple_index
-from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.net.cache import Cache
 from plugins.module_utils.net.client import Client
+from plugins.module_utils.net.fetcher import Fetcher, Transfer
 from plugins.plugin_utils.base.collection import COLLECTION, load_yaml
 from plugins.plugin_utils.catalog.wheel import OFFICIAL_PACKAGES, PACKAGES
 from plugins.plugin_utils.config.settings import parse_settings

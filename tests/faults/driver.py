@@ -17,7 +17,6 @@ from plugins.module_utils.common.data import dumps, loads
 from plugins.module_utils.common.errors import Problem, TfrigError
 from plugins.module_utils.common.text import Words
 from plugins.module_utils.net import client
-from plugins.module_utils.ops.base import Host
 from plugins.module_utils.ops.gc import CollectGarbage
 from plugins.module_utils.ops.generation import RunChecks
 from plugins.plugin_utils.config.settings import parse_settings
@@ -26,6 +25,7 @@ from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
 from plugins.plugin_utils.workflow import gc, goals, pipeline, transaction
+from plugins.plugin_utils.workflow.local import local_host
 from plugins.plugin_utils.workflow.rollback import roll_back_all
 from plugins.plugin_utils.workflow.session import Session
 from plugins.plugin_utils.workflow.status import status_all
@@ -53,7 +53,7 @@ class FaultyHost:
         self._task = task
         fault = task.get("fault") or {}
         self._striker = Striker(fault) if self.is_local else DistantStriker(task["ssh"], fault)
-        self._host = Host(root_dir=settings.root, check_hashes=settings.check_hashes, name=task.get("host", "box"))
+        self._host = replace(local_host(settings), shared_cache=None, venvs={}, name=task.get("host", "box"))
         self.changes = {}
         self.calls = []
 

@@ -44,7 +44,8 @@ class Striker:
         if self._operation and (event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))):
             name = self._operation
             if name == "FetchAndInstall":  # Its two halves go by the names of the operations that do one each.
-                name = "Fetch" if "/cache/sha256" in str(arguments[0]) and event != "os.symlink" else "Install"
+                is_download = any(place in str(arguments[0]) for place in ("/cache/sha256", "/incoming"))
+                name = "Fetch" if is_download and event != "os.symlink" else "Install"
             self.changes[name] += 1
             if name == self._fault.get("operation") and self.changes[name] == self._fault.get("which"):
                 if delay := self._fault.get("delay"):

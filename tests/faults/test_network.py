@@ -1,6 +1,7 @@
 """A mirror that misbehaves. What passes is ridden out, and what lasts leaves the old environment live."""
 
 import itertools
+import shutil
 
 import pytest
 
@@ -42,10 +43,9 @@ def test_a_file_that_is_gone_from_the_mirror(box):
 
 def test_a_flipped_byte_in_the_cache_is_fetched_again(box):
     settings = box.settings(number := next(NUMBERS))
-    box.run("install", {"fault": {"kind": "kill", "operation": "Install", "which": 1}}, **settings)
-    cached = max(
-        (box.root / "cache/sha256").iterdir(), key=lambda path: (path.stat().st_size > 400_000, path.stat().st_mtime)
-    )
+    box.run("install", {"fault": {"kind": "kill", "operation": "Assemble", "which": 1}}, **settings, keep_cache=True)
+    shutil.rmtree(next(box.root.glob(f"store/*-learner-{number}")))
+    cached = max((box.root / "cache/sha256").iterdir(), key=lambda path: path.stat().st_size)
     cached.chmod(0o644)
     cached.write_bytes(cached.read_bytes()[:-1] + b"!")
     asked = len(box.mirror.requests)

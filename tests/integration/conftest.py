@@ -15,11 +15,11 @@ def cache_dir(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def playbook_in(cache_dir):
-    """The machine's own GPU, if it has one, is declared away."""
+    """The machine's own GPU, if it has one, is declared away. The tests share their downloads."""
 
     def bound(directory):
         places = {"root": directory / "my root", "lock_dir": directory / "locks", "cache_dir": cache_dir}
-        return partial(run_playbook, directory, hardware={"gpus": []}, **places)
+        return partial(run_playbook, directory, hardware={"gpus": []}, keep_cache=True, **places)
 
     return bound
 

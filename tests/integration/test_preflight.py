@@ -87,7 +87,8 @@ def test_nothing_is_fetched_for_a_gpu_that_cannot_work(tmp_path):
     assert "error 802" in outcome.problem()["message"] and "nvidia-fabricmanager" in outcome.problem()["fix"]
     roles = {"tasks": [role("cuda"), role("tf_wheel"), role("activate")]}
     assert run_play(playbook, tmp_path, roles, environment=site).problem()["code"] == "fabric-not-ready"
-    waived = playbook("gpu_box.yml", "--check", environment=site, skip_checks="preflight")
+    on_a_disk = f"/var/tmp/tfrig-{os.getpid()}"  # The tests' own directory may be in memory, with no room for CUDA.
+    waived = playbook("gpu_box.yml", "--check", environment=site, skip_checks="preflight", root=on_a_disk)
     assert waived.succeeded().env["download_bytes"] > 10**9
 
     assert not list(places["lock_dir"].glob("*.lock.txt"))

@@ -21,8 +21,8 @@ class Command:
     root: Path | None
     cache: Path
     checkout: Path = CHECKOUT
-    #: The value of TFRIG_SET.
-    settings = "hardware.gpus=[]"
+    #: The value of TFRIG_SET. The tests share their downloads.
+    settings = "hardware.gpus=[] keep_cache=true"
 
     def at(self, directory):
         directory.mkdir(parents=True, exist_ok=True)

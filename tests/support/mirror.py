@@ -12,7 +12,7 @@ from plugins.module_utils.common.lock import LockedFile
 
 
 class Mirror:
-    """`faults` are used up, one for each request for a file: a status, `cut`, `stall` or `flip`."""
+    """`faults` are used up, one for each request for a file: a status, `cut`, `stall`, `flip` or `flip-last`."""
 
     def __init__(self, certificate=None, handler=None):
         self.files, self.faults, self.requests = {}, [], []
@@ -78,7 +78,10 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(fault)
             return
         start = int(self.headers.get("Range", "bytes=0")[6:].partition("-")[0]) if self.mirror.ranges else 0
-        body = (bytes([content[0] ^ 1]) + content[1:] if fault == "flip" else content)[start:]
+        if fault in ("flip", "flip-last"):
+            content = bytearray(content)
+            content[0 if fault == "flip" else -1] ^= 1
+        body = content[start:]
         self.send_response(206 if self.mirror.ranges and "Range" in self.headers else 200)
         self.send_header("Content-Length", str(len(body)))
         if self.mirror.ranges:

@@ -1,6 +1,7 @@
 """A mixed fleet, over SSH. Every test starts from the first run on it."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -55,13 +56,19 @@ def test_a_host_cannot_fetch_for_itself(playbook, tmp_path):
 def test_a_transfer_resumes_and_is_checked(playbook):
     wheel, host = read_lock(next(SCRATCH.glob("locks/*nogpu*"))).wheel, on("tfrig-cpu-2")
     cached = f"{ROOT}/cache/sha256/{wheel.sha256}"
+    assert not host.check_output(f"find {ROOT}/cache {ROOT}/incoming -type f || true"), (
+        "only the controller keeps files"
+    )
+    install = partial(playbook, "gpu_box.yml", "--limit=tfrig-cpu-2", fetch="controller", keep_cache=True)
+    host.check_output(f"rm -rf {ROOT}/store/*-{wheel.name}-*")
+    install().succeeded()
     host.check_output(
         f"head -c {wheel.size - 10**6} {cached} > /tmp/most; rm -rf {cached} {ROOT}/store/*-{wheel.name}-*"
     )
     host.check_output(f"(echo broken; cat /tmp/most) > {cached}.part")
-    assert playbook("gpu_box.yml", "--limit=tfrig-cpu-2", fetch="controller").problem()["code"] == "hash-mismatch"
+    assert install().problem()["code"] == "hash-mismatch"
     host.check_output(f"cp /tmp/most {cached}.part")
-    resumed = playbook("gpu_box.yml", "--limit=tfrig-cpu-2", fetch="controller").succeeded()
+    resumed = install().succeeded()
     assert f"sending {wheel.name} {wheel.version} (99%)" in resumed.output
 
 

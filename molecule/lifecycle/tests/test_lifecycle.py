@@ -127,7 +127,7 @@ def gc_spares_a_job_which_keeps_its_generation(playbook, job):
 
 
 def a_rollback_needs_no_download_and_says_how_to_stay(user, root, playbook):
-    root.check_output("rm -r %s/cache", ROOT)
+    root.check_output("rm -rf %s/cache", ROOT)
     assert "tfrig_only" in playbook("rollback.yml").problem()["fix"]
     outcome = playbook("rollback.yml", *choose("2.22"), only="default").succeeded()
     assert "tensorflow-cpu 2.22.0 -> 2.21.0" in outcome.output and 'set tfrig_tensorflow: "2.21"' in outcome.output

@@ -14,6 +14,8 @@ class FileSource(NamedTuple):
     title: str
     #: Whether it has a URL, which a mirror can replace. A host gets the files of any other from the controller.
     has_mirror: bool = True
+    #: Whether its files can be fetched again at any time, so that an install need not keep them for a repair.
+    never_drops_files: bool = False
     #: Whether it is an index of Python packages, on which a file is found by its package's name.
     is_python_index: bool = False
     #: Whether its files are conda packages, which micromamba unpacks.
@@ -30,8 +32,8 @@ class FileSource(NamedTuple):
     has_catalog_terms: bool = False
 
 
-PYPI = FileSource("pypi", "PyPI", is_python_index=True)
-CONDA = FileSource("conda", "conda-forge", is_conda_channel=True)
+PYPI = FileSource("pypi", "PyPI", never_drops_files=True, is_python_index=True)
+CONDA = FileSource("conda", "conda-forge", never_drops_files=True, is_conda_channel=True)
 DEBIAN = FileSource("debian", "Debian's archive")
 GITHUB = FileSource("github", "GitHub", lists_wheels=False)
 SUPPLIED = FileSource("file", "your own files", has_mirror=False, is_supplied=True, has_catalog_terms=True)

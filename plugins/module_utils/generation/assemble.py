@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Collection
 
 from ..common.components import CUDA_COMPONENTS, TOOLS
-from ..common.errors import Problem
+from ..common.errors import Problem, TfrigError
 from ..common.lock import CONDA_PACKAGES, Lock
+from ..common.text import Command, PerAdapter, text
 from ..store.entries import Entry, Kind, entries_of
 from ..store.manifest import Manifest
 from ..store.store import Store
@@ -19,35 +20,53 @@ from . import compilers, conda_layout, embedding, gpu_layout, kernel, launcher, 
 from .link_tree import Tree
 from .overlaps import Overlaps
 
+#: TensorFlow's C++ headers are three quarters of a generation's files. Unless another wheel adds some, one link serves.
+HEADERS = "site-packages/tensorflow/include"
 MPI_PROGRAM = re.compile(r"opt/mpi/bin/(mpirun|mpiexec|mpichversion|ompi_info)")
 MPI_PACKAGE = re.compile(r"opt/mpi/(lib/python[\d.]+/site-packages/mpi4py[^/]*)")
 
 
 def assemble(
     directory: Path, link: Path, lock: Lock, store: Store, programs: dict[str, str], without: Collection[Entry] = ()
-) -> tuple[Manifest, list[Problem]]:
-    """Fill `directory`, and return its manifest and warnings. `link` is the path under which it may go live."""
+) -> tuple[Tree, list[Problem]]:
+    """Fill `directory`, and return its tree and warnings. `link` is the path under which it may go live."""
     tree = Tree(directory, lock.stack.python)
     interpreter, *entries = entries_of(lock)
     _add_python(tree, store.interpreter(lock), interpreter.main.version, lock)
     _add_activation(tree, link, lock, programs)
     pip_support.add_programs(tree, programs)
-    for name, text in kernel.files(link, lock).items():
-        tree.write(name, text.encode())
+    for name, content in kernel.files(link, lock).items():
+        tree.write(name, content.encode())
     unused = _unused_components(lock)
     entries = [entry for entry in entries if entry.main.component not in unused and entry not in without]
     wheels = {entry.main.name: store.path(entry) for entry in entries if entry.kind is Kind.WHEEL}
-    overlaps = Overlaps(lock, wheels, json.loads(programs["overlaps.json"]))
+    listed = {entry: _manifest_of(entry, store) for entry in entries}
+    wheel_files = {entry.main.name: listed[entry] for entry in entries if entry.kind is Kind.WHEEL}
+    overlaps = Overlaps(lock, wheels, wheel_files, json.loads(programs["overlaps.json"]))
     placed: dict[str, list[str]] = defaultdict(list)
+    with_headers = [name for name in wheels if name not in overlaps.left_out and (wheels[name] / HEADERS).is_dir()]
     for entry in entries:
         distribution = entry.main.name if entry.kind is Kind.WHEEL else ""
-        placed[entry.main.component] += tree.add(entry, store.path(entry), partial(overlaps.is_installed, distribution))
+        is_installed = partial(overlaps.is_installed, distribution)
+        as_a_whole = HEADERS if with_headers == [distribution] else ""
+        placed[entry.main.component] += tree.add(entry, store.path(entry), listed[entry], is_installed, as_a_whole)
     own_projects.add_own_projects(tree, lock, wheels, programs)
     _lay_out_components(tree, placed, lock)
     embedding.add_openers(tree, lock)
     embedding.add_c_api(tree, lock)
     pip_support.add_limits(tree, lock)
-    return tree.manifest, overlaps.warnings
+    return tree, overlaps.warnings
+
+
+def _manifest_of(entry: Entry, store: Store) -> Manifest:
+    listed = Manifest.read(store.path(entry))
+    if listed is None:
+        fix = PerAdapter(
+            playbook=f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate.",
+            command=text("Run ", Command("install"), " again."),
+        )
+        raise TfrigError("component-missing", f"{entry.main.name} {entry.main.version} is not in the store.", fix)
+    return listed
 
 
 def _add_python(tree: Tree, interpreter: Path, version: str, lock: Lock) -> None:

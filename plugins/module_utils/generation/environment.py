@@ -127,8 +127,8 @@ class Environment:
             generation = self.generation(max(self._numbers(), default=0) + 1)
             try:
                 (generation.directory / manifest.RECORDS).mkdir(parents=True)
-                listed, warnings = assemble(generation.directory, self.link, lock, self._store, programs)
-                generation.finish(lock, generation_id(lock, programs), listed, warnings)
+                tree, warnings = assemble(generation.directory, self.link, lock, self._store, programs)
+                generation.finish(lock, generation_id(lock, programs), tree.manifest, warnings, tree.own_size)
             except BaseException:
                 generation.remove()
                 raise

@@ -13,6 +13,7 @@ from ..common.lock import Lock
 from ..common.text import Words
 from ..store import manifest
 from ..store.entries import entries_of
+from ..store.space import size_of
 from ..store.store import Store
 from .launcher import DRIVER_PATH
 
@@ -120,15 +121,23 @@ class Generation:
         record: dict[str, Any] = dict(self.record or ())
         return [Problem(**warning) for warning in record.get("warnings", ())]
 
-    def finish(self, lock: Lock, identity: str, listed: manifest.Manifest, warnings: list[Problem]) -> None:
+    @property
+    def own_size(self) -> int:
+        """The bytes that it takes beside the store's files. Older records lack `size`, so their files are looked at."""
+        record: dict[str, Any] = dict(self.record or ())
+        if "size" not in record:
+            return size_of([self.directory], with_shared=False)
+        return int(record["size"]) + size_of([self._records])
+
+    def finish(self, lock: Lock, identity: str, listed: manifest.Manifest, warnings: list[Problem], size: int) -> None:
         """Write the manifest, the lock and last the record, which marks the generation finished."""
         listed.write(self.directory)
         write_atomically(self.lock_file, json.dumps(lock.to_data(), indent=1))
         record = GenerationRecord(format=GENERATION_FORMAT, id=identity, parent=None, was_live=False, verified=None)
         if warnings:
-            self.update_record(**record, warnings=[warning.worded(Words()) for warning in warnings])
+            self.update_record(**record, size=size, warnings=[warning.worded(Words()) for warning in warnings])
         else:
-            self.update_record(**record)
+            self.update_record(**record, size=size)
 
     def update_record(self, **changes: Any) -> None:
         """Set these keys in generation.json, and keep the others."""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from pathlib import Path
 from typing import Callable
 
-from ..common.errors import TfrigError
-from ..common.text import Command, PerAdapter, text
 from ..store.entries import Entry, Kind
 from ..store.manifest import Manifest
+from ..store.space import BLOCK_BYTES
 from ..store.unpack import NEUTRAL_SHEBANG, is_script
 from . import launcher
 
@@ -29,7 +29,14 @@ class Tree:
         self.directory = directory
         self.packages = f"lib/python{python}/site-packages"
         self.manifest = Manifest()
-        self._directories: set[str] = set()
+        self._directories = {""}
+        self._written: list[str] = []
+
+    @property
+    def own_size(self) -> int:
+        """The bytes of its directories, its symbolic links and the files that are not the store's."""
+        own = (*self._directories, *self.manifest.links, *self._written)
+        return BLOCK_BYTES * sum(os.lstat(f"{self.directory}/{relative}").st_blocks for relative in own)
 
     def write(self, relative: str, content: bytes, executable: bool = False) -> None:
         """Write a file that is the generation's own, and not the store's."""
@@ -37,6 +44,7 @@ class Tree:
             Path(path).write_bytes(content)
             os.chmod(path, 0o755 if executable else 0o644)
             self.manifest.seal(relative, path, os.stat(path))
+            self._written.append(relative)
 
     def symlink(self, relative: str, target: str) -> None:
         if path := self._claim(relative):
@@ -47,20 +55,22 @@ class Tree:
         """Give a file or directory of the generation a second name, by a relative link."""
         self.symlink(relative, os.path.relpath(original, os.path.dirname(relative)))
 
-    def add(self, entry: Entry, source: Path, is_installed: Callable[[str], bool]) -> list[str]:
-        """Link in those of a store entry's files that `is_installed` accepts. Return the paths that they have here."""
-        listed = Manifest.read(source)
-        if listed is None:
-            fix = PerAdapter(
-                playbook=f"Run the role tfrig.stack.{entry.main.component} before tfrig.stack.activate.",
-                command=text("Run ", Command("install"), " again."),
-            )
-            raise TfrigError("component-missing", f"{entry.main.name} {entry.main.version} is not in the store.", fix)
+    def add(
+        self, entry: Entry, source: Path, listed: Manifest, is_installed: Callable[[str], bool], as_a_whole: str = ""
+    ) -> list[str]:
+        """Link in those of a store entry's files that `is_installed` accepts. Return the paths that they have here.
+
+        The directory `as_a_whole` gets one symbolic link, in place of a hard link for each of its files.
+        """
         if entry.kind is Kind.PREFIX:  # Its files know their own path, so it is linked as a whole.
             self.symlink(f"opt/{entry.main.component}", str(source))
             return [f"opt/{entry.main.component}/{name}" for name in (*listed.files, *listed.links)]
+        names = [*listed.files, *listed.links]
+        if as_a_whole:
+            self.symlink(self._place(entry, as_a_whole), str(source / as_a_whole))
+            names = [name for name in names if not name.startswith(f"{as_a_whole}/")]
         placed = []
-        for name in filter(is_installed, (*listed.files, *listed.links)):
+        for name in filter(is_installed, names):
             relative = self._place(entry, name)
             placed.append(relative)
             if name in listed.links:
@@ -84,8 +94,12 @@ class Tree:
         """Make the directory for a new file, and return the file's absolute path. Return None if the path is taken."""
         if relative in self.manifest.files or relative in self.manifest.links:
             return None
-        parent = relative.rpartition("/")[0]
-        if parent not in self._directories:
-            os.makedirs(f"{self.directory}/{parent}", exist_ok=True)
-            self._directories.add(parent)
+        self._make_directory(relative.rpartition("/")[0])
         return f"{self.directory}/{relative}"
+
+    def _make_directory(self, relative: str) -> None:
+        if relative not in self._directories:
+            self._make_directory(relative.rpartition("/")[0])
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(f"{self.directory}/{relative}")
+            self._directories.add(relative)

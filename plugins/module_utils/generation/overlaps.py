@@ -17,16 +17,19 @@ PACKAGES = "site-packages/"
 class Overlaps:
     """Decides whose files a generation gets.
 
-    `wheels` maps each distribution to its directory in the store. `serves` is catalog/overlaps.yml.
+    `wheels` maps each distribution to its directory in the store, and `listed` to its manifest. `serves` is
+    catalog/overlaps.yml.
     """
 
-    def __init__(self, lock: Lock, wheels: dict[str, Path], serves: dict[str, list[str]]) -> None:
+    def __init__(
+        self, lock: Lock, wheels: dict[str, Path], listed: dict[str, Manifest], serves: dict[str, list[str]]
+    ) -> None:
         self._lock = lock
         self._wheels = wheels
         self._serves = {lock.stack.package if name == "tensorflow" else name: each for name, each in serves.items()}
         #: For each distribution of which only the metadata is installed, the one that serves in its place.
         self.left_out: dict[str, str] = {}
-        self._modules = {name: _modules_in(directory) for name, directory in wheels.items()}
+        self._modules = {name: _modules_in(manifest) for name, manifest in listed.items()}
         #: For each distribution, its stubs and stray files that give way to another's real code, less their endings.
         self._yielding: dict[str, set[str]] = defaultdict(set)
         contested = {path: self._code_by_owner(path, owners) for path, owners in self._differing().items()}
@@ -111,9 +114,9 @@ class Overlaps:
         return TfrigError("packages-overlap", message, fix)
 
 
-def _modules_in(directory: Path) -> dict[str, str]:
+def _modules_in(manifest: Manifest) -> dict[str, str]:
     """Return the sha256 of each module of a store entry, by its path below site-packages."""
-    files = (Manifest.read(directory) or Manifest()).files
+    files = manifest.files
     modules = [path for path in files if path.startswith(PACKAGES) and is_module(path)]
     return {path[len(PACKAGES) :]: files[path][1] for path in modules}
 

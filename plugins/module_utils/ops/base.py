@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Iterator, TypeVar
 
 from ..common.data import Data, dumps, field, loads
 from ..common.errors import TfrigError, crash
-from ..common.fs import explained_os_errors
+from ..common.fs import explained_os_errors, locked
 from ..common.text import Setting, Text
 from ..generation import checkouts
 from ..generation.environment import Environment
 from ..generation.nodes import Node
 from ..store.root import ROOT_SETTING, Root
 from ..store.store import Store
+
+if TYPE_CHECKING:
+    from ..net.cache import Cache
 
 Reply = TypeVar("Reply")
 #: The argument spec of the modules host_*. A request may hold passwords.
@@ -30,6 +34,8 @@ class Host(Data):
     root_dir: str | None = None
     #: The controller's cache, where this host is the controller.
     shared_cache: str | None = None
+    #: Whether an install keeps even those downloads that can be fetched again.
+    keeps_downloads: bool = False
     check_hashes: bool = False
     dry: bool = False
     #: For a project on this very machine, the venv of each of its environments, by the environment's name.
@@ -59,6 +65,22 @@ class Host(Data):
     def cache_named_by(self) -> Text:
         """What a user changes to get another `cache_dir`."""
         return self.shared_cache_named_by if self.shared_cache else self.root_named_by
+
+    def incoming(self, install: str) -> Path | None:
+        """Return the directory for the downloads that an install does not keep, or None if it keeps all.
+
+        `install` is the `content_id` of its lock. A shared ROOT keeps all, since its nodes use each other's.
+        """
+        return None if self.keeps_downloads or self.root.is_shared() else self.root.incoming / install
+
+    @contextlib.contextmanager
+    def cache_for(self, install: str | None) -> Iterator[Cache]:
+        """Yield the cache as one install sees it. Another run of that install waits, since either removes files."""
+        from ..net.cache import Cache  # noqa: PLC0415  The module host_status comes without that package.
+
+        incoming = self.incoming(install) if install else None
+        with locked(incoming.with_suffix(".lock")) if incoming else contextlib.nullcontext():
+            yield Cache(self.cache_dir, incoming)
 
     def environment(self, name: str) -> Environment:
         """Return the environment that the user knows by this name."""

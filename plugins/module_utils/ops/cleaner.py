@@ -20,17 +20,28 @@ from ..generation.generation import Generation
 from ..store.build_files import is_running, remove_build_files
 from ..store.entries import content_id, entries_of
 from ..store.gc_roots import LIFETIME_SECONDS, GcRoot, GcRoots, is_held, processes_using
-from ..store.manifest import RECORDS
-from ..store.space import freed_by
+from ..store.manifest import MANIFEST
+from ..store.space import size_of
 from .base import Host
 
 STORE_NAME = re.compile(r"([0-9a-f]{16}-[\w.+!~-]+?)(\.lock|\.\w+\.tmp)?")
 CACHE_NAME = re.compile(r"([0-9a-f]{64})(\.part|\.lock)?")
+INCOMING_NAME = re.compile(r"([0-9a-f]{16})(\.lock)?")
 BUILD_NAME = re.compile(r"([0-9a-f]{16}|cache)")
 #: The names of the files that a killed run leaves in each directory.
 SCRATCH = {"kept": r"\..+\.json\.\d+\.tmp", "envs": r"\..+\.new", "staged": r"\..+\.new", "generations": r"\..+\.lock"}
 #: The directories that an uninstall removes if they are empty, the innermost first.
-DIRECTORIES = ("cache/sha256", "cache/builds", "cache", "modules/tfrig", "modules", "releases", "nodes", *SCRATCH)
+DIRECTORIES = (
+    "cache/sha256",
+    "cache/builds",
+    "cache",
+    "incoming",
+    "modules/tfrig",
+    "modules",
+    "releases",
+    "nodes",
+    *SCRATCH,
+)
 #: The processes that use each generation and entry, by its directory.
 Users = Dict[Path, List[str]]
 
@@ -210,9 +221,11 @@ class Cleaner:
         entries.update(directory.name for directory in users)
         modules = self._unbind(environments)
         stored = [path for path, name in self._matching(self._root.store, STORE_NAME) if name not in entries]
-        paths = [*self._records, *stored, *self._unwanted_downloads(files, keep_cache)]
+        under_way = {gc_root.pending for gc_root in self._gc_roots}
+        abandoned = [path for path, name in self._matching(self._root.incoming, INCOMING_NAME) if name not in under_way]
+        paths = [*self._records, *stored, *abandoned, *self._unwanted_downloads(files, keep_cache)]
         builds = self._unwanted_builds(keep_cache)
-        freed = freed_by(paths + builds + [generation.directory for generation in self._going])
+        freed = size_of(paths + builds) + sum(generation.own_size for generation in self._going)
         left = [] if self._dry else self._remove(paths, stored, builds)
         return Cleaned(
             generations=[_title(generation) for generation in self._going],
@@ -272,7 +285,7 @@ class Cleaner:
             remove_build_files(path)
         for path in paths:
             if path in stored and path.is_dir():
-                remove(path / RECORDS / "manifest.json")  # Without it, what a kill leaves is ignored.
+                remove(path / MANIFEST)  # Without it, what a kill leaves is ignored.
             remove(path)
         return left
 

@@ -32,6 +32,7 @@ from ..generation.timing import time_script, users_variables
 from ..generation.user_command import run_users_command
 from ..hardware import site
 from ..hardware.probe import probe
+from ..store.entries import content_id
 from ..store.gc_roots import GcRoots
 from .base import Host, Operation
 
@@ -60,6 +61,8 @@ class Assemble(Operation[Assembly]):
         except TfrigError:
             GcRoots(host.root).end(name, self.lock)
             raise
+        with host.cache_for(content_id(self.lock)) as cache:
+            cache.discard_all()
         return Assembly(generation.number, tuple(generation.warnings))
 
 

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Dict, Iterator, List
+from typing import Callable, Dict, Iterator, List
 
-from ..common.components import GPU_COMPONENTS
 from ..common.data import Data
 from ..common.errors import TfrigError
-from ..common.fs import explained_os_errors
 from ..common.lock import SHARED_LIBRARY, Lock, LockedFile
 from ..generation import ownership
 from ..generation.ownership import Claim
-from ..net.cache import LARGE, Cache, Fetcher, Transfer
+from ..net.cache import Cache
 from ..net.client import Client, Network
-from ..store.entries import Entry, entries_for, entries_of
+from ..net.fetcher import LARGE, Fetcher, Transfer
+from ..store.entries import Entry, Kind, content_id, entries_for, entries_of
 from ..store.gc_roots import GcRoots
-from ..store.manifest import Manifest
-from ..store.schedule import Schedule
+from ..store.manifest import MANIFEST, Manifest
+from ..store.schedule import Schedule, in_order
+from ..store.split_wheel import SplitWheel
 from ..store.store import files_in
-from ..store.write_behind import writing_behind
 from .base import Host, Operation
 
 #: How far each file has come, by its sha256.
@@ -44,14 +45,16 @@ class FindMissing(Operation[Missing]):
     component: str | None
     #: On a shared ROOT, this node's claim to the environment. Another node's claim can refuse it.
     claim: Claim | None
+    #: The entries that this run has compared with their manifests already.
+    intact: tuple[str, ...] = ()
     supports_dry = True
 
     def run(self, host: Host) -> Missing:
         root = host.root
-        cache = Cache(host.cache_dir)
+        cache = Cache(host.cache_dir, host.incoming(content_id(self.lock)))
         reserves = not host.dry and (bool(self.claim) or root.is_ours) and root.is_writable
         name = self._reserve(host) if reserves else self._check_claim(host)
-        missing = [entry for entry in entries_for(self.lock, self.component) if host.store.lacks(entry)]
+        missing = [entry for entry in entries_for(self.lock, self.component) if self._lacks(host, entry)]
         try:
             if missing:
                 root.check_writable()
@@ -62,6 +65,11 @@ class FindMissing(Operation[Missing]):
             raise
         transfers = {file.sha256: Transfer(received=cache.received(file)) for file in files_in(missing)}
         return Missing(tuple(entry.name for entry in missing), transfers)
+
+    def _lacks(self, host: Host, entry: Entry) -> bool:
+        if entry.name in self.intact:  # gc may have removed it since, and begins with its manifest.
+            return not (host.store.path(entry) / MANIFEST).exists()
+        return host.store.lacks(entry)
 
     def _reserve(self, host: Host) -> str:
         """Keep the lock's entries from gc, and return the environment's name in ROOT."""
@@ -84,6 +92,8 @@ class FindMissing(Operation[Missing]):
 class Fetch(Operation[Transfers]):
     """Fetch and check `files` for about `seconds`. Those in `later` are only looked up."""
 
+    #: The `content_id` of the lock that is being installed.
+    install: str
     files: tuple[LockedFile, ...]
     later: tuple[LockedFile, ...]
     transfers: Transfers
@@ -92,8 +102,8 @@ class Fetch(Operation[Transfers]):
 
     def run(self, host: Host) -> Transfers:
         transfers = {file: self.transfers[file.sha256] for file in (*self.files, *self.later)}
-        with _filling_cache(host) as cache:
-            Fetcher(cache, self.network, self.seconds).fetch(transfers, self.later)
+        with _filling_cache(host, self.install) as cache:
+            Fetcher(cache, self.network, self.seconds, host.cache_named_by).fetch(transfers, self.later)
         return self.transfers
 
 
@@ -110,9 +120,11 @@ class AddToCache(Operation[None]):
 
     pieces: tuple[Piece, ...]
     path: str
+    #: The `content_id` of the lock that is being installed. The files of a build belong to none, and are all kept.
+    install: str | None = None
 
     def run(self, host: Host) -> None:
-        with _filling_cache(host) as cache, open(self.path, "rb") as stream:
+        with _filling_cache(host, self.install) as cache, open(self.path, "rb") as stream:
             for piece in self.pieces:
                 after = stream.tell() + piece.end - piece.start
                 if not cache.add(piece.file, stream, piece.start, piece.end):
@@ -150,9 +162,9 @@ class Install(Operation[Installed]):
         if self.entries:
             ownership.reserve(root, host.claim(self.environment), self.lock)
             later = {file: self.transfers[file.sha256] for file in self.later}
-            fetcher = Fetcher(Cache(host.cache_dir), self.network)
-            with fetcher.in_background(later), _schedule(host, self.lock, self.entries) as schedule:
-                changed = any(schedule.run().values())
+            entries = [entry for entry in entries_of(self.lock) if entry.name in self.entries]
+            with host.cache_for(content_id(self.lock)) as cache, Fetcher(cache, self.network).in_background(later):
+                changed = any(Schedule(entries, _installer(host, self.lock, cache)).run().values())
         entries = entries_for(self.lock, self.component)
         if self.keep and root.is_ours and root.is_writable:
             name = host.name_in_root(self.environment)
@@ -204,23 +216,45 @@ class Advanced(Data):
 
 
 class FetchAndInstall(Operation[Advanced]):
-    """Unpack `entries` as their `files` come, in this order. It may return after `seconds`, with some left."""
+    """Fetch the files of `entries`, and unpack each as it comes. It may return after `seconds`, with some left."""
 
     environment: str
     lock: Lock
     entries: tuple[str, ...]
-    files: tuple[LockedFile, ...]
     transfers: Transfers
     network: Network
     seconds: float
 
     def run(self, host: Host) -> Advanced:
         ownership.reserve(host.root, host.claim(self.environment), self.lock)
-        transfers = {file: self.transfers[file.sha256] for file in self.files}
-        fetcher = Fetcher(Cache(host.cache_dir), self.network, setting=host.cache_named_by)
-        with _schedule(host, self.lock, self.entries) as schedule:
-            finished = schedule.run_beside(fetcher, transfers, self.seconds)
+        with host.cache_for(content_id(self.lock)) as cache, contextlib.ExitStack() as cleanup:
+            # Another run may have installed some meanwhile, and has not kept their files.
+            entries = [entry for entry in entries_of(self.lock) if entry.name in self.entries]
+            finished = {entry.name: False for entry in entries if not host.store.lacks(entry)}
+            entries = [entry for entry in entries if entry.name not in finished]
+            transfers = {file: self.transfers[file.sha256] for file in files_in(in_order(entries))}
+            splits = _split_wheels(self.lock, entries, cache)
+            for split in splits.values():
+                cleanup.callback(split.remove)
+            unpackers = {file: split.receive for file, split in splits.items()}
+            fetcher = Fetcher(cache, self.network, setting=host.cache_named_by, unpackers=unpackers)
+            install = _installer(
+                host, self.lock, cache, lambda file: splits[file] if file in fetcher.streamed else None
+            )
+            finished.update(Schedule(entries, install).run_beside(fetcher, transfers, self.seconds))
         return Advanced(finished, self.transfers)
+
+
+def _split_wheels(lock: Lock, entries: list[Entry], cache: Cache) -> dict[LockedFile, SplitWheel]:
+    """Return an unpacker for each of these entries that is one large wheel, whose archive nothing else will need."""
+    shared = _shared_files(lock)
+    splits = {}
+    for entry in entries:
+        file = entry.main
+        is_large_wheel = entry.kind is Kind.WHEEL and not file.is_source and file.size > LARGE
+        if is_large_wheel and not cache.keeps(file) and file.sha256 not in shared:
+            splits[file] = SplitWheel(file, cache)
+    return splits
 
 
 class BuiltWheel(Data):
@@ -242,9 +276,9 @@ class BuildSource(Operation[BuiltWheel]):
         from ..generation.source_build import build_wheel  # noqa: PLC0415  Few runs need to compile it.
 
         ownership.reserve(host.root, host.claim(self.environment), self.lock)
-        cache = Cache(host.cache_dir)
         entry = next(entry for entry in entries_of(self.lock) if entry.name == self.entry)
-        wheel = build_wheel(entry, self.lock, host.store, cache, host.root.builds, self.programs)
+        with host.cache_for(content_id(self.lock)) as cache:
+            wheel = build_wheel(entry, self.lock, host.store, cache, host.root.builds, self.programs)
         return BuiltWheel(wheel, str(cache.path(wheel)))
 
 
@@ -258,33 +292,39 @@ class InstallBuilt(Operation[None]):
 
     def run(self, host: Host) -> None:
         ownership.reserve(host.root, host.claim(self.environment), self.lock)
-        with _schedule(host, self.lock, (self.entry,), self.wheel) as schedule:
-            schedule.run()
+        entry = next(entry for entry in entries_of(self.lock) if entry.name == self.entry)
+        host.store.ensure(entry, host.store.installers(self.lock, Cache(host.cache_dir), self.wheel))
 
 
-@contextlib.contextmanager
-def _schedule(host: Host, lock: Lock, names: tuple[str, ...], built: LockedFile | None = None) -> Iterator[Schedule]:
-    """Yield the schedule that installs the named entries. `built` is the wheel of the one source package named."""
-    cache = Cache(host.cache_dir)
-    entries = [entry for entry in entries_of(lock) if entry.name in names]
-    installers = host.store.installers(lock, cache, built)
+def _installer(
+    host: Host, lock: Lock, cache: Cache, split_of: Callable[[LockedFile], SplitWheel | None] = lambda _file: None
+) -> Callable[[Entry], bool]:
+    """Return a function that installs an entry, frees the room of its downloads, and says whether it had to."""
+    installers = host.store.installers(lock, cache)
+    shared = _shared_files(lock)
 
     def install(entry: Entry) -> bool:
-        changed = host.store.ensure(entry, installers)
-        if changed:
-            spent.extend(cache.path(file) for file in entry.files if file.size > LARGE)
-            if entry.main.component in GPU_COMPONENTS:
-                spent.extend(host.store.large_files(entry))
+        split = split_of(entry.main)
+        changed = host.store.ensure(entry, replace(installers, split=split))
+        if split:
+            split.remove()
+        for file in entry.files:
+            if file.sha256 not in shared:
+                cache.discard(file)
         return changed
 
-    is_large = any(entry.main.component in GPU_COMPONENTS for entry in entries)
-    with writing_behind(host.root.store, is_large) as spent:
-        yield Schedule(entries, install)
+    return install
+
+
+def _shared_files(lock: Lock) -> set[str]:
+    """Return the hashes of the files from which more than one entry is made."""
+    counts = Counter(file.sha256 for entry in entries_of(lock) for file in entry.files)
+    return {sha256 for sha256, count in counts.items() if count > 1}
 
 
 @contextlib.contextmanager
-def _filling_cache(host: Host) -> Iterator[Cache]:
-    """Yield the host's cache, ready for a first download, and explain the errors of its file system."""
-    in_root = contextlib.nullcontext() if host.shared_cache else host.root.provisional()
-    with explained_os_errors(host.cache_named_by), in_root:
-        yield Cache(host.cache_dir)
+def _filling_cache(host: Host, install: str | None) -> Iterator[Cache]:
+    """Yield the cache as one install sees it, ready for a first download."""
+    writes_to_root = not host.shared_cache or (install and host.incoming(install))
+    with host.root.provisional() if writes_to_root else contextlib.nullcontext(), host.cache_for(install) as cache:
+        yield cache

@@ -25,6 +25,8 @@ DEB_MAGIC = b"!<arch>\n"
 MKL_LIBRARY = re.compile(r"/(lib(?:mklml_intel|iomp5)\.so)$")
 #: Static libraries and samples, which take gigabytes and which nothing uses.
 NEEDLESS = re.compile(r"(^|/)(lib(cudnn|nccl|nvinfer|nvparsers|nvonnx|myelin)[^/]*\.a$|(samples|data)/)")
+#: What zipfile raises for an archive that it cannot read.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
 def damaged(name: str, reason: object) -> TfrigError:
@@ -104,6 +106,19 @@ def extract_mkl(path: Path, name: str, target: Path) -> None:
         raise damaged(name, error) from error
 
 
+def as_stored(member: zipfile.ZipInfo, name: str | None = None) -> zipfile.ZipInfo:
+    """Return the entry for a copy of a member, which is not compressed and may have another name."""
+    stored = zipfile.ZipInfo(name or member.filename)
+    stored.external_attr = member.external_attr
+    stored.file_size = member.file_size
+    return stored
+
+
+def leads_outside(name: str) -> bool:
+    """Return whether a member's name is absolute, or climbs."""
+    return name.startswith("/") or ".." in name.split("/")
+
+
 def unsafe(archive: str, member: str) -> TfrigError:
     """Return the error for an archive with a member that leads outside the target."""
     message = f"{archive} holds {member!r}, which would lead outside its own directory."
@@ -120,7 +135,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, name: str, targe
     def inside(relative: str) -> Path:
         """Return the real path of a member. Refuse one that is not below the target."""
         place = Path(os.path.realpath((top / relative).parent), posixpath.basename(relative))
-        if relative.startswith("/") or ".." in relative.split("/") or top not in place.parents:
+        if leads_outside(relative) or top not in place.parents:
             raise unsafe(name, relative)
         return place
 

@@ -17,6 +17,7 @@ from ..common.fs import read_json, remove, sha256_of, write_atomically
 
 #: Our own records inside a store entry or a generation. They are no part of the manifest.
 RECORDS = ".tfrig"
+MANIFEST = f"{RECORDS}/manifest.json"
 #: Every sealed file has this time (1980-01-02, which zip can still hold), so any write shows.
 SEALED_AT = 315_619_200
 #: A file of more bytes than this is hashed in a thread of its own.
@@ -35,7 +36,7 @@ class Manifest:
     @classmethod
     def read(cls, directory: Path) -> Manifest | None:
         """Return a directory's manifest, or None if it is missing or damaged."""
-        data = read_json(directory / RECORDS / "manifest.json")
+        data = read_json(directory / MANIFEST)
         if isinstance(data, dict) and {"files", "links"} <= set(data):
             return cls(data["files"], data["links"])
         return None
@@ -43,7 +44,7 @@ class Manifest:
     def write(self, directory: Path, durable: bool = False) -> None:
         """Store the manifest. That of a new directory need not be `durable`: it is flushed before a switch."""
         (directory / RECORDS).mkdir(exist_ok=True)
-        write_atomically(directory / RECORDS / "manifest.json", json.dumps(vars(self), sort_keys=True), durable=durable)
+        write_atomically(directory / MANIFEST, json.dumps(vars(self), sort_keys=True), durable=durable)
 
     def seal(self, relative: str, path: str | Path, status: os.stat_result, sha256: str | None = None) -> None:
         """Make one file read-only, and list it."""
@@ -126,7 +127,7 @@ def drift(
     """
     manifest = Manifest.read(directory)
     if manifest is None:
-        return [f"missing {directory / RECORDS / 'manifest.json'}"]
+        return [f"missing {directory / MANIFEST}"]
     comparison = _Comparison(directory, manifest, {} if sound is None else sound, trusts_times=hashes is None)
     comparison.compare_directory(str(directory), None, "")
     if comparison.to_hash:

@@ -36,6 +36,8 @@ class Root:
         self.named_by = named_by
         self.store = self.path / "store"
         self.cache = self.path / "cache"
+        #: Each install that is under way has a directory here, for the downloads that it will not keep.
+        self.incoming = self.path / "incoming"
         self.builds = self.cache / "builds"
         self._marker = self.store / "format.json"
         #: This file exists if tfrig has made the directory itself, so that an uninstall may remove it.
@@ -123,9 +125,10 @@ class Root:
             yield
         except BaseException:
             if not was_ours:
-                with contextlib.suppress(OSError):
-                    (self.cache / BY_HASH).rmdir()
-                    self.cache.rmdir()
+                for directory in (*self.incoming.glob("*"), self.incoming, self.cache / BY_HASH, self.cache):
+                    with contextlib.suppress(OSError):
+                        directory.rmdir()
+                if not (self.incoming.exists() or self.cache.exists()):
                     self.remove_if_empty()
             raise
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import Callable, Iterable
 
 from ..common.components import BASE_COMPONENTS, GPU_COMPONENTS
 from ..common.lock import LockedFile
-from ..net.cache import Fetcher, Transfer
+from ..net.fetcher import Fetcher, Transfer
 from .entries import Entry, Kind
 
 #: So many GPU libraries are unpacked at once, and as many other entries.
@@ -48,15 +49,21 @@ class Schedule:
     def run(self) -> dict[str, bool]:
         """Install all entries, whose files the cache must have. Return by name whether each had to be installed."""
         with self._pool:
-            while self._begin(lambda _file: True):
+            while self._begin(lambda _entry: True):
                 self._collect(None)
         return self._finished
 
     def run_beside(self, fetcher: Fetcher, transfers: dict[LockedFile, Transfer], seconds: float) -> dict[str, bool]:
         """Install the entries while their files are fetched. Return by name whether each finished one was missing.
 
-        After `seconds`, it returns at the first moment at which it only waits for the network.
+        After `seconds`, it returns at the first moment at which it only waits for downloads that can be resumed.
         """
+
+        def is_ready(is_overtime: bool, entry: Entry) -> bool:
+            # What has come as a stream is lost unless this turn installs it.
+            may_wait = entry.main not in fetcher.streamed and entry.main.component not in BASE_COMPONENTS
+            return all(transfers[file].done for file in entry.files) and not (is_overtime and may_wait)
+
         started = time.monotonic()
         with self._pool, fetcher.in_background(transfers) as fetching:
             while True:
@@ -64,21 +71,22 @@ class Schedule:
                 elapsed = time.monotonic() - started
                 if has_fetched:
                     fetching.result()
-                if elapsed > LONGEST_TURN_SECONDS and self._finished:
-                    self._waiting.clear()
-                if self._begin(lambda file: transfers[file].done):
+                is_overtime = elapsed > LONGEST_TURN_SECONDS and bool(self._finished)
+                if is_overtime:
+                    fetcher.end_soon()
+                if self._begin(partial(is_ready, is_overtime)):
                     self._collect(POLL_SECONDS)
                 elif has_fetched:
                     return self._finished
                 else:
-                    if elapsed > seconds:
+                    if elapsed > seconds and not fetcher.streaming:
                         fetcher.end_soon()
                     wait([fetching], POLL_SECONDS)
 
-    def _begin(self, is_cached: Callable[[LockedFile], bool]) -> bool:
+    def _begin(self, is_ready: Callable[[Entry], bool]) -> bool:
         """Start the entries that can be installed now, and return whether any is under way."""
         stage = min((stage_of(entry) for entry in (*self._waiting, *self._running.values())), default=0)
-        ready = [entry for entry in self._waiting if stage_of(entry) == stage and all(map(is_cached, entry.files))]
+        ready = [entry for entry in self._waiting if stage_of(entry) == stage and is_ready(entry)]
         for entry in ready:
             alike = [other for other in self._running.values() if _is_library(other) == _is_library(entry)]
             if len(alike) < WORKERS:

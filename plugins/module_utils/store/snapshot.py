@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Dict, List, Sequence
 
 from ..common.fs import read_json, write_atomically
-from .manifest import RECORDS
+from .manifest import MANIFEST, RECORDS
 
 #: The names of the files in each directory, by its path from ROOT. A file with several hard links is listed once.
 Listing = Dict[str, List[str]]
@@ -59,7 +59,7 @@ def _listing(root: Path, tops: Sequence[Path]) -> Listing:
         names = []
         for entry in list(os.scandir(directory)):
             if entry.name == RECORDS and Path(directory) in tops:
-                names.append(f"{RECORDS}/manifest.json")
+                names.append(MANIFEST)
             elif entry.is_dir(follow_symlinks=False):
                 waiting.append(entry.path)
             elif not entry.is_symlink() and entry.inode() not in inodes:

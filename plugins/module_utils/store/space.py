@@ -5,22 +5,25 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-from collections import Counter
 from pathlib import Path
 from typing import Iterable, Iterator
 
+#: The unit of `st_blocks`.
+BLOCK_BYTES = 512
 
-def freed_by(paths: Iterable[Path]) -> int:
-    """Return the bytes that removing these paths would free. A file counts only if all of its hard links go."""
-    seen: Counter[tuple[int, int]] = Counter()
-    total = 0
+
+def size_of(paths: Iterable[Path], with_shared: bool = True) -> int:
+    """Return the bytes that these paths and all below them take. A file with several hard links counts once.
+
+    Without `with_shared`, such a file does not count.
+    """
+    sizes = {}
     for path in _below(paths):
         with contextlib.suppress(FileNotFoundError):
             status = os.lstat(path)
-            seen[status.st_dev, status.st_ino] += 1
-            if stat.S_ISDIR(status.st_mode) or seen[status.st_dev, status.st_ino] == status.st_nlink:
-                total += status.st_blocks * 512
-    return total
+            if with_shared or status.st_nlink == 1 or stat.S_ISDIR(status.st_mode):
+                sizes[status.st_dev, status.st_ino] = status.st_blocks * BLOCK_BYTES
+    return sum(sizes.values())
 
 
 def _below(tops: Iterable[Path]) -> Iterator[str]:

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..common.errors import TfrigError, not_none
+from ..common.errors import TfrigError
 from ..common.formatting import human_size
 from ..common.fs import locked, nearest_existing, read_text, remove
 from ..common.lock import Lock, LockedFile
@@ -69,15 +69,13 @@ class Store:
         """Return whether the entry is absent, unfinished or damaged."""
         return bool(self.drift(self.path(entry)))
 
-    def large_files(self, entry: Entry) -> list[Path]:
-        """Return the large files of an installed entry."""
-        files = not_none(manifest.Manifest.read(self.path(entry))).files
-        return [self.path(entry) / name for name, (size, *__) in files.items() if size > manifest.LARGE_FILE]
-
     def check_room(self, entries: list[Entry], cache: Cache, cache_named_by: Text) -> None:
         """Refuse, before the first byte is fetched, an install that will not fit."""
-        download = sum(file.size - cache.received(file) for file in files_in(entries))
-        unpacked = sum(entry.estimated_size for entry in entries)
+        lacking = {file: file.size - cache.received(file) for file in files_in(entries)}
+        download = sum(size for file, size in lacking.items() if cache.keeps(file))
+        # A download that is not kept goes once it is unpacked, while the estimates of later entries are still unused.
+        passing = max((size for file, size in lacking.items() if not cache.keeps(file)), default=0)
+        unpacked = passing + sum(entry.estimated_size for entry in entries)
         store_disk = nearest_existing(self.root.store)
         cache_disk = nearest_existing(cache.directory)
         if store_disk.stat().st_dev == cache_disk.stat().st_dev:

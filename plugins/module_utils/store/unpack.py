@@ -23,10 +23,11 @@ from ..common.fs import disk_full, head_of, remove
 from ..common.lock import CONDA_PACKAGES, FROM_AN_INDEX, LockedFile
 from ..common.text import Setting, Text, text
 from ..net.cache import Cache
-from . import archives, conda_prefix, wheel_files
+from . import archives, bytecode, conda_prefix, wheel_files
 from .entries import Entry, Kind
-from .manifest import SEALED_AT, walk
+from .manifest import SEALED_AT
 from .patches import apply_patch
+from .split_wheel import SplitWheel
 
 #: The first line of a script in the store. A generation puts its own Python there.
 NEUTRAL_SHEBANG = b"#!python\n"
@@ -34,20 +35,6 @@ UV_SHEBANG = re.compile(rb"\A#!(/bin/sh\n'''exec' .*/bin/python.*\n' '''|/.*/bin
 COMPILER_ERROR = re.compile(r"\S+:\d+:\d+: (fatal )?error: .*")
 #: cuDNN 8.6 and 8.7 open NVRTC by this name, which NVIDIA's wheel lacks, and abort the process without it.
 NVRTC = "libnvrtc.so"
-FILES_IN_A_BATCH = 250
-#: This script writes bytecode that is the same on every host, with no times and no paths. Python 3.6 knows only times,
-#: so it gets the sealed one. It skips files that are no valid Python, which many packages ship as test data.
-BYTECODE_SCRIPT = f"""
-import os, py_compile, sys
-modes = getattr(py_compile, "PycInvalidationMode", None)
-for name in sys.argv[2:]:
-    path = os.path.join(sys.argv[1], name)
-    os.utime(path, ({SEALED_AT}, {SEALED_AT}))
-    try:
-        py_compile.compile(path, None, name, True, -1, *([modes.CHECKED_HASH] if modes else []))
-    except py_compile.PyCompileError:
-        pass
-"""
 
 
 @dataclass(frozen=True)
@@ -62,6 +49,8 @@ class Installers:
     root_named_by: Text
     #: The wheel that stands for a source package.
     built: LockedFile | None = None
+    #: What has been unpacked from the stream of the entry's wheel, which the cache then does not have.
+    split: SplitWheel | None = None
 
     def install(self, entry: Entry, target: Path, final: Path) -> None:
         """Fill `target`, which will be moved to `final`. The directory that holds it is free for other use."""
@@ -126,6 +115,10 @@ class Installers:
         wheel = self.built or entry.main
         files = (self.built,) if self.built else entry.files
         links = [self.named(file, scratch) for file in files]
+        members = []
+        if self.split:
+            links[0].unlink()
+            members = self.split.write_rest(links[0])
         if not wheel.is_source:
             wheel_files.prepare(links[0], wheel)
         if file_source(entry.main.source).is_commit:
@@ -141,6 +134,8 @@ class Installers:
         packages = target / "site-packages"
         next(target.glob("lib/python*/site-packages")).rename(packages)
         remove(target / ".lock")
+        if self.split:
+            self.split.add_members(members, packages)
         for patch in entry.patches:
             apply_patch(patch, wheel, packages)
         nvrtc = min(packages.glob(f"nvidia/cuda_nvrtc/lib/{NVRTC}.*"), default=None)
@@ -185,15 +180,10 @@ class Installers:
         return link
 
     def _compile(self, python: Path, entry: Entry, directory: Path, scratch: Path) -> None:
-        """Compile all Python files below `directory` to bytecode.
-
-        The batches have a fixed size, whatever the cores: the bytes of a file can depend on those compiled before it.
-        """
-        sources = sorted(name for name, item in walk(directory) if name.endswith(".py") and not item.is_symlink())
-        command = [str(python), "-B", "-s", "-S", "-W", "ignore", "-c", BYTECODE_SCRIPT, str(directory)]
-        batches = [sources[start : start + FILES_IN_A_BATCH] for start in range(0, len(sources), FILES_IN_A_BATCH)]
+        """Write the bytecode of the Python files below `directory`, on every core."""
+        commands = bytecode.commands(python, directory)
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            list(pool.map(lambda batch: self._run(entry, command + batch, scratch), batches))
+            list(pool.map(lambda command: self._run(entry, command, scratch), commands))
 
     def _run(self, entry: Entry, command: list[str], scratch: Path, variables: dict[str, str] | None = None) -> None:
         result = subprocess.run(

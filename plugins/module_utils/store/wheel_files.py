@@ -47,7 +47,7 @@ def prepare(link: Path, file: LockedFile) -> None:
     try:
         with zipfile.ZipFile(link) as wheel:
             names = wheel.namelist()
-            outside = next((name for name in names if name.startswith("/") or ".." in name.split("/")), None)
+            outside = next(filter(archives.leads_outside, names), None)
             if outside:
                 raise archives.unsafe(file.basename, outside)
             dist_infos = {name.partition("/")[0] for name in names if re.match(r"[^/]+\.dist-info/", name)}
@@ -67,9 +67,7 @@ def _copy_without(wheel: zipfile.ZipFile, target: Path, dropped: str, kept: str)
         for member in wheel.infolist():
             if member.filename.startswith(dropped):
                 continue
-            stored = zipfile.ZipInfo(re.sub(f"^{re.escape(old_data)}", new_data, member.filename))
-            stored.external_attr = member.external_attr
-            stored.file_size = member.file_size
+            stored = archives.as_stored(member, re.sub(f"^{re.escape(old_data)}", new_data, member.filename))
             with wheel.open(member) as content, copy.open(stored, "w") as stream:
                 if member.filename == f"{kept}/RECORD":
                     stream.write(re.sub(rb"(?m)^" + re.escape(old_data.encode()), new_data.encode(), content.read()))

@@ -57,6 +57,7 @@ class AnsibleRemote:
         self._host = Host(
             root_dir=settings.root,
             shared_cache=str(settings.cache_dir) if self.shares_cache else None,
+            keeps_downloads=settings.keeps_downloads,
             check_hashes=settings.check_hashes,
             dry=bool(action._task.check_mode),
             venvs=settings.venvs,

@@ -3,13 +3,12 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
-from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import Text
-from ...module_utils.net.cache import Cache
 from ..report.host import Report
 from .options import Options
 from .record import CommandRecord
@@ -27,13 +26,8 @@ class Console:
         self._command = command
         self._options = options
         self._bar: Bar | None = None
-        self._cache: Cache | None = None
-        self._downloads: set[LockedFile] = set()
-
-    def watch_downloads(self, cache: Cache, files: set[LockedFile]) -> None:
-        """Have the bar show how much of these files has come into the cache."""
-        self._cache = cache
-        self._downloads = files
+        #: Returns how many bytes of the downloads have come, and how many there are in all. The bar shows that.
+        self.downloaded: Callable[[], tuple[int, int]] = lambda: (0, 0)
 
     def result(self, message: Text, colour: str | None = None) -> None:
         """Print what the user has asked for. It gives way on standard output to a report or to the user's program."""
@@ -85,13 +79,8 @@ class Console:
         if self._bar is None:
             from .progress import Bar  # noqa: PLC0415  It takes as long to import as a plan takes.
 
-            self._bar = Bar(self._downloaded)
+            self._bar = Bar(lambda: self.downloaded())  # noqa: PLW0108  It is set later.
         self._bar.show(step)
-
-    def _downloaded(self) -> tuple[int, int]:
-        """Return how many bytes of the downloads are here, and how many there are in all."""
-        received = sum(map(self._cache.received, self._downloads)) if self._cache else 0
-        return received, sum(file.size for file in self._downloads)
 
     def _print(self, message: Text, colour: str | None, to_stderr: bool) -> None:
         """Print a message. Only its first line has the colour."""

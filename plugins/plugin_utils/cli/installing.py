@@ -25,6 +25,7 @@ from ..workflow.results import Installing, Live, Prepared, Stage, Staged, Verifi
 from ..workflow.session import Session
 from ..workflow.switch import STAGE, confirm_staged, switch_staged
 from . import interrupts, playbooks, venv
+from .download_counter import DownloadCounter
 from .job import Job
 
 CHANGED_FILES_SHOWN = 5
@@ -45,7 +46,8 @@ class Installation:
     def run(self) -> HostResult[Stage]:
         """Install, and record in each venv what it was installed from."""
         hooks = replace(self._job.hooks(), install_drivers=self._install_drivers, before_downloads=self._watch)
-        host = transaction.install_all(self._session, hooks)
+        with self._session.sources.connecting_early() if hooks.save_project else contextlib.nullcontext():
+            host = transaction.install_all(self._session, hooks)
         return host.advance(self._session, self._record)
 
     def run_before_a_program(self) -> HostResult[Stage]:
@@ -69,8 +71,7 @@ class Installation:
             for warning in advance_warnings(env):
                 self._job.console.note(warning_line(warning), "yellow")
         installing = [env for env in host.envs if isinstance(env, Installing)]
-        files = {file for env in installing for file in env.lock.files if file.sha256 in env.downloads}
-        self._job.console.watch_downloads(self._session.sources.cache, files)
+        self._job.console.downloaded = DownloadCounter(self._session.settings, installing)
 
     def _install_drivers(self, host: HostResult[Prepared]) -> HostResult[Prepared]:
         """Install the planned drivers, with the user's consent. This step needs root, so the playbook does it."""

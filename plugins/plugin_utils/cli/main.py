@@ -1,10 +1,14 @@
 """The entry point of the command."""
 
+import gc
 import signal
 import sys
 
 from . import venv
 from .options import Options
+
+#: Imports and manifests make many objects and few cycles. Python's own threshold would look them over and over.
+YOUNG_OBJECTS = 100_000
 
 
 def main() -> None:
@@ -13,6 +17,7 @@ def main() -> None:
         # Until there is something to clean up, Ctrl-C just ends the process.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     _exec_plain_run(sys.argv[1:])
+    gc.set_threshold(YOUNG_OBJECTS)
     from .parser import tfrig  # noqa: PLC0415
 
     tfrig(prog_name="tfrig")

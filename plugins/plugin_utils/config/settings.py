@@ -35,6 +35,11 @@ class Settings(CommandSettings, RunSettings):
     cluster: ClusterSettings
     export: ExportSettings
 
+    @property
+    def keeps_downloads(self) -> bool:
+        """Whether an install keeps even the files of the registries. A host that takes a bundle cannot reach those."""
+        return bool(self.keep_cache or self.bundle or self.shared_root)
+
 
 def parse_settings(
     variables: dict[str, Any], inventory_dir: str | None, local: bool, project: ProjectFile | None = None

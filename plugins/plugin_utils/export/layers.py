@@ -13,8 +13,9 @@ from typing import IO, NamedTuple, TypeVar
 from ...module_utils.common.components import GPU_COMPONENTS
 from ...module_utils.common.errors import not_none
 from ...module_utils.common.lock import Lock
+from ...module_utils.generation.assemble import HEADERS
 from ...module_utils.store.entries import Entry, Kind, entries_of
-from ...module_utils.store.manifest import SEALED_AT, Manifest
+from ...module_utils.store.manifest import SEALED_AT, Manifest, walk
 from ..base.packaging_compat import Requirement
 
 T = TypeVar("T")
@@ -104,8 +105,16 @@ def layers_of(generation: Path, lock: Lock, own: dict[str, bytes]) -> Iterator[L
             files = _without_installers(_relocated(directory, not_none(Manifest.read(directory)), root))
             layers[titles[entry]].files |= {f"store/{entry.name}/{name}": file for name, file in files.items()}
 
+    not_from_the_store = Manifest(links=dict(kept.links))
+    for entry in entries:
+        directory = root / "store" / entry.name
+        for name, target in kept.links.items():
+            if target == str(directory / HEADERS):  # The image has the files themselves there.
+                del not_from_the_store.links[name]
+                headers = {f"{inside}/{name}/{file}": Path(item.path) for file, item in walk(target)}
+                layers[titles[entry]].files |= headers
+
     title_of_inode = _titles_by_inode(entries, titles, root)
-    not_from_the_store = Manifest(links=kept.links)
     for name, listed in kept.files.items():
         title = title_of_inode.get((generation / name).stat().st_ino)
         if title:

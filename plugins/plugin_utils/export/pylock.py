@@ -14,8 +14,9 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.lock import Lock, LockedFile
 from ...module_utils.common.redaction import redact
 from ...module_utils.common.text import Setting, text
-from ...module_utils.net.cache import CONNECTIONS, locate
 from ...module_utils.net.client import Client
+from ...module_utils.net.download import locate
+from ...module_utils.net.fetcher import CONNECTIONS
 from ..base.collection import importing
 from ..config.request import Request
 from ..config.secrets import unusual_parts

@@ -9,7 +9,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,8 +23,9 @@ from ...module_utils.common.formatting import human_size, last_lines
 from ...module_utils.common.fs import explained_os_errors, locked, remove
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import CONTROLLER, Setting, Text, text
-from ...module_utils.net.cache import Cache, Fetcher, Transfer
-from ...module_utils.net.client import CA_VARIABLES, Network, UnreachableError, mirror_setting
+from ...module_utils.net.cache import CACHE_DIR, Cache
+from ...module_utils.net.client import CA_VARIABLES, Client, Network, UnreachableError, mirror_setting
+from ...module_utils.net.fetcher import Fetcher, Transfer
 from ..base.collection import find_uv, importing, missing_package
 from ..base.progress import Progress, TimeIsUpError
 from ..base.threads import Answers
@@ -46,7 +48,6 @@ if TYPE_CHECKING:
 UV_VARIABLES = ("UV_HTTP_RETRIES", "UV_HTTP_CONNECT_TIMEOUT", "UV_CONCURRENT_DOWNLOADS")
 CLIENT_SECONDS = 900
 PROGRESS_SECONDS = 20
-CACHE_DIR = Setting("cache_dir")
 
 
 def _no_releases(_name: str, _python: str) -> Releases:
@@ -146,8 +147,17 @@ class Sources:
             if say:
                 received = sum(map(self.cache.received, missing))
                 say(text(CONTROLLER, f" has fetched {human_size(received)} of {human_size(total)}"))
-            with explained_os_errors(CACHE_DIR):
-                Fetcher(self.cache, network, PROGRESS_SECONDS).fetch(waiting)
+            Fetcher(self.cache, network, PROGRESS_SECONDS).fetch(waiting)
+
+    @contextmanager
+    def connecting_early(self) -> Iterator[None]:
+        """Find the index and load the certificates in the background, for a block that is likely to download."""
+        if not self.bundle:
+            self.answers.prepare(lambda: Client(self.network([PYPI.name]), PYPI.name))
+        try:
+            yield
+        finally:
+            self.answers.wait()
 
     def with_url(self, source: str, url: str) -> Sources:
         """Return a copy in which a source has this URL."""

@@ -17,10 +17,11 @@ from ...module_utils.common.errors import TfrigError, not_none
 from ...module_utils.common.fs import digest_of, explained_os_errors, locked, read_text, write_atomically
 from ...module_utils.common.lock import LockedFile, LockedProject
 from ...module_utils.common.text import Setting
+from ...module_utils.net.cache import CACHE_DIR
 from ..base.packaging_compat import InvalidSpecifier, Requirement, SpecifierSet, Version, canonicalize_name
 from ..base.stamps import compiled_stamp, layout_stamp, metadata_stamp, tree_stamp
 from ..config.requirements import OwnLine
-from .clients import CACHE_DIR, Sources
+from .clients import Sources
 from .directory_builds import OLDEST_PYTHON, build, pack
 from .own_files import cached_copy
 from .sdist import recorded_dependencies

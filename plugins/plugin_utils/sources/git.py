@@ -21,12 +21,13 @@ from ...module_utils.common.formatting import last_lines
 from ...module_utils.common.fs import explained_os_errors, read_text, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import CONTROLLER, Set, Setting, text
+from ...module_utils.net.cache import CACHE_DIR
 from ...module_utils.store.manifest import walk
 from ..base.collection import read_toml
 from ..base.packaging_compat import canonicalize_name, parse_wheel_filename
 from ..config.requirements import GitLine, without_login
 from ..project.pip_file import expanded
-from .clients import CACHE_DIR, Sources
+from .clients import Sources
 from .resolution import metadata_only_wheel
 from .sdist import SourceNeeds, needs_of
 

@@ -14,12 +14,13 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ...module_utils.common.lock import Lock, LockedFile
 from ...module_utils.common.text import text
-from ...module_utils.net.cache import CONNECTIONS
+from ...module_utils.net.cache import CACHE_DIR
 from ...module_utils.net.client import Client, UnreachableError
+from ...module_utils.net.fetcher import CONNECTIONS
 from ..base.collection import importing
 from ..catalog.loader import shipped_catalog
 from ..config.request import Request
-from .clients import CACHE_DIR, Sources
+from .clients import Sources
 from .fetch import fill_cache
 from .metadata import member_of, metadata_of
 from .spdx import identifier_of

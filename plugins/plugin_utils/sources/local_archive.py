@@ -10,13 +10,12 @@ from ...module_utils.common.file_sources import SUPPLIED
 from ...module_utils.common.fs import explained_os_errors, sha256_of
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import Set, Setting, text
-from ...module_utils.net.cache import Cache
+from ...module_utils.net.cache import CACHE_DIR, Cache
 from ...module_utils.store import archives
 from ..base.versions import parts
 from ..catalog.loader import Build
 from ..config.request import Request, plain_name
 from ..resolver.model import Discovered
-from .clients import CACHE_DIR
 from .own_files import require_file
 
 #: Matches the library itself, or its package inside a package that holds a whole repository.

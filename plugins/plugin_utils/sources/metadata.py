@@ -8,8 +8,8 @@ from pathlib import Path
 from ...module_utils.common.errors import TfrigError, not_none
 from ...module_utils.common.file_sources import file_source
 from ...module_utils.common.lock import LockedFile
-from ...module_utils.net.cache import locate
 from ...module_utils.net.client import Client
+from ...module_utils.net.download import locate
 from ...module_utils.store import archives
 from ..config.request import Request
 from .clients import Sources

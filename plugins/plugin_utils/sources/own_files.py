@@ -9,12 +9,13 @@ from ...module_utils.common.file_sources import SUPPLIED
 from ...module_utils.common.fs import digest_of, explained_os_errors, read_text, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import PerAdapter, Text, text
+from ...module_utils.net.cache import CACHE_DIR
 from ...module_utils.net.client import SourceError, UnreachableError
 from ..base.phrases import ON_THE_CONTROLLER
 from ..base.stamps import file_stamp
 from ..config.values import file_name
 from ..project.pip_file import expanded
-from .clients import CACHE_DIR, Sources
+from .clients import Sources
 from .pypi import size_of
 
 #: The name under which a client knows a URL of the user's. No lock holds it.

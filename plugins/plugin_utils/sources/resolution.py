@@ -28,6 +28,8 @@ Pins = dict[str, str]
 #: The names of the packages that each package needs.
 Graph = dict[str, list[str]]
 EXACT_PIN = re.compile(r"([\w.-]+)(?:\[[^\]]*\])?==([\w.+!-]+)")
+#: A line of uv's output.
+PIN = re.compile(r"^([\w.-]+)==(\S+)", re.MULTILINE)
 #: These match what uv writes when it fails.
 NOT_CACHED = re.compile(r"cache|[Nn]etwork|no versions? of")  # It says the last of a page that it has not cached, too.
 SETUP_FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)==([^`]+)`")
@@ -129,7 +131,8 @@ def _solve(want: PypiWant, target: Target, sources: Sources) -> str:
         ask = partial(ask, python=choices.python, metadata=choices.metadata)
         result = ask(["--offline", *arguments]) if want.believes_cache and not want.offline else None
         if result is None or not result.returncode or NOT_CACHED.search(result.stderr):
-            result = ask(arguments)
+            result = _with_additions_alone(want, target, sources, partial(ask, ["--offline", *arguments]))
+            result = result or ask(arguments)
         sources.progress.detail = ""
         if indirect := _indirectly_pinned(result, lines, want, target, sources):
             lines += indirect
@@ -143,6 +146,28 @@ def _solve(want: PypiWant, target: Target, sources: Sources) -> str:
             continue
         if not _learn_undeclared_needs(result.stderr, target, sources):
             raise uv_failure(result.stderr, want.bounds, target, sources, choices.refused)
+
+
+def _with_additions_alone(
+    want: PypiWant, target: Target, sources: Sources, from_cache: Callable[[], CompletedProcess[str]]
+) -> CompletedProcess[str] | None:
+    """Resolve a few additions to a lock without asking the index again about all that is locked.
+
+    Only the additions are looked up. Return the whole resolution from uv's cache if it takes them as they resolve
+    alone, and moves nothing else. Otherwise return None.
+    """
+    additions = [line for line in want.requirements if names_in([line]).isdisjoint(want.preferred)]
+    is_plain = not (want.refresh or want.offline or want.local or sources.indexes.order)
+    if not (is_plain and 0 < len(additions) < len(want.preferred)) or sources.indexes.pins(target.series):
+        return None
+    options, files = _inputs(want, target, sources)
+    name, content = requirements_file(additions, target, sources)
+    alone = sources.compile([*options, "--only-binary=:all:", name], files | {name: content})
+    if alone.returncode:
+        return None
+    result = from_cache()
+    expected = want.preferred | dict(PIN.findall(alone.stdout))
+    return result if not result.returncode and set(PIN.findall(result.stdout)) <= expected.items() else None
 
 
 def resolve_from_cache(want: PypiWant, target: Target, sources: Sources, expected: Pins) -> Pins | None:
@@ -212,7 +237,7 @@ def _read_pins(output: str, want: PypiWant) -> Pins:
     if unlocked := by_url.keys() - {*local, *want.provided, *shipped_catalog().package_names.renamed}:
         name = min(unlocked)
         raise _needs_url(name, by_url[name])
-    pins = dict(re.findall(r"^([\w.-]+)==(\S+)", output, re.MULTILINE))
+    pins = dict(PIN.findall(output))
     return pins | dict.fromkeys(by_url.keys() & local, "")
 
 

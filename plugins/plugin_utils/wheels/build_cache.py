@@ -20,10 +20,11 @@ from ...module_utils.common.fs import (
 )
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import Setting
+from ...module_utils.net.cache import CACHE_DIR
 from ..catalog.loader import Catalog
 from ..config.request import Request
 from ..resolver.build_recipe import Recipe
-from ..sources.clients import CACHE_DIR, Sources
+from ..sources.clients import Sources
 from ..sources.own_files import local_copy
 from .custom import read_wheel
 

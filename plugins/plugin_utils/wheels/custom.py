@@ -13,13 +13,14 @@ from ...module_utils.common.file_sources import SUPPLIED
 from ...module_utils.common.fs import explained_os_errors, read_json, sha256_of, write_atomically
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import Set, Setting, text
+from ...module_utils.net.cache import CACHE_DIR
 from ..base.packaging_compat import InvalidWheelFilename, parse_wheel_filename
 from ..base.versions import agree
 from ..catalog.loader import Catalog
 from ..catalog.wheel import Wheel
 from ..config.request import Request
 from ..resolver.model import Discovered
-from ..sources.clients import CACHE_DIR, Sources
+from ..sources.clients import Sources
 from ..sources.own_files import local_copy
 
 #: Raise this with each change to the facts that the inspector returns, so that cached ones are not used.

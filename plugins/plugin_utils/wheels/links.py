@@ -12,9 +12,10 @@ from pathlib import Path
 from ...module_utils.common.data import dumps
 from ...module_utils.common.fs import explained_os_errors, read_json, write_atomically
 from ...module_utils.common.lock import LockedFile
+from ...module_utils.net.cache import CACHE_DIR
 from ...module_utils.store import archives
 from ..base.collection import importing
-from ..sources.clients import CACHE_DIR, Sources
+from ..sources.clients import Sources
 from . import elf
 
 SHARED_OBJECT = re.compile(r"\.so(\.\d+)*$")

@@ -51,7 +51,7 @@ def gc_operation(settings: Settings) -> CollectGarbage:
     """Return the gc that the settings ask for. It spares all environments but a project's, or those named."""
     return CollectGarbage(
         keep=settings.keep,
-        keep_cache=settings.keep_cache,
+        keep_cache=settings.keep_cache is not False,
         keep_modules=settings.keep_modules,
         is_shared=settings.shared_root,
         names=tuple(settings.envs) if settings.only or settings.project else (),

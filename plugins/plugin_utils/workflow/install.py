@@ -41,7 +41,8 @@ def find_missing(
     """
     locked = env.locked
     claim = Claim(session.host, locked.file.name) if machine.shared and locked.path else None
-    missing = session.remote.call(FindMissing(env.name, env.lock, component, claim))
+    missing = session.remote.call(FindMissing(env.name, env.lock, component, claim, locked.intact))
+    session.installed.difference_update(missing.entries)
     sizes = {file.sha256: file.size for file in env.lock.files}
     to_fetch = tuple(digest for digest, transfer in missing.transfers.items() if transfer.received < sizes[digest])
     result = Installing(locked, missing=missing.entries, transfers=missing.transfers, downloads=to_fetch)
@@ -56,12 +57,14 @@ def install(
     session: Session, env: Installing, component: str, keep: bool = False, request: Request | None = None
 ) -> ComponentInstalled:
     """Fetch and install one component. With `keep`, gc spares the component although no generation has it."""
+    env = _with_those_of_others(session, env)
     downloads = Downloads(session, env, request or session.request(env.name))
     all_entries = entries_for(env.lock, component)
     names = [entry.name for entry in all_entries if entry.name in env.missing]
     entries = [entry for entry in all_entries if entry.name in names and entry.name not in env.early]
     if all_entries and not session.dry:
         reply = _install_entries(session, env, component, entries, downloads, keep)
+        session.installed.update(names)
     else:
         paths = session.remote.call(FindLibraries(env.lock, component)) if all_entries else []
         reply = Installed(changed=bool(entries), library_paths=paths, transfers=downloads.transfers)
@@ -74,6 +77,11 @@ def install(
         changed=reply.changed or any(env.early.get(name) for name in names),
         library_paths=reply.library_paths,
     )
+
+
+def _with_those_of_others(session: Session, env: Installing) -> Installing:
+    """Count as finished the missing entries that another environment of this run has installed."""
+    return replace(env, early=dict.fromkeys(session.installed.intersection(env.missing), True) | env.early)
 
 
 def _install_entries(
@@ -109,6 +117,7 @@ def install_together(session: Session, env: Installing, components: Collection[s
 
     What the controller must send, or what is built in the environment, is left to `install`.
     """
+    env = _with_those_of_others(session, env)
     lock = env.lock
     downloads = Downloads(session, env, session.request(env.name))
     wanted = {entry for component in components for entry in entries_for(lock, component) if not entry.against}
@@ -123,14 +132,14 @@ def install_together(session: Session, env: Installing, components: Collection[s
             environment=env.name,
             lock=lock,
             entries=tuple(entry.name for entry in ready),
-            files=tuple(files_in(ready)),
             transfers=downloads.transfers,
             network=downloads.network,
             seconds=LONGEST_SLICE_SECONDS,
         )
         reply = session.remote.call(operation)
-        downloads.update(reply.transfers, operation.files)
+        downloads.update(reply.transfers, files_in(ready))
         finished |= reply.finished
+        session.installed.update(finished)
         if all(entry.name in finished for entry in ready):
             downloads.say("installed", main_files)
     return replace(env, transfers=downloads.transfers, downloads=tuple(downloads.to_fetch), early=finished)

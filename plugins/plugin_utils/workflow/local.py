@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +17,17 @@ from ..config.settings import Settings
 Reply = TypeVar("Reply")
 
 
+def local_host(settings: Settings) -> Host:
+    """Return what the operations on this machine follow. Its cache is the controller's."""
+    return Host(
+        root_dir=settings.root,
+        shared_cache=str(settings.cache_dir),
+        keeps_downloads=settings.keeps_downloads,
+        check_hashes=settings.check_hashes,
+        venvs=settings.venvs,
+    )
+
+
 class LocalRemote:
     """The `Remote` of this machine. `root_named_by` is what its errors tell the user to change for another ROOT."""
 
@@ -25,14 +37,7 @@ class LocalRemote:
     def __init__(
         self, settings: Settings, dry: bool, say: Callable[[Text, str], None], root_named_by: Text = ROOT_SETTING
     ) -> None:
-        self._host = Host(
-            root_dir=settings.root,
-            shared_cache=str(settings.cache_dir),
-            check_hashes=settings.check_hashes,
-            dry=dry,
-            venvs=settings.venvs,
-            root_named_by=root_named_by,
-        )
+        self._host = replace(local_host(settings), dry=dry, root_named_by=root_named_by)
         self._say = say
 
     def call(self, operation: Operation[Reply]) -> Reply:

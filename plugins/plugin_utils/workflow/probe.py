@@ -11,7 +11,7 @@ from ...module_utils.common.suites import is_of_the_project
 from ...module_utils.common.text import Command, PerAdapter, Set, Setting, Text, text
 from ...module_utils.ops.status import LiveGeneration, Probe, QuickRollback, Status
 from ...module_utils.ops.survey import Survey
-from ...module_utils.store.entries import content_id, generation_id
+from ...module_utils.store.entries import content_id, entries_of, generation_id
 from ...module_utils.store.root import SYSTEM_ROOT
 from ..config.hardware import Hardware, parse_hardware
 from ..config.request import Request
@@ -115,7 +115,7 @@ def compare_with_live(session: Session, status: Status, machine: Machine, env: L
     if staged and staged != live and _is_made_from(staged, env.lock) and not staged.drift:
         return with_settled_checks(session, machine, Assembled(env, staged.generation), staged)
     if not (live and _is_made_from(live, env.lock)):
-        return env
+        return replace(env, intact=tuple(entry.name for entry in entries_of(live.lock))) if live and live.lock else env
     if machine.shared and not live.is_assigned and not session.goal.accepts_unassigned:  # It may be another class's.
         return env
     assembled = Assembled(env, live.generation)

@@ -125,6 +125,8 @@ class Locked(Stage):
     previous: Lock | None = None
     #: Whether the live generation's own files are damaged, so that a new one takes its place.
     replaces_live: bool = False
+    #: The store entries that the probe has just found intact, as parts of the live generation.
+    intact: tuple[str, ...] = ()
 
     @classmethod
     def after(

@@ -90,6 +90,8 @@ class Session:
     #: Returns the other hosts of the inventory that make this request of an environment.
     others_wanting: Callable[[str, RequestData], Iterable[str]] = lambda _name, _request: ()
     catalog: Catalog = field(default_factory=shipped_catalog)
+    #: The names of the entries that this session has installed. No other environment fetches their files again.
+    installed: set[str] = field(default_factory=set, init=False, repr=False)
     _requests: dict[str, Request] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -8,9 +8,12 @@ from ...module_utils.common.formatting import first_few, human_size
 from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import LockedFile
 from ...module_utils.common.text import CONTROLLER, text
-from ...module_utils.net.cache import BLOCK, Transfer
+from ...module_utils.net.cache import BLOCK
 from ...module_utils.net.client import Network
+from ...module_utils.net.fetcher import Transfer
 from ...module_utils.ops.install import AddToCache, CanReach, Fetch, Piece, Transfers
+from ...module_utils.store.entries import content_id, entries_of
+from ...module_utils.store.store import files_in
 from ..config.request import Request
 from ..sources.fetch import fill_cache, is_sent
 from .results import Installing
@@ -35,11 +38,15 @@ class Downloads:
         self.to_fetch = set(env.downloads)
         files = sorted(env.lock.files, key=lambda file: (INSTALL_ORDER.index(file.component), -file.size))
         self._files = [file for file in files if file.sha256 in self.transfers]
+        self._install = content_id(env.lock)
+        waiting = [entry for entry in entries_of(env.lock) if entry.name in env.missing and entry.name not in env.early]
+        self._needed = {file.sha256 for file in files_in(waiting)}
 
     @property
     def unfinished(self) -> tuple[LockedFile, ...]:
-        """The files that the host has not yet both received and checked."""
-        return tuple(file for file in self._files if not self.transfers[file.sha256].done)
+        """The files that the host still needs, and has not yet both received and checked."""
+        needed = (file for file in self._files if file.sha256 in self._needed)
+        return tuple(file for file in needed if not self.transfers[file.sha256].done)
 
     @property
     def network(self) -> Network:
@@ -95,7 +102,7 @@ class Downloads:
     def _send(self, to_send: list[LockedFile], wanted: list[LockedFile]) -> None:
         for chunk in chunks({file: self.transfers[file.sha256].received for file in to_send}):
             self.say("sending", self._unfinished_of(wanted))
-            upload(self._session, chunk)
+            upload(self._session, chunk, self._install)
             for piece in chunk:
                 self.transfers[piece.file.sha256] = Transfer(received=piece.end, done=piece.end == piece.file.size)
 
@@ -106,7 +113,12 @@ class Downloads:
             return
         later = tuple(file for file in self.unfinished if file not in wanted and not self.transfers[file.sha256].url)
         operation = Fetch(
-            files=tuple(files), later=later, transfers=self.transfers, network=self.network, seconds=seconds
+            install=self._install,
+            files=tuple(files),
+            later=later,
+            transfers=self.transfers,
+            network=self.network,
+            seconds=seconds,
         )
         self.update(self._session.remote.call(operation), files)
 
@@ -152,8 +164,8 @@ def chunks(received: dict[LockedFile, int]) -> Iterator[list[Piece]]:
         yield chunk
 
 
-def upload(session: Session, chunk: list[Piece]) -> None:
-    """Send pieces of files from the controller's cache to the host's, as one file."""
+def upload(session: Session, chunk: list[Piece], install: str | None = None) -> None:
+    """Send pieces of files from the controller's cache to the host's, as one file, by `AddToCache`."""
     path = session.scratch / f"{chunk[0].file.sha256}.{chunk[0].start}"
     with explained_os_errors(TEMPORARY_DIRECTORY), path.open("wb") as packed:
         for piece in chunk:
@@ -161,5 +173,5 @@ def upload(session: Session, chunk: list[Piece]) -> None:
                 stream.seek(piece.start)
                 while block := stream.read(min(BLOCK, piece.end - stream.tell())):
                     packed.write(block)
-    session.remote.call(AddToCache(tuple(chunk), session.remote.upload(path)))
+    session.remote.call(AddToCache(tuple(chunk), session.remote.upload(path), install))
     path.unlink()

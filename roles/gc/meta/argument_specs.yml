@@ -17,10 +17,11 @@ argument_specs:
         default: 2
       tfrig_keep_cache:
         description: >-
-          Whether C(gc) keeps the downloads of the generations that stay. With C(false), it removes them
-          too.
+          Which downloads are kept. With C(auto), an install keeps no file of PyPI or conda-forge, and
+          C(gc) keeps the other downloads of the generations that stay. With C(true), an install keeps
+          all, so that a repair needs no network. With C(false), C(gc) removes all.
         type: raw
-        default: true
+        default: auto
       tfrig_keep_modules:
         description: >-
           Whether C(gc) keeps the generations that modulefiles load. It may also be a list of the versions

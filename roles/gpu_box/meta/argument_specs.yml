@@ -253,8 +253,8 @@ argument_specs:
         default: 6
       tfrig_cache_dir:
         description: >-
-          The directory of the controller's cache. It also holds the downloads of an install on the controller
-          itself.
+          The directory of the controller's cache. It also holds the downloads that an install on the
+          controller itself keeps.
         type: raw
         default: ~/.cache/tfrig
       tfrig_mirrors:

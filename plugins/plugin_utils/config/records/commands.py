@@ -43,11 +43,14 @@ class CommandSettings:
         group=Group.GENERATIONS,
         flag=Flag(("--keep",), "Keep this many older generations.", metavar="N", shows_default=True),
     )
-    keep_cache: bool = setting(
+    #: None keeps only what could not be fetched again.
+    keep_cache: bool | None = setting(
         "keep_cache",
-        BOOLEAN,
-        default=True,
-        description="Whether `gc` keeps the downloads of the generations that stay. With `false`, it removes them too.",
+        optional(BOOLEAN, "auto"),
+        default="auto",
+        description="Which downloads are kept. With `auto`, an install keeps no file of PyPI or conda-forge, and `gc` "
+        "keeps the other downloads of the generations that stay. With `true`, an install keeps all, so that a repair "
+        "needs no network. With `false`, `gc` removes all.",
         group=Group.GENERATIONS,
     )
     #: None leaves the decision to the host.

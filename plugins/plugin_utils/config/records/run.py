@@ -141,8 +141,8 @@ class RunSettings:
         "cache_dir",
         PATH,
         default="~/.cache/tfrig",
-        description="The directory of the controller's cache. It also holds the downloads of an install on the "
-        "controller itself.",
+        description="The directory of the controller's cache. It also holds the downloads that an install on the "
+        "controller itself keeps.",
         group=Group.NETWORK,
         flag=Flag(
             ("--cache-dir",),

@@ -28,7 +28,8 @@ def overlaps(tmp_path, catalog):
             manifest.seal(tmp_path / name)
         locked = tuple(LockedFile(name, "1", "tf_wheel", "pypi", f"{name}.whl", 1, "0") for name in wheels)
         lock = replace(sample_lock(), request={"packages": list(named)}, files=locked)
-        return Overlaps(lock, {name: tmp_path / name for name in wheels}, catalog.overlaps)
+        listed = {name: manifest.Manifest.read(tmp_path / name) for name in wheels}
+        return Overlaps(lock, {name: tmp_path / name for name in wheels}, listed, catalog.overlaps)
 
     return settled
 

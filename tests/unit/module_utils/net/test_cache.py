@@ -13,8 +13,10 @@ import trustme
 from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.common.text import Setting, parts_of
 from plugins.module_utils.net import client as web
-from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.net import fetcher as fetching
+from plugins.module_utils.net.cache import Cache
 from plugins.module_utils.net.client import Network
+from plugins.module_utils.net.fetcher import Fetcher, Transfer
 from plugins.module_utils.ops.base import Host
 from plugins.plugin_utils.workflow import transfer as uploads
 from tests.support.mirror import Mirror
@@ -76,6 +78,22 @@ def test_time_slices_show_progress_and_fetch_each_byte_once(mirror, cache):
 def test_a_server_without_ranges_is_not_interrupted(mirror, cache):
     file, mirror.ranges, mirror.faults = mirror.add("a", CONTENT), False, ["cut"]
     assert fetch(cache, file, mirror.url, 0).done
+
+
+@pytest.mark.parametrize(("longest", "is_streamed"), [(60, True), (0, False)])
+def test_only_a_quick_download_is_streamed_and_a_slow_one_can_be_paused(
+    longest, is_streamed, mirror, cache, monkeypatch
+):
+    monkeypatch.setattr(fetching, "SAMPLE", 500_000)
+    monkeypatch.setattr(fetching, "LONGEST_STREAM_SECONDS", longest)
+    file, seen = mirror.add("a", CONTENT), []
+    cache.directory.mkdir()
+    cache.partial(file).write_bytes(CONTENT[:1000])
+    unpackers = {file: lambda read: seen.append(read(2 * file.size))}
+    fetcher = Fetcher(cache, Network({"pypi": f"{mirror.url}/simple"}), unpackers=unpackers)
+    fetcher.fetch({file: Transfer()})
+    assert seen == ([CONTENT] if is_streamed else []) and offsets(mirror) == [1000]
+    assert (file in fetcher.streamed, cache.has_intact(file)) == (is_streamed, not is_streamed)
 
 
 def test_a_whole_file_that_was_killed_before_its_check_is_finished(mirror, cache):

@@ -7,8 +7,9 @@ import pytest
 
 from plugins.module_utils.common.errors import TfrigError
 from plugins.module_utils.common.lock import LockedFile
-from plugins.module_utils.net.cache import Cache, Fetcher, Transfer
+from plugins.module_utils.net.cache import Cache
 from plugins.module_utils.net.client import Network
+from plugins.module_utils.net.fetcher import Fetcher, Transfer
 from plugins.module_utils.store.entries import Entry, Kind
 from plugins.module_utils.store.schedule import Schedule
 from tests.support.mirror import Mirror

@@ -96,7 +96,7 @@ def test_an_unverified_generation_cannot_go_live(tmp_path):
     environment = Environment(Root(str(tmp_path)), "default")
     generation = environment.generation(1)
     generation.directory.mkdir(parents=True)
-    generation.finish(sample_lock(), "id", manifest.Manifest(), [])
+    generation.finish(sample_lock(), "id", manifest.Manifest(), [], 0)
     with pytest.raises(TfrigError) as error:
         environment.switch(generation)
     assert error.value.problem.code == "not-verified"
@@ -109,7 +109,7 @@ def test_a_generation_that_has_not_reached_the_disk_does_not_go_live(number, cod
     environment = Environment(Root(str(tmp_path)), "default")
     generation = environment.generation(1)
     generation.directory.mkdir(parents=True)
-    generation.finish(sample_lock(), "id", manifest.Manifest(), [])
+    generation.finish(sample_lock(), "id", manifest.Manifest(), [], 0)
     generation.update_record(verified={"checks": []})
 
     def syncfs(_descriptor):

@@ -1,12 +1,13 @@
-"""The most memory that the processes below this one hold at a time, less those that run TensorFlow's checks."""
+"""Samples of the disk that is in use, and of the memory of the processes below this one, less TensorFlow's checks."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import re
+import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 SAMPLE_SECONDS = 0.1
@@ -15,21 +16,34 @@ SAMPLE_SECONDS = 0.1
 @contextlib.contextmanager
 def sampling_memory(peaks: list[float]) -> Iterator[None]:
     """Sample the memory while the block runs, and append its peak in MB to `peaks`."""
+    with _sampling(lambda: sum(map(_kilobytes_of, _children(os.getpid()))) / 1000) as samples:
+        yield
+    peaks.append(max(samples))
+
+
+def sampling_disk(directory: Path) -> contextlib.AbstractContextManager[list[float]]:
+    """Return a context that yields samples of how many more bytes a directory's file system holds than at first."""
+    os.sync()
+    before = shutil.disk_usage(directory).used
+    return _sampling(lambda: shutil.disk_usage(directory).used - before)
+
+
+@contextlib.contextmanager
+def _sampling(measure: Callable[[], float]) -> Iterator[list[float]]:
     stopped = threading.Event()
     samples = [0.0]
 
     def sample() -> None:
         while not stopped.wait(SAMPLE_SECONDS):
-            samples.append(sum(map(_kilobytes_of, _children(os.getpid()))) / 1000)
+            samples.append(measure())
 
     thread = threading.Thread(target=sample)
     thread.start()
     try:
-        yield
+        yield samples
     finally:
         stopped.set()
         thread.join()
-    peaks.append(max(samples))
 
 
 def _kilobytes_of(process: int) -> int:
