@@ -2,6 +2,8 @@
 
 import os
 import random
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -33,10 +35,23 @@ def new_box(tmp_path_factory):
         yield make
 
 
-@pytest.fixture(scope="module")
-def box(new_box):
-    """The tests of a module share it. Each asks for versions of its own, and starts from whichever is live."""
+@pytest.fixture(scope="session")
+def first_install(new_box):
+    """A ROOT with one generation, and a copy of it. Python knows its path, so each module's box has this very one."""
     box = new_box()
+    box.install(1)
+    copy = box.directory / "copy"
+    subprocess.run(["cp", "-a", box.root, copy], check=True)
+    return box.root, copy
+
+
+@pytest.fixture(scope="module")
+def box(new_box, first_install):
+    """The tests of a module share it. Each asks for versions of its own, and starts from whichever is live."""
+    root, copy = first_install
+    shutil.rmtree(root, ignore_errors=True)
+    subprocess.run(["cp", "-a", copy, root], check=True)
+    box = new_box(root)
     box.install(1)
     return box
 

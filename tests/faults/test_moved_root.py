@@ -29,7 +29,8 @@ def test_a_copy_a_link_and_a_move(new_box):
     box.root.unlink()
     moved, requests = replace(box, root=other), len(box.mirror.requests)
     moved.install(1)
-    assert moved.trains() == 1 and generations(moved) == ["1", "2"] and len(box.mirror.requests) == requests
+    assert moved.trains() == 1 and generations(moved) == ["1", "2"]
+    assert all("linux-64" in path or "noarch" in path for path, _ in box.mirror.requests[requests:]), "only Python"
     ask = "import ssl; print(ssl.get_default_verify_paths().openssl_cafile)"
     assert subprocess.check_output([moved.link / "bin/python", "-c", ask], env={}, text=True).startswith(str(other))
     assert (

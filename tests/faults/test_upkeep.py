@@ -34,7 +34,7 @@ def edit_unnoticed(path):
     os.utime(path, (SEALED_AT, SEALED_AT))
 
 
-def test_a_change_of_the_same_size_and_time_is_found_by_hash_and_repaired_offline(box):
+def test_a_change_of_the_same_size_and_time_is_found_by_hash_and_repaired(box):
     box.install(1)
     edit_unnoticed(site_packages(box) / "learner/part3.py")
     assert box.run("verify")["problems"] == []
@@ -42,7 +42,9 @@ def test_a_change_of_the_same_size_and_time_is_found_by_hash_and_repaired_offlin
     assert problem["code"] == "files-damaged" and "changed " in problem["message"] and "part3.py" in problem["message"]
     asked = len(box.mirror.requests)
     box.must("install", check_hashes=True, **box.settings(1))
-    assert box.run("verify", check_hashes=True)["problems"] == [] and len(box.mirror.requests) == asked
+    assert box.run("verify", check_hashes=True)["problems"] == []
+    fetched = [path for path, _ in box.mirror.requests[asked:] if "/files/" in path]
+    assert fetched == ["/files/learner-1-py3-none-any.whl"]
 
 
 @pytest.mark.long

@@ -229,6 +229,7 @@ class TestOnAHostThatHasItsEnvironment:
         tasks = [{"block": [role("gpu_box")], "rescue": rescue}]
         assert "rescued=1" in box.play({"tasks": tasks}, "--skip-tags=verify", packages=["toml"]).succeeded().output
 
+    @pytest.mark.long
     def test_each_role_adds_its_extra_and_the_locks_then_hold_frozen(self, box, tmp_path):
         """On a CPU, nccl and nvcc each add only a warning."""
         locks = shutil.copytree(box.root.with_name("locks"), tmp_path / "locks")

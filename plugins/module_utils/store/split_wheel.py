@@ -136,7 +136,7 @@ class SplitWheel:
             original = _rows(wheel.read(str(record.relative_to(packages))))
         rows = _rows(record.read_bytes())
         for member in members:
-            rows[member.filename] = original.get(member.filename, [member.filename, "", ""])
+            rows[member.filename] = original.get(member.filename, [member.filename, "", str(member.file_size)])
         with record.open("w", encoding="utf-8", newline="") as stream:
             csv.writer(stream, lineterminator="\n").writerows(sorted(rows.values()))
 
