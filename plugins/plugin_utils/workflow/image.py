@@ -42,9 +42,8 @@ def write_image(session: Session, machine: Machine, env: Locked, archive: Path) 
         if not PLAIN_PATH.fullmatch(str(directory)):
             fix = "Set TMPDIR to a short path of letters and digits, such as /var/tmp."
             raise TfrigError("export-failed", f"An image cannot be put together in {directory}.", fix)
-        keep_cache = (
-            session.settings.keep_cache is not False
-        )  # This store is thrown away, so the next image needs them.
+        # This store is thrown away, so the next image needs the downloads again.
+        keep_cache = session.settings.keep_cache is not False
         settings = replace(session.settings, root=str(directory / "root"), venvs={}, keep_cache=keep_cache)
         remote = LocalRemote(settings, dry=False, say=say, root_named_by="TMPDIR")
         local = replace(session, settings=settings, remote=remote, is_fleet=False)
