@@ -13,6 +13,7 @@ from benchmarks import command, fleet, install, locking, planning, reading, scal
 
 MEASUREMENTS = {
     "install": install.cold_install,
+    "playbook": install.cold_playbook,
     "changes": install.changes,
     "import": install.importing,
     "round-trips": fleet.round_trips,

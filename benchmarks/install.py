@@ -24,35 +24,46 @@ def import_in(environment: Path) -> list[str]:
 
 
 def cold_install(work: Path, rounds: int) -> None:
-    """Time a cold install by the command beside uv, and by the playbook beside pip.
-
-    Memory and disk are sampled in two more installs that are not timed.
-    The first gives uv and pip their Python and versions.
-    """
+    """Time a cold install by the command beside uv. Memory and disk are sampled in one more, which is not timed."""
     fresh = work / "fresh"
+    venv, pins = _first_install(tfrig(work, *FOR_CUDA), work)
+    uv = [*UV, "pip", "install", f"--cache-dir={fresh / 'cache'}", "--compile-bytecode", f"--python={fresh}", *pins]
+    ours = partial(_afresh, fresh, tfrig(fresh, *FOR_CUDA))
+    theirs = partial(_afresh, fresh, [*venv, str(fresh)], uv, import_in(fresh))
+    in_turns("Cold tfrig install beside uv and one import", rounds, ours, theirs)
+
+
+def cold_playbook(work: Path, rounds: int) -> None:
+    """Time a cold install by the playbook beside pip. Memory and disk are sampled in one more, which is not timed."""
+
+    def play(place: Path) -> list[str]:
+        return playbook("gpu_box.yml", place, root=place / "root", tensorflow=RELEASE, accelerator="cuda")
+
+    fresh = work / "fresh"
+    venv, pins = _first_install(play(work), work)
+    pip = [sys.executable, "-m", "pip", "--python", str(fresh / "bin/python"), "install", "--no-cache-dir", *pins]
+    theirs = partial(_afresh, fresh, [*venv, str(fresh)], pip)
+    in_turns("Cold gpu_box.yml beside pip", rounds, partial(_afresh, fresh, play(fresh)), theirs)
+
+
+def _first_install(command: list[str], work: Path) -> tuple[list[str], list[str]]:
+    """Install, and print the peaks. Return for uv and pip the command that makes a venv, and the lock's versions."""
     peaks: list[float] = []
     with sampling_memory(peaks), sampling_disk(work.parent) as used:
-        output(tfrig(work, *FOR_CUDA))
+        output(command)
     show("Peak disk beside the finished environment", [max(used) / 1e9], [size_of([work / "root"]) / 1e9], "GB")
-    lock = read_lock(next(work.glob("project/locks/*.txt")))
-    pins = [f"{file.name}=={file.version}" for file in lock.files if file.is_python and file.component != "installer"]
-    venv = [str(next(work.glob(f"root/store/*-python-*/bin/python{lock.stack.python}"))), "-m", "venv", "--without-pip"]
+    print(f"Peak memory: {peaks[0]:.0f} MB")
+    lock = read_lock(next(path for place in ("project/locks", "locks") for path in (work / place).glob("*.txt")))
+    python = next(work.glob(f"root/store/*-python-*/bin/python{lock.stack.python}"))
     for unused in (work / "cache", work / "root/generations", *work.glob("root/store/*-nvidia-*")):
         shutil.rmtree(unused)
+    pins = [f"{file.name}=={file.version}" for file in lock.files if file.is_python and file.component != "installer"]
+    return [str(python), "-m", "venv", "--without-pip"], pins
 
-    def afresh(*commands: list[str]) -> float:
-        shutil.rmtree(fresh, ignore_errors=True)
-        return seconds(*commands)
 
-    uv = [*UV, "pip", "install", f"--cache-dir={fresh / 'cache'}", "--compile-bytecode", f"--python={fresh}", *pins]
-    theirs = partial(afresh, [*venv, str(fresh)], uv, import_in(fresh))
-    in_turns("Cold tfrig install beside uv and one import", rounds, partial(afresh, tfrig(fresh, *FOR_CUDA)), theirs)
-    play = playbook("gpu_box.yml", fresh, root=fresh / "root", tensorflow=RELEASE, accelerator="cuda")
-    pip = [sys.executable, "-m", "pip", "--python", str(fresh / "bin/python"), "install", "--no-cache-dir", *pins]
-    in_turns("Cold gpu_box.yml beside pip", rounds, partial(afresh, play), partial(afresh, [*venv, str(fresh)], pip))
-    with sampling_memory(peaks):
-        afresh(play)
-    print(f"Peak memory: {peaks[0]:.0f} MB by the command, {peaks[1]:.0f} MB by the playbook")
+def _afresh(directory: Path, *commands: list[str]) -> float:
+    shutil.rmtree(directory, ignore_errors=True)
+    return seconds(*commands)
 
 
 def changes(work: Path, _rounds: int) -> None:

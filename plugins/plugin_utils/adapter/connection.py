@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import json
+import sys
 import zlib
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -18,9 +19,11 @@ from ...module_utils.common.data import dumps, loads
 from ...module_utils.common.errors import Problem, TfrigError
 from ...module_utils.common.text import Text
 from ...module_utils.ops.base import Host, Operation
+from ...module_utils.ops.generation import Assemble, Switch
 from ...module_utils.ops.status import Status
 from ..base.collection import COLLECTION
 from ..config.settings import Settings
+from ..workflow.local import run_in_this_process
 from .module_failures import Cause, cause_of, excerpt, module_failed, unreachable
 from .variables import Variables, plain
 from .words import PlaybookWords
@@ -70,6 +73,8 @@ class AnsibleRemote:
             return cast(Reply, Status({"system": "windows"}))  # Every run ends with its probe there.
         # The module host_NAME serves the operations of ops/NAME.py.
         name = type(operation).__module__.rpartition(".")[2]
+        if (name == "install" or isinstance(operation, Assemble | Switch)) and self._needs_no_module():
+            return run_in_this_process(self._host, operation)
         arguments = {"request": dumps([self._host, operation])}
         if name == "status":
             arguments["code"] = status_sources()
@@ -104,6 +109,16 @@ class AnsibleRemote:
         if transfers:
             line += f"; {transfers}"
         Display().display(line, stderr=True)
+
+    def _needs_no_module(self) -> bool:
+        """Return whether a module would run as this very process does: with its user, its Python and its variables.
+
+        The many steps that fill the store then save half a second each. None of them depends on its directory.
+        """
+        task = self._action._task
+        if not self.shares_cache or task.delegate_to or any(task.environment or ()):
+            return False
+        return bool(self._variables.value("ansible_python_interpreter") == sys.executable)
 
     def _is_windows(self) -> bool:
         has_windows_shell = getattr(self._connection._shell, "_IS_WINDOWS", False)

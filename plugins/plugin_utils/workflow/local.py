@@ -28,6 +28,18 @@ def local_host(settings: Settings) -> Host:
     )
 
 
+def run_in_this_process(host: Host, operation: Operation[Reply]) -> Reply:
+    """Run an operation on the controller, as a host's module would, and return its reply."""
+    users_umask = os.umask(0o022)  # An operation sets its own, which must not apply to the project's files.
+    try:
+        reply: Reply | Problem = loads(serve(dumps([host, operation])))
+    finally:
+        os.umask(users_umask)
+    if isinstance(reply, Problem):
+        raise TfrigError.of(reply)
+    return reply
+
+
 class LocalRemote:
     """The `Remote` of this machine. `root_named_by` is what its errors tell the user to change for another ROOT."""
 
@@ -41,14 +53,7 @@ class LocalRemote:
         self._say = say
 
     def call(self, operation: Operation[Reply]) -> Reply:
-        users_umask = os.umask(0o022)  # An operation sets its own, which must not apply to the project's files.
-        try:
-            reply: Reply | Problem = loads(serve(dumps([self._host, operation])))
-        finally:
-            os.umask(users_umask)
-        if isinstance(reply, Problem):
-            raise TfrigError.of(reply)
-        return reply
+        return run_in_this_process(self._host, operation)
 
     def upload(self, path: Path) -> str:
         return str(path)
