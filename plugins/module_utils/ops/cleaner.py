@@ -221,9 +221,7 @@ class Cleaner:
         entries.update(directory.name for directory in users)
         modules = self._unbind(environments)
         stored = [path for path, name in self._matching(self._root.store, STORE_NAME) if name not in entries]
-        under_way = {gc_root.pending for gc_root in self._gc_roots}
-        abandoned = [path for path, name in self._matching(self._root.incoming, INCOMING_NAME) if name not in under_way]
-        paths = [*self._records, *stored, *abandoned, *self._unwanted_downloads(files, keep_cache)]
+        paths = [*self._records, *stored, *self._unwanted_downloads(files, keep_cache)]
         builds = self._unwanted_builds(keep_cache)
         freed = size_of(paths + builds) + sum(generation.own_size for generation in self._going)
         left = [] if self._dry else self._remove(paths, stored, builds)
@@ -290,7 +288,7 @@ class Cleaner:
         return left
 
     def _unwanted_downloads(self, wanted: set[str], keep_cache: bool) -> list[Path]:
-        """Return the cached files that go. One that no generation lists goes only from ROOT's own cache.
+        """Return the downloads that go. One that no generation lists goes only from ROOT, and not from a shared cache.
 
         With `keep_cache`, a recent one of those stays, since a first install may just have fetched it.
         """
@@ -304,6 +302,11 @@ class Cleaner:
                 if sha256 in wanted:
                     continue
                 if sha256 in listed or (directory == own and path.lstat().st_mtime <= cutoff):
+                    unwanted.append(path)
+        under_way = {gc_root.pending for gc_root in self._gc_roots}
+        for path, install in self._matching(self._root.incoming, INCOMING_NAME):
+            with contextlib.suppress(FileNotFoundError):  # A lock file comes and goes.
+                if install not in under_way and path.lstat().st_mtime <= cutoff:
                     unwanted.append(path)
         return unwanted
 

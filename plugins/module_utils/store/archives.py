@@ -26,7 +26,7 @@ MKL_LIBRARY = re.compile(r"/(lib(?:mklml_intel|iomp5)\.so)$")
 #: Static libraries and samples, which take gigabytes and which nothing uses.
 NEEDLESS = re.compile(r"(^|/)(lib(cudnn|nccl|nvinfer|nvparsers|nvonnx|myelin)[^/]*\.a$|(samples|data)/)")
 #: What zipfile raises for an archive that it cannot read.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
 def damaged(name: str, reason: object) -> TfrigError:

@@ -40,6 +40,30 @@ def test_pins_stay_until_they_are_named_for_an_update(project, index):
     assert updated.packages == old.packages | {"zeta": "2.0"}
 
 
+def test_an_addition_asks_the_index_only_about_itself_and_takes_its_newest_release(project, index):
+    project.run_settings["cache_dir"] = str(project.directory / "one cache")
+    for name in ("acme", "zeta", "zeta-core"):
+        index.publish(name, "1.0")
+    project.lock("zeta", "zeta-core")  # uv's cache now has these pages as they were.
+    old = project.lock("acme")
+    index.publish("zeta", "2.0", ["zeta-core"])
+    index.publish("zeta-core", "2.0")
+    index.requests.clear()
+    assert project.lock("acme", "zeta", old=old).packages == old.packages | {"zeta": "2.0", "zeta-core": "2.0"}
+    assert {path for path, _ in index.requests if "/simple/" in path} == {"/simple/zeta/", "/simple/zeta-core/"}
+
+
+def test_an_addition_that_needs_a_newer_release_of_what_depends_on_it_finds_that(project, index):
+    project.run_settings["cache_dir"] = str(project.directory / "one cache")
+    index.publish("acme-core", "1.0")
+    index.publish("acme", "1.0", ["acme-core<2"])
+    old = project.lock("acme")
+    index.publish("acme-core", "2.0")
+    index.publish("acme", "2.0", ["acme-core"])
+    index.publish("zeta", "1.0", ["acme-core>=2"])
+    assert project.lock("acme", "zeta", old=old).packages["acme"] == "2.0"
+
+
 def test_a_pin_moves_if_a_new_line_forces_it(project, index):
     index.publish("acme", "1.0")
     old = project.lock("acme")
