@@ -11,6 +11,6 @@ dependencies:
   system: [openssh-clients]
   galaxy:
     collections:
-      - {name: collections/tfrig-stack-0.1.0.tar.gz, type: file}
+      - {name: collections/tfrig-stack-0.2.0.tar.gz, type: file}
 additional_build_files:
-  - {src: tfrig-stack-0.1.0.tar.gz, dest: collections}
+  - {src: tfrig-stack-0.2.0.tar.gz, dest: collections}

@@ -164,7 +164,7 @@ def test_jupyter_and_scripts_see_what_pip_has_put_into_the_venv(own, tmp_path):
     (venv / "lib/python3/site-packages/mine.py").touch()
     own("add", "pytest", "--with", "jupyter")
     (tmp_path / "test_it.py").write_text("def test_it(): import mine, paper")
-    subprocess.run([venv / "bin/pytest", "-q"], cwd=tmp_path, env={}, check=True)
+    subprocess.run([venv / "bin/pytest", "-q", "test_it.py"], cwd=tmp_path, env={}, check=True)
     (venv / "bin/ipython").unlink()
     assert own("run", "ipython", "-c", "import paper; print('seen')").stdout.strip().endswith("seen")
     python = own.root / "envs/thesis/bin/python"

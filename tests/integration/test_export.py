@@ -124,6 +124,8 @@ def test_a_debian_package_has_its_purl_and_licences(tfrig, tmp_path, container_e
     given = {"tfrig_mirrors": {"debian": debian.url()}, "tfrig_cache_dir": str(tmp_path)}
     sources = Sources(parse_settings(given, None, local=True), tmp_path)
     file = AptRepository(replace(debian.NON_FREE, source="debian", area="main"), sources).find("libzstd1", "*", "rocm")
-    lock = replace(lock_of(tfrig), files=(file,))
-    (listed,) = json.loads(bill_of_materials("x", lock, licences_of(lock, Request(), sources)[0]))["components"]
+    lock = lock_of(tfrig)
+    lock = replace(lock, files=(file, lock.wheel))
+    bill = json.loads(bill_of_materials("x", lock, licences_of(lock, Request(), sources)[0]))
+    (listed,) = (component for component in bill["components"] if component["name"] == "libzstd1")
     assert listed["purl"].startswith("pkg:deb/debian/libzstd1@") and "BSD-3-clause" in str(listed["licenses"])

@@ -39,7 +39,9 @@ def python(env, code):
 
 def test_they_are_read_by_their_own_python_and_imply_the_compiler(playbook, x86_64):
     outcome = playbook("gpu_box.yml", packages=["tensorflow==1.13.1", "absl-py==0.7.1", "regex==2017.4.5"])
-    assert {"absl-py", "regex"} <= imported(outcome) and "compiler" in outcome.env["components"]
+    assert "regex" in imported(outcome) and "compiler" in outcome.env["components"]
+    # A pin of what TensorFlow itself needs has no check of its own.
+    assert python(outcome.env, "import absl.flags; print(absl.__name__)") == "absl"
 
 
 def test_what_a_setup_py_needs_and_does_not_declare(playbook, x86_64):

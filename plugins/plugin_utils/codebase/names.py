@@ -5,6 +5,8 @@ there. So `from a.b import c` gives `a.b:c`, and `import a` with `a.b.c()` gives
 is written `a:b.c(keyword=)`.
 """
 
+# The classes of `ast` have no subclasses, and to compare a type is faster than isinstance.
+# pylint: disable=unidiomatic-typecheck
 from __future__ import annotations
 
 import ast
