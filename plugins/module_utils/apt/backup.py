@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterable
 
 from ..common import commands
-from ..common.fs import flush_to_disk, read_json, remove, write_atomically
+from ..common.fs import flush_to_disk, read_json, remove, remove_unfinished_writes, write_atomically
 
 
 class Backup:
@@ -58,6 +58,7 @@ class Backup:
         """Put every path back as it was when it was first kept."""
         for name, copy in (read_json(self._index) or {}).items():
             path = Path(name)
+            remove_unfinished_writes(path)
             if copy is None or (path.is_dir() and not path.is_symlink()):
                 remove(path)
             if copy:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import fcntl
+import glob
 import hashlib
 import json
 import os
@@ -48,6 +49,12 @@ def write_atomically(path: Path, content: str | bytes, mode: int = 0o666, durabl
                 os.fsync(stream.fileno())
         scratch.replace(path)
     finally:
+        remove(scratch)
+
+
+def remove_unfinished_writes(path: Path) -> None:
+    """Remove what `write_atomically` left beside a file when it was killed. The caller must keep other writers away."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.tmp"):
         remove(scratch)
 
 

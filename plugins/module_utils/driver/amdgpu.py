@@ -18,7 +18,7 @@ from ..common import commands
 from ..common.driver import AmdgpuFacts, AmdgpuPlan, DriverChange, Simulation, VendorRepository
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
-from ..common.fs import write_atomically
+from ..common.fs import remove_unfinished_writes, write_atomically
 from ..common.text import Setting, text
 from ..hardware import kfd
 from .nvidia_facts import boot_kernel, kernel_facts
@@ -108,6 +108,7 @@ def _grant_access(users: list[str]) -> bool:
         _run_or_refuse("groupadd", "--system", "--force", "render")
     if closed:
         RULE_FILE.parent.mkdir(parents=True, exist_ok=True)
+        remove_unfinished_writes(RULE_FILE)
         write_atomically(RULE_FILE, RULE)
     for device in closed:
         os.chown(device, 0, grp.getgrnam("render").gr_gid)
