@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
     from packaging.version import Version
 
 
@@ -21,16 +22,19 @@ def parsed(version: str) -> Version:
 @cache
 def within(version: str, bounds: str) -> bool:
     """Return whether `version` is in a range such as `>=11,<12`."""
+    return _parsed_range(bounds).contains(parsed(version))
+
+
+@cache
+def _parsed_range(bounds: str) -> SpecifierSet:
     from packaging.specifiers import SpecifierSet  # noqa: PLC0415
 
-    return SpecifierSet(bounds).contains(parsed(version))
+    return SpecifierSet(bounds)
 
 
 def normalized_range(bounds: str) -> str:
     """Return a range with no spaces, and with its lower bounds first. Raise ValueError if it is not a range."""
-    from packaging.specifiers import SpecifierSet  # noqa: PLC0415
-
-    clauses = [str(clause) for clause in SpecifierSet(bounds)]
+    clauses = [str(clause) for clause in _parsed_range(bounds)]
     return ",".join(sorted(clauses, key=lambda clause: (not clause.startswith(">"), clause)))
 
 

@@ -1,5 +1,6 @@
 """The entry point of the command."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -18,6 +19,7 @@ def main() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     _exec_plain_run(sys.argv[1:])
     gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # Python would look them all over several more times as it exits.
     from .parser import tfrig  # noqa: PLC0415
 
     tfrig(prog_name="tfrig")

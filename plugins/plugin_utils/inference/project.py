@@ -12,7 +12,7 @@ from ...module_utils.common.formatting import first_few
 from ...module_utils.common.sections import EXTRA, kind_of, name_of
 from ..base.packaging_compat import Requirement
 from ..base.versions import at_least, parsed, shortened, within
-from ..catalog.public_names import LIBRARIES, Era
+from ..catalog.public_names import LIBRARIES, Era, PublicNames
 from ..catalog.wheel import INTEL_PACKAGE, PACKAGES
 from ..codebase.git import is_changed_by_a_bot, read_history
 from ..codebase.mentions import read_mentions
@@ -44,7 +44,6 @@ class ProjectReader:
         self._trial = trial
         self._root = trial.root
         self._catalog = trial.catalog
-        self._table = trial.catalog.public_names
         self._models = {self._relative(path): read_model(path) for path in paths if is_model(path)}
         self._code = [path for path in paths if not is_model(path)]
         if not paths and self._root not in (Path.home(), Path("/")):  # What lies there is not one project.
@@ -57,6 +56,10 @@ class ProjectReader:
         self._passed_over: list[str] = []
         #: The lines of a freeze that is not taken whole, each with the file's name.
         self._frozen: dict[str, tuple[Requirement, str]] = {}
+
+    @property
+    def _table(self) -> PublicNames:
+        return self._catalog.public_names
 
     def draft(self) -> Draft:
         """Return the settings, each with its reason."""

@@ -16,7 +16,6 @@ from ...module_utils.net.cache import CACHE_DIR
 from ...module_utils.store import archives
 from ..base.collection import importing
 from ..sources.clients import Sources
-from . import elf
 
 SHARED_OBJECT = re.compile(r"\.so(\.\d+)*$")
 
@@ -25,11 +24,13 @@ def links_of(wheel: Path) -> list[str]:
     """Return the sonames that the wheel's libraries need, apart from those that are in the wheel."""
     with importing("pyelftools"):
         from elftools.elf.elffile import ELFFile  # noqa: PLC0415
+    from .elf import FAULTS  # noqa: PLC0415  Few runs need pyelftools, which is slow to import.
+
     needed: set[str] = set()
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         for name in filter(SHARED_OBJECT.search, names):
-            with tempfile.TemporaryFile() as copy, suppress(*elf.FAULTS):  # It may be a linker's script, or test data.
+            with tempfile.TemporaryFile() as copy, suppress(*FAULTS):  # It may be a linker's script, or test data.
                 shutil.copyfileobj(archive.open(name), copy, 1 << 20)
                 for segment in ELFFile(copy).iter_segments("PT_DYNAMIC"):
                     needed.update(tag.needed for tag in segment.iter_tags("DT_NEEDED"))  # type: ignore[attr-defined]
