@@ -97,7 +97,7 @@ def test_2_4_with_cuda_11_2(pip, role, doctor):
 
 @pytest.mark.long
 def test_tensorflow_cpu_on_a_gpu_host(pip, doctor):
-    pip("3.12", "tensorflow-cpu")
+    pip("3.12", "tensorflow-cpu==2.19.*")
     assert doctor(hardware=T4).problem()["code"] == "cpu-only-build"
     doctor().succeeded()
 

@@ -19,6 +19,8 @@ from .text import Command, Text, text
 #: The directory of a cache in which files are named by `sha256_of`.
 BY_HASH = "sha256"
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+#: A lock file is given this size once it is removed. NFS only renames a file that is open, so its links do not tell.
+REMOVED_LOCK_SIZE = 4093
 
 
 def sha256_of(path: str | Path) -> str:
@@ -121,18 +123,34 @@ def remove(path: Path) -> None:
 
 @contextlib.contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Lock `path` against other processes and threads. The kernel releases the lock if this process dies."""
+    """Lock `path` against other threads, processes and nodes. The kernel releases the lock if this process dies.
+
+    Each holder makes the file anew, which has an NFS client forget what it had cached of that directory.
+    """
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
-            if not os.fstat(stream.fileno()).st_nlink:
-                continue  # The last holder removed it while we waited.
+            if not _wait_for_lock(stream.fileno()):
+                continue
             try:
                 yield
             finally:
                 remove(path)
+                with contextlib.suppress(OSError):  # Some file systems let nobody change a file that has no name.
+                    os.ftruncate(stream.fileno(), REMOVED_LOCK_SIZE)
             return
+
+
+def _wait_for_lock(descriptor: int) -> bool:
+    """Lock an open file. Return False if its last holder has removed it meanwhile, so that it keeps nobody out."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        status = os.fstat(descriptor)
+    except OSError as error:
+        if error.errno == errno.ESTALE:
+            return False
+        raise
+    return status.st_nlink > 0 and status.st_size != REMOVED_LOCK_SIZE
 
 
 def nearest_existing(path: Path) -> Path:
