@@ -43,152 +43,152 @@
   plan: f47b4d07e7b79e35
   checks: [import, session, fit, save-load, libraries, cudnn-parts, ptxas, libdevice]
 1.14 cpu:
-  plan: 647a7dac647dcbb5
-  checks: [import, session, fit, save-load, autograph, xla, mkl_dnn]
+  plan: b115ee3c5db669a0
+  checks: [import, session, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 1.14 cuda:
-  plan: a93ce430bf8829f3
-  checks: [import, session, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: ec1d9c124f4da307
+  checks: [import, session, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 1.15 cpu:
-  plan: 79ffe6382e43f586
+  plan: 8c5013a0c54418d4
   checks: [import, session, fit, save-load, autograph, xla, tensorboard]
 1.15 cuda:
-  plan: 0c79bda983770d5c
-  checks: [import, session, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 0675506f96479b9c
+  checks: [import, session, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.0 cpu:
-  plan: cf45c338cded65c9
-  checks: [import, fit, save-load, autograph, xla]
+  plan: aff58c18372d985f
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.0 cuda:
-  plan: 6860393561758c09
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 8ffbe1c4d85b2a6e
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.1 cpu:
-  plan: 8a4730c3b86e65cb
-  checks: [import, fit, save-load, autograph, xla]
+  plan: 27126836c69a763a
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.1 cuda:
-  plan: 003cfbc807c1c47c
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 2bb595454daf6987
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.2 cpu:
-  plan: 12bf9dd3fb38c8cc
-  checks: [import, fit, save-load, autograph, xla]
+  plan: 33e8d12539e2d64e
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.2 cuda:
-  plan: f7503733a1be22a9
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 27e4017151829d12
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.3 cpu:
-  plan: da54c3dd357c3a1a
-  checks: [import, fit, save-load, autograph, xla]
+  plan: 3672485e5db43758
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.3 cuda:
-  plan: 0b203e454ae4f0f7
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: e53259441ecbff7f
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.4 cpu:
-  plan: 81fdff2285810b28
+  plan: cc5e033869ea2e3e
   checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.4 cuda:
-  plan: 80262ccf7ba594dc
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 38343b022c0a99cc
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.5 cpu:
-  plan: fb971fcce2d66ca8
-  checks: [import, fit, save-load, autograph, xla]
+  plan: 1a36d9f10c65fe18
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.5 cuda:
-  plan: 828a8958162c7537
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 4efa6ae5aacaf4e0
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.6 cpu:
-  plan: 297adcd98cb80ab9
-  checks: [import, fit, save-load, autograph, xla]
+  plan: a54a4dfdeb1feb9f
+  checks: [import, fit, save-load, autograph, xla, tensorboard]
 2.6 cuda:
-  plan: 096e31c3aa3ed70d
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 601a4e176b53367f
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.7 cpu:
-  plan: 9d0bfb48d3cd3118
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 65d0ba3d0e575014
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.7 cuda:
-  plan: d622b1995e539a1d
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 43a13103783fd45a
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.8 cpu:
-  plan: 61f1ad181ae87e7a
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 5b5a81a271dd8c46
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.8 cuda:
-  plan: fe85cfa16d58e47a
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: d95481ea23416a86
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.9 cpu:
-  plan: b53b84300deac3c2
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 01b58ec1c502bedd
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.9 cuda:
-  plan: 3939cadaefc22f73
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: ed0c5f91d4c3ff26
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.10 cpu:
-  plan: 3a4bbb926ccf6a71
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: a9a9d94ef4ce9bc8
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.10 cuda:
-  plan: 531d3a44ccf21665
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 1876f575750bab95
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.11 cpu:
-  plan: 8f077d3062422929
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 0d9e20e26a007e23
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.11 cuda:
-  plan: ad4d42c6a1f2a2e3
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 1ec09e9b3432832e
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.12 cpu:
-  plan: acf4cf0c52facf07
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn, jax]
+  plan: 16c87f17a7a6320c
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, jax, tensorboard]
 2.12 cuda:
-  plan: ceba3911c2bc863c
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, jax]
+  plan: 34621b440f097918
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, jax, tensorboard]
 2.13 cpu:
-  plan: abf01dccd314c309
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: ee8f1d118aa607f1
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.13 cuda:
-  plan: 553f563ea1559c6d
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 6cdea5a5632258dd
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.14 cpu:
-  plan: 1be467b74d6edf39
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 37065e140096859c
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.14 cuda:
-  plan: 982d2b21c849ed54
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 0f05f740b4f689c3
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 2.15 cpu:
-  plan: 631d73f812c9fb65
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 4858d4d060e4efc8
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.15 cuda:
-  plan: 7bd9129ed961557a
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
+  plan: 7eade5a37633cc9e
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl, tensorboard]
 2.16 cpu:
-  plan: 4097ffa5f429e858
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 8b78b76ab75a9462
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.16 cuda:
-  plan: f4ad940b32a36341
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
+  plan: 703c43d894cca13e
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl, tensorboard]
 2.17 cpu:
-  plan: 3967d835b51c1a29
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 792666180117d882
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.17 cuda:
-  plan: a7e8d8454848ebfa
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
+  plan: f377a08a0ad94aab
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl, tensorboard]
 2.18 cpu:
-  plan: 1d58cd518964b79d
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 99f55e5a2d2037ec
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.18 cuda:
-  plan: 8fbd4e41e2ed797b
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
+  plan: 1e3686e20b26a716
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl, tensorboard]
 2.19 cpu:
-  plan: b888fbf804e8c6b9
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 8352f303cdf506d2
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.19 cuda:
-  plan: a4c883c65846df21
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
+  plan: 2a9da555cf4f791a
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl, tensorboard]
 2.20 cpu:
-  plan: 56236a053aed0515
-  checks: [import, fit, save-load, autograph, xla, mkl_dnn]
+  plan: 7f3ad3390fb4840b
+  checks: [import, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
 2.20 cuda:
-  plan: 084a8e288bf1b5eb
-  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
+  plan: 823067e772e13925
+  checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl, tensorboard]
 2.21 cpu:
-  plan: 37c9d079e1db7934
+  plan: 6a040e224568249a
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.21 cuda:
-  plan: 8f49d16198d33b4f
+  plan: dd5abb3829abc908
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
 2.22 cpu:
-  plan: 79ba62af79699a43
+  plan: 3292ff0e22515cfc
   checks: [import, fit, save-load, autograph, xla, mkl_dnn]
 2.22 cuda:
-  plan: b273ffd5de03d0ac
+  plan: 0bac630946e20a89
   checks: [import, fit, save-load, autograph, xla, loader, libraries, cudnn-parts, ptxas, libdevice, nccl]
