@@ -64,10 +64,10 @@ def first_day(box):
     """The first user installs tfrig and works on a project, which /shared/thesis then holds. Gives their output."""
     as_user(box, "first", "pipx install git+file://localhost/shared/source")
     steps = """
-        mkdir thesis; cd thesis; printf 'import pandas\\n%s' "$1" > train.py
-        tfrig install 2.15; tfrig add pandas; tfrig run python train.py
+        mkdir thesis; cd thesis; printf %s "$1" > train.py
+        tfrig install 2.15; tfrig add pandas; tfrig run python -Bc 'import pandas, train'
         git init -q; git add .; git commit -qm first; git clone -q . /shared/thesis
-        tfrig remove pandas; tfrig rollback; tfrig run python train.py
+        tfrig remove pandas; tfrig rollback; tfrig run python -Bc 'import pandas, train'
     """
     return as_user(box, "first", steps, TRAIN)
 
