@@ -98,6 +98,8 @@ class Suite(NamedTuple):
     #: Whether its results depend only on the modules that its own process imports, and so hold for a later generation
     #: with the same modules. That is not so if it starts another Python, whose imports would not be seen.
     carries_over: bool = False
+    #: Whether its checks are skipped where TensorFlow cannot be imported until the host has a driver.
+    needs_tensorflow: bool = False
     #: The role whose files hold the script. It is empty for the user's own commands, which need none.
     role: str = "verify"
 
@@ -247,12 +249,14 @@ SUITES = (
         "compiler",
         when=When.LOCKED,
         gpus=Gpus.HIDDEN,
+        needs_tensorflow=True,
         checks=(CheckSpec("compiler", "The environment's `g++` builds a custom op, which gives the right result."),),
     ),
     Suite(
         "horovod",
         when=When.LOCKED,
         gpus=Gpus.IN_TURN,
+        needs_tensorflow=True,
         checks=(
             CheckSpec(
                 "horovod",
@@ -265,6 +269,7 @@ SUITES = (
         "companions",
         when=When.COMPANIONS,
         gpus=Gpus.HIDDEN,
+        needs_tensorflow=True,
         carries_over=True,
         checks=(CheckSpec("COMPANION", "That companion does a small job on the CPU.", advice=Advice.COMPANION),),
     ),
@@ -305,6 +310,7 @@ SUITES = (
         CODE,
         when=When.CODE,
         gpus=Gpus.HIDDEN,
+        needs_tensorflow=True,
         checks=(
             CheckSpec(
                 CODE,
@@ -317,6 +323,7 @@ SUITES = (
         MODELS,
         when=When.MODELS,
         gpus=Gpus.HIDDEN,
+        needs_tensorflow=True,
         checks=(
             CheckSpec(
                 "model-NAME",
@@ -342,6 +349,7 @@ SUITES = (
 CHECKS = {check.name: check for suite in SUITES for check in suite.checks}
 #: The module, and so the check, of each package that loads GPU libraries of its own into TensorFlow's process.
 FRAMEWORKS = {check.package: check.name for check in CHECKS.values() if check.package}
+NEEDING_TENSORFLOW = tuple(suite.name for suite in SUITES if suite.needs_tensorflow)
 #: The suites that import the packages which the user has named.
 PACKAGE_SUITES = tuple(suite.name for suite in SUITES if suite.when in (When.PACKAGES, When.PACKAGES_AND_GPU))
 #: The suite that tries again the packages which did not import while the GPUs were hidden. It runs after all others.

@@ -17,7 +17,7 @@ from typing import Callable, Iterable, NamedTuple
 from ..common.checks import TIMEOUT, Check, CheckTask
 from ..common.errors import TfrigError
 from ..common.formatting import last_lines
-from ..common.suites import RETRY_SUITE, Gpus, suites_with, uses_gpu
+from ..common.suites import NEEDING_TENSORFLOW, RETRY_SUITE, Gpus, suites_with, uses_gpu
 from ..common.text import Setting, text
 from ..hardware import kfd, nvidia_smi, site
 from ..hardware.probe import find_nvidia_smi
@@ -111,15 +111,28 @@ def _run_all(task: CheckTask, run: Callable[[str], list[Check]]) -> list[Check]:
     """Run the suites side by side, but for those that take turns on the GPUs, and then retry the failed imports."""
     taking_turns = suites_with(Gpus.IN_TURN) if task.gpu_count else []
     with ThreadPoolExecutor() as side_by_side, ThreadPoolExecutor(1) as in_turn:
-        jobs = []
+        jobs = {}
         for suite in task.suites:
             if suite != RETRY_SUITE:
                 pool = in_turn if suite in taking_turns else side_by_side
-                jobs.append(pool.submit(run, suite))
-        results = [result for job in jobs for result in job.result()]
+                jobs[suite] = pool.submit(run, suite)
+        results = _joined({suite: job.result() for suite, job in jobs.items()})
     if RETRY_SUITE in task.suites and failed_imports(results):
         retried = {result.name: result for result in run(RETRY_SUITE)}
         results = [retried.get(result.name, result) for result in results]
+    return results
+
+
+def _joined(by_suite: dict[str, list[Check]]) -> list[Check]:
+    """Return the results of all suites. If TensorFlow waits for a driver, the checks that need it count as skipped."""
+    lacks_driver = any(check.name == "import" and check.not_checked for check in by_suite.get("tensorflow", ()))
+    results = []
+    for suite, checks in by_suite.items():
+        for check in checks:
+            if lacks_driver and suite in NEEDING_TENSORFLOW and not check.is_waived:
+                results.append(Check(check.name, "skipped", f"{check.name}, which needs TensorFlow"))
+            else:
+                results.append(check)
     return results
 
 

@@ -17,6 +17,8 @@ from typing import Any, Callable, Dict, Iterator, List
 from runner import IMPORTS, CheckError, Checks, NotCheckedError, Task, require, run_in_child
 
 SECONDS = 600
+#: This matches the line with which a traceback ends. Some errors add lines of general advice to that.
+ERROR_LINE = re.compile(r"^[\w.]*Error: .*", re.MULTILINE)
 #: This matches the names in TensorFlow Addons behind which some version has a compiled op.
 COMPILED_IN_ADDONS = re.compile(r"[:.](image|text|seq2seq|activations|GELU|CorrelationCost|EmbeddingBag|register)")
 
@@ -100,7 +102,8 @@ def wait_for_url(server: Any, log: str) -> str:
         if found:
             return found[1]
         if has_ended:
-            raise CheckError("tensorboard did not start: " + " ".join(output.strip().splitlines()[-1:])[-400:])
+            reasons = ERROR_LINE.findall(output) or output.strip().splitlines()
+            raise CheckError("tensorboard did not start: " + " ".join(reasons[-1:])[-400:])
         time.sleep(0.1)
 
 
