@@ -1,47 +1,47 @@
 ---
 # Written by `./run matrix`: the plans that passed, and their checks.
 1.1 cpu:
-  plan: 479990038e047996
+  plan: 926990483e821ddc
   checks: [import, session, save-load]
 1.2 cpu:
-  plan: 4176b6e063697761
+  plan: cfb44a77116841d2
   checks: [import, session, save-load]
 1.3 cpu:
-  plan: d0161b43b4bd0746
+  plan: 26867b79c36d9997
   checks: [import, session, save-load]
 1.4 cpu:
-  plan: a42e3de354396dd6
+  plan: c4f0075f71b4c010
   checks: [import, session, fit, save-load]
 1.5 cpu:
-  plan: 87e04ca5fa93da0c
+  plan: 829d668f1a95d9c4
   checks: [import, session, fit, save-load]
 1.6 cpu:
-  plan: 413725e2d76e09b7
+  plan: ee86ef3c859fd0e8
   checks: [import, session, fit, save-load]
 1.7 cpu:
-  plan: 1e21204acc215b2e
+  plan: 4ee6e9bdf43522f6
   checks: [import, session, fit, save-load]
 1.8 cpu:
-  plan: a101d562bbe45754
+  plan: e5cbbdfdd48fe7e8
   checks: [import, session, fit, save-load]
 1.9 cpu:
-  plan: 4acb4322a13cf050
+  plan: 7e94c22e38657d20
   checks: [import, session, fit, save-load]
 1.10 cpu:
-  plan: e3c790189e56affc
+  plan: e77ec7bce5eec3e1
   checks: [import, session, fit, save-load]
 1.11 cpu:
-  plan: 3b7d1f6c28663985
+  plan: 91882ca8bc6a860d
   checks: [import, session, fit, save-load]
 1.12 cpu:
-  plan: dfec32894255c621
-  checks: [import, session, fit, save-load]
+  plan: 6b1b7ef9ec8f83cb
+  checks: [import, session, fit, save-load, tensorboard]
 1.13 cpu:
-  plan: 4cb7c6437e43fe17
-  checks: [import, session, fit, save-load, mkl_dnn]
+  plan: 7404095fe8db3adb
+  checks: [import, session, fit, save-load, mkl_dnn, tensorboard]
 1.13 cuda:
-  plan: f47b4d07e7b79e35
-  checks: [import, session, fit, save-load, libraries, cudnn-parts, ptxas, libdevice]
+  plan: 38ce9c3e7f41271d
+  checks: [import, session, fit, save-load, libraries, cudnn-parts, ptxas, libdevice, tensorboard]
 1.14 cpu:
   plan: b115ee3c5db669a0
   checks: [import, session, fit, save-load, autograph, xla, mkl_dnn, tensorboard]
