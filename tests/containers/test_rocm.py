@@ -168,6 +168,6 @@ def test_debian_13_trains_with_its_own_hip_and_lacks_miopen(container_environmen
         assert box.shell('env -i "$1" -c "$2"', python, TRAIN, user="ada") == "trained 2.13.0.570\n"
         assert not playbook("gpu_box.yml", "-u", "ada").succeeded().changed
         assert box.playbook("doctor.yml", "-u", "ada").succeeded().env["accelerator"] == "rocm"
-        box.shell('rm -r "$1/libexec/openers"', first.env["path"])  # They lead a bare Python to the libraries.
+        box.shell('rm -r "$1/rocm"', first.env["path"])
         problem = box.playbook("doctor.yml", doctor_python=f"{first.env['path']}/libexec/python").problem()
         assert problem["code"] == "library-missing" and "ROCm 5.7" in problem["fix"]
