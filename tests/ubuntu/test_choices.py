@@ -132,7 +132,7 @@ def test_a_kernel_of_the_users_own_gets_dkms(host):
 def test_an_hgx_b200_gets_the_fabric_manager_and_what_that_needs(host):
     host.start_from().card(B200)
     host.shell("cd /sys/bus/pci/devices; mkdir bridge; echo 0x15b3 > bridge/vendor; echo SMDL=SW_MNG > bridge/vpd")
-    now = host.installs()
+    now = host.installs(tensorflow="2.21")
     assert now["nvidia-fabricmanager-580"] == now["libnvidia-compute-580-server"]
     assert {"nvlsm", "infiniband-diags", f"linux-modules-extra-{NEW_KERNEL}"} <= now.keys()
     assert "ib_umad" in host.shell("cat /etc/modules-load.d/*").split()
