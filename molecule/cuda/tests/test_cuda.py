@@ -23,8 +23,10 @@ libraries = {line[line.index("/"):].strip() for line in open("/proc/self/maps") 
 print(json.dumps([*libraries, shutil.which("ptxas"), os.environ.get("XLA_FLAGS", "").rpartition("=")[2].strip('"')]))
 """
 #: What NVIDIA's libraries open only for graphics, a fabric, a plugin or NVIDIA's own tools, and do without.
+#: Only CUDA 11's CUPTI has the last two: beside its hooks for graphics, and for hardware counters.
 OPTIONAL = re.compile(
-    r"lib(E?GL|X11|OpenCL|nvidia-(opencl|vksc-core)|nvoptix|cask_\w+|doca_\w+|gdrapi|ibverbs|mlx5|nccl-\w+)\.so"
+    r"lib(E?GL|X11|OpenCL|nvidia-(opencl|vksc-core)|nvoptix|cask_\w+|doca_\w+|gdrapi|ibverbs|mlx5|nccl-\w+"
+    r"|dl|nvperf_host)\.so"
 )
 
 
