@@ -12,6 +12,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable, Collection, Iterable
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ...module_utils.common.errors import not_none
@@ -219,8 +220,8 @@ class NameFinder:
             scope.bind(alias.asname or alias.name, imported)
         return []
 
-    def _note_import(self, alias: ast.alias, imported: Imported, scope: Scope) -> None:
-        self._imports.append(((self._piece, alias.lineno, alias.col_offset), imported, scope.is_lazy))
+    def _note_import(self, node: ast.alias | ast.Try, imported: Imported, scope: Scope) -> None:
+        self._imports.append(((self._piece, node.lineno, node.col_offset), imported, scope.is_lazy))
 
     def _assign(self, node: ast.Assign, scope: Scope, is_optional: bool) -> list[ast.AST]:
         """Note a second name for a dotted one, as in `slim = tf.contrib.slim`."""
@@ -239,12 +240,14 @@ class NameFinder:
         self._walk(_children(node), scope, True)
         return []
 
-    def _try(self, node: ast.Try, scope: Scope, _is_optional: bool) -> list[ast.AST]:
+    def _try(self, node: ast.Try, scope: Scope, is_optional: bool) -> list[ast.AST]:
         for handler in node.handlers:
             if handler.name:
                 scope.bind(handler.name)
         if not any(map(_goes_on_without, node.handlers)):
             return _children(node)
+        if module := _imported_either_way(node):
+            self._note_import(node, Imported(module, is_optional), scope)
         self._walk([*node.body, *node.handlers, *node.orelse], scope, True)
         return list(node.finalbody)
 
@@ -304,6 +307,20 @@ def _chain(node: ast.expr) -> tuple[ast.expr, tuple[str, ...]]:
         attributes.append(node.attr)
         node = node.value
     return node, tuple(reversed(attributes))
+
+
+def _imported_either_way(node: ast.Try) -> str:
+    """Return the module that a `try` and each of its handlers start by importing, as for a name that has moved."""
+    paths = []
+    for first in (node.body[0], *(handler.body[0] for handler in node.handlers)):
+        if isinstance(first, ast.Import):
+            paths.append(first.names[0].name.split("."))
+        elif isinstance(first, ast.ImportFrom) and first.module and not first.level:
+            paths.append(first.module.split("."))
+        else:
+            return ""
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
+    return ".".join(parts[0] for parts in shared)
 
 
 def _goes_on_without(handler: ast.ExceptHandler) -> bool:

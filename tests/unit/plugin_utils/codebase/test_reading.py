@@ -30,6 +30,8 @@ def notebook(*cells, **metadata):
         ("import numpy as np\nclass A:\n  def f(self, t=np.float): pass", "numpy:float"),
         ("try:\n  import a\nexcept ImportError:\n  raise SystemExit", "a"),
         ("try:\n  import a\nexcept KeyError:\n  pass", "a"),
+        ("try:\n  from a.b import X\nexcept ImportError:\n  from a.b.c import X", "a.b"),
+        ("try:\n  import a.new as x\nexcept ImportError:\n  import a.old as x", "a"),
         ("for i in xrange(3): pass", "builtins:xrange"),
     ],
 )
@@ -41,6 +43,10 @@ def test_a_name_that_the_code_needs(code, needed):
     "code",
     [
         "try:\n  import gone\nexcept ImportError:\n  pass",
+        "try:\n  import a.gone\nexcept ImportError:\n  import a.gone_too",
+        "try:\n  import gone\nexcept ImportError:\n  import other as gone",
+        "try:\n  from .gone import x\nexcept ImportError:\n  from gone import x",
+        "if is_installed:\n  try:\n    import gone.a\n  except ImportError:\n    import gone.b",
         "import tensorflow as tf\nif tf.__version__ < '2':\n  tf.gone()",
         "import tensorflow as tf\nif hasattr(tf, 'x'):\n  tf.gone",
         "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n  import gone",
