@@ -1,6 +1,6 @@
 """When a check fails for a choice of tfrig's own, changes that choice and tries again.
 
-Each try is a lock that exists only in memory, with a generation from the same store. The first that passes takes the
+Each try is a lock that exists only in memory, with a generation from the same store. The best that passes takes the
 failed lock's place. If none does, the first failure stands.
 """
 
@@ -103,9 +103,18 @@ class _Repairer:
         return better
 
     def _search(self, lock: Lock) -> tuple[Lock, Verified | None]:
-        """Try repairs in turn. One that only gets further stays, and the search goes on from the next fault."""
+        """Return the best lock with its outcome. A generation that passes may still lack much of the user's code."""
+        best = None
+        while found := self._improve(lock, best or self._first):
+            if best:
+                self._abandon(best)
+            lock, best = found
+        return lock, best
+
+    def _improve(self, lock: Lock, start: Outcome) -> tuple[Lock, Verified] | None:
+        """Try repairs until one is better than `start`. One that only gets further stays for the next fault."""
         most = self._session.settings.repair_tries
-        faults = self._faults(self._first)
+        faults = self._faults(start)
         waiting = self._remedies(lock, faults)
         while self._installs < most and len(self._tried) < most * (1 + CONFLICTS_PER_TRY):
             repair = next((each for each in waiting if each.change not in (old.change for old in self._tried)), None)
@@ -114,10 +123,10 @@ class _Repairer:
             self._tried.append(repair)
             self._session.remote.say(f"trying {repair.change}, since {repair.reason}")
             candidate = unless_in_conflict(partial(self._lock_with, lock, repair))
-            outcome = self._install(candidate) if candidate and self._is_worth_it(candidate) else None
+            outcome = self._install(candidate) if candidate and _is_worth_it(candidate, start) else None
             if not (candidate and outcome):
                 continue
-            if isinstance(outcome, Verified) and self._is_better(outcome):
+            if isinstance(outcome, Verified) and _is_better(outcome, start):
                 return candidate, outcome
             self._abandon(outcome)
             later = self._faults(outcome)
@@ -125,7 +134,7 @@ class _Repairer:
                 lock = candidate
                 faults = later
                 waiting = self._remedies(lock, faults)
-        return lock, None
+        return None
 
     def _faults(self, outcome: Outcome) -> list[Fault]:
         checks = (check for check in outcome.checks if isinstance(outcome, Failed) or check.unresolved)
@@ -133,16 +142,6 @@ class _Repairer:
 
     def _remedies(self, lock: Lock, faults: list[Fault]) -> Iterator[Repair]:
         return Remedies(lock, self._locked.previous, self._indexes, self._session.catalog).for_faults(faults)
-
-    def _is_worth_it(self, lock: Lock) -> bool:
-        """Return whether a lock is no worse than the fault. Where some file runs already, TensorFlow stays."""
-        first = self._first
-        is_usable = isinstance(first, Verified) and not any(check.leaves_no_whole_file for check in first.checks)
-        return not is_usable or lock.stack.tensorflow == self._locked.lock.stack.tensorflow
-
-    def _is_better(self, outcome: Verified) -> bool:
-        """Return whether a generation has passed where the first has failed, or leaves fewer of the files lacking."""
-        return isinstance(self._first, Failed) or _count_of_lacking(outcome) < _count_of_lacking(self._first)
 
     def _lock_with(self, lock: Lock, repair: Repair) -> Lock:
         """Return a lock with one more repair. All that the repair leaves alone keeps its version."""
@@ -184,6 +183,17 @@ class _Repairer:
         if self._installs == self._session.settings.repair_tries:
             sentence = text(sentence, " For more tries, ", Set("repair_tries", 2 * self._installs), ".")
         return replace(outcome, problems=(replace(problem, message=text(problem.message, sentence)),))
+
+
+def _is_worth_it(lock: Lock, start: Outcome) -> bool:
+    """Return whether a lock is no worse than the fault. Where some file runs already, TensorFlow stays."""
+    is_usable = isinstance(start, Verified) and not any(check.leaves_no_whole_file for check in start.checks)
+    return not is_usable or lock.stack.tensorflow == not_none(start.find(Locked)).lock.stack.tensorflow
+
+
+def _is_better(outcome: Verified, start: Outcome) -> bool:
+    """Return whether a generation has passed where `start` has failed, or leaves fewer of the files lacking."""
+    return isinstance(start, Failed) or _count_of_lacking(outcome) < _count_of_lacking(start)
 
 
 def _count_of_lacking(outcome: Verified) -> int:
