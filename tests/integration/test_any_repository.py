@@ -89,6 +89,23 @@ def test_pins_that_cannot_hold_are_moved_within_the_ranges_of_setup_py(tfrig):
 
 
 @long
+@pytest.mark.parametrize(("author", "overrides"), [("dependabot[bot]", ["acme", "keras"]), ("The authors", None)])
+def test_pins_that_fail_are_overridden_only_where_a_bot_has_moved_tensorflow(tfrig, author, overrides):
+    wheels = tfrig.directory / "wheels"
+    wheel_in(wheels, "acme", "1.0", "from tensorflow import placeholder")
+    wheel_in(wheels, "acme", "2.0")
+    pins = "--find-links wheels\nacme==1.0\nkeras==2.2.4\ntensorflow=="
+    commit(tfrig.directory, "2021-06-01", {"requirements.txt": pins + "1.13.1", "a.py": MODERN + "import acme, keras"})
+    commit(tfrig.directory, "2021-06-02", {"requirements.txt": pins + "2.5.0"}, author)
+    if overrides is None:
+        assert tfrig.problem("install")["code"] == "verification-failed"
+        return
+    tfrig("install")
+    assert sorted(settings_of(tfrig)["overrides"]) == overrides
+    assert tfrig("run", "a.py").stdout == "2\n" and lock_of(tfrig).stack.tensorflow == "2.5.0"
+
+
+@long
 def test_of_a_whole_machines_freeze_only_what_the_code_imports_is_taken(tfrig):
     lines = ["tensorflow==1.15.5", "pyyaml==5.4.1", *(f"acme-desktop-{number}==1.0" for number in range(30))]
     commit(tfrig.directory, "2021-02-01", {"requirements.txt": "\n".join(lines), "a.py": SESSION + "import yaml"})
@@ -124,6 +141,19 @@ def test_repairs_follow_each_other_and_move_no_pin(tfrig):
     write(tfrig.directory, {"requirements.txt": "--find-links wheels\nacme-old"})
     tfrig("install")
     assert [repair.change for repair in lock_of(tfrig).repairs] == ["humanize", "numpy<2.4"]
+
+
+@long
+def test_after_a_failed_check_is_repaired_so_is_what_the_code_lacks(tfrig):
+    wheels = tfrig.directory / "wheels"
+    wheel_in(wheels, "acme-old", "1.0", "import humanize")
+    wheel_in(wheels, "acme", "1.0", files={"acme/__init__.py": "", "acme/games.py": "import tabulate\nBoard = 1"})
+    code = "try:\n    from acme.games import Board\nexcept ImportError:\n    from acme.games.old import Board\n"
+    files = {"requirements.txt": "--find-links wheels\nacme\nacme-old\ntensorflow==2.15.1", "util.py": MODERN}
+    write(tfrig.directory, {**files, "play.py": code + MODERN})
+    tfrig("install")
+    assert [repair.change for repair in lock_of(tfrig).repairs] == ["humanize", "tabulate"]
+    assert tfrig("run", "play.py").stdout == "2\n"
 
 
 @long

@@ -19,7 +19,7 @@ from ..base.packaging_compat import Requirement
 from ..report.host import host_report, write_report
 from ..workflow import goals
 from ..workflow.host_result import HostResult
-from ..workflow.results import Stage
+from ..workflow.results import Failed, Stage
 from . import interrupts, output, playbooks
 from .console import Console
 from .job import HOST, Job
@@ -54,7 +54,7 @@ def _run_locally(job: Job) -> bool:
     host = job.command.run_locally(job)
     if host is None:
         return True
-    if _gives_up_inferred_packages(job, host):
+    if _gives_up_inferred_packages(job, host) or _overrides_untried_pins(job, host):
         return _run_locally(job.again())
     output.show(job, host)
     fixes = _offered_fixes(job, host)
@@ -68,14 +68,36 @@ def _run_locally(job: Job) -> bool:
 def _gives_up_inferred_packages(job: Job, host: HostResult[Stage]) -> bool:
     """Take out of a new project the packages that only its imports have led to, if they neither build nor import."""
     draft = job.draft
-    parts = [part for problem in host.problems for part in parts_of(problem.fix)]
-    names = [name for part in parts if isinstance(part, Set) and part.key == "exclude" for name in part.value]
+    names = _packages_to_exclude(host)
     if not (draft and names and draft.inferred.keys() >= set(names)):
         return False
     job.console.note(text("Going on without ", ", ".join(names), ". ", host.problems[0].message), "yellow")
     for name in names:
         draft.give_up(name)
     return True
+
+
+def _overrides_untried_pins(job: Job, host: HostResult[Stage]) -> bool:
+    """Override in a new project the pins that do not build or pass, where a bot has made that set of pins."""
+    draft = job.draft
+    if draft is None:
+        return False
+    checks = (check for env in host.envs if isinstance(env, Failed) for check in env.checks)
+    failing = {*_packages_to_exclude(host), *(check.name for check in checks if check.status == "failed")}
+    names = [name for name in draft.untried_pins if name in failing]
+    if not names:
+        return False
+    opening = f"Overriding the pin of {', '.join(names)}, since a bot has changed the project's pins. "
+    job.console.note(text(opening, host.problems[0].message), "yellow")
+    for name in names:
+        draft.unpin(name, "its pin fails among the pins that a bot has changed")
+    return True
+
+
+def _packages_to_exclude(host: HostResult[Stage]) -> list[str]:
+    """Return the packages that the fixes of a run's problems offer to leave out."""
+    parts = [part for problem in host.problems for part in parts_of(problem.fix)]
+    return [name for part in parts if isinstance(part, Set) and part.key == "exclude" for name in part.value]
 
 
 def _offered_fixes(job: Job, host: HostResult[Stage]) -> list[Set]:

@@ -29,6 +29,8 @@ class Draft:
     inferred: dict[str, str] = field(default_factory=dict)
     #: Those of them that the main code does not load when it starts.
     dispensable: list[str] = field(default_factory=list)
+    #: The packages that the project pins, where a bot has last changed those pins. Nobody may have run them together.
+    untried_pins: tuple[str, ...] = ()
     #: What the user is told beside the file.
     notes: list[Text] = field(default_factory=list)
 
@@ -51,9 +53,16 @@ class Draft:
         """Take out a package that was inferred, and return the reason for which it was there."""
         return self.lists["packages"].pop(self.inferred.pop(name))
 
+    def unpin(self, name: str, reason: str) -> None:
+        """Override one of the `untried_pins`, so that any version of its package will do."""
+        self.untried_pins = tuple(other for other in self.untried_pins if other != name)
+        self.add("overrides", name, reason)
+
     def copy(self) -> Draft:
         lists = {key: dict(items) for key, items in self.lists.items()}
-        return Draft(dict(self.values), lists, dict(self.inferred), list(self.dispensable), list(self.notes))
+        return Draft(
+            dict(self.values), lists, dict(self.inferred), list(self.dispensable), self.untried_pins, list(self.notes)
+        )
 
     @property
     def settings(self) -> dict[str, Any]:

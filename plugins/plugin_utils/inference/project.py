@@ -84,6 +84,7 @@ class ProjectReader:
         draft = self._settled(declared, eras, self._library_bounds(mapper))
         if self._signs.support.files and self._would_get_intels_wheel(draft):
             draft.set("wheel", "official", "Intel's faster build of that time aborts on some layers")
+        draft.untried_pins = self._untried_pins(draft)
         return draft
 
     def _with_a_known_release(self, declared: Request) -> Request:
@@ -242,6 +243,15 @@ class ProjectReader:
                 bounds.setdefault(self._table.bound_for(name), f"{path} uses {name}")
         bounds.pop("", None)
         return bounds
+
+    def _untried_pins(self, draft: Draft) -> tuple[str, ...]:
+        """Return the packages that the project's file pins, if a bot has last changed a pin there."""
+        if self._is_locked or not self._is_pinned_by_a_bot("=="):
+            return ()
+        lines = requirements_among(lines_in(self._root / draft.get("requirements")))
+        request = self._trial.request(draft)
+        left_alone = {*PACKAGES, *names_in([*request.overrides, *self._trial.given.get("packages", ())])}
+        return tuple(line.name for line in lines if "==" in str(line.specifier) and line.name not in left_alone)
 
     def _is_pinned_by_a_bot(self, word: str) -> bool:
         file = self._draft.get("requirements")
