@@ -150,7 +150,7 @@ def test_after_a_failed_check_is_repaired_so_is_what_the_code_lacks(tfrig):
     wheel_in(wheels, "acme", "1.0", files={"acme/__init__.py": "", "acme/games.py": "import tabulate\nBoard = 1"})
     code = "try:\n    from acme.games import Board\nexcept ImportError:\n    from acme.games.old import Board\n"
     files = {"requirements.txt": "--find-links wheels\nacme\nacme-old\ntensorflow==2.15.1", "util.py": MODERN}
-    write(tfrig.directory, {**files, "play.py": code + MODERN})
+    write(tfrig.directory, {**files, "board.py": code, "play.py": "import board" + MODERN})
     tfrig("install")
     assert [repair.change for repair in lock_of(tfrig).repairs] == ["humanize", "tabulate"]
     assert tfrig("run", "play.py").stdout == "2\n"

@@ -78,6 +78,16 @@ class CodeNeeds(Data):
                     broken.append(importer)
         return lacks
 
+    def with_their_imports(self, paths: list[str]) -> list[str]:
+        """Return these paths, and those of the own files that they import whenever they are run, directly or not."""
+        found = list(paths)
+        seen = set(found)
+        for path in found:  # It grows meanwhile.
+            new = [imported for imported in self.files[path].imports if imported not in seen]
+            seen.update(new)
+            found += new
+        return found
+
     def _breaks_import(self, file: CodeFile, unresolved: Collection[str]) -> bool:
         return bool(file.fault) or any(self.names[position] in unresolved for position in {*file.names} - {*file.late})
 
@@ -115,7 +125,7 @@ class CodeVerdict:
         Those are the ones whose package raises an error, or all of them if most such files lack something.
         """
         is_widespread = 2 * sum(path in self._lacks for path in self._users) > len(self._users)
-        files = (self._needs.files[path] for path in self._users)
+        files = (self._needs.files[path] for path in self._needs.with_their_imports(self._users))
         needed = {self._needs.names[position] for file in files for position in {*file.names} - {*file.late}}
         return [
             name for name, failure in self._unresolved.items() if (failure["error"] or is_widespread) and name in needed
