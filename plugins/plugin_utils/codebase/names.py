@@ -25,6 +25,8 @@ GUARD = re.compile(
 #: A handler for one of these catches a failed import, or a missing attribute.
 CATCHING = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "Exception", "BaseException"}
 PYTHON_2_BUILTINS = {"xrange", "raw_input", "unicode", "basestring", "execfile", "unichr", "long", "reduce", "cmp"}
+#: This stands among the calls for `x.shape[0].value`, which only works with the shapes of TensorFlow 1.
+DIMENSION_VALUE = "shape[].value"
 #: These fields of a node hold nothing of interest.
 NOT_NODES = {"ctx", "op", "ops", "type_comment", "type_ignores", "arg", "conversion", "is_async", "simple", "kwd_attrs"}
 
@@ -184,6 +186,8 @@ class NameFinder:
     def _attribute(self, node: ast.Attribute, scope: Scope, is_optional: bool) -> list[ast.AST]:
         if node.attr in self._watched and not is_optional:
             self.calls.add(node.attr)
+        if node.attr == "value" and _is_a_dimension(node.value) and not is_optional:
+            self.calls.add(DIMENSION_VALUE)
         root, attributes = _chain(node)
         if not isinstance(root, ast.Name):
             return [root]
@@ -307,6 +311,14 @@ def _chain(node: ast.expr) -> tuple[ast.expr, tuple[str, ...]]:
         attributes.append(node.attr)
         node = node.value
     return node, tuple(reversed(attributes))
+
+
+def _is_a_dimension(node: ast.expr) -> bool:
+    """Return whether an expression is an item of `x.shape` or of `x.get_shape()`."""
+    if not isinstance(node, ast.Subscript):
+        return False
+    shape = node.value.func if isinstance(node.value, ast.Call) else node.value
+    return isinstance(shape, ast.Attribute) and shape.attr in ("shape", "get_shape")
 
 
 def _imported_either_way(node: ast.Try) -> str:

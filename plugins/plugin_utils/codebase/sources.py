@@ -43,7 +43,7 @@ class Source(Data):
     assigned: tuple[str, ...] = ()
     #: What it imports whenever it is run, in order.
     imports: tuple[str, ...] = ()
-    #: The calls of the catalog's `keras_calls` that it makes.
+    #: The calls of the catalog's `keras_calls` that it makes, and `DIMENSION_VALUE` if it reads that.
     calls: tuple[str, ...] = ()
     #: The keywords that it gives to what it has imported.
     keywords: tuple[str, ...] = ()

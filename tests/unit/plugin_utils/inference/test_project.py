@@ -53,6 +53,20 @@ def test_with_no_git_the_names_decide(draft, tmp_path):
     assert found.settings["tensorflow"] == "1.15" and "tensorflow." in found.values["tensorflow"][1]
 
 
+@pytest.mark.parametrize(
+    ("code", "series"),
+    [
+        ("width = x.shape[-1].value", "1.15"),
+        ("width = x.get_shape()[1].value", "1.15"),
+        ("width = x.shape[-1]; y = x.cells[0].value", None),
+        ("tf.compat.v1.disable_v2_behavior(); width = x.shape[-1].value", None),
+    ],
+)
+def test_the_value_of_a_dimension_is_a_sign_of_tensorflow_1(code, series, draft, tmp_path):
+    write(tmp_path, {"net.py": f"import tensorflow as tf\nx = tf.ones(2)\n{code}"})
+    assert draft().settings.get("tensorflow") == series
+
+
 def test_a_shallow_clone_is_named(draft, tmp_path):
     commit(tmp_path / "full", "2018-05-01", {"train.py": SESSION})
     commit(tmp_path / "full", "2025-01-01", {"README.md": ""})
