@@ -192,12 +192,14 @@ def _is_worth_it(lock: Lock, start: Outcome) -> bool:
 
 
 def _is_better(outcome: Verified, start: Outcome) -> bool:
-    """Return whether a generation has passed where `start` has failed, or leaves fewer of the files lacking."""
+    """Return whether a generation has passed where `start` has failed, or leaves the user's files lacking less."""
     return isinstance(start, Failed) or _count_of_lacking(outcome) < _count_of_lacking(start)
 
 
-def _count_of_lacking(outcome: Verified) -> int:
-    return sum(len(check.files) for check in outcome.checks)
+def _count_of_lacking(outcome: Verified) -> tuple[int, int]:
+    """Return how many of the user's files lack something, and how many things they lack."""
+    lacks = [names for check in outcome.checks for names in check.files.values()]
+    return len(lacks), sum(map(len, lacks))
 
 
 def _has_got_further(before: list[Fault], after: list[Fault]) -> bool:
