@@ -20,7 +20,7 @@ from ...module_utils.common.text import Setting, text
 from ..base.stamps import file_stamp
 from ..catalog.loader import Catalog
 from .files import SOURCE_ENDINGS, project_files
-from .names import top_of
+from .names import DIMENSION_VALUE, top_of
 from .own_modules import STANDARD, OwnModules
 from .sources import Source, read_source
 
@@ -33,6 +33,8 @@ UNCHECKED = {
 TOOLING = ("setup.py", "versioneer.py", "ez_setup.py", "noxfile.py", "docs/conf.py", "doc/conf.py", "source/conf.py")
 #: Each order of imports costs an `import tensorflow`, so only this many are tried, the most frequent first.
 MOST_ORDERS = 12
+#: The items of a shape have a `value` only where they are of this class, which TensorFlow 2 has dropped.
+OLD_DIMENSION = "tensorflow:Dimension"
 
 
 @dataclass(frozen=True)
@@ -116,9 +118,21 @@ class Codebase:
 
     def needed_by(self, module: Module) -> list[str]:
         """Return the names that a file needs, without those that the project sets itself."""
+        names = list(module.names)
+        if DIMENSION_VALUE in module.source.calls and module.uses_tensorflow and not self._keeps_old_shapes:
+            names = list(dict.fromkeys([*names, OLD_DIMENSION]))
         if not self.assigned:
-            return list(module.names)
-        return [name for name in module.names if self.assigned.isdisjoint(_beginnings(dotted(name)))]
+            return names
+        return [name for name in names if self.assigned.isdisjoint(_beginnings(dotted(name)))]
+
+    def names_any(self, *functions: str) -> bool:
+        """Return whether some file names one of these functions of another package."""
+        names = (name for module in self.modules.values() for name in (*module.names, *module.source.optional))
+        return any(name.endswith(functions) for name in names)
+
+    @cached_property
+    def _keeps_old_shapes(self) -> bool:
+        return self.names_any("disable_v2_tensorshape", "disable_v2_behavior")
 
     def third_party(self) -> Iterator[tuple[str, str]]:
         """Yield the path of a file and a dotted name that it needs, for each that is not the standard library's."""

@@ -14,7 +14,6 @@ from ...module_utils.common.code import dotted, is_tensorflows
 from ..catalog.loader import Catalog
 from ..catalog.public_names import LIBRARIES, Era, Eras
 from ..codebase.git import History
-from ..codebase.names import DIMENSION_VALUE
 from ..codebase.reading import Codebase, Module
 
 #: This matches the files that are not the heart of a project.
@@ -99,11 +98,9 @@ class Support:
         facts = self._catalog.code
         names = list(map(dotted, self._codebase.needed_by(module)))
         evidence = {name: table.eras_with(name) for name in names}
-        calls = module.source.calls
         if any("keras" in name for name in names):
+            calls = module.source.calls
             evidence |= {call: table.eras_within(bound) for call, bound in facts.keras_calls.items() if call in calls}
-        if DIMENSION_VALUE in calls and any(map(is_tensorflows, names)) and not self._keeps_old_shapes:
-            evidence[DIMENSION_VALUE] = table.eras_within("tensorflow<2")
         if not self._enables_eager:
             evidence |= {name: table.eras_within("tensorflow>=2") for name in facts.eager if name in evidence}
         if module.source.python:
@@ -114,18 +111,7 @@ class Support:
 
     @cached_property
     def _enables_eager(self) -> bool:
-        return self._uses_any("enable_eager_execution", "enable_v2_behavior")
-
-    @cached_property
-    def _keeps_old_shapes(self) -> bool:
-        return self._uses_any("disable_v2_tensorshape", "disable_v2_behavior")
-
-    def _uses_any(self, *functions: str) -> bool:
-        """Return whether some file of the project names one of these functions."""
-        names = (
-            name for module in self._codebase.modules.values() for name in (*module.names, *module.source.optional)
-        )
-        return any(name.endswith(functions) for name in names)
+        return self._codebase.names_any("enable_eager_execution", "enable_v2_behavior")
 
     def _own_eras(self, module: Module) -> tuple[Eras, Eras]:
         evidence = self._evidence(module)
