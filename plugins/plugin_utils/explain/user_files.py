@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from ...module_utils.common.checks import OTHER_PREDICTIONS, TIMEOUT, Check
@@ -19,6 +20,15 @@ from .render import write_line
 #: From this release on, `tf.keras` is Keras 3.
 KERAS_3 = "2.16"
 PACKAGES_SHOWN = 6
+
+
+def known_error_fix(failed: list[Check], lock: Lock, catalog: Catalog) -> Text:
+    """Return the fix for an error whose bound the catalog has, and which a repair has not taken, as it moves no pin."""
+    output = " ".join(check.detail for check in failed)
+    for error, bound in catalog.code.errors.items():
+        if re.search(error, output) and violates(lock.packages, bound):
+            return text(f"This error is known to go away with {bound}. Add that to ", Setting("overrides"), ".")
+    return ""
 
 
 def code_fix(check: Check, lock: Lock, catalog: Catalog) -> Text:

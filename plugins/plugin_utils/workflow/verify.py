@@ -18,7 +18,7 @@ from ..config.hardware import Hardware
 from ..explain.companions import companion_fix
 from ..explain.gpu_releases import known_to_run
 from ..explain.preflight import preflight_problem
-from ..explain.user_files import code_fix, command_fix, model_fix, no_whole_file
+from ..explain.user_files import code_fix, command_fix, known_error_fix, model_fix, no_whole_file
 from ..resolver.host_constraints import device_count, usable_gpus, visible_gpus
 from .check_files import commands_on_host
 from .host_result import Machine
@@ -220,7 +220,7 @@ def _fix(env: Locked, failed: list[Check], hardware: Hardware, catalog: Catalog,
             model = files.models.get(check.name)
             fixes.append(model_fix(check, model, lock, env.previous) if model else code_fix(check, lock, catalog))
         return join(" ", fixes)
-    return _general_fix(lock)
+    return known_error_fix(failed, lock, catalog) or _general_fix(lock)
 
 
 def _gpu_fix(lock: Lock, hardware: Hardware, catalog: Catalog) -> Text:

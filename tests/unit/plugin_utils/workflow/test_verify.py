@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from plugins.module_utils.common.checks import Check
-from plugins.module_utils.common.text import Set, parts_of
+from plugins.module_utils.common.text import Set, Setting, parts_of
 from plugins.plugin_utils.config.hardware import parse_hardware
 from plugins.plugin_utils.config.settings import parse_settings
 from plugins.plugin_utils.workflow import verify
@@ -31,3 +31,12 @@ def test_a_card_that_fails_is_told_the_releases_that_need_no_adapting(card, fail
     hardware = parse_hardware(None, {"gpus": [card]}, catalog)
     fix = verify._fix(env, [Check("gpu0-matmul", "failed", "wrong")], hardware, catalog, None)
     assert Set("tensorflow", NEWEST_SERIES) in parts_of(fix) and known in str(fix)
+
+
+@pytest.mark.parametrize(("wrapt", "is_offered"), [("1.17.2", True), ("1.14.1", False)])
+def test_a_known_error_offers_to_override_the_pin_that_causes_it(wrapt, is_offered, catalog):
+    lock = SimpleNamespace(stack=sample_lock().stack, packages={"wrapt": wrapt}, request={}, files=())
+    failed = Check("save-load", "failed", "TypeError: this __dict__ descriptor does not support '_DictWrapper' objects")
+    files = SimpleNamespace(models={})
+    fix = verify._fix(SimpleNamespace(lock=lock), [failed], parse_hardware(None, {}, catalog), catalog, files)
+    assert (Setting("overrides") in parts_of(fix)) == is_offered
