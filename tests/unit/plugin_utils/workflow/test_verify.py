@@ -35,7 +35,9 @@ def test_a_card_that_fails_is_told_the_releases_that_need_no_adapting(card, fail
 
 @pytest.mark.parametrize(("wrapt", "is_offered"), [("1.17.2", True), ("1.14.1", False)])
 def test_a_known_error_offers_to_override_the_pin_that_causes_it(wrapt, is_offered, catalog):
-    lock = SimpleNamespace(stack=sample_lock().stack, packages={"wrapt": wrapt}, request={}, files=())
+    lock = sample_lock()
+    wheel = next(file for file in lock.files if file.name == lock.stack.package)
+    lock = replace(lock, files=(*lock.files, replace(wheel, name="wrapt", version=wrapt)))
     failed = Check("save-load", "failed", "TypeError: this __dict__ descriptor does not support '_DictWrapper' objects")
     files = SimpleNamespace(models={})
     fix = verify._fix(SimpleNamespace(lock=lock), [failed], parse_hardware(None, {}, catalog), catalog, files)
