@@ -23,7 +23,7 @@ PACKAGES_SHOWN = 6
 
 
 def known_error_fix(failed: list[Check], lock: Lock, catalog: Catalog) -> Text:
-    """Return the fix for an error whose bound the catalog has, and which a repair has not taken, as it moves no pin."""
+    """Return the override that mends an error of the catalog's, or nothing. A repair cannot make it against a pin."""
     output = " ".join(check.detail for check in failed)
     for error, bound in catalog.code.errors.items():
         if re.search(error, output) and violates(lock.packages, bound):

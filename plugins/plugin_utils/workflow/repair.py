@@ -103,7 +103,7 @@ class _Repairer:
         return better
 
     def _search(self, lock: Lock) -> tuple[Lock, Verified | None]:
-        """Return the best lock with its outcome. A generation that passes may still lack much of the user's code."""
+        """Return the best lock with its outcome. The search goes on while the user's code lacks what it can mend."""
         best = None
         while found := self._improve(lock, best or self._first):
             if best:
