@@ -23,6 +23,7 @@ from ..report.handover import save_problems
 from ..report.host import host_report, write_report
 from ..report.status import status_text
 from ..report.summary import summary_text
+from ..sources.head_start import HeadStart
 from ..workflow import goals
 from ..workflow.host_result import HostResult
 from ..workflow.programs import generation_programs
@@ -93,6 +94,11 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         """The roles of ours that the play names and that the tags select."""
         return PlayRoles.of(self.variables.raw, self.is_selected)
 
+    @cached_property
+    def head_start(self) -> HeadStart:
+        """The early downloads, which all sessions of this task share."""
+        return HeadStart()
+
     def is_selected(self, *tags: str) -> bool:
         """Return whether --tags and --skip-tags would let a task with these tags run in this task's place."""
         return is_selected(self._task, tags)
@@ -118,6 +124,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
             is_fleet=len(remote_hosts) > 1 and not remote.is_local,
             implied=frozenset(self.checkpoint.extras if goal.installs else ()),
             others_wanting=self.variables.others_wanting,
+            head_start=self.head_start,
         )
 
     def check_rollout(self) -> None:

@@ -5,12 +5,13 @@ of an extra adds that to the request when it runs, and `activate` installs again
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import combinations
 
 from ansible import context
 
-from ...module_utils.common.components import EXTRAS
+from ...module_utils.common.components import EXTRAS, ROLE_COMPONENTS
 from ...module_utils.common.fs import digest_of, locked
 from ..workflow import goals, pipeline, transaction
 from ..workflow.host_result import HostResult
@@ -24,8 +25,10 @@ NO_LOCK_CODES = ("lock-missing", "lock-stale")
 
 def plan_whole_job(action: TfrigAction) -> HostResult[InstallStage]:
     """Plan and lock afresh for the role gpu_box, and find what the host lacks."""
-    host = _prepare(action, _extras_so_far(action), is_whole_job=True)
-    return pipeline.find_work(action.session(goals.INSTALL), host)
+    installs_everything = all(map(action.is_selected, ROLE_COMPONENTS))
+    with action.head_start.allowed() if installs_everything else nullcontext():
+        host = _prepare(action, _extras_so_far(action), is_whole_job=True)
+        return pipeline.find_work(action.session(goals.INSTALL), host)
 
 
 def resume(action: TfrigAction, role: str = "") -> HostResult[InstallStage]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ...module_utils.common.errors import TfrigError
@@ -169,28 +169,54 @@ def pypi_files(
     `components` says which role installs a package, where that is not `tf_wheel`. `adopt` answers for a file that is
     on another index. Of a package in `hashes`, a file with one of those hashes is preferred.
     """
-    ranks: dict[tags.Tag, int] = {}
-    for rank, tag in enumerate(target.tags()):
-        ranks.setdefault(tag, rank)
+    ranks = _ranks_of_tags(target)
 
     def file_of(package: PylockTable) -> LockedFile:
         name = package["name"]
         best = _best_file(package, ranks, target, (hashes or {}).get(name, ()))
-        file = LockedFile(
-            name=name,
-            version=package["version"],
-            component=components.get(name, "tf_wheel"),
-            source=PYPI.name,
-            file=file_name_of(best),
-            size=best.get("size", 0),
-            sha256=best.get("hashes", {}).get("sha256", ""),
-        )
+        file = _as_listed(package, best, components.get(name, "tf_wheel"))
         if adopted := adopt(file):
             return adopted
         file = replace(file, size=file.size or size_of(best["url"], sources))
         return file if file.sha256 else _hashed_here(file, best, sources)
 
     return map_side_by_side(file_of, published_pins(pins, target, sources))
+
+
+class ListedFile(NamedTuple):
+    """A file as its index lists it, where its size or its hash may be empty, and its URL."""
+
+    file: LockedFile
+    url: str
+
+
+def listed_files(pins: dict[str, str], target: Target, sources: Sources) -> list[ListedFile]:
+    """Return the file that a host would install of each pinned package, in the pins' order. Fetch none of them."""
+    ranks = _ranks_of_tags(target)
+    files = {}
+    for package in published_pins(pins, target, sources):
+        best = _best_file(package, ranks, target, ())
+        files[package["name"]] = ListedFile(_as_listed(package, best, "tf_wheel"), without_login(best["url"]))
+    return [files[name] for name in pins]
+
+
+def _ranks_of_tags(target: Target) -> dict[tags.Tag, int]:
+    ranks: dict[tags.Tag, int] = {}
+    for rank, tag in enumerate(target.tags()):
+        ranks.setdefault(tag, rank)
+    return ranks
+
+
+def _as_listed(package: PylockTable, listed: PylockTable, component: str) -> LockedFile:
+    return LockedFile(
+        name=package["name"],
+        version=package["version"],
+        component=component,
+        source=PYPI.name,
+        file=file_name_of(listed),
+        size=listed.get("size", 0),
+        sha256=listed.get("hashes", {}).get("sha256", ""),
+    )
 
 
 def _hashed_here(file: LockedFile, listed: PylockTable, sources: Sources) -> LockedFile:
