@@ -11,10 +11,10 @@ import subprocess
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from ..common.errors import TfrigError, not_none
 from ..common.file_sources import file_source
@@ -51,6 +51,8 @@ class Installers:
     built: LockedFile | None = None
     #: What has been unpacked from the stream of the entry's wheel, which the cache then does not have.
     split: SplitWheel | None = None
+    #: The files in which uv has noted what `python` is, by their paths in a scratch directory.
+    interpreter_notes: dict[Path, bytes] = field(default_factory=dict)
 
     def install(self, entry: Entry, target: Path, final: Path) -> None:
         """Fill `target`, which will be moved to `final`. The directory that holds it is free for other use."""
@@ -130,7 +132,8 @@ class Installers:
         command = [str(self.uv), "pip", "install", "--quiet", "--no-config", "--offline", "--no-index", "--no-deps"]
         command += ["--no-installer-metadata", "--link-mode=hardlink", "--cache-dir=uv"]
         command += ["--find-links=wheels", f"--python={self.python}", f"--prefix={target}", requirement]
-        self._run(entry, command, scratch, self._compiler_variables(entry))
+        with self._sharing_interpreter_notes(scratch):
+            self._run(entry, command, scratch, self._compiler_variables(entry))
         packages = target / "site-packages"
         next(target.glob("lib/python*/site-packages")).rename(packages)
         remove(target / ".lock")
@@ -144,6 +147,20 @@ class Installers:
         _neutralise_scripts(target, self.python)
         if entry.python:
             self._compile(self.python, entry, packages, scratch)
+
+    @contextlib.contextmanager
+    def _sharing_interpreter_notes(self, scratch: Path) -> Iterator[None]:
+        """Give uv's empty cache what an earlier uv has learnt of the interpreter, and keep what this one learns.
+
+        To start Python and ask it is most of the work for a small wheel.
+        """
+        for name, content in self.interpreter_notes.copy().items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).write_bytes(content)
+        yield
+        if not self.interpreter_notes:
+            notes = scratch.glob("uv/interpreter-*/*/*.msgpack")
+            self.interpreter_notes.update({path.relative_to(scratch): path.read_bytes() for path in notes})
 
     def _compiler_variables(self, entry: Entry) -> dict[str, str]:
         """Return the variables that give a build the lock's compiler, or none at all.
