@@ -184,7 +184,8 @@ def identify(inventory: Inventory, hardware: Hardware, catalog: Catalog) -> Inst
 
 def not_on_the_path(sonames: list[str], directories: set[str], error: str, tf: InstalledTensorFlow) -> Finding:
     """Return the finding for libraries that are installed in directories where the loader does not look."""
-    message = f"TensorFlow does not find {', '.join(sonames)}, although they are installed."
+    subject = "it is" if len(sonames) == 1 else "they are"
+    message = f"TensorFlow does not find {', '.join(sonames)}, although {subject} installed."
     joined = shlex.quote(":".join(sorted(directories)))
     fix = f'Before Python starts: export LD_LIBRARY_PATH={joined}:"$LD_LIBRARY_PATH"'
     return Finding("library-path", message, fix, f"{error}; {tf.search_path}")
