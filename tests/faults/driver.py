@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from plugins.plugin_utils.locker.create import Locker
 from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
+from plugins.plugin_utils.sources import head_start
 from plugins.plugin_utils.workflow import gc, goals, pipeline, transaction
 from plugins.plugin_utils.workflow.local import local_host
 from plugins.plugin_utils.workflow.rollback import roll_back_all
@@ -77,18 +79,26 @@ class FaultyHost:
 def hooks_for(task):
     """With an `edit`, the run changes a project's file and locks anew, as `tfrig add` does.
 
-    No index has what the small stack needs, so the lock that it resolves to is given.
+    No index has what the small stack needs, so the lock that it resolves to is given. Locking lasts until that exists.
     """
     if "edit" not in task:
         return transaction.Hooks()
     path, text, lock = task["edit"]
-    Locker.lock_best = lambda *_: read_lock(Path(lock))
+
+    def lock_best(*_):
+        while not Path(lock).exists():
+            time.sleep(0.01)
+        return read_lock(Path(lock))
+
+    Locker.lock_best = lock_best
     return transaction.Hooks(save_project=lambda journal: journal.write(Path(path), text.encode()))
 
 
 def main(task):
     client.PAUSES = (0.01,) * 4
     client.STALL_SECONDS = 1.0
+    head_start.LEAST_FREE_BYTES = 0
+    vars(head_start).update(task.get("head_start", {}))
     settings = parse_settings({f"tfrig_{key}": value for key, value in task["settings"].items()}, None, local=True)
     remote = FaultyHost(task, settings)
     commands = {

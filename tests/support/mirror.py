@@ -17,6 +17,8 @@ class Mirror:
     def __init__(self, certificate=None, handler=None):
         self.files, self.faults, self.requests = {}, [], []
         self.login, self.ranges, self.hashes, self.pause = None, True, True, 0
+        #: It is set once a client has hung up in the middle of a download, which asks for all the rest of a file.
+        self.hung_up = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (handler or Handler,), {"mirror": self}))
         self._server.handle_error = lambda *_: None  # Clients hang up on purpose.
         if certificate:
@@ -88,7 +90,11 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {start}-{len(content) - 1}/{len(content)}")
         self.end_headers()
         body = body[: len(body) // 2] if fault in ("cut", "stall") else body
-        for offset in range(0, len(body), 100_000):
-            self.wfile.write(body[offset : offset + 100_000])
-            time.sleep(self.mirror.pause)
+        try:
+            for offset in range(0, len(body), 100_000):
+                self.wfile.write(body[offset : offset + 100_000])
+                time.sleep(self.mirror.pause)
+        except ConnectionError:
+            if self.headers.get("Range", "").endswith("-"):
+                self.mirror.hung_up.set()
         time.sleep(2 if fault == "stall" else 0)

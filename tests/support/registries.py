@@ -107,8 +107,8 @@ class RegistryPages(Handler):
 class Registries(Mirror):
     """Has every release of TensorFlow that the catalog knows, each of which needs only NumPy."""
 
-    def __init__(self):
-        super().__init__(handler=RegistryPages)
+    def __init__(self, handler=RegistryPages):
+        super().__init__(handler=handler)
         self.uploads = {}
         self.conda_records = {}
         catalog = shipped_catalog()

@@ -9,6 +9,7 @@ from __future__ import annotations
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -27,6 +28,8 @@ from .pypi import ListedFile, size_at
 
 #: The most that one run fetches early, and so the most that it can fetch in vain.
 MOST_BYTES = 1_000_000_000
+#: On a faster link the cores bound the install, so that early bytes would only slow the lock.
+MOST_BYTES_PER_SECOND = 125_000_000
 #: With less free space than this, those bytes might be why the install no longer fits.
 LEAST_FREE_BYTES = 30_000_000_000
 #: So much of each file is left to the fetcher, which measures its pace before it unpacks a stream.
@@ -95,12 +98,14 @@ class HeadStart:
                         self._fetch(file.sha256, download, directory, stopped)
 
     def _fetch(self, sha256: str, download: Download, directory: Path, stopped: threading.Event) -> None:
+        started = time.monotonic()
         while size := min(BLOCK, self._room, download.left - LEFT_TO_THE_FETCHER):
             block = download.read(size)
             with self._writing:
                 if stopped.is_set() or not download.is_resumable:
                     return
                 self._append(sha256, block, directory)
+            stopped.wait(started + download.position / MOST_BYTES_PER_SECOND - time.monotonic())
 
     def _append(self, sha256: str, block: bytes, directory: Path) -> None:
         """Add a block to a file's first bytes. If the disk refuses it, as a quota may, give all their room back."""

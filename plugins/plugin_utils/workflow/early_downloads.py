@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+from ...module_utils.common.fs import explained_os_errors
 from ...module_utils.common.lock import Lock, LockedFile
+from ...module_utils.net.cache import CACHE_DIR
 from ...module_utils.net.fetcher import Transfer
 from ...module_utils.ops.install import AddToCache, Piece
 from ...module_utils.store.entries import content_id
@@ -54,8 +56,9 @@ def with_early_downloads(session: Session, env: Installing) -> Installing:
     transfers = dict(env.transfers)
     for file, head in session.head_start.take(file for file in env.lock.files if file.sha256 in env.downloads):
         size = os.fstat(head.fileno()).st_size
-        if not session.remote.shares_cache:
-            session.sources.cache.add(file, head, end=size)
+        if session.sources.fetches_for_hosts:
+            with explained_os_errors(CACHE_DIR):
+                session.sources.cache.add(file, head, end=size)
         elif size > transfers[file.sha256].received:
             session.remote.call(AddToCache((Piece(file, 0, size),), _named(head, session), content_id(env.lock)))
             transfers[file.sha256] = Transfer(received=size)
