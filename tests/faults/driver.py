@@ -25,7 +25,7 @@ from plugins.plugin_utils.locker.create import Locker
 from plugins.plugin_utils.lockfile.text import read_lock
 from plugins.plugin_utils.report.host import host_report
 from plugins.plugin_utils.report.summary import summary
-from plugins.plugin_utils.sources import head_start
+from plugins.plugin_utils.sources import prefetcher
 from plugins.plugin_utils.workflow import gc, goals, pipeline, transaction
 from plugins.plugin_utils.workflow.local import local_host
 from plugins.plugin_utils.workflow.rollback import roll_back_all
@@ -97,8 +97,8 @@ def hooks_for(task):
 def main(task):
     client.PAUSES = (0.01,) * 4
     client.STALL_SECONDS = 1.0
-    head_start.LEAST_FREE_BYTES = 0
-    vars(head_start).update(task.get("head_start", {}))
+    prefetcher.LEAST_FREE_BYTES = 0
+    vars(prefetcher).update(task.get("prefetcher", {}))
     settings = parse_settings({f"tfrig_{key}": value for key, value in task["settings"].items()}, None, local=True)
     remote = FaultyHost(task, settings)
     commands = {

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils.net.fetcher import LARGE
-from plugins.plugin_utils.sources.head_start import LEFT_TO_THE_FETCHER
+from plugins.plugin_utils.sources.prefetcher import LEFT_TO_THE_FETCHER
 from tests.support.small_stack import wheel
 
 NUMBERS = itertools.count(10, 3)
@@ -114,7 +114,7 @@ def test_nothing_stays_after_a_kill(slow):
 
 @pytest.mark.long
 def test_the_early_bytes_have_a_limit(slow):
-    assert slow.begin({"head_start": {"MOST_BYTES": 1_000_001}}).await_download().end() == []
+    assert slow.begin({"prefetcher": {"MOST_BYTES": 1_000_001}}).await_download().end() == []
     assert slow.offsets == [0, 1_000_001] and slow.is_installed
 
 
@@ -127,7 +127,7 @@ def test_a_server_that_cannot_resume_is_left_at_once(slow):
 
 @pytest.mark.long
 def test_a_small_disk_gets_no_early_bytes(slow):
-    assert slow.begin({"head_start": {"LEAST_FREE_BYTES": 10**18}}).await_none().end() == []
+    assert slow.begin({"prefetcher": {"LEAST_FREE_BYTES": 10**18}}).await_none().end() == []
     assert slow.offsets == [0] and slow.is_installed
 
 

@@ -13,7 +13,7 @@ import shutil
 import pytest
 
 from plugins.module_utils.net.fetcher import LARGE
-from plugins.plugin_utils.sources.head_start import LEAST_FREE_BYTES, LEFT_TO_THE_FETCHER
+from plugins.plugin_utils.sources.prefetcher import LEAST_FREE_BYTES, LEFT_TO_THE_FETCHER
 from tests.support.command import Command
 from tests.support.playbooks import run_playbook
 from tests.support.registries import Registries, RegistryPages

@@ -23,7 +23,7 @@ from ..report.handover import save_problems
 from ..report.host import host_report, write_report
 from ..report.status import status_text
 from ..report.summary import summary_text
-from ..sources.head_start import HeadStart
+from ..sources.prefetcher import Prefetcher
 from ..workflow import goals
 from ..workflow.host_result import HostResult
 from ..workflow.programs import generation_programs
@@ -95,9 +95,9 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
         return PlayRoles.of(self.variables.raw, self.is_selected)
 
     @cached_property
-    def head_start(self) -> HeadStart:
-        """The early downloads, which all sessions of this task share."""
-        return HeadStart()
+    def prefetcher(self) -> Prefetcher:
+        """The prefetcher that all sessions of this task share."""
+        return Prefetcher()
 
     def is_selected(self, *tags: str) -> bool:
         """Return whether --tags and --skip-tags would let a task with these tags run in this task's place."""
@@ -124,7 +124,7 @@ class TfrigAction(ActionBase):  # type: ignore[misc]
             is_fleet=len(remote_hosts) > 1 and not remote.is_local,
             implied=frozenset(self.checkpoint.extras if goal.installs else ()),
             others_wanting=self.variables.others_wanting,
-            head_start=self.head_start,
+            prefetcher=self.prefetcher,
         )
 
     def check_rollout(self) -> None:

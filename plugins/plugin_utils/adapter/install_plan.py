@@ -26,7 +26,7 @@ NO_LOCK_CODES = ("lock-missing", "lock-stale")
 def plan_whole_job(action: TfrigAction) -> HostResult[InstallStage]:
     """Plan and lock afresh for the role gpu_box, and find what the host lacks."""
     installs_everything = all(map(action.is_selected, ROLE_COMPONENTS))
-    with action.head_start.allowed() if installs_everything else nullcontext():
+    with action.prefetcher.allowed() if installs_everything else nullcontext():
         host = _prepare(action, _extras_so_far(action), is_whole_job=True)
         return pipeline.find_work(action.session(goals.INSTALL), host)
 

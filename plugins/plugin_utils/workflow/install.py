@@ -13,8 +13,8 @@ from ...module_utils.store.entries import Entry, built_entries, entries_for, ent
 from ...module_utils.store.schedule import in_order, stage_of
 from ...module_utils.store.store import files_in
 from ..config.request import Request
-from .early_downloads import with_early_downloads
 from .host_result import Machine
+from .prefetch import with_prefetched
 from .programs import generation_programs
 from .results import AfterLock, Assembled, Installing, Live, Locked, Named, Observed, Staged, Stored, Verified
 from .session import Session
@@ -48,7 +48,7 @@ def find_missing(
     to_fetch = tuple(digest for digest, transfer in missing.transfers.items() if transfer.received < sizes[digest])
     result = Installing(locked, missing=missing.entries, transfers=missing.transfers, downloads=to_fetch)
     if not session.dry:
-        result = with_early_downloads(session, result)
+        result = with_prefetched(session, result)
         downloads = Downloads(session, result, request or session.request(env.name))
         downloads.choose_who_fetches()
         downloads.gather(downloads.unfinished)

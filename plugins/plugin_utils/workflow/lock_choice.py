@@ -27,9 +27,9 @@ from ..resolver.host_constraints import accelerator_for, host_refusal, lock_clas
 from ..resolver.model import NOTHING_DISCOVERED, Discovered, Plan
 from ..sources.indexes import OwnIndexes
 from ..wheels.custom import inspected_wheel
-from .early_downloads import downloading_early
 from .host_result import Machine
 from .plan import find_built, resolve_or_refuse
+from .prefetch import prefetching
 from .results import Built, Locked, Planned, Requested, Unbuilt
 from .session import Session
 
@@ -135,7 +135,7 @@ class LockChoice:
         step = f"locking TensorFlow {plan.stack.tensorflow} for {self.directory.hardware_class}"
         session.remote.say(step)
         with (
-            downloading_early(session, request, hardware, plan, found.lock),
+            prefetching(session, request, hardware, plan, found.lock),
             session.sources.progress.reported(session.remote.say, step),
         ):
             lock = self._best_lock(plan, old, self._sibling(found), discovered)

@@ -26,7 +26,7 @@ from ..config.settings import Settings
 from ..lockfile.bundle import Bundle
 from ..lockfile.classes import HostClasses
 from ..sources.clients import Sources
-from ..sources.head_start import HeadStart
+from ..sources.prefetcher import Prefetcher
 from .goals import Goal
 
 Reply = TypeVar("Reply")
@@ -91,8 +91,8 @@ class Session:
     #: Returns the other hosts of the inventory that make this request of an environment.
     others_wanting: Callable[[str, RequestData], Iterable[str]] = lambda _name, _request: ()
     catalog: Catalog = field(default_factory=shipped_catalog)
-    #: The downloads that have begun before the lock was made.
-    head_start: HeadStart = field(default_factory=HeadStart)
+    #: It begins the large downloads before the lock is made.
+    prefetcher: Prefetcher = field(default_factory=Prefetcher)
     #: The names of the entries that this session has installed. No other environment fetches their files again.
     installed: set[str] = field(default_factory=set, init=False, repr=False)
     _requests: dict[str, Request] = field(default_factory=dict, init=False, repr=False)

@@ -60,7 +60,7 @@ def install_all(session: Session, hooks: Hooks) -> HostResult[Verified | Staged 
     One that fails stops no other, unless the run is to change tfrig.yml or to renew the locks. The others then stay
     `Verified`.
     """
-    with session.head_start.allowed():
+    with session.prefetcher.allowed():
         prepared = hooks.install_drivers(prepare_and_build(session))
         installing = pipeline.find_work(session, prepared)
     hooks.before_downloads(installing)

@@ -24,7 +24,7 @@ from .results import Installing
 from .session import Session
 
 
-def downloading_early(
+def prefetching(
     session: Session, request: Request, hardware: Hardware, plan: Plan, old: Lock | None
 ) -> AbstractContextManager[None]:
     """Return a context in which the controller fetches the plan's wheels of TensorFlow and of NVIDIA.
@@ -32,7 +32,7 @@ def downloading_early(
     It does so only for its own machine, and for hosts for which it fetches anyway. `old` is the earlier lock.
     """
     is_the_fetcher = session.remote.shares_cache or session.sources.fetches_for_hosts
-    if session.dry or not (session.head_start.is_allowed and is_the_fetcher):
+    if session.dry or not (session.prefetcher.is_allowed and is_the_fetcher):
         return nullcontext()
     python = plan.stack.python
     wanted = {plan.wheel.package: plan.wheel.version} if plan.wheel.is_official else {}
@@ -48,13 +48,13 @@ def downloading_early(
         files = listed_files(pins, target, session.sources) if pins else []
         return [each for each in files if each.file.sha256 and not _is_begun(session, each.file)]
 
-    return session.head_start.fetching(look_up, session.sources)
+    return session.prefetcher.fetching(look_up, session.sources)
 
 
-def with_early_downloads(session: Session, env: Installing) -> Installing:
+def with_prefetched(session: Session, env: Installing) -> Installing:
     """Add the bytes that have been fetched early to the downloads that the environment needs."""
     transfers = dict(env.transfers)
-    for file, head in session.head_start.take(file for file in env.lock.files if file.sha256 in env.downloads):
+    for file, head in session.prefetcher.take(file for file in env.lock.files if file.sha256 in env.downloads):
         size = os.fstat(head.fileno()).st_size
         if session.sources.fetches_for_hosts:
             with explained_os_errors(CACHE_DIR):

@@ -36,7 +36,7 @@ LEAST_FREE_BYTES = 30_000_000_000
 LEFT_TO_THE_FETCHER = 2 * SAMPLE
 
 
-class HeadStart:
+class Prefetcher:
     """The early downloads of one host's install. It fetches nothing outside the block of `allowed`."""
 
     def __init__(self) -> None:
