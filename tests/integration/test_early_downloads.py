@@ -9,6 +9,8 @@ import json
 import os
 import random
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -33,9 +35,16 @@ class SlowPages(RegistryPages):
 
 
 @pytest.fixture
-def registries(tmp_path, x86_64):
-    if shutil.disk_usage(tmp_path).free < LEAST_FREE_BYTES:
-        pytest.skip("this disk is too small for early downloads")
+def cache():
+    """The controller's cache. `tmp_path` may be in memory, which is too small for early downloads."""
+    with tempfile.TemporaryDirectory() as directory:
+        if shutil.disk_usage(directory).free < LEAST_FREE_BYTES:
+            pytest.skip("this disk is too small for early downloads")
+        yield Path(directory)
+
+
+@pytest.fixture
+def registries(x86_64):
     with Registries(SlowPages) as registries:
         registries.patience = SECONDS_FOR_A_DOWNLOAD
         registries.publish("tensorflow-cpu", "2.15.1", ["numpy"], code=random.Random(0).randbytes(LARGE))
@@ -50,8 +59,8 @@ def settings(registries):
 
 
 @pytest.fixture
-def play(tmp_path, settings):
-    places = {"root": tmp_path / "root", "cache_dir": tmp_path / "cache", "lock_dir": tmp_path / "locks"}
+def play(tmp_path, cache, settings):
+    places = {"root": tmp_path / "root", "cache_dir": cache, "lock_dir": tmp_path / "locks"}
 
     def run(name, *options, **more):
         return run_playbook(tmp_path, name, *options, hardware={"gpus": []}, **{**places, **settings, **more})
@@ -85,17 +94,19 @@ def test_they_reach_a_module_that_runs_in_another_process(play, registries, tmp_
     assert sizes_of_parts(tmp_path / "root/incoming") == [early_bytes(registries)]
 
 
-def test_a_refused_install_leaves_nothing(registries, settings, tmp_path):
-    command = Command(tmp_path, tmp_path / "root", tmp_path / "cache").at(tmp_path / "project")
+def test_a_refused_install_leaves_nothing(registries, settings, cache, tmp_path):
+    command = Command(tmp_path, tmp_path / "root", cache).at(tmp_path / "project")
     registries.publish("slow", "2", ["numpy<1"])
     mirrors = [f"--set=mirrors.{source}={url}" for source, url in settings.pop("mirrors").items()]
     (command.directory / "tfrig.yml").write_text(json.dumps({**settings, "packages": ["slow==2"]}))
     assert command.problem("install", *mirrors)["code"] == "packages-conflict"
-    assert offsets(registries) == [0] and not command.root.exists() and sizes_of_parts(tmp_path) == []
+    assert offsets(registries) == [0] and not command.root.exists() and sizes_of_parts(cache) == []
 
 
 @pytest.mark.long
-def test_a_controller_that_fetches_for_its_hosts_goes_on_from_them(container_environment, play, registries, tmp_path):
+def test_a_controller_that_fetches_for_its_hosts_goes_on_from_them(
+    container_environment, play, registries, cache, tmp_path
+):
     inventory = tmp_path / "hosts.json"
     try:
         hosts = ssh_hosts.start(tmp_path / "ssh", [f"tfrig-early-{os.getpid()}"])
@@ -103,7 +114,7 @@ def test_a_controller_that_fetches_for_its_hosts_goes_on_from_them(container_env
         play("gpu_box.yml", inventory=inventory, fetch="controller", root="~/root")
     finally:
         ssh_hosts.stop(tmp_path / "ssh")
-    (download,) = (tmp_path / "cache/sha256").glob(f"{hashlib.sha256(registries.files[WHEEL]).hexdigest()}*")
+    (download,) = (cache / "sha256").glob(f"{hashlib.sha256(registries.files[WHEEL]).hexdigest()}*")
     assert download.stat().st_size >= early_bytes(registries) and offsets(registries).count(0) == 1
 
 
